@@ -1,0 +1,36 @@
+# With a ROS distro sourced the environment sits on top of it; otherwise it brings its own rclpy.
+PYTHON ?= python3
+VENV := .venv$(if $(ROS_DISTRO),-$(ROS_DISTRO))
+BIN := $(VENV)/bin
+
+# A distro's pytest plug-ins are written for the distro's pytest.
+export PYTEST_DISABLE_PLUGIN_AUTOLOAD := 1
+
+.PHONY: demo test lint test-install docs environment lock
+
+demo: environment
+	$(BIN)/tracking-nodes demo --live
+
+test: lint
+	$(BIN)/python -m pytest
+
+lint: environment
+	$(BIN)/python -m ruff check .
+	$(BIN)/python -m ruff format --check .
+	$(BIN)/python -m mypy
+	$(BIN)/python -m mypy tools
+	$(BIN)/lint-imports
+
+# Downloads the package's dependencies again, so it is not part of `test`.
+test-install: environment
+	$(BIN)/python -m pytest test/install/check_pip_install.py
+
+docs: environment
+	$(BIN)/python tools/parameter_tables.py
+
+environment:
+	@$(PYTHON) tools/environment.py $(VENV)
+
+lock:
+	uv pip compile --quiet --upgrade --universal --python-version 3.10 --no-annotate \
+		--custom-compile-command "make lock" tools/wheels.in --output-file tools/wheels.lock

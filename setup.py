@@ -1,0 +1,35 @@
+from glob import glob
+from pathlib import Path
+from xml.etree import ElementTree
+
+from setuptools import find_packages, setup
+
+NAME = "tracking_nodes"
+NODES = ["player", "tf_tree", "tracker"]
+
+manifest = ElementTree.parse("package.xml")
+lines = Path("requirements.txt").read_text(encoding="utf-8").splitlines()
+libraries = [line for line in lines if line and not line.startswith("#")]
+
+setup(
+    name=NAME,
+    version=manifest.findtext("version"),
+    description=manifest.findtext("description"),
+    license=manifest.findtext("license"),
+    python_requires=">=3.10",
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    package_data={NAME: ["py.typed"], f"{NAME}.replay": ["*.html"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        *((f"share/{NAME}/{name}", glob(f"{name}/*")) for name in ("config", "launch", "rviz")),
+    ],
+    install_requires=[*libraries, "numpy>=1.26", "opencv-python-headless>=4.6"],
+    extras_require={"test": ["pytest"]},
+    entry_points={
+        "console_scripts": [
+            f"tracking-nodes = {NAME}.cli.main:main",
+            *(f"{node} = {NAME}.nodes.main:{node}" for node in NODES),
+        ]
+    },
+)
