@@ -1,0 +1,1 @@
+"""The algorithms: arrays and dataclasses in and out; no ROS, no files, no printing."""

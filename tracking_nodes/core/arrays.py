@@ -1,0 +1,22 @@
+"""The array type used in annotations, and the conversion of any picture to 8 bits."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def to_8bit(pixels: Array) -> Array:
+    """Grey or BGR at 8 bits. Deeper images are stretched, since most use little of their range."""
+    if pixels.ndim == 3 and pixels.shape[2] != 3:
+        pixels = np.ascontiguousarray(pixels[..., 0])
+    if pixels.dtype == np.uint8:
+        return pixels
+    step = max(1, min(pixels.shape[:2]) // 100)
+    sample = pixels[::step, ::step]
+    finite = sample[np.isfinite(sample)]
+    low, high = np.percentile(finite, (0.1, 99.9)) if finite.size else (0.0, 1.0)
+    stretched = (pixels.astype(np.float32) - float(low)) * (255 / float(high - low or 1))
+    return np.nan_to_num(stretched).clip(0, 255).astype(np.uint8)

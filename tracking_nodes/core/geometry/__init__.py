@@ -1,0 +1,1 @@
+"""Boxes, poses and the transform tree."""

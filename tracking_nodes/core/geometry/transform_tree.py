@@ -1,0 +1,137 @@
+"""The frames of a robot and the history of the poses between them."""
+
+import bisect
+import math
+from dataclasses import dataclass, field
+
+from tracking_nodes.core.errors import DataError, TransformError
+from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.stamps import SECOND, seconds_text
+
+HISTORY = 10 * SECOND
+POST_DATING = SECOND
+"""How far ahead of the sensors an edge may be stamped, and how late a sample may come."""
+
+
+@dataclass(frozen=True)
+class Edge:
+    """One sample of a child frame's pose in its parent."""
+
+    parent: str
+    child: str
+    parent_from_child: Pose
+    stamp: int = 0
+    static: bool = True
+
+    def checked(self) -> "Edge":
+        """The edge with a quaternion of exactly unit length. Refuses what tf2 refuses."""
+        pose = self.parent_from_child
+        if not self.parent or not self.child:
+            problem = "has an empty frame name"
+        elif self.parent == self.child:
+            problem = "makes a frame its own parent"
+        elif not all(map(math.isfinite, (*pose.translation, *pose.rotation))):
+            problem = "holds NaN or infinity"
+        elif abs(math.hypot(*pose.rotation) - 1) > 0.01:
+            problem = f"has a quaternion of length {math.hypot(*pose.rotation):.3g}, not 1"
+        else:
+            pose = Pose.from_quaternion(pose.translation, pose.rotation)
+            return Edge(self.parent, self.child, pose, self.stamp, self.static)
+        raise DataError(f"the transform {self} {problem}")
+
+    def __str__(self) -> str:
+        return f"{self.parent} -> {self.child}"
+
+
+@dataclass
+class _History:
+    parent: str
+    static: bool
+    stamps: list[int] = field(default_factory=list)
+    poses: list[Pose] = field(default_factory=list)
+
+
+class TransformTree:
+    """Answers lookups at once or raises TransformError; waiting is the caller's business."""
+
+    def __init__(self) -> None:
+        self._edges: dict[str, _History] = {}
+
+    def add(self, edge: Edge) -> None:
+        """Stores a checked edge. A sample far in the past starts that edge's history again."""
+        history = self._edges.get(edge.child)
+        if (
+            history is None
+            or edge.static
+            or (history.parent, history.static) != (edge.parent, edge.static)
+            or edge.stamp < history.stamps[-1] - POST_DATING
+        ):
+            history = self._edges[edge.child] = _History(edge.parent, edge.static)
+        index = bisect.bisect_left(history.stamps, edge.stamp)
+        end = index + (history.stamps[index : index + 1] == [edge.stamp])
+        history.stamps[index:end] = [edge.stamp]
+        history.poses[index:end] = [edge.parent_from_child]
+        expired = max(bisect.bisect_left(history.stamps, history.stamps[-1] - HISTORY) - 1, 0)
+        del history.stamps[:expired], history.poses[:expired]
+
+    def rewind(self, stamp: int) -> None:
+        """Forgets moving edges left over from before time jumped back to `stamp`."""
+        self._edges = {
+            child: history
+            for child, history in self._edges.items()
+            if history.static or history.stamps[-1] <= stamp + POST_DATING
+        }
+
+    def lookup(self, target: str, source: str, stamp: int) -> Pose:
+        """`target_from_source` at `stamp`, interpolated and never extrapolated."""
+        above_target, above_source = self._ancestry(target), self._ancestry(source)
+        common = next((frame for frame in above_source if frame in above_target), None)
+        if common is None:
+            raise TransformError(
+                f"no transform from {source!r} to {target!r}: {self._describe(above_source)}, and "
+                f"{self._describe(above_target)}; publish the missing edge or add it to the mounts"
+            )
+        common_from_target = self._chain(above_target[: above_target.index(common)], stamp)
+        common_from_source = self._chain(above_source[: above_source.index(common)], stamp)
+        return common_from_target.inverse() @ common_from_source
+
+    def _ancestry(self, frame: str) -> list[str]:
+        frames = [frame]
+        while frames[-1] in self._edges:
+            parent = self._edges[frames[-1]].parent
+            if parent in frames:
+                raise TransformError(f"TF has a loop through {', '.join(frames)}")
+            frames.append(parent)
+        return frames
+
+    def _describe(self, ancestry: list[str]) -> str:
+        if len(ancestry) > 1:
+            return f"{ancestry[0]!r} hangs from {ancestry[-1]!r}"
+        if any(history.parent == ancestry[0] for history in self._edges.values()):
+            return f"{ancestry[0]!r} has no parent"
+        return f"{ancestry[0]!r} is not in TF"
+
+    def _chain(self, children: list[str], stamp: int) -> Pose:
+        pose = Pose()
+        for child in children:
+            pose = self._sample(child, stamp) @ pose
+        return pose
+
+    def _sample(self, child: str, stamp: int) -> Pose:
+        history = self._edges[child]
+        if history.static:
+            return history.poses[0]
+        stamps = history.stamps
+        if not stamps[0] <= stamp <= stamps[-1]:
+            gap = max(stamps[0] - stamp, stamp - stamps[-1])
+            where = "starts {} s after" if stamp < stamps[0] else "ends {} s before"
+            cause = "; the clocks differ, so check use_sim_time" if gap > 6 * HISTORY else ""
+            raise TransformError(
+                f"the transform {history.parent} -> {child} "
+                f"{where.format(seconds_text(gap, 3))} the data's stamp{cause}"
+            )
+        index = bisect.bisect_left(stamps, stamp)
+        if stamps[index] == stamp:
+            return history.poses[index]
+        share = (stamp - stamps[index - 1]) / (stamps[index] - stamps[index - 1])
+        return history.poses[index - 1].towards(history.poses[index], share)

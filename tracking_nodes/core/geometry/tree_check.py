@@ -1,0 +1,150 @@
+"""Diagnoses a whole transform tree: broken chains, stale edges, and edges with two owners."""
+
+from collections import deque
+from dataclasses import dataclass, field
+
+from tracking_nodes.core.geometry.transform_tree import Edge
+from tracking_nodes.core.health import Finding, Level
+from tracking_nodes.core.parameters import Parameters, parameter
+
+_MEMORY = 5.0
+"""Seconds for which a conflict is still reported after it was last seen."""
+
+
+@dataclass(frozen=True)
+class TreeParameters(Parameters):
+    mounts_file: str = parameter(
+        "", "YAML file of fixed mounts to publish. Empty publishes none.", live=True
+    )
+    stale_after: float = parameter(
+        2.0,
+        "A moving edge is stale when its stamp has not advanced for this long.",
+        unit="s",
+        limits=(0.1, 3600),
+        live=True,
+    )
+
+
+@dataclass
+class _Seen:
+    """One (parent, child, static) combination."""
+
+    advanced: float
+    samples: deque[Edge] = field(default_factory=lambda: deque(maxlen=3))
+    clashes: deque[float] = field(default_factory=lambda: deque(maxlen=3))
+
+
+class TreeCheck:
+    """Watches edges go by. `now` is seconds on any clock that never goes back."""
+
+    def __init__(self, parameters: TreeParameters) -> None:
+        self.parameters = parameters
+        self._mounts: dict[str, Edge] = {}
+        self._seen: dict[tuple[str, str, bool], _Seen] = {}
+        self._contested: set[str] = set()
+
+    def set_mounts(self, mounts: list[Edge]) -> None:
+        """Names the static edges that are ours, in place of the earlier ones."""
+        for old in self._mounts.values():
+            self._seen.pop((old.parent, old.child, True), None)
+        self._mounts = {mount.child: mount for mount in mounts}
+        self._contested.clear()
+        for mount in mounts:
+            self.add(mount, 0.0)
+
+    def forget_moving(self) -> None:
+        """Static edges stay, because their publishers will not send them again."""
+        self._seen = {key: seen for key, seen in self._seen.items() if key[2]}
+
+    def add(self, edge: Edge, now: float) -> None:
+        seen = self._seen.setdefault((edge.parent, edge.child, edge.static), _Seen(now))
+        if edge.static:
+            mount = self._mounts.get(edge.child)
+            if mount and mount.parent == edge.parent and _gap(mount, edge) > 1e-4:
+                self._contested.add(edge.child)
+            return
+        if seen.samples and seen.samples[-1].stamp != edge.stamp:
+            seen.advanced = now
+        seen.samples.append(edge)
+        if len(seen.samples) == 3 and _flickers(*seen.samples):
+            seen.clashes.append(now)
+
+    @property
+    def parents(self) -> dict[str, str]:
+        """Every frame that has had a parent, and which."""
+        parents: dict[str, set[str]] = {}
+        for parent, child, _ in self._seen:
+            parents.setdefault(child, set()).add(parent)
+        return {child: " and ".join(sorted(parents[child])) for child in sorted(parents)}
+
+    def findings(self, now: float) -> list[Finding]:
+        owners: dict[str, list[tuple[str, bool]]] = {}
+        for parent, child, static in sorted(self._seen):
+            owners.setdefault(child, []).append((parent, static))
+        found = []
+        parents = {}
+        for child, claims in owners.items():
+            current = [claim for claim in claims if self._age(child, claim, now) < _MEMORY]
+            claim = min(claims, key=lambda claim: self._age(child, claim, now))
+            parents[child] = claim[0]
+            if text := self._conflict(child, current or [claim], now):
+                found.append(Finding(Level.ERROR, f"owners of {child}", text))
+            elif (age := self._age(child, claim, now)) > self.parameters.stale_after:
+                text = (
+                    f"{claim[0]} -> {child} is stale: its stamp last advanced {age:.1f} s ago; "
+                    "check its publisher, or raise stale_after"
+                )
+                found.append(Finding(Level.WARN, f"age of {child}", text))
+        return found + _shape(parents)
+
+    def _age(self, child: str, claim: tuple[str, bool], now: float) -> float:
+        parent, static = claim
+        return 0.0 if static else now - self._seen[parent, child, static].advanced
+
+    def _conflict(self, child: str, claims: list[tuple[str, bool]], now: float) -> str:
+        parents = sorted({parent for parent, _ in claims})
+        if len(parents) > 1:
+            return f"{child} has two parents, {' and '.join(parents)}; switch one publisher off"
+        name = f"{parents[0]} -> {child}"
+        if len(claims) > 1:
+            return f"{name} is published as both static and moving; switch one publisher off"
+        if child in self._contested:
+            return f"{name} is in the mounts file, but another publisher gives it another pose"
+        clashes = self._seen[parents[0], child, claims[0][1]].clashes
+        if len(clashes) == 3 and now - clashes[0] < _MEMORY:
+            return f"{name} flickers between two poses, so it has two publishers; switch one off"
+        return ""
+
+
+def _gap(first: Edge, second: Edge) -> float:
+    """Metres plus radians."""
+    return sum(first.parent_from_child.distance(second.parent_from_child))
+
+
+def _flickers(first: Edge, second: Edge, third: Edge) -> bool:
+    """A jump away and straight back, which is how two interleaved publishers look."""
+    if abs(third.stamp - first.stamp) > 250_000_000:
+        return False
+    jump = _gap(first, second)
+    return jump > 0.05 and _gap(first, third) < jump / 2
+
+
+def _shape(parents: dict[str, str]) -> list[Finding]:
+    """Loops, and parts that no edge joins."""
+    trees: dict[str, list[str]] = {}
+    for child in parents:
+        path = [child]
+        while path[-1] in parents:
+            if (parent := parents[path[-1]]) in path:
+                loop = ", ".join(sorted(path[path.index(parent) :]))
+                return [Finding(Level.ERROR, "loop", f"TF has a loop through {loop}")]
+            path.append(parent)
+        trees.setdefault(path[-1], []).append(child)
+    if len(trees) < 2:
+        return []
+    parts = " and ".join(
+        f"{root} (with {', '.join(below[:3])}{', ...' if len(below) > 3 else ''})"
+        for root, below in sorted(trees.items())
+    )
+    text = f"the chain is broken: no edge joins {parts}; publish one or add it to the mounts"
+    return [Finding(Level.ERROR, "chain", text)]

@@ -1,0 +1,19 @@
+"""What a node or a replay has to say about itself."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+
+class Level(IntEnum):
+    """The values of diagnostic_msgs/DiagnosticStatus."""
+
+    OK = 0
+    WARN = 1
+    ERROR = 2
+
+
+class Finding(NamedTuple):
+    level: Level
+    subject: str
+    """What it is about. It stays the same while figures in the text change."""
+    text: str

@@ -1,0 +1,1 @@
+"""Stamped readings, and how they reach a capability: matching, waiting for TF, rewinds."""

@@ -1,0 +1,55 @@
+"""What an algorithm provides so that a node and the offline runner can both drive it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar, Generic, TypeVar
+
+from tracking_nodes.core.health import Finding
+from tracking_nodes.core.parameters import Parameters, Spec
+from tracking_nodes.core.stream.inputs import Bundle, Input, InputParameters, Role, WaitParameters
+
+Result = TypeVar("Result")
+
+
+class Capability(ABC, Generic[Result]):
+    NAME: ClassVar[str]
+    PARAMETERS: ClassVar[type[Parameters]]
+    INPUTS: ClassVar[tuple[Input, ...]]
+    USES_TF: ClassVar[bool] = False
+
+    def __init__(self, parameters: Any) -> None:
+        self.parameters = parameters
+
+    @abstractmethod
+    def process(self, bundle: Bundle) -> Result:
+        """One step. Raises ExpectedError for a reading or a parameter that it cannot use."""
+
+    @abstractmethod
+    def reset(self) -> None:
+        """Returns to the state after start-up. Called on `~/reset` and when time rewinds."""
+
+    @abstractmethod
+    def findings(self) -> list[Finding]:
+        """How it is doing, for diagnostics."""
+
+    def reconfigure(self, parameters: Any, changed: set[str]) -> None:
+        """Takes new values for the parameters that are marked live, or raises ExpectedError."""
+        self.parameters = parameters
+
+    def transforms_needed(self, trigger: Any, readings: Mapping[str, Any]) -> list[tuple[str, str]]:
+        """The (target, source) lookups that a step waits for. Needs `USES_TF`."""
+        return []
+
+    @classmethod
+    def warm_up(cls) -> None:
+        """Compiles kernels, so that the first reading is not late."""
+
+    @classmethod
+    def specs(cls) -> dict[str, Spec]:
+        """Its own parameters and those of its inputs."""
+        specs = cls.PARAMETERS.specs()
+        if cls.USES_TF or any(one.role is Role.MATCHED for one in cls.INPUTS):
+            specs |= WaitParameters.specs()
+        for one in cls.INPUTS:
+            specs |= InputParameters.specs(f"{one.name}.")
+        return specs

@@ -1,0 +1,65 @@
+"""The stamps of one input: its rate, its gaps, and whether time went back."""
+
+import statistics
+from collections import deque
+from enum import Enum, auto
+
+from tracking_nodes.core.stamps import SECOND
+
+REWIND = SECOND // 2
+"""A step back this large is a rewind at once."""
+_LATE_RUN = 3
+"""So many late readings in a row are a rewind too: a very short bag is looping."""
+
+
+class Order(Enum):
+    IN_ORDER = auto()
+    LATE = auto()
+    REWOUND = auto()
+
+
+class Timeline:
+    def __init__(self) -> None:
+        self.count = 0
+        self.newest: int | None = None
+        self.zero_run = 0
+        self._late_run = 0
+        self._intervals: deque[int] = deque(maxlen=100)
+
+    def add(self, stamp: int) -> Order:
+        self.count += 1
+        self.zero_run = self.zero_run + 1 if stamp == 0 else 0
+        order = Order.IN_ORDER
+        if self.newest is not None and stamp < self.newest:
+            self._late_run += 1
+            if self.newest - stamp < REWIND and self._late_run < _LATE_RUN:
+                return Order.LATE
+            order = Order.REWOUND
+        elif self.newest is not None and stamp > self.newest:
+            self._intervals.append(stamp - self.newest)
+        self.newest, self._late_run = stamp, 0
+        return order
+
+    @property
+    def unstamped(self) -> bool:
+        """One zero is the first frame of a video; two are a driver that stamps nothing."""
+        return self.zero_run > 1
+
+    @property
+    def shortest_interval(self) -> int:
+        return min(self._intervals, default=0)
+
+    @property
+    def rate(self) -> float:
+        """Readings a second, by their stamps."""
+        return SECOND / statistics.fmean(self._intervals) if self._intervals else 0.0
+
+    @property
+    def loss(self) -> float:
+        """The share of recent readings that is missing, judged by the input's own usual period."""
+        if len(self._intervals) < 20:
+            return 0.0
+        period = statistics.median_low(self._intervals)
+        # A longer silence is a pause, which is reported as such while it lasts.
+        slots = [max(round(gap / period), 1) for gap in self._intervals if gap < 10 * period]
+        return 1 - len(slots) / sum(slots)
