@@ -1,0 +1,38 @@
+"""vision_msgs/Detection2DArray."""
+
+from typing import Any
+
+from tracking_nodes.core.geometry.box import Box
+from tracking_nodes.core.stream.readings import Boxes, Detection
+from tracking_nodes.messages.fields import Message, header_fields, read_header
+
+
+def read_boxes(message: Any) -> Boxes:
+    return Boxes(*read_header(message), tuple(map(_detection, message.detections)))
+
+
+def boxes_message(boxes: Boxes) -> Message:
+    header = header_fields(boxes)
+    detections = [
+        {
+            "header": header,
+            "id": one.id,
+            "results": [{"hypothesis": {"class_id": one.label, "score": one.score}}],
+            "bbox": {
+                "center": {"position": dict(zip("xy", one.box.centre, strict=True))},
+                "size_x": one.box.w,
+                "size_y": one.box.h,
+            },
+        }
+        for one in boxes.detections
+    ]
+    return Message("vision_msgs/msg/Detection2DArray", {"header": header, "detections": detections})
+
+
+def _detection(message: Any) -> Detection:
+    centre = message.bbox.center.position
+    box = Box.around(centre.x, centre.y, message.bbox.size_x, message.bbox.size_y)
+    if not message.results:
+        return Detection(box, id=message.id)
+    best = max((result.hypothesis for result in message.results), key=lambda one: one.score)
+    return Detection(box, best.score, best.class_id, message.id)

@@ -1,0 +1,70 @@
+"""sensor_msgs/PointCloud2, with any fields, padding and byte order."""
+
+from typing import Any
+
+import numpy as np
+from numpy.lib.recfunctions import repack_fields
+
+from tracking_nodes.core.errors import DataError
+from tracking_nodes.core.stream.readings import Cloud
+from tracking_nodes.messages.fields import Fields, Message, header_fields, read_header
+
+_TYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8"), start=1))
+
+
+def read_cloud(message: Any) -> Cloud:
+    # PCL names its padding "_".
+    fields = [field for field in message.fields if field.name not in ("", "_")]
+    names = [field.name for field in fields]
+    if not {"x", "y", "z"} <= set(names):
+        raise DataError(f"the cloud lacks x, y or z; its fields are {', '.join(names) or 'none'}")
+    order = ">" if message.is_bigendian else "<"
+    try:
+        layout = np.dtype(
+            {
+                "names": names,
+                "formats": [
+                    (order + _TYPES[f.datatype], (f.count,) if f.count > 1 else ()) for f in fields
+                ],
+                "offsets": [field.offset for field in fields],
+                "itemsize": message.point_step,
+            }
+        )
+        row_step = max(message.row_step, message.width * message.point_step)
+        shape, strides = (message.height, message.width), (row_step, message.point_step)
+        points = np.ndarray(shape, layout, message.data, strides=strides)
+    except (KeyError, TypeError, ValueError):
+        raise DataError(
+            f"a cloud of {message.width}x{message.height} points does not fit its fields, its "
+            f"point_step of {message.point_step} and {len(message.data)} bytes of data"
+        ) from None
+    return Cloud(
+        *read_header(message), points.astype(repack_fields(layout).newbyteorder("=")).ravel()
+    )
+
+
+def cloud_message(cloud: Cloud) -> Message:
+    points = np.ascontiguousarray(cloud.points)
+    fields = {
+        "header": header_fields(cloud),
+        "height": 1,
+        "width": len(points),
+        "fields": point_fields(points.dtype),
+        "point_step": points.itemsize,
+        "row_step": points.nbytes,
+        "data": points.view(np.uint8),
+    }
+    return Message("sensor_msgs/msg/PointCloud2", fields)
+
+
+def point_fields(layout: np.dtype[Any]) -> list[Fields]:
+    numbers = {name: number for number, name in _TYPES.items()}
+    return [
+        {
+            "name": name,
+            "offset": offset,
+            "datatype": numbers[kind.base.str[1:]],
+            "count": kind.itemsize // kind.base.itemsize,
+        }
+        for name, (kind, offset, *_) in (layout.fields or {}).items()
+    ]

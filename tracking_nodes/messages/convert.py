@@ -1,0 +1,63 @@
+"""Which message types carry which reading, in both directions."""
+
+from collections.abc import Callable
+from typing import Any
+
+from tracking_nodes.core.stream.readings import (
+    Boxes,
+    CameraInfo,
+    Cloud,
+    Depth,
+    Image,
+    Reading,
+    Scan,
+    Transforms,
+)
+from tracking_nodes.messages import (
+    boxes,
+    camera_info,
+    clouds,
+    compressed,
+    images,
+    scans,
+    transforms,
+)
+from tracking_nodes.messages.fields import Message
+
+IMAGE = "sensor_msgs/msg/Image"
+COMPRESSED = "sensor_msgs/msg/CompressedImage"
+
+READERS: dict[type[Reading], dict[str, Callable[[Any], Reading]]] = {
+    Image: {IMAGE: images.read_image, COMPRESSED: compressed.read_compressed_image},
+    Depth: {IMAGE: images.read_depth, COMPRESSED: compressed.read_compressed_depth},
+    CameraInfo: {"sensor_msgs/msg/CameraInfo": camera_info.read_camera_info},
+    Scan: {"sensor_msgs/msg/LaserScan": scans.read_scan},
+    Cloud: {"sensor_msgs/msg/PointCloud2": clouds.read_cloud},
+    Boxes: {"vision_msgs/msg/Detection2DArray": boxes.read_boxes},
+    Transforms: {transforms.TF_TYPE: transforms.read_transforms},
+}
+"""By kind of reading, then by message type. The first type is the one that is written."""
+
+_WRITERS: dict[type[Reading], Callable[[Any], Message]] = {
+    Image: images.image_message,
+    Depth: images.image_message,
+    CameraInfo: camera_info.camera_info_message,
+    Scan: scans.scan_message,
+    Cloud: clouds.cloud_message,
+    Boxes: boxes.boxes_message,
+    Transforms: transforms.transforms_message,
+}
+
+
+def message_type(kind: type[Reading]) -> str:
+    return next(iter(READERS[kind]))
+
+
+def to_message(reading: Reading) -> Message:
+    return _WRITERS[type(reading)](reading)
+
+
+def topic_variants(topic: str, kind: type[Reading]) -> list[str]:
+    """`topic`, then the names under which image_transport offers it compressed."""
+    suffixes = {Image: ["compressed"], Depth: ["compressedDepth", "compressed"]}.get(kind, [])
+    return [topic, *(f"{topic}/{suffix}" for suffix in suffixes)]

@@ -1,0 +1,58 @@
+"""Finds the reader for what a user names."""
+
+from pathlib import Path
+
+from tracking_nodes.core.errors import FileError
+from tracking_nodes.sources.bags.bag import Bag, is_bag_file
+from tracking_nodes.sources.image_folder import IMAGE_SUFFIXES, ImageFolder
+from tracking_nodes.sources.simulator.simulation import SIMULATION, Simulation
+from tracking_nodes.sources.source import Source, visible_files
+from tracking_nodes.sources.video import VIDEO_SUFFIXES, Video
+
+_KINDS = f"a bag, a video, a folder of images or {SIMULATION}"
+
+
+def open_source(name: str | Path) -> Source:
+    if name == SIMULATION:
+        return Simulation()
+    if not name:
+        raise FileError(f"no source was given; name {_KINDS}")
+    path = Path(name).expanduser()
+    try:
+        if not path.exists():
+            raise FileError(f"{path} does not exist; name {_KINDS}")
+        return _open_folder(path) if path.is_dir() else _open_file(path)
+    except OSError as error:
+        raise FileError(f"cannot read {error.filename or path}: {error.strerror}") from None
+
+
+def _open_file(path: Path) -> Source:
+    if path.name == "metadata.yaml":
+        return _open_folder(path.parent)
+    if not path.stat().st_size:
+        raise FileError(f"{path} is empty (0 bytes)")
+    if is_bag_file(path):
+        return Bag(path, [path])
+    if path.suffix.lower() in VIDEO_SUFFIXES:
+        return Video(path)
+    if path.suffix.lower() in IMAGE_SUFFIXES:
+        return ImageFolder(path, [path])
+    raise FileError(f"{path} is not of a known kind; name {_KINDS}")
+
+
+def _open_folder(folder: Path) -> Source:
+    files = visible_files(folder)
+    if bags := [path for path in files if is_bag_file(path)]:
+        return Bag(folder, bags)
+    videos = [path for path in files if path.suffix.lower() in VIDEO_SUFFIXES]
+    images = [path for path in files if path.suffix.lower() in IMAGE_SUFFIXES]
+    if len(videos) == 1 and len(images) < 2:
+        return Video(videos[0])
+    if len(images) > len(videos):
+        return ImageFolder(folder, images)
+    if videos:
+        raise FileError(f"{folder} holds {len(videos)} videos; name one, such as {videos[0]}")
+    # The layout of the OTB tracking benchmark.
+    if (folder / "img").is_dir():
+        return _open_folder(folder / "img")
+    raise FileError(f"{folder} holds no bag file, video or images; name {_KINDS}")

@@ -1,0 +1,87 @@
+"""The part of a source that `player` and `replay` use."""
+
+import dataclasses
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from tracking_nodes.core.errors import DataError, ParameterError
+from tracking_nodes.core.parameters import Parameters, parameter
+from tracking_nodes.core.stamps import nanoseconds, seconds_text
+from tracking_nodes.core.stream.readings import CameraInfo, Transforms
+from tracking_nodes.messages.transforms import is_static
+from tracking_nodes.sources.source import Entry, Source, ready
+
+
+@dataclass(frozen=True)
+class PlayerParameters(Parameters):
+    source: str = parameter("", "A bag, a video, a folder of images, or `sim:room`.")
+    rate: float = parameter(
+        1.0,
+        "Speed as a multiple of real time. 0 does not wait at all.",
+        limits=(0, 1000),
+        live=True,
+    )
+    start: float = parameter(0.0, "Where to begin, from the source's start.", unit="s")
+    loop: bool = parameter(False, "Play again and again.", live=True)
+    lock_step: bool = parameter(
+        False, "Send each message only when this package's nodes have handled the last."
+    )
+    wait_for: tuple[str, ...] = parameter(
+        (), "Nodes that must subscribe before playing starts. Empty waits for any one."
+    )
+    skip_frames: tuple[str, ...] = parameter(
+        (), "Child frames whose recorded TF edges are left out, so that a node can own them."
+    )
+
+
+class Playback:
+    """`topics` of a source from `offset` seconds in, without the TF edges to `skip_frames`."""
+
+    def __init__(
+        self, source: Source, topics: Collection[str], offset: float, skip_frames: Collection[str]
+    ) -> None:
+        self._source = source
+        self._topics = list(topics)
+        self._skipped = {frame.lstrip("/") for frame in skip_frames}
+        self.start = source.start + nanoseconds(offset)
+        if not source.start <= self.start <= source.end:
+            length = seconds_text(source.end - source.start, 3)
+            raise ParameterError(f"start is {offset:g} s, but {source.name} lasts {length} s")
+
+    def __iter__(self) -> Iterator[Entry]:
+        for entries in (self._latched(), self._source.read(self._topics, self.start)):
+            for entry in entries:
+                if entry.topic.kind is Transforms:
+                    yield from self._without_skipped(entry)
+                else:
+                    yield entry
+
+    def _latched(self) -> Iterator[Entry]:
+        """Static TF and the last calibrations from before the start, which may not come again."""
+        topics = [
+            name
+            for name in self._topics
+            if is_static(name) or self._source.topics[name].kind is CameraInfo
+        ]
+        if self.start == self._source.start or not topics:
+            return
+        calibrations = {}
+        for entry in self._source.read(topics):
+            if entry.time >= self.start:
+                break
+            moved = dataclasses.replace(entry, time=self.start)
+            if entry.topic.kind is CameraInfo:
+                calibrations[entry.topic.name] = moved
+            else:
+                yield moved
+        yield from calibrations.values()
+
+    def _without_skipped(self, entry: Entry) -> Iterator[Entry]:
+        try:
+            transforms = entry.decode(Transforms)
+        except DataError as error:
+            self._source.note(f"{entry.topic.name}: {error}; such messages are skipped")
+            return
+        assert isinstance(transforms, Transforms)
+        if edges := tuple(edge for edge in transforms.edges if edge.child not in self._skipped):
+            yield Entry(entry.topic, entry.time, ready(Transforms(transforms.stamp, "", edges)))

@@ -1,0 +1,1 @@
+"""A robot in a furnished room, with known truth."""

@@ -1,0 +1,79 @@
+"""What every source provides."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from tracking_nodes.core.errors import FileError
+from tracking_nodes.core.stream.readings import Reading
+
+Kind = type[Reading]
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    type: str
+    count: int
+    kind: Kind | None
+    """The reading that its messages hold; None if no node reads this type."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One message. Decoding it is a separate step, which may raise DataError."""
+
+    topic: Topic
+    time: int
+    """When it was recorded, which may differ from its stamp."""
+    decode: Callable[[Kind], Reading]
+    serialized: Callable[[], bytes] | None = None
+    """The ROS 2 bytes, if the source holds messages: `player` sends them unchanged."""
+
+
+class Source(ABC):
+    """Use with `contextlib.closing`."""
+
+    def __init__(self, name: str, format: str) -> None:
+        self.name = name
+        self.format = format
+        self.topics: dict[str, Topic] = {}
+        self.start = 0
+        self.end = 0
+        self.notes: list[str] = []
+        """What a user should know, such as that the file is cut short. Reading may add some."""
+
+    @abstractmethod
+    def read(self, topics: Collection[str], start: int = 0) -> Iterator[Entry]:
+        """The entries of `topics` from time `start` on, in order of time."""
+
+    def require_messages(self) -> None:
+        if not any(topic.count for topic in self.topics.values()):
+            cause = self.notes[0] if self.notes else "it was closed before anything was recorded"
+            raise FileError(f"{self.name} holds no messages: {cause}")
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def close(self) -> None:  # noqa: B027
+        """Removes temporary files, for a source that makes any."""
+
+
+def natural_order(path: Path) -> list[tuple[int, str]]:
+    """A sort key that puts frame_2 before frame_10."""
+    parts = re.findall(r"(\d+)|(\D+)", path.name.lower())
+    return [(int(digits), "") if digits else (-1, text) for digits, text in parts]
+
+
+def visible_files(folder: Path) -> list[Path]:
+    """In natural order, without hidden ones such as macOS's `._` companions."""
+    files = (path for path in folder.iterdir() if path.is_file() and path.name[0] != ".")
+    return sorted(files, key=natural_order)
+
+
+def ready(reading: Reading) -> Callable[[Kind], Reading]:
+    """The `decode` of an entry whose reading exists already."""
+    return lambda kind: reading

@@ -1,0 +1,61 @@
+"""Writes ROS 2 bags (MCAP) without ROS."""
+
+from pathlib import Path
+
+from rosbags.interfaces import (
+    Connection,
+    Qos,
+    QosDurability,
+    QosHistory,
+    QosLiveliness,
+    QosReliability,
+    QosTime,
+)
+from rosbags.rosbag2 import StoragePlugin, Writer
+
+from tracking_nodes.core.stream.readings import Depth, Image, Reading
+from tracking_nodes.messages import cdr
+from tracking_nodes.messages.compressed import compressed_message
+from tracking_nodes.messages.convert import to_message, topic_variants
+from tracking_nodes.messages.transforms import is_static
+
+_UNSET = QosTime(0, 0)
+_LATCHED = Qos(
+    QosHistory.KEEP_LAST,
+    100,
+    QosReliability.RELIABLE,
+    QosDurability.TRANSIENT_LOCAL,
+    _UNSET,
+    _UNSET,
+    QosLiveliness.AUTOMATIC,
+    _UNSET,
+    avoid_ros_namespace_conventions=False,
+)
+
+
+class BagWriter:
+    """Use with `contextlib.closing`: the bag is then whole even after an exception."""
+
+    def __init__(self, folder: Path) -> None:
+        self._writer = Writer(folder, version=8, storage_plugin=StoragePlugin.MCAP)
+        self._writer.open()
+        self._connections: dict[str, Connection] = {}
+
+    def write(self, topic: str, reading: Reading, time: int) -> None:
+        """Images go in compressed, on the topic that image_transport would use."""
+        if isinstance(reading, Image | Depth):
+            message = compressed_message(reading)
+            topic = topic_variants(topic, type(reading))[1]
+        else:
+            message = to_message(reading)
+        if topic not in self._connections:
+            self._connections[topic] = self._writer.add_connection(
+                topic,
+                message.type,
+                typestore=cdr.typestore(),
+                offered_qos_profiles=[_LATCHED] if is_static(topic) else [],
+            )
+        self._writer.write(self._connections[topic], max(time, 0), cdr.serialize(message))
+
+    def close(self) -> None:
+        self._writer.close()
