@@ -1,0 +1,1 @@
+"""The `tracking-nodes` command, one file per subcommand."""

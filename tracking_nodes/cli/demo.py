@@ -1,0 +1,63 @@
+"""`tracking-nodes demo`: records a simulated lap, runs the nodes on it, and scores them."""
+
+import importlib.util
+import signal
+import tempfile
+from argparse import Namespace
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from tracking_nodes.cli.replay import AGAINST_TRUTH, conclude, run_with_progress
+from tracking_nodes.cli.terminal import deferred_interrupt, progress
+from tracking_nodes.core.errors import ExpectedError
+from tracking_nodes.core.parameters import resolve
+from tracking_nodes.evaluation.tracking_metrics import accuracy
+from tracking_nodes.replay.results_folder import fresh_folder, staged
+from tracking_nodes.replay.runner import Replay, specs_of
+from tracking_nodes.replay.tracker_results import TrackerResults
+from tracking_nodes.sources.open_source import open_source
+from tracking_nodes.sources.simulator.simulation import Simulation
+from tracking_nodes.storage.bag_writer import BagWriter
+
+
+def run(options: Namespace) -> int:
+    if options.live and importlib.util.find_spec("rclpy") is None:
+        raise ExpectedError("--live needs ROS 2: source a distro, use `make demo`, or leave it out")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    simulation = Simulation()
+    # The one thing taken from truth is the box that a user would draw in the first image.
+    given = {"tracker": {"initial_box": [round(v) for v in simulation.true_box(simulation.start)]}}
+    specs = specs_of(["tracker", "tf_tree"])
+    values = {node: resolve(specs[node], given.get(node, {})) for node in specs}
+    folder = options.out or fresh_folder("demo")
+    with (
+        staged(folder, [*TrackerResults.FILES, "logs"], options.overwrite) as stage,
+        tempfile.TemporaryDirectory(prefix="tracking_nodes_") as scratch,
+    ):
+        record(simulation, Path(scratch, "recording"))
+        with closing(open_source(Path(scratch, "recording"))) as recording:
+            if options.live:
+                from tracking_nodes.cli.live_demo import run_live
+
+                outcome = run_live(recording, values, stage)
+            else:
+                with deferred_interrupt() as stop:
+                    outcome = run_with_progress(Replay(recording, values), stage, stop)
+        results = outcome.results["tracker"]
+        assert isinstance(results, TrackerResults)
+        if results.stamps:
+            truth = np.array([simulation.true_box(stamp) for stamp in results.stamps])
+            outcome.add_table("tracker", AGAINST_TRUTH, accuracy(results.boxes, truth).rows())
+        how = "live, as separate processes over DDS" if options.live else "offline"
+        outcome.write(stage, "Following a cart round a room", f"Simulated data; nodes run {how}")
+    return conclude(outcome, folder)
+
+
+def record(simulation: Simulation, folder: Path) -> None:
+    with closing(BagWriter(folder)) as bag, progress("Simulating") as advance:
+        for entry in simulation.read(simulation.topics):
+            assert entry.topic.kind is not None
+            bag.write(entry.topic.name, entry.decode(entry.topic.kind), entry.time)
+            advance((entry.time - simulation.start) / (simulation.end - simulation.start))

@@ -1,0 +1,105 @@
+"""Parses the command line, and turns an expected error into one line and exit status 1."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from tracking_nodes.core.errors import ExpectedError
+
+INTERRUPTED = 130
+
+_SOURCE = "a ROS 2 or ROS 1 bag, a video, a folder of images, or sim:room"
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    # Idle BLAS threads spin, and would be counted as a node's CPU time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    try:
+        # Imported late, so that --help is instant.
+        return importlib.import_module(f"tracking_nodes.cli.{options.command}").run(options)
+    except (ExpectedError, OSError) as error:
+        print(f"tracking-nodes: {' '.join(str(error).splitlines())}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return INTERRUPTED
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="tracking-nodes", description="ROS 2 perception nodes, run on recordings."
+    )
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    demo = commands.add_parser("demo", help="follow a target in a simulated room")
+    demo.add_argument("--live", action="store_true", help="run real nodes over DDS, on loopback")
+    _add_output(demo)
+
+    info = commands.add_parser("info", help="list what a source holds")
+    info.add_argument("source", help=_SOURCE)
+
+    replay = commands.add_parser("replay", help="run nodes on a source, without ROS")
+    replay.add_argument("source", help=_SOURCE)
+    replay.add_argument("--nodes", required=True, type=_names, help="such as tracker,tf_tree")
+    _add_output(replay)
+    _add_parameters(replay)
+    replay.add_argument(
+        "-r",
+        dest="remaps",
+        action="append",
+        default=[],
+        metavar="INPUT:=TOPIC",
+        help="choose an input's topic, such as image:=/cam/raw",
+    )
+    replay.add_argument("--start", type=_seconds, default=0.0, help="seconds to leave out")
+    replay.add_argument(
+        "--skip-frames",
+        type=_names,
+        default=[],
+        metavar="FRAMES",
+        help="child frames whose recorded TF edges are left out",
+    )
+    replay.add_argument(
+        "--truth", type=Path, metavar="FILE", help="score the tracker: a row x,y,w,h per frame"
+    )
+
+    bench = commands.add_parser("bench", help="measure accuracy and speed beside a peer")
+    bench.add_argument("suite", choices=["tracking"])
+    bench.add_argument("data", type=Path, metavar="DATA_DIR")
+    _add_parameters(bench)
+    return parser
+
+
+def _add_output(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, metavar="DIR", help="default: a new folder in results/")
+    parser.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
+
+
+def _add_parameters(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--params", type=Path, metavar="FILE", help="a ROS 2 parameter file")
+    parser.add_argument(
+        "-p",
+        dest="assignments",
+        action="append",
+        default=[],
+        metavar="NODE.NAME:=VALUE",
+        help="set one parameter",
+    )
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.strip(", ").split(",")]
+
+
+def _seconds(text: str) -> float:
+    if not 0 <= (value := float(text)) < 1e9:
+        raise argparse.ArgumentTypeError(f"{text} is not a number of seconds from 0 up")
+    return value
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,76 @@
+"""`tracking-nodes replay`."""
+
+import re
+from argparse import Namespace
+from contextlib import closing
+from pathlib import Path
+
+import cv2
+
+from tracking_nodes.cli.main import INTERRUPTED
+from tracking_nodes.cli.terminal import deferred_interrupt, print_table, progress, say
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.errors import FileError, ParameterError
+from tracking_nodes.evaluation.tracking_metrics import accuracy, read_truth
+from tracking_nodes.replay.outcome import Outcome
+from tracking_nodes.replay.results_folder import BAG, REPORT, fresh_folder, staged
+from tracking_nodes.replay.runner import Replay, specs_of
+from tracking_nodes.replay.settings import gather
+from tracking_nodes.replay.tracker_results import TrackerResults
+from tracking_nodes.sources.open_source import open_source
+
+AGAINST_TRUTH = "Against truth"
+
+
+def run(options: Namespace) -> int:
+    values = gather(specs_of(options.nodes), options.params, options.assignments)
+    if options.truth and ("tracker" not in values or options.start):
+        raise ParameterError("--truth scores the tracker from the first frame on: no --start")
+    truth = read_truth(options.truth) if options.truth else None
+    with closing(open_source(options.source)) as source:
+        replay = Replay(source, values, options.remaps, options.start, options.skip_frames)
+        path = Path(options.source).resolve()
+        folder = options.out or fresh_folder(re.sub(r"[^\w.-]+", "_", path.stem))
+        if path.is_relative_to((folder / BAG).resolve()):
+            raise FileError(f"the results would replace the source, {path}; choose another --out")
+        with staged(folder, replay.files, options.overwrite) as stage, deferred_interrupt() as stop:
+            outcome = run_with_progress(replay, stage, stop)
+            if truth is not None:
+                _score(outcome, truth)
+            outcome.write(
+                stage, source.name, f"Replay of {', '.join(values)} on this {source.format}"
+            )
+    return conclude(outcome, folder)
+
+
+def run_with_progress(replay: Replay, stage: Path, stop: list[int]) -> Outcome:
+    cv2.setNumThreads(0)
+    with progress("Replaying") as advance:
+
+        def carry_on(share: float) -> bool:
+            advance(share)
+            return not stop
+
+        return replay.run(stage, carry_on)
+
+
+def conclude(outcome: Outcome, folder: Path) -> int:
+    """Prints the closing tables, and returns the exit status."""
+    for node, section in outcome.sections.items():
+        for title, rows in section.tables.items():
+            if rows:
+                print_table(f"{node}: {title.lower()}", rows.items())
+    for note in outcome.notes:
+        say(f"Note: {note}")
+    say(f"Report: {(folder / REPORT).resolve()}")
+    return INTERRUPTED if outcome.interrupted else 0
+
+
+def _score(outcome: Outcome, truth: Array) -> None:
+    results = outcome.results["tracker"]
+    assert isinstance(results, TrackerResults)
+    if len(results.stamps) == len(truth):
+        outcome.add_table("tracker", AGAINST_TRUTH, accuracy(results.boxes, truth).rows())
+    else:
+        frames = len(results.stamps)
+        outcome.notes.append(f"not scored: --truth has {len(truth)} rows for {frames} frames")

@@ -1,0 +1,60 @@
+"""Progress bars, tables and Ctrl-C for the commands."""
+
+import signal
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich import box
+from rich.console import Console
+from rich.progress import Progress
+from rich.table import Table
+
+
+def say(text: str) -> None:
+    """Prints names as they are: never as markup, and never broken over lines."""
+    _console().print(text, soft_wrap=True)
+
+
+def print_table(
+    title: str, rows: Iterable[Sequence[object]], columns: Sequence[str] = (), left: int = 1
+) -> None:
+    """The first `left` columns are aligned left, the others right."""
+    cells = [[str(cell) for cell in row] for row in rows]
+    table = Table(box=box.SIMPLE_HEAD, show_header=bool(columns), show_edge=False)
+    for index, name in enumerate(columns or [""] * len(cells[0])):
+        table.add_column(name, justify="left" if index < left else "right")
+    for row in cells:
+        table.add_row(*row)
+    # Wide enough that no topic is cut; a narrow terminal wraps the line itself.
+    console = _console(width=1000)
+    console.print(title, style="bold")
+    console.print(table)
+    console.print()
+
+
+@contextmanager
+def progress(title: str) -> Iterator[Callable[[float], None]]:
+    """A bar on standard error. Gives a function that takes the share that is done."""
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(title, total=1)
+        yield lambda share: bar.update(task, completed=share)
+
+
+@contextmanager
+def deferred_interrupt() -> Iterator[list[int]]:
+    """Collects SIGINT and SIGTERM in a list, so that results can be finished first."""
+    received: list[int] = []
+    before = {
+        number: signal.signal(number, lambda number, _: received.append(number))
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield received
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _console(width: int | None = None) -> Console:
+    return Console(markup=False, emoji=False, highlight=False, width=width)

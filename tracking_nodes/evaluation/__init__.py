@@ -1,0 +1,1 @@
+"""Metrics and benchmarks: the only code that reads ground truth."""

@@ -1,0 +1,1 @@
+"""One short rclpy node per capability."""

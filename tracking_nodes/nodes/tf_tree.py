@@ -1,0 +1,48 @@
+"""The `tf_tree` node: publishes the mounts, and diagnoses the whole tree."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from tracking_nodes.core.geometry.transform_tree import Edge
+from tracking_nodes.core.geometry.tree_check import TreeCheck, TreeParameters
+from tracking_nodes.core.health import Finding
+from tracking_nodes.ros.base_node import BaseNode
+from tracking_nodes.ros.distro import TfBroadcaster
+from tracking_nodes.storage.mounts import read_mounts
+
+
+class TfTreeNode(BaseNode):
+    def __init__(self) -> None:
+        super().__init__("tf_tree", TreeParameters.specs())
+        self._check = TreeCheck(TreeParameters.pick(self.values))
+        self._static = TfBroadcaster(self, static=True)
+        self._mounts: list[Edge] = []
+        self.reset()
+        self.listen_to_tf(lambda edge: self._check.add(edge, time.monotonic()))
+
+    def reset(self) -> None:
+        self._load(self._check.parameters.mounts_file)
+        self._check.forget_moving()
+
+    def reconfigure(self, changes: dict[str, Any]) -> None:
+        if "mounts_file" in changes:
+            self._load(changes["mounts_file"])
+        self._check.parameters = replace(self._check.parameters, **changes)
+
+    def findings(self) -> list[Finding]:
+        return self._check.findings(time.monotonic())
+
+    def figures(self) -> Mapping[str, object]:
+        parents = {f"parent of {child}": parent for child, parent in self._check.parents.items()}
+        return {"mounts": len(self._mounts), **parents}
+
+    def _load(self, name: str) -> None:
+        """A faulty file raises before anything changes."""
+        mounts = read_mounts(Path(name)) if name else []
+        if mounts != self._mounts:
+            self._mounts = mounts
+            self._check.set_mounts(mounts)
+            self._static.send(mounts)

@@ -1,0 +1,1 @@
+"""The offline runner, its result files and the report."""

@@ -1,0 +1,77 @@
+"""The self-contained report.html."""
+
+import base64
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import jinja2
+from matplotlib.figure import Figure
+
+from tracking_nodes.core.arrays import Array
+
+_WIDEST = 640
+
+
+class Picture(NamedTuple):
+    caption: str
+    uri: str
+
+
+@dataclass
+class Section:
+    """One node's part."""
+
+    title: str
+    tables: dict[str, Mapping[str, object]] = field(default_factory=dict)
+    plots: list[Picture] = field(default_factory=list)
+    frames: list[Picture] = field(default_factory=list)
+
+
+class FrameSampler:
+    """Keeps frames spread evenly over a stream whose length is not known."""
+
+    def __init__(self, count: int = 9) -> None:
+        self._count = count
+        self._kept: list[Picture] = []
+        self._stride = 1
+        self._seen = 0
+
+    def offer(self, caption: str, pixels: Array) -> None:
+        if self._seen % self._stride == 0:
+            if (shrink := _WIDEST / pixels.shape[1]) < 1:
+                size = (_WIDEST, max(round(pixels.shape[0] * shrink), 1))
+                pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+            jpeg = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 85])[1]
+            self._kept.append(Picture(caption, _uri("jpeg", jpeg.tobytes())))
+            if len(self._kept) == 8 * self._count:
+                self._kept, self._stride = self._kept[::2], 2 * self._stride
+        self._seen += 1
+
+    def pictures(self) -> list[Picture]:
+        last = len(self._kept) - 1
+        chosen = {round(index * last / (self._count - 1)) for index in range(self._count)}
+        return [picture for index, picture in enumerate(self._kept) if index in chosen]
+
+
+def plot(caption: str, figure: Figure) -> Picture:
+    png = io.BytesIO()
+    figure.savefig(png, format="png", dpi=130)
+    return Picture(caption, _uri("png", png.getvalue()))
+
+
+def write_report(
+    path: Path, title: str, subtitle: str, notes: Sequence[str], sections: Sequence[Section]
+) -> None:
+    templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
+    page = templates.get_template("report.html").render(
+        title=title, subtitle=subtitle, notes=notes, sections=sections
+    )
+    path.write_text(page, encoding="utf-8", errors="replace")
+
+
+def _uri(kind: str, content: bytes) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"

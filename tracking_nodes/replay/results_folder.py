@@ -1,0 +1,47 @@
+"""Where results go. Earlier ones are replaced only when asked, and only by finished ones."""
+
+import itertools
+import shutil
+import tempfile
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from tracking_nodes.core.errors import ExpectedError, FileError
+
+SUMMARY, PARAMETERS, REPORT, BAG = "summary.json", "parameters.yaml", "report.html", "bag"
+
+
+def fresh_folder(name: str) -> Path:
+    """results/NAME, or results/NAME-2 and so on."""
+    names = (name if number == 1 else f"{name}-{number}" for number in itertools.count(1))
+    return next(path for one in names if not (path := Path("results", one)).exists())
+
+
+@contextmanager
+def staged(folder: Path, names: Collection[str], overwrite: bool) -> Iterator[Path]:
+    """A folder to write `names` and the common files in. They move into `folder` at the end."""
+    names = {*names, SUMMARY, PARAMETERS, REPORT, BAG}
+    if not overwrite and (taken := sorted(name for name in names if (folder / name).exists())):
+        raise FileError(
+            f"{folder} already holds {', '.join(taken)}; choose another --out, or add --overwrite"
+        )
+    created = [path for path in (folder, *folder.parents) if not path.exists()]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        stage = Path(tempfile.mkdtemp(prefix="unfinished-", dir=folder))
+    except OSError as error:
+        raise FileError(f"cannot write to {folder}: {error.strerror}") from None
+    try:
+        yield stage
+    except (ExpectedError, KeyboardInterrupt):
+        shutil.rmtree(stage)
+        for path in created:
+            if not any(path.iterdir()):
+                path.rmdir()
+        raise
+    for path in stage.iterdir():
+        if (folder / path.name).is_dir():
+            shutil.rmtree(folder / path.name)
+        path.replace(folder / path.name)
+    stage.rmdir()

@@ -1,0 +1,1 @@
+"""What every node shares: parameters, inputs, TF, diagnostics, start and stop."""

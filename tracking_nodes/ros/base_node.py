@@ -1,0 +1,97 @@
+"""What every node has: checked parameters, diagnostics, and reset, pause and resume."""
+
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from std_srvs.srv import Trigger
+
+from tracking_nodes.core.errors import DataError, ExpectedError
+from tracking_nodes.core.geometry.transform_tree import Edge
+from tracking_nodes.core.health import Finding, Level
+from tracking_nodes.core.parameters import Spec
+from tracking_nodes.ros import distro, parameters
+from tracking_nodes.ros.diagnostics import Diagnostics
+
+IDLE = 0.2
+"""Seconds that a node with nothing to do may sleep."""
+_REPORT_PERIOD = 0.5
+_INCIDENT_LIFE = 5.0
+
+
+class BaseNode(Node):
+    def __init__(self, name: str, specs: Mapping[str, Spec]) -> None:
+        super().__init__(name, automatically_declare_parameters_from_overrides=True)
+        self.values = parameters.declare(self, specs, self.reconfigure)
+        self.paused = False
+        self.finished = False
+        self._incidents: dict[str, tuple[float, Finding]] = {}
+        self._diagnostics = Diagnostics(self)
+        # Watchdogs must run when simulated time stands still.
+        self._steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self.every(_REPORT_PERIOD, self.report)
+        self._serve("reset", self.reset)
+        self._serve("pause", lambda: setattr(self, "paused", True))
+        self._serve("resume", lambda: setattr(self, "paused", False))
+        self.get_logger().info(distro.describe())
+
+    @classmethod
+    def warm_up(cls) -> None:
+        """Slow preparation, done before the node joins the graph."""
+
+    def work(self) -> float:
+        """Called whenever the waiting callbacks have run. Returns how long it may sleep."""
+        return IDLE
+
+    def reset(self) -> None:
+        """Returns to the state after start-up."""
+
+    def reconfigure(self, changes: dict[str, Any]) -> None:
+        """Takes checked values for live parameters, or raises ExpectedError."""
+
+    def findings(self) -> list[Finding]:
+        return []
+
+    def figures(self) -> Mapping[str, object]:
+        """The key-value pairs of its diagnostics."""
+        return {}
+
+    def every(self, seconds: float, callback: Callable[[], None]) -> None:
+        self.create_timer(seconds, callback, clock=self._steady)
+
+    def listen_to_tf(self, take: Callable[[Edge], None]) -> None:
+        """Calls `take` with every valid edge, and reports the others."""
+
+        def check(edge: Edge) -> None:
+            try:
+                take(edge.checked())
+            except DataError as error:
+                self.incident(f"edge {edge}", str(error))
+
+        self._tf_listener = distro.listen_to_tf(self, check)
+
+    def incident(self, subject: str, text: str, level: Level = Level.ERROR) -> None:
+        """Reports something that happened once, for long enough to be seen."""
+        self._incidents[subject] = (time.monotonic(), Finding(level, subject, text))
+
+    def report(self) -> None:
+        recent = time.monotonic() - _INCIDENT_LIFE
+        self._incidents = {key: kept for key, kept in self._incidents.items() if kept[0] > recent}
+        if self.paused:
+            findings = [Finding(Level.WARN, "paused", "paused; call ~/resume")]
+        else:
+            findings = self.findings() + [finding for _, finding in self._incidents.values()]
+        self._diagnostics.publish(findings, self.figures())
+
+    def _serve(self, name: str, action: Callable[[], None]) -> None:
+        def respond(request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+            try:
+                action()
+                response.success = True
+            except ExpectedError as error:
+                response.message = str(error)
+            return response
+
+        self.create_service(Trigger, f"~/{name}", respond)

@@ -1,0 +1,141 @@
+"""A subscription that suits itself to its publishers, and can say why nothing arrives."""
+
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+from tracking_nodes.core.health import Finding, Level
+from tracking_nodes.core.stream.inputs import Input, Role
+from tracking_nodes.messages.convert import READERS, message_type, topic_variants
+from tracking_nodes.ros.build import message_class
+
+_DEPTH = 10
+_PATIENCE = 2.0
+"""Seconds of silence before an input counts as missing, unless it is slower than that."""
+
+
+class _Link(NamedTuple):
+    topic: str
+    type: str
+    reliable: bool
+    latched: bool
+
+
+class AdaptiveInput:
+    """`receive` gets each message with its type's name. Call `adapt` several times a second.
+
+    It is reliable whenever it can be, because best effort loses most large images.
+    """
+
+    def __init__(self, node: Node, spec: Input, receive: Callable[[Any, str], None]) -> None:
+        self.spec = spec
+        self.received = 0
+        self._node = node
+        self._receive = receive
+        self._named = node.resolve_topic_name(spec.topic)
+        self._link = _Link(self._named, message_type(spec.kind), reliable=True, latched=False)
+        self._subscription: Any = None
+        self._publishers: list[Any] = []
+        self._heard = time.monotonic()
+
+    @property
+    def topic(self) -> str:
+        return self._link.topic
+
+    def adapt(self, reliability: str) -> None:
+        link = self._choose()
+        if reliability != "auto":
+            link = link._replace(reliable=reliability == "reliable")
+        if self._subscription and link == self._link:
+            return
+        if self._subscription:
+            self._node.destroy_subscription(self._subscription)
+        self._link = link
+        qos = QoSProfile(depth=_DEPTH)
+        if not link.reliable:
+            qos.reliability = ReliabilityPolicy.BEST_EFFORT
+        if link.latched:
+            qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
+        # The name as declared, because remapping an already remapped name could move it again.
+        topic = self.spec.topic if link.topic == self._named else link.topic
+        self._subscription = self._node.create_subscription(
+            message_class(link.type), topic, lambda message: self._take(message, link.type), qos
+        )
+
+    def problem(self, rate: float) -> Finding | None:
+        """Why nothing arrives, given the input's usual rate."""
+        name, topic = self.spec.name, self.topic
+        readable = self._readable(self._publishers)
+        silence = time.monotonic() - self._heard
+        if self._publishers and not readable:
+            cause, wanted = "type", " or ".join(READERS[self.spec.kind])
+            text = f"{topic} carries {self._publishers[0].topic_type}, not {wanted}; {self._cure()}"
+        elif self._link.reliable and not all(map(_is_reliable, readable)):
+            cause = "reliability"
+            text = (
+                f"{topic} is published with best-effort reliability, which a reliable "
+                f"subscription cannot receive; set {name}.reliability to auto"
+            )
+        elif not self._expected(readable) or silence < max(_PATIENCE, 3 / rate if rate else 0):
+            return None
+        elif not readable:
+            cause, text = "publisher", f"nothing publishes {topic}; {self._cure()}"
+        else:
+            cause = "silence"
+            before = f"it ran at {rate:.1f} Hz" if rate else "0 Hz"
+            text = f"{topic} has a publisher, but no message for {silence:.0f} s ({before})"
+        return Finding(
+            Level.ERROR if self.spec.required else Level.WARN, f"{name} {cause}", f"{name}: {text}"
+        )
+
+    def _expected(self, readable: list[Any]) -> bool:
+        """Whether silence would be a fault."""
+        if self.spec.role is Role.LATEST:
+            return self.spec.required and not self.received
+        return self.spec.required or (self.spec.role is Role.MATCHED and bool(readable))
+
+    def _take(self, message: Any, type_name: str) -> None:
+        self.received += 1
+        self._heard = time.monotonic()
+        self._receive(message, type_name)
+
+    def _choose(self) -> _Link:
+        """The first variant of the topic that has a readable publisher, else no change."""
+        for topic in topic_variants(self._named, self.spec.kind):
+            publishers = self._node.get_publishers_info_by_topic(topic)
+            if readable := self._readable(publishers):
+                self._publishers = publishers
+                durable = all(
+                    one.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL
+                    for one in readable
+                )
+                return _Link(
+                    topic,
+                    min(one.topic_type for one in readable),
+                    reliable=all(map(_is_reliable, readable)),
+                    latched=durable and self.spec.role is Role.LATEST,
+                )
+        self._publishers = self._node.get_publishers_info_by_topic(self._named)
+        return self._link
+
+    def _readable(self, publishers: list[Any]) -> list[Any]:
+        return [one for one in publishers if one.topic_type in READERS[self.spec.kind]]
+
+    def _cure(self) -> str:
+        fitting = [
+            topic
+            for topic, types in self._node.get_topic_names_and_types()
+            if READERS[self.spec.kind].keys() & types
+            and self._readable(self._node.get_publishers_info_by_topic(topic))
+            and not any(own.topic_name == topic for own in self._node.publishers)
+        ]
+        if fitting:
+            return f"remap {self.spec.topic} to {' or '.join(sorted(fitting)[:5])}"
+        return f"start its driver, or remap {self.spec.topic}"
+
+
+def _is_reliable(publisher: Any) -> bool:
+    return publisher.qos_profile.reliability == ReliabilityPolicy.RELIABLE

@@ -1,0 +1,74 @@
+"""Lock step: nodes send receipts for what they have handled, and `player` waits for them.
+
+A receipt is a node's running count of messages per input topic, so a lost one does no harm. The
+topic is hidden, which keeps `ros2 bag record -a` from switching lock step on by listening to it.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
+from rclpy.node import Node
+
+TOPIC = "_lock_step"
+
+
+class ReceiptSender:
+    def __init__(self, node: Node) -> None:
+        self._name = node.get_fully_qualified_name()
+        self._publisher = node.create_publisher(DiagnosticStatus, TOPIC, 10)
+        self._sent: Mapping[str, int] | None = None
+
+    @property
+    def wanted(self) -> bool:
+        return self._publisher.get_subscription_count() > 0
+
+    def send(self, counts: Mapping[str, int]) -> None:
+        """Sends `counts` if they are news and someone listens."""
+        if counts != self._sent and self.wanted:
+            values = [KeyValue(key=topic, value=str(count)) for topic, count in counts.items()]
+            self._publisher.publish(DiagnosticStatus(name=self._name, values=values))
+            self._sent = counts
+
+    def repeat(self) -> None:
+        """Makes the next counts news, for a player that has only just started."""
+        self._sent = None
+
+
+class ReceiptReader:
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._counts: dict[str, dict[str, str]] = {}
+        self._topic = ""
+        self._before: dict[str, str] = {}
+        self._subscription = node.create_subscription(DiagnosticStatus, TOPIC, self._take, 100)
+
+    def unheard(self) -> set[str]:
+        """Nodes that send receipts, but from which none has come yet."""
+        return self._senders() - self._counts.keys()
+
+    def expect(self, topic: str) -> None:
+        """Call on publishing to `topic`, before any callback runs."""
+        self._topic = topic
+        self._before = {node: sent[topic] for node, sent in self._counts.items() if topic in sent}
+
+    def outstanding(self) -> set[str]:
+        """The living nodes that have not yet handled the last message."""
+        waiting = {
+            node
+            for node, before in self._before.items()
+            if self._counts[node].get(self._topic) == before
+        }
+        return waiting & self._senders() if waiting else waiting
+
+    def _senders(self) -> set[str]:
+        endpoints = self._node.get_publishers_info_by_topic(self._subscription.topic_name)
+        return set(map(owner, endpoints))
+
+    def _take(self, receipt: DiagnosticStatus) -> None:
+        self._counts[receipt.name] = {value.key: value.value for value in receipt.values}
+
+
+def owner(endpoint: Any) -> str:
+    """The full name of the node that a publisher or a subscription belongs to."""
+    return f"{endpoint.node_namespace.rstrip('/')}/{endpoint.node_name}"

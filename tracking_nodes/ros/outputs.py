@@ -1,0 +1,23 @@
+"""A publisher of readings."""
+
+from rclpy.node import Node
+
+from tracking_nodes.core.stream.readings import Reading
+from tracking_nodes.messages.convert import message_type
+from tracking_nodes.ros.build import message_class
+from tracking_nodes.ros.distro import to_ros
+
+
+class Output:
+    """Reliable, so that subscribers of either reliability connect."""
+
+    def __init__(self, node: Node, topic: str, kind: type[Reading], depth: int = 10) -> None:
+        self._publisher = node.create_publisher(message_class(message_type(kind)), topic, depth)
+
+    @property
+    def wanted(self) -> bool:
+        """Whether someone listens. Pictures and markers are made only then."""
+        return self._publisher.get_subscription_count() > 0
+
+    def publish(self, reading: Reading) -> None:
+        self._publisher.publish(to_ros(reading))

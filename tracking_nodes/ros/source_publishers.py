@@ -1,0 +1,98 @@
+"""Publishes a source's entries, and knows who is connected to receive them."""
+
+from typing import Any
+
+from rclpy.duration import Duration
+from rclpy.exceptions import InvalidTopicNameException
+from rclpy.node import Node
+
+from tracking_nodes.core.geometry.transform_tree import Edge
+from tracking_nodes.core.stream.readings import CameraInfo, Transforms
+from tracking_nodes.messages.transforms import is_static
+from tracking_nodes.ros import distro
+from tracking_nodes.ros.build import message_class
+from tracking_nodes.ros.lock_step import owner
+from tracking_nodes.sources.source import Entry, Source
+
+_ALSO_PLAYED = ("nav_msgs/msg/Odometry", "sensor_msgs/msg/Imu")
+_DEPTH = 50
+
+
+class SourcePublishers:
+    """A source's topics, under the node's namespace. All are reliable."""
+
+    def __init__(self, node: Node, source: Source) -> None:
+        self._node = node
+        self._publishers: dict[str, Any] = {}
+        self._tf: dict[str, distro.TfBroadcaster] = {}
+        self._static: dict[str, Edge] = {}
+        for name, topic in source.topics.items():
+            if not topic.count or not (topic.kind or topic.type in _ALSO_PLAYED):
+                continue
+            if topic.kind is Transforms and name in ("/tf", "/tf_static"):
+                self._tf[name] = distro.TfBroadcaster(node, is_static(name))
+                continue
+            qos = _DEPTH
+            if is_static(name) or topic.kind is CameraInfo:
+                qos = distro.latched(_DEPTH if is_static(name) else 1)
+            try:
+                publisher = node.create_publisher(message_class(topic.type), name[1:], qos)
+            except InvalidTopicNameException:
+                source.note(f"skipped {name}, which is not a valid ROS 2 topic name")
+            else:
+                self._publishers[name] = publisher
+
+    @property
+    def topics(self) -> list[str]:
+        return list(self._all())
+
+    def resolved(self, topic: str) -> str:
+        return self._all()[topic].topic_name
+
+    def publish(self, entry: Entry) -> None:
+        """Raises DataError if the entry cannot be read."""
+        topic = entry.topic
+        if entry.serialized:
+            self._publishers[topic.name].publish(entry.serialized())
+            return
+        assert topic.kind is not None
+        reading = entry.decode(topic.kind)
+        if topic.name not in self._tf:
+            self._publishers[topic.name].publish(distro.to_ros(reading))
+            return
+        assert isinstance(reading, Transforms)
+        if not is_static(topic.name):
+            self._tf[topic.name].send(reading.edges)
+        elif any(self._static.get(edge.child) != edge for edge in reading.edges):
+            # Only the last message is latched, so it has to hold every static edge so far.
+            self._static.update((edge.child, edge) for edge in reading.edges)
+            self._tf[topic.name].send(self._static.values())
+
+    def listeners(self) -> tuple[set[str], set[str]]:
+        """The nodes connected to a sensor topic, and those connected to any topic, TF included."""
+        sensors: set[str] = set()
+        anything: set[str] = set()
+        unmatched: set[str] = set()
+        for name, publisher in self._all().items():
+            subscriptions = self._node.get_subscriptions_info_by_topic(publisher.topic_name)
+            ours = publisher.msg_type.__name__
+            compatible = [
+                one
+                for one in subscriptions
+                if one.topic_type.endswith(f"/{ours}")
+                and one.qos_profile.durability >= publisher.qos_profile.durability
+            ]
+            nodes = set(map(owner, compatible))
+            if publisher.get_subscription_count() < len(compatible):
+                unmatched |= nodes
+            anything |= nodes
+            sensors |= nodes if name not in self._tf or not self._publishers else set()
+        return sensors - unmatched, anything - unmatched
+
+    def flush(self) -> None:
+        """Waits briefly until subscribers have what was sent, which would go with the process."""
+        for publisher in self._all().values():
+            publisher.wait_for_all_acked(Duration(seconds=1))
+
+    def _all(self) -> dict[str, Any]:
+        return self._publishers | {name: tf.publisher for name, tf in self._tf.items()}
