@@ -1,7 +1,9 @@
 """The live half of the demo: starts the nodes, and makes results of what they publish."""
 
+import math
 from collections.abc import Mapping
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from subprocess import Popen
 from typing import Any
@@ -12,7 +14,7 @@ from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.inputs import Bundle
 from tracking_nodes.core.stream.pipeline import Step
 from tracking_nodes.core.stream.readings import Boxes, Image
-from tracking_nodes.core.tracking.tracker import Target, Tracked, TrackerParameters
+from tracking_nodes.core.tracking.tracker import State, Target, Tracked, TrackerParameters
 from tracking_nodes.messages.boxes import read_boxes
 from tracking_nodes.messages.convert import message_type
 from tracking_nodes.messages.diagnostics import DIAGNOSTICS_TYPE, Status, read_statuses
@@ -63,7 +65,7 @@ def _play(
     statuses: dict[str, Status] = {}
     common = ("--params-file", str(parameters), "-p", "use_sim_time:=true")
     processes = {
-        "tracker": graph.start_node("tracker", *common, "-r", f"image:={IMAGE_TOPIC}"),
+        "tracker": graph.start_node("tracker", *common),
         "tf_tree": graph.start_node("tf_tree", *common),
     }
     nodes = set(processes)
@@ -74,6 +76,9 @@ def _play(
             statuses.update((status.node, status) for status in read_statuses(reports.pop(0)))
         return nodes <= statuses.keys()
 
+    # Hearing from the nodes shows that they know this listener, so no early result is missed.
+    if not graph.wait(all_reported, _PATIENCE):
+        raise ExpectedError("the nodes cannot be heard over DDS; is the loopback interface up?")
     seconds = (recording.end - recording.start) / SECOND
     with progress("Playing over DDS") as advance:
         player = processes["player"] = graph.start_node(
@@ -106,7 +111,8 @@ def _check(graph: LocalGraph, processes: Mapping[str, "Popen[bytes]"]) -> None:
 def _collect(
     recording: Source, published: list[Boxes], parameters: TrackerParameters, folder: Path
 ) -> TrackerResults:
-    """Lays the boxes over their images. A lost target is not published, so its rows are idle."""
+    """Lays the boxes over their images. A lost target is not published, so it has no score."""
+    targets: tuple[Target, ...] = ()
     by_stamp = {boxes.stamp: boxes for boxes in published}
     with closing(TrackerResults(folder)) as results, closing(BagWriter(folder / BAG)) as bag:
         for entry in recording.read([f"{IMAGE_TOPIC}/compressed"]):
@@ -115,7 +121,7 @@ def _collect(
                 targets = tuple(
                     Target(one.id, one.label, one.box, one.score, parameters.state(one.score))
                     for one in boxes.detections
-                )
+                ) or tuple(replace(old, score=math.nan, state=State.LOST) for old in targets)
                 step = Step(Bundle(image), Tracked(image.stamp, image.frame, targets))
                 for topic, reading in results.add(step).items():
                     bag.write(f"/{topic}", reading, entry.time)

@@ -1,5 +1,6 @@
 """Parameters as frozen dataclasses: declarations, validation and the docs all come from them."""
 
+import contextlib
 import dataclasses
 import difflib
 import math
@@ -39,13 +40,13 @@ class Spec:
         return tuple(self._check_one(name, one, item) for one in value)
 
     def _check_one(self, name: str, value: Any, kind: type) -> Any:
-        if kind is float and type(value) in (int, str):
-            try:
-                value = float(value)
-            except (ValueError, OverflowError):
-                raise ParameterError(f"{name} must be a number, not {value!r}") from None
-        elif kind is int and isinstance(value, float) and value.is_integer():
-            value = int(value)
+        # Launch arguments arrive as text, and people write 2 for 2.0.
+        if kind is bool and isinstance(value, str):
+            value = {"true": True, "false": False}.get(value.lower(), value)
+        elif kind in (int, float) and type(value) in (int, float, str):
+            with contextlib.suppress(ValueError, OverflowError):
+                number = float(value)
+                value = int(number) if kind is int and number.is_integer() else number
         if not isinstance(value, kind) or (kind is int and isinstance(value, bool)):
             raise ParameterError(f"{name} must be {_KINDS[kind]}, not {value!r}")
         if isinstance(value, float) and not math.isfinite(value):

@@ -11,6 +11,7 @@ from tracking_nodes.core.errors import DataError, FileError
 from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.stamps import SECOND, nanoseconds, seconds_text
 from tracking_nodes.messages.fields import Message, time_fields
+from tracking_nodes.ros.audience import Audience
 from tracking_nodes.ros.base_node import IDLE, BaseNode
 from tracking_nodes.ros.build import build
 from tracking_nodes.ros.lock_step import ReceiptReader
@@ -20,8 +21,6 @@ from tracking_nodes.sources.playback import Playback, PlayerParameters
 
 _TICK = 0.02
 """Seconds between messages on /clock. A faster clock costs every Python node dearly."""
-_SETTLE = 1.0
-"""Seconds without a new subscriber before playing starts, when no node is named."""
 _PATIENCE = 10.0
 """Seconds after which lock step takes a message for lost."""
 _MOST_LAG = 0.25
@@ -42,9 +41,8 @@ class PlayerNode(BaseNode):
         )
         self._clock_out = self.create_publisher(Clock, "/clock", 10)
         self._receipts = ReceiptReader(self) if settings.lock_step else None
-        self._listeners: set[str] = set()
-        self._since = time.monotonic()
-        self._awaited = "a subscriber"
+        self._audience = Audience(self, self._out, settings.wait_for, self._receipts)
+        self._last_sent = time.monotonic()
         self._sent = 0
         self.reset()
 
@@ -60,7 +58,7 @@ class PlayerNode(BaseNode):
 
     def work(self) -> float:
         elapsed, self._woke = time.monotonic() - self._woke, time.monotonic()
-        if self.paused or (self._awaited and not self._audience_is_in()):
+        if self.paused or not self._audience.is_in():
             return _TICK
         rate = self._settings.rate
         held = self._held_by_lock_step()
@@ -79,10 +77,7 @@ class PlayerNode(BaseNode):
 
     def findings(self) -> list[Finding]:
         found = [Finding(Level.WARN, note, note) for note in self._source.notes]
-        if self._awaited and time.monotonic() - self._since > 2 * _SETTLE:
-            text = f"waiting for {self._awaited} on any of {', '.join(self._out.topics)}"
-            found.append(Finding(Level.WARN, "waiting", text))
-        return found
+        return found + self._audience.findings()
 
     def figures(self) -> Mapping[str, object]:
         return {"sent": self._sent, "position": seconds_text(self._now - self._source.start, 2)}
@@ -91,20 +86,9 @@ class PlayerNode(BaseNode):
         self._source.close()
         super().destroy_node()
 
-    def _audience_is_in(self) -> bool:
-        sensors, anything = self._out.listeners()
-        if anything != self._listeners:
-            self._listeners, self._since = anything, time.monotonic()
-        prefix = self.get_namespace().rstrip("/")
-        named = {n if n.startswith("/") else f"{prefix}/{n}" for n in self._settings.wait_for}
-        missing = (named - anything) | (self._receipts.unheard() if self._receipts else set())
-        settled = named or (sensors and time.monotonic() - self._since > _SETTLE)
-        self._awaited = ", ".join(sorted(missing)) or ("" if settled else "a subscriber")
-        return not self._awaited
-
     def _held_by_lock_step(self) -> bool:
         waiting = self._receipts.outstanding() if self._receipts else set()
-        if waiting and time.monotonic() - self._since > _PATIENCE:
+        if waiting and time.monotonic() - self._last_sent > _PATIENCE:
             self.incident("lock step", f"no receipt from {', '.join(waiting)}; playing on")
             return False
         return bool(waiting)
@@ -113,14 +97,14 @@ class PlayerNode(BaseNode):
         entry = self._next
         assert entry is not None
         try:
-            self._out.publish(entry)
+            if entry.topic.name in self._out.topics:
+                self._out.publish(entry)
+                self._sent += 1
+                self._last_sent = time.monotonic()
+                if self._receipts:
+                    self._receipts.expect(self._out.resolved(entry.topic.name))
         except DataError as error:
             self.incident("data", f"{entry.topic.name}: {error}")
-        else:
-            self._sent += 1
-            self._since = time.monotonic()
-            if self._receipts:
-                self._receipts.expect(self._out.resolved(entry.topic.name))
         self._next = next(self._entries, None)
 
     def _tick(self, stamp: int) -> None:

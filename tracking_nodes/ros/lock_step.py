@@ -41,11 +41,11 @@ class ReceiptReader:
         self._counts: dict[str, dict[str, str]] = {}
         self._topic = ""
         self._before: dict[str, str] = {}
-        self._subscription = node.create_subscription(DiagnosticStatus, TOPIC, self._take, 100)
+        node.create_subscription(DiagnosticStatus, TOPIC, self._take, 100)
 
     def unheard(self) -> set[str]:
         """Nodes that send receipts, but from which none has come yet."""
-        return self._senders() - self._counts.keys()
+        return capability_nodes(self._node) - self._counts.keys()
 
     def expect(self, topic: str) -> None:
         """Call on publishing to `topic`, before any callback runs."""
@@ -59,14 +59,15 @@ class ReceiptReader:
             for node, before in self._before.items()
             if self._counts[node].get(self._topic) == before
         }
-        return waiting & self._senders() if waiting else waiting
-
-    def _senders(self) -> set[str]:
-        endpoints = self._node.get_publishers_info_by_topic(self._subscription.topic_name)
-        return set(map(owner, endpoints))
+        return waiting & capability_nodes(self._node) if waiting else waiting
 
     def _take(self, receipt: DiagnosticStatus) -> None:
         self._counts[receipt.name] = {value.key: value.value for value in receipt.values}
+
+
+def capability_nodes(node: Node) -> set[str]:
+    """The running nodes in `node`'s namespace that send receipts."""
+    return set(map(owner, node.get_publishers_info_by_topic(node.resolve_topic_name(TOPIC))))
 
 
 def owner(endpoint: Any) -> str:

@@ -23,15 +23,20 @@ def declare(
     The node must have declared its overrides automatically: rclpy shows them in no other way.
     """
     given = {}
-    for_others = _names_for_other_nodes(node, specs)
+    sections = _sections_for(node)
+    own = {*specs, *(name for section in sections if not section.shared for name in section.values)}
+    in_files = {k: v for section in sections for k, v in section.values.items() if v != ""}
     for name, override in node.get_parameters_by_prefix("").items():
         if is_ros_parameter(name):
             continue
         node.undeclare_parameter(name)
-        if name in for_others:
+        if name in in_files and name not in own:
             node.get_logger().warning(f"ignoring {name}, which a file gives to every node")
-        else:
+        elif override.value != "":
             given[name] = override.value
+        elif name in in_files:
+            # A launch argument that was left out comes as empty text, and must not hide the file.
+            given[name] = in_files[name]
     values = resolve(specs, given)
     for name, spec in specs.items():
         descriptor = ParameterDescriptor(
@@ -64,8 +69,8 @@ def parameter_files() -> list[tuple[str, Section]]:
     return [(path, section) for path in paths for section in read_parameter_file(Path(path))]
 
 
-def _names_for_other_nodes(node: Node, specs: Mapping[str, Spec]) -> set[str]:
-    """Unknown names that came under a wildcard. Also catches a section that ROS would ignore."""
+def _sections_for(node: Node) -> list[Section]:
+    """Refuses a section that names the node, but that ROS would ignore under its namespace."""
     full_name, name = node.get_fully_qualified_name(), node.get_name()
     files = parameter_files()
     applying = [(path, section) for path, section in files if section.applies_to(full_name)]
@@ -75,6 +80,4 @@ def _names_for_other_nodes(node: Node, specs: Mapping[str, Spec]) -> set[str]:
             raise ParameterError(
                 f"{path}: the section {name} does not apply to {full_name}; call it /**/{name}"
             )
-    shared = {key for _, section in applying if section.shared for key in section.values}
-    own = {key for _, section in applying if not section.shared for key in section.values}
-    return shared - own - set(specs)
+    return [section for _, section in applying]

@@ -11,7 +11,7 @@ from tracking_nodes.core.stream.readings import CameraInfo, Transforms
 from tracking_nodes.messages.transforms import is_static
 from tracking_nodes.ros import distro
 from tracking_nodes.ros.build import message_class
-from tracking_nodes.ros.lock_step import owner
+from tracking_nodes.ros.lock_step import capability_nodes, owner
 from tracking_nodes.sources.source import Entry, Source
 
 _ALSO_PLAYED = ("nav_msgs/msg/Odometry", "sensor_msgs/msg/Imu")
@@ -23,6 +23,7 @@ class SourcePublishers:
 
     def __init__(self, node: Node, source: Source) -> None:
         self._node = node
+        self._source = source
         self._publishers: dict[str, Any] = {}
         self._tf: dict[str, distro.TfBroadcaster] = {}
         self._static: dict[str, Edge] = {}
@@ -48,6 +49,17 @@ class SourcePublishers:
 
     def resolved(self, topic: str) -> str:
         return self._all()[topic].topic_name
+
+    def make_way(self) -> None:
+        """Gives up the topics that this package's running nodes publish anew."""
+        ours = capability_nodes(self._node)
+        for name, publisher in list(self._publishers.items()):
+            others = self._node.get_publishers_info_by_topic(publisher.topic_name)
+            if rivals := ours & set(map(owner, others)):
+                self._source.note(
+                    f"skipped the recorded {name}, because {min(rivals)} publishes it"
+                )
+                self._node.destroy_publisher(self._publishers.pop(name))
 
     def publish(self, entry: Entry) -> None:
         """Raises DataError if the entry cannot be read."""

@@ -51,8 +51,8 @@ class Source(ABC):
 
     def require_messages(self) -> None:
         if not any(topic.count for topic in self.topics.values()):
-            cause = self.notes[0] if self.notes else "it was closed before anything was recorded"
-            raise FileError(f"{self.name} holds no messages: {cause}")
+            cause = self.notes[0] if self.notes else "check what was recorded"
+            raise FileError(f"{self.name} is empty (0 messages): {cause}")
 
     def note(self, text: str) -> None:
         if text not in self.notes:

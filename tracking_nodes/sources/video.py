@@ -16,7 +16,7 @@ VIDEO_SUFFIXES = (
     *(".avi", ".flv", ".gif", ".h264", ".h265", ".m4v", ".mjpeg", ".mjpg", ".mkv", ".mov"),
     *(".mp4", ".mpeg", ".mpg", ".mts", ".ogv", ".ts", ".webm", ".wmv"),
 )
-TOPIC = "/camera/image_raw"
+TOPIC = "/image"
 FRAME = "camera_optical_frame"
 
 

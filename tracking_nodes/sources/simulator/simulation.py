@@ -16,7 +16,7 @@ from tracking_nodes.sources.simulator.room import LAP, Room
 from tracking_nodes.sources.source import Entry, Source, Topic
 
 SIMULATION = "sim:room"
-IMAGE_TOPIC = "/camera/image_raw"
+IMAGE_TOPIC = "/image"
 
 _START = 1_000 * SECOND
 _CAMERA_RATE, _SCAN_RATE, _ODOMETRY_RATE = 15, 10, 30
@@ -38,8 +38,8 @@ class Simulation(Source):
         self._sensors = {
             "/tf_static": _Sensor(Transforms, [_START], self._mounts),
             "/tf": _Sensor(Transforms, ticks, self._wheels),
-            "/camera/camera_info": _Sensor(CameraInfo, frames, self._calibration),
-            "/camera/depth": _Sensor(Depth, frames, self._depth),
+            "/camera_info": _Sensor(CameraInfo, frames, self._calibration),
+            "/depth": _Sensor(Depth, frames, self._depth),
             IMAGE_TOPIC: _Sensor(Image, frames, self._colour),
             "/scan": _Sensor(Scan, self._stamps(_SCAN_RATE), self._scan),
         }

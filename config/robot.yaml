@@ -1,0 +1,19 @@
+# The defaults of the parameters that are changed most. Copy this file and pass it as params_file,
+# or to `tracking-nodes replay --params`. The pages in docs/ list every parameter.
+# `/**/` makes a section apply under any namespace.
+
+/**/tracker:
+  ros__parameters:
+    algorithm: kcf
+    # initial_box: [129, 80, 64, 78]
+    detection_label: ""
+    detection_score: 0.5
+    uncertain_below: 0.65
+    lost_below: 0.45
+    image:
+      reliability: auto
+
+/**/tf_tree:
+  ros__parameters:
+    mounts_file: ""
+    stale_after: 2.0

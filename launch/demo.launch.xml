@@ -1,0 +1,16 @@
+<?xml version="1.0"?>
+<!-- The suite in the simulated room, lap after lap. -->
+<launch>
+  <arg name="namespace" default="" description="Holds the nodes, their topics and TF."/>
+  <arg name="params_file" default="$(find-pkg-share tracking_nodes)/config/demo.yaml"
+       description="ROS parameter file."/>
+  <arg name="use_sim_time" default="true" description="Follow /clock."/>
+  <arg name="rviz" default="true" description="Open RViz."/>
+  <arg name="image" default="image" description="Image or CompressedImage topic."/>
+  <arg name="detections" default="detections" description="Boxes that can start the tracker."/>
+  <arg name="loop" default="true" description="Play again and again."/>
+
+  <include file="$(find-pkg-share tracking_nodes)/launch/replay.launch.xml">
+    <arg name="bag" value="sim:room"/>
+  </include>
+</launch>

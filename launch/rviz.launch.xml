@@ -1,0 +1,17 @@
+<?xml version="1.0"?>
+<!-- RViz with one of the views in rviz/. The other launch files include it. -->
+<launch>
+  <arg name="namespace" default="" description="Holds the nodes, their topics and TF."/>
+  <arg name="use_sim_time" default="false" description="Follow /clock."/>
+  <arg name="clock" default="/clock" description="The topic of simulated time."/>
+  <arg name="view" default="robot" description="A file in rviz/, without its ending."/>
+  <arg name="fixed_frame" default="odom" description="RViz's fixed frame."/>
+
+  <node pkg="rviz2" exec="rviz2" namespace="$(var namespace)"
+        args="-d $(find-pkg-share tracking_nodes)/rviz/$(var view).rviz -f $(var fixed_frame)">
+    <param name="use_sim_time" value="$(var use_sim_time)"/>
+    <remap from="/clock" to="$(var clock)"/>
+    <remap from="/tf" to="tf"/>
+    <remap from="/tf_static" to="tf_static"/>
+  </node>
+</launch>
