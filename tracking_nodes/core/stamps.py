@@ -11,4 +11,4 @@ def nanoseconds(seconds: float) -> int:
 
 def seconds_text(stamp: int, digits: int = 9) -> str:
     """The stamp in seconds, exact to the last digit shown."""
-    return f"{Decimal(stamp).scaleb(-9):.{digits}f}"
+    return f"{Decimal(int(stamp)).scaleb(-9):.{digits}f}"

@@ -33,6 +33,7 @@ class PlayerNode(BaseNode):
         self._settings = settings = PlayerParameters.pick(self.values)
         self._source = open_source(settings.source)
         self._source.require_messages()
+        self._source.warm_up()
         self._out = SourcePublishers(self, self._source)
         if not self._out.topics:
             raise FileError(f"{settings.source} holds no sensor or TF messages to play")

@@ -58,6 +58,9 @@ class Source(ABC):
         if text not in self.notes:
             self.notes.append(text)
 
+    def warm_up(self) -> None:  # noqa: B027
+        """Slow preparation that would otherwise delay the first reading."""
+
     def close(self) -> None:  # noqa: B027
         """Removes temporary files, for a source that makes any."""
 

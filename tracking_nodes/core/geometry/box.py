@@ -21,6 +21,8 @@ class Box(NamedTuple):
 
     def clipped(self, width: float, height: float) -> "Box":
         """The part inside an image of that size; of no area if there is none."""
+        if min(self.x, self.y) >= 0 and self.x + self.w <= width and self.y + self.h <= height:
+            return self
         left, top = max(self.x, 0.0), max(self.y, 0.0)
         right, bottom = min(self.x + self.w, width), min(self.y + self.h, height)
         return Box(left, top, max(right - left, 0.0), max(bottom - top, 0.0))

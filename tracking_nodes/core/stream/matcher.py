@@ -142,11 +142,10 @@ class Matcher:
         # The next reading cannot be nearer than one that is within half a period.
         if nearest and 2 * abs(nearest.stamp - trigger.stamp) <= timeline.shortest_interval:
             return nearest
-        silent = not queue or trigger.stamp - queue[-1].stamp > nanoseconds(
-            self.parameters.max_wait
-        )
+        expiry = self._pending[-1].stamp - nanoseconds(self.parameters.max_wait)
+        silent = not queue or queue[-1].stamp < expiry
         if silent and not one.required:
-            return None
+            return nearest
         raise _NotReadyError(self._why_missing(one, trigger))
 
     def _passed(self, one: Input, trigger: Reading) -> bool:
@@ -182,7 +181,7 @@ class Matcher:
             f"{'behind' if skew > 0 else 'ahead of'} {self.trigger.name}"
         )
         if abs(skew) > _OTHER_CLOCK:
-            skew = trigger.stamp - self._queues[name][-1].stamp
+            skew = self._pending[-1].stamp - self._queues[name][-1].stamp
             return (
                 f"the clocks differ: {measured}; check use_sim_time, or add "
                 f"{seconds_text(skew, 3)} to {name}.offset"

@@ -4,6 +4,7 @@ import math
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.box import Box
+from tracking_nodes.core.tracking.confidence import Confidence
 from tracking_nodes.core.tracking.hog import CELL, hog
 from tracking_nodes.core.tracking.kernel_filter import KernelFilter
 from tracking_nodes.core.tracking.patch import read_patch
@@ -18,8 +19,6 @@ _CELLS = 32
 _FAST_SIDES = (8, 10, 12, 16, 18, 20, 24, 30, 32, 36, 40, 48, 50, 54, 60, 64, 72, 80, 96)
 _LABEL_WIDTH = 0.1
 _RATE = 0.02
-_USUAL_RATE = 0.005
-_LEAST_USUAL_PEAK = 0.3
 
 
 class Kcf:
@@ -33,48 +32,53 @@ class Kcf:
         cell = math.sqrt(width * height) / _CELLS
         self._cells = (_fast_side(width / cell), _fast_side(height / cell))
         self._cell_per_side = cell / side
-        self._position = KernelFilter(self._features(pixels), _LABEL_WIDTH * side / cell)
+        self._inside = tuple(
+            _middle(cells, length / cell)
+            for cells, length in zip(self._cells, box[2:], strict=True)
+        )
+        features = self._features(pixels, box)
+        self._position = KernelFilter(features, _LABEL_WIDTH * side / cell)
         self._scale = ScaleFilter(pixels, box)
-        self._usual_peak = 0.0
-        self._peaks = 0
+        self._confidence = Confidence(self._crop(features))
 
     def update(self, pixels: Array) -> float:
-        """Moves `box` to the target and returns the score, from 0 to 1."""
-        peak = self._position.locate(self._position.spectrum(self._features(pixels)))
-        score = self._score(peak.height)
-        if score < self._lost_below:
-            return score
-
+        """Moves `box` to the target and returns the score. A lost target changes nothing."""
         height, width = pixels.shape[:2]
-        x, y = self.box.centre
-        x = min(max(x + peak.dx * self._cell, 0), width)
-        y = min(max(y + peak.dy * self._cell, 0), height)
-        w, h = self.box.w, self.box.h
+        (x, y), w, h = self.box.centre, self.box.w, self.box.h
+        peak = self._position.locate(self._features(pixels, self.box))
+        x = min(max(x + peak.dx * self._cell(self.box), 0), width)
+        y = min(max(y + peak.dy * self._cell(self.box), 0), height)
+
         sizes = self._scale.sample(pixels, Box.around(x, y, w, h))
         growth = self._scale.growth(sizes)
         allowed = min(max(growth, SMALLEST_SIDE / min(w, h)), max(min(width / w, height / h), 1))
-        self.box = Box.around(x, y, w * allowed, h * allowed)
+        found = Box.around(x, y, w * allowed, h * allowed)
 
-        self._scale.learn(sizes, growth)
-        self._position.learn(self._position.spectrum(self._features(pixels)), _RATE)
-        self._peaks += 1
-        self._usual_peak += max(1 / self._peaks, _USUAL_RATE) * (peak.height - self._usual_peak)
+        features = self._features(pixels, found)
+        score = self._confidence.score(peak.height, self._crop(features))
+        if score >= self._lost_below:
+            self.box = found
+            self._position.learn(features, _RATE)
+            self._scale.learn(sizes, growth)
+            self._confidence.learn(peak.height, self._crop(features))
         return score
 
-    def _score(self, peak: float) -> float:
-        """The peak against its running mean, since its plain height depends on the target."""
-        return min(max(peak / max(self._usual_peak, _LEAST_USUAL_PEAK), 0.0), 1.0)
-
-    @property
-    def _cell(self) -> float:
+    def _cell(self, box: Box) -> float:
         """A cell's side in image pixels."""
-        return self._cell_per_side * math.sqrt(self.box.w * self.box.h)
+        return self._cell_per_side * math.sqrt(box.w * box.h)
 
-    def _features(self, pixels: Array) -> Array:
+    def _features(self, pixels: Array, box: Box) -> Array:
         columns, rows = self._cells
-        extent = (columns * self._cell, rows * self._cell)
-        patch = read_patch(pixels, self.box.centre, extent, (columns * CELL, rows * CELL))
-        return hog(patch[None])[0]
+        extent = (columns * self._cell(box), rows * self._cell(box))
+        return hog(read_patch(pixels, box.centre, extent, (columns * CELL, rows * CELL))[None])[0]
+
+    def _crop(self, features: Array) -> Array:
+        return features[:, self._inside[1], self._inside[0]]
+
+
+def _middle(cells: int, length: float) -> slice:
+    half = min(max(round(length / 2), 1), cells // 2)
+    return slice(cells // 2 - half, cells // 2 + half)
 
 
 def _fast_side(cells: float) -> int:

@@ -20,21 +20,21 @@ class Peak(NamedTuple):
 
 
 class KernelFilter:
-    """Works on spectra of shape (channels, rows, columns / 2 + 1); both sides must be even."""
+    """Features are (channels, rows, columns), with an even number of rows and of columns."""
 
     def __init__(self, features: Array, label_width: float) -> None:
         self._shape = rows, columns = features.shape[1:]
         self._window = np.outer(*(np.hanning(n + 2)[1:-1] for n in self._shape)).astype(np.float32)
-        self._down, self._across = fft.fftfreq(rows), fft.rfftfreq(columns)
-        y, x = self._down[:, None] * rows, fft.fftfreq(columns) * columns
+        y, x = fft.fftfreq(rows)[:, None] * rows, fft.fftfreq(columns) * columns
         self._label = fft.rfft2(np.exp(-0.5 * (x * x + y * y) / label_width**2).astype(np.float32))
-        self._template = self.spectrum(features)
+        self._template = self._spectrum(features)
         self._weights = self._solve(self._template)
 
-    def spectrum(self, features: Array) -> Array:
+    def _spectrum(self, features: Array) -> Array:
         return fft.rfft2(features * self._window)
 
-    def locate(self, spectrum: Array) -> Peak:
+    def locate(self, features: Array) -> Peak:
+        spectrum = self._spectrum(features)
         response = fft.irfft2(self._weights * self._similarity(spectrum, self._template))
         rows, columns = self._shape
         row, column = divmod(int(response.argmax()), columns)
@@ -46,7 +46,8 @@ class KernelFilter:
             float(response[row, column]),
         )
 
-    def learn(self, spectrum: Array, rate: float) -> None:
+    def learn(self, features: Array, rate: float) -> None:
+        spectrum = self._spectrum(features)
         self._weights += rate * (self._solve(spectrum) - self._weights)
         self._template += rate * (spectrum - self._template)
 

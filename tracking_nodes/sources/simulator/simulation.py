@@ -55,6 +55,9 @@ class Simulation(Source):
             if stamp >= start:
                 yield Entry(self.topics[name], stamp, partial(self._measure, name, stamp))
 
+    def warm_up(self) -> None:
+        self._colour(self.start)
+
     def true_box(self, stamp: int) -> Box:
         """The cart in the camera's image: for scoring, and as the box that a user would draw."""
         time = _time(stamp)
