@@ -1,0 +1,19 @@
+import json
+import re
+import subprocess
+import sys
+
+from support.scenes import read_rows
+
+
+def test_the_live_demo_ends_by_itself_with_errors_against_truth(tmp_path):
+    command = [sys.executable, "-m", "tracking_nodes.cli.main", "demo", "--live"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600)
+    assert (done.returncode, done.stderr) == (0, "")
+    out = tmp_path / "results/demo"
+    assert f"Report: {out / 'report.html'}" in done.stdout
+    assert float(re.search(r"Success AUC +(\S+)", done.stdout)[1]) > 0.7
+    summary = json.loads((out / "summary.json").read_text())
+    assert len(read_rows(out / "target.csv")) == summary["tracker"]["frames"]
+    assert summary["tracker"]["frames"] + summary["tracker"]["dropped"] == 361
+    assert {log.stem for log in (out / "logs").iterdir()} == {"player", "tf_tree", "tracker"}

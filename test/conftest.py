@@ -1,0 +1,35 @@
+import os
+from contextlib import closing
+
+import pytest
+
+# Before rclpy loads: a number of the wrong type then raises instead of being sent corrupted.
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+
+
+@pytest.fixture
+def graph(tmp_path):
+    """Real rclpy over real DDS, on loopback and in a domain of its own."""
+    from support.live import Graph
+
+    with closing(Graph(tmp_path / "logs")) as graph:
+        yield graph
+    for log in sorted((tmp_path / "logs").iterdir()):
+        text = log.read_text()
+        print(f"--- {log.name}\n{text}")
+        assert "Traceback" not in text
+
+
+@pytest.fixture
+def cli(capfd, monkeypatch, tmp_path):
+    """Runs `tracking-nodes` in an empty folder; gives the status, the output and the errors."""
+    from tracking_nodes.cli.main import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        capfd.readouterr()
+        status = main([str(argument) for argument in arguments])
+        return status, *capfd.readouterr()
+
+    return run

@@ -1,0 +1,80 @@
+"""The launch files, the config and the views, checked against what colcon installed."""
+
+import ast
+import os
+import sys
+from xml.etree import ElementTree
+
+import pytest
+from support.data import ROOT
+from support.launch_reader import declared_arguments, read_launch
+
+from tracking_nodes.core.parameters import resolve
+from tracking_nodes.replay.runner import CAPABILITIES, specs_of
+from tracking_nodes.sources.playback import PlayerParameters
+from tracking_nodes.sources.simulator.simulation import Simulation
+from tracking_nodes.storage.parameter_file import read_parameter_file
+from tracking_nodes.storage.yaml_file import read_yaml
+
+FILES = sorted(path.name for path in (ROOT / "launch").iterdir() if path.name != "rviz.launch.xml")
+SPECS = {**specs_of([*CAPABILITIES, "tf_tree"]), "player": PlayerParameters.specs()}
+
+
+@pytest.mark.parametrize("file", FILES)
+def test_names_only_what_exists(prefix, file):
+    share = prefix / "share/tracking_nodes"
+    path = share / "launch" / file
+    arguments = declared_arguments(path)
+    assert {"namespace", "params_file", "use_sim_time", "rviz"} <= set(arguments)
+    *nodes, rviz = read_launch(path, share, bag="x", namespace="r1", rviz="true")
+    assert rviz.executable == "rviz2"
+    assert os.path.isfile(rviz.arguments[1])
+    assert len({node.name for node in nodes}) == len(nodes) > 0
+    for node in (*nodes, rviz):
+        assert node.namespace == "r1"
+        assert (node.remaps["/tf"], node.remaps["/tf_static"]) == ("tf", "tf_static")
+    for node in nodes:
+        assert os.access(prefix / "lib" / node.package / node.executable, os.X_OK)
+        kind = CAPABILITIES.get(node.name)
+        inputs = {one.topic for one in kind.CAPABILITY.INPUTS} if kind else set()
+        public = {topic for topic in inputs if not topic.startswith(f"{node.name}/")}
+        assert node.remaps.keys() - {"/tf", "/tf_static", "/clock"} == public
+        assert public <= set(arguments)
+        file, *values = node.parameters
+        assert file.is_file()
+        assert {name for one in values for name in one} <= {"use_sim_time", *SPECS[node.name]}
+
+
+def test_the_shipped_config_states_the_defaults():
+    for section in read_parameter_file(ROOT / "config/robot.yaml"):
+        assert section.pattern == f"/**/{section.node}"
+        assert resolve(SPECS[section.node], section.values) == resolve(SPECS[section.node], {})
+
+
+def test_the_demo_starts_on_the_cart():
+    (section,) = read_parameter_file(ROOT / "config/demo.yaml")
+    simulation = Simulation()
+    assert section.values["initial_box"] == pytest.approx(
+        simulation.true_box(simulation.start), abs=1
+    )
+
+
+@pytest.mark.parametrize("view", sorted((ROOT / "rviz").iterdir()), ids=lambda path: path.name)
+def test_views_show_topics_that_exist(view):
+    displays = read_yaml(view)["Visualization Manager"]["Displays"]
+    shown = {(d["Class"].split("/")[1], d["Topic"]["Value"]) for d in displays if "Topic" in d}
+    assert ("Image", "tracker/image") in shown
+    assert shown <= {("Image", "tracker/image"), ("LaserScan", "scan")}
+
+
+def test_package_xml_names_every_ros_package_that_is_imported():
+    imported = set()
+    for path in (ROOT / "tracking_nodes").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                imported.add((getattr(node, "module", None) or node.names[0].name).split(".")[0])
+    from_pypi = {line.split(">")[0].split(".")[0] for line in (ROOT / "requirements.txt").open()}
+    named = {entry.text for entry in ElementTree.parse(ROOT / "package.xml").iter("exec_depend")}
+    keys = {"tf2_ros": "tf2_ros_py", "numpy": "python3-numpy", "cv2": "python3-opencv"}
+    others = imported - sys.stdlib_module_names - from_pypi - {"tracking_nodes"}
+    assert {keys.get(name, name) for name in others} <= named

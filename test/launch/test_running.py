@@ -1,0 +1,105 @@
+"""Starts what the launch files name: with `ros2 launch` where there is one, else by our reader."""
+
+import os
+import shutil
+import sysconfig
+
+import pytest
+from support.launch_reader import read_launch
+from support.scenes import FIRST_BOX, camera_bag, frame, true_box
+
+from tracking_nodes.core.stream.readings import Image
+from tracking_nodes.messages.boxes import read_boxes
+from tracking_nodes.ros.distro import to_ros
+
+
+@pytest.fixture
+def launch(graph, prefix, tmp_path, monkeypatch):
+    share = prefix / "share/tracking_nodes"
+    modules = sysconfig.get_path("purelib", "posix_prefix", {"base": prefix})
+    for name, path in (("AMENT_PREFIX_PATH", prefix), ("PYTHONPATH", modules)):
+        monkeypatch.setenv(name, str(path), prepend=os.pathsep)
+
+    def start(file, **arguments):
+        arguments = {"rviz": "false", **{name: str(value) for name, value in arguments.items()}}
+        if shutil.which("ros2"):
+            rules = [f"{name}:={value}" for name, value in arguments.items()]
+            graph.start(
+                "launch", ["ros2", "launch", "--noninteractive", "tracking_nodes", file, *rules]
+            )
+        else:
+            for node in read_launch(share / "launch" / file, share, **arguments):
+                graph.start(node.name, node.command(prefix, tmp_path))
+
+    return start
+
+
+def first_box(graph, out):
+    graph.until(lambda: out)
+    return read_boxes(out[0]).detections[0].box
+
+
+@pytest.mark.parametrize("argument", [{}, {"initial_box": FIRST_BOX}], ids=["file", "argument"])
+def test_tracker_takes_its_box_from_the_argument_or_else_the_file(
+    graph, launch, tmp_path, argument
+):
+    file = tmp_path / "my params.yaml"
+    file.write_text("/**/tracker:\n  ros__parameters:\n    initial_box: [10, 20, 30, 40]\n")
+    out = graph.boxes()
+    launch("tracker.launch.xml", image="/front/raw", params_file=file, **argument)
+    graph.status("tracker")
+    graph.connected("/front/raw", Image).publish(to_ros(frame(0)))
+    assert first_box(graph, out) == (true_box(0) if argument else (10, 20, 30, 40))
+
+
+def test_tf_tree(graph, launch, prefix):
+    launch("tf_tree.launch.xml", mounts_file=prefix / "share/tracking_nodes/config/mounts.yaml")
+    status = graph.status("tf_tree")
+    assert (status.level, status.values["mounts"]) == (0, "4")
+
+
+def test_player(graph, launch, tmp_path):
+    images = graph.listen("image/compressed", "sensor_msgs/msg/CompressedImage")
+    launch("player.launch.xml", bag=camera_bag(tmp_path / "bag", 5), loop="true", rate=2)
+    graph.until(lambda: len(images) > 5)
+    assert images[5].header == images[0].header
+
+
+def test_two_robots_do_not_cross_talk(graph, launch, prefix):
+    outs = {name: graph.boxes(f"/{name}/tracker/target") for name in ("one", "two")}
+    mounts = prefix / "share/tracking_nodes/config/mounts.yaml"
+    launch("robot.launch.xml", namespace="one", initial_box=FIRST_BOX, mounts_file=mounts)
+    launch("robot.launch.xml", namespace="two", initial_box=FIRST_BOX)
+    for name in outs:
+        graph.status(f"{name}/tracker")
+    graph.connected("/one/image", Image).publish(to_ros(frame(0)))
+    assert first_box(graph, outs["one"]) == true_box(0)
+    assert graph.status("one/tf_tree").values["parent of laser"] == "base_link"
+    assert graph.status("two/tf_tree").values == {"mounts": "0"}
+    assert not outs["two"]
+    shared = {name for name, _ in graph.node.get_topic_names_and_types() if name.count("/") == 1}
+    assert shared <= {"/parameter_events", "/rosout"}
+
+
+def test_replay_handles_the_whole_bag(graph, launch, tmp_path):
+    bag = camera_bag(tmp_path / "bag", topic="/front/raw")
+    launch(
+        "replay.launch.xml", bag=bag, image="/front/raw", initial_box=FIRST_BOX, lock_step="true"
+    )
+    status = graph.status("tracker", lambda status: status.values["frames"] == "30")
+    assert "target 1: tracking" in status.message
+
+
+def test_replay_plays_a_bag_that_has_nothing_for_the_tracker(graph, launch, tmp_path):
+    launch("replay.launch.xml", bag=camera_bag(tmp_path / "bag", topic="/front/raw"), loop="true")
+    graph.status("tracker", "remap image to /front/raw/compressed")
+    graph.status("player", "/tracker subscribes to none of /front/raw/compressed")
+
+
+def test_demo(graph, launch):
+    launch("demo.launch.xml", namespace="sim")
+    status = graph.status("sim/tracker", lambda status: int(status.values["frames"]) > 20)
+    assert "target 1: tracking" in status.message
+    tree = graph.status("sim/tf_tree", lambda status: status.level == 0)
+    assert tree.values["parent of base_footprint"] == "odom"
+    assert tree.values["parent of camera_optical_frame"] == "camera_link"

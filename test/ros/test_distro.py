@@ -1,0 +1,43 @@
+"""With a ROS distro sourced these go through cv_bridge, sensor_msgs_py and tf2_ros."""
+
+import numpy as np
+import pytest
+from rclpy.serialization import deserialize_message, serialize_message
+from support.scenes import boxes, frame, true_box
+
+from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.geometry.transform_tree import Edge
+from tracking_nodes.core.stream.readings import CameraInfo, Cloud, Depth, Image, Scan, Transforms
+from tracking_nodes.messages import cdr
+from tracking_nodes.messages.convert import READERS, message_type, to_message
+from tracking_nodes.messages.fields import Message
+from tracking_nodes.ros.build import build, message_class
+from tracking_nodes.ros.distro import to_ros
+
+POINTS = np.array([(1, 2, 3, 7), (4, 5, 6, 8)], [*((n, "f4") for n in "xyz"), ("ring", "u2")])
+READINGS = [
+    frame(0),
+    Image(1, "a", np.arange(12, dtype=np.uint16).reshape(3, 4)[:, ::2]),
+    Depth(1, "a", np.array([[1.5, np.nan]], np.float32)),
+    CameraInfo(1, "a", 4, 3, np.eye(3), "plumb_bob", np.arange(5), np.eye(3), np.eye(3, 4)),
+    Scan(1, "a", np.array([1, np.inf, np.nan], np.float32), -1, 0.5, 0, 0.25, 8),
+    Cloud(1, "a", POINTS),
+    Cloud(1, "a", POINTS[:0]),
+    boxes(1, true_box(0)),
+    Transforms(1, "", (Edge("a", "b", Pose((1, 2, 3)), 1, static=False),)),
+]
+
+
+@pytest.mark.parametrize("reading", READINGS, ids=lambda reading: type(reading).__name__)
+def test_rclpy_and_bags_read_each_others_bytes(reading):
+    name = message_type(type(reading))
+    from_node = cdr.deserialize(serialize_message(to_ros(reading)), name)
+    from_bag = deserialize_message(cdr.serialize(to_message(reading)), message_class(name))
+    for message in (from_node, from_bag):
+        np.testing.assert_equal(vars(READERS[type(reading)][name](message)), vars(reading))
+
+
+def test_numbers_are_cast_to_their_fields_type():
+    point = build(Message("geometry_msgs/msg/Point", {"x": 1, "y": np.float32(2)}))
+    received = deserialize_message(serialize_message(point), type(point))
+    assert (received.x, received.y) == (1.0, 2.0)
