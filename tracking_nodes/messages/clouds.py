@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.recfunctions import repack_fields
 
+from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.stream.readings import Cloud
 from tracking_nodes.messages.fields import Fields, Message, header_fields, read_header
@@ -32,7 +33,7 @@ def read_cloud(message: Any) -> Cloud:
         )
         row_step = max(message.row_step, message.width * message.point_step)
         shape, strides = (message.height, message.width), (row_step, message.point_step)
-        points = np.ndarray(shape, layout, message.data, strides=strides)
+        points: Array = np.ndarray(shape, layout, message.data, strides=strides)
     except (KeyError, TypeError, ValueError):
         raise DataError(
             f"a cloud of {message.width}x{message.height} points does not fit its fields, its "
