@@ -7,8 +7,10 @@ from setuptools import find_packages, setup
 NAME = "tracking_nodes"
 NODES = ["player", "tf_tree", "tracker"]
 
-manifest = ElementTree.parse("package.xml")
-lines = Path("requirements.txt").read_text(encoding="utf-8").splitlines()
+# `colcon build --symlink-install` runs this file through a link in another folder.
+source = Path(__file__).resolve().parent
+manifest = ElementTree.parse(source / "package.xml")
+lines = (source / "requirements.txt").read_text(encoding="utf-8").splitlines()
 libraries = [line for line in lines if line and not line.startswith("#")]
 
 setup(

@@ -19,28 +19,32 @@ class Confidence:
     other compares only what is inside the box with how the target has looked lately.
     """
 
-    def __init__(self, inside: Array) -> None:
-        self._look = _unit(inside)
+    def __init__(self, look: Array) -> None:
+        self._look = look
         self._usual = np.full(2, _LEAST_USUAL)
         self._frames = 0
 
-    def score(self, peak: float, inside: Array) -> float:
-        """From 0 to 1. `inside` holds the box's features as (channels, rows, columns)."""
-        shares = self._measures(peak, inside) / np.maximum(self._usual, _LEAST_USUAL)
-        return float(np.clip(min(shares[0], _LOOK_GAIN * shares[1]), 0, 1))
+    def score(self, peak: float, look: Array) -> float:
+        """From 0 to 1."""
+        of_peak, of_look = self._measures(peak, look) / np.maximum(self._usual, _LEAST_USUAL)
+        return float(max(min(of_peak, _LOOK_GAIN * of_look, 1), 0))
 
-    def learn(self, peak: float, inside: Array) -> None:
+    def learn(self, peak: float, look: Array) -> None:
         # A doubtful frame counts for little, or a slow occluder would become the target's look.
-        trust = self.score(peak, inside) ** _DOUBT
+        trust = self.score(peak, look) ** _DOUBT
         self._frames += 1
         rate = max(1 / self._frames, _USUAL_RATE)
-        self._usual += rate * (self._measures(peak, inside) - self._usual)
-        self._look = _unit(self._look + trust * _LOOK_RATE * (_unit(inside) - self._look))
+        self._usual += rate * (self._measures(peak, look) - self._usual)
+        self._look = _unit(self._look + trust * _LOOK_RATE * (look - self._look))
 
-    def _measures(self, peak: float, inside: Array) -> Array:
-        return np.array([peak, np.vdot(self._look, _unit(inside))])
+    def _measures(self, peak: float, look: Array) -> Array:
+        return np.array([peak, self._look @ look])
 
 
-def _unit(features: Array) -> Array:
-    centred = features - features.mean(axis=(1, 2), keepdims=True)
-    return centred / (np.linalg.norm(centred) + 1e-6)
+def look_of(inside: Array) -> Array:
+    """The pattern in a box's features (channels, rows, columns), as a unit vector."""
+    return _unit((inside - inside.mean(axis=(1, 2), keepdims=True)).ravel())
+
+
+def _unit(vector: Array) -> Array:
+    return vector / (float(vector @ vector) ** 0.5 + 1e-6)

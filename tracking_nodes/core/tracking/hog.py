@@ -18,15 +18,16 @@ def _direction_table() -> Array:
     """The nearest of the 18 directions for every gradient that 8-bit pixels can have."""
     dy, dx = np.mgrid[-255:256, -255:256]
     turns = np.arctan2(dy, dx) / (2 * np.pi)
-    return (np.floor(turns * _DIRECTIONS + 0.5) % _DIRECTIONS).astype(np.uint8)
+    return (np.floor(turns * _DIRECTIONS + 0.5) % _DIRECTIONS).astype(np.uint8).ravel()
 
 
 _TABLE = _direction_table()
 
 
 def hog(patches: Array) -> Array:
-    """From 8-bit patches (n, h, w) or (n, h, w, colours) to float32 (n, 32, h / 4, w / 4)."""
+    """From 8-bit patches (n, h, w) or (n, h, w, 3) to float32 (n, 32, h / 4, w / 4)."""
     count, height, width = patches.shape[:3]
+    assert height % CELL == width % CELL == 0
     features = np.empty((count, CHANNELS, height // CELL, width // CELL), np.float32)
     _describe(np.ascontiguousarray(patches).reshape(count, height, width, -1), _TABLE, features)
     return features
@@ -46,36 +47,65 @@ def _describe(patches: Array, table: Array, features: Array) -> None:
 @kernel
 def _vote(patch: Array, table: Array, votes: Array, brightness: Array) -> None:
     """Shares each pixel's strongest gradient among its four nearest cells."""
-    height, width, colours = brightness.shape[0] * CELL, brightness.shape[1] * CELL, patch.shape[2]
-    brightness[:] = -0.5
-    to_brightness = np.float32(1 / (255 * CELL * CELL * colours))
+    height, width, colours = patch.shape
+    lines = patch.reshape(height, width * colours)
+    keys = np.empty(width * colours, np.int64)
+    strengths = np.empty(width, np.float32)
+    totals = np.zeros(width * colours, np.int32)
     for y in range(height):
-        above, below = patch[max(y - 1, 0)], patch[min(y + 1, height - 1)]
-        line = patch[y]
-        row = np.uint32((y + CELL // 2) // CELL)
+        _gradients(lines[max(y - 1, 0)], lines[y], lines[min(y + 1, height - 1)], colours, keys)
+        if colours == 3:
+            for x in range(width):
+                keys[x] = max(keys[3 * x], keys[3 * x + 1], keys[3 * x + 2])
+        for x in range(width):
+            strengths[x] = np.sqrt(np.float32(keys[x] >> 32))
+
+        # Unsigned indices spare numba its test for negative ones.
+        row, next_row = np.uint32((y + CELL // 2) // CELL), np.uint32((y + CELL // 2) // CELL + 1)
         down = np.float32(((y + CELL // 2) % CELL + 0.5) / CELL)
         for x in range(width):
-            here = np.uint32(x)
-            left, right = np.uint32(max(x - 1, 0)), np.uint32(min(x + 1, width - 1))
-            best, best_dx, best_dy, total = -1, 0, 0, 0
-            for colour in range(colours):
-                dx = int(np.int32(line[right, colour]) - np.int32(line[left, colour]))
-                dy = int(np.int32(below[here, colour]) - np.int32(above[here, colour]))
-                total += line[here, colour]
-                if dx * dx + dy * dy > best:
-                    best, best_dx, best_dy = dx * dx + dy * dy, dx, dy
-            brightness[np.uint32(y // CELL), np.uint32(x // CELL)] += total * to_brightness
-            direction = table[np.uint32(best_dy + 255), np.uint32(best_dx + 255)]
+            direction = table[np.uint32(keys[x])]
             column = np.uint32((x + CELL // 2) // CELL)
-            across = np.float32(((x + CELL // 2) % CELL + 0.5) / CELL)
-            strength = np.sqrt(np.float32(best))
-            lower = strength * down
-            upper = strength - lower
-            next_row, next_column = np.uint32(row + 1), np.uint32(column + 1)
+            next_column = np.uint32(column + 1)
+            across = np.float32((x + CELL // 2) % CELL) * np.float32(1 / CELL) + np.float32(
+                0.5 / CELL
+            )
+            lower = strengths[x] * down
+            upper = strengths[x] - lower
             votes[direction, row, column] += upper - upper * across
             votes[direction, row, next_column] += upper * across
             votes[direction, next_row, column] += lower - lower * across
             votes[direction, next_row, next_column] += lower * across
+
+        line = lines[y]
+        for index in range(len(line)):
+            totals[index] += line[index]
+        if y % CELL == CELL - 1:
+            for cell in range(width // CELL):
+                total = totals[cell * CELL * colours : (cell + 1) * CELL * colours].sum()
+                brightness[y // CELL, cell] = total / (255 * CELL * CELL * colours) - 0.5
+            totals[:] = 0
+
+
+@kernel
+def _gradients(above: Array, line: Array, below: Array, colours: int, keys: Array) -> None:
+    """One key per sample of a line, in loops plain enough to be vectorised."""
+    last = len(line) - colours
+    ahead, inner_above, inner_below = line[2 * colours :], above[colours:], below[colours:]
+    inner_keys = keys[colours:]
+    for index in range(last - colours):
+        inner_keys[index] = _key(line[index], ahead[index], inner_above[index], inner_below[index])
+    for index in range(colours):
+        keys[index] = _key(line[index], line[index + colours], above[index], below[index])
+        end = last + index
+        keys[end] = _key(line[end - colours], line[end], above[end], below[end])
+
+
+@kernel
+def _key(left: int, right: int, above: int, below: int) -> np.int64:
+    """The squared gradient above its place in the direction table, so that `max` picks both."""
+    dx, dy = np.int64(right) - np.int64(left), np.int64(below) - np.int64(above)
+    return ((dx * dx + dy * dy) << 32) | ((dy + 255) * 511 + dx + 255)
 
 
 @kernel

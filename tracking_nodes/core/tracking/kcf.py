@@ -4,7 +4,7 @@ import math
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.box import Box
-from tracking_nodes.core.tracking.confidence import Confidence
+from tracking_nodes.core.tracking.confidence import Confidence, look_of
 from tracking_nodes.core.tracking.hog import CELL, hog
 from tracking_nodes.core.tracking.kernel_filter import KernelFilter
 from tracking_nodes.core.tracking.patch import read_patch
@@ -39,7 +39,7 @@ class Kcf:
         features = self._features(pixels, box)
         self._position = KernelFilter(features, _LABEL_WIDTH * side / cell)
         self._scale = ScaleFilter(pixels, box)
-        self._confidence = Confidence(self._crop(features))
+        self._confidence = Confidence(self._look(features))
 
     def update(self, pixels: Array) -> float:
         """Moves `box` to the target and returns the score. A lost target changes nothing."""
@@ -55,12 +55,13 @@ class Kcf:
         found = Box.around(x, y, w * allowed, h * allowed)
 
         features = self._features(pixels, found)
-        score = self._confidence.score(peak.height, self._crop(features))
+        look = self._look(features)
+        score = self._confidence.score(peak.height, look)
         if score >= self._lost_below:
             self.box = found
             self._position.learn(features, _RATE)
             self._scale.learn(sizes, growth)
-            self._confidence.learn(peak.height, self._crop(features))
+            self._confidence.learn(peak.height, look)
         return score
 
     def _cell(self, box: Box) -> float:
@@ -72,8 +73,8 @@ class Kcf:
         extent = (columns * self._cell(box), rows * self._cell(box))
         return hog(read_patch(pixels, box.centre, extent, (columns * CELL, rows * CELL))[None])[0]
 
-    def _crop(self, features: Array) -> Array:
-        return features[:, self._inside[1], self._inside[0]]
+    def _look(self, features: Array) -> Array:
+        return look_of(features[:, self._inside[1], self._inside[0]])
 
 
 def _middle(cells: int, length: float) -> slice:
