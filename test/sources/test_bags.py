@@ -57,7 +57,7 @@ def ros1_bag(folder, compression=None):
 def ros1_mcap(folder, **options):
     folder.mkdir()
     with (folder / "one.mcap").open("wb") as file:
-        writer = McapWriter(file, **options)
+        writer = McapWriter(file, chunk_size=100_000, **options)
         writer.start("ros1")
         definition = ROS1.generate_msgdef(SCAN)[0].encode()
         schema = writer.register_schema("sensor_msgs/LaserScan", "ros1msg", definition)
@@ -118,6 +118,19 @@ def test_a_bag_cut_short_yields_what_it_holds_and_says_so(tmp_path, name):
         assert (share - (0.25 if "-" in name else 0.05)) * COUNT < count < COUNT
         assert "cut short" in notes
         assert file.read_bytes() == cut
+
+
+@pytest.mark.parametrize("name", ["sqlite", "ros1", "ros1-lz4", "ros1-mcap-lz4"])
+def test_reading_carries_on_past_a_hole(tmp_path, name):
+    file = FORMATS[name](tmp_path / "bag")
+    content = bytearray(file.read_bytes())
+    content[163840:172032] = bytes(8192)
+    file.write_bytes(content)
+    with closing(open_source(file)) as source:
+        times = [entry.time for entry in source.read(["/scan"])]
+    assert 0.7 * COUNT < len(times) == len(set(times)) < COUNT
+    assert times[-1] == 10**9 + (COUNT - 1) * 10**8
+    assert "damaged" in source.notes[0]
 
 
 @pytest.mark.parametrize("name", FORMATS)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ class BagFile(ABC):
     """One storage file. Its counts come from the file itself, never from metadata.yaml."""
 
     FORMAT: str
+    BROKEN: tuple[type[Exception], ...]
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -32,14 +33,33 @@ class BagFile(ABC):
         self.end = 0
         self.damaged = False
         """Whether it is cut short or broken. Reading may be the first to show it."""
+        self._indexed = True
 
-    @abstractmethod
     def records(self, topics: Collection[str], start: int) -> Iterator[Record]:
         """Whatever is whole of `topics`, from time `start` on."""
+        if self._indexed:
+            try:
+                for record in self._look_up(topics, start):
+                    start = record.time + 1
+                    yield record
+                return
+            except self.BROKEN:
+                self.damaged = True
+        yield from (r for r in self._walk() if r.channel.topic in topics and r.time >= start)
 
-    def _tally(self, records: Iterable[Record]) -> None:
-        """Takes counts and times from a full pass, for a file without a usable index."""
-        for record in records:
+    @abstractmethod
+    def _look_up(self, topics: Collection[str], start: int) -> Iterator[Record]:
+        """In order of time, through the file's index. Raises one of `BROKEN` at damage."""
+
+    @abstractmethod
+    def _walk(self) -> Iterator[Record]:
+        """Front to back, without the index and past what damage it can."""
+
+    def _do_without_index(self) -> None:
+        """Takes counts and times from a full pass."""
+        self._indexed = False
+        self.counts.clear()
+        for record in self._walk():
             self.start = min(self.start, record.time) if self.counts else record.time
             self.end = max(self.end, record.time)
             self.counts[record.channel] += 1

@@ -2,6 +2,7 @@
 
 import io
 import struct
+import zlib
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import IO
@@ -19,39 +20,32 @@ from tracking_nodes.sources.bags.bag_file import BagFile, Channel, Record
 
 _MAGIC = b"\x89MCAP0\r\n"
 _RECORD = struct.Struct("<BQ")
-_CHUNK = struct.Struct("<28xI")
+_CHUNK = struct.Struct("<24xII")
 _BROKEN = (McapError, KeyError, MemoryError, ValueError, struct.error, *decompress.ERRORS)
 
 
 class McapFile(BagFile):
     FORMAT = "MCAP"
+    BROKEN = _BROKEN
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
+        self._channels: dict[int, Channel] = {}
         self._size = path.stat().st_size
         with path.open("rb") as file:
             if not _MAGIC.startswith(file.read(len(_MAGIC))):
                 raise FileError(f"{path} is not an MCAP file: it does not begin like one")
             file.seek(max(self._size - len(_MAGIC), 0))
             self.damaged = self._size < 2 * len(_MAGIC) or file.read() != _MAGIC
-            self._indexed = not self.damaged and self._read_summary(file)
-        if not self._indexed:
-            self._tally(self._walk_file())
+            if self.damaged or not self._read_summary(file):
+                self._do_without_index()
 
-    def records(self, topics: Collection[str], start: int) -> Iterator[Record]:
-        if not self._indexed:
-            yield from (
-                r for r in self._walk_file() if r.channel.topic in topics and r.time >= start
-            )
-            return
-        try:
-            with self.path.open("rb") as file:
-                reader = SeekingReader(file, validate_crcs=True)
-                for schema, channel, message in reader.iter_messages(list(topics)):
-                    if message.log_time >= start:
-                        yield Record(message.log_time, _channel(channel, schema), message.data)
-        except _BROKEN:
-            self.damaged = True
+    def _look_up(self, topics: Collection[str], start: int) -> Iterator[Record]:
+        with self.path.open("rb") as file:
+            reader = SeekingReader(file, validate_crcs=True)
+            for schema, channel, message in reader.iter_messages(list(topics)):
+                if message.log_time >= start:
+                    yield Record(message.log_time, _channel(channel, schema), message.data)
 
     def _read_summary(self, file: IO[bytes]) -> bool:
         file.seek(0)
@@ -67,18 +61,19 @@ class McapFile(BagFile):
         if sum(counts) != statistics.message_count:
             return False
         for channel, count in zip(summary.channels.values(), counts, strict=True):
-            self.counts[_channel(channel, summary.schemas.get(channel.schema_id))] += count
+            self._channels[channel.id] = _channel(channel, summary.schemas.get(channel.schema_id))
+            self.counts[self._channels[channel.id]] += count
         self.start, self.end = statistics.message_start_time, statistics.message_end_time
         return True
 
-    def _walk_file(self) -> Iterator[Record]:
-        """Front to back. The mcap library would give up all of a last chunk that is not whole."""
+    def _walk(self) -> Iterator[Record]:
+        """The mcap library would give up all of a last chunk that is not whole."""
         schemas: dict[int, mcap.Schema] = {}
-        channels: dict[int, Channel] = {}
+        channels = self._channels
         with self.path.open("rb") as file:
             file.seek(len(_MAGIC))
             try:
-                for opcode, body in _walk(file, self._size):
+                for opcode, body in _records(file, self._size):
                     stream = ReadDataStream(io.BytesIO(body))
                     if opcode == Opcode.SCHEMA:
                         schema = mcap.Schema.read(stream)
@@ -93,7 +88,7 @@ class McapFile(BagFile):
                 self.damaged = True
 
 
-def _walk(stream: IO[bytes], size: int) -> Iterator[tuple[int, bytes]]:
+def _records(stream: IO[bytes], size: int) -> Iterator[tuple[int, bytes]]:
     """The whole records in `stream`, those inside chunks included."""
     while len(head := stream.read(_RECORD.size)) == _RECORD.size:
         opcode, length = _RECORD.unpack(head)
@@ -101,10 +96,12 @@ def _walk(stream: IO[bytes], size: int) -> Iterator[tuple[int, bytes]]:
             return
         body = stream.read(min(length, size - stream.tell()))
         if opcode == Opcode.CHUNK:
-            end_of_name = _CHUNK.size + _CHUNK.unpack_from(body)[0]
+            checksum, name_length = _CHUNK.unpack_from(body)
+            end_of_name = _CHUNK.size + name_length
             method = body[_CHUNK.size : end_of_name].decode()
             inside = decompress.salvage(body[end_of_name + 8 :], method)
-            yield from _walk(io.BytesIO(inside), len(inside))
+            if len(body) < length or checksum in (0, zlib.crc32(inside)):
+                yield from _records(io.BytesIO(inside), len(inside))
         elif len(body) == length:
             yield opcode, body
 

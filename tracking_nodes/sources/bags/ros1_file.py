@@ -1,5 +1,6 @@
 """ROS 1's bag format 2.0."""
 
+import contextlib
 import io
 import struct
 from collections.abc import Collection, Iterator
@@ -20,49 +21,39 @@ _BROKEN = (ReaderError, AssertionError, KeyError, ValueError, struct.error, *dec
 
 class Ros1File(BagFile):
     FORMAT = "ROS 1"
+    BROKEN = _BROKEN
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
+        self._channels: dict[int, Channel] = {}
         with path.open("rb") as file:
             if not _MAGIC.startswith(file.read(len(_MAGIC))):
                 raise FileError(f"{path} is not a ROS 1 bag of format 2.0")
         try:
             with Reader(path) as reader:
                 for connection in reader.connections:
+                    self._channels[connection.id] = _channel(connection)
                     self.counts[_channel(connection)] += connection.msgcount
                 self.start, self.end = reader.start_time, reader.end_time - 1
         except _BROKEN as error:
             if "encryption" in str(error):
                 raise FileError(f"{path} is encrypted; run `rosbag decrypt` on it") from None
             self.damaged = True
-            self._tally(self._walk_file())
-        self._indexed = not self.damaged
+            self._do_without_index()
 
-    def records(self, topics: Collection[str], start: int) -> Iterator[Record]:
-        if not self._indexed:
-            yield from (
-                r for r in self._walk_file() if r.channel.topic in topics and r.time >= start
-            )
-            return
-        try:
-            with Reader(self.path) as reader:
-                wanted = [one for one in reader.connections if one.topic in topics]
-                for connection, time, data in reader.messages(wanted, start) if wanted else ():
-                    yield Record(time, _channel(connection), data)
-        except _BROKEN:
-            self.damaged = True
+    def _look_up(self, topics: Collection[str], start: int) -> Iterator[Record]:
+        with Reader(self.path) as reader:
+            wanted = [one for one in reader.connections if one.topic in topics]
+            for connection, time, data in reader.messages(wanted, start) if wanted else ():
+                yield Record(time, _channel(connection), data)
 
-    def _walk_file(self) -> Iterator[Record]:
-        """Front to back, for a bag that lacks the index at its end."""
-        with self.path.open("rb") as file:
+    def _walk(self) -> Iterator[Record]:
+        with self.path.open("rb") as file, contextlib.suppress(*_BROKEN):
             file.seek(len(_MAGIC))
-            try:
-                yield from _walk(file, {})
-            except _BROKEN:
-                return
+            yield from _records(file, self._channels)
 
 
-def _walk(stream: BinaryIO, channels: dict[int, Channel]) -> Iterator[Record]:
+def _records(stream: BinaryIO, channels: dict[int, Channel]) -> Iterator[Record]:
     while stream.read(1):
         stream.seek(-1, io.SEEK_CUR)
         header = Header.read(stream)
@@ -70,7 +61,8 @@ def _walk(stream: BinaryIO, channels: dict[int, Channel]) -> Iterator[Record]:
         if kind == RecordType.CHUNK:
             # The chunk that was open when a recorder died still has a length of zero.
             inside = decompress.salvage(stream.read(length or -1), header.get_string("compression"))
-            yield from _walk(io.BytesIO(inside), channels)
+            with contextlib.suppress(*_BROKEN):
+                yield from _records(io.BytesIO(inside), channels)
         elif len(body := stream.read(length)) < length:
             return
         elif kind == RecordType.CONNECTION:

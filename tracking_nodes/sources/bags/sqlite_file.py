@@ -12,10 +12,13 @@ from tracking_nodes.core.errors import FileError
 from tracking_nodes.sources.bags.bag_file import BagFile, Channel, Record
 
 _HEADER = 100
+_MOST_BAD_ROWS = 20_000
+"""So many unreadable rows in a row are the end of the file, not a hole in it."""
 
 
 class SqliteFile(BagFile):
     FORMAT = "SQLite"
+    BROKEN = (sqlite3.DatabaseError, KeyError, TypeError)
 
     def __init__(self, path: Path, scratch: Path) -> None:
         super().__init__(path)
@@ -27,30 +30,23 @@ class SqliteFile(BagFile):
                 self._channels = {number: Channel(name, kind) for number, name, kind in rows}
                 if not self.damaged:
                     self._count(database)
-        except sqlite3.DatabaseError as error:
+        except self.BROKEN as error:
             if not self._channels and not self.damaged:
                 raise FileError(f"{path} is not a readable ROS 2 bag: {error}") from None
             self.damaged = True
         if self.damaged:
-            self.counts.clear()
-            self._tally(self._salvage())
+            self._do_without_index()
         self.counts.update(dict.fromkeys(self._channels.values(), 0))
 
-    def records(self, topics: Collection[str], start: int) -> Iterator[Record]:
-        if self.damaged:
-            yield from (r for r in self._salvage() if r.channel.topic in topics and r.time >= start)
-            return
+    def _look_up(self, topics: Collection[str], start: int) -> Iterator[Record]:
         wanted = [number for number, channel in self._channels.items() if channel.topic in topics]
         query = (
             "SELECT timestamp, topic_id, data FROM messages WHERE timestamp >= ? "
             f"AND topic_id IN ({', '.join('?' * len(wanted))}) ORDER BY timestamp, id"
         )
-        try:
-            with closing(self._connect()) as database:
-                for time, number, data in database.execute(query, (start, *wanted)):
-                    yield Record(time, self._channels[number], data)
-        except sqlite3.DatabaseError:
-            self.damaged = True
+        with closing(self._connect()) as database:
+            for time, number, data in database.execute(query, (start, *wanted)):
+                yield Record(time, self._channels[number], data)
 
     def _prepare(self, scratch: Path) -> None:
         """Repairs a copy where that is needed. The user's file is never written to."""
@@ -95,17 +91,23 @@ class SqliteFile(BagFile):
         self.start = min((row[2] for row in rows), default=0)
         self.end = max((row[3] for row in rows), default=0)
 
-    def _salvage(self) -> Iterator[Record]:
+    def _walk(self) -> Iterator[Record]:
         """Row by row in the order written, since the index by time may be in the lost part."""
         query = (
             "SELECT id, timestamp, topic_id, data FROM messages WHERE id > ? ORDER BY id LIMIT 1"
         )
-        last = -1
-        try:
-            with closing(self._connect()) as database:
-                while row := database.execute(query, (last,)).fetchone():
-                    last, time, number, data = row
-                    if number in self._channels:
-                        yield Record(time, self._channels[number], data)
-        except sqlite3.DatabaseError:
+        last, failures = -1, 0
+        if not self._channels:
             return
+        with closing(self._connect()) as database:
+            while failures < _MOST_BAD_ROWS:
+                try:
+                    row = database.execute(query, (last,)).fetchone()
+                except sqlite3.DatabaseError:
+                    last, failures = last + 1, failures + 1
+                    continue
+                if row is None or row[0] <= last:
+                    return
+                (last, time, number, data), failures = row, 0
+                if number in self._channels and isinstance(time, int) and isinstance(data, bytes):
+                    yield Record(time, self._channels[number], data)
