@@ -87,6 +87,7 @@ def test_earlier_results_are_replaced_only_when_asked_and_only_by_good_ones(cli,
         (("replay", "one", *TRACK, "-p", "tracker.algorithm:=magic"), "must be one of kcf"),
         (("replay", "one", *TRACK, "-p", "initial_box=1"), "NODE.PARAMETER:=VALUE"),
         (("replay", "one", *TRACK, "--params", "none.yaml"), "cannot read none.yaml"),
+        (("replay", "one", *TRACK, "-p", "tracker.image.offset:=2e9"), "beyond ROS time"),
         (("replay", "one", "--nodes", "tracker"), "nothing to follow"),
         (("replay", "one", "--nodes", "traker"), "did you mean tracker?"),
         (("bench", "tracking", "one"), "there is no groundtruth_rect.txt"),
@@ -100,6 +101,14 @@ def test_an_expected_error_is_one_line(cli, tmp_path, arguments, cause):
     assert (status, out, errors.count("\n")) == (1, "", 1)
     assert cause in errors
     assert not (tmp_path / "results").exists()
+
+
+def test_a_users_own_bag_folder_is_never_replaced(cli, tmp_path):
+    own = camera_bag(tmp_path / "bag", 2) / "bag.mcap"
+    before = own.read_bytes()
+    errors = cli("replay", camera_bag(tmp_path / "lap", 3), *TRACK, "--out", ".", "--overwrite")[2]
+    assert "holds bag, but no earlier results" in errors
+    assert own.read_bytes() == before
 
 
 def test_a_remap_settles_an_ambiguous_topic(cli, tmp_path):

@@ -22,6 +22,8 @@ def test_truth_files(tmp_path):
     path = tmp_path / "truth.txt"
     path.write_bytes("\ufeff1,2,3,4\r\n1\t2\t3\t4\r\n1 2 3 4\r\nNaN,NaN,NaN,NaN\r\n\r\n".encode())
     np.testing.assert_array_equal(read_truth(path), [[1, 2, 3, 4]] * 3 + [[np.nan] * 4])
+    path.write_text('"1,5";2;3;4\n')
+    assert read_truth(path).tolist() == [[1.5, 2, 3, 4]]
     path.write_text("1,2,3,4\n1,2,3\n")
     with pytest.raises(FileError, match="line 2"):
         read_truth(path)

@@ -47,7 +47,7 @@ def accuracy(boxes: Array, truth: Array) -> Accuracy:
 
 
 def read_truth(path: Path) -> Array:
-    """A row x, y, w, h per frame, separated by commas, tabs or spaces. NaN marks absence."""
+    """A row x, y, w, h per frame, separated by commas, semicolons or blanks. NaN marks absence."""
     try:
         lines = path.read_text(encoding="utf-8-sig").splitlines()
     except (OSError, UnicodeDecodeError) as error:
@@ -55,9 +55,13 @@ def read_truth(path: Path) -> Array:
         raise FileError(f"cannot read {path}: {reason}") from None
     rows = []
     for number, line in enumerate(lines, start=1):
-        if words := line.replace(",", " ").split():
+        # Spreadsheets that separate with semicolons may write decimal commas.
+        plain = line.replace(",", ".").replace(";", " ") if ";" in line else line.replace(",", " ")
+        if words := plain.replace('"', "").split():
             try:
                 x, y, w, h = map(float, words)
+                if np.isinf([x, y, w, h]).any():
+                    raise ValueError
             except ValueError:
                 raise FileError(f"{path}, line {number}: {line!r} is not x, y, w, h") from None
             rows.append((x, y, w, h))

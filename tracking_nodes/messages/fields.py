@@ -7,6 +7,7 @@ in its declared type. Incoming messages of both kinds are read by attribute.
 
 from typing import Any, NamedTuple
 
+from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Reading
 
@@ -20,6 +21,8 @@ class Message(NamedTuple):
 
 
 def time_fields(stamp: int) -> Fields:
+    if abs(stamp) >= 2**31 * SECOND:
+        raise DataError(f"the stamp {stamp // SECOND} s is beyond ROS time; check the offsets")
     return {"sec": stamp // SECOND, "nanosec": stamp % SECOND}
 
 

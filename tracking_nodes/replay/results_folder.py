@@ -22,10 +22,14 @@ def fresh_folder(name: str) -> Path:
 def staged(folder: Path, names: Collection[str], overwrite: bool) -> Iterator[Path]:
     """A folder to write `names` and the common files in. They move into `folder` at the end."""
     names = {*names, SUMMARY, PARAMETERS, REPORT, BAG}
-    if not overwrite and (taken := sorted(name for name in names if (folder / name).exists())):
-        raise FileError(
-            f"{folder} already holds {', '.join(taken)}; choose another --out, or add --overwrite"
-        )
+    if taken := ", ".join(sorted(name for name in names if (folder / name).exists())):
+        # Without a summary beside it, a folder called `bag` is a user's own recording.
+        if not (folder / SUMMARY).exists():
+            raise FileError(f"{folder} holds {taken}, but no earlier results; choose another --out")
+        if not overwrite:
+            raise FileError(
+                f"{folder} already holds {taken}; choose another --out, or add --overwrite"
+            )
     created = [path for path in (folder, *folder.parents) if not path.exists()]
     try:
         folder.mkdir(parents=True, exist_ok=True)

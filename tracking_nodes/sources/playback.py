@@ -21,7 +21,9 @@ class PlayerParameters(Parameters):
         limits=(0, 1000),
         live=True,
     )
-    start: float = parameter(0.0, "Where to begin, from the source's start.", unit="s")
+    start: float = parameter(
+        0.0, "Where to begin, from the source's start.", unit="s", limits=(0, 1e9)
+    )
     loop: bool = parameter(False, "Play again and again.", live=True)
     lock_step: bool = parameter(
         False, "Send each message only when this package's nodes have handled the last."

@@ -50,7 +50,11 @@ class InputParameters(Parameters):
         live=True,
     )
     offset: float = parameter(
-        0.0, "Added to this input's stamps, for a sensor on another clock.", unit="s", live=True
+        0.0,
+        "Added to this input's stamps, for a sensor on another clock.",
+        unit="s",
+        limits=(-3e9, 3e9),
+        live=True,
     )
 
 
