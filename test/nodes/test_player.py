@@ -41,6 +41,17 @@ def test_every_pass_of_a_looping_bag_is_tracked_alike(graph, tmp_path):
     assert found[:30] == found[30:60] == found[60:]
 
 
+def test_the_opening_is_never_dropped_even_at_full_speed(graph, tmp_path):
+    out = graph.boxes()
+    graph.start_node("tracker", "-p", f"initial_box:={FIRST_BOX}")
+    graph.status("tracker")
+    play(graph, camera_bag(tmp_path / "bag", 60), "rate:=0")
+    graph.until(lambda: len(out) >= 10)
+    assert [read_boxes(message).stamp for message in out[:10]] == [
+        frame(i).stamp for i in range(10)
+    ]
+
+
 def test_a_late_joiner_gets_all_static_edges_from_before_the_offset(graph, tmp_path):
     edges = [Edge("base", child, Pose()) for child in ("camera", "laser", "mast")]
     readings = [("/tf_static", Transforms(START, "", (edge,))) for edge in edges]

@@ -23,8 +23,10 @@ _TICK = 0.02
 """Seconds between messages on /clock. A faster clock costs every Python node dearly."""
 _PATIENCE = 10.0
 """Seconds after which lock step takes a message for lost."""
-_MOST_LAG = 0.25
+_MOST_LAG = 0.1
 """Seconds of delay that are made up for. More would be a burst that subscribers drop."""
+_OPENING = SECOND // 2
+"""So much is always played in lock step, while connections are new and code runs cold."""
 
 
 class PlayerNode(BaseNode):
@@ -41,7 +43,7 @@ class PlayerNode(BaseNode):
             self._source, self._out.topics, settings.start, settings.skip_frames
         )
         self._clock_out = self.create_publisher(Clock, "/clock", 10)
-        self._receipts = ReceiptReader(self) if settings.lock_step else None
+        self._receipts = ReceiptReader(self)
         self._audience = Audience(self, self._out, settings.wait_for, self._receipts)
         self._last_sent = time.monotonic()
         self._sent = 0
@@ -88,7 +90,7 @@ class PlayerNode(BaseNode):
         super().destroy_node()
 
     def _held_by_lock_step(self) -> bool:
-        waiting = self._receipts.outstanding() if self._receipts else set()
+        waiting = self._receipts.outstanding()
         if waiting and time.monotonic() - self._last_sent > _PATIENCE:
             self.incident("lock step", f"no receipt from {', '.join(waiting)}; playing on")
             return False
@@ -97,13 +99,14 @@ class PlayerNode(BaseNode):
     def _send(self) -> None:
         entry = self._next
         assert entry is not None
+        if not self._settings.lock_step and entry.time > self._playback.start + _OPENING:
+            self._receipts.close()
         try:
             if entry.topic.name in self._out.topics:
                 self._out.publish(entry)
                 self._sent += 1
                 self._last_sent = time.monotonic()
-                if self._receipts:
-                    self._receipts.expect(self._out.resolved(entry.topic.name))
+                self._receipts.expect(self._out.resolved(entry.topic.name))
         except DataError as error:
             self.incident("data", f"{entry.topic.name}: {error}")
         self._next = next(self._entries, None)

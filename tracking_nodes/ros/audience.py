@@ -22,7 +22,7 @@ class Audience:
         node: Node,
         publishers: SourcePublishers,
         named: Sequence[str],
-        receipts: ReceiptReader | None,
+        receipts: ReceiptReader,
     ) -> None:
         self._node = node
         self._publishers = publishers
@@ -50,7 +50,7 @@ class Audience:
             n for n in missing if now - self._appeared.get(n, now) > _UNINTERESTED
         }
         missing -= self._uninterested
-        missing |= self._receipts.unheard() if self._receipts else set()
+        missing |= self._receipts.unheard()
         settled = self._named or (on_sensors and now - self._changed > _SETTLE)
         self._awaited = ", ".join(sorted(missing)) or ("" if settled else "a subscriber")
         if not self._awaited:

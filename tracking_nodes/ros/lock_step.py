@@ -41,7 +41,7 @@ class ReceiptReader:
         self._counts: dict[str, dict[str, str]] = {}
         self._topic = ""
         self._before: dict[str, str] = {}
-        node.create_subscription(DiagnosticStatus, TOPIC, self._take, 100)
+        self._subscription = node.create_subscription(DiagnosticStatus, TOPIC, self._take, 100)
 
     def unheard(self) -> set[str]:
         """Nodes that send receipts, but from which none has come yet."""
@@ -60,6 +60,12 @@ class ReceiptReader:
             if self._counts[node].get(self._topic) == before
         }
         return waiting & capability_nodes(self._node) if waiting else waiting
+
+    def close(self) -> None:
+        """Ends lock step: nothing is outstanding from now on, and nodes may drop again."""
+        if self._subscription:
+            self._node.destroy_subscription(self._subscription)
+            self._subscription, self._counts, self._before = None, {}, {}
 
     def _take(self, receipt: DiagnosticStatus) -> None:
         self._counts[receipt.name] = {value.key: value.value for value in receipt.values}

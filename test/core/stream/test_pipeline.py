@@ -148,14 +148,15 @@ def test_one_late_message_is_no_rewind():
     assert feed.pipeline.rewinds == 0
 
 
-def test_live_work_skips_to_the_newest_and_counts_the_rest():
+def test_live_work_skips_to_the_newest_but_never_the_first_of_a_pass():
     feed = Feed()
-    for time in (100, 200, 300):
-        feed.send("image", time, work=False)
-        feed.send("depth", time, work=False)
-    feed.work(newest_only=True)
-    assert feed.got == [(300, 300)]
-    assert feed.pipeline.summary()["dropped"] == 2
+    for burst in ((100, 200, 300), (900, 1000, 1100), (100, 200, 300)):
+        for time in burst:
+            feed.send("image", time, work=False)
+            feed.send("depth", time, work=False)
+        feed.work(newest_only=True)
+    assert [image for image, _ in feed.got] == [100, 300, 1100, 100, 300]
+    assert feed.pipeline.summary()["dropped"] == 4
 
 
 def test_an_optional_partner_is_awaited_only_while_it_is_alive():

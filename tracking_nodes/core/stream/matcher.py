@@ -35,6 +35,7 @@ class Matcher:
         self.dropped = 0
         self.obstacle = ""
         """Why the last trigger was given up, until one gets through again."""
+        self._begun = False
         self._needed = needed
         self._inputs = {one.name: one for one in inputs}
         (self.trigger,) = (one for one in inputs if one.role is Role.TRIGGER)
@@ -83,9 +84,12 @@ class Matcher:
                 self.obstacle = str(error)
                 self.dropped += 1
             self._pending.popleft()
-        if newest_only and ready:
-            self.dropped += len(ready) - 1
-            ready = ready[-1:]
+        if newest_only:
+            # The first reading is never skipped: a start such as `initial_box` refers to it.
+            skipped = slice(0 if self._begun else 1, -1)
+            self.dropped += len(ready[skipped])
+            del ready[skipped]
+        self._begun |= bool(ready)
         for bundle in ready:
             readings = {**bundle.readings, **self._events(bundle.trigger.stamp)}
             yield Bundle(bundle.trigger, readings, bundle.transforms)
@@ -93,6 +97,7 @@ class Matcher:
     def _rewind(self, stamp: int) -> None:
         self.dropped += len(self._pending)
         self._pending.clear()
+        self._begun = False
         self.tree.rewind(stamp)
         for one in self._inputs.values():
             if one.role is not Role.LATEST:
