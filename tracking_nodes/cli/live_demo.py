@@ -111,7 +111,7 @@ def _check(graph: LocalGraph, processes: Mapping[str, "Popen[bytes]"]) -> None:
 def _collect(
     recording: Source, published: list[Boxes], parameters: TrackerParameters, folder: Path
 ) -> TrackerResults:
-    """Lays the boxes over their images. A lost target is not published, so it has no score."""
+    """Lays the boxes over their images. A lost target is not published: it keeps its last box."""
     targets: tuple[Target, ...] = ()
     by_stamp = {boxes.stamp: boxes for boxes in published}
     with closing(TrackerResults(folder)) as results, closing(BagWriter(folder / BAG)) as bag:

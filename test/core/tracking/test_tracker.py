@@ -67,6 +67,13 @@ def test_admits_a_loss_learns_nothing_and_resumes(cover):
     assert back.box == pytest.approx(true_box(21), abs=2)
 
 
+def test_a_faint_target_is_followed_while_lost():
+    pipeline = started(lost_below=0.9, uncertain_below=0.9)
+    targets = [show(pipeline, index) for index in range(40)]
+    assert sum(target.state is State.LOST for target in targets) > 10
+    assert targets[-1].box.centre == pytest.approx(true_box(39).centre, abs=4)
+
+
 def test_a_partly_hidden_target_is_uncertain():
     pipeline, states = started(), set()
     watch(pipeline, range(10))

@@ -19,6 +19,8 @@ _CELLS = 32
 _FAST_SIDES = (8, 10, 12, 16, 18, 20, 24, 30, 32, 36, 40, 48, 50, 54, 60, 64, 72, 80, 96)
 _LABEL_WIDTH = 0.1
 _RATE = 0.02
+_FOLLOW = 0.5
+"""A lost target is still followed down to this share of the score at which it is lost."""
 
 
 class Kcf:
@@ -42,7 +44,7 @@ class Kcf:
         self._confidence = Confidence(self._look(features))
 
     def update(self, pixels: Array) -> float:
-        """Moves `box` to the target and returns the score. A lost target changes nothing."""
+        """Moves `box` to the target and returns the score. Nothing is learned while lost."""
         height, width = pixels.shape[:2]
         (x, y), w, h = self.box.centre, self.box.w, self.box.h
         peak = self._position.locate(self._features(pixels, self.box))
@@ -62,6 +64,8 @@ class Kcf:
             self._position.learn(features, _RATE)
             self._scale.learn(sizes, growth)
             self._confidence.learn(peak.height, look)
+        elif score >= _FOLLOW * self._lost_below:
+            self.box = Box.around(x, y, w, h)
         return score
 
     def _cell(self, box: Box) -> float:
