@@ -128,13 +128,20 @@ def test_waits_for_late_tf_and_survives_a_loop(graph):
 
 def test_a_slow_node_works_on_the_newest_and_counts_the_rest(graph):
     out, camera = graph.boxes("probe/out"), Camera(graph)
-    graph.start_probe("-p", "busy:=0.3")
-    stamps = [result.stamp for result in gets_output(graph, camera, out, 6)]
-    assert np.median(np.diff(stamps)) > 2 * PERIOD
-    graph.idle(1)
-    values = graph.status("probe").values
-    assert int(values["dropped"]) > 0
-    assert int(values["frames"]) + int(values["dropped"]) == int(values["image.received"])
+    graph.start_probe("-p", "busy:=1")
+    graph.status("probe", lambda status: status.values["camera_info.received"] == "1")
+    graph.until(
+        lambda: camera.image.get_subscription_count() * camera.depth.get_subscription_count()
+    )
+    camera.send(START)
+    graph.until(lambda: out)
+    # Whichever of a burst it starts on, the rest arrives while it is busy.
+    for index in range(1, 9):
+        camera.send(START + index * PERIOD)
+    graph.until(lambda: read_boxes(out[-1]).stamp == START + 8 * PERIOD)
+    assert len(out) <= 3
+    values = graph.status("probe", lambda status: status.values["frames"] == str(len(out))).values
+    assert (values["image.received"], values["dropped"]) == ("9", str(9 - len(out)))
 
 
 def test_a_signal_ends_a_long_step(graph):

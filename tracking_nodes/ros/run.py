@@ -71,10 +71,18 @@ def _spin(node: BaseNode, stops: list[int]) -> None:
     while not stops and not node.finished:
         # Taking in all that waits before working is what lets a node skip to the newest data.
         if _run_callback(executor, sleep):
-            deadline = time.monotonic() + _DRAIN
-            while time.monotonic() < deadline and _run_callback(executor, 0.0):
-                pass
+            _drain(executor)
         sleep = node.work()
+
+
+def _drain(executor: SingleThreadedExecutor) -> None:
+    """rclpy takes one message per subscription and then times out, though more may be waiting.
+
+    So only two time-outs in a row mean that nothing is left.
+    """
+    deadline, timeouts = time.monotonic() + _DRAIN, 0
+    while timeouts < 2 and time.monotonic() < deadline:
+        timeouts = 0 if _run_callback(executor, 0.0) else timeouts + 1
 
 
 def _run_callback(executor: SingleThreadedExecutor, timeout: float) -> bool:
