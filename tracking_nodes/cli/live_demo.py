@@ -19,9 +19,9 @@ from tracking_nodes.messages.boxes import read_boxes
 from tracking_nodes.messages.convert import message_type
 from tracking_nodes.messages.diagnostics import DIAGNOSTICS_TYPE, Status, read_statuses
 from tracking_nodes.replay.outcome import Outcome
-from tracking_nodes.replay.report import Section
 from tracking_nodes.replay.results_folder import BAG, PARAMETERS
 from tracking_nodes.replay.tracker_results import TrackerResults
+from tracking_nodes.replay.tree_replay import tree_section
 from tracking_nodes.ros.local_graph import LocalGraph
 from tracking_nodes.sources.simulator.simulation import IMAGE_TOPIC
 from tracking_nodes.sources.source import Source
@@ -29,6 +29,7 @@ from tracking_nodes.storage.bag_writer import BagWriter
 from tracking_nodes.storage.parameter_file import write_parameter_file
 
 _PATIENCE = 90.0
+_RECORDED_IMAGE = f"{IMAGE_TOPIC}/compressed"
 
 
 def run_live(recording: Source, values: Mapping[str, Mapping[str, Any]], folder: Path) -> Outcome:
@@ -42,7 +43,7 @@ def run_live(recording: Source, values: Mapping[str, Mapping[str, Any]], folder:
     summary: dict[str, dict[str, Any]] = {
         "tracker": {
             "frames": frames,
-            "dropped": recording.topics[f"{IMAGE_TOPIC}/compressed"].count - frames,
+            "dropped": recording.topics[_RECORDED_IMAGE].count - frames,
             **{key: float(figures[key]) for key in ("cpu_ms_mean", "cpu_ms_p95")},
         },
         "tf_tree": {"problems": [tree.message] if tree.level else []},
@@ -50,7 +51,7 @@ def run_live(recording: Source, values: Mapping[str, Mapping[str, Any]], folder:
     parents = {k.split()[-1]: v for k, v in tree.values.items() if k.startswith("parent of ")}
     sections = {
         "tracker": results.section(),
-        "tf_tree": Section("tf_tree", {"Parent of each frame": parents}),
+        "tf_tree": tree_section(parents),
     }
     notes = [f"{status.node}: {status.message}" for status in statuses.values() if status.level]
     return Outcome(values, summary, sections, {"tracker": results}, notes)
@@ -115,7 +116,7 @@ def _collect(
     targets: tuple[Target, ...] = ()
     by_stamp = {boxes.stamp: boxes for boxes in published}
     with closing(TrackerResults(folder)) as results, closing(BagWriter(folder / BAG)) as bag:
-        for entry in recording.read([f"{IMAGE_TOPIC}/compressed"]):
+        for entry in recording.read([_RECORDED_IMAGE]):
             image = entry.decode(Image)
             if boxes := by_stamp.get(image.stamp):
                 targets = tuple(

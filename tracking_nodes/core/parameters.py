@@ -90,10 +90,10 @@ class Parameters:
         }
 
     @classmethod
-    def pick(cls: type[Self], values: Mapping[str, Any], prefix: str = "") -> Self:
+    def pick(cls: type[Self], values: Mapping[str, Any]) -> Self:
         """Builds an instance from those of `values` that are its own."""
         names = [field.name for field in dataclasses.fields(cls)]
-        return cls(**{name: values[prefix + name] for name in names if prefix + name in values})
+        return cls(**{name: values[name] for name in names if name in values})
 
 
 def resolve(specs: Mapping[str, Spec], given: Mapping[str, Any]) -> dict[str, Any]:

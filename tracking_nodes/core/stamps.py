@@ -3,6 +3,8 @@
 from decimal import Decimal
 
 SECOND = 1_000_000_000
+OTHER_CLOCK = 60 * SECOND
+"""Stamps further apart than this are on different clocks, not merely late."""
 
 
 def nanoseconds(seconds: float) -> int:

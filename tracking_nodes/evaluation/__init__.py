@@ -1,1 +1,1 @@
-"""Metrics and benchmarks: the only code that reads ground truth."""
+"""Metrics and benchmarks, which compare results with ground truth."""

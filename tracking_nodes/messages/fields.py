@@ -35,6 +35,10 @@ def frame_name(name: str) -> str:
     return name.lstrip("/")
 
 
+def absolute_topic(name: str) -> str:
+    return f"/{name.lstrip('/')}"
+
+
 def read_header(message: Any) -> tuple[int, str]:
     header = message.header
     return header.stamp.sec * SECOND + header.stamp.nanosec, frame_name(header.frame_id)

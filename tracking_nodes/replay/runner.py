@@ -149,9 +149,10 @@ class Replay:
         for name, node in self._nodes.items():
             sections[name].tables["Inputs"] = {i.topic: topic for i, topic in node.topics.items()}
         if self._tree:
-            summary[_TREE] = {"problems": self._tree.problems()}
+            problems = self._tree.problems()
+            summary[_TREE] = {"problems": problems}
             sections[_TREE] = self._tree.section()
-            notes += [f"{_TREE}: {problem}" for problem in self._tree.problems()]
+            notes += [f"{_TREE}: {problem}" for problem in problems]
         if interrupted:
             notes.insert(0, "interrupted: the results cover only the start of the source")
         return Outcome(self._values, summary, sections, results, notes, interrupted)

@@ -66,9 +66,9 @@ class TrackerResults(Results):
         return {"tracker/target": tracked.boxes(), "tracker/image": picture}
 
     def section(self) -> Section:
-        states = {"Frames by state": dict(Counter(self._states).most_common())}
+        states = dict(Counter(self._states).most_common())
         plots = [self._plot()] if self._rows else []
-        return Section("tracker", {**states}, plots, self._frames.pictures())
+        return Section("tracker", {"Frames by state": states}, plots, self._frames.pictures())
 
     def close(self) -> None:
         self._csv.close()

@@ -40,4 +40,8 @@ class TreeReplay:
         return list((at_end | self._found).values())
 
     def section(self) -> Section:
-        return Section("tf_tree", {"Parent of each frame": self._check.parents})
+        return tree_section(self._check.parents)
+
+
+def tree_section(parents: Mapping[str, str]) -> Section:
+    return Section("tf_tree", {"Parent of each frame": parents})

@@ -6,6 +6,7 @@ from tracking_nodes.core.errors import ParameterError
 from tracking_nodes.core.parameters import suggest
 from tracking_nodes.core.stream.inputs import Input, Role
 from tracking_nodes.messages.convert import READERS, topic_variants
+from tracking_nodes.messages.fields import absolute_topic
 from tracking_nodes.sources.source import Source
 
 
@@ -19,7 +20,7 @@ def parse_remaps(rules: Sequence[str], inputs: Sequence[Input]) -> dict[str, str
             raise ParameterError(f"-r {rule}: write it as INPUT:=TOPIC")
         if (name := name.lstrip("/")) not in known:
             raise ParameterError(f"-r {rule}: no node reads {name}; {suggest(name, known)}")
-        remaps[name] = f"/{topic.lstrip('/')}"
+        remaps[name] = absolute_topic(topic)
     return remaps
 
 

@@ -75,7 +75,7 @@ class CapabilityNode(BaseNode):
     def _adapt(self) -> None:
         self._receipts.repeat()
         for one in self._inputs:
-            one.adapt(self.pipeline.input_parameters(one.spec.name).reliability)
+            one.adapt(self.pipeline.values[f"{one.spec.name}.reliability"])
 
     def _take(self, spec: Input, message: Any, type_name: str) -> None:
         if self.paused and spec.role in (Role.TRIGGER, Role.MATCHED):

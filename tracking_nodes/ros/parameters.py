@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Mapping
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -63,6 +64,7 @@ def declare(
     return values
 
 
+@cache
 def parameter_files() -> list[tuple[str, Section]]:
     """The sections of the files on the command line, with each file's name."""
     paths = [value for flag, value in pairwise(sys.argv) if flag == "--params-file"]

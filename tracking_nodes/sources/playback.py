@@ -8,6 +8,7 @@ from tracking_nodes.core.errors import DataError, ParameterError
 from tracking_nodes.core.parameters import Parameters, parameter
 from tracking_nodes.core.stamps import nanoseconds, seconds_text
 from tracking_nodes.core.stream.readings import CameraInfo, Transforms
+from tracking_nodes.messages.fields import frame_name
 from tracking_nodes.messages.transforms import is_static
 from tracking_nodes.sources.source import Entry, Source, ready
 
@@ -44,7 +45,7 @@ class Playback:
     ) -> None:
         self._source = source
         self._topics = list(topics)
-        self._skipped = {frame.lstrip("/") for frame in skip_frames}
+        self._skipped = set(map(frame_name, skip_frames))
         self.start = source.start + nanoseconds(offset)
         if not source.start <= self.start <= source.end:
             length = seconds_text(source.end - source.start, 3)

@@ -8,6 +8,7 @@ from tracking_nodes.core.errors import DataError, ExpectedError, FileError
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.parameters import Spec, suggest
+from tracking_nodes.messages.fields import frame_name
 from tracking_nodes.storage.yaml_file import read_yaml
 
 VERSION = 1
@@ -52,7 +53,7 @@ def _frame(entry: dict[str, Any], key: str) -> str:
     name = entry.get(key)
     if not isinstance(name, str) or len(name.split()) != 1:
         raise DataError(f"{key} must be a frame's name, as text without spaces, not {name!r}")
-    return name.strip().lstrip("/")
+    return frame_name(name.strip())
 
 
 def _pose(entry: dict[str, Any]) -> Pose:

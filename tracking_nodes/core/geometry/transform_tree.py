@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from tracking_nodes.core.errors import DataError, TransformError
 from tracking_nodes.core.geometry.pose import Pose
-from tracking_nodes.core.stamps import SECOND, seconds_text
+from tracking_nodes.core.stamps import OTHER_CLOCK, SECOND, seconds_text
 
 HISTORY = 10 * SECOND
 POST_DATING = SECOND
@@ -125,7 +125,7 @@ class TransformTree:
         if not stamps[0] <= stamp <= stamps[-1]:
             gap = max(stamps[0] - stamp, stamp - stamps[-1])
             where = "starts {} s after" if stamp < stamps[0] else "ends {} s before"
-            cause = "; the clocks differ, so check use_sim_time" if gap > 6 * HISTORY else ""
+            cause = "; the clocks differ, so check use_sim_time" if gap > OTHER_CLOCK else ""
             raise TransformError(
                 f"the transform {history.parent} -> {child} "
                 f"{where.format(seconds_text(gap, 3))} the data's stamp{cause}"

@@ -6,13 +6,12 @@ from typing import Any
 
 from tracking_nodes.core.errors import ExpectedError, TransformError
 from tracking_nodes.core.geometry.transform_tree import TransformTree
-from tracking_nodes.core.stamps import SECOND, nanoseconds, seconds_text
+from tracking_nodes.core.stamps import OTHER_CLOCK, SECOND, nanoseconds, seconds_text
 from tracking_nodes.core.stream.inputs import Bundle, Input, Role, WaitParameters
 from tracking_nodes.core.stream.readings import Reading
 from tracking_nodes.core.stream.timeline import REWIND, Order, Timeline
 
 _QUEUE = 100
-_OTHER_CLOCK = 60 * SECOND
 _EVENT_LEAD = SECOND
 """An event stamped further ahead than this is on another clock, and means "now"."""
 
@@ -185,7 +184,7 @@ class Matcher:
             f"{name} ({timeline.rate:.1f} Hz) is stamped {seconds_text(abs(skew), 3)} s "
             f"{'behind' if skew > 0 else 'ahead of'} {self.trigger.name}"
         )
-        if abs(skew) > _OTHER_CLOCK:
+        if abs(skew) > OTHER_CLOCK:
             skew = self._pending[-1].stamp - self._queues[name][-1].stamp
             return (
                 f"the clocks differ: {measured}; check use_sim_time, or add "

@@ -10,7 +10,7 @@ from tracking_nodes.core.parameters import resolve
 from tracking_nodes.core.stamps import nanoseconds
 from tracking_nodes.core.stream.capability import Capability, Result
 from tracking_nodes.core.stream.cpu_times import CpuTimes
-from tracking_nodes.core.stream.inputs import Bundle, InputParameters, Role, WaitParameters
+from tracking_nodes.core.stream.inputs import Bundle, Role, WaitParameters
 from tracking_nodes.core.stream.matcher import Matcher
 from tracking_nodes.core.stream.readings import Reading
 
@@ -40,9 +40,6 @@ class Pipeline(Generic[Result]):
         self.capability.reconfigure(kind.PARAMETERS.pick(values), set(changes))
         self.matcher.parameters = WaitParameters.pick(values)
         self.values = values
-
-    def input_parameters(self, name: str) -> InputParameters:
-        return InputParameters.pick(self.values, f"{name}.")
 
     def add(self, name: str, reading: Reading) -> bool:
         """Takes a reading in. True if time has rewound, which resets the capability."""

@@ -20,14 +20,12 @@ class Order(Enum):
 
 class Timeline:
     def __init__(self) -> None:
-        self.count = 0
         self.newest: int | None = None
         self.zero_run = 0
         self._late_run = 0
         self._intervals: deque[int] = deque(maxlen=100)
 
     def add(self, stamp: int) -> Order:
-        self.count += 1
         self.zero_run = self.zero_run + 1 if stamp == 0 else 0
         order = Order.IN_ORDER
         if self.newest is not None and stamp < self.newest:

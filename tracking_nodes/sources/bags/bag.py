@@ -14,6 +14,7 @@ from tracking_nodes.core.errors import DataError, FileError
 from tracking_nodes.core.stream.readings import Depth, Image, Reading, Transforms
 from tracking_nodes.messages import cdr, ros1
 from tracking_nodes.messages.convert import READERS
+from tracking_nodes.messages.fields import absolute_topic
 from tracking_nodes.messages.images import DEPTH_ENCODINGS
 from tracking_nodes.messages.transforms import is_static, read_transforms
 from tracking_nodes.sources.bags import decompress
@@ -54,7 +55,7 @@ class Bag(Source):
 
     def read(self, topics: Collection[str], start: int = 0) -> Iterator[Entry]:
         for record in self._records(topics, start):
-            topic = self.topics[_absolute(record.channel.topic)]
+            topic = self.topics[absolute_topic(record.channel.topic)]
             if record.channel.type == topic.type:
                 decode, serialized = partial(_decode, record), partial(_serialized, record)
                 yield Entry(topic, record.time, decode, serialized)
@@ -78,7 +79,7 @@ class Bag(Source):
         together: list[Iterator[Record]] = []
         end = 0
         for file in sorted(self._files, key=lambda file: file.start):
-            names = {c.topic for c in +file.counts if _absolute(c.topic) in topics}
+            names = {c.topic for c in +file.counts if absolute_topic(c.topic) in topics}
             if not names or file.end < start:
                 continue
             if file.start >= end:
@@ -91,7 +92,7 @@ class Bag(Source):
     def _list_topics(self, counts: Counter[Channel]) -> None:
         by_name: dict[str, Counter[str]] = {}
         for channel, count in counts.items():
-            by_name.setdefault(_absolute(channel.topic), Counter())[channel.type] += count
+            by_name.setdefault(absolute_topic(channel.topic), Counter())[channel.type] += count
         for name, types in sorted(by_name.items()):
             (type_name, count), *others = types.most_common()
             for other, skipped in others:
@@ -134,10 +135,6 @@ class Bag(Source):
             self.note(f"the bag lacks {', '.join(missing)}, which metadata.yaml lists")
         if total < promised:
             self.note(f"the bag is cut short: {total} of {promised} messages are there")
-
-
-def _absolute(topic: str) -> str:
-    return f"/{topic.lstrip('/')}"
 
 
 def _serialized(record: Record) -> bytes:

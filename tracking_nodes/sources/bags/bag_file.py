@@ -34,6 +34,8 @@ class BagFile(ABC):
         self.damaged = False
         """Whether it is cut short or broken. Reading may be the first to show it."""
         self._indexed = True
+        self._channels: dict[int, Channel] = {}
+        """By the file's own number for each."""
 
     def records(self, topics: Collection[str], start: int) -> Iterator[Record]:
         """Whatever is whole of `topics`, from time `start` on."""

@@ -30,7 +30,6 @@ class McapFile(BagFile):
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        self._channels: dict[int, Channel] = {}
         self._size = path.stat().st_size
         with path.open("rb") as file:
             if not _MAGIC.startswith(file.read(len(_MAGIC))):
@@ -43,9 +42,9 @@ class McapFile(BagFile):
     def _look_up(self, topics: Collection[str], start: int) -> Iterator[Record]:
         with self.path.open("rb") as file:
             reader = SeekingReader(file, validate_crcs=True)
-            for schema, channel, message in reader.iter_messages(list(topics)):
+            for _, channel, message in reader.iter_messages(list(topics)):
                 if message.log_time >= start:
-                    yield Record(message.log_time, _channel(channel, schema), message.data)
+                    yield Record(message.log_time, self._channels[channel.id], message.data)
 
     def _read_summary(self, file: IO[bytes]) -> bool:
         file.seek(0)

@@ -25,7 +25,6 @@ class Ros1File(BagFile):
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        self._channels: dict[int, Channel] = {}
         with path.open("rb") as file:
             if not _MAGIC.startswith(file.read(len(_MAGIC))):
                 raise FileError(f"{path} is not a ROS 1 bag of format 2.0")
@@ -33,7 +32,7 @@ class Ros1File(BagFile):
             with Reader(path) as reader:
                 for connection in reader.connections:
                     self._channels[connection.id] = _channel(connection)
-                    self.counts[_channel(connection)] += connection.msgcount
+                    self.counts[self._channels[connection.id]] += connection.msgcount
                 self.start, self.end = reader.start_time, reader.end_time - 1
         except _BROKEN as error:
             if "encryption" in str(error):
@@ -45,7 +44,7 @@ class Ros1File(BagFile):
         with Reader(self.path) as reader:
             wanted = [one for one in reader.connections if one.topic in topics]
             for connection, time, data in reader.messages(wanted, start) if wanted else ():
-                yield Record(time, _channel(connection), data)
+                yield Record(time, self._channels[connection.id], data)
 
     def _walk(self) -> Iterator[Record]:
         with self.path.open("rb") as file, contextlib.suppress(*_BROKEN):

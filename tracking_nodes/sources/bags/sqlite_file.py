@@ -22,7 +22,6 @@ class SqliteFile(BagFile):
 
     def __init__(self, path: Path, scratch: Path) -> None:
         super().__init__(path)
-        self._channels: dict[int, Channel] = {}
         self._prepare(scratch)
         try:
             with closing(self._connect()) as database:
