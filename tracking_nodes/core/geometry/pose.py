@@ -37,6 +37,19 @@ class Pose:
         qx, qy, qz, qw = (value / norm for value in xyzw)
         return cls((x, y, z), (qx, qy, qz, qw))
 
+    @classmethod
+    def from_matrix(cls, matrix: Array) -> "Pose":
+        """From a 4x4 or 3x4 matrix whose rotation may be a little off, as in a text file."""
+        (xx, xy, xz, x), (yx, yy, yz, y), (zx, zy, zz, z) = matrix[:3].tolist()
+        # Each row is the quaternion times one of its own parts; the largest is the most exact.
+        rows = (
+            (1 + xx - yy - zz, xy + yx, xz + zx, zy - yz),
+            (xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx),
+            (xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy),
+            (zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz),
+        )
+        return cls.from_quaternion((x, y, z), rows[max(range(4), key=lambda i: rows[i][i])])
+
     def __matmul__(self, other: "Pose") -> "Pose":
         x, y, z = _rotate(self.rotation, other.translation)
         dx, dy, dz = self.translation
@@ -51,6 +64,12 @@ class Pose:
     @property
     def rotation_matrix(self) -> Array:
         return np.array([_rotate(self.rotation, a) for a in ((1, 0, 0), (0, 1, 0), (0, 0, 1))]).T
+
+    @property
+    def matrix(self) -> Array:
+        matrix = np.eye(4)
+        matrix[:3, :3], matrix[:3, 3] = self.rotation_matrix, self.translation
+        return matrix
 
     def apply(self, points: Array) -> Array:
         """Moves points of shape (..., 3) into the outer frame."""

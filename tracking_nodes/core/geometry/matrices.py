@@ -1,0 +1,48 @@
+"""Poses as 4x4 matrices, for work on many at once. Each function takes one or a stack."""
+
+import cv2
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+
+
+def rigid(rotation: Array, translation: Array) -> Array:
+    """From rotation matrices (..., 3, 3) and translations (..., 3)."""
+    matrix = np.zeros((*np.shape(rotation)[:-2], 4, 4))
+    matrix[..., :3, :3], matrix[..., :3, 3], matrix[..., 3, 3] = rotation, translation, 1.0
+    return matrix
+
+
+def inverse(matrix: Array) -> Array:
+    back = np.swapaxes(matrix[..., :3, :3], -1, -2)
+    return rigid(back, -(back @ matrix[..., :3, 3:])[..., 0])
+
+
+def apply(matrix: Array, points: Array) -> Array:
+    """Moves points (n, 3) by one matrix, or each by its own."""
+    if matrix.ndim == 2:
+        return points @ matrix[:3, :3].T + matrix[:3, 3]
+    return np.einsum("nij,nj->ni", matrix[:, :3, :3], points) + matrix[:, :3, 3]
+
+
+def scaled(matrix: Array, factor: Array | float) -> Array:
+    """With the translation multiplied by `factor`."""
+    return rigid(matrix[..., :3, :3], matrix[..., :3, 3] * np.asarray(factor)[..., None])
+
+
+def to_vector(matrix: Array) -> Array:
+    """One pose as its translation, then its rotation vector."""
+    return np.concatenate([matrix[:3, 3], cv2.Rodrigues(matrix[:3, :3].copy())[0][:, 0]])
+
+
+def from_vector(vector: Array) -> Array:
+    return rigid(cv2.Rodrigues(np.array(vector[3:], float))[0], vector[:3])
+
+
+def adjoint(a_from_b: Array) -> Array:
+    """Turns a small motion (translation, rotation) in frame b into the same one in frame a."""
+    rotation = a_from_b[:3, :3]
+    matrix = np.zeros((6, 6))
+    matrix[:3, :3] = matrix[3:, 3:] = rotation
+    matrix[:3, 3:] = np.cross(a_from_b[:3, 3], rotation, axisb=0, axisc=0)
+    return matrix

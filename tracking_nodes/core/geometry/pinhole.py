@@ -1,0 +1,36 @@
+"""An ideal camera."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+
+
+class Pinhole(NamedTuple):
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+    width: int
+    height: int
+
+    @property
+    def k(self) -> Array:
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1.0]])
+
+    def rays(self, pixels: Array) -> Array:
+        """For pixels (n, 2): the points at a depth of 1."""
+        rays = np.ones((len(pixels), 3))
+        rays[:, :2] = (pixels - (self.cx, self.cy)) / (self.fx, self.fy)
+        return rays
+
+    def project(self, points: Array) -> Array:
+        """For points (n, 3): their pixels, NaN for those that are not in front."""
+        depth = np.where(points[:, 2:] > 1e-9, points[:, 2:], np.nan)
+        return points[:, :2] / depth * (self.fx, self.fy) + (self.cx, self.cy)
+
+    def contains(self, pixels: Array, margin: float = 0.0) -> Array:
+        x, y = pixels.T
+        inside = (x >= margin) & (x <= self.width - 1 - margin)
+        return inside & (y >= margin) & (y <= self.height - 1 - margin)

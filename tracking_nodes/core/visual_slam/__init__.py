@@ -1,0 +1,1 @@
+"""Visual odometry, place recognition and the map that loop closure keeps."""
