@@ -43,7 +43,9 @@ def test_the_scan_meets_the_walls(simulation, seconds):
     angles = scan.angle_min + scan.angle_increment * np.arange(len(scan.ranges))
     beams = np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
     valid = np.isfinite(scan.ranges)
-    points = robot.true_pose(scan.frame, seconds).apply(beams[valid] * scan.ranges[valid, None])
+    points = simulation.true_pose(scan.frame, scan.stamp).apply(
+        beams[valid] * scan.ranges[valid, None]
+    )
     outside = (np.abs(points[:, :2]) - (5.0, 4.5)).max(axis=1)
     assert outside.max() < 0.05
     assert (outside > -0.04).mean() > 0.4
@@ -62,7 +64,8 @@ def test_the_true_box_is_where_the_cart_is_drawn(simulation, seconds):
 
 
 def test_the_robot_closes_its_loop_but_its_odometry_drifts(simulation):
-    assert max(robot.true_pose(robot.BASE, 0).distance(robot.true_pose(robot.BASE, LAP))) < 1e-9
+    poses = simulation.truth(robot.BASE).poses
+    assert poses[-1] == pytest.approx(poses[0])
     (edge,) = at(simulation, "/tf", LAP).edges
     assert 0.03 < np.linalg.norm(edge.parent_from_child.translation) < 0.5
 

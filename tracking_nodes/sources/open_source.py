@@ -5,16 +5,17 @@ from pathlib import Path
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.sources.bags.bag import Bag, is_bag_file
 from tracking_nodes.sources.image_folder import IMAGE_SUFFIXES, ImageFolder
-from tracking_nodes.sources.simulator.simulation import SIMULATION, Simulation
+from tracking_nodes.sources.simulator.drive import DRIVES
+from tracking_nodes.sources.simulator.simulation import Simulation
 from tracking_nodes.sources.source import Source, visible_files
 from tracking_nodes.sources.video import VIDEO_SUFFIXES, Video
 
-_KINDS = f"a bag, a video, a folder of images or {SIMULATION}"
+_KINDS = f"a bag, a video, a folder of images or one of {', '.join(DRIVES)}"
 
 
 def open_source(name: str | Path) -> Source:
-    if name == SIMULATION:
-        return Simulation()
+    if isinstance(name, str) and name in DRIVES:
+        return Simulation(DRIVES[name])
     if not name:
         raise FileError(f"no source was given; name {_KINDS}")
     path = Path(name).expanduser()

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tracking_nodes.core.errors import FileError
+from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.stream.readings import Reading
 
 Kind = type[Reading]
@@ -48,6 +49,10 @@ class Source(ABC):
     @abstractmethod
     def read(self, topics: Collection[str], start: int = 0) -> Iterator[Entry]:
         """The entries of `topics` from time `start` on, in order of time."""
+
+    def truth(self, frame: str) -> Trajectory | None:
+        """The true poses of a frame of the static tree, if known. For scoring, never for nodes."""
+        return None
 
     def require_messages(self) -> None:
         if not any(topic.count for topic in self.topics.values()):

@@ -1,1 +1,1 @@
-"""A robot in a furnished room, with known truth."""
+"""A robot in furnished scenes, with known truth."""

@@ -1,8 +1,7 @@
 """Casts rays at shapes and shades what they hit. Every simulated sensor sees through this."""
 
 import math
-from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -14,19 +13,34 @@ from tracking_nodes.core.compiled import kernel
 _BOX, _CYLINDER = 0, 1
 _LEVELS = 7
 
+SHADOW_CELLS = 50
+"""To the metre."""
+
 Triple = tuple[float, float, float]
 
 
-def mipmaps(textures: Sequence[Array]) -> Array:
-    """Each texture with its halvings side by side, in half steps of brightness up to 510."""
-    size = len(textures[0])
-    atlas = np.zeros((len(textures), size, 2 * size, 3), np.uint8)
-    for index, texture in enumerate(textures):
-        for level in range(_LEVELS):
-            side = size >> level
-            small = cv2.resize(texture, (side, side), interpolation=cv2.INTER_AREA)
-            atlas[index, :side, 2 * (size - side) :][:, :side] = np.clip(small / 2 + 0.5, 0, 255)
-    return atlas
+class Light(NamedTuple):
+    """Grids over the floor, which start at x, y."""
+
+    x: float
+    y: float
+    lamps: Array
+    """For each square metre, the positions of the lamps, nearest first."""
+    counts: Array
+    """How many of those are within `reach`."""
+    reach: float
+    shadows: Array
+
+
+def mipmaps(texture: Array) -> Array:
+    """The texture with its halvings side by side, in half steps of brightness up to 510."""
+    size = len(texture)
+    levels = np.zeros((size, 2 * size, 3), np.uint8)
+    for level in range(_LEVELS):
+        side = size >> level
+        texture = cv2.resize(texture, (side, side), interpolation=cv2.INTER_AREA)
+        levels[:side, 2 * (size - side) :][:, :side] = np.clip(texture / 2 + 0.5, 0, 255)
+    return levels
 
 
 @kernel
@@ -48,6 +62,51 @@ def cast(shapes: Array, windows: Array, origin: Array, rays: Array) -> tuple[Arr
                 if 0 < distance < reach[row, column]:
                     reach[row, column], hit[row, column] = distance, index
     return reach, hit
+
+
+@kernel
+def cast_edges(
+    shapes: Array, origin: Array, rays: Array, hit: Array
+) -> tuple[Array, Array, Array, Array, Array]:
+    """Casts four finer rays in each pixel where shapes meet, at the shapes seen round it.
+
+    Returns the pixels' rows and columns, the rays (n, 4, 3), and what `cast` would for them.
+    """
+    edge = np.zeros(hit.shape, np.bool_)
+    for row in range(1, hit.shape[0] - 1):
+        for column in range(1, hit.shape[1] - 1):
+            own = hit[row, column]
+            across = (own != hit[row, column - 1]) | (own != hit[row, column + 1])
+            edge[row, column] = (
+                across | (own != hit[row - 1, column]) | (own != hit[row + 1, column])
+            )
+    rows, columns = np.nonzero(edge)
+    fine = np.empty((len(rows), 4, 3))
+    reach = np.full((len(rows), 4), np.inf)
+    fine_hit = np.full((len(rows), 4), -1, np.int32)
+    for pixel in range(len(rows)):
+        row, column = rows[pixel], columns[pixel]
+        for part, (right, down) in enumerate(((1, 3), (3, -1), (-1, -3), (-3, 1))):
+            for axis in range(3):
+                shift = right * (rays[row, column + 1, axis] - rays[row, column - 1, axis])
+                shift += down * (rays[row + 1, column, axis] - rays[row - 1, column, axis])
+                fine[pixel, part, axis] = rays[row, column, axis] + shift / 16
+        last = -1
+        for down, right in ((0, 0), (0, -1), (0, 1), (-1, 0), (1, 0)):
+            index = hit[row + down, column + right]
+            if index < 0 or index == last or (last >= 0 and index == hit[row, column]):
+                continue
+            shape, last = shapes[index], index
+            centre = shape.centre
+            start = _local(
+                shape, origin[0] - centre[0], origin[1] - centre[1], origin[2] - centre[2]
+            )
+            for part in range(4):
+                x, y, z = fine[pixel, part, 0], fine[pixel, part, 1], fine[pixel, part, 2]
+                distance = _entry(shape.form, start, _local(shape, x, y, z))
+                if 0 < distance < reach[pixel, part]:
+                    reach[pixel, part], fine_hit[pixel, part] = distance, index
+    return rows, columns, fine, reach, fine_hit
 
 
 @kernel
@@ -85,17 +144,18 @@ def _entry(form: int, start: Triple, ray: Triple) -> float:
 def shade(
     shapes: Array,
     atlas: Array,
-    lamps: Array,
-    shadows: Array,
+    lighting: Light,
     origin: Array,
     rays: Array,
     reach: Array,
     hit: Array,
     pixel_angle: float,
 ) -> Array:
-    """Float BGR for the result of `cast`. `shadows` darkens the floor, at 2 cm round the origin."""
+    """Float BGR for the result of `cast`."""
     picture = np.zeros((*reach.shape, 3), np.float32)
     size = atlas.shape[1]
+    lamps, counts, shadows = lighting.lamps, lighting.counts, lighting.shadows
+    fade = 1 / lighting.reach**2
     for row in range(reach.shape[0]):
         for column in range(reach.shape[1]):
             if hit[row, column] < 0:
@@ -111,35 +171,65 @@ def shade(
             (nx, ny, nz), u, v, width, height = _surface(shape, point)
 
             light = 0.55
-            for lamp in range(len(lamps)):
-                lx, ly, lz = lamps[lamp, 0] - x, lamps[lamp, 1] - y, lamps[lamp, 2] - z
-                square = lx * lx + ly * ly + lz * lz
-                light += (
-                    3.2 * max(nx * lx + ny * ly + nz * lz, 0) / math.sqrt(square) / (square + 6)
+            north = min(max(y - lighting.y, 0), counts.shape[0] - 1e-6)
+            east = min(max(x - lighting.x, 0), counts.shape[1] - 1e-6)
+            i, j = int(north), int(east)
+            for lamp in range(counts[i, j]):
+                lx, ly, lz = (
+                    lamps[i, j, lamp, 0] - x,
+                    lamps[i, j, lamp, 1] - y,
+                    lamps[i, j, lamp, 2] - z,
                 )
+                square = lx * lx + ly * ly + lz * lz
+                facing = max(nx * lx + ny * ly + nz * lz, 0) * max(1 - square * fade, 0)
+                light += 3.2 * facing / (math.sqrt(square) * (square + 6))
             if z < 0.01:
-                middle = len(shadows) / 2
-                light *= shadows[int(y * 50 + middle), int(x * 50 + middle)]
+                light *= shadows[int(north * SHADOW_CELLS), int(east * SHADOW_CELLS)]
 
             if shape.tile > 0:
                 u, v = u * width / shape.tile, v * height / shape.tile
                 u, v, width, height = u - math.floor(u), v - math.floor(v), shape.tile, shape.tile
+            # A pixel's footprint is long on a slanted or narrow face. Filtering for its length
+            # would blur, and for its width would shimmer; this lies between the two.
             slant = math.sqrt(max(abs(nx * dx + ny * dy + nz * dz), 0.02))
-            texels = distance * pixel_angle / slant * size / math.sqrt(width * height)
+            span = min(math.sqrt(width * height), 1.5 * min(width, height))
+            texels = 0.8 * distance * pixel_angle * size / (slant * math.sqrt(slant) * span)
             side = size
-            while texels > 1.4 and side > size >> (_LEVELS - 1):
+            while texels >= 2 and side > size >> (_LEVELS - 2):
                 side, texels = side // 2, texels / 2
-            across = min(max(u * side - 0.5, 0), side - 1.001) + 2 * (size - side)
-            down = min(max(v * side - 0.5, 0), side - 1.001)
-            left, top = int(across), int(down)
-            across, down = across - left, down - top
-            for colour in range(3):
-                upper = atlas[shape.texture, top, left, colour] * (1 - across)
-                upper += atlas[shape.texture, top, left + 1, colour] * across
-                lower = atlas[shape.texture, top + 1, left, colour] * (1 - across)
-                lower += atlas[shape.texture, top + 1, left + 1, colour] * across
-                picture[row, column, colour] = 2 * light * (upper + (lower - upper) * down)
+            blue, green, red = _sample(atlas, shape.texture, side, u, v)
+            if texels > 1:
+                share = min(texels - 1, 1.0)
+                coarse = _sample(atlas, shape.texture, side // 2, u, v)
+                blue += (coarse[0] - blue) * share
+                green += (coarse[1] - green) * share
+                red += (coarse[2] - red) * share
+            picture[row, column, 0] = 2 * light * blue
+            picture[row, column, 1] = 2 * light * green
+            picture[row, column, 2] = 2 * light * red
     return picture
+
+
+@kernel
+def _sample(atlas: Array, texture: int, side: int, u: float, v: float) -> Triple:
+    """Bilinear, in the level that is `side` texels across."""
+    across = min(max(u * side - 0.5, 0), side - 1.001) + 2 * (atlas.shape[1] - side)
+    down = min(max(v * side - 0.5, 0), side - 1.001)
+    # Unsigned indices spare numba its test for negative ones.
+    index, left, top = np.uint32(texture), np.uint32(across), np.uint32(down)
+    right, bottom = np.uint32(left + 1), np.uint32(top + 1)
+    across, down = across - left, down - top
+
+    def mixed(colour: int) -> float:
+        upper = (
+            atlas[index, top, left, colour] * (1 - across)
+            + atlas[index, top, right, colour] * across
+        )
+        lower = atlas[index, bottom, left, colour] * (1 - across)
+        lower += atlas[index, bottom, right, colour] * across
+        return upper + (lower - upper) * down
+
+    return mixed(0), mixed(1), mixed(2)
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Where the simulated robot and its sensors really are, and where its wheels think it is."""
+"""Where the simulated robot's sensors are, and where its wheels think it is."""
 
 import math
 from itertools import pairwise
@@ -7,7 +7,7 @@ import numpy as np
 
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
-from tracking_nodes.sources.simulator.room import LAP, on_loop
+from tracking_nodes.sources.simulator.route import Motion, on_floor
 
 BASE = "base_footprint"
 OPTICAL = "camera_optical_frame"
@@ -19,22 +19,15 @@ MOUNTS = (
 )
 
 
-def true_pose(frame: str, time: float) -> Pose:
-    """`room_from_frame`, `time` seconds into the drive."""
-    if frame == BASE:
-        x, y, heading = on_loop(math.tau * time / LAP)
-        return Pose.from_rpy((x, y, 0), (0, 0, heading))
-    (mount,) = (mount for mount in MOUNTS if mount.child == frame)
-    return true_pose(mount.parent, time) @ mount.parent_from_child
-
-
-def odometry(times: list[float]) -> list[Pose]:
+def odometry(path: Motion, times: list[float]) -> list[Pose]:
     """`odom_from_base` at each time, from wheels that slip and misjudge their size by 1%."""
     random = np.random.default_rng(1)
+    places = (on_floor(path(time)) for time in times)
+    level = (Pose.from_rpy((x, y, 0), (0, 0, heading)) for x, y, heading in places)
     poses = [Pose()]
-    for before, after in pairwise(times):
-        step = true_pose(BASE, before).inverse() @ true_pose(BASE, after)
-        turn = Pose().distance(step)[1] * random.normal(0.99, 0.05)
+    for before, after in pairwise(level):
+        step = before.inverse() @ after
+        turn = on_floor(step)[2] * random.normal(0.99, 0.05)
         travel = np.multiply(step.translation, random.normal(1.01, 0.03))
         poses.append(poses[-1] @ Pose.from_rpy(travel.tolist(), (0, 0, turn)))
     return poses

@@ -2,17 +2,15 @@
 
 import math
 
-import numpy as np
-
-from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.sources.simulator.people import Outfit, person
+from tracking_nodes.sources.simulator.scene import HEIGHT, Scene
 from tracking_nodes.sources.simulator.shapes import BOX, CYLINDER, ELLIPSOID, Shape
-from tracking_nodes.sources.simulator.textures import Painter
 
 LAP = 24.0
 """Seconds for once round the loop."""
-LAMPS = np.array([(-2.5, -2.2, 2.3), (2.5, -2.2, 2.3), (-2.5, 2.2, 2.3), (2.5, 2.2, 2.3)])
 
-_HALF_X, _HALF_Y, _HEIGHT = 5.0, 4.5, 2.7
+_HALF_X, _HALF_Y = 5.0, 4.5
 _LOOP_X, _LOOP_Y = 2.9, 2.5
 
 
@@ -22,20 +20,28 @@ def on_loop(angle: float) -> tuple[float, float, float]:
     return _LOOP_X * math.sin(angle), -_LOOP_Y * math.cos(angle), heading
 
 
-class Room:
+def path(time: float) -> Pose:
+    x, y, heading = on_loop(math.tau * time / LAP)
+    return Pose.from_rpy((x, y, 0), (0, 0, heading))
+
+
+class Room(Scene):
     def __init__(self) -> None:
-        self.textures: list[Array] = []
-        self._paint = paint = Painter(seed=7)
-        self._dark = self._keep(paint.plain((40, 38, 38)))
-        self._white = self._keep(paint.plain((235, 240, 240), 0.01))
-        self._oak = self._keep(paint.wood((70, 105, 150)))
-        self._leaves = self._keep(paint.plain((50, 125, 60), 0.25))
-        self._clay = self._keep(paint.plain((70, 100, 180)))
-        self._skin = self._keep(paint.plain((140, 170, 215), 0.01))
-        self._shirt = self._keep(paint.plain((120, 140, 40)))
-        self._jeans = self._keep(paint.plain((120, 75, 50)))
-        self._cart = self._keep(paint.cart())
-        self._ball = self._keep(paint.stripes())
+        super().__init__(seed=7)
+        self.lamps = [(x, y, 2.3) for y in (-2.2, 2.2) for x in (-2.5, 2.5)]
+        self._paintings: list[int] = []
+        paint = self.paint
+        self._dark = self.keep(paint.plain((40, 38, 38)))
+        self._white = self.keep(paint.plain((235, 240, 240), 0.01))
+        self._oak = self.keep(paint.wood((70, 105, 150)))
+        self._leaves = self.keep(paint.plain((50, 125, 60), 0.25))
+        self._clay = self.keep(paint.plain((70, 100, 180)))
+        skin = self.keep(paint.plain((140, 170, 215), 0.01))
+        shirt = self.keep(paint.plain((120, 140, 40)))
+        jeans = self.keep(paint.plain((120, 75, 50)))
+        self._resident = Outfit(shirt, jeans, skin, self._dark)
+        self._cart = self.keep(paint.cart())
+        self._ball = self.keep(paint.stripes())
         self.fixed = [*self._shell(), *self._wall_fittings(), *self._furniture()]
 
     def target(self, time: float) -> Shape:
@@ -46,87 +52,78 @@ class Room:
         body = Shape(BOX, (0, 0, 0.33), (0.26, 0.36, 0.46), self._cart)
         return body.moved(x * sway, y * sway, heading - 0.55)
 
-    def moving(self, time: float) -> list[Shape]:
+    def movers(self, time: float) -> list[list[Shape]]:
         body = self.target(time)
         base = Shape(CYLINDER, (*body.centre[:2], 0.05), (0.24, 0.24, 0.1), self._dark)
         ball_y = 1.2 * math.sin(0.9 * time)
         ball = Shape(ELLIPSOID, (-3.85, ball_y, 0.15), (0.3, 0.3, 0.3), self._ball, yaw=2 * time)
-        return [body, base, ball, *self._walker(time)]
+        return [[body, base], [ball], self._walker(time)]
 
     def _walker(self, time: float) -> list[Shape]:
         """Paces a long, thin oval by the north wall."""
         phase = 0.3 * time
         heading = math.atan2(-0.12 * math.sin(phase), 2.4 * math.cos(phase))
-        parts = [
-            Shape(ELLIPSOID, (0, 0, 1.17), (0.26, 0.42, 0.72), self._shirt),
-            Shape(ELLIPSOID, (0, 0, 1.38), (0.22, 0.54, 0.24), self._shirt),
-            Shape(ELLIPSOID, (0.01, 0, 1.62), (0.2, 0.18, 0.24), self._skin),
-            Shape(ELLIPSOID, (-0.02, 0, 1.66), (0.21, 0.2, 0.2), self._dark),
-        ]
-        for side in (-1, 1):
-            swing = 0.12 * side * math.sin(5 * time)
-            parts += [
-                Shape(CYLINDER, (swing / 2, 0.09 * side, 0.5), (0.16, 0.15, 0.92), self._jeans),
-                Shape(
-                    ELLIPSOID, (swing / 2 + 0.05, 0.09 * side, 0.05), (0.28, 0.12, 0.1), self._dark
-                ),
-                Shape(ELLIPSOID, (-swing / 3, 0.23 * side, 1.12), (0.12, 0.11, 0.66), self._shirt),
-            ]
         x, y = 2.4 * math.sin(phase), 3.35 + 0.12 * math.cos(phase)
-        return [part.moved(x, y, heading) for part in parts]
+        return person(self._resident, x, y, heading, time)
 
     def _shell(self) -> list[Shape]:
-        paint, across, along = self._paint, 2 * _HALF_X, 2 * _HALF_Y
-        plaster = self._keep(paint.plain((195, 215, 225), 0.015))
-        sage = self._keep(paint.plain((170, 190, 165), 0.015))
+        paint, across, along = self.paint, 2 * _HALF_X, 2 * _HALF_Y
+        plaster = self.keep(paint.plain((195, 215, 225), 0.015))
+        sage = self.keep(paint.plain((170, 190, 165), 0.015))
         shapes = [
-            Shape(BOX, (0, 0, -0.05), (across, along, 0.1), self._keep(paint.planks()), 2.6),
-            Shape(BOX, (0, 0, _HEIGHT + 0.05), (across, along, 0.1), self._white, 3.0),
-            Shape(BOX, (0, 0, 0.004), (3.6, 2.8, 0.008), self._keep(paint.rug())),
+            Shape(BOX, (0, 0, -0.05), (across, along, 0.1), self.keep(paint.planks()), 2.6),
+            Shape(BOX, (0, 0, HEIGHT + 0.05), (across, along, 0.1), self._white, 3.0),
+            Shape(BOX, (0, 0, 0.004), (3.6, 2.8, 0.008), self.keep(paint.rug())),
         ]
-        for wall, texture in enumerate((self._keep(paint.bricks()), plaster, sage, plaster)):
-            shapes.append(_against(wall, 0, 0, (-0.1, across, _HEIGHT), texture, 1.5))
-            shapes.append(_against(wall, 0, 0, (0.02, across, 0.1), self._white))
-        glow = self._keep(paint.plain((400, 440, 450), 0))
-        for x, y, _ in LAMPS:
-            shapes.append(Shape(ELLIPSOID, (x, y, _HEIGHT), (0.5, 0.5, 0.2), glow))
+        for wall, texture in enumerate((self.keep(paint.bricks()), plaster, sage, plaster)):
+            shapes += self._wall(wall, texture)
+        glow = self.keep(paint.plain((400, 440, 450), 0))
+        for x, y, _ in self.lamps:
+            shapes.append(Shape(ELLIPSOID, (x, y, HEIGHT), (0.5, 0.5, 0.2), glow))
         return shapes
 
-    def _wall_fittings(self) -> list[Shape]:
-        paint = self._paint
-        fittings = [
-            (0, 1.6, 0.0, (0.35, 1.5, 2.0), paint.books()),
-            (0, -1.4, 1.15, (0.03, 1.3, 0.9), paint.painting()),
-            (1, -2.4, 0.85, (0.04, 1.6, 1.4), paint.window()),
-            (1, 2.2, 0.85, (0.04, 1.6, 1.4), paint.window()),
-            (1, 0.0, 0.0, (0.45, 1.8, 0.8), paint.panels((190, 200, 205), 2, 3)),
-            (1, 0.0, 1.2, (0.03, 1.0, 0.8), paint.painting()),
-            (2, -2.4, 0.0, (0.05, 0.95, 2.05), paint.panels((80, 115, 160), 3, 1)),
-            (2, -0.4, 1.0, (0.03, 0.8, 1.0), paint.painting()),
-            (2, 0.9, 1.1, (0.03, 0.9, 0.7), paint.painting()),
-            (2, 2.8, 0.0, (0.35, 1.4, 1.8), paint.books()),
-            (3, -2.6, 0.0, (0.55, 1.4, 2.0), paint.panels((120, 160, 190), 1, 2)),
-            (3, -0.3, 0.85, (0.04, 1.6, 1.4), paint.window()),
-            (3, 2.2, 0.0, (0.45, 1.4, 0.9), paint.panels((130, 95, 60), 3, 2)),
-            (3, 2.2, 1.2, (0.03, 1.2, 0.9), paint.painting()),
-        ]
+    def _wall(self, wall: int, texture: int) -> list[Shape]:
         return [
-            _against(wall, along, bottom, size, self._keep(texture))
-            for wall, along, bottom, size, texture in fittings
+            against(wall, 0, 0, (-0.1, 2 * _HALF_X, HEIGHT), texture, 1.5),
+            against(wall, 0, 0, (0.02, 2 * _HALF_X, 0.1), self._white),
         ]
 
+    def _painting(self) -> int:
+        self._paintings.append(self.keep(self.paint.painting()))
+        return self._paintings[-1]
+
+    def _wall_fittings(self) -> list[Shape]:
+        paint, keep = self.paint, self.keep
+        fittings = [
+            (0, 1.6, 0.0, (0.35, 1.5, 2.0), keep(paint.books())),
+            (0, -1.4, 1.15, (0.03, 1.3, 0.9), self._painting()),
+            (1, -2.4, 0.85, (0.04, 1.6, 1.4), keep(paint.window())),
+            (1, 2.2, 0.85, (0.04, 1.6, 1.4), keep(paint.window())),
+            (1, 0.0, 0.0, (0.45, 1.8, 0.8), keep(paint.panels((190, 200, 205), 2, 3))),
+            (1, 0.0, 1.2, (0.03, 1.0, 0.8), self._painting()),
+            (2, -2.4, 0.0, (0.05, 0.95, 2.05), keep(paint.panels((80, 115, 160), 3, 1))),
+            (2, -0.4, 1.0, (0.03, 0.8, 1.0), self._painting()),
+            (2, 0.9, 1.1, (0.03, 0.9, 0.7), self._painting()),
+            (2, 2.8, 0.0, (0.35, 1.4, 1.8), keep(paint.books())),
+            (3, -2.6, 0.0, (0.55, 1.4, 2.0), keep(paint.panels((120, 160, 190), 1, 2))),
+            (3, -0.3, 0.85, (0.04, 1.6, 1.4), keep(paint.window())),
+            (3, 2.2, 0.0, (0.45, 1.4, 0.9), keep(paint.panels((130, 95, 60), 3, 2))),
+            (3, 2.2, 1.2, (0.03, 1.2, 0.9), self._painting()),
+        ]
+        return [against(*fitting) for fitting in fittings]
+
     def _furniture(self) -> list[Shape]:
-        cloth = self._keep(self._paint.plain((125, 100, 80), 0.06))
-        cushion = self._keep(self._paint.plain((70, 170, 215), 0.06))
+        cloth = self.keep(self.paint.plain((125, 100, 80), 0.06))
+        cushion = self.keep(self.paint.plain((70, 170, 215), 0.06))
         shapes = [
-            _against(0, -1.4, 0.05, (0.9, 2.0, 0.4), cloth, 0.8),
-            _against(0, -1.4, 0.05, (0.25, 2.0, 0.85), cloth, 0.8),
+            against(0, -1.4, 0.05, (0.9, 2.0, 0.4), cloth, 0.8),
+            against(0, -1.4, 0.05, (0.25, 2.0, 0.85), cloth, 0.8),
             Shape(BOX, (0, 0, 0.72), (1.7, 1.0, 0.05), self._oak),
             Shape(ELLIPSOID, (0.2, 0, 0.88), (0.18, 0.18, 0.3), self._clay),
         ]
         for side in (-1, 1):
             shapes += [
-                _against(0, -1.4 + 1.1 * side, 0.05, (0.92, 0.2, 0.6), cloth, 0.8),
+                against(0, -1.4 + 1.1 * side, 0.05, (0.92, 0.2, 0.6), cloth, 0.8),
                 Shape(ELLIPSOID, (4.65, -1.4 + 0.6 * side, 0.62), (0.2, 0.5, 0.42), cushion),
                 Shape(CYLINDER, (0, 0.9 * side, 0.21), (0.42, 0.42, 0.42), cushion, 0.6),
                 Shape(CYLINDER, (0.75, 0.4 * side, 0.35), (0.07, 0.07, 0.7), self._oak),
@@ -140,12 +137,8 @@ class Room:
             ]
         return shapes
 
-    def _keep(self, texture: Array) -> int:
-        self.textures.append(texture.astype(np.float32))
-        return len(self.textures) - 1
 
-
-def _against(
+def against(
     wall: int,
     along: float,
     bottom: float,

@@ -13,21 +13,22 @@ FRAME = "laser"
 
 _BEAMS = 720
 _STEP = math.tau / _BEAMS
+_RANGE = 12.0
 _NOISE = 0.01
 _DROPOUT = 0.005
 
 
 def scan(
-    shapes: list[Shape], room_from_laser: Pose, stamp: int, random: np.random.Generator
+    shapes: list[Shape], scene_from_laser: Pose, stamp: int, random: np.random.Generator
 ) -> Scan:
     angles = -math.pi + _STEP * np.arange(_BEAMS)
     beams = np.column_stack([np.cos(angles), np.sin(angles), np.zeros(_BEAMS)])
     reach, _ = raycast.cast(
         table(shapes),
         np.tile([0, 1, 0, _BEAMS], (len(shapes), 1)),
-        np.array(room_from_laser.translation),
-        (beams @ room_from_laser.rotation_matrix.T)[None],
+        np.array(scene_from_laser.translation),
+        (beams @ scene_from_laser.rotation_matrix.T)[None],
     )
     ranges = (reach[0] + random.normal(0, _NOISE, _BEAMS)).astype(np.float32)
-    ranges[random.random(_BEAMS) < _DROPOUT] = np.inf
-    return Scan(stamp, FRAME, ranges, -math.pi, _STEP, 0.0, 0.1, 12.0)
+    ranges[(ranges > _RANGE) | (random.random(_BEAMS) < _DROPOUT)] = np.inf
+    return Scan(stamp, FRAME, ranges, -math.pi, _STEP, 0.0, 0.1, _RANGE)

@@ -37,7 +37,7 @@ class Shape(NamedTuple):
     yaw: float = 0.0
 
     def corners(self) -> Array:
-        """Of the box round it, in the room's frame."""
+        """Of the box round it, in the scene's frame."""
         return Pose.from_rpy(self.centre, (0, 0, self.yaw)).apply(_CORNERS * self.size)
 
     def moved(self, x: float, y: float, yaw: float) -> "Shape":

@@ -1,4 +1,4 @@
-"""One lap of the room, as a source. Each reading is the same however the source is read."""
+"""A drive through a scene, as a source. Each reading is the same however the source is read."""
 
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property, lru_cache, partial
@@ -7,19 +7,28 @@ from typing import NamedTuple
 import numpy as np
 
 from tracking_nodes.core.geometry.box import Box
+from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.readings import CameraInfo, Depth, Image, Reading, Scan, Transforms
 from tracking_nodes.messages.convert import message_type
 from tracking_nodes.sources.simulator import camera, robot, scanner
-from tracking_nodes.sources.simulator.room import LAP, Room
+from tracking_nodes.sources.simulator.drive import DRIVES, Drive
+from tracking_nodes.sources.simulator.people import person
+from tracking_nodes.sources.simulator.rig import RIGHT_OPTICAL
+from tracking_nodes.sources.simulator.room import Room
+from tracking_nodes.sources.simulator.route import on_floor
+from tracking_nodes.sources.simulator.scene import Scene
+from tracking_nodes.sources.simulator.shapes import Shape
 from tracking_nodes.sources.source import Entry, Source, Topic
+from tracking_nodes.sources.truth import carried, mounted
 
-SIMULATION = "sim:room"
 IMAGE_TOPIC = "/image"
 
 _START = 1_000 * SECOND
-_CAMERA_RATE, _SCAN_RATE, _ODOMETRY_RATE = 15, 10, 30
+_SCAN_RATE, _ODOMETRY_RATE = 10, 30
+_NOISE_SEEDS = {robot.OPTICAL: 0, RIGHT_OPTICAL: 3}
 
 
 class _Sensor(NamedTuple):
@@ -29,18 +38,24 @@ class _Sensor(NamedTuple):
 
 
 class Simulation(Source):
-    def __init__(self, seconds: float = LAP) -> None:
-        super().__init__(SIMULATION, "simulation")
-        self.start, self.end = _START, _START + nanoseconds(seconds)
-        self._view = lru_cache(maxsize=1)(self._look)
-        frames, ticks = self._stamps(_CAMERA_RATE), self._stamps(_ODOMETRY_RATE)
-        self._odometry = dict(zip(ticks, robot.odometry(list(map(_time, ticks))), strict=True))
+    def __init__(self, drive: Drive = DRIVES["sim:room"], *, seconds: float | None = None) -> None:
+        """`seconds` cuts the drive short, or lets it run on."""
+        super().__init__(drive.name, "simulation")
+        self._drive, rig = drive, drive.rig
+        self.start = _START
+        self.end = _START + nanoseconds(drive.seconds if seconds is None else seconds)
+        self._view = lru_cache(maxsize=2)(self._look)
+        self._frames = frames = self._stamps(rig.rate)
+        self._ticks = sorted({*self._stamps(_ODOMETRY_RATE), frames[-1]})
+        left, right = robot.OPTICAL, RIGHT_OPTICAL
         self._sensors = {
             "/tf_static": _Sensor(Transforms, [_START], self._mounts),
-            "/tf": _Sensor(Transforms, ticks, self._wheels),
-            "/camera_info": _Sensor(CameraInfo, frames, self._calibration),
+            "/tf": _Sensor(Transforms, self._ticks, self._wheels),
+            "/camera_info": _Sensor(CameraInfo, frames, partial(rig.calibration, left)),
+            "/right/camera_info": _Sensor(CameraInfo, frames, partial(rig.calibration, right)),
             "/depth": _Sensor(Depth, frames, self._depth),
-            IMAGE_TOPIC: _Sensor(Image, frames, self._colour),
+            "/right/image": _Sensor(Image, frames, partial(self._colour, right)),
+            IMAGE_TOPIC: _Sensor(Image, frames, partial(self._colour, left)),
             "/scan": _Sensor(Scan, self._stamps(_SCAN_RATE), self._scan),
         }
         self.topics = {
@@ -56,20 +71,35 @@ class Simulation(Source):
                 yield Entry(self.topics[name], stamp, partial(self._measure, name, stamp))
 
     def warm_up(self) -> None:
-        self._colour(self.start)
+        self._colour(robot.OPTICAL, self.start)
+
+    def truth(self, frame: str) -> Trajectory | None:
+        poses = np.array([self._drive.path(_time(stamp)).matrix for stamp in self._frames])
+        base = Trajectory(np.array(self._frames, np.int64), poses)
+        return carried(base, robot.BASE, self._drive.rig.mounts, frame)
+
+    def true_pose(self, frame: str, stamp: int) -> Pose:
+        """`scene_from_frame`, at any stamp."""
+        return self._drive.path(_time(stamp)) @ mounted(self._drive.rig.mounts, robot.BASE, frame)
 
     def true_box(self, stamp: int) -> Box:
-        """The cart in the camera's image: for scoring, and as the box that a user would draw."""
-        time = _time(stamp)
-        return camera.box_round(self._room.target(time), robot.true_pose(robot.OPTICAL, time))
+        """The room's cart in the image: for scoring, and as the box that a user would draw."""
+        assert isinstance(self._scene, Room)
+        cart, pose = self._scene.target(_time(stamp)), self.true_pose(robot.OPTICAL, stamp)
+        return camera.box_round(cart, pose, self._drive.rig.pinhole)
 
     @cached_property
-    def _room(self) -> Room:
-        return Room()
+    def _scene(self) -> Scene:
+        return _built(self._drive.scene)
 
     @cached_property
     def _camera(self) -> camera.Camera:
-        return camera.Camera(self._room)
+        return camera.Camera(self._scene, self._drive.rig)
+
+    @cached_property
+    def _odometry(self) -> dict[int, Pose]:
+        poses = robot.odometry(self._drive.path, list(map(_time, self._ticks)))
+        return dict(zip(self._ticks, poses, strict=True))
 
     def _stamps(self, rate: int) -> list[int]:
         count = (self.end - _START) * rate // SECOND + 1
@@ -81,32 +111,42 @@ class Simulation(Source):
             return Image(stamp, reading.frame, reading.metres)
         return reading
 
-    def _look(self, stamp: int) -> camera.View:
-        return self._camera.look(robot.true_pose(robot.OPTICAL, _time(stamp)), _time(stamp))
+    def _movers(self, stamp: int) -> list[list[Shape]]:
+        time, scene = _time(stamp), self._scene
+        walkers = [
+            person(scene.outfit, *on_floor(walk(time)), time) for walk in self._drive.walkers
+        ]
+        return scene.movers(time) + walkers if self._drive.movers else walkers
+
+    def _look(self, frame: str, stamp: int) -> camera.View:
+        return self._camera.look(self.true_pose(frame, stamp), self._movers(stamp))
 
     def _mounts(self, stamp: int) -> Transforms:
-        return Transforms(stamp, "", robot.MOUNTS)
+        return Transforms(stamp, "", self._drive.rig.mounts)
 
     def _wheels(self, stamp: int) -> Transforms:
         edge = Edge("odom", robot.BASE, self._odometry[stamp], stamp, static=False)
         return Transforms(stamp, "", (edge,))
 
-    def _calibration(self, stamp: int) -> CameraInfo:
-        lens = ("plumb_bob", np.zeros(5), np.eye(3), camera.K @ np.eye(3, 4))
-        return CameraInfo(stamp, robot.OPTICAL, camera.WIDTH, camera.HEIGHT, camera.K, *lens)
-
-    def _colour(self, stamp: int) -> Image:
-        pixels = self._camera.colour(self._view(stamp), np.random.default_rng([0, stamp]))
-        return Image(stamp, robot.OPTICAL, pixels)
+    def _colour(self, frame: str, stamp: int) -> Image:
+        random = np.random.default_rng([_NOISE_SEEDS[frame], stamp])
+        return Image(stamp, frame, self._camera.colour(self._view(frame, stamp), random))
 
     def _depth(self, stamp: int) -> Depth:
-        metres = self._camera.depth(self._view(stamp), np.random.default_rng([1, stamp]))
+        view = self._view(robot.OPTICAL, stamp)
+        metres = self._camera.depth(view, np.random.default_rng([1, stamp]))
         return Depth(stamp, robot.OPTICAL, metres)
 
     def _scan(self, stamp: int) -> Scan:
-        shapes = self._room.fixed + self._room.moving(_time(stamp))
-        pose = robot.true_pose(scanner.FRAME, _time(stamp))
+        shapes = self._scene.fixed + [part for parts in self._movers(stamp) for part in parts]
+        pose = self.true_pose(scanner.FRAME, stamp)
         return scanner.scan(shapes, pose, stamp, np.random.default_rng([2, stamp]))
+
+
+@lru_cache(maxsize=1)
+def _built(scene: Callable[[], Scene]) -> Scene:
+    """Painting is the slow part of a short drive, so the next drive reuses the scene."""
+    return scene()
 
 
 def _time(stamp: int) -> float:

@@ -1,4 +1,4 @@
-"""Procedural pictures for the room's surfaces, as float BGR from 0 to 255."""
+"""Procedural pictures for the scenes' surfaces, as float BGR from 0 to 255."""
 
 import cv2
 import numpy as np
@@ -11,7 +11,7 @@ Colour = tuple[int, int, int]
 
 
 class Painter:
-    """Each method makes one new texture. The same seed paints the same room."""
+    """Each method makes one new texture. The same seed paints the same scene."""
 
     def __init__(self, seed: int) -> None:
         self._random = np.random.default_rng(seed)
@@ -121,6 +121,46 @@ class Painter:
     def stripes(self) -> Array:
         colours = np.array([(60, 60, 220), (240, 240, 240), (200, 120, 40), (240, 240, 240)])
         return np.tile(colours[np.arange(SIZE) // 64 % 4], (SIZE, 1, 1))
+
+    def poster(self) -> Array:
+        texture = np.full((SIZE, SIZE, 3), self._colour(), np.uint8) // 3 + 160
+        for _ in range(26):
+            corners = self._random.integers(50, SIZE - 50, 2) + self._random.integers(
+                -75, 75, (4, 2)
+            )
+            cv2.fillConvexPoly(texture, cv2.convexHull(corners.astype(np.int32)), self._colour())
+        for top in self._random.choice(range(70, SIZE, 60), 3, replace=False).tolist():
+            self._write(texture, (int(self._random.integers(20, 160)), top), 9, 1.6)
+        cv2.rectangle(texture, (0, 0), (SIZE, SIZE), self._colour(), 20)
+        return texture
+
+    def notices(self) -> Array:
+        texture = self.plain((90, 135, 175), 0.08).clip(0, 255).astype(np.uint8)
+        for _ in range(13):
+            x, y, w, h = self._random.integers((15, 15, 80, 80), (390, 380, 130, 150)).tolist()
+            sheet = texture[y : y + h, x : x + w]
+            sheet[:] = np.array(self._colour()) // 3 + 175
+            sheet[8 : h // 3, 8 : int(self._random.integers(25, w - 8))] = self._colour()
+            for line in range(h // 3 + 22, h - 6, 24):
+                self._write(sheet, (6, line), int(self._random.integers(3, 7)), 0.7)
+        cv2.rectangle(texture, (0, 0), (SIZE, SIZE), (60, 60, 60), 16)
+        return texture
+
+    def ceiling(self) -> Array:
+        texture = self.plain((235, 240, 240), 0.015)
+        for at in range(0, SIZE, 128):
+            texture[at + 62 : at + 66] = texture[:, at + 62 : at + 66] = 170
+        return texture
+
+    def patchwork(self, count: int) -> Array:
+        patches = np.array([[self._colour() for _ in range(count)] for _ in range(count)], np.uint8)
+        return cv2.resize(patches, (SIZE, SIZE), interpolation=cv2.INTER_NEAREST)
+
+    def _write(self, texture: Array, at: tuple[int, int], letters: int, scale: float) -> None:
+        word = "".join(map(chr, self._random.integers(ord("A"), ord("Z") + 1, letters)))
+        cv2.putText(
+            texture, word, at, cv2.FONT_HERSHEY_SIMPLEX, scale, (35, 30, 30), round(3 * scale)
+        )
 
     def _grain(self, strength: float, across: int, down: int) -> Array:
         noise = self._random.normal(1, strength, (down, across))
