@@ -27,6 +27,7 @@
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>tf2_ros_py</exec_depend>
   <exec_depend>vision_msgs</exec_depend>
+  <exec_depend>visualization_msgs</exec_depend>
 
   <!-- The libraries in requirements.txt come from PyPI: see docs/install.md. -->
   <exec_depend>python3-numpy</exec_depend>

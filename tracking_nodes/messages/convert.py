@@ -9,6 +9,11 @@ from tracking_nodes.core.stream.readings import (
     Cloud,
     Depth,
     Image,
+    Markers,
+    Odometry,
+    Path,
+    Payload,
+    PoseEstimate,
     Reading,
     Scan,
     Transforms,
@@ -19,6 +24,9 @@ from tracking_nodes.messages import (
     clouds,
     compressed,
     images,
+    markers,
+    payloads,
+    poses,
     scans,
     transforms,
 )
@@ -35,8 +43,13 @@ READERS: dict[type[Reading], dict[str, Callable[[Any], Reading]]] = {
     Cloud: {"sensor_msgs/msg/PointCloud2": clouds.read_cloud},
     Boxes: {"vision_msgs/msg/Detection2DArray": boxes.read_boxes},
     Transforms: {transforms.TF_TYPE: transforms.read_transforms},
+    Odometry: {poses.ODOMETRY_TYPE: poses.read_odometry},
+    PoseEstimate: {poses.ESTIMATE_TYPE: poses.read_estimate},
+    Payload: {payloads.PAYLOAD_TYPE: payloads.read_payload},
 }
 """By kind of reading, then by message type. The first type is the one that is written."""
+
+_ONLY_WRITTEN: dict[type[Reading], str] = {Path: poses.PATH_TYPE, Markers: markers.MARKERS_TYPE}
 
 _WRITERS: dict[type[Reading], Callable[[Any], Message]] = {
     Image: images.image_message,
@@ -46,11 +59,16 @@ _WRITERS: dict[type[Reading], Callable[[Any], Message]] = {
     Cloud: clouds.cloud_message,
     Boxes: boxes.boxes_message,
     Transforms: transforms.transforms_message,
+    Odometry: poses.odometry_message,
+    PoseEstimate: poses.estimate_message,
+    Path: poses.path_message,
+    Markers: markers.markers_message,
+    Payload: payloads.payload_message,
 }
 
 
 def message_type(kind: type[Reading]) -> str:
-    return next(iter(READERS[kind]))
+    return _ONLY_WRITTEN.get(kind) or next(iter(READERS[kind]))
 
 
 def to_message(reading: Reading) -> Message:

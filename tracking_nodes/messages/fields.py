@@ -5,6 +5,7 @@ write a `Message`; `ros.build` and `messages.cdr` turn that into either kind, wi
 in its declared type. Incoming messages of both kinds are read by attribute.
 """
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from tracking_nodes.core.errors import DataError
@@ -28,6 +29,10 @@ def time_fields(stamp: int) -> Fields:
 
 def header_fields(reading: Reading) -> Fields:
     return {"stamp": time_fields(reading.stamp), "frame_id": reading.frame}
+
+
+def vector_fields(xyz: Iterable[float]) -> Fields:
+    return dict(zip("xyz", xyz, strict=True))
 
 
 def frame_name(name: str) -> str:

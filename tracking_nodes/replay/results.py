@@ -14,9 +14,11 @@ from tracking_nodes.replay.report import Section
 class Results(ABC):
     CAPABILITY: ClassVar[type[Capability[Any]]]
     FILES: ClassVar[tuple[str, ...]]
+    OUTPUTS: ClassVar[Mapping[str, type[Reading]]] = {}
+    """The topics that `add` may return, such as `vo/odom`. They feed the replay's other nodes."""
 
     @abstractmethod
-    def __init__(self, folder: Path) -> None: ...
+    def __init__(self, folder: Path, capability: Any) -> None: ...
 
     @classmethod  # noqa: B027
     def check(cls, values: Mapping[str, Any], connected: Collection[str]) -> None:
@@ -24,7 +26,13 @@ class Results(ABC):
 
     @abstractmethod
     def add(self, step: Step) -> dict[str, Reading]:
-        """Stores a step, and returns what the live node would publish, by topic."""
+        """Stores a step, and returns what the live node would publish, by topic.
+
+        Transforms on `tf` need not be in `OUTPUTS`. They reach the other nodes' trees.
+        """
+
+    def finish(self) -> None:  # noqa: B027
+        """Called once, after the capability's `finish` and before `close` and `section`."""
 
     @abstractmethod
     def section(self) -> Section: ...

@@ -78,7 +78,7 @@ class Replay:
         with ExitStack() as files:
             bag = files.enter_context(closing(BagWriter(folder / BAG)))
             results = {
-                name: files.enter_context(closing(CAPABILITIES[name](folder)))
+                name: files.enter_context(closing(CAPABILITIES[name](folder, None)))
                 for name in self._nodes
             }
             time = first = self._playback.start

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -12,7 +12,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import ParameterError
 from tracking_nodes.core.stamps import SECOND, seconds_text
 from tracking_nodes.core.stream.pipeline import Step
-from tracking_nodes.core.stream.readings import Reading
+from tracking_nodes.core.stream.readings import Boxes, Image, Reading
 from tracking_nodes.core.tracking.overlay import COLOURS, draw_targets
 from tracking_nodes.core.tracking.tracker import State, Tracked, Tracker
 from tracking_nodes.replay.csv_file import CsvFile, as_text
@@ -25,8 +25,9 @@ _IDLE = "idle"
 class TrackerResults(Results):
     CAPABILITY = Tracker
     FILES = ("target.csv",)
+    OUTPUTS: ClassVar = {"tracker/target": Boxes, "tracker/image": Image}
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, capability: Tracker | None = None) -> None:
         columns = ("stamp", "id", "x", "y", "w", "h", "score", "state")
         self._csv = CsvFile(folder / "target.csv", columns)
         self._frames = FrameSampler()

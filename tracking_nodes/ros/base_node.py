@@ -32,9 +32,9 @@ class BaseNode(Node):
         # Watchdogs must run when simulated time stands still.
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
         self.every(_REPORT_PERIOD, self.report)
-        self._serve("reset", self.reset)
-        self._serve("pause", lambda: setattr(self, "paused", True))
-        self._serve("resume", lambda: setattr(self, "paused", False))
+        self.serve("reset", self.reset)
+        self.serve("pause", lambda: setattr(self, "paused", True))
+        self.serve("resume", lambda: setattr(self, "paused", False))
         self.get_logger().info(distro.describe())
 
     @classmethod
@@ -85,10 +85,12 @@ class BaseNode(Node):
             findings = self.findings() + [finding for _, finding in self._incidents.values()]
         self._diagnostics.publish(findings, self.figures())
 
-    def _serve(self, name: str, action: Callable[[], None]) -> None:
+    def serve(self, name: str, action: Callable[[], str | None]) -> None:
+        """Offers the Trigger `~/name`. It answers with the text that `action` returns or raises."""
+
         def respond(request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
             try:
-                action()
+                response.message = action() or ""
                 response.success = True
             except ExpectedError as error:
                 response.message = str(error)

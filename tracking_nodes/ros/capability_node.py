@@ -5,14 +5,18 @@ from functools import partial
 from typing import Any, ClassVar
 
 from tracking_nodes.core.errors import ExpectedError
+from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.inputs import Bundle, Input, Role
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.messages.convert import READERS
+from tracking_nodes.messages.topic_names import related_topic
 from tracking_nodes.ros.base_node import IDLE, BaseNode
 from tracking_nodes.ros.inputs import AdaptiveInput
 from tracking_nodes.ros.lock_step import ReceiptSender
+from tracking_nodes.ros.own_edges import OwnEdges
+from tracking_nodes.storage.calibration_file import feed_calibrations
 
 _ADAPT_PERIOD = 0.2
 
@@ -25,25 +29,38 @@ class CapabilityNode(BaseNode):
         super().__init__(kind.NAME, kind.specs())
         self.pipeline = Pipeline(kind, self.values)
         self._receipts = ReceiptSender(self)
-        self._inputs = [AdaptiveInput(self, one, partial(self._take, one)) for one in kind.INPUTS]
+        feed_calibrations(self.pipeline)
+        self._inputs = [
+            AdaptiveInput(self, one, partial(self._take, one))
+            for one in kind.INPUTS
+            if one.name not in self.pipeline.capability.topics
+        ]
+        self._adapt_due = False
         if kind.USES_TF:
-            self.listen_to_tf(self.pipeline.matcher.tree.add)
+            self._own_edges = OwnEdges(self)
+            self.listen_to_tf(self._take_edge)
         self._adapt()
-        self.every(_ADAPT_PERIOD, self._adapt)
+        self.every(_ADAPT_PERIOD, self._tick)
 
     def publish(self, bundle: Bundle, result: Any) -> None:
         raise NotImplementedError
+
+    def broadcast(self, edge: Edge) -> None:
+        """Sends a moving edge, which stays out of this node's own tree. Needs `USES_TF`."""
+        self._own_edges.send(edge)
 
     @classmethod
     def warm_up(cls) -> None:
         cls.CAPABILITY.warm_up()
 
     def work(self) -> float:
-        try:
-            for step in self.pipeline.steps(newest_only=not self._receipts.wanted):
+        if self._adapt_due:
+            self._adapt()
+        for step in self.pipeline.steps(not self._receipts.wanted, refused=self._report_step):
+            try:
                 self.publish(*step)
-        except ExpectedError as error:
-            self.incident("step", str(error))
+            except ExpectedError as error:
+                self._report_step(error)
         self._receipts.send({one.topic: one.received for one in self._inputs})
         return IDLE
 
@@ -55,7 +72,10 @@ class CapabilityNode(BaseNode):
 
     def findings(self) -> list[Finding]:
         timelines = self.pipeline.matcher.timelines
-        found = [p for one in self._inputs if (p := one.problem(timelines[one.spec.name].rate))]
+        heeded = [
+            one for one in self._inputs if not self.pipeline.capability.ignores(one.spec.name)
+        ]
+        found = [p for one in heeded if (p := one.problem(timelines[one.spec.name].rate))]
         topics = ", ".join(f"{one.spec.name} is {one.topic}" for one in self._inputs)
         for finding in self.pipeline.input_findings():
             found.append(finding._replace(text=f"{finding.text} ({topics})"))
@@ -72,12 +92,40 @@ class CapabilityNode(BaseNode):
             figures[f"{name}.loss"] = f"{timeline.loss:.2f}"
         return figures
 
-    def _adapt(self) -> None:
+    def destroy_node(self) -> None:
+        try:
+            self.pipeline.close()
+        finally:
+            super().destroy_node()
+
+    def _report_step(self, error: ExpectedError) -> None:
+        self.incident("step", str(error))
+
+    def _tick(self) -> None:
         self._receipts.repeat()
+        self._adapt()
+
+    def _adapt(self) -> None:
+        self._adapt_due = False
+        topics: dict[str, str] = {}
         for one in self._inputs:
-            one.adapt(self.pipeline.values[f"{one.spec.name}.reliability"])
+            name, partner = one.spec.name, topics.get(one.spec.related_to)
+            fallback = related_topic(one.spec, partner) if partner else None
+            reliability = self.pipeline.values[f"{name}.reliability"]
+            one.adapt(reliability, None if fallback in topics.values() else fallback)
+            topics[name] = one.topic
+            if one.connected:
+                self.pipeline.connect(name, one.topic)
+
+    def _take_edge(self, edge: Edge) -> None:
+        if edge not in self._own_edges:
+            self.pipeline.capability.tree.add(edge)
 
     def _take(self, spec: Input, message: Any, type_name: str) -> None:
+        # A driver's topics appear together, and the first step should know of them all.
+        self._adapt_due |= any(one.spec is spec and one.received == 1 for one in self._inputs)
+        if self.pipeline.capability.ignores(spec.name):
+            return
         if self.paused and spec.role in (Role.TRIGGER, Role.MATCHED):
             return
         try:

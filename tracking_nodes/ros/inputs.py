@@ -8,7 +8,7 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from tracking_nodes.core.health import Finding, Level
-from tracking_nodes.core.stream.inputs import Input, Role
+from tracking_nodes.core.stream.inputs import EVENT_QUEUE, Input, Role
 from tracking_nodes.messages.convert import READERS, message_type, topic_variants
 from tracking_nodes.ros.build import message_class
 
@@ -33,9 +33,12 @@ class AdaptiveInput:
     def __init__(self, node: Node, spec: Input, receive: Callable[[Any, str], None]) -> None:
         self.spec = spec
         self.received = 0
+        self.connected = False
+        """Whether it has ever had a publisher that it can read."""
         self._node = node
         self._receive = receive
         self._named = node.resolve_topic_name(spec.topic)
+        self._remapped = self._named != node.resolve_topic_name(spec.topic, only_expand=True)
         self._link = _Link(self._named, message_type(spec.kind), reliable=True, latched=False)
         self._subscription: Any = None
         self._publishers: list[Any] = []
@@ -45,8 +48,9 @@ class AdaptiveInput:
     def topic(self) -> str:
         return self._link.topic
 
-    def adapt(self, reliability: str) -> None:
-        link = self._choose()
+    def adapt(self, reliability: str, fallback: str | None = None) -> None:
+        """`fallback` is used if the input is not remapped, and its own topic has no publisher."""
+        link = self._choose([self._named, *([fallback] if fallback and not self._remapped else [])])
         if reliability != "auto":
             link = link._replace(reliable=reliability == "reliable")
         if self._subscription and link == self._link:
@@ -54,7 +58,7 @@ class AdaptiveInput:
         if self._subscription:
             self._node.destroy_subscription(self._subscription)
         self._link = link
-        qos = QoSProfile(depth=_DEPTH)
+        qos = QoSProfile(depth=EVENT_QUEUE if self.spec.role is Role.EVENTS else _DEPTH)
         if not link.reliable:
             qos.reliability = ReliabilityPolicy.BEST_EFFORT
         if link.latched:
@@ -95,19 +99,22 @@ class AdaptiveInput:
         """Whether silence would be a fault."""
         if self.spec.role is Role.LATEST:
             return self.spec.required and not self.received
+        if self.spec.role is Role.EVENTS:
+            return self.spec.required and not readable
         return self.spec.required or (self.spec.role is Role.MATCHED and bool(readable))
 
     def _take(self, message: Any, type_name: str) -> None:
         self.received += 1
+        self.connected = True
         self._heard = time.monotonic()
         self._receive(message, type_name)
 
-    def _choose(self) -> _Link:
-        """The first variant of the topic that has a readable publisher, else no change."""
-        for topic in topic_variants(self._named, self.spec.kind):
+    def _choose(self, names: list[str]) -> _Link:
+        """The first variant of these topics that has a readable publisher, else no change."""
+        for topic in (one for name in names for one in topic_variants(name, self.spec.kind)):
             publishers = self._node.get_publishers_info_by_topic(topic)
             if readable := self._readable(publishers):
-                self._publishers = publishers
+                self._publishers, self.connected = publishers, True
                 durable = all(
                     one.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL
                     for one in readable
@@ -125,6 +132,9 @@ class AdaptiveInput:
         return [one for one in publishers if one.topic_type in READERS[self.spec.kind]]
 
     def _cure(self) -> str:
+        if not self.spec.known_by_type:
+            return f"start the node that publishes it, or remap {self.spec.topic}"
+        file = f", or set {self.spec.name}.file" if self.spec.has_file else ""
         fitting = [
             topic
             for topic, types in self._node.get_topic_names_and_types()
@@ -133,8 +143,8 @@ class AdaptiveInput:
             and not any(own.topic_name == topic for own in self._node.publishers)
         ]
         if fitting:
-            return f"remap {self.spec.topic} to {' or '.join(sorted(fitting)[:5])}"
-        return f"start its driver, or remap {self.spec.topic}"
+            return f"remap {self.spec.topic} to {' or '.join(sorted(fitting)[:5])}{file}"
+        return f"start its driver, or remap {self.spec.topic}{file}"
 
 
 def _is_reliable(publisher: Any) -> bool:

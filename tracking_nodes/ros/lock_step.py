@@ -18,6 +18,7 @@ class ReceiptSender:
         self._name = node.get_fully_qualified_name()
         self._publisher = node.create_publisher(DiagnosticStatus, TOPIC, 10)
         self._sent: Mapping[str, int] | None = None
+        self._rounds = 0
 
     @property
     def wanted(self) -> bool:
@@ -25,13 +26,18 @@ class ReceiptSender:
 
     def send(self, counts: Mapping[str, int]) -> None:
         """Sends `counts` if they are news and someone listens."""
-        if counts != self._sent and self.wanted:
+        if counts != self._sent and self._rounds > 1 and self.wanted:
             values = [KeyValue(key=topic, value=str(count)) for topic, count in counts.items()]
             self._publisher.publish(DiagnosticStatus(name=self._name, values=values))
             self._sent = counts
 
     def repeat(self) -> None:
-        """Makes the next counts news, for a player that has only just started."""
+        """Makes the next counts news, for a player that has only just started.
+
+        Call it before each round of adapting the inputs. A player starts on the first receipt,
+        so that waits for the second call: by then the inputs are on the player's topics.
+        """
+        self._rounds = self._rounds + 1 if self.wanted else 0
         self._sent = None
 
 

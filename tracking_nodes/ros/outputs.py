@@ -4,15 +4,21 @@ from rclpy.node import Node
 
 from tracking_nodes.core.stream.readings import Reading
 from tracking_nodes.messages.convert import message_type
+from tracking_nodes.ros import distro
 from tracking_nodes.ros.build import message_class
-from tracking_nodes.ros.distro import to_ros
 
 
 class Output:
-    """Reliable, so that subscribers of either reliability connect."""
+    """Reliable, so that subscribers of either reliability connect.
 
-    def __init__(self, node: Node, topic: str, kind: type[Reading], depth: int = 10) -> None:
-        self._publisher = node.create_publisher(message_class(message_type(kind)), topic, depth)
+    If `latched`, a subscriber that joins later can have the last message.
+    """
+
+    def __init__(
+        self, node: Node, topic: str, kind: type[Reading], depth: int = 10, latched: bool = False
+    ) -> None:
+        qos = distro.latched(1) if latched else depth
+        self._publisher = node.create_publisher(message_class(message_type(kind)), topic, qos)
 
     @property
     def wanted(self) -> bool:
@@ -20,4 +26,4 @@ class Output:
         return self._publisher.get_subscription_count() > 0
 
     def publish(self, reading: Reading) -> None:
-        self._publisher.publish(to_ros(reading))
+        self._publisher.publish(distro.to_ros(reading))

@@ -1,5 +1,6 @@
 """Publishes a source's entries, and knows who is connected to receive them."""
 
+from itertools import islice
 from typing import Any
 
 from rclpy.duration import Duration
@@ -7,14 +8,15 @@ from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
 
 from tracking_nodes.core.geometry.transform_tree import Edge
-from tracking_nodes.core.stream.readings import CameraInfo, Transforms
+from tracking_nodes.core.stream.readings import CameraInfo, Payload, Transforms
+from tracking_nodes.messages.payloads import is_payload
 from tracking_nodes.messages.transforms import is_static
 from tracking_nodes.ros import distro
 from tracking_nodes.ros.build import message_class
 from tracking_nodes.ros.lock_step import capability_nodes, owner
 from tracking_nodes.sources.source import Entry, Source
 
-_ALSO_PLAYED = ("nav_msgs/msg/Odometry", "sensor_msgs/msg/Imu")
+_ALSO_PLAYED = ("sensor_msgs/msg/Imu",)
 _DEPTH = 50
 
 
@@ -29,6 +31,10 @@ class SourcePublishers:
         self._static: dict[str, Edge] = {}
         for name, topic in source.topics.items():
             if not topic.count or not (topic.kind or topic.type in _ALSO_PLAYED):
+                continue
+            if topic.kind is Payload and not any(
+                is_payload(entry.decode) for entry in islice(source.read([name]), 1)
+            ):
                 continue
             if topic.kind is Transforms and name in ("/tf", "/tf_static"):
                 self._tf[name] = distro.TfBroadcaster(node, is_static(name))

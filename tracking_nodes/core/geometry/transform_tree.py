@@ -84,7 +84,7 @@ class TransformTree:
 
     def lookup(self, target: str, source: str, stamp: int) -> Pose:
         """`target_from_source` at `stamp`, interpolated and never extrapolated."""
-        above_target, above_source = self._ancestry(target), self._ancestry(source)
+        above_target, above_source = self.ancestry(target), self.ancestry(source)
         common = next((frame for frame in above_source if frame in above_target), None)
         if common is None:
             raise TransformError(
@@ -95,7 +95,24 @@ class TransformTree:
         common_from_source = self._chain(above_source[: above_source.index(common)], stamp)
         return common_from_target.inverse() @ common_from_source
 
-    def _ancestry(self, frame: str) -> list[str]:
+    def newest(self, child: str) -> int | None:
+        """The newest stamp of the edge above `child`. None if that is static or absent."""
+        history = self._edges.get(child)
+        return None if history is None or history.static else history.stamps[-1]
+
+    def known_until(self, target: str, source: str) -> int | None:
+        """The last stamp at which the chain is known. None if it is static or there is none."""
+        try:
+            above_target, above_source = self.ancestry(target), self.ancestry(source)
+        except TransformError:
+            return None
+        if above_target[-1] != above_source[-1]:
+            return None
+        stamps = map(self.newest, set(above_target) ^ set(above_source))
+        return min((stamp for stamp in stamps if stamp is not None), default=None)
+
+    def ancestry(self, frame: str) -> list[str]:
+        """`frame` first and its root last. Raises TransformError if TF has a loop there."""
         frames = [frame]
         while frames[-1] in self._edges:
             parent = self._edges[frames[-1]].parent

@@ -4,9 +4,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar, Generic, TypeVar
 
+from tracking_nodes.core.geometry.transform_tree import TransformTree
 from tracking_nodes.core.health import Finding
 from tracking_nodes.core.parameters import Parameters, Spec
-from tracking_nodes.core.stream.inputs import Bundle, Input, InputParameters, Role, WaitParameters
+from tracking_nodes.core.stream.background import Background
+from tracking_nodes.core.stream.inputs import (
+    Bundle,
+    FileParameters,
+    Input,
+    InputParameters,
+    Role,
+    WaitParameters,
+)
 
 Result = TypeVar("Result")
 
@@ -17,8 +26,15 @@ class Capability(ABC, Generic[Result]):
     INPUTS: ClassVar[tuple[Input, ...]]
     USES_TF: ClassVar[bool] = False
 
+    background: Background | None = None
+    """Set by a capability that has one, so that its CPU time is counted and it is closed."""
+
     def __init__(self, parameters: Any) -> None:
         self.parameters = parameters
+        self.tree = TransformTree()
+        """TF as it has come in, without this node's own edges. Filled if `USES_TF`."""
+        self.topics: dict[str, str] = {}
+        """The topic or file that feeds each connected input, by the input's name."""
 
     @abstractmethod
     def process(self, bundle: Bundle) -> Result:
@@ -40,6 +56,20 @@ class Capability(ABC, Generic[Result]):
         """The (target, source) lookups that a step waits for. Needs `USES_TF`."""
         return []
 
+    def transforms_wanted(self, trigger: Any, readings: Mapping[str, Any]) -> list[tuple[str, str]]:
+        """Lookups that a step can do without. They are waited for only while merely late."""
+        return []
+
+    def ignores(self, name: str) -> bool:
+        """Whether this input is of no use at present, and so is neither awaited nor decoded."""
+        return False
+
+    def finish(self) -> None:
+        """Called by replay once, after the last step."""
+
+    def close(self) -> None:
+        """Called when the node or the replay ends."""
+
     @classmethod
     def warm_up(cls) -> None:
         """Compiles kernels, so that the first reading is not late."""
@@ -52,4 +82,6 @@ class Capability(ABC, Generic[Result]):
             specs |= WaitParameters.specs()
         for one in cls.INPUTS:
             specs |= InputParameters.specs(f"{one.name}.")
+            if one.has_file:
+                specs |= FileParameters.specs(f"{one.name}.")
         return specs

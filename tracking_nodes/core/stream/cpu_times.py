@@ -17,6 +17,10 @@ class CpuTimes:
         self._total += seconds
         self._bins[round(math.log(max(seconds, 1e-7)) / _BIN)] += 1
 
+    def spread(self, seconds: float) -> None:
+        """Time that belongs to no one step. It counts in the mean."""
+        self._total += seconds
+
     @property
     def mean_ms(self) -> float:
         return 1000 * self._total / max(self.count, 1)

@@ -7,7 +7,10 @@ from typing import Any
 
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.parameters import Parameters, parameter
-from tracking_nodes.core.stream.readings import Reading
+from tracking_nodes.core.stream.readings import CameraInfo, Cloud, Depth, Image, Reading, Scan
+
+EVENT_QUEUE = 1000
+"""So many events can wait, in a subscription and again for their step."""
 
 
 class Role(Enum):
@@ -28,6 +31,25 @@ class Input:
     kind: type[Reading]
     role: Role
     required: bool = True
+    beside: str = ""
+    """For a CameraInfo: the earlier input whose images it calibrates."""
+    right_of: str = ""
+    """For the right image of a stereo pair: the earlier input that is the left."""
+
+    @property
+    def related_to(self) -> str:
+        return self.beside or self.right_of
+
+    @property
+    def has_file(self) -> bool:
+        """Whether `<name>.file` can stand in for its topic."""
+        return self.kind is CameraInfo
+
+    @property
+    def known_by_type(self) -> bool:
+        """Whether any topic of its type may be meant. Boxes or poses could be about anything."""
+        sensor = self.kind in (Image, Depth, CameraInfo, Scan, Cloud)
+        return sensor and self.role is not Role.EVENTS and not self.right_of
 
 
 @dataclass(frozen=True)
@@ -39,6 +61,8 @@ class Bundle:
     """By input name: a reading, or a tuple of them for events. An absent input has no entry."""
     transforms: Mapping[tuple[str, str], Pose] = field(default_factory=dict)
     """`target_from_source` at the trigger's stamp, by (target, source)."""
+    hurried: bool = False
+    """Live and outside lock step: data will not wait, so long work belongs in the background."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +80,11 @@ class InputParameters(Parameters):
         limits=(-3e9, 3e9),
         live=True,
     )
+
+
+@dataclass(frozen=True)
+class FileParameters(Parameters):
+    file: str = parameter("", "A YAML file from camera_calibration, used instead of the topic.")
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,20 @@
 """Joins a capability's inputs into bundles. It never blocks, and it never reads a clock."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from tracking_nodes.core.errors import ExpectedError, TransformError
-from tracking_nodes.core.geometry.transform_tree import TransformTree
-from tracking_nodes.core.stamps import OTHER_CLOCK, SECOND, nanoseconds, seconds_text
-from tracking_nodes.core.stream.inputs import Bundle, Input, Role, WaitParameters
+from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.stamps import SECOND, nanoseconds
+from tracking_nodes.core.stream.capability import Capability
+from tracking_nodes.core.stream.channel import Channel
+from tracking_nodes.core.stream.inputs import Bundle, Role, WaitParameters
 from tracking_nodes.core.stream.readings import Reading
-from tracking_nodes.core.stream.timeline import REWIND, Order, Timeline
+from tracking_nodes.core.stream.timeline import REWIND, Order
 
-_QUEUE = 100
 _EVENT_LEAD = SECOND
 """An event stamped further ahead than this is on another clock, and means "now"."""
-
-TransformsNeeded = Callable[[Any, Mapping[str, Any]], list[tuple[str, str]]]
 
 
 class _NotReadyError(ExpectedError):
@@ -25,57 +24,58 @@ class _NotReadyError(ExpectedError):
 class Matcher:
     """Holds each trigger until its partners and transforms are in, or `max_wait` has passed."""
 
-    def __init__(
-        self, inputs: Sequence[Input], parameters: WaitParameters, needed: TransformsNeeded
-    ) -> None:
+    def __init__(self, capability: Capability[Any], parameters: WaitParameters) -> None:
         self.parameters = parameters
-        self.tree = TransformTree()
-        self.timelines = {one.name: Timeline() for one in inputs}
+        self.tree = capability.tree
+        self.channels = {one.name: Channel(one) for one in capability.INPUTS}
+        self.timelines = {name: channel.timeline for name, channel in self.channels.items()}
         self.dropped = 0
         self.obstacle = ""
         """Why the last trigger was given up, until one gets through again."""
+        (self.trigger,) = (one for one in capability.INPUTS if one.role is Role.TRIGGER)
+        self._capability = capability
         self._begun = False
-        self._needed = needed
-        self._inputs = {one.name: one for one in inputs}
-        (self.trigger,) = (one for one in inputs if one.role is Role.TRIGGER)
-        self._queues: dict[str, deque[Reading]] = {
-            one.name: deque(maxlen=1 if one.role is Role.LATEST else _QUEUE) for one in inputs
-        }
-        self._pending = self._queues[self.trigger.name]
+        self._triggers = self.channels[self.trigger.name]
+        self._pending = self._triggers.queue
+        self._ready: deque[Bundle] = deque()
 
     def add(self, name: str, reading: Reading) -> bool:
         """Takes a reading in. True if it showed that the trigger's time has rewound."""
-        role, queue = self._inputs[name].role, self._queues[name]
-        order = self.timelines[name].add(reading.stamp)
+        channel = self.channels[name]
+        role, order = channel.spec.role, channel.timeline.add(reading.stamp)
         if role is Role.TRIGGER:
             if order is Order.LATE:
                 self.dropped += 1
                 return False
             if order is Order.REWOUND:
                 self._rewind(reading.stamp)
-            elif len(queue) == _QUEUE:
+            elif channel.full:
                 self.dropped += 1
         elif role is Role.MATCHED and order is Order.REWOUND:
-            queue.clear()
-        queue.append(reading)
+            channel.queue.clear()
+        channel.queue.append(reading)
+        channel.heard = self._triggers.timeline.newest
         return role is Role.TRIGGER and order is Order.REWOUND
 
     def clear(self) -> None:
         """Forgets what is waiting, but neither the latest readings nor TF: they may be latched."""
-        for one in self._inputs.values():
-            if one.role is not Role.LATEST:
-                self._queues[one.name].clear()
+        for channel in self.channels.values():
+            channel.restart()
+            if channel.spec.role is not Role.LATEST:
+                channel.queue.clear()
+        self._ready.clear()
         self.obstacle = ""
 
     def bundles(self, newest_only: bool = False, final: bool = False) -> Iterator[Bundle]:
-        """The bundles that are ready, oldest first. `final` says that no more data will come."""
-        ready = []
+        """The bundles that are ready, oldest first. Those not taken are kept for the next call.
+
+        `final` says that no more data will come.
+        """
         while self._pending:
             trigger = self._pending[0]
-            waited = self._pending[-1].stamp - trigger.stamp
-            overdue = final or waited > nanoseconds(self.parameters.max_wait)
+            overdue = final or trigger.stamp < self._expiry
             try:
-                ready.append(self._complete(trigger, overdue))
+                self._ready.append(self._complete(trigger, overdue))
                 self.obstacle = ""
             except (_NotReadyError, TransformError) as error:
                 if not overdue and not self._hopeless(trigger):
@@ -83,114 +83,120 @@ class Matcher:
                 self.obstacle = str(error)
                 self.dropped += 1
             self._pending.popleft()
-        if newest_only:
+        while self._ready:
+            bundle = self._ready.popleft()
             # The first reading is never skipped: a start such as `initial_box` refers to it.
-            skipped = slice(0 if self._begun else 1, -1)
-            self.dropped += len(ready[skipped])
-            del ready[skipped]
-        self._begun |= bool(ready)
-        for bundle in ready:
+            if newest_only and self._ready and self._begun:
+                self.dropped += 1
+                continue
+            self._begun = True
             readings = {**bundle.readings, **self._events(bundle.trigger.stamp)}
-            yield Bundle(bundle.trigger, readings, bundle.transforms)
+            yield Bundle(bundle.trigger, readings, bundle.transforms, newest_only)
+
+    def heeded(self, *roles: Role) -> list[Channel]:
+        """The inputs of these roles that the capability does not ignore."""
+        return [
+            channel
+            for name, channel in self.channels.items()
+            if channel.spec.role in roles and not self._capability.ignores(name)
+        ]
+
+    @property
+    def _expiry(self) -> int:
+        """What is older than this has been waited for long enough."""
+        return self._pending[-1].stamp - nanoseconds(self.parameters.max_wait)
 
     def _rewind(self, stamp: int) -> None:
-        self.dropped += len(self._pending)
+        self.dropped += len(self._pending) + len(self._ready)
         self._pending.clear()
+        self._ready.clear()
         self._begun = False
         self.tree.rewind(stamp)
-        for one in self._inputs.values():
-            if one.role is not Role.LATEST:
+        for channel in self.channels.values():
+            channel.restart()
+            if channel.spec.role is not Role.LATEST:
                 # What this input has already sent from the new pass is kept.
-                kept = [r for r in self._queues[one.name] if r.stamp <= stamp + REWIND]
-                self._queues[one.name].clear()
-                self._queues[one.name].extend(kept)
+                kept = [reading for reading in channel.queue if reading.stamp <= stamp + REWIND]
+                channel.queue.clear()
+                channel.queue.extend(kept)
 
     def _hopeless(self, trigger: Reading) -> bool:
         """Whether waiting cannot help, because stamps stand still or a partner is past it."""
-        if self.timelines[self.trigger.name].unstamped:
-            return True
-        return any(
-            one.required and self._passed(one, trigger) and not self._nearest(one, trigger)
-            for one in self._inputs.values()
-            if one.role is Role.MATCHED
+        return self._triggers.timeline.unstamped or any(
+            channel.passed(trigger.stamp) and not channel.nearest(trigger.stamp, self.parameters)
+            for channel in self.heeded(Role.MATCHED)
+            if channel.spec.required
         )
 
     def _complete(self, trigger: Reading, overdue: bool) -> Bundle:
+        patient = not overdue and not self._triggers.timeline.unstamped
+        partners = self.heeded(Role.MATCHED, Role.LATEST)
+        for channel in partners:
+            if channel.heard is None and self._expected(channel):
+                channel.heard = trigger.stamp
         readings = {}
-        for one in self._inputs.values():
-            if one.role is Role.MATCHED:
-                reading = self._match(one, trigger, overdue)
-            elif one.role is Role.LATEST:
-                reading = next(iter(self._queues[one.name]), None)
-            else:
-                continue
+        for channel in partners:
+            reading, settled = self._partner(channel, trigger.stamp)
+            required = channel.spec.required
+            if (required and reading is None) or (
+                patient and not settled and (required or self._alive(channel))
+            ):
+                raise _NotReadyError(channel.why_missing(self._triggers, self.parameters))
             if reading is not None:
-                readings[one.name] = reading
-            elif one.required:
-                raise _NotReadyError(self._why_missing(one, trigger))
-        transforms = {
-            frames: self.tree.lookup(*frames, trigger.stamp)
-            for frames in self._needed(trigger, readings)
-        }
+                readings[channel.spec.name] = reading
+        transforms = self._transforms(trigger, readings, patient)
+        for channel in partners:
+            if channel.spec.name in readings:
+                channel.record("")
+            elif self._expected(channel):
+                channel.record(channel.why_missing(self._triggers, self.parameters))
         return Bundle(trigger, readings, transforms)
 
-    def _match(self, one: Input, trigger: Reading, overdue: bool) -> Reading | None:
-        queue, timeline = self._queues[one.name], self.timelines[one.name]
-        if timeline.unstamped or self.timelines[self.trigger.name].unstamped:
-            return None
-        while len(queue) > 1 and queue[1].stamp <= trigger.stamp:
+    def _partner(self, channel: Channel, stamp: int) -> tuple[Reading | None, bool]:
+        """The best reading so far, and whether no better one can come."""
+        queue = channel.queue
+        if channel.spec.role is Role.LATEST:
+            return next(iter(queue), None), bool(queue)
+        if channel.timeline.unstamped or self._triggers.timeline.unstamped:
+            return None, True
+        while len(queue) > 1 and queue[1].stamp <= stamp:
             queue.popleft()
-        nearest = self._nearest(one, trigger)
-        if overdue or self._passed(one, trigger):
-            return nearest
+        nearest = channel.nearest(stamp, self.parameters)
         # The next reading cannot be nearer than one that is within half a period.
-        if nearest and 2 * abs(nearest.stamp - trigger.stamp) <= timeline.shortest_interval:
-            return nearest
-        expiry = self._pending[-1].stamp - nanoseconds(self.parameters.max_wait)
-        silent = not queue or queue[-1].stamp < expiry
-        if silent and not one.required:
-            return nearest
-        raise _NotReadyError(self._why_missing(one, trigger))
+        if nearest and 2 * abs(nearest.stamp - stamp) <= channel.timeline.shortest_interval:
+            return nearest, True
+        return nearest, channel.passed(stamp)
 
-    def _passed(self, one: Input, trigger: Reading) -> bool:
-        queue = self._queues[one.name]
-        return bool(queue) and queue[-1].stamp >= trigger.stamp
+    def _expected(self, channel: Channel) -> bool:
+        return bool(channel.queue) or channel.spec.name in self._capability.topics
 
-    def _nearest(self, one: Input, trigger: Reading) -> Reading | None:
-        tolerance = nanoseconds(self.parameters.match_tolerance)
-        near = [r for r in self._queues[one.name] if abs(r.stamp - trigger.stamp) <= tolerance]
-        return min(near, key=lambda r: abs(r.stamp - trigger.stamp), default=None)
+    def _alive(self, channel: Channel) -> bool:
+        last = channel.queue[-1].stamp if channel.queue else channel.heard
+        return last is not None and last >= self._expiry
+
+    def _transforms(
+        self, trigger: Reading, readings: Mapping[str, Reading], patient: bool
+    ) -> dict[tuple[str, str], Pose]:
+        found = {
+            frames: self.tree.lookup(*frames, trigger.stamp)
+            for frames in self._capability.transforms_needed(trigger, readings)
+        }
+        for frames in self._capability.transforms_wanted(trigger, readings):
+            try:
+                found[frames] = self.tree.lookup(*frames, trigger.stamp)
+            except TransformError:
+                end = self.tree.known_until(*frames) if patient else None
+                longest = nanoseconds(self.parameters.max_wait)
+                if end is not None and 0 < trigger.stamp - end < longest:
+                    raise
+        return found
 
     def _events(self, stamp: int) -> dict[str, tuple[Reading, ...]]:
         due = {}
-        for one in self._inputs.values():
-            if one.role is Role.EVENTS:
-                queue, taken = self._queues[one.name], []
-                while queue and not stamp < queue[0].stamp <= stamp + _EVENT_LEAD:
-                    taken.append(queue.popleft())
-                if taken:
-                    due[one.name] = tuple(taken)
+        for channel in self.heeded(Role.EVENTS):
+            queue, taken = channel.queue, []
+            while queue and not stamp < queue[0].stamp <= stamp + _EVENT_LEAD:
+                taken.append(queue.popleft())
+            if taken:
+                due[channel.spec.name] = tuple(taken)
         return due
-
-    def _why_missing(self, one: Input, trigger: Reading) -> str:
-        name, timeline = one.name, self.timelines[one.name]
-        for other in (self.trigger.name, name):
-            if self.timelines[other].unstamped and one.role is Role.MATCHED:
-                return f"{other} has zero stamps, which cannot be matched; make its driver stamp"
-        if not self._queues[name]:
-            return f"nothing has arrived on {name}"
-        skew = min((trigger.stamp - r.stamp for r in self._queues[name]), key=abs)
-        measured = (
-            f"{name} ({timeline.rate:.1f} Hz) is stamped {seconds_text(abs(skew), 3)} s "
-            f"{'behind' if skew > 0 else 'ahead of'} {self.trigger.name}"
-        )
-        if abs(skew) > OTHER_CLOCK:
-            skew = self._pending[-1].stamp - self._queues[name][-1].stamp
-            return (
-                f"the clocks differ: {measured}; check use_sim_time, or add "
-                f"{seconds_text(skew, 3)} to {name}.offset"
-            )
-        return (
-            f"{measured}, more than match_tolerance ({self.parameters.match_tolerance:g} s); "
-            f"raise that or set {name}.offset"
-        )

@@ -2,9 +2,10 @@
 
 import dataclasses
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Generic, NamedTuple
 
+from tracking_nodes.core.errors import ExpectedError
 from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.parameters import resolve
 from tracking_nodes.core.stamps import nanoseconds
@@ -26,12 +27,11 @@ class Pipeline(Generic[Result]):
     def __init__(self, kind: type[Capability[Result]], given: Mapping[str, Any]) -> None:
         self.values = resolve(kind.specs(), given)
         self.capability = kind(kind.PARAMETERS.pick(self.values))
-        self.matcher = Matcher(
-            kind.INPUTS, WaitParameters.pick(self.values), self.capability.transforms_needed
-        )
+        self.matcher = Matcher(self.capability, WaitParameters.pick(self.values))
         self.rewinds = 0
         self._cpu = CpuTimes()
         self._refused = 0
+        self._worker_seconds = 0.0
 
     def reconfigure(self, changes: Mapping[str, Any]) -> None:
         """Validates all of `changes`, then applies them."""
@@ -40,6 +40,10 @@ class Pipeline(Generic[Result]):
         self.capability.reconfigure(kind.PARAMETERS.pick(values), set(changes))
         self.matcher.parameters = WaitParameters.pick(values)
         self.values = values
+
+    def connect(self, name: str, topic: str) -> None:
+        """Says what feeds an input. From now on it is waited for, even if it is optional."""
+        self.capability.topics[name] = topic
 
     def add(self, name: str, reading: Reading) -> bool:
         """Takes a reading in. True if time has rewound, which resets the capability."""
@@ -54,14 +58,43 @@ class Pipeline(Generic[Result]):
         """Counts a message that could not be decoded."""
         self._refused += name == self.matcher.trigger.name
 
-    def steps(self, newest_only: bool = False, final: bool = False) -> Iterator[Step]:
-        """Runs the capability on what is ready. See `Matcher.bundles`."""
+    def steps(
+        self,
+        newest_only: bool = False,
+        final: bool = False,
+        refused: Callable[[ExpectedError], None] | None = None,
+    ) -> Iterator[Step]:
+        """Runs the capability on what is ready. See `Matcher.bundles`.
+
+        A step's ExpectedError goes to `refused`, or else is raised; later bundles are kept.
+        """
         for bundle in self.matcher.bundles(newest_only, final):
-            # The whole process's time, so that a capability's own threads count.
-            before = time.process_time()
-            result = self.capability.process(bundle)
-            self._cpu.add(time.process_time() - before)
-            yield Step(bundle, result)
+            before = _clocks()
+            try:
+                result = self.capability.process(bundle)
+            except ExpectedError as error:
+                self._cpu.spread(self._spent(before))
+                self._refused += 1
+                if refused is None:
+                    raise
+                refused(error)
+            else:
+                self._cpu.add(self._spent(before))
+                yield Step(bundle, result)
+
+    def finish(self) -> None:
+        before = _clocks()
+        try:
+            self.capability.finish()
+        finally:
+            self._cpu.spread(self._spent(before))
+
+    def close(self) -> None:
+        try:
+            self.capability.close()
+        finally:
+            if self.capability.background:
+                self.capability.background.close()
 
     def reset(self) -> None:
         self.matcher.clear()
@@ -80,10 +113,19 @@ class Pipeline(Generic[Result]):
         found = []
         if self.matcher.obstacle:
             found.append(Finding(Level.ERROR, "matching", self.matcher.obstacle))
-        for one in self.capability.INPUTS:
-            timeline = self.matcher.timelines[one.name]
-            if one.role not in (Role.TRIGGER, Role.MATCHED):
-                continue
+        for channel in self.matcher.heeded(Role.MATCHED, Role.LATEST):
+            if reason := channel.shortfall:
+                text = f"most steps go without {channel.spec.name}: {reason}"
+                found.append(Finding(Level.WARN, f"{channel.spec.name} matching", text))
+        for channel in self.matcher.heeded(Role.EVENTS):
+            if channel.full:
+                text = (
+                    f"{channel.spec.name} is losing its oldest messages, because no step takes "
+                    f"them; check {self.matcher.trigger.name}"
+                )
+                found.append(Finding(Level.WARN, f"{channel.spec.name} queue", text))
+        for channel in self.matcher.heeded(Role.TRIGGER, Role.MATCHED):
+            one, timeline = channel.spec, channel.timeline
             if timeline.unstamped:
                 text = f"{one.name} has zero stamps; make its driver stamp its messages"
                 found.append(Finding(Level.WARN, f"{one.name} stamps", text))
@@ -94,3 +136,17 @@ class Pipeline(Generic[Result]):
                 )
                 found.append(Finding(Level.WARN, f"{one.name} gaps", text))
         return found
+
+    def _spent(self, before: tuple[float, float]) -> float:
+        """CPU seconds since `before`, and those of background jobs that are not yet counted."""
+        process, thread = (now - then for now, then in zip(_clocks(), before, strict=True))
+        background = self.capability.background
+        if not (background and background.has_worker):
+            # The whole process's time, so that a library's threads count.
+            return process
+        counted, self._worker_seconds = self._worker_seconds, background.cpu_seconds
+        return thread + self._worker_seconds - counted
+
+
+def _clocks() -> tuple[float, float]:
+    return time.process_time(), time.thread_time()

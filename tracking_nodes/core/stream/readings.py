@@ -1,9 +1,11 @@
 """What sensors and nodes say, free of ROS. Stamps are integer nanoseconds; the rest is SI."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.box import Box
+from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 
 
@@ -72,3 +74,55 @@ class Boxes(Reading):
 @dataclass(frozen=True, eq=False)
 class Transforms(Reading):
     edges: tuple[Edge, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Odometry(Reading):
+    """The pose of `child` in `frame`, and its motion in its own frame."""
+
+    child: str
+    pose: Pose
+    pose_covariance: Array
+    """(6, 6): x, y, z, then rotation about the fixed x, y and z axes."""
+    twist: Array
+    """(6,): linear, then angular."""
+    twist_covariance: Array
+
+
+@dataclass(frozen=True, eq=False)
+class PoseEstimate(Reading):
+    """RViz stamps one with its own clock, or with zero."""
+
+    pose: Pose
+    covariance: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Path(Reading):
+    stamps: Array
+    poses: Array
+    """(n, 4, 4), in `frame`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Marker:
+    name: str
+    """It replaces the last marker of this name, or removes it if there are no points."""
+    shape: Literal["lines", "points"]
+    points: Array
+    """(n, 3). Each two in a row are the ends of one line."""
+    colour: tuple[float, float, float]
+    """Red, green and blue, from 0 to 1."""
+    size: float
+
+
+@dataclass(frozen=True, eq=False)
+class Markers(Reading):
+    markers: tuple[Marker, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Payload(Reading):
+    """A binary message between this package's nodes. Its format is the sender's business."""
+
+    data: bytes

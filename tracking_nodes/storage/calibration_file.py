@@ -1,0 +1,77 @@
+"""The YAML file that ROS's camera_calibration writes, in place of a CameraInfo topic."""
+
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.errors import DataError, ExpectedError, FileError
+from tracking_nodes.core.parameters import Spec, suggest
+from tracking_nodes.core.stream.pipeline import Pipeline
+from tracking_nodes.core.stream.readings import CameraInfo
+from tracking_nodes.messages.camera_info import read_camera_info
+from tracking_nodes.storage.yaml_file import read_yaml
+
+_NUMBERS = Spec((), "", kind=tuple[float, ...])
+_SIDE = Spec(0, "", limits=(1, 100_000), kind=int)
+_PIXELS = Spec(0, "", limits=(0, 100_000), kind=int)
+_TERMS = {"plumb_bob": (4, 5), "rational_polynomial": (8, 12, 14), "equidistant": (4,)}
+_ROI = ("x_offset", "y_offset", "width", "height")
+_NEEDED = ("image_width", "image_height", "camera_matrix", "distortion_coefficients")
+
+
+def feed_calibrations(pipeline: Pipeline[Any]) -> None:
+    """Connects and feeds each input whose `<input>.file` is set."""
+    for one in pipeline.capability.INPUTS:
+        if one.has_file and (name := pipeline.values[f"{one.name}.file"]):
+            pipeline.connect(one.name, name)
+            pipeline.add(one.name, read_calibration(Path(name.removeprefix("file://"))))
+
+
+def read_calibration(path: Path) -> CameraInfo:
+    """The file holds neither stamp nor frame, so those are 0 and empty."""
+    content = read_yaml(path)
+    try:
+        return read_camera_info(_message(content if isinstance(content, dict) else {}))
+    except ExpectedError as error:
+        raise FileError(f"{path}: {error}") from None
+
+
+def _message(content: dict[str, Any]) -> SimpleNamespace:
+    if missing := [key for key in _NEEDED if key not in content]:
+        raise DataError(f"{missing[0]} is missing; give the YAML file of camera_calibration")
+    k = _matrix(content, "camera_matrix", 9).reshape(3, 3)
+    if min(k[0, 0], k[1, 1]) <= 0 or k[2].tolist() != [0, 0, 1]:
+        raise DataError("camera_matrix is not [fx, 0, cx, 0, fy, cy, 0, 0, 1]; calibrate again")
+    # Some releases of camera_calibration wrote camera_model, and the oldest wrote neither.
+    model = str(content.get("distortion_model") or content.get("camera_model") or "plumb_bob")
+    if (model := model.strip()) not in _TERMS:
+        raise DataError(f"distortion_model {model} is unknown; {suggest(model, _TERMS)}")
+    ideal = {"rectification_matrix": np.eye(3), "projection_matrix": k @ np.eye(3, 4)}
+    r, p = (_matrix(content, key, m.size) if key in content else m for key, m in ideal.items())
+    roi = content.get("roi") or {}
+    if not isinstance(roi, dict):
+        raise DataError(f"roi must hold {', '.join(_ROI)}")
+    return SimpleNamespace(
+        header=SimpleNamespace(stamp=SimpleNamespace(sec=0, nanosec=0), frame_id=""),
+        width=_SIDE.check("image_width", content["image_width"]),
+        height=_SIDE.check("image_height", content["image_height"]),
+        distortion_model=model,
+        k=k,
+        d=_matrix(content, "distortion_coefficients", *_TERMS[model]),
+        r=r,
+        p=p,
+        roi=SimpleNamespace(**{key: _PIXELS.check(f"roi.{key}", roi.get(key, 0)) for key in _ROI}),
+        **{key: _PIXELS.check(key, content.get(key, 0)) for key in ("binning_x", "binning_y")},
+    )
+
+
+def _matrix(content: dict[str, Any], key: str, *sizes: int) -> Array:
+    entry = content[key]
+    numbers = _NUMBERS.check(f"{key}.data", entry.get("data") if isinstance(entry, dict) else entry)
+    if len(numbers) not in sizes:
+        wanted = " or ".join(map(str, sizes))
+        raise DataError(f"{key}.data needs {wanted} numbers, not {len(numbers)}")
+    return np.array(numbers)
