@@ -1,1 +1,1 @@
-"""Bags, videos, image folders and the simulator, all as one stream of stamped readings."""
+"""Bags, videos, image folders, data sets and the simulator, as one stream of stamped readings."""

@@ -4,13 +4,14 @@ from pathlib import Path
 
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.sources.bags.bag import Bag, is_bag_file
+from tracking_nodes.sources.data_sets.layouts import open_data_set
 from tracking_nodes.sources.image_folder import IMAGE_SUFFIXES, ImageFolder
 from tracking_nodes.sources.simulator.drive import DRIVES
 from tracking_nodes.sources.simulator.simulation import Simulation
 from tracking_nodes.sources.source import Source, visible_files
 from tracking_nodes.sources.video import VIDEO_SUFFIXES, Video
 
-_KINDS = f"a bag, a video, a folder of images or one of {', '.join(DRIVES)}"
+_KINDS = f"a bag, a video, a folder of images, a data set's folder, {' or '.join(DRIVES)}"
 
 
 def open_source(name: str | Path) -> Source:
@@ -42,6 +43,8 @@ def _open_file(path: Path) -> Source:
 
 
 def _open_folder(folder: Path) -> Source:
+    if data_set := open_data_set(folder):
+        return data_set
     files = visible_files(folder)
     if bags := [path for path in files if is_bag_file(path)]:
         return Bag(folder, bags)

@@ -1,0 +1,89 @@
+"""A synced and rectified drive of KITTI's raw data."""
+
+import calendar
+import math
+import time
+from pathlib import Path
+
+import numpy as np
+
+from tracking_nodes.core.errors import FileError
+from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.geometry.trajectory import Trajectory
+from tracking_nodes.core.geometry.transform_tree import Edge
+from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.sources.data_sets.data_set import LEFT, RIGHT
+from tracking_nodes.sources.data_sets.kitti import Calibration, Kitti, camera_folders, roles
+from tracking_nodes.storage.tum_file import Row, in_order, read_rows
+
+CAMERAS = "image_0{}/data"
+BODY = "oxts"
+
+_EARTH_RADIUS = 6_378_137.0
+
+
+class KittiRaw(Kitti):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder, "KITTI raw")
+        if folder.resolve().name.endswith("_extract"):
+            raise FileError(f"{folder} is neither synced nor rectified; use the drive's _sync form")
+        calibration = _calibration(folder, "cam_to_cam")
+        zero_from_body = (
+            calibration.transform("R_rect_00")
+            @ _calibration(folder, "velo_to_cam").transform("R", "T")
+            @ _calibration(folder, "imu_to_velo").transform("R", "T")
+        )
+        cameras = camera_folders(folder, CAMERAS)
+        numbers = roles(cameras)
+        left_p = calibration.projection(f"P_rect_0{numbers[LEFT]}")
+        mounts = []
+        for role, number in numbers.items():
+            # One trigger fires both cameras of a pair; their files differ by delays in transfer.
+            stamps = _stamps(cameras[numbers[LEFT] if role is RIGHT else number].parent)
+            pictures = self._numbered(cameras[number], stamps, digits=10)
+            p = calibration.projection(f"P_rect_0{number}")
+            zero_from_camera = self._add_rectified(role, pictures, p, left_p)
+            mounts.append(Edge(BODY, role.frame, zero_from_body.inverse() @ zero_from_camera))
+        self._add_mounts(mounts)
+        if (folder / "oxts").is_dir():
+            self._add_truth(self._oxts(folder / "oxts"), BODY)
+
+    def _oxts(self, folder: Path) -> Trajectory:
+        """East, north and up from the first fix, in the Mercator projection of KITTI's devkit."""
+        fixes = {}
+        for index, stamp in enumerate(_stamps(folder)):
+            path = folder / "data" / f"{index:010}.txt"
+            if path.exists() and (rows := read_rows(path)):
+                fixes[stamp] = rows[0].expect(30, "the fields of dataformat.txt").numbers(0, 6)
+            else:
+                self.note(f"some fixes are missing from {path.parent}, so truth has gaps")
+        if not fixes:
+            return in_order([], [])
+        table = np.array(list(fixes.values()))
+        latitude, longitude = np.radians(table[:, :2].T)
+        radius = _EARTH_RADIUS * math.cos(latitude[0])
+        north = radius * np.arcsinh(np.tan(latitude))
+        places = np.column_stack([radius * longitude, north, table[:, 2]])
+        return in_order(list(fixes), list(map(Pose.from_rpy, places - places[0], table[:, 3:])))
+
+
+def _calibration(drive: Path, name: str) -> Calibration:
+    own = drive / f"calib_{name}.txt"
+    path = own if own.exists() else drive.resolve().parent / own.name
+    if not path.exists():
+        raise FileError(f"{path} is missing; unpack the day's calibration beside the drive")
+    return Calibration(path)
+
+
+def _stamps(sensor: Path) -> list[int]:
+    return [_stamp(row) for row in read_rows(sensor / "timestamps.txt")]
+
+
+def _stamp(row: Row) -> int:
+    """The files name no time zone, so it is taken as UTC."""
+    whole, _, fraction = " ".join(row.fields).partition(".")
+    try:
+        seconds = calendar.timegm(time.strptime(whole, "%Y-%m-%d %H:%M:%S"))
+        return seconds * SECOND + int(fraction.ljust(9, "0")[:9])
+    except ValueError:
+        raise row.error("this is no time; write it as 2011-09-26 13:04:32.345808896") from None
