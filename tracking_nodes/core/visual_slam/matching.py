@@ -115,7 +115,7 @@ def _match_near(a: Array, a_xy: Array, b: Array, b_xy: Array, spans: Array, radi
             if (b_xy[0, j] - a_xy[0, i]) ** 2 + (b_xy[1, j] - a_xy[1, i]) ** 2 <= radius**2:
                 distance = 0
                 for word in range(4):
-                    distance += _ones(a[i, word] ^ b[j, word])
+                    distance += int(_ones(a[i, word] ^ b[j, word]))
                 near[count], distances[count] = j, distance
                 count += 1
                 if distance < best:

@@ -1,0 +1,79 @@
+"""Place recognition on a folder of pictures: `images/`, and the true pairs in `loops.txt`."""
+
+import time
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from tracking_nodes.core.arrays import Array, to_8bit
+from tracking_nodes.core.errors import FileError
+from tracking_nodes.core.stream.readings import Image
+from tracking_nodes.core.visual_slam import features, places, two_view_check
+from tracking_nodes.sources.open_source import open_source
+
+TRUTH = "loops.txt"
+RECENT = 2
+"""The latest pictures, which are not searched. The truth counts a place as two pictures either
+way, but lists only returns to it."""
+
+Pair = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class PlaceScore:
+    images: int
+    revisits: int
+    """How many pictures show a place seen before."""
+    true_loops: list[Pair]
+    """(picture, earlier picture), counted from 1."""
+    false_loops: list[Pair]
+    cpu_seconds: float
+
+    @property
+    def recall(self) -> float:
+        return len(self.true_loops) / self.revisits if self.revisits else 1.0
+
+
+def run_places(folder: Path, recent: int = RECENT) -> PlaceScore:
+    """Looks each picture up among the earlier ones, for one loop at most, and then adds it."""
+    truth = _read_truth(folder / TRUTH)
+    for module in (features, places, two_view_check):
+        module.warm_up()
+    index = places.Places()
+    stored: list[features.Features] = []
+    loops = []
+    spent = 0.0
+    with closing(open_source(folder / "images")) as source:
+        for number, entry in enumerate(source.read(source.topics)):
+            image = entry.decode(Image)
+            assert isinstance(image, Image)
+            before = time.process_time()
+            seen = features.Extractor(_grey(image.pixels)).detect()
+            allowed = np.arange(number) < number - recent
+            if found := two_view_check.recognise(seen, index, stored, allowed):
+                loops.append((number + 1, found[0].place + 1))
+            index.add(seen.descriptors)
+            stored.append(seen)
+            spent += time.process_time() - before
+    revisits = {later for later, _ in truth}
+    if max(revisits, default=0) > len(stored):
+        raise FileError(f"{folder} has {len(stored)} pictures, but {TRUTH} names {max(revisits)}")
+    true, false = [p for p in loops if p in truth], [p for p in loops if p not in truth]
+    return PlaceScore(len(stored), len(revisits), true, false, spent)
+
+
+def _grey(pixels: Array) -> Array:
+    pixels = to_8bit(pixels)
+    return cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY) if pixels.ndim == 3 else pixels
+
+
+def _read_truth(path: Path) -> set[Pair]:
+    try:
+        rows = [line.partition("#")[0].split() for line in path.read_text().splitlines()]
+        pairs = [(int(a), int(b)) for a, b in filter(None, rows)]
+    except (OSError, ValueError) as error:
+        raise FileError(f"{path} must list two picture numbers a line: {error}") from error
+    return {(max(pair), min(pair)) for pair in pairs}
