@@ -1,13 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from support.probe import odometry
 
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.geometry.box import Box
-from tracking_nodes.core.stream.readings import Boxes, Detection
+from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.stream.readings import Boxes, Detection, Payload
 from tracking_nodes.messages import cdr, ros1
 from tracking_nodes.messages.camera_info import read_camera_info
 from tracking_nodes.messages.clouds import point_fields, read_cloud
-from tracking_nodes.messages.convert import to_message
+from tracking_nodes.messages.convert import READERS, to_message
 from tracking_nodes.messages.fields import Message
 
 
@@ -32,6 +36,23 @@ def test_binning_and_roi_are_applied_to_a_calibration():
     info = read_camera_info(cdr.build(Message("sensor_msgs/msg/CameraInfo", fields)))
     assert (info.width, info.height) == (400, 300)
     assert info.k.tolist() == [[400, 0, 270], [0, 400, 220], [0, 0, 1]]
+
+
+@pytest.mark.parametrize(
+    ("pose", "cause"), [(Pose((np.nan, 0, 0)), "NaN"), (Pose(rotation=(0, 0, 0, 0)), "length 0")]
+)
+def test_a_bad_pose_is_refused(pose, cause):
+    bad = replace(odometry(1), pose=pose)
+    message = to_message(bad)
+    with pytest.raises(DataError, match=cause):
+        READERS[type(bad)][message.type](cdr.build(message))
+
+
+def test_foreign_and_cut_payloads_are_refused():
+    name, fields = to_message(Payload(1, "a", b"keyframe"))
+    for data, cause in (([], "not from"), ([7] * 99, "not from"), (fields["data"][:-1], "cut")):
+        with pytest.raises(DataError, match=cause):
+            READERS[Payload][name](cdr.build(Message(name, {"data": data})))
 
 
 def cloud(order, **changes):

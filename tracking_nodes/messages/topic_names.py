@@ -10,13 +10,17 @@ _LEFT = re.compile(rf"(?<![a-z])({'|'.join(_RIGHT)})(?![a-z0-9])")
 _ALIGNED = re.compile(r"(?<![a-z])(aligned|registered)", re.IGNORECASE)
 
 
+def uncompressed(image: str) -> str:
+    return _TRANSPORT.sub("", image)
+
+
 def info_beside(image: str) -> str:
-    return f"{_TRANSPORT.sub('', image).rpartition('/')[0]}/camera_info"
+    return f"{uncompressed(image).rpartition('/')[0]}/camera_info"
 
 
 def right_of(left: str) -> str | None:
     """The other image of a stereo pair, uncompressed, if the name says that this is the left."""
-    right, count = _LEFT.subn(lambda found: _RIGHT[found[0]], _TRANSPORT.sub("", left))
+    right, count = _LEFT.subn(lambda found: _RIGHT[found[0]], uncompressed(left))
     return right if count else None
 
 

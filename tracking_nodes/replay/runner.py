@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +10,14 @@ from tracking_nodes.core.errors import DataError, ParameterError
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.geometry.tree_check import TreeParameters
 from tracking_nodes.core.parameters import Spec, suggest
-from tracking_nodes.core.stream.inputs import Input
-from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import Reading, Transforms
+from tracking_nodes.messages.transforms import is_static
+from tracking_nodes.replay.chain import ReplayNode, chain
 from tracking_nodes.replay.outcome import Outcome
 from tracking_nodes.replay.results import Results
 from tracking_nodes.replay.results_folder import BAG
 from tracking_nodes.replay.tracker_results import TrackerResults
 from tracking_nodes.replay.tree_replay import TreeReplay
-from tracking_nodes.replay.wiring import choose_topic, parse_remaps
 from tracking_nodes.sources.playback import Playback
 from tracking_nodes.sources.source import Entry, Source
 from tracking_nodes.storage.bag_writer import BagWriter
@@ -36,12 +35,6 @@ def specs_of(nodes: Sequence[str]) -> dict[str, dict[str, Spec]]:
     return {node: known[node] for node in nodes}
 
 
-@dataclass
-class _Node:
-    pipeline: Pipeline[Any]
-    topics: dict[Input, str]
-
-
 class Replay:
     """Checks all that it can on construction, before anything is written."""
 
@@ -56,43 +49,49 @@ class Replay:
         source.require_messages()
         self._source = source
         self._values = values
-        kinds = {name: CAPABILITIES[name] for name in values if name != _TREE}
-        rules = parse_remaps(remaps, [i for kind in kinds.values() for i in kind.CAPABILITY.INPUTS])
-        self._nodes: dict[str, _Node] = {}
-        for name, kind in kinds.items():
-            chosen = {one: choose_topic(one, source, rules) for one in kind.CAPABILITY.INPUTS}
-            topics = {one: topic for one, topic in chosen.items() if topic}
-            self._nodes[name] = _Node(Pipeline(kind.CAPABILITY, values[name]), topics)
-            kind.check(values[name], [one.name for one in topics])
-        wanted = {topic for node in self._nodes.values() for topic in node.topics.values()}
-        wanted |= {topic.name for topic in source.topics.values() if topic.kind is Transforms}
+        self._nodes = chain(CAPABILITIES, values, source, remaps)
+        wanted = {topic.name for topic in source.topics.values() if topic.kind is Transforms}
+        for node in self._nodes:
+            wanted |= {topic for one, topic in node.topics.items() if one not in node.producers}
         self._playback = Playback(source, wanted, start, skip_frames)
         self._tree = TreeReplay(values[_TREE], self._playback.start) if _TREE in values else None
         self._notes: dict[str, str] = {}
-        self.files = [file for kind in kinds.values() for file in kind.FILES]
+        self.files = [file for node in self._nodes for file in node.kind.FILES]
 
     def run(self, folder: Path, carry_on: Callable[[float], bool]) -> Outcome:
         """`carry_on` gets the share that is done, and ends the replay early by saying no."""
-        for node in self._nodes.values():
-            node.pipeline.capability.warm_up()
-        with ExitStack() as files:
+        with ExitStack() as capabilities, ExitStack() as files:
             bag = files.enter_context(closing(BagWriter(folder / BAG)))
-            results = {
-                name: files.enter_context(closing(CAPABILITIES[name](folder, None)))
-                for name in self._nodes
-            }
-            time = first = self._playback.start
-            if self._tree and self._tree.mounts:
-                self._take_edges("/tf_static", self._tree.mounts, time, bag)
-            interrupted = False
-            for entry in self._playback:
-                time = entry.time
-                if interrupted := not carry_on((time - first) / max(self._source.end - first, 1)):
-                    break
-                self._take(entry, bag)
-                self._step(results, time, bag, final=False)
-            self._step(results, time, bag, final=True)
-        return self._outcome(results, interrupted)
+            results = {}
+            for node in self._nodes:
+                capabilities.callback(node.pipeline.close)
+                capability = node.pipeline.capability
+                capability.warm_up()
+                results[node.name] = files.enter_context(closing(node.kind(folder, capability)))
+            if not (interrupted := self._play(results, bag, carry_on)):
+                self._require_steps()
+            for node in self._nodes:
+                node.pipeline.finish()
+                results[node.name].finish()
+            files.close()
+            return self._outcome(results, interrupted)
+
+    def _play(
+        self, results: Mapping[str, Results], bag: BagWriter, carry_on: Callable[[float], bool]
+    ) -> bool:
+        """True if it was interrupted."""
+        time = first = self._playback.start
+        if self._tree and self._tree.mounts:
+            self._take_edges("/tf_static", self._tree.mounts, time, bag)
+        interrupted = False
+        for entry in self._playback:
+            time = entry.time
+            if interrupted := not carry_on((time - first) / max(self._source.end - first, 1)):
+                break
+            self._take(entry, bag)
+            self._step(results, time, bag, final=False)
+        self._step(results, time, bag, final=True)
+        return interrupted
 
     def _take(self, entry: Entry, bag: BagWriter) -> None:
         topic = entry.topic.name
@@ -103,8 +102,8 @@ class Replay:
             assert isinstance(transforms, Transforms)
             self._take_edges(topic, transforms.edges, entry.time, bag)
         decoded: dict[type[Reading], Reading] = {}
-        for node in self._nodes.values():
-            for one in (one for one, source in node.topics.items() if source == topic):
+        for node in self._nodes:
+            for one in node.readers(topic, None):
                 try:
                     if one.kind not in decoded:
                         decoded[one.kind] = entry.decode(one.kind)
@@ -114,7 +113,14 @@ class Replay:
                 else:
                     node.pipeline.add(one.name, decoded[one.kind])
 
-    def _take_edges(self, topic: str, edges: Sequence[Edge], time: int, bag: BagWriter) -> None:
+    def _take_edges(
+        self,
+        topic: str,
+        edges: Sequence[Edge],
+        time: int,
+        bag: BagWriter,
+        sender: ReplayNode | None = None,
+    ) -> None:
         bag.write(topic, Transforms(time, "", tuple(edges)), time)
         for unchecked in edges:
             try:
@@ -124,30 +130,47 @@ class Replay:
                 continue
             if self._tree:
                 self._tree.add(edge)
-            for node in self._nodes.values():
-                node.pipeline.matcher.tree.add(edge)
+            for node in self._nodes:
+                if node is not sender:
+                    node.pipeline.capability.tree.add(edge)
 
     def _step(self, results: Mapping[str, Results], time: int, bag: BagWriter, final: bool) -> None:
-        for name, node in self._nodes.items():
-            for step in node.pipeline.steps(final=final):
-                for topic, reading in results[name].add(step).items():
-                    bag.write(f"/{topic}", reading, time)
+        for node in self._nodes:
+            for step in node.steps(final):
+                for topic, reading in results[node.name].add(step).items():
+                    self._pass_on(node, f"/{topic}", reading, time, bag)
+
+    def _pass_on(
+        self, sender: ReplayNode, topic: str, reading: Reading, time: int, bag: BagWriter
+    ) -> None:
+        if isinstance(reading, Transforms):
+            edges = [replace(edge, static=is_static(topic)) for edge in reading.edges]
+            self._take_edges(topic, edges, time, bag, sender)
+            return
+        bag.write(topic, reading, time)
+        for node in self._nodes:
+            for one in node.readers(topic, sender.name):
+                node.pipeline.add(one.name, reading)
+
+    def _require_steps(self) -> None:
+        for node in self._nodes:
+            if not node.pipeline.summary()["frames"] and not node.starved_by():
+                causes = [node.refusal, *self._notes.values(), *self._source.notes]
+                cause = next(filter(None, causes + node.problems()), "there is none")
+                raise DataError(f"{node.name} could use no reading: {cause}")
 
     def _outcome(self, results: Mapping[str, Results], interrupted: bool) -> Outcome:
         notes = [*self._source.notes, *self._notes.values()]
         summary: dict[str, dict[str, Any]] = {}
-        for name, node in self._nodes.items():
-            pipeline = node.pipeline
-            findings = pipeline.input_findings() + pipeline.capability.findings()
-            problems = [f"{name}: {finding.text}" for finding in findings if finding.level]
-            summary[name] = {**pipeline.summary(), "interrupted": interrupted}
-            if not summary[name]["frames"] and not interrupted:
-                causes = [*self._notes.values(), *self._source.notes, *problems, "there is none"]
-                raise DataError(f"{name} could use no reading: {causes[0]}")
-            notes += problems
-        sections = {name: one.section() for name, one in results.items()}
-        for name, node in self._nodes.items():
-            sections[name].tables["Inputs"] = {i.topic: topic for i, topic in node.topics.items()}
+        sections = {}
+        for node in self._nodes:
+            summary[node.name] = {**node.pipeline.summary(), "interrupted": interrupted}
+            notes += node.problems()
+            sections[node.name] = section = results[node.name].section()
+            fed = node.pipeline.capability.topics
+            section.tables["Inputs"] = {
+                one.topic: fed[one.name] for one in node.kind.CAPABILITY.INPUTS if one.name in fed
+            }
         if self._tree:
             problems = self._tree.problems()
             summary[_TREE] = {"problems": problems}

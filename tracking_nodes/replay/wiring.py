@@ -1,13 +1,26 @@
-"""Chooses the topic of a source that feeds each input."""
+"""Chooses the topic that feeds each input: one of the source's, or another node's output."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
 
 from tracking_nodes.core.errors import ParameterError
 from tracking_nodes.core.parameters import suggest
-from tracking_nodes.core.stream.inputs import Input, Role
+from tracking_nodes.core.stream.inputs import Input
+from tracking_nodes.core.stream.pipeline import Pipeline
+from tracking_nodes.core.stream.readings import Depth, Payload, Reading
 from tracking_nodes.messages.convert import READERS, topic_variants
 from tracking_nodes.messages.fields import absolute_topic
-from tracking_nodes.sources.source import Source
+from tracking_nodes.messages.payloads import is_payload
+from tracking_nodes.messages.topic_names import (
+    info_beside,
+    is_aligned,
+    related_topic,
+    right_of,
+    uncompressed,
+)
+from tracking_nodes.sources.source import Source, Topic
 
 
 def parse_remaps(rules: Sequence[str], inputs: Sequence[Input]) -> dict[str, str]:
@@ -24,34 +37,122 @@ def parse_remaps(rules: Sequence[str], inputs: Sequence[Input]) -> dict[str, str
     return remaps
 
 
-def choose_topic(one: Input, source: Source, remaps: Mapping[str, str]) -> str | None:
-    """The remapped topic, else the one of the input's name, else the only one that fits."""
-    readable = [t for t in source.topics.values() if t.count and t.type in READERS[one.kind]]
-    names = [topic.name for topic in readable]
-    named = remaps.get(one.topic, f"/{one.topic}")
-    if found := next((name for name in topic_variants(named, one.kind) if name in names), None):
-        return found
-    if one.topic in remaps:
-        there = source.topics.get(named)
-        what = f"has {there.count} messages of {there.type}" if there else "is not in the source"
+@dataclass
+class Wiring:
+    """One node's choice of topics."""
+
+    source: Source
+    pipeline: Pipeline[Any]
+    remaps: Mapping[str, str]
+    produced: Mapping[str, type[Reading]] = field(default_factory=dict)
+    """What the replay's other nodes output. It is taken by name, and never guessed."""
+    absent: Mapping[str, str] = field(default_factory=dict)
+    """By topic, the node that would output it if it were in the replay."""
+    _chosen: dict[str, str] = field(default_factory=dict, init=False)
+
+    def connect(self) -> dict[Input, str]:
+        """Connects the inputs that no file feeds, and returns their topics."""
+        capability = self.pipeline.capability
+        for one in capability.INPUTS:
+            if one.name not in capability.topics and (topic := self._choose(one)):
+                self._chosen[one.name] = topic
+                self.pipeline.connect(one.name, topic)
+        return {
+            one: self._chosen[one.name] for one in capability.INPUTS if one.name in self._chosen
+        }
+
+    def _choose(self, one: Input) -> str | None:
+        """The remapped topic, else by its partner's name or its own, else the only one to fit."""
+        readable = [topic.name for topic in self.source.topics.values() if self._reads(one, topic)]
+        readable += [name for name, kind in self.produced.items() if kind is one.kind]
+        if one.topic in self.remaps:
+            return self._remapped(one, readable)
+        partner = self._chosen.get(one.related_to)
+        if one.related_to and partner is None and not one.required:
+            return None
+        taken = self._chosen.values()
+        # Raw and compressed are one stream, so the left image's other form is no right image.
+        free = [name for name in readable if uncompressed(name) not in map(uncompressed, taken)]
+        for name in (partner and related_topic(one, partner), f"/{one.topic}"):
+            if name and (found := _variant(name, one, free)):
+                return found
+        fitting = self._guesses(one, [name for name in free if name not in self.produced])
+        if len(fitting) == 1:
+            return fitting[0]
+        if self.pipeline.capability.ignores(one.name):
+            return None
+        if fitting:
+            raise ParameterError(
+                f"{len(fitting)} topics fit {one.topic}: {', '.join(fitting)}; "
+                f"choose with -r {one.topic}:=TOPIC"
+            )
+        if one.required:
+            raise ParameterError(self._why_none(one))
+        return None
+
+    def _reads(self, one: Input, topic: Topic) -> bool:
+        if not topic.count or topic.type not in READERS[one.kind] or topic.name in self.produced:
+            return False
+        return one.kind is not Payload or any(
+            is_payload(entry.decode) for entry in islice(self.source.read([topic.name]), 1)
+        )
+
+    def _remapped(self, one: Input, readable: list[str]) -> str:
+        named = self.remaps[one.topic]
+        found = _variant(named, one, readable)
+        if (
+            found
+            and one.right_of
+            and uncompressed(found) == uncompressed(self._chosen.get(one.right_of, ""))
+        ):
+            what = f"is already {one.right_of}"
+            readable = [name for name in readable if name != found]
+        elif found:
+            return found
+        elif named in self.produced:
+            what = f"carries {self.produced[named].__name__}"
+        elif there := self.source.topics.get(named):
+            what = f"has {there.count} messages of {there.type}"
+            what += " from another package" if there.count and there.kind is Payload else ""
+        else:
+            what = "is not in the source"
         raise ParameterError(
             f"-r {one.topic}:={named}: that topic {what}; "
-            f"{one.topic} can read {', '.join(names) or 'none of its topics'}"
+            f"{one.topic} can read {', '.join(readable) or 'none of its topics'}"
         )
-    fitting = [topic.name for topic in readable if topic.kind is one.kind]
-    if one.role is Role.EVENTS:
-        # Boxes mean different things on different topics, so the type alone is not enough.
-        fitting = [name for name in fitting if name.endswith(named)]
-    copies = {copy for name in fitting for copy in topic_variants(name, one.kind)[1:]}
-    fitting = [name for name in fitting if name not in copies]
-    if len(fitting) > 1:
-        raise ParameterError(
-            f"{len(fitting)} topics fit {one.topic}: {', '.join(fitting)}; "
-            f"choose with -r {one.topic}:=TOPIC"
-        )
-    if not fitting and one.required:
-        raise ParameterError(
-            f"{source.name} has no {one.kind.__name__} topic for {one.topic}; "
-            "`tracking-nodes info` lists what it has"
-        )
-    return fitting[0] if fitting else None
+
+    def _guesses(self, one: Input, free: list[str]) -> list[str]:
+        inputs = {other.name: other for other in self.pipeline.capability.INPUTS}
+        # A wrong guess at a stereo pair's right half would give a wrong scale without a word.
+        if one.right_of or (one.beside and inputs[one.beside].right_of):
+            return []
+        fitting = [name for name in free if self.source.topics[name].kind is one.kind]
+        if not one.known_by_type:
+            fitting = [name for name in fitting if name.endswith(f"/{one.topic}")]
+        unfit = {copy for name in fitting for copy in topic_variants(name, one.kind)[1:]}
+        for other in inputs.values():
+            if other.right_of == one.name:
+                named = self.remaps.get(other.topic, f"/{other.topic}")
+                rights = filter(None, [named, *map(right_of, fitting)])
+                if len(set(fitting) - unfit) > 1:
+                    unfit.update(name for r in rights for name in topic_variants(r, one.kind))
+            elif one.beside and other.right_of == one.beside:
+                left = self._chosen.get(one.beside, "")
+                right = self.remaps.get(other.topic) or right_of(left) or f"/{other.topic}"
+                unfit.add(info_beside(right))
+        fitting = [name for name in fitting if name not in unfit]
+        aligned = [name for name in fitting if one.kind is Depth and is_aligned(name)]
+        return aligned if len(aligned) == 1 else fitting
+
+    def _why_none(self, one: Input) -> str:
+        lack = f"{self.source.name} has no {one.kind.__name__} topic for {one.topic}"
+        node = self.pipeline.capability.NAME
+        if producer := self.absent.get(f"/{one.topic}"):
+            return f"{lack}, which {node} needs; add {producer} to --nodes"
+        if one.has_file:
+            return f"{lack}; give a calibration with -p {node}.{one.name}.file:=FILE"
+        return f"{lack}; `tracking-nodes info` lists what it has"
+
+
+def _variant(topic: str, one: Input, among: list[str]) -> str | None:
+    return next((name for name in topic_variants(topic, one.kind) if name in among), None)

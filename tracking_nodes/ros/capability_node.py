@@ -11,7 +11,7 @@ from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.inputs import Bundle, Input, Role
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.messages.convert import READERS
-from tracking_nodes.messages.topic_names import related_topic
+from tracking_nodes.messages.topic_names import related_topic, uncompressed
 from tracking_nodes.ros.base_node import IDLE, BaseNode
 from tracking_nodes.ros.inputs import AdaptiveInput
 from tracking_nodes.ros.lock_step import ReceiptSender
@@ -111,8 +111,9 @@ class CapabilityNode(BaseNode):
         for one in self._inputs:
             name, partner = one.spec.name, topics.get(one.spec.related_to)
             fallback = related_topic(one.spec, partner) if partner else None
+            taken = set(map(uncompressed, topics.values()))
             reliability = self.pipeline.values[f"{name}.reliability"]
-            one.adapt(reliability, None if fallback in topics.values() else fallback)
+            one.adapt(reliability, None if fallback in taken else fallback)
             topics[name] = one.topic
             if one.connected:
                 self.pipeline.connect(name, one.topic)

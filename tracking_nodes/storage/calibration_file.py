@@ -1,5 +1,6 @@
 """The YAML file that ROS's camera_calibration writes, in place of a CameraInfo topic."""
 
+from difflib import get_close_matches
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -20,6 +21,7 @@ _PIXELS = Spec(0, "", limits=(0, 100_000), kind=int)
 _TERMS = {"plumb_bob": (4, 5), "rational_polynomial": (8, 12, 14), "equidistant": (4,)}
 _ROI = ("x_offset", "y_offset", "width", "height")
 _NEEDED = ("image_width", "image_height", "camera_matrix", "distortion_coefficients")
+_OPTIONAL = ("distortion_model", "rectification_matrix", "projection_matrix")
 
 
 def feed_calibrations(pipeline: Pipeline[Any]) -> None:
@@ -42,6 +44,11 @@ def read_calibration(path: Path) -> CameraInfo:
 def _message(content: dict[str, Any]) -> SimpleNamespace:
     if missing := [key for key in _NEEDED if key not in content]:
         raise DataError(f"{missing[0]} is missing; give the YAML file of camera_calibration")
+    absent = [key for key in _OPTIONAL if key not in content]
+    for key in content.keys() - {*_NEEDED, *_OPTIONAL}:
+        # Other keys are allowed, but a misspelt one would silently give way to the default.
+        if close := get_close_matches(str(key).lower(), absent, n=1, cutoff=0.8):
+            raise DataError(f"unknown key {key}; did you mean {close[0]}?")
     k = _matrix(content, "camera_matrix", 9).reshape(3, 3)
     if min(k[0, 0], k[1, 1]) <= 0 or k[2].tolist() != [0, 0, 1]:
         raise DataError("camera_matrix is not [fx, 0, cx, 0, fy, cy, 0, 0, 1]; calibrate again")

@@ -1,0 +1,97 @@
+"""The nodes of a replay, wired to the source and to each other."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from tracking_nodes.core.errors import DataError, ExpectedError, TransformError
+from tracking_nodes.core.stream.inputs import Input
+from tracking_nodes.core.stream.pipeline import Pipeline, Step
+from tracking_nodes.replay.results import Results
+from tracking_nodes.replay.wiring import Wiring, parse_remaps
+from tracking_nodes.sources.source import Source
+from tracking_nodes.storage.calibration_file import feed_calibrations
+
+
+class ReplayNode:
+    def __init__(self, name: str, kind: type[Results], values: Mapping[str, Any]) -> None:
+        self.name = name
+        self.kind = kind
+        self.pipeline: Pipeline[Any] = Pipeline(kind.CAPABILITY, values)
+        self.topics: dict[Input, str] = {}
+        self.producers: dict[Input, str] = {}
+        """For the inputs that the source does not feed, the node that does."""
+        self.refusal = ""
+        """Why the first step that failed did so."""
+        self._refusals = 0
+
+    def readers(self, topic: str, producer: str | None) -> list[Input]:
+        """The inputs that take `topic` from this node, or with None from the source."""
+        return [
+            one
+            for one, name in self.topics.items()
+            if (name, self.producers.get(one)) == (topic, producer)
+            and not self.pipeline.capability.ignores(one.name)
+        ]
+
+    def steps(self, final: bool) -> Iterator[Step]:
+        return self.pipeline.steps(final=final, refused=self._skip)
+
+    def starved_by(self) -> str | None:
+        """The node that was to trigger this one, if it never did."""
+        matcher = self.pipeline.matcher
+        silent = matcher.timelines[matcher.trigger.name].newest is None
+        return self.producers.get(matcher.trigger) if silent else None
+
+    def problems(self) -> list[str]:
+        findings = self.pipeline.input_findings() + self.pipeline.capability.findings()
+        texts = [finding.text for finding in findings if finding.level]
+        if self._refusals:
+            texts.insert(0, f"skipped {self._refusals} of its readings: {self.refusal}")
+        if producer := self.starved_by():
+            topic = self.topics[self.pipeline.matcher.trigger]
+            texts = [f"had nothing to work on, because {producer} gave no output on {topic}"]
+        return [f"{self.name}: {text}" for text in texts]
+
+    def _skip(self, error: ExpectedError) -> None:
+        if not isinstance(error, DataError | TransformError):
+            raise error
+        self._refusals += 1
+        self.refusal = self.refusal or str(error)
+
+
+def chain(
+    known: Mapping[str, type[Results]],
+    values: Mapping[str, Mapping[str, Any]],
+    source: Source,
+    remaps: Sequence[str],
+) -> list[ReplayNode]:
+    """Those of `known` that have `values`, each after the nodes that feed it."""
+    nodes = [ReplayNode(name, kind, values[name]) for name, kind in known.items() if name in values]
+    rules = parse_remaps(remaps, [one for node in nodes for one in node.kind.CAPABILITY.INPUTS])
+    makers = {f"/{topic}": name for name, kind in known.items() for topic in kind.OUTPUTS}
+    absent = {topic: name for topic, name in makers.items() if name not in values}
+    for node in nodes:
+        outputs = [
+            (f"/{topic}", kind, other.name)
+            for other in nodes
+            if other is not node
+            for topic, kind in other.kind.OUTPUTS.items()
+        ]
+        produced = {topic: kind for topic, kind, _ in outputs}
+        producers = {topic: name for topic, _, name in outputs}
+        feed_calibrations(node.pipeline)
+        node.topics = Wiring(source, node.pipeline, rules, produced, absent).connect()
+        node.producers = {one: producers[t] for one, t in node.topics.items() if t in producers}
+        node.kind.check(values[node.name], list(node.pipeline.capability.topics))
+    return _in_order(nodes)
+
+
+def _in_order(nodes: list[ReplayNode]) -> list[ReplayNode]:
+    """A cycle is broken at an optional input, which is feedback."""
+    left = {node.name: node for node in nodes}
+
+    def unmet(node: ReplayNode) -> tuple[bool, bool]:
+        waiting = [one for one, producer in node.producers.items() if producer in left]
+        return any(one.required for one in waiting), bool(waiting)
+
+    return [left.pop(min(left.values(), key=unmet).name) for _ in nodes]
