@@ -15,7 +15,7 @@ from tracking_nodes.sources.source import Entry, Source, ready
 
 @dataclass(frozen=True)
 class PlayerParameters(Parameters):
-    source: str = parameter("", "A bag, a video, a folder of images, or `sim:room`.")
+    source: str = parameter("", "A bag, a video, a folder of images, a data set or `sim:NAME`.")
     rate: float = parameter(
         1.0,
         "Speed as a multiple of real time. 0 does not wait at all.",

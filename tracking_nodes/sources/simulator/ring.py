@@ -47,7 +47,7 @@ class Ring(Scene):
 
     def movers(self, time: float) -> list[list[Shape]]:
         """One person walks ahead, and at times lets the robot come close; another meets it."""
-        lead = 5.4 + 4.6 * math.cos(math.tau * time / 41)
+        lead = 5.45 + 4.55 * math.cos(math.tau * time / 41)
         ahead = ROUTE.at(_SPEED * time + lead, 0.1 + 0.35 * math.sin(math.tau * time / 10.25))
         x, y, heading = ROUTE.at(28 - 1.3 * time, 1.0)
         return [
