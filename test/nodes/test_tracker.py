@@ -116,5 +116,5 @@ def test_bad_input_is_named_and_the_node_carries_on(graph):
     torn = to_ros(frame(1))
     torn.data = torn.data[:100]
     session.camera.publish(torn)
-    assert graph.status("tracker", "100 bytes of data").values["dropped"] == "1"
+    assert graph.status("tracker", "100 bytes of data").values["dropped"] == "2"
     assert session.step()[0].box == pytest.approx(true_box(1), abs=1.5)

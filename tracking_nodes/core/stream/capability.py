@@ -48,6 +48,10 @@ class Capability(ABC, Generic[Result]):
     def findings(self) -> list[Finding]:
         """How it is doing, for diagnostics."""
 
+    def figures(self) -> dict[str, object]:
+        """Key-value pairs for diagnostics and for replay's summary."""
+        return {}
+
     def reconfigure(self, parameters: Any, changed: set[str]) -> None:
         """Takes new values for the parameters that are marked live, or raises ExpectedError."""
         self.parameters = parameters

@@ -1,0 +1,28 @@
+"""Finds the robot's own root frame in TF, and whether something else moves it."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+from tracking_nodes.core.geometry.transform_tree import TransformTree
+
+UNSCALED = "_unscaled"
+"""Ends the name of the frame that poses of unknown scale are in."""
+_WORLDS = ("map", "world", "earth")
+
+
+class Body(NamedTuple):
+    root: str
+    owner: str
+    """The frame that another publisher hangs the robot from, such as `odom`; "" if none does."""
+    moving: bool
+    """Whether that publisher is odometry, rather than a fixed transform."""
+
+
+def find_body(tree: TransformTree, frame: str, odom_frame: str) -> Body:
+    """The highest frame above `frame` that belongs to the robot rather than to the world."""
+    frames = tree.ancestry(frame)
+    for below, above in pairwise(frames):
+        name = above.rpartition("/")[2]
+        if above == odom_frame or name in _WORLDS or name.startswith("odom"):
+            return Body(below, above, tree.newest(below) is not None)
+    return Body(frames[-1], "", moving=False)

@@ -1,0 +1,36 @@
+"""What a calibration leaves out. Bundle adjustment learns it, so that it does not bend the path.
+
+Each flaw adds to a reading in proportion to its size: the time that a rolling shutter takes from
+top to bottom, left-over radial distortion, an error of the focal length, and a bias of nearness
+that is constant, grows across the picture, or grows outward.
+"""
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.geometry.pinhole import Pinhole
+
+COUNT = 6
+READOUT = 0
+USUAL = np.array([0.02, 0.01, 1e-5, 1.0, 1.0, 2.0])
+"""How large each may be: seconds, two plain numbers, and three in units of the nearness noise."""
+
+
+def effects(
+    pinhole: Pinhole, nearness_noise: float, pixels: Array, nearness: Array, velocity: Array
+) -> Array:
+    """(n, 3, COUNT): what a unit of each flaw adds to a column, a row and a nearness.
+
+    `velocity` is the camera's own, linear then angular, for all pixels or for each.
+    """
+    x, y = (pixels[:, 0] - pinhole.cx) / pinhole.fx, (pixels[:, 1] - pinhole.cy) / pinhole.fy
+    vx, vy, vz, wx, wy, wz = velocity.T
+    zoom, square = vz * nearness + wx * y - wy * x, x * x + y * y
+    delay = (pixels[:, 1] - pinhole.cy) / pinhole.height
+    added = np.zeros((len(pixels), 3, COUNT))
+    added[:, 0, 0] = pinhole.fx * delay * (x * zoom - vx * nearness - wy + wz * y)
+    added[:, 1, 0] = pinhole.fy * delay * (y * zoom - vy * nearness + wx - wz * x)
+    added[:, 0, 2], added[:, 1, 2] = pinhole.fx * x, pinhole.fy * y
+    added[:, :2, 1] = added[:, :2, 2] * square[:, None]
+    added[:, 2, 3:] = nearness_noise * np.column_stack([np.ones(len(x)), x, square])
+    return added

@@ -1,0 +1,180 @@
+"""Follows one camera from frame to frame: starts a map, tracks in it, is lost, and recovers."""
+
+from enum import Enum
+from typing import NamedTuple
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.geometry import matrices
+from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stream.background import Background
+from tracking_nodes.core.visual_slam import mono_start
+from tracking_nodes.core.visual_slam.frame import Frame
+from tracking_nodes.core.visual_slam.keyframe import Sketch
+from tracking_nodes.core.visual_slam.local_map import LocalMap, Track
+from tracking_nodes.core.visual_slam.locating import FEWEST, Located, locate
+from tracking_nodes.core.visual_slam.mapping import Mapper, has_depth
+from tracking_nodes.core.visual_slam.mono_start import MonoStart
+
+_BLINK = SECOND // 2
+"""Motion over a gap up to this long is predicted and reported. A longer gap is left out."""
+_PATIENCE = SECOND // 4
+"""How long the old map alone is tried before a new one is started."""
+_EASING = 0.05
+"""The share of a step by which it may be bent to take a correction in."""
+_FIRST_DEPTH = 2.0
+"""The median distance of the first points of a monocular map, which sets its unit."""
+
+
+class Hindrance(Enum):
+    """Why a frame has no pose."""
+
+    FEATURES = "the image has too little detail; is the lens covered, or the room dark?"
+    DEPTH = "the image's features have no depth"
+    MOTION = "one camera needs to move sideways or ahead before it can place what it sees"
+    WHEELS = "the wheels have yet to move, and the scale comes from them"
+    MATCHES = "too few landmarks were found again"
+
+
+class Move(NamedTuple):
+    """A tracked frame. Covariances are of (translation, rotation) in the view's frame."""
+
+    track: Track
+    step: Array | None
+    """`last_view_from_view`; None at the start of a map and after a long gap."""
+    eased: Array | None
+    """The same, with a little of what adjustments have corrected since. `odom` adds these up."""
+    step_covariance: Array
+    covariance: Array
+    """Of its pose in the local map."""
+    keyframe: bool
+
+
+class FrontEnd:
+    def __init__(self, background: Background) -> None:
+        self._background = background
+        self._mapper: Mapper | None = None
+        self._last: Track | None = None
+        self._located: Located | None = None
+        self._start: MonoStart | None = None
+        self._lost = False
+        self._shown = np.eye(4)
+
+    @property
+    def segment(self) -> int:
+        return self._mapper.segment if self._mapper else -1
+
+    @property
+    def keyframes(self) -> int:
+        return self._mapper.local.next_index if self._mapper else 0
+
+    def follow(self, frame: Frame, hurried: bool, bridge: Array | None) -> Move | Hindrance:
+        """`bridge` is what else is known of the motion since the last tracked frame."""
+        if self._mapper and self._last:
+            last = self._last = self._mapper.settle(self._last, hurried)
+            gap = frame.stamp - last.frame.stamp
+            if bridge is None:
+                steady = gap <= _BLINK or not self._lost
+                bridge = matrices.from_vector(last.velocity * min(gap / SECOND, 1) * steady)
+            # Through a vector and back, which keeps rounding errors out of the rotation.
+            guess = matrices.from_vector(matrices.to_vector(last.world_from_view @ bridge))
+            if located := locate(self._mapper.local, last, frame, guess):
+                return self._advance(self._mapper, last, located, hurried)
+            self._lost = True
+            if gap < _PATIENCE:
+                return self._hindrance(frame) or Hindrance.MATCHES
+            return self._begin(frame, guess, self._mapper.local.depth(last), hurried)
+        return self._begin(frame, np.eye(4), _FIRST_DEPTH, hurried)
+
+    def sketches(self) -> list[Sketch]:
+        """The keyframes and queries that have become ready since the last call."""
+        if not self._mapper:
+            return []
+        ready, self._mapper.sketches = self._mapper.sketches, []
+        return ready
+
+    def _advance(self, mapper: Mapper, last: Track, located: Located, hurried: bool) -> Move:
+        track, gap = located.track, located.track.frame.stamp - last.frame.stamp
+        step = matrices.inverse(last.world_from_view) @ track.world_from_view
+        resumed = self._lost and gap > _BLINK
+        if resumed:
+            mapper.query_soon()
+        shape = np.linalg.inv(located.information)
+        noise, jitter = _noise(located), _jitter(self._located, located)
+        before = mapper.local.next_index
+        self._last, self._located = mapper.consider(track, hurried), located
+        self._lost, self._start = False, None
+        keyframe = mapper.local.next_index > before
+        if resumed:
+            self._shown = track.world_from_view
+            return Move(self._last, None, None, jitter * shape, noise * shape, keyframe)
+        eased = self._ease(step, track.world_from_view, mapper.local.depth(track))
+        return Move(self._last, step, eased, jitter * shape, noise * shape, keyframe)
+
+    def _ease(self, step: Array, world_from_view: Array, depth: float) -> Array:
+        owed = matrices.to_vector(matrices.inverse(self._shown @ step) @ world_from_view)
+        sizes = np.linalg.norm([matrices.to_vector(step), owed] / np.repeat((depth, 1), 3), axis=1)
+        share = min(_EASING * sizes[0] / (sizes[1] + 1e-12), 1)
+        self._shown = world_from_view @ matrices.inverse(matrices.from_vector((1 - share) * owed))
+        return step @ matrices.from_vector(share * owed)
+
+    def _hindrance(self, frame: Frame) -> Hindrance | None:
+        if len(frame.features.pixels) < 4 * FEWEST:
+            return Hindrance.FEATURES
+        return None if has_depth(frame) else Hindrance.DEPTH
+
+    def _begin(self, frame: Frame, pose: Array, depth: float, hurried: bool) -> Move | Hindrance:
+        """Starts a new local map at `pose`, if this frame allows."""
+        if start := self._start:
+            if second := start.add(frame, depth):
+                mapper = self._adopt(start.local, start.first)
+                track = mapper.add(second, hurried)
+                return self._first_move(track)
+            if not start.hopeless:
+                return Hindrance.MOTION
+            self._start = None
+        if hindrance := self._hindrance(frame):
+            return hindrance
+        old = self._mapper.local if self._mapper else None
+        local = LocalMap(
+            frame, *((old.next_index, old.next_id, old.flaws) if old else (0, 0, np.zeros(6)))
+        )
+        nothing = np.zeros(0, np.int64)
+        first = local.add(Track(frame, pose, nothing, np.zeros((0, 2)), nothing), depth)
+        if len(first.ids) < (2 * FEWEST if frame.ranging else mono_start.FEWEST):
+            return Hindrance.FEATURES
+        if not frame.ranging:
+            self._start = MonoStart(local, first)
+            return Hindrance.MOTION
+        self._adopt(local, first).flush()
+        return self._first_move(first)
+
+    def _adopt(self, local: LocalMap, first: Track) -> Mapper:
+        self._background.cancel()
+        self._mapper = Mapper(local, self.segment + 1, self._background)
+        self._mapper.announce(first.frame, local.stations[0])
+        self._lost, self._start, self._located = False, None, None
+        return self._mapper
+
+    def _first_move(self, track: Track) -> Move:
+        self._last, self._shown = track, track.world_from_view
+        return Move(track, None, None, np.zeros((6, 6)), np.zeros((6, 6)), keyframe=True)
+
+
+def _noise(located: Located) -> float:
+    """The variance of a pixel coordinate."""
+    return _variance(located.residuals)
+
+
+def _jitter(before: Located | None, now: Located) -> float:
+    """The variance of its change since the last frame: a landmark's own error cancels in a step."""
+    if before is None:
+        return 2 * _noise(now)
+    _, old, new = np.intersect1d(before.track.ids, now.track.ids, True, return_indices=True)
+    return _variance(now.residuals[new] - before.residuals[old])
+
+
+def _variance(residuals: Array) -> float:
+    known = residuals[np.isfinite(residuals)]
+    return max(float(np.mean(known**2)), 1e-4) if len(known) >= 10 else 1.0

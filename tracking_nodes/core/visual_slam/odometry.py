@@ -1,0 +1,275 @@
+"""The `visual_odometry` capability."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.errors import TransformError
+from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.geometry.transform_tree import Edge
+from tracking_nodes.core.health import Finding, Level
+from tracking_nodes.core.parameters import Parameters, parameter
+from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stream.background import Background
+from tracking_nodes.core.stream.capability import Capability
+from tracking_nodes.core.stream.inputs import Bundle, Input, Role
+from tracking_nodes.core.stream.readings import CameraInfo, Depth, Image, Odometry, Payload
+from tracking_nodes.core.visual_slam.body import UNSCALED, Body, find_body
+from tracking_nodes.core.visual_slam.camera_inputs import MONO, RGBD, STEREO, CameraInputs
+from tracking_nodes.core.visual_slam.front_end import Hindrance
+from tracking_nodes.core.visual_slam.keyframe import encode
+from tracking_nodes.core.visual_slam.odom_frame import OdomFrame
+from tracking_nodes.core.visual_slam.rehearsal import rehearse_odometry
+from tracking_nodes.core.visual_slam.remarks import remarks
+from tracking_nodes.core.visual_slam.rig import Rig
+from tracking_nodes.core.visual_slam.run import NO_SCALE, WHEELS, Run
+
+_LISTEN = SECOND
+"""How long TF is watched for another owner of the edge, before this node takes it."""
+_LEVEL = Pose.from_rpy((0, 0, 0), (-math.pi / 2, 0, -math.pi / 2))
+
+
+@dataclass(frozen=True)
+class OdometryParameters(Parameters):
+    mode: str = parameter(
+        "auto",
+        "`auto` is `rgbd` if `depth` has a publisher, else `stereo` if `right/image` has one.",
+        choices=("auto", RGBD, STEREO, MONO),
+    )
+    images: str = parameter(
+        "auto",
+        "Whether lens distortion is still in them. `auto` is `rectified` if the image's topic "
+        "has `rect` in its name.",
+        choices=("auto", "raw", "rectified"),
+    )
+    odom_frame: str = parameter("odom", "The frame that poses are in.")
+    base_frame: str = parameter(
+        "", "The frame whose pose is reported. Empty takes the root of the robot's own tree."
+    )
+    publish_tf: str = parameter(
+        "auto",
+        "`auto` sends the edge from `odom_frame` to the robot's root, if nothing else does and "
+        "the scale is known. `unscaled` sends it whatever the scale.",
+        choices=("auto", "unscaled", "never"),
+    )
+
+
+class State(Enum):
+    STARTING = "starting"
+    TRACKING = "tracking"
+    LOST = "lost"
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    stamp: int
+    state: State
+    scale: str
+    """Where the scale comes from: depth, stereo, wheels or none."""
+    grey: Array
+    """The picture as the ideal camera sees it."""
+    pixels: Array
+    """The landmarks in it."""
+    keyframes: tuple[Payload, ...] = ()
+    """Publish these before `odometry`."""
+    odometry: Odometry | None = None
+    edge: Edge | None = None
+
+
+class VisualOdometry(Capability[Estimate]):
+    NAME = "visual_odometry"
+    PARAMETERS = OdometryParameters
+    INPUTS = (
+        Input("image", "image", Image, Role.TRIGGER),
+        Input("camera_info", "camera_info", CameraInfo, Role.LATEST, beside="image"),
+        Input("depth", "depth", Depth, Role.MATCHED, required=False),
+        Input("right", "right/image", Image, Role.MATCHED, required=False, right_of="image"),
+        Input(
+            "right_info",
+            "right/camera_info",
+            CameraInfo,
+            Role.LATEST,
+            required=False,
+            beside="right",
+        ),
+    )
+    USES_TF = True
+    parameters: OdometryParameters
+    background: Background
+
+    def __init__(self, parameters: OdometryParameters) -> None:
+        super().__init__(parameters)
+        self.background = Background()
+        self._camera = CameraInputs()
+        self._watched = 0
+        self._number = 0
+        self.reset()
+
+    def reset(self) -> None:
+        self.background.cancel()
+        self.state = State.STARTING
+        self.landmarks = 0
+        self._run: Run | None = None
+        self._odom: OdomFrame | None = None
+        self._setup: tuple[object, ...] = ()
+        self._hindrance: Hindrance | None = None
+        self._remarks: list[Finding] = []
+        self._tf_note = ""
+        self._edge_stamp: int | None = None
+
+    @property
+    def mode(self) -> str:
+        if self.parameters.mode != "auto":
+            return self.parameters.mode
+        return RGBD if "depth" in self.topics else STEREO if "right" in self.topics else MONO
+
+    def ignores(self, name: str) -> bool:
+        needs = {"depth": RGBD, "right": STEREO, "right_info": STEREO}
+        return self.mode != needs.get(name, self.mode)
+
+    def transforms_needed(self, trigger: Any, readings: Mapping[str, Any]) -> list[tuple[str, str]]:
+        root = self._body(trigger).root
+        return [(frame, trigger.frame) for frame in {root, self.parameters.base_frame or root}]
+
+    def transforms_wanted(self, trigger: Any, readings: Mapping[str, Any]) -> list[tuple[str, str]]:
+        body = self._body(trigger)
+        useful = self.mode == MONO or self.state is not State.TRACKING
+        return [(body.owner, trigger.frame)] if body.moving and useful else []
+
+    def process(self, bundle: Bundle) -> Estimate:
+        image: Image = bundle.trigger
+        if self.state is State.TRACKING:
+            # It stays so if this frame is refused.
+            self.state = State.LOST
+        frame = self._camera.frame(self.mode, image, bundle.readings, self._rectified(), self.tree)
+        rig, body = self._camera.rig, self._body(image)
+        assert rig is not None
+        camera_from_view = rig.camera_from_view.matrix
+        wheels = bundle.transforms.get((body.owner, image.frame)) if body.moving else None
+        run, child_from_camera = self._prepare(bundle, body, rig, wheels)
+        posed = run.step(
+            frame,
+            child_from_camera.matrix @ camera_from_view,
+            wheels.matrix @ camera_from_view if wheels else None,
+            self._bridge(run, body, image, wheels, camera_from_view),
+            bundle.hurried,
+        )
+        self._remarks = remarks(bundle, body, rig, run.scale, wheels is not None)
+        if isinstance(posed, Hindrance):
+            self._hindrance, self.landmarks = posed, 0
+            return Estimate(image.stamp, self.state, run.scale, frame.grey, np.zeros((0, 2)))
+        self.state, self._hindrance, self.landmarks = State.TRACKING, None, len(posed.pixels)
+        payloads = tuple(
+            Payload(one.sketch.stamp, posed.odometry.child, encode(one)) for one in posed.keyframes
+        )
+        odom_from_camera = posed.odometry.pose @ child_from_camera
+        return Estimate(
+            image.stamp,
+            self.state,
+            run.scale,
+            frame.grey,
+            posed.pixels,
+            payloads,
+            posed.odometry,
+            self._edge(bundle, body, run.scale, odom_from_camera),
+        )
+
+    def figures(self) -> dict[str, object]:
+        return {
+            "state": self.state.value,
+            "mode": self.mode,
+            "scale": self._run.scale if self._run else "",
+            "landmarks": self.landmarks,
+            "keyframes": self._run.front_end.keyframes if self._run else 0,
+        }
+
+    def findings(self) -> list[Finding]:
+        if not self._run:
+            return []
+        if self.state is State.TRACKING:
+            text = f"tracking ({self.mode}, scale from {self._run.scale})"
+            found = [Finding(Level.OK, "state", text.replace("from none", "unknown"))]
+        else:
+            cause = self._hindrance.value if self._hindrance else "the last image was refused"
+            level = Level.ERROR if self.state is State.LOST else Level.WARN
+            found = [Finding(level, "state", f"{self.state.value}: {cause}")]
+        if self._tf_note:
+            found.append(Finding(Level.OK, "tf", f"TF is off: {self._tf_note}"))
+        return found + self._remarks
+
+    @classmethod
+    def warm_up(cls) -> None:
+        rehearse_odometry()
+
+    def _body(self, image: Image) -> Body:
+        return find_body(self.tree, image.frame, self.parameters.odom_frame)
+
+    def _rectified(self) -> bool:
+        if self.parameters.images != "auto":
+            return self.parameters.images == "rectified"
+        return "rect" in re.split("[/_]|ified", self.topics.get("image", ""))
+
+    def _prepare(
+        self, bundle: Bundle, body: Body, rig: Rig, wheels: Pose | None
+    ) -> tuple[Run, Pose]:
+        """The run for this camera, mount and scale, and the camera's pose in the reported frame."""
+        camera, frame = bundle.trigger.frame, self.parameters.odom_frame
+        scale = {RGBD: "depth", STEREO: "stereo"}.get(
+            self.mode, WHEELS if body.moving else NO_SCALE
+        )
+        child = base = self.parameters.base_frame or body.root
+        child_from_camera = base_from_camera = bundle.transforms[base, camera]
+        if scale == NO_SCALE:
+            # A mount in metres cannot be applied to a path in other units.
+            child, child_from_camera = camera, Pose()
+            frame += UNSCALED * (self.parameters.publish_tf != "unscaled")
+        frames = frame, child or "camera"
+        if not self._odom or self._odom.frames != frames:
+            start = _LEVEL if base == camera else Pose(rotation=base_from_camera.rotation)
+            if scale != NO_SCALE:
+                start = wheels or (_LEVEL if base == camera else base_from_camera)
+            self._odom = OdomFrame(*frames, (start @ child_from_camera.inverse()).matrix)
+            self.state = State.STARTING
+        setup = rig, scale, self._odom
+        if not self._run or setup != self._setup:
+            self._number = max(self._number + 1, bundle.trigger.stamp)
+            self._run, self._setup = Run(self._number, scale, self._odom, self.background), setup
+        return self._run, child_from_camera
+
+    def _bridge(
+        self, run: Run, body: Body, image: Image, wheels: Pose | None, camera_from_view: Array
+    ) -> Array | None:
+        """What the wheels say of the camera's motion while it has been lost."""
+        if wheels is None or run.seen is None or self._hindrance is None:
+            return None
+        try:
+            then = self.tree.lookup(body.owner, image.frame, run.seen)
+        except TransformError:
+            return None
+        return camera_from_view.T @ (then.inverse() @ wheels).matrix @ camera_from_view
+
+    def _edge(self, bundle: Bundle, body: Body, scale: str, odom_from_camera: Pose) -> Edge | None:
+        image, settings = bundle.trigger, self.parameters
+        self._watched += image.stamp - (self._edge_stamp or image.stamp)
+        self._edge_stamp = image.stamp
+        if settings.publish_tf == "never":
+            self._tf_note = ""
+            return None
+        if body.owner:
+            self._tf_note = f"{body.owner} -> {body.root} has another publisher"
+        elif scale == NO_SCALE and settings.publish_tf != "unscaled":
+            self._tf_note = "the scale is unknown; add depth, a right camera or wheel odometry"
+        elif body.root == image.frame != settings.base_frame or not body.root:
+            self._tf_note = f"{image.frame!r} has no mount in TF; add one, or name it as base_frame"
+        else:
+            self._tf_note = ""
+            if self._watched >= _LISTEN:
+                pose = odom_from_camera @ bundle.transforms[body.root, image.frame].inverse()
+                return Edge(settings.odom_frame, body.root, pose, image.stamp, static=False)
+        return None
