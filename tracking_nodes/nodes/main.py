@@ -6,6 +6,10 @@ import signal
 import sys
 
 
+def loop_closure() -> int:
+    return _run("loop_closure", "LoopClosureNode")
+
+
 def player() -> int:
     return _run("player", "PlayerNode")
 
@@ -16,6 +20,10 @@ def tf_tree() -> int:
 
 def tracker() -> int:
     return _run("tracker", "TrackerNode")
+
+
+def visual_odometry() -> int:
+    return _run("visual_odometry", "VisualOdometryNode")
 
 
 def _run(name: str, kind: str) -> int:

@@ -45,7 +45,7 @@ class Audience:
             self._connected, self._changed = connected, now
         for name, namespace in self._node.get_node_names_and_namespaces():
             self._appeared.setdefault(f"{namespace.rstrip('/')}/{name}", now)
-        missing = self._named - connected
+        missing = self._named - connected - self._receipts.fed_by_nodes()
         self._uninterested = {
             n for n in missing if now - self._appeared.get(n, now) > _UNINTERESTED
         }

@@ -82,7 +82,10 @@ class CapabilityNode(BaseNode):
         return found + self.pipeline.capability.findings()
 
     def figures(self) -> Mapping[str, object]:
-        figures: dict[str, object] = {**self.pipeline.summary(), **self.pipeline.capability.figures()}
+        figures: dict[str, object] = {
+            **self.pipeline.summary(),
+            **self.pipeline.capability.figures(),
+        }
         for one in self._inputs:
             name = one.spec.name
             timeline = self.pipeline.matcher.timelines[name]

@@ -53,6 +53,15 @@ class ReceiptReader:
         """Nodes that send receipts, but from which none has come yet."""
         return capability_nodes(self._node) - self._counts.keys()
 
+    def fed_by_nodes(self) -> set[str]:
+        """Nodes with an input that another of these nodes publishes."""
+        publishers = self._node.get_publishers_info_by_topic
+        return {
+            node
+            for node, counts in self._counts.items()
+            if any(owner(one) in self._counts for topic in counts for one in publishers(topic))
+        }
+
     def expect(self, topic: str) -> None:
         """Call on publishing to `topic`, before any callback runs."""
         self._topic = topic

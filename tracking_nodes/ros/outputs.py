@@ -26,4 +26,8 @@ class Output:
         return self._publisher.get_subscription_count() > 0
 
     def publish(self, reading: Reading) -> None:
-        self._publisher.publish(distro.to_ros(reading))
+        self.send(distro.to_ros(reading))
+
+    def send(self, message: object) -> None:
+        """Publishes what `distro.to_ros` has made."""
+        self._publisher.publish(message)

@@ -1,0 +1,28 @@
+"""The `visual_odometry` node."""
+
+from tracking_nodes.core.stream.inputs import EVENT_QUEUE, Bundle
+from tracking_nodes.core.stream.readings import Image, Odometry, Payload
+from tracking_nodes.core.visual_slam.odometry import Estimate, VisualOdometry
+from tracking_nodes.core.visual_slam.overlay import draw_landmarks
+from tracking_nodes.ros.capability_node import CapabilityNode
+from tracking_nodes.ros.outputs import Output
+
+
+class VisualOdometryNode(CapabilityNode):
+    CAPABILITY = VisualOdometry
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._keyframes = Output(self, "vo/keyframe", Payload, depth=EVENT_QUEUE)
+        self._odometry = Output(self, "vo/odom", Odometry, depth=100)
+        self._picture = Output(self, "vo/image", Image, depth=2)
+
+    def publish(self, bundle: Bundle, result: Estimate) -> None:
+        for keyframe in result.keyframes:
+            self._keyframes.publish(keyframe)
+        if result.odometry:
+            self._odometry.publish(result.odometry)
+        if result.edge:
+            self.broadcast(result.edge)
+        if self._picture.wanted:
+            self._picture.publish(draw_landmarks(result, bundle.trigger.frame))

@@ -1,0 +1,60 @@
+"""Latched topics that show something large, such as a map, and are drawn on a thread."""
+
+import math
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from rclpy.node import Node
+
+from tracking_nodes.core.stream.background import Background
+from tracking_nodes.core.stream.readings import Reading
+from tracking_nodes.ros import distro
+from tracking_nodes.ros.outputs import Output
+
+Draw = Callable[[], Mapping[str, Reading]]
+
+_PERIOD = 1.0
+_REST = 5
+"""Drawing holds the GIL, so drawings are at least so many times their CPU time apart."""
+
+
+class LatchedViews:
+    """`snapshot` runs on the node's thread. What it returns draws the readings, by topic."""
+
+    def __init__(
+        self, node: Node, kinds: Mapping[str, type[Reading]], snapshot: Callable[[], Draw]
+    ) -> None:
+        self._outputs = {
+            topic: Output(node, topic, kind, latched=True) for topic, kind in kinds.items()
+        }
+        self._snapshot = snapshot
+        self._background = Background()
+        self._shown: dict[str, int] = {}
+        self._began = -math.inf
+        self._cpu_before = 0.0
+
+    def update(self, revision: int) -> None:
+        """Redraws the topics that someone listens to, if they show another revision."""
+        for topic, message in (self._background.take(hurried=True) or {}).items():
+            self._outputs[topic].send(message)
+        rest = max(_PERIOD, _REST * (self._background.cpu_seconds - self._cpu_before))
+        if self._background.busy or time.monotonic() < self._began + rest:
+            return
+        stale = [
+            topic
+            for topic, output in self._outputs.items()
+            if self._shown.get(topic) != revision and output.wanted
+        ]
+        if stale:
+            self._shown.update(dict.fromkeys(stale, revision))
+            self._began, self._cpu_before = time.monotonic(), self._background.cpu_seconds
+            self._background.start(_messages, self._snapshot(), stale, hurried=True)
+
+    def close(self) -> None:
+        self._background.close()
+
+
+def _messages(draw: Draw, topics: list[str]) -> dict[str, Any]:
+    readings = draw()
+    return {topic: distro.to_ros(readings[topic]) for topic in topics}
