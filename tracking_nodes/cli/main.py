@@ -11,7 +11,10 @@ from tracking_nodes.core.errors import ExpectedError
 
 INTERRUPTED = 130
 
-_SOURCE = "a ROS 2 or ROS 1 bag, a video, a folder of images, or sim:room"
+_SOURCE = (
+    "a ROS 2 or ROS 1 bag, a video, a folder of images, a TUM, KITTI or EuRoC folder, "
+    "sim:room, sim:ring or sim:twins"
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -39,12 +42,17 @@ def _parser() -> argparse.ArgumentParser:
     demo.add_argument("--live", action="store_true", help="run real nodes over DDS, on loopback")
     _add_output(demo)
 
-    info = commands.add_parser("info", help="list what a source holds")
-    info.add_argument("source", help=_SOURCE)
+    info = commands.add_parser("info", help="list what a source or a map holds")
+    info.add_argument("source", help=f"{_SOURCE}; or a map file")
 
     replay = commands.add_parser("replay", help="run nodes on a source, without ROS")
     replay.add_argument("source", help=_SOURCE)
-    replay.add_argument("--nodes", required=True, type=_names, help="such as tracker,tf_tree")
+    replay.add_argument(
+        "--nodes",
+        required=True,
+        type=_names,
+        help="of tracker, visual_odometry, loop_closure and tf_tree",
+    )
     _add_output(replay)
     _add_parameters(replay)
     replay.add_argument(
@@ -66,6 +74,11 @@ def _parser() -> argparse.ArgumentParser:
     replay.add_argument(
         "--truth", type=Path, metavar="FILE", help="score the tracker: a row x,y,w,h per frame"
     )
+
+    maps = commands.add_parser("map", help="save or load the map of a running loop_closure")
+    maps.add_argument("action", choices=["save", "load"])
+    maps.add_argument("file", type=Path, metavar="FILE", help="on the machine that runs the node")
+    maps.add_argument("--node", default="loop_closure", metavar="NAME", help="with its namespace")
 
     bench = commands.add_parser("bench", help="measure accuracy and speed beside a peer")
     bench.add_argument("suite", choices=["tracking"])
