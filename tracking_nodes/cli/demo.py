@@ -9,11 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from tracking_nodes.cli.replay import AGAINST_TRUTH, conclude, run_with_progress
+from tracking_nodes.cli.replay import conclude, run_with_progress
 from tracking_nodes.cli.terminal import deferred_interrupt, progress
 from tracking_nodes.core.errors import ExpectedError
 from tracking_nodes.core.parameters import resolve
 from tracking_nodes.evaluation.tracking_metrics import accuracy
+from tracking_nodes.replay.outcome import AGAINST_TRUTH
 from tracking_nodes.replay.results_folder import fresh_folder, staged
 from tracking_nodes.replay.runner import Replay, specs_of
 from tracking_nodes.replay.tracker_results import TrackerResults

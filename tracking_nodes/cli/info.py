@@ -2,13 +2,20 @@
 
 from argparse import Namespace
 from contextlib import closing
+from pathlib import Path
+
+import numpy as np
 
 from tracking_nodes.cli.terminal import print_table, say
 from tracking_nodes.core.stamps import SECOND, seconds_text
 from tracking_nodes.sources.open_source import open_source
+from tracking_nodes.storage.visual_map import is_map_file, read_map
 
 
 def run(options: Namespace) -> int:
+    if is_map_file(path := Path(options.source).expanduser()):
+        _describe_map(path)
+        return 0
     with closing(open_source(options.source)) as source:
         source.require_messages()
         seconds = (source.end - source.start) / SECOND
@@ -31,3 +38,21 @@ def run(options: Namespace) -> int:
         for note in source.notes:
             say(f"Note: {note}")
     return 0
+
+
+def _describe_map(path: Path) -> None:
+    atlas = read_map(path)
+    stamps, poses = atlas.path()
+    kept = [loop.kept for loop in atlas.loops()]
+    ids = np.concatenate([place.view.sightings["id"] for place in atlas.places])
+    rows = {
+        "Places": len(atlas.places),
+        "Landmarks": len(np.unique(ids)),
+        "Loops kept": sum(kept),
+        "Loops dropped": len(kept) - sum(kept),
+        "Unit": "metres" if atlas.metric else "unknown",
+        "Extent of the places": " x ".join(f"{side:.2f}" for side in np.ptp(poses[:, :3, 3], 0)),
+        "First stamp": seconds_text(int(stamps.min()), 3),
+        "Last stamp": seconds_text(int(stamps.max()), 3),
+    }
+    print_table(f"{path}: visual map, {path.stat().st_size / 1e6:.1f} MB", rows.items())

@@ -10,16 +10,15 @@ import cv2
 from tracking_nodes.cli.main import INTERRUPTED
 from tracking_nodes.cli.terminal import deferred_interrupt, print_table, progress, say
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.errors import FileError, ParameterError
+from tracking_nodes.core.errors import ParameterError
+from tracking_nodes.evaluation.slam_report import add_paths
 from tracking_nodes.evaluation.tracking_metrics import accuracy, read_truth
-from tracking_nodes.replay.outcome import Outcome
-from tracking_nodes.replay.results_folder import BAG, REPORT, fresh_folder, staged
+from tracking_nodes.replay.outcome import AGAINST_TRUTH, Outcome
+from tracking_nodes.replay.results_folder import REPORT, fresh_folder, refuse_to_replace, staged
 from tracking_nodes.replay.runner import Replay, specs_of
 from tracking_nodes.replay.settings import gather
 from tracking_nodes.replay.tracker_results import TrackerResults
 from tracking_nodes.sources.open_source import open_source
-
-AGAINST_TRUTH = "Against truth"
 
 
 def run(options: Namespace) -> int:
@@ -31,12 +30,12 @@ def run(options: Namespace) -> int:
         replay = Replay(source, values, options.remaps, options.start, options.skip_frames)
         path = Path(options.source).resolve()
         folder = options.out or fresh_folder(re.sub(r"[^\w.-]+", "_", path.stem))
-        if path.is_relative_to((folder / BAG).resolve()):
-            raise FileError(f"the results would replace the source, {path}; choose another --out")
+        refuse_to_replace({path: "the source", **replay.inputs}, folder, replay.files)
         with staged(folder, replay.files, options.overwrite) as stage, deferred_interrupt() as stop:
             outcome = run_with_progress(replay, stage, stop)
             if truth is not None:
                 _score(outcome, truth)
+            add_paths(outcome, source)
             outcome.write(
                 stage, source.name, f"Replay of {', '.join(values)} on this {source.format}"
             )

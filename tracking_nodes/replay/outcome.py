@@ -11,6 +11,8 @@ from tracking_nodes.replay.results import Results
 from tracking_nodes.replay.results_folder import PARAMETERS, REPORT, SUMMARY
 from tracking_nodes.storage.parameter_file import write_parameter_file
 
+AGAINST_TRUTH = "Against truth"
+
 _LABELS = {
     "frames": "Frames handled",
     "dropped": "Frames dropped",

@@ -10,6 +10,9 @@ from tracking_nodes.core.stream.pipeline import Step
 from tracking_nodes.core.stream.readings import Reading
 from tracking_nodes.replay.report import Section
 
+Published = Mapping[str, Reading | tuple[Reading, ...]]
+"""By topic, one reading or several, in the order in which they are sent."""
+
 
 class Results(ABC):
     CAPABILITY: ClassVar[type[Capability[Any]]]
@@ -24,8 +27,18 @@ class Results(ABC):
     def check(cls, values: Mapping[str, Any], connected: Collection[str]) -> None:
         """Raises ParameterError if a replay with only these inputs could give nothing."""
 
+    @classmethod
+    def files(cls, values: Mapping[str, Any]) -> tuple[str, ...]:
+        """Those of `FILES` that a run with these parameters writes."""
+        return cls.FILES
+
+    @classmethod
+    def prepare(cls, capability: Any) -> list[Path]:
+        """Loads what it starts from. Returns the files that no result may replace."""
+        return []
+
     @abstractmethod
-    def add(self, step: Step) -> dict[str, Reading]:
+    def add(self, step: Step) -> Published:
         """Stores a step, and returns what the live node would publish, by topic.
 
         Transforms on `tf` need not be in `OUTPUTS`. They reach the other nodes' trees.
@@ -33,6 +46,14 @@ class Results(ABC):
 
     def finish(self) -> None:  # noqa: B027
         """Called once, after the capability's `finish` and before `close` and `section`."""
+
+    def last_outputs(self) -> dict[str, Reading]:
+        """What ends the bag, by topic. Asked for after `finish`."""
+        return {}
+
+    def notes(self) -> list[str]:
+        """What a user should know about the files."""
+        return []
 
     @abstractmethod
     def section(self) -> Section: ...

@@ -3,7 +3,7 @@
 import itertools
 import shutil
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,6 +16,14 @@ def fresh_folder(name: str) -> Path:
     """results/NAME, or results/NAME-2 and so on."""
     names = (name if number == 1 else f"{name}-{number}" for number in itertools.count(1))
     return next(path for one in names if not (path := Path("results", one)).exists())
+
+
+def refuse_to_replace(inputs: Mapping[Path, str], folder: Path, names: Collection[str]) -> None:
+    """`inputs` gives what each file is called in the error."""
+    results = [(folder / name).resolve() for name in (*names, SUMMARY, PARAMETERS, REPORT, BAG)]
+    for path, what in inputs.items():
+        if any(map(path.resolve().is_relative_to, results)):
+            raise FileError(f"the results would replace {what}, {path}; choose another --out")
 
 
 @contextmanager
@@ -44,6 +52,10 @@ def staged(folder: Path, names: Collection[str], overwrite: bool) -> Iterator[Pa
             if not any(path.iterdir()):
                 path.rmdir()
         raise
+    for path in (folder / name for name in names if not (stage / name).exists()):
+        # Such as an earlier run's map, which would pass for this run's.
+        if path.is_file():
+            path.unlink()
     for path in stage.iterdir():
         if (folder / path.name).is_dir():
             shutil.rmtree(folder / path.name)

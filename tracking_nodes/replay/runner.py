@@ -1,6 +1,6 @@
 """Runs capabilities over a source without ROS: every message, in order, the same every time."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +13,8 @@ from tracking_nodes.core.parameters import Spec, suggest
 from tracking_nodes.core.stream.readings import Reading, Transforms
 from tracking_nodes.messages.transforms import is_static
 from tracking_nodes.replay.chain import ReplayNode, chain
+from tracking_nodes.replay.loop_results import LoopResults
+from tracking_nodes.replay.odometry_results import OdometryResults
 from tracking_nodes.replay.outcome import Outcome
 from tracking_nodes.replay.results import Results
 from tracking_nodes.replay.results_folder import BAG
@@ -22,7 +24,11 @@ from tracking_nodes.sources.playback import Playback
 from tracking_nodes.sources.source import Entry, Source
 from tracking_nodes.storage.bag_writer import BagWriter
 
-CAPABILITIES: dict[str, type[Results]] = {"tracker": TrackerResults}
+CAPABILITIES: dict[str, type[Results]] = {
+    "tracker": TrackerResults,
+    "visual_odometry": OdometryResults,
+    "loop_closure": LoopResults,
+}
 _TREE = "tf_tree"
 
 
@@ -56,51 +62,74 @@ class Replay:
         self._playback = Playback(source, wanted, start, skip_frames)
         self._tree = TreeReplay(values[_TREE], self._playback.start) if _TREE in values else None
         self._notes: dict[str, str] = {}
-        self.files = [file for node in self._nodes for file in node.kind.FILES]
+        self._bag: BagWriter | None = None
+        self._time = self._playback.start
+        self.files = [file for node in self._nodes for file in node.kind.files(values[node.name])]
+        self.inputs = {
+            path: f"a file that {node.name} reads"
+            for node in self._nodes
+            for path in node.kind.prepare(node.pipeline.capability)
+        }
 
     def run(self, folder: Path, carry_on: Callable[[float], bool]) -> Outcome:
         """`carry_on` gets the share that is done, and ends the replay early by saying no."""
+        turns = self.turns(folder, carry_on)
+        while True:
+            try:
+                next(turns)
+            except StopIteration as end:
+                return end.value
+
+    def turns(
+        self, folder: Path, carry_on: Callable[[float], bool], with_bag: bool = True
+    ) -> Generator[int, None, Outcome]:
+        """As `run`, but yields each message's time first, so that replays can run side by side."""
         with ExitStack() as capabilities, ExitStack() as files:
-            bag = files.enter_context(closing(BagWriter(folder / BAG)))
+            if with_bag:
+                self._bag = files.enter_context(closing(BagWriter(folder / BAG)))
             results = {}
             for node in self._nodes:
                 capabilities.callback(node.pipeline.close)
                 capability = node.pipeline.capability
                 capability.warm_up()
                 results[node.name] = files.enter_context(closing(node.kind(folder, capability)))
-            if not (interrupted := self._play(results, bag, carry_on)):
+            interrupted = yield from self._play(results, carry_on)
+            if not interrupted:
                 self._require_steps()
             for node in self._nodes:
                 node.pipeline.finish()
                 results[node.name].finish()
+                for topic, reading in results[node.name].last_outputs().items():
+                    self._record(f"/{topic}", reading)
             files.close()
             return self._outcome(results, interrupted)
 
     def _play(
-        self, results: Mapping[str, Results], bag: BagWriter, carry_on: Callable[[float], bool]
-    ) -> bool:
+        self, results: Mapping[str, Results], carry_on: Callable[[float], bool]
+    ) -> Generator[int, None, bool]:
         """True if it was interrupted."""
-        time = first = self._playback.start
+        first = self._playback.start
         if self._tree and self._tree.mounts:
-            self._take_edges("/tf_static", self._tree.mounts, time, bag)
+            self._take_edges("/tf_static", self._tree.mounts)
         interrupted = False
         for entry in self._playback:
-            time = entry.time
+            self._time = time = entry.time
+            yield time
             if interrupted := not carry_on((time - first) / max(self._source.end - first, 1)):
                 break
-            self._take(entry, bag)
-            self._step(results, time, bag, final=False)
-        self._step(results, time, bag, final=True)
+            self._take(entry)
+            self._step(results, final=False)
+        self._step(results, final=True)
         return interrupted
 
-    def _take(self, entry: Entry, bag: BagWriter) -> None:
+    def _take(self, entry: Entry) -> None:
         topic = entry.topic.name
         if self._tree:
             self._tree.advance(entry.time)
         if entry.topic.kind is Transforms:
             transforms = entry.decode(Transforms)
             assert isinstance(transforms, Transforms)
-            self._take_edges(topic, transforms.edges, entry.time, bag)
+            self._take_edges(topic, transforms.edges)
         decoded: dict[type[Reading], Reading] = {}
         for node in self._nodes:
             for one in node.readers(topic, None):
@@ -114,14 +143,9 @@ class Replay:
                     node.pipeline.add(one.name, decoded[one.kind])
 
     def _take_edges(
-        self,
-        topic: str,
-        edges: Sequence[Edge],
-        time: int,
-        bag: BagWriter,
-        sender: ReplayNode | None = None,
+        self, topic: str, edges: Sequence[Edge], sender: ReplayNode | None = None
     ) -> None:
-        bag.write(topic, Transforms(time, "", tuple(edges)), time)
+        self._record(topic, Transforms(self._time, "", tuple(edges)))
         for unchecked in edges:
             try:
                 edge = unchecked.checked()
@@ -134,23 +158,26 @@ class Replay:
                 if node is not sender:
                     node.pipeline.capability.tree.add(edge)
 
-    def _step(self, results: Mapping[str, Results], time: int, bag: BagWriter, final: bool) -> None:
+    def _step(self, results: Mapping[str, Results], final: bool) -> None:
         for node in self._nodes:
             for step in node.steps(final):
-                for topic, reading in results[node.name].add(step).items():
-                    self._pass_on(node, f"/{topic}", reading, time, bag)
+                for topic, sent in results[node.name].add(step).items():
+                    for reading in sent if isinstance(sent, tuple) else (sent,):
+                        self._pass_on(node, f"/{topic}", reading)
 
-    def _pass_on(
-        self, sender: ReplayNode, topic: str, reading: Reading, time: int, bag: BagWriter
-    ) -> None:
+    def _pass_on(self, sender: ReplayNode, topic: str, reading: Reading) -> None:
         if isinstance(reading, Transforms):
             edges = [replace(edge, static=is_static(topic)) for edge in reading.edges]
-            self._take_edges(topic, edges, time, bag, sender)
+            self._take_edges(topic, edges, sender)
             return
-        bag.write(topic, reading, time)
+        self._record(topic, reading)
         for node in self._nodes:
             for one in node.readers(topic, sender.name):
                 node.pipeline.add(one.name, reading)
+
+    def _record(self, topic: str, reading: Reading) -> None:
+        if self._bag:
+            self._bag.write(topic, reading, self._time)
 
     def _require_steps(self) -> None:
         for node in self._nodes:
@@ -164,7 +191,9 @@ class Replay:
         summary: dict[str, dict[str, Any]] = {}
         sections = {}
         for node in self._nodes:
-            summary[node.name] = {**node.pipeline.summary(), "interrupted": interrupted}
+            figures = node.pipeline.summary() | node.pipeline.capability.figures()
+            summary[node.name] = {**figures, "interrupted": interrupted}
+            notes += [f"{node.name}: {note}" for note in results[node.name].notes()]
             notes += node.problems()
             sections[node.name] = section = results[node.name].section()
             fed = node.pipeline.capability.topics
