@@ -13,6 +13,24 @@
     image:
       reliability: auto
 
+/**/visual_odometry:
+  ros__parameters:
+    mode: auto
+    images: auto
+    odom_frame: odom
+    base_frame: ""
+    publish_tf: auto
+    camera_info:
+      file: ""
+
+/**/loop_closure:
+  ros__parameters:
+    map_file: ""
+    localise: false
+    map_frame: map
+    publish_tf: true
+    post_date: 0.2
+
 /**/tf_tree:
   ros__parameters:
     mounts_file: ""

@@ -7,7 +7,8 @@
   <arg name="use_sim_time" default="false" description="Follow /clock."/>
   <arg name="rviz" default="false" description="Open RViz."/>
   <arg name="clock" default="/clock" description="The topic of simulated time."/>
-  <arg name="bag" description="A bag, a video, a folder of images, or sim:room."/>
+  <arg name="bag"
+       description="A bag, a video, a folder of images, a TUM, KITTI or EuRoC folder, or sim:NAME."/>
   <arg name="rate" default="" description="Speed as a multiple of real time."/>
   <arg name="start" default="" description="Seconds to leave out."/>
   <arg name="loop" default="" description="Play again and again."/>

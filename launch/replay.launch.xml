@@ -6,7 +6,8 @@
        description="ROS parameter file."/>
   <arg name="use_sim_time" default="true" description="Follow /clock."/>
   <arg name="rviz" default="true" description="Open RViz."/>
-  <arg name="bag" description="A bag, a video, a folder of images, or sim:room."/>
+  <arg name="bag"
+       description="A bag, a video, a folder of images, a TUM, KITTI or EuRoC folder, or sim:NAME."/>
   <arg name="rate" default="" description="Speed as a multiple of real time."/>
   <arg name="start" default="" description="Seconds to leave out."/>
   <arg name="loop" default="" description="Play again and again."/>
@@ -15,13 +16,31 @@
   <arg name="image" default="image" description="Image or CompressedImage topic."/>
   <arg name="detections" default="detections" description="Boxes that can start the tracker."/>
   <arg name="initial_box" default="" description="[x,y,w,h] in the first image."/>
+  <arg name="camera_info" default="camera_info" description="By default, found beside the image."/>
+  <arg name="depth" default="depth" description="Depth registered to the image, for RGB-D."/>
+  <arg name="right_image" default="right/image" description="The right image, for stereo."/>
+  <arg name="right_camera_info" default="right/camera_info"
+       description="By default, found beside the right image."/>
+  <arg name="mode" default="" description="auto, rgbd, stereo or mono."/>
+  <arg name="camera_info_file" default="" description="Calibration YAML, in place of camera_info."/>
+  <arg name="right_camera_info_file" default="" description="The same for the right camera."/>
+  <arg name="initialpose" default="initialpose"
+       description="Roughly where the robot is in the map."/>
+  <arg name="map_file" default="" description="The map to load, if it exists, and to save."/>
+  <arg name="localise" default="" description="Only find the robot in map_file."/>
   <arg name="mounts_file" default="" description="YAML file of fixed mounts."/>
   <arg name="tracker" default="true" description="Run the tracker."/>
+  <arg name="visual_odometry" default="true" description="Run visual_odometry."/>
+  <arg name="loop_closure" default="true"
+       description="Run loop_closure, which needs visual_odometry."/>
   <arg name="tf_tree" default="true" description="Run tf_tree."/>
 
   <!-- A clock inside the namespace, so that two replays do not disturb each other. -->
   <let name="clock" value="clock"/>
+  <let name="wait_for" value=""/>
   <let name="wait_for" value="tracker" if="$(var tracker)"/>
+  <let name="wait_for" value="$(var wait_for),visual_odometry" if="$(var visual_odometry)"/>
+  <let name="wait_for" value="$(var wait_for),loop_closure" if="$(var loop_closure)"/>
 
   <group>
     <include file="$(find-pkg-share tracking_nodes)/launch/player.launch.xml">

@@ -10,6 +10,8 @@ from support.data import ROOT
 from support.launch_reader import declared_arguments, read_launch
 
 from tracking_nodes.core.parameters import resolve
+from tracking_nodes.core.visual_slam.map_display import KINDS
+from tracking_nodes.messages.convert import message_type
 from tracking_nodes.replay.runner import CAPABILITIES, specs_of
 from tracking_nodes.sources.playback import PlayerParameters
 from tracking_nodes.sources.simulator.simulation import Simulation
@@ -29,7 +31,8 @@ def test_names_only_what_exists(prefix, file):
     *nodes, rviz = read_launch(path, share, bag="x", namespace="r1", rviz="true")
     assert rviz.executable == "rviz2"
     assert os.path.isfile(rviz.arguments[1])
-    assert len({node.name for node in nodes}) == len(nodes) > 0
+    names = {node.name for node in nodes}
+    assert len(names) == len(nodes) > 0
     for node in (*nodes, rviz):
         assert node.namespace == "r1"
         assert (node.remaps["/tf"], node.remaps["/tf_static"]) == ("tf", "tf_static")
@@ -39,7 +42,8 @@ def test_names_only_what_exists(prefix, file):
         inputs = {one.topic for one in kind.CAPABILITY.INPUTS} if kind else set()
         public = {topic for topic in inputs if not topic.startswith(f"{node.name}/")}
         assert node.remaps.keys() - {"/tf", "/tf_static", "/clock"} == public
-        assert public <= set(arguments)
+        own = {"vo/odom", "vo/keyframe"} if "visual_odometry" in names else set()
+        assert {topic.replace("/", "_") for topic in public - own} <= set(arguments)
         file, *values = node.parameters
         assert file.is_file()
         assert {name for one in values for name in one} <= {"use_sim_time", *SPECS[node.name]}
@@ -63,8 +67,23 @@ def test_the_demo_starts_on_the_cart():
 def test_views_show_topics_that_exist(view):
     displays = read_yaml(view)["Visualization Manager"]["Displays"]
     shown = {(d["Class"].split("/")[1], d["Topic"]["Value"]) for d in displays if "Topic" in d}
-    assert ("Image", "tracker/image") in shown
-    assert shown <= {("Image", "tracker/image"), ("LaserScan", "scan")}
+    tracker = {("Image", "tracker/image")}
+    slam = {(message_type(kind).split("/")[-1], topic) for topic, kind in KINDS.items()}
+    slam |= {("Image", "vo/image"), ("Odometry", "vo/odom")}
+    robot = tracker | slam | {("LaserScan", "scan")}
+    assert shown == {"tracker": tracker, "slam": slam, "robot": robot}[view.stem]
+    durable = [d["Topic"] for d in displays if d.get("Topic", {}).get("Value") in KINDS]
+    assert all(topic["Durability Policy"] == "Transient Local" for topic in durable)
+
+
+@pytest.mark.parametrize("off", ["tracker", "visual_odometry", "loop_closure", "tf_tree"])
+def test_a_node_that_is_switched_off_is_neither_started_nor_waited_for(off):
+    switches = {"bag": "x", "rviz": "false", off: "false"}
+    player, *nodes = read_launch(ROOT / "launch/replay.launch.xml", ROOT, **switches)
+    names = {node.name for node in nodes}
+    assert names == {"tracker", "visual_odometry", "loop_closure", "tf_tree"} - {off}
+    awaited = SPECS["player"]["wait_for"].check("wait_for", player.parameters[-1]["wait_for"])
+    assert set(awaited) == names - {"tf_tree"}
 
 
 def test_package_xml_names_every_ros_package_that_is_imported():

@@ -12,6 +12,8 @@ from tracking_nodes.core.stream.readings import Image
 from tracking_nodes.messages.boxes import read_boxes
 from tracking_nodes.ros.distro import to_ros
 
+NO_SLAM = {"visual_odometry": "false", "loop_closure": "false"}
+
 
 @pytest.fixture
 def launch(graph, prefix, tmp_path, monkeypatch):
@@ -69,7 +71,9 @@ def test_two_robots_do_not_cross_talk(graph, launch, prefix):
     outs = {name: graph.boxes(f"/{name}/tracker/target") for name in ("one", "two")}
     mounts = prefix / "share/tracking_nodes/config/mounts.yaml"
     launch("robot.launch.xml", namespace="one", initial_box=FIRST_BOX, mounts_file=mounts)
-    launch("robot.launch.xml", namespace="two", initial_box=FIRST_BOX)
+    launch("robot.launch.xml", namespace="two", initial_box=FIRST_BOX, **NO_SLAM)
+    graph.status("one/visual_odometry")
+    graph.status("one/loop_closure")
     for name in outs:
         graph.status(f"{name}/tracker")
     graph.connected("/one/image", Image).publish(to_ros(frame(0)))
@@ -81,17 +85,20 @@ def test_two_robots_do_not_cross_talk(graph, launch, prefix):
     assert shared <= {"/parameter_events", "/rosout"}
 
 
-def test_replay_handles_the_whole_bag(graph, launch, tmp_path):
+def test_replay_handles_the_whole_bag_of_an_uncalibrated_camera(graph, launch, tmp_path):
     bag = camera_bag(tmp_path / "bag", topic="/front/raw")
     launch(
         "replay.launch.xml", bag=bag, image="/front/raw", initial_box=FIRST_BOX, lock_step="true"
     )
     status = graph.status("tracker", lambda status: status.values["frames"] == "30")
     assert "target 1: tracking" in status.message
+    graph.status("visual_odometry", "set camera_info.file")
+    assert graph.status("loop_closure").values["places"] == "0"
 
 
 def test_replay_plays_a_bag_that_has_nothing_for_the_tracker(graph, launch, tmp_path):
-    launch("replay.launch.xml", bag=camera_bag(tmp_path / "bag", topic="/front/raw"), loop="true")
+    bag = camera_bag(tmp_path / "bag", topic="/front/raw")
+    launch("replay.launch.xml", bag=bag, loop="true", **NO_SLAM)
     graph.status("tracker", "remap image to /front/raw/compressed")
     graph.status("player", "/tracker subscribes to none of /front/raw/compressed")
 
@@ -100,6 +107,8 @@ def test_demo(graph, launch):
     launch("demo.launch.xml", namespace="sim")
     status = graph.status("sim/tracker", lambda status: int(status.values["frames"]) > 20)
     assert "target 1: tracking" in status.message
-    tree = graph.status("sim/tf_tree", lambda status: status.level == 0)
+    graph.status("sim/visual_odometry", "TF is off: odom -> base_footprint has another publisher")
+    tree = graph.status("sim/tf_tree", lambda s: s.level == 0 and "parent of odom" in s.values)
+    assert tree.values["parent of odom"] == "map"
     assert tree.values["parent of base_footprint"] == "odom"
     assert tree.values["parent of camera_optical_frame"] == "camera_link"
