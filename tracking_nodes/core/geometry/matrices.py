@@ -1,9 +1,12 @@
-"""Poses as 4x4 matrices, for work on many at once. Each function takes one or a stack."""
+"""Poses as 4x4 matrices, for work on many at once. Most functions take one or a stack."""
 
 import cv2
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+
+_CROSS = np.cross(np.eye(3), np.eye(3)[:, None]).reshape(3, 9)
+"""A vector times this is the matrix of the cross product with it."""
 
 
 def rigid(rotation: Array, translation: Array) -> Array:
@@ -41,8 +44,7 @@ def from_vector(vector: Array) -> Array:
 
 def adjoint(a_from_b: Array) -> Array:
     """Turns a small motion (translation, rotation) in frame b into the same one in frame a."""
-    rotation = a_from_b[:3, :3]
-    matrix = np.zeros((6, 6))
-    matrix[:3, :3] = matrix[3:, 3:] = rotation
-    matrix[:3, 3:] = np.cross(a_from_b[:3, 3], rotation, axisb=0, axisc=0)
+    rotation, matrix = a_from_b[..., :3, :3], np.zeros((*a_from_b.shape[:-2], 6, 6))
+    matrix[..., :3, :3] = matrix[..., 3:, 3:] = rotation
+    matrix[..., :3, 3:] = (a_from_b[..., :3, 3] @ _CROSS).reshape(rotation.shape) @ rotation
     return matrix

@@ -9,6 +9,7 @@ from tracking_nodes.core.visual_slam import flaws
 from tracking_nodes.core.visual_slam.atlas import NO_PAIRS, Atlas, Link, Place
 from tracking_nodes.core.visual_slam.features import Features
 from tracking_nodes.core.visual_slam.keyframe import SIGHTING, View, as_pinhole
+from tracking_nodes.core.visual_slam.relief import NO_RELIEF
 
 _FEATURE = np.dtype([("pixel", "<f4", 2), ("level", "u1"), ("descriptor", "u1", 32)])
 _PLACE = np.dtype(
@@ -23,6 +24,9 @@ _PLACE = np.dtype(
         ("flaws", "<f8", flaws.COUNT),
         ("features", "<i8"),
         ("sightings", "<i8"),
+        ("reliefs", "<i8"),
+        ("relief_shape", "<i8", 2),
+        ("lag", "<f8"),
     ]
 )
 _LINK = np.dtype(
@@ -47,7 +51,8 @@ def to_arrays(atlas: Atlas) -> dict[str, Array]:
         (
             *(place.stamp, place.base_from_view, place.map_from_view, place.scale),
             *(view.pinhole, view.nearness_noise, view.velocity, view.flaws),
-            *(len(view.features.pixels), len(view.sightings)),
+            *(len(view.features.pixels), len(view.sightings), view.relief.size),
+            *(view.relief.shape, view.lag),
         )
         for place, view in zip(atlas.places, views, strict=True)
     ]
@@ -69,6 +74,7 @@ def to_arrays(atlas: Atlas) -> dict[str, Array]:
         "links": np.array(links, _LINK),
         "features": features,
         "sightings": np.concatenate([np.zeros(0, SIGHTING), *(view.sightings for view in views)]),
+        "reliefs": np.concatenate([NO_RELIEF.ravel(), *(view.relief.ravel() for view in views)]),
         "pairs": np.concatenate([NO_PAIRS, *(link.pairs for link in atlas.links)]),
     }
 
@@ -89,12 +95,19 @@ def from_arrays(arrays: Mapping[str, Array]) -> Atlas:
         raise ValueError("its places and links do not fit together")
 
     atlas = Atlas(bool(arrays["metric"]))
-    for row, features, sightings in zip(
-        places, _rows(arrays, places, "features"), _rows(arrays, places, "sightings"), strict=True
-    ):
+    lists = (_rows(arrays, places, name) for name in ("features", "sightings", "reliefs"))
+    for row, features, sightings, relief in zip(places, *lists, strict=True):
         found = Features(*(np.ascontiguousarray(features[name]) for name in _FEATURE.names or ()))
         lens = as_pinhole(row["pinhole"]), float(row["nearness_noise"])
-        view = View(*lens, row["velocity"], row["flaws"], found, sightings)
+        view = View(
+            *lens,
+            row["velocity"],
+            row["flaws"],
+            found,
+            sightings,
+            relief.reshape(row["relief_shape"]),
+            float(row["lag"]),
+        )
         poses = row["base_from_view"], row["map_from_view"]
         atlas.add(Place(int(row["stamp"]), view, *poses, float(row["scale"])))
     for row, pairs in zip(links, _rows(arrays, links, "pairs"), strict=True):

@@ -12,6 +12,7 @@ import numpy as np
 import scipy.linalg
 import scipy.sparse
 import scipy.sparse.linalg
+from scipy.spatial.transform import Rotation
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
@@ -30,6 +31,19 @@ class Flaws(NamedTuple):
     sizes: Array
     information: Array
     """How firmly each is believed to have that size."""
+    start: Array | None = None
+
+
+class Bonds(NamedTuple):
+    """What else is known of pairs of views that share landmarks, as normal equations.
+
+    They are for a small motion of the second view in the frame of the first, from where it starts.
+    """
+
+    first: Array
+    second: Array
+    information: Array
+    pulls: Array
 
 
 class Problem(NamedTuple):
@@ -44,6 +58,7 @@ class Problem(NamedTuple):
     readings: Array
     """For each sighting: column, row, and nearness or NaN."""
     flaws: Flaws | None = None
+    bonds: Bonds | None = None
 
 
 class Adjusted(NamedTuple):
@@ -103,12 +118,18 @@ class _Solver:
         # Between a landmark and each view that sees it; then, last, between it and the flaws.
         self._couplings = np.zeros((len(views) + len(seen), 6, 3))
         self._inverses, self._pulls = np.zeros((len(seen), 3, 3)), np.zeros((len(seen), 3))
-        self.start = self._state(matrices.inverse(problem.world_from_views), landmarks, flaws.sizes)
+        sizes = flaws.sizes if flaws.start is None else flaws.start
+        self.start = self._state(matrices.inverse(problem.world_from_views), landmarks, sizes)
+        self._bonds = problem.bonds
 
     def cost(self, state: _State, width: float) -> float:
         poses, landmarks, flaws, readings = state
         losses = _losses(poses, landmarks, *self._layout, readings, width, self._errors)
         prior = self._flaws.information @ (flaws - self._flaws.sizes) ** 2
+        if bonds := self._bonds:
+            moved = self._strains(bonds, poses)[1]
+            prior += np.einsum("ni,nij,nj", moved, bonds.information, moved)
+            prior -= 2 * np.sum(moved * bonds.pulls)
         return losses * (width / _PIXEL_NOISE) ** 2 + prior
 
     def step(self, state: _State, width: float, damping: float) -> _State:
@@ -121,6 +142,8 @@ class _Solver:
         parts = (self._places, self._couplings, self._inverses, self._pulls)
         settings = (width, damping, self._usual)
         _reduce(poses, landmarks, *data, *parts, *settings, self._slots, blocks, pull)
+        if self._bonds:
+            self._add_bonds(self._bonds, poses, blocks, pull)
         motions = self._solve(blocks[self._slots[self._pairs]], pull)
         landmarks, poses = landmarks.copy(), poses.copy()
         _move_points(landmarks, motions, *self._layout[2:], *parts)
@@ -139,6 +162,29 @@ class _Solver:
         errors[self._order] = self._errors
         poses, points = matrices.inverse(state[0]), matrices.apply(self._origins, seen)
         return Adjusted(poses, points, spreads, errors, state.flaws)
+
+    def _strains(self, bonds: Bonds, poses: Array) -> tuple[Array, Array]:
+        """For each bond `first_from_second`, and how that has moved since the start."""
+        now, before = (
+            one[bonds.first] @ matrices.inverse(one[bonds.second]) for one in (poses, self.start[0])
+        )
+        moved = now @ matrices.inverse(before)
+        turns = Rotation.from_matrix(moved[:, :3, :3]).as_rotvec()
+        return now, np.column_stack([moved[:, :3, 3], turns])
+
+    def _add_bonds(self, bonds: Bonds, poses: Array, blocks: Array, pull: Array) -> None:
+        between, moved = self._strains(bonds, poses)
+        left = bonds.pulls - np.einsum("nij,nj->ni", bonds.information, moved)
+        ends = [
+            (self._places[bonds.first], np.broadcast_to(np.eye(6), bonds.information.shape)),
+            (self._places[bonds.second], -matrices.adjoint(between)),
+        ]
+        for rows, by_row in ends:
+            np.add.at(pull, rows[rows >= 0], np.einsum("nij,ni->nj", by_row, left)[rows >= 0])
+            for columns, by_column in ends:
+                stored = (rows >= columns) & (columns >= 0)
+                products = by_row.transpose(0, 2, 1) @ bonds.information @ by_column
+                np.add.at(blocks, self._slots[rows, columns][stored], products[stored])
 
     def _state(self, poses: Array, landmarks: Array, flaws: Array) -> _State:
         added = self._flaws.effects.reshape(-1, 6) @ flaws

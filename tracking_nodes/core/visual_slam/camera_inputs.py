@@ -7,6 +7,7 @@ from typing import Any
 from tracking_nodes.core.errors import DataError, TransformError
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import TransformTree
+from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import CameraInfo, Image
 from tracking_nodes.core.visual_slam.frame import DepthFrame, Frame, StereoFrame
 from tracking_nodes.core.visual_slam.rig import Rig, same_calibration
@@ -60,7 +61,8 @@ class CameraInputs:
                         f"from the image's {image.frame}; use depth that is registered to the "
                         "image, such as aligned_depth_to_color"
                     )
-            return DepthFrame(*view, depth and partial(rig.depth, depth))
+            lag = (depth.stamp - image.stamp) / SECOND if depth else 0.0
+            return DepthFrame(*view, depth and partial(rig.depth, depth), lag)
         return Frame(*view)
 
     def _rig(self, infos: list[CameraInfo], rectified: bool, between: Pose | None) -> Rig:

@@ -3,6 +3,7 @@
 `correct` is a pure function of plain data, for a worker process.
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +16,12 @@ from tracking_nodes.core.geometry.graph_links import Links
 from tracking_nodes.core.visual_slam import bundle, flaws
 from tracking_nodes.core.visual_slam.atlas import Atlas
 from tracking_nodes.core.visual_slam.keyframe import SURE, View
+from tracking_nodes.core.visual_slam.relief import Surface
 
-_WIDTHS = (8.0, 4.0, 2.0, 1.5, 1.0, 1.0, 1.0, 1.0)
+_ROUNDS = ((8.0, 4.0, 2.0), (1.5, 1.5), (1.0, 1.0), (1.0, 1.0))
+"""The widths of the loss. Surfaces are matched anew before each round."""
+_PARTNERS = 12
+_SHARED = 10
 
 
 class Job(NamedTuple):
@@ -74,11 +79,55 @@ def correct(job: Job) -> Corrected:
     problem = bundle.Problem(
         poses, ~first, cameras, points, views[used], landmarks[used], readings[used], believed
     )
-    adjusted = bundle.adjust(problem, _WIDTHS)
+    sizes = job.views[-1].flaws
+    for widths in _ROUNDS:
+        surfaces = {
+            number: _surface(view, sizes)
+            for number, view in enumerate(job.views)
+            if view.relief.size
+        }
+        overlaps = _overlaps(problem, surfaces)
+        bonds = _bonds(problem.world_from_views, surfaces, overlaps) if overlaps else None
+        adjusted = bundle.adjust(problem._replace(bonds=bonds), widths)
+        sizes = adjusted.flaws
+        problem = problem._replace(
+            world_from_views=adjusted.world_from_views,
+            points=adjusted.points,
+            flaws=believed._replace(start=adjusted.flaws),
+        )
     poses = adjusted.world_from_views
     own = matrices.apply(matrices.inverse(poses)[views], adjusted.points[landmarks])
     own = np.where(own[:, 2:] > 0, own / scales[views, None], sightings["point"])
     return Corrected(poses, scales, kept, np.split(own, np.cumsum(counts)[:-1]))
+
+
+def _surface(view: View, sizes: Array) -> Surface:
+    return Surface(
+        view.pinhole,
+        view.relief,
+        sizes[flaws.BOWL] * view.nearness_noise,
+        matrices.from_vector(view.velocity * view.lag),
+    )
+
+
+def _overlaps(problem: bundle.Problem, surfaces: Mapping[int, Surface]) -> list[tuple[int, int]]:
+    """For each view with a surface: some others, near and far, that share landmarks with it."""
+    sees = coo_matrix((np.ones(len(problem.views)), (problem.views, problem.landmarks))).tocsr()
+    shared, pairs = (sees @ sees.T >= _SHARED).tolil().rows, []
+    for first in (number for number in surfaces if number < len(shared)):
+        others = [other for other in shared[first] if other != first and other in surfaces]
+        count = min(len(others), _PARTNERS)
+        pairs += [(first, others[index * len(others) // count]) for index in range(count)]
+    return pairs
+
+
+def _bonds(
+    poses: Array, surfaces: Mapping[int, Surface], overlaps: list[tuple[int, int]]
+) -> bundle.Bonds:
+    first, second = np.array(overlaps).T
+    between = matrices.inverse(poses[first]) @ poses[second]
+    pulls = [surfaces[a].pull(surfaces[b], m) for (a, b), m in zip(overlaps, between, strict=True)]
+    return bundle.Bonds(first, second, *map(np.array, zip(*pulls, strict=True)))
 
 
 def _merged(ids: Array, pairs: Array) -> Array:

@@ -9,6 +9,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.pinhole import Pinhole
 from tracking_nodes.core.visual_slam.features import Extractor, Features
 from tracking_nodes.core.visual_slam.patches import Pyramid, disparities
+from tracking_nodes.core.visual_slam.relief import NO_RELIEF, relief_of
 
 _DEPTH_NOISE = 0.006
 """Of a depth camera's inverse depth, in 1/m, with its bias and its lag behind the colour."""
@@ -22,6 +23,7 @@ class Frame:
     nearness_noise = 1.0
     ranging = False
     """Whether its camera measures depth."""
+    lag = 0.0
 
     def __init__(self, stamp: int, pinhole: Pinhole, grey: Array) -> None:
         self.stamp = stamp
@@ -41,20 +43,32 @@ class Frame:
         """Inverse depth; NaN where there is no reading."""
         return np.full(len(pixels), np.nan)
 
+    def relief(self) -> Array:
+        return NO_RELIEF
+
 
 class DepthFrame(Frame):
     nearness_noise = _DEPTH_NOISE
     ranging = True
 
     def __init__(
-        self, stamp: int, pinhole: Pinhole, grey: Array, depth: Callable[[], Array] | None
+        self,
+        stamp: int,
+        pinhole: Pinhole,
+        grey: Array,
+        depth: Callable[[], Array] | None,
+        lag: float,
     ) -> None:
         super().__init__(stamp, pinhole, grey)
+        self.lag = lag
         self._load = depth
 
     @cached_property
     def _metres(self) -> Array | None:
         return self._load() if self._load else None
+
+    def relief(self) -> Array:
+        return NO_RELIEF if self._metres is None else relief_of(self._metres)
 
     def nearness(self, pixels: Array) -> Array:
         """The mean round each pixel, unless the pixel lies on the edge of an object."""

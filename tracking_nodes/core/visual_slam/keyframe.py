@@ -39,6 +39,9 @@ class View(NamedTuple):
     features: Features
     sightings: Array
     """Of the landmarks that odometry found in it, as `SIGHTING`."""
+    relief: Array
+    lag: float
+    """Seconds from the picture to the depth image that the relief was made of."""
 
     @property
     def depth(self) -> float:

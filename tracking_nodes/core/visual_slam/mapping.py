@@ -107,6 +107,7 @@ class Mapper:
         sightings["point"] = points = matrices.apply(matrices.inverse(pose), landmarks["point"])
         spreads = np.linalg.norm(landmarks["spread"], axis=1)
         sightings["doubt"] = spreads / np.linalg.norm(points, axis=1)
+        relief = frame.relief()
         view = View(
             frame.pinhole,
             frame.nearness_noise,
@@ -114,6 +115,8 @@ class Mapper:
             local.flaws,
             frame.features,
             sightings,
+            relief,
+            frame.lag,
         )
         recent = np.array([one.index for one in local.stations])
         poses = np.array([one.world_from_view for one in local.stations])

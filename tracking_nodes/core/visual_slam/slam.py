@@ -20,6 +20,7 @@ _CLOSE = 0.15
 """A view this like a place, by the measure of `LocalMap.nearest`, adds nothing to it."""
 _RECENT = 8
 """So many of the latest places are never taken for a revisit."""
+_IN_SIGHT = 15
 _PATIENCE = 10
 """After so many misses a robot that only localises is looked for in the whole map."""
 _HINT = 2.0, 1.0
@@ -177,13 +178,15 @@ class Slam:
         return revisit
 
     def _distant(self, view: View) -> Array:
-        """The places that odometry does not already join to a view."""
+        """All places but the latest, which the camera has had in sight all along."""
         allowed = np.ones(len(self.atlas.places), bool)
         recent = [known.tie.place for known in self._known.values() if known.link]
         allowed[recent[-_RECENT:]] = False
-        for number in range(max(len(allowed) - 60, 0), len(allowed)):
+        for number in reversed(range(len(allowed))):
             ids = self.atlas.places[number].view.sightings["id"]
-            allowed[number] &= np.isin(ids, view.sightings["id"]).sum() < 10
+            if allowed[number] and np.isin(ids, view.sightings["id"]).sum() < _IN_SIGHT:
+                break
+            allowed[number] = False
         return allowed
 
     def _adds_nothing(self, expected: Tie, revisit: Revisit) -> bool:
