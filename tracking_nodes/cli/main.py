@@ -80,11 +80,32 @@ def _parser() -> argparse.ArgumentParser:
     maps.add_argument("file", type=Path, metavar="FILE", help="on the machine that runs the node")
     maps.add_argument("--node", default="loop_closure", metavar="NAME", help="with its namespace")
 
-    bench = commands.add_parser("bench", help="measure accuracy and speed beside a peer")
-    bench.add_argument("suite", choices=["tracking"])
-    bench.add_argument("data", type=Path, metavar="DATA_DIR")
-    _add_parameters(bench)
+    _add_suites(commands.add_parser("bench", help="measure accuracy, speed and memory"))
     return parser
+
+
+def _add_suites(bench: argparse.ArgumentParser) -> None:
+    suites = bench.add_subparsers(dest="suite", required=True)
+
+    tracking = suites.add_parser("tracking", help="the tracker beside OpenCV's CSRT")
+    tracking.add_argument("data", type=Path, metavar="DATA_DIR")
+    _add_parameters(tracking)
+
+    slam = suites.add_parser("slam", help="visual_odometry and loop_closure against truth")
+    slam.add_argument(
+        "data", nargs="+", metavar="DATA", help="a data set, a folder that holds some, or sim:NAME"
+    )
+    slam.add_argument("--modes", type=_names, help="of rgbd, stereo and mono; default: all")
+    slam.add_argument("--out", type=Path, metavar="DIR", help="keep the trajectories and truth")
+    slam.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
+
+    soak = suites.add_parser("soak", help="their time and memory over a long simulated drive")
+    for name, default, meaning in (
+        ("frames", 10_000, "to drive"),
+        ("parked", 3600, "seconds to stand still"),
+        ("places", 1000, "in the map whose size is measured"),
+    ):
+        soak.add_argument(f"--{name}", type=_count, default=default, help=f"{meaning} ({default})")
 
 
 def _add_output(parser: argparse.ArgumentParser) -> None:
@@ -106,6 +127,12 @@ def _add_parameters(parser: argparse.ArgumentParser) -> None:
 
 def _names(text: str) -> list[str]:
     return [name.strip() for name in text.strip(", ").split(",")]
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"{text} is not a whole number from 1 up")
+    return int(text)
 
 
 def _seconds(text: str) -> float:

@@ -57,7 +57,6 @@ class LoopResults(Results):
         odometry, capability = step.bundle.trigger, self._capability
         if capability.atlas is not self.atlas or not self.poses.continues(odometry):
             self.atlas, self.fixes = capability.atlas, []
-            self.poses.restart()
         self.poses.add(odometry)
         self.fixes += [fix for fix in localised.fixes if fix.place < len(self.atlas.places)]
         self._stamp = stamp = localised.stamp
@@ -72,6 +71,11 @@ class LoopResults(Results):
         return published
 
     def finish(self) -> None:
+        self.write_tables()
+        if self.atlas.places and not self._capability.parameters.localise:
+            write_map(self._folder / MAP_FILE, self.atlas)
+
+    def write_tables(self) -> None:
         self.trajectory = in_map(self.poses.trajectory(), self.fixes, self.atlas)
         write_tum(self._folder / TRAJECTORY_FILE, self.trajectory)
         with closing(CsvFile(self._folder / LOOPS_FILE, _COLUMNS)) as table:
@@ -80,8 +84,6 @@ class LoopResults(Results):
                 numbers = (f"{value:.6f}" for value in (*pose.translation, *pose.rotation))
                 stamps = seconds_text(loop.earlier), seconds_text(loop.later)
                 table.write(*stamps, *numbers, str(loop.matches), str(int(loop.kept)))
-        if self.atlas.places and not self._capability.parameters.localise:
-            write_map(self._folder / MAP_FILE, self.atlas)
 
     def last_outputs(self) -> dict[str, Reading]:
         if self._stamp is None:

@@ -29,14 +29,11 @@ class PoseLog:
 
     def add(self, odometry: Odometry) -> None:
         if not self.continues(odometry):
-            self.restart()
+            self.left_out += len(self._stamps)
+            self._stamps, self._poses = [], []
         self.frame, self.child = odometry.frame, odometry.child
         self._stamps.append(odometry.stamp)
         self._poses.append(odometry.pose.matrix)
-
-    def restart(self) -> None:
-        self.left_out += len(self._stamps)
-        self._stamps, self._poses = [], []
 
     def trajectory(self) -> Trajectory:
         return Trajectory(np.array(self._stamps, np.int64), np.array(self._poses).reshape(-1, 4, 4))

@@ -16,7 +16,7 @@ COLOURS = {
 def draw_landmarks(estimate: Estimate, frame: str) -> Image:
     canvas = cv2.cvtColor(estimate.grey, cv2.COLOR_GRAY2BGR)
     colour, width = COLOURS[estimate.state], canvas.shape[1]
-    radius = max(round(width / 320), 1)
+    radius = max(round(width / 240), 1)
     for x, y in estimate.pixels.round().astype(int).tolist():
         cv2.circle(canvas, (x, y), radius, colour, cv2.FILLED)
     text = estimate.state.value
