@@ -5,6 +5,9 @@ import sys
 
 from support.scenes import read_rows
 
+from tracking_nodes.storage.tum_file import read_tum
+from tracking_nodes.storage.visual_map import read_map
+
 
 def test_the_live_demo_ends_by_itself_with_errors_against_truth(tmp_path):
     command = [sys.executable, "-m", "tracking_nodes.cli.main", "demo", "--live"]
@@ -15,5 +18,13 @@ def test_the_live_demo_ends_by_itself_with_errors_against_truth(tmp_path):
     assert float(re.search(r"Success AUC +(\S+)", done.stdout)[1]) > 0.7
     summary = json.loads((out / "summary.json").read_text())
     assert len(read_rows(out / "target.csv")) == summary["tracker"]["frames"]
-    assert summary["tracker"]["frames"] + summary["tracker"]["dropped"] == 361
-    assert {log.stem for log in (out / "logs").iterdir()} == {"player", "tf_tree", "tracker"}
+    assert summary["tracker"]["frames"] + summary["tracker"]["dropped"] == 406
+    assert {log.stem for log in (out / "logs").iterdir()} == {"player", *summary}
+
+    odometry, corrected = map(float, re.findall(r"ATE \(m\) +(\S+)", done.stdout))
+    assert odometry < 0.2 > corrected
+    assert re.search(r"False loops +0", done.stdout)
+    atlas = read_map(out / "visual_map.npz")
+    assert len(read_rows(out / "loops.csv")) == len(atlas.loops()) > 0
+    poses = len(read_tum(out / "trajectory.tum").stamps)
+    assert poses > 0.9 * summary["visual_odometry"]["frames"]

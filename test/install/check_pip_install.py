@@ -32,6 +32,7 @@ def test_from_a_wheel_and_from_a_git_url(tmp_path):
         succeed(pip, "install", origin, cwd=tmp_path)
         out = succeed(tool, "demo", cwd=tmp_path)
         assert float(re.search(r"Success AUC +(\S+)", out)[1]) > 0.7
+        assert int(re.search(r"Loops kept +(\S+)", out)[1]) > 0
         box = f"tracker.initial_box:={FIRST_BOX}"
         succeed(
             tool, "replay", video, "--nodes=tracker", "-p", box, f"--out={number}", cwd=tmp_path

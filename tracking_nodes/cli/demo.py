@@ -13,28 +13,38 @@ from tracking_nodes.cli.replay import conclude, run_with_progress
 from tracking_nodes.cli.terminal import deferred_interrupt, progress
 from tracking_nodes.core.errors import ExpectedError
 from tracking_nodes.core.parameters import resolve
+from tracking_nodes.evaluation.slam_report import add_paths
 from tracking_nodes.evaluation.tracking_metrics import accuracy
 from tracking_nodes.replay.outcome import AGAINST_TRUTH
 from tracking_nodes.replay.results_folder import fresh_folder, staged
-from tracking_nodes.replay.runner import Replay, specs_of
+from tracking_nodes.replay.runner import CAPABILITIES, Replay, specs_of
 from tracking_nodes.replay.tracker_results import TrackerResults
 from tracking_nodes.sources.open_source import open_source
-from tracking_nodes.sources.simulator.simulation import Simulation
+from tracking_nodes.sources.simulator import room
+from tracking_nodes.sources.simulator.simulation import IMAGE_TOPIC, Simulation
 from tracking_nodes.storage.bag_writer import BagWriter
+
+_NODES = ("tracker", "visual_odometry", "loop_closure")
+_TOPICS = ("/tf_static", "/camera_info", "/depth", IMAGE_TOPIC)
+"""Without the wheels' TF, so that visual odometry owns `odom`."""
+_OVERLAP = 3.0
+"""Seconds past the lap, in which the loop is closed."""
+_TITLE = "Following a cart round a room, and mapping it"
 
 
 def run(options: Namespace) -> int:
     if options.live and importlib.util.find_spec("rclpy") is None:
         raise ExpectedError("--live needs ROS 2: source a distro, use `make demo`, or leave it out")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    simulation = Simulation()
+    simulation = Simulation(seconds=room.LAP + _OVERLAP)
     # The one thing taken from truth is the box that a user would draw in the first image.
     given = {"tracker": {"initial_box": [round(v) for v in simulation.true_box(simulation.start)]}}
-    specs = specs_of(["tracker", "tf_tree"])
+    specs = specs_of([*_NODES, "tf_tree"])
     values = {node: resolve(specs[node], given.get(node, {})) for node in specs}
+    files = [file for node in _NODES for file in CAPABILITIES[node].FILES]
     folder = options.out or fresh_folder("demo")
     with (
-        staged(folder, [*TrackerResults.FILES, "logs"], options.overwrite) as stage,
+        staged(folder, [*files, "logs"], options.overwrite) as stage,
         tempfile.TemporaryDirectory(prefix="tracking_nodes_") as scratch,
     ):
         record(simulation, Path(scratch, "recording"))
@@ -51,14 +61,15 @@ def run(options: Namespace) -> int:
         if results.stamps:
             truth = np.array([simulation.true_box(stamp) for stamp in results.stamps])
             outcome.add_table("tracker", AGAINST_TRUTH, accuracy(results.boxes, truth).rows())
+        add_paths(outcome, simulation)
         how = "live, as separate processes over DDS" if options.live else "offline"
-        outcome.write(stage, "Following a cart round a room", f"Simulated data; nodes run {how}")
+        outcome.write(stage, _TITLE, f"Simulated data; nodes run {how}")
     return conclude(outcome, folder)
 
 
 def record(simulation: Simulation, folder: Path) -> None:
     with closing(BagWriter(folder)) as bag, progress("Simulating") as advance:
-        for entry in simulation.read(simulation.topics):
+        for entry in simulation.read(_TOPICS):
             assert entry.topic.kind is not None
             bag.write(entry.topic.name, entry.decode(entry.topic.kind), entry.time)
             advance((entry.time - simulation.start) / (simulation.end - simulation.start))

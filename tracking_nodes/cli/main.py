@@ -38,7 +38,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     commands = parser.add_subparsers(dest="command", required=True)
 
-    demo = commands.add_parser("demo", help="follow a target in a simulated room")
+    demo = commands.add_parser("demo", help="follow a target round a simulated room, and map it")
     demo.add_argument("--live", action="store_true", help="run real nodes over DDS, on loopback")
     _add_output(demo)
 

@@ -82,7 +82,7 @@ class OdometryResults(Results):
         states = Counter(moment.state.value for moment in self.moments)
         section = Section("visual_odometry", frames=self._frames.pictures())
         if self._capability:
-            section.tables["Odometry"] = odometry_rows(self._capability.figures(), self.poses)
+            section.tables["Odometry"] = _rows(self._capability.figures(), self.poses)
         section.tables["Frames by state"] = dict(states.most_common())
         return section
 
@@ -90,7 +90,7 @@ class OdometryResults(Results):
         pass
 
 
-def odometry_rows(figures: dict[str, object], poses: PoseLog) -> dict[str, object]:
+def _rows(figures: dict[str, object], poses: PoseLog) -> dict[str, object]:
     scale = figures["scale"]
     return {
         "Mode": figures["mode"],
