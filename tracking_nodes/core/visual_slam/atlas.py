@@ -11,8 +11,8 @@ from scipy.sparse.csgraph import dijkstra
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.geometry.trajectory import Trajectory
-from tracking_nodes.core.visual_slam.keyframe import SURE, View
 from tracking_nodes.core.visual_slam.places import Places
+from tracking_nodes.core.visual_slam.view import SURE, View
 
 NO_PAIRS = np.zeros((0, 2), np.int64)
 

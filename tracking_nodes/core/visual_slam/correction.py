@@ -15,8 +15,8 @@ from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.geometry.graph_links import Links
 from tracking_nodes.core.visual_slam import bundle, flaws
 from tracking_nodes.core.visual_slam.atlas import Atlas
-from tracking_nodes.core.visual_slam.keyframe import SURE, View
 from tracking_nodes.core.visual_slam.relief import Surface
+from tracking_nodes.core.visual_slam.view import SURE, View
 
 _ROUNDS = ((8.0, 4.0, 2.0), (1.5, 1.5), (1.0, 1.0), (1.0, 1.0))
 """The widths of the loss. Surfaces are matched anew before each round."""

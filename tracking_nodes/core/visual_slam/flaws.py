@@ -1,8 +1,8 @@
 """What a calibration leaves out. Bundle adjustment learns it, so that it does not bend the path.
 
 Each flaw adds to a reading in proportion to its size: the time that a rolling shutter takes from
-top to bottom, left-over radial distortion, and a bias of nearness that is constant, grows to the
-right, grows downward, or grows outward.
+top to bottom, left-over radial distortion of two orders, and a bias of nearness that is constant,
+grows to the right, or grows outward. One that grows downward could not be told from scale.
 """
 
 import numpy as np
@@ -12,8 +12,8 @@ from tracking_nodes.core.geometry.pinhole import Pinhole
 
 COUNT = 6
 READOUT, BOWL = 0, 5
-USUAL = np.array([0.02, 0.01, 1.0, 1.0, 1.0, 2.0])
-"""How large each may be: seconds, a plain number, and four in units of the nearness noise."""
+USUAL = np.array([0.02, 0.01, 0.01, 1.0, 1.0, 2.0])
+"""How large each may be: seconds, two plain numbers, and three in units of the nearness noise."""
 
 
 def effects(
@@ -31,5 +31,6 @@ def effects(
     added[:, 0, 0] = pinhole.fx * delay * (x * zoom - vx * nearness - wy + wz * y)
     added[:, 1, 0] = pinhole.fy * delay * (y * zoom - vy * nearness + wx - wz * x)
     added[:, 0, 1], added[:, 1, 1] = pinhole.fx * x * square, pinhole.fy * y * square
-    added[:, 2, 2:] = nearness_noise * np.column_stack([np.ones(len(x)), x, y, square])
+    added[:, :2, 2] = added[:, :2, 1] * square[:, None]
+    added[:, 2, 3:] = nearness_noise * np.column_stack([np.ones(len(x)), x, square])
     return added

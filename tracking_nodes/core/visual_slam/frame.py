@@ -14,6 +14,7 @@ from tracking_nodes.core.visual_slam.relief import NO_RELIEF, relief_of
 _DEPTH_NOISE = 0.006
 """Of a depth camera's inverse depth, in 1/m, with its bias and its lag behind the colour."""
 _DISPARITY_NOISE = 0.4
+_PIXELS_A_FEATURE = 300
 _AROUND = np.mgrid[-2:3, -2:3].reshape(2, -1)
 
 
@@ -37,7 +38,7 @@ class Frame:
 
     @cached_property
     def features(self) -> Features:
-        return self.extractor.detect()
+        return self.extractor.detect(max(self.grey.size // _PIXELS_A_FEATURE, 1000))
 
     def nearness(self, pixels: Array) -> Array:
         """Inverse depth; NaN where there is no reading."""

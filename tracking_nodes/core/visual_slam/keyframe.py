@@ -1,60 +1,34 @@
 """What odometry tells loop closure, and its form as the bytes of `vo/keyframe`."""
 
-import io
-import zipfile
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
-from tracking_nodes.core.geometry.pinhole import Pinhole
-from tracking_nodes.core.visual_slam.features import Features
+from tracking_nodes.core.visual_slam import view as views
+from tracking_nodes.core.visual_slam.view import View
 
 VERSION = 1
-SURE = 0.1
-"""A landmark in less doubt than this is well placed."""
 
-SIGHTING = np.dtype(
-    [
-        ("id", "<i8"),
-        ("pixel", "<f4", 2),
-        ("nearness", "<f4"),
-        # In the view's frame, with its doubt along the ray as a share of its distance.
-        ("point", "<f4", 3),
-        ("doubt", "<f4"),
-        ("descriptor", "u1", 32),
-    ]
-)
-
-
-class View(NamedTuple):
-    """What one picture shows."""
-
-    pinhole: Pinhole
-    nearness_noise: float
-    velocity: Array
-    flaws: Array
-    features: Features
-    sightings: Array
-    """Of the landmarks that odometry found in it, as `SIGHTING`."""
-    relief: Array
-    lag: float
-    """Seconds from the picture to the depth image that the relief was made of."""
-
-    @property
-    def depth(self) -> float:
-        """The median distance of what it shows."""
-        distances = np.linalg.norm(self.sightings["point"], axis=1)
-        return float(np.median(distances)) if len(distances) else 1.0
-
-    def converted(self, unit: float, first_id: int) -> "View":
-        """With its lengths multiplied by `unit`, and its ids counted from `first_id`."""
-        sightings = self.sightings.copy()
-        sightings["point"] *= unit
-        sightings["id"] += first_id
-        return self._replace(sightings=sightings, velocity=self.velocity * np.repeat((unit, 1), 3))
+_POSE = "<f8", (4, 4)
+_TABLES = {
+    "head": np.dtype(
+        [
+            *((name, "<i8") for name in ("stamp", "segment", "number")),
+            ("query", "?"),
+            ("world_from_view", *_POSE),
+            *((name, "<i8") for name in ("run", "resumed")),
+            ("metric", "?"),
+            ("unit", "<f8"),
+            ("odom_from_base", *_POSE),
+            ("base_from_view", *_POSE),
+        ]
+    ),
+    "revised": np.dtype("<i8"),
+    "revised_poses": np.dtype("<f8"),
+    **views.TABLES,
+}
 
 
 class Sketch(NamedTuple):
@@ -88,40 +62,33 @@ class Keyframe(NamedTuple):
 
 
 def encode(keyframe: Keyframe) -> bytes:
-    sketch, view = keyframe.sketch, keyframe.sketch.view
-    parts = {**keyframe._asdict(), **sketch._asdict(), **view._asdict(), **view.features._asdict()}
-    del parts["sketch"], parts["view"], parts["features"]
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
-        for name, value in {**parts, "version": VERSION}.items():
-            # Not `np.savez`, which may date its entries: equal keyframes give equal bytes.
-            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as entry:
-                np.lib.format.write_array(entry, np.asarray(value))
-    return content.getvalue()
+    """The version, the length of each table, and then the tables."""
+    sketch = keyframe.sketch
+    tables = {
+        "head": [(*sketch[:5], *keyframe[1:])],
+        "revised": sketch.revised,
+        "revised_poses": sketch.revised_poses.ravel(),
+        **views.to_tables([sketch.view]),
+    }
+    arrays = [np.asarray(tables[name], kind) for name, kind in _TABLES.items()]
+    lengths = np.array([VERSION, *map(len, arrays)], "<u4")
+    return b"".join(array.tobytes() for array in (lengths, *arrays))
 
 
 def decode(data: bytes) -> Keyframe:
+    if (version := int.from_bytes(data[:4], "little")) != VERSION:
+        raise DataError(
+            f"a keyframe is of version {version}, not {VERSION}; "
+            "run visual_odometry and loop_closure from the same release"
+        )
     try:
-        with np.load(io.BytesIO(data)) as archive:
-            parts: dict[str, Any] = {name: archive[name] for name in archive.files}
-        parts = {name: part if part.ndim else part.item() for name, part in parts.items()}
-        if parts["version"] != VERSION:
-            raise DataError(
-                f"a keyframe is of version {parts['version']}, not {VERSION}; "
-                "run visual_odometry and loop_closure from the same release"
-            )
-        parts["pinhole"] = as_pinhole(parts["pinhole"])
-        for name, kind in (("features", Features), ("view", View), ("sketch", Sketch)):
-            parts[name] = _pick(kind, parts)
-        return _pick(Keyframe, parts)
-    except (zipfile.BadZipFile, KeyError, ValueError, TypeError, EOFError, OSError):
+        lengths, tables = np.frombuffer(data, "<u4", len(_TABLES), 4), {}
+        offset = 4 + lengths.nbytes
+        for (name, kind), length in zip(_TABLES.items(), lengths.tolist(), strict=True):
+            tables[name] = np.frombuffer(data, kind, length, offset).copy()
+            offset += tables[name].nbytes
+        (head,), (view,) = tables["head"].tolist(), views.from_tables(tables)
+        revised = tables["revised"], tables["revised_poses"].reshape(len(tables["revised"]), 4, 4)
+        return Keyframe(Sketch._make((*head[:5], view, *revised)), *head[5:])
+    except ValueError:
         raise DataError("a keyframe is damaged, or was not sent by visual_odometry") from None
-
-
-def as_pinhole(numbers: Array) -> Pinhole:
-    fx, fy, cx, cy, width, height = numbers.tolist()
-    return Pinhole(fx, fy, cx, cy, int(width), int(height))
-
-
-def _pick(kind: Any, parts: Mapping[str, Any]) -> Any:
-    return kind(*(parts[name] for name in kind._fields))

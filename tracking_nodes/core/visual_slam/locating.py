@@ -21,8 +21,8 @@ from tracking_nodes.core.visual_slam.pose_solver import Fit, Sightings
 
 FEWEST = 15
 """Landmarks that a pose needs."""
-_FLOWN = 150
-_MOST_REVISITED = 300
+_FLOWN = 100
+_MOST_REVISITED = 150
 _WIDTH = 0.3
 _VAGUE = 2.0
 """Pixels of spread beyond which a landmark cannot be found from its projection alone."""
@@ -86,7 +86,7 @@ def _flow(local: LocalMap, last: Track, frame: Frame, guess: Array) -> _Flow:
     chosen = np.union1d(sure[_evenly(len(sure), _FLOWN)], np.flatnonzero(inside & vague))
     warps = _warps(pinhole, matrices.inverse(last.world_from_view) @ guess, before[chosen])
     found, likeness = patches.follow(
-        last.frame.pyramid, pixels[chosen], frame.pyramid, expected[chosen], 3, warps
+        last.frame.pyramid, pixels[chosen], frame.pyramid, expected[chosen], 3, 1, warps
     )
     good = likeness > 0.7
     return _Flow(rows[chosen][good], found[good])
@@ -140,8 +140,9 @@ def _measure(
     chosen = np.union1d(np.flatnonzero(usable & recent), others[:_MOST_REVISITED])
     rows, slots, warps, area = rows[chosen], slots[chosen], warps[chosen], area[chosen]
 
+    tops = np.where(recent[chosen] & (len(flow.rows) >= FEWEST), 0, 1)
     pixels, likeness = patches.align(
-        local.pictures, slots, landmarks["pixel"][rows], warps, frame.pyramid, expected[rows], 1
+        local.pictures, slots, landmarks["pixel"][rows], warps, frame.pyramid, expected[rows], tops
     )
     found = (likeness > 0.8) & pinhole.contains(pixels, MARGIN - 2)
     if found.sum() < FEWEST:

@@ -5,10 +5,10 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.visual_slam.atlas import Atlas
-from tracking_nodes.core.visual_slam.keyframe import View
 from tracking_nodes.core.visual_slam.revisit import Revisit, check
 from tracking_nodes.core.visual_slam.ties import Tie
 from tracking_nodes.core.visual_slam.two_view_check import recognise
+from tracking_nodes.core.visual_slam.view import View
 
 _SHARE = 0.03
 """Lower than two views alone could afford, since the landmarks' check follows."""

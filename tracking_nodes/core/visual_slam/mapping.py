@@ -7,9 +7,10 @@ from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.background import Background
 from tracking_nodes.core.visual_slam import bundle
 from tracking_nodes.core.visual_slam.frame import Frame
-from tracking_nodes.core.visual_slam.keyframe import SIGHTING, Sketch, View
+from tracking_nodes.core.visual_slam.keyframe import Sketch
 from tracking_nodes.core.visual_slam.local_map import Adjustment, LocalMap, Station, Track
 from tracking_nodes.core.visual_slam.locating import FEWEST
+from tracking_nodes.core.visual_slam.view import SIGHTING, View
 
 _NOVEL = 0.1
 """A view this unlike all keyframes becomes one. See `LocalMap.nearest`."""
@@ -107,17 +108,8 @@ class Mapper:
         sightings["point"] = points = matrices.apply(matrices.inverse(pose), landmarks["point"])
         spreads = np.linalg.norm(landmarks["spread"], axis=1)
         sightings["doubt"] = spreads / np.linalg.norm(points, axis=1)
-        relief = frame.relief()
-        view = View(
-            frame.pinhole,
-            frame.nearness_noise,
-            station.velocity,
-            local.flaws,
-            frame.features,
-            sightings,
-            relief,
-            frame.lag,
-        )
+        camera = frame.pinhole, frame.nearness_noise, station.velocity, local.flaws, frame.lag
+        view = View(*camera, frame.features, sightings, frame.relief())
         recent = np.array([one.index for one in local.stations])
         poses = np.array([one.world_from_view for one in local.stations])
         self.sketches.append(

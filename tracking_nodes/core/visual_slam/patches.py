@@ -51,17 +51,19 @@ def align(
     warps: Array,
     target: Pyramid,
     guesses: Array,
-    top: int,
+    top: Array | int,
+    bottom: int = 0,
 ) -> tuple[Array, Array]:
     """Where each patch is in `target`, and its correlation there; 0 if it was not found.
 
     Patch i lies round `anchors[i]` in the packed pyramid `sources[slots[i]]`, and `warps[i]` turns
-    a step in the target into one in the source. The search starts at level `top`, and reaches
-    about three of that level's pixels.
+    a step in the target into one in the source. The search runs from level `top`, of
+    whose pixels it reaches about three, down to level `bottom`.
     """
     anchors, warps, found = (np.array(a, float, order="C") for a in (anchors, warps, guesses))
-    slots = slots.astype(np.int64)
-    return found, _align(sources, slots, anchors, warps, target.packed, target.layout, found, top)
+    patches = sources, slots.astype(np.int64), anchors, warps
+    tops = np.full(len(slots), top, np.int64)
+    return found, _align(*patches, target.packed, target.layout, found, tops, bottom)
 
 
 def follow(
@@ -70,13 +72,14 @@ def follow(
     target: Pyramid,
     guesses: Array,
     top: int,
+    bottom: int = 0,
     warps: Array | None = None,
 ) -> tuple[Array, Array]:
     """`align` for patches that all come from one picture."""
     if warps is None:
         warps = np.broadcast_to(np.eye(2), (len(anchors), 2, 2))
     slots = np.zeros(len(anchors), np.int64)
-    return align(source.packed[None], slots, anchors, warps, target, guesses, top)
+    return align(source.packed[None], slots, anchors, warps, target, guesses, top, bottom)
 
 
 def disparities(left: Pyramid, right: Pyramid, pixels: Array) -> Array:
@@ -177,14 +180,15 @@ def _align(
     target: Array,
     layout: Array,
     found: Array,
-    top: int,
+    tops: Array,
+    bottom: int,
 ) -> Array:
     likeness = np.zeros(len(anchors))
     patch, warp = np.empty((SIDE + 2, SIDE + 2), np.float32), np.empty((2, 2))
     template, window = np.empty((3, SIDE * SIDE), np.float32), np.empty(SIDE * SIDE, np.float32)
     for index in range(len(anchors)):
         area = warps[index, 0, 0] * warps[index, 1, 1] - warps[index, 0, 1] * warps[index, 1, 0]
-        for level in range(top, -1, -1):
+        for level in range(tops[index], bottom - 1, -1):
             from_level = min(level + 1, LEVELS - 1) if area > 2.5 else level
             size, from_size = float(1 << level), float(1 << from_level)
             for row in range(2):
@@ -211,11 +215,11 @@ def _align(
                 bx, by = tx - gain * ix, ty - gain * iy
                 dx, dy = (yy * bx - xy * by) * inverse, (xx * by - xy * bx) * inverse
                 x, y = x + dx, y + dy
-                if dx * dx + dy * dy < (1e-2 if level else 4e-4):
+                if dx * dx + dy * dy < (1e-2 if level else 1e-3):
                     break
             if score > 0.5:
                 found[index, 0], found[index, 1] = x * size, y * size
-                likeness[index] = 0.0 if level else score
+                likeness[index] = score if level == bottom else 0.0
     return likeness
 
 

@@ -8,9 +8,9 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.visual_slam import pose_solver
 from tracking_nodes.core.visual_slam.atlas import Atlas
-from tracking_nodes.core.visual_slam.keyframe import SURE, View
 from tracking_nodes.core.visual_slam.matching import match, match_near
 from tracking_nodes.core.visual_slam.pose_solver import Sightings
+from tracking_nodes.core.visual_slam.view import SURE, View
 
 _FEWEST = 40
 _TOLERANCE = 3.0
@@ -26,6 +26,8 @@ class Revisit(NamedTuple):
     """The view's unit in the place's."""
     depth: float
     """The median distance of what both see, in the place's unit."""
+    vagueness: float
+    """The doubt of its position as a share of `depth`, for noise of one pixel."""
     matches: int
     pairs: Array
     """The id in the view and the id in the map of each landmark that both have."""
@@ -76,7 +78,7 @@ def check(atlas: Atlas, place: int, allowed: Array, view: View, metric: bool) ->
         return None
     pairs = np.column_stack([own["id"][theirs], old["id"][ours]])
     matches = int((errors < _TOLERANCE).sum())
-    return Revisit(place, matrices.inverse(pose), ratio, depth, matches, pairs)
+    return Revisit(place, matrices.inverse(pose), ratio, depth, vagueness, matches, pairs)
 
 
 def _landmarks(atlas: Atlas, place: int, allowed: Array) -> Array:

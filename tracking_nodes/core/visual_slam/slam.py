@@ -11,10 +11,11 @@ from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.visual_slam.atlas import Atlas, Link, Place
 from tracking_nodes.core.visual_slam.correction import Corrected
 from tracking_nodes.core.visual_slam.fixes import Fix
-from tracking_nodes.core.visual_slam.keyframe import Keyframe, View
+from tracking_nodes.core.visual_slam.keyframe import Keyframe
 from tracking_nodes.core.visual_slam.loop_search import agrees, search
 from tracking_nodes.core.visual_slam.revisit import Revisit
 from tracking_nodes.core.visual_slam.ties import Tie
+from tracking_nodes.core.visual_slam.view import View
 
 _CLOSE = 0.15
 """A view this like a place, by the measure of `LocalMap.nearest`, adds nothing to it."""

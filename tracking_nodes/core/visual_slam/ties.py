@@ -29,7 +29,8 @@ class Tie(NamedTuple):
 
     @classmethod
     def of(cls, revisit: Revisit) -> "Tie":
-        sigmas = np.array([0.004 * revisit.depth, 0.004, 0.02])
+        doubt = 0.002 + 2 * revisit.vagueness
+        sigmas = np.array([doubt * revisit.depth, doubt, 0.02])
         slack = np.array([0.02 * revisit.depth, 0.02])
         return cls(*revisit[:3], sigmas, slack, revisit.pairs)
 
