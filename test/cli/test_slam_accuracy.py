@@ -1,0 +1,50 @@
+"""Accuracy gates on real recordings, through `replay` with its defaults."""
+
+import json
+from contextlib import closing
+
+import numpy as np
+import pytest
+from support.data import real
+
+from tracking_nodes.evaluation.trajectory_metrics import compare
+from tracking_nodes.sources.open_source import open_source
+from tracking_nodes.storage.tum_file import read_tum
+
+FILES = ("odometry.tum", "trajectory.tum")
+
+
+def replayed(cli, folder, name, mode):
+    arguments = ("--nodes=visual_odometry,loop_closure", "-p", f"visual_odometry.mode:={mode}")
+    status, _, errors = cli("replay", real(f"visual/{name}"), *arguments, "--out", folder)
+    assert (status, errors) == (0, "")
+    return json.loads((folder / "summary.json").read_text())["visual_odometry"]
+
+
+@pytest.mark.parametrize(
+    ("name", "mode", "share", "limits"),
+    [
+        ("tum_fr1_xyz", "rgbd", 0.98, (0.02, 0.02)),
+        ("tum_fr1_xyz", "mono", 0.9, (0.025, 0.025)),
+        ("kitti_06", "stereo", 0.98, (0.25, 0.25)),
+    ],
+)
+def test_the_error_is_small(cli, tmp_path, name, mode, share, limits):
+    summary = replayed(cli, tmp_path / "out", name, mode)
+    with closing(open_source(real(f"visual/{name}"))) as source:
+        truth = source.truth("camera_optical_frame" if mode == "mono" else "camera_link")
+        frames = source.topics["/image"].count
+    assert (summary["frames"], summary["mode"]) == (frames, mode)
+    for file, limit in zip(FILES, limits, strict=True):
+        found = compare(read_tum(tmp_path / "out" / file), truth, with_scale=mode == "mono")
+        assert found.matched >= share * frames
+        assert found.ate < limit
+
+
+def test_a_camera_that_stands_still_stays_still(cli, tmp_path):
+    summary = replayed(cli, tmp_path / "out", "euroc_v101_still", "auto")
+    assert (summary["mode"], summary["keyframes"]) == ("stereo", 1)
+    for file in FILES:
+        poses = read_tum(tmp_path / "out" / file).poses
+        assert len(poses) == 6
+        assert np.abs(poses - poses[0]).max() < 0.005
