@@ -93,6 +93,7 @@ class PlayerNode(BaseNode):
         waiting = self._receipts.outstanding()
         if waiting and time.monotonic() - self._last_sent > _PATIENCE:
             self.incident("lock step", f"no receipt from {', '.join(waiting)}; playing on")
+            self._receipts.write_off()
             return False
         return bool(waiting)
 

@@ -27,6 +27,8 @@ class BaseNode(Node):
         self.values = parameters.declare(self, specs, self.reconfigure)
         self.paused = False
         self.finished = False
+        self.published: dict[str, int] = {}
+        """How many messages each `Output` has sent, by topic."""
         self._incidents: dict[str, tuple[float, Finding]] = {}
         self._diagnostics = Diagnostics(self)
         # Watchdogs must run when simulated time stands still.

@@ -61,7 +61,7 @@ class CapabilityNode(BaseNode):
                 self.publish(*step)
             except ExpectedError as error:
                 self._report_step(error)
-        self._receipts.send({one.topic: one.received for one in self._inputs})
+        self._receipts.send({one.topic: one.received for one in self._inputs}, self.published)
         return IDLE
 
     def reset(self) -> None:

@@ -5,11 +5,10 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from rclpy.node import Node
-
 from tracking_nodes.core.stream.background import Background
 from tracking_nodes.core.stream.readings import Reading
 from tracking_nodes.ros import distro
+from tracking_nodes.ros.base_node import BaseNode
 from tracking_nodes.ros.outputs import Output
 
 Draw = Callable[[], Mapping[str, Reading]]
@@ -23,7 +22,7 @@ class LatchedViews:
     """`snapshot` runs on the node's thread. What it returns draws the readings, by topic."""
 
     def __init__(
-        self, node: Node, kinds: Mapping[str, type[Reading]], snapshot: Callable[[], Draw]
+        self, node: BaseNode, kinds: Mapping[str, type[Reading]], snapshot: Callable[[], Draw]
     ) -> None:
         self._outputs = {
             topic: Output(node, topic, kind, latched=True) for topic, kind in kinds.items()

@@ -1,7 +1,8 @@
 """Lock step: nodes send receipts for what they have handled, and `player` waits for them.
 
-A receipt is a node's running count of messages per input topic, so a lost one does no harm. The
-topic is hidden, which keeps `ros2 bag record -a` from switching lock step on by listening to it.
+A receipt is a node's running count of messages per input and output topic, so a lost one does no
+harm. The topic is hidden, which keeps `ros2 bag record -a` from switching lock step on by
+listening to it.
 """
 
 from collections.abc import Mapping
@@ -11,6 +12,8 @@ from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 TOPIC = "_lock_step"
+_SENT = "sent "
+"""Comes before the name of an output topic."""
 
 
 class ReceiptSender:
@@ -24,8 +27,9 @@ class ReceiptSender:
     def wanted(self) -> bool:
         return self._publisher.get_subscription_count() > 0
 
-    def send(self, counts: Mapping[str, int]) -> None:
-        """Sends `counts` if they are news and someone listens."""
+    def send(self, received: Mapping[str, int], published: Mapping[str, int]) -> None:
+        """Sends the counts if they are news and someone listens."""
+        counts = {**received, **{_SENT + topic: count for topic, count in published.items()}}
         if counts != self._sent and self._rounds > 1 and self.wanted:
             values = [KeyValue(key=topic, value=str(count)) for topic, count in counts.items()]
             self._publisher.publish(DiagnosticStatus(name=self._name, values=values))
@@ -47,6 +51,7 @@ class ReceiptReader:
         self._counts: dict[str, dict[str, str]] = {}
         self._topic = ""
         self._before: dict[str, str] = {}
+        self._missed: dict[tuple[str, str], int] = {}
         self._subscription = node.create_subscription(DiagnosticStatus, TOPIC, self._take, 100)
 
     def unheard(self) -> set[str]:
@@ -55,12 +60,7 @@ class ReceiptReader:
 
     def fed_by_nodes(self) -> set[str]:
         """Nodes with an input that another of these nodes publishes."""
-        publishers = self._node.get_publishers_info_by_topic
-        return {
-            node
-            for node, counts in self._counts.items()
-            if any(owner(one) in self._counts for topic in counts for one in publishers(topic))
-        }
+        return {node for node, _ in self._backlogs()}
 
     def expect(self, topic: str) -> None:
         """Call on publishing to `topic`, before any callback runs."""
@@ -68,19 +68,37 @@ class ReceiptReader:
         self._before = {node: sent[topic] for node, sent in self._counts.items() if topic in sent}
 
     def outstanding(self) -> set[str]:
-        """The living nodes that have not yet handled the last message."""
+        """The living nodes that have not yet handled the last message, or what came of it."""
         waiting = {
             node
             for node, before in self._before.items()
             if self._counts[node].get(self._topic) == before
         }
+        for (node, topic), backlog in self._backlogs().items():
+            # What was sent before both nodes were known will never arrive.
+            if backlog > self._missed.setdefault((node, topic), backlog):
+                waiting.add(node)
         return waiting & capability_nodes(self._node) if waiting else waiting
+
+    def write_off(self) -> None:
+        """Takes what is still on its way between nodes for lost."""
+        self._missed.clear()
 
     def close(self) -> None:
         """Ends lock step: nothing is outstanding from now on, and nodes may drop again."""
         if self._subscription:
             self._node.destroy_subscription(self._subscription)
             self._subscription, self._counts, self._before = None, {}, {}
+
+    def _backlogs(self) -> dict[tuple[str, str], int]:
+        """By node and input topic: how many more messages nodes have sent than it has handled."""
+        every = self._counts.values()
+        return {
+            (node, topic): sum(sent) - int(handled)
+            for node, counts in self._counts.items()
+            for topic, handled in counts.items()
+            if (sent := [int(other[_SENT + topic]) for other in every if _SENT + topic in other])
+        }
 
     def _take(self, receipt: DiagnosticStatus) -> None:
         self._counts[receipt.name] = {value.key: value.value for value in receipt.values}

@@ -1,10 +1,9 @@
 """A publisher of readings."""
 
-from rclpy.node import Node
-
 from tracking_nodes.core.stream.readings import Reading
 from tracking_nodes.messages.convert import message_type
 from tracking_nodes.ros import distro
+from tracking_nodes.ros.base_node import BaseNode
 from tracking_nodes.ros.build import message_class
 
 
@@ -15,10 +14,17 @@ class Output:
     """
 
     def __init__(
-        self, node: Node, topic: str, kind: type[Reading], depth: int = 10, latched: bool = False
+        self,
+        node: BaseNode,
+        topic: str,
+        kind: type[Reading],
+        depth: int = 10,
+        latched: bool = False,
     ) -> None:
         qos = distro.latched(1) if latched else depth
         self._publisher = node.create_publisher(message_class(message_type(kind)), topic, qos)
+        self._topic, self._counts = self._publisher.topic_name, node.published
+        self._counts[self._topic] = 0
 
     @property
     def wanted(self) -> bool:
@@ -31,3 +37,4 @@ class Output:
     def send(self, message: object) -> None:
         """Publishes what `distro.to_ros` has made."""
         self._publisher.publish(message)
+        self._counts[self._topic] += 1
