@@ -75,7 +75,7 @@ def correct(job: Job) -> Corrected:
     if job.metric:
         _hold_scale(sightings, views, readings, cameras, effects)
     used = np.unique(landmarks * len(poses) + views, return_index=True)[1]
-    believed = bundle.Flaws(effects[used], np.zeros(flaws.COUNT), flaws.USUAL**-2)
+    believed = bundle.Flaws(effects[used], np.zeros(flaws.COUNT), flaws.scepticism(len(used)))
     problem = bundle.Problem(
         poses, ~first, cameras, points, views[used], landmarks[used], readings[used], believed
     )

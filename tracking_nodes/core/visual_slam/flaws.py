@@ -14,6 +14,8 @@ COUNT = 6
 READOUT, BOWL = 0, 5
 USUAL = np.array([0.02, 0.01, 0.01, 1.0, 1.0, 2.0])
 """How large each may be: seconds, two plain numbers, and three in units of the nearness noise."""
+_DOUBT = np.array([1, 1, 1, 200, 5, 5]) / 1000
+"""For each sighting. A constant bias of nearness is the hardest to tell from scale."""
 
 
 def effects(
@@ -34,3 +36,12 @@ def effects(
     added[:, :2, 2] = added[:, :2, 1] * square[:, None]
     added[:, 2, 3:] = nearness_noise * np.column_stack([np.ones(len(x)), x, square])
     return added
+
+
+def scepticism(sightings: int) -> Array:
+    """The information of the belief that there are no flaws.
+
+    It grows with the evidence, because patches have small errors of their own that do not average
+    out, and a flaw that barely shows would follow those.
+    """
+    return (1 + sightings * _DOUBT) / USUAL**2

@@ -8,8 +8,9 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.pinhole import Pinhole
 from tracking_nodes.core.visual_slam.features import Extractor, Features
-from tracking_nodes.core.visual_slam.patches import Pyramid, disparities
+from tracking_nodes.core.visual_slam.patches import Pyramid
 from tracking_nodes.core.visual_slam.relief import NO_RELIEF, relief_of
+from tracking_nodes.core.visual_slam.stereo import disparities
 
 _DEPTH_NOISE = 0.006
 """Of a depth camera's inverse depth, in 1/m, with its bias and its lag behind the colour."""

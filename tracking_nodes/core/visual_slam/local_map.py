@@ -17,7 +17,8 @@ WINDOW = 30
 _FREE = 8
 """Keyframes that one adjustment moves."""
 _OUTLIER = 8.0
-_LEARNING = 0.3
+_HABIT = 10.0
+"""How firmly an adjustment keeps to the flaws that earlier ones found."""
 _LANDMARK = np.dtype(
     [
         ("id", "i8"),
@@ -182,9 +183,9 @@ class LocalMap:
         depths = matrices.apply(views_from_world, problem.points[problem.landmarks])[:, 2]
         velocities = np.array([station.velocity for station in self.stations])[problem.views]
         effects = self._effects(problem.readings[:, :2], depths, velocities)
-        # Each adjustment may move a flaw by a little, and where nothing shows it, it fades.
-        information = (1 + 1 / _LEARNING**2) / flaws.USUAL**2
-        believed = bundle.Flaws(effects, self.flaws / (1 + _LEARNING**2), information)
+        scepticism, habit = flaws.scepticism(len(effects)), _HABIT / flaws.USUAL**2
+        sizes = self.flaws * habit / (habit + scepticism)
+        believed = bundle.Flaws(effects, sizes, habit + scepticism, self.flaws)
         problem = problem._replace(flaws=believed)
         return Adjustment(problem, list(self.stations), self.landmarks["id"][wanted])
 

@@ -15,6 +15,7 @@ from tracking_nodes.core.compiled import kernel
 LEVELS = 5
 SIDE = 12
 _PAD = 16
+_STIFFNESS = 1.4
 _HALF = (SIDE - 1) / 2
 
 
@@ -82,14 +83,14 @@ def follow(
     return align(source.packed[None], slots, anchors, warps, target, guesses, top, bottom)
 
 
-def disparities(left: Pyramid, right: Pyramid, pixels: Array) -> Array:
-    """Of a rectified pair. NaN where no place along the row is clearly the best."""
-    pixels = np.array(pixels, float, order="C")
-    rough = _search_rows(left.packed, right.packed, left.layout, pixels)
-    found, likeness = follow(left, pixels, right, pixels - rough[:, None] * (1, 0), 1)
-    across, down = (pixels - found).T
-    good = (likeness > 0.85) & (abs(down) < 1.5) & (abs(across - rough) < 3) & (across > -1)
-    return np.where(good, across, np.nan)
+def slant(source: Pyramid, anchors: Array, target: Pyramid, found: Array) -> Array:
+    """How far along its row each patch moves, once it may also stretch and shear along the row.
+
+    On a floor or a wall, a patch is otherwise matched at the depth of its strongest edge.
+    """
+    anchors, found = (np.array(a, float, order="C") for a in (anchors, found))
+    systems = _slant(source.packed, anchors, target.packed, target.layout[0], found)
+    return -np.linalg.solve(systems[..., :5], systems[..., 5:])[:, 0, 0]
 
 
 def corner_strengths(pyramid: Pyramid, pixels: Array) -> Array:
@@ -224,40 +225,35 @@ def _align(
 
 
 @kernel
-def _search_rows(left: Array, right: Array, layout: Array, pixels: Array) -> Array:
-    """The best whole disparity at half size, up to a quarter of the picture's width."""
-    rough = np.full(len(pixels), np.nan)
-    reach, count = layout[1, 2] // 4, 81
-    sums = np.empty((3, reach + 2), np.float32)
-    for index in range(len(pixels)):
-        x, y = int(pixels[index, 0] / 2 + 0.5), int(pixels[index, 1] / 2 + 0.5)
-        steps = min(reach, x) + 2
-        x, y = x + layout[1, 0], y + layout[1, 1]
-        sums[:] = 0
-        total = square = 0.0
-        for row in range(y - 4, y + 5):
-            for column in range(x - 4, x + 5):
-                value = np.float32(left[row, column]) - np.float32(128)
-                total, square = total + float(value), square + float(value * value)
-                others = right[row, column + 2 - steps :]
-                for step in range(steps):
-                    other = np.float32(others[step]) - np.float32(128)
-                    sums[0, step] += other * value
-                    sums[1, step] += other
-                    sums[2, step] += other * other
-        best = 0
-        for step in range(steps):
-            energy = (square - total**2 / count) * (sums[2, step] - sums[1, step] ** 2 / count)
-            product = sums[0, step] - total * sums[1, step] / count
-            sums[0, step] = product / math.sqrt(max(energy, 1.0))
-            best = step if sums[0, step] > sums[0, best] else best
-        rival = -1.0
-        for step in range(1, steps - 1):
-            if step != best and sums[0, step] >= max(sums[0, step - 1], sums[0, step + 1]):
-                rival = max(rival, sums[0, step])
-        if 1 - rival > 1.5 * (1 - sums[0, best]) + 0.01:
-            rough[index] = 2.0 * (steps - 2 - best)
-    return rough
+def _slant(source: Array, anchors: Array, target: Array, place: Array, found: Array) -> Array:
+    """Normal equations for the shift, stretch, shear, contrast and brightness of each patch."""
+    systems = np.zeros((len(anchors), 5, 6))
+    patch, warp = np.empty((SIDE + 2, SIDE + 2), np.float32), np.zeros((2, 2))
+    template, window = np.empty((3, SIDE * SIDE), np.float32), np.empty(SIDE * SIDE, np.float32)
+    terms = np.empty((6, SIDE * SIDE), np.float32)
+    warp[0, 0] = warp[1, 1] = 1
+    for index in range(len(anchors)):
+        x, y, stiffness = found[index, 0], found[index, 1], 0.0
+        inside = 0 <= x <= place[2] - 1 and 0 <= y <= place[3] - 1
+        if inside and _cut(source, place, anchors[index, 0], anchors[index, 1], warp, patch):
+            tt = _prepare(patch, template)[0]
+            energy, it, _, _ = _compare(target, x + place[0], y + place[1], template, window)
+            gain = math.sqrt(tt / energy)
+            stiffness = _STIFFNESS * (1.001 * tt - gain * it)
+            for at in range(SIDE * SIDE):
+                terms[0, at], terms[3, at], terms[4, at] = template[1, at], template[0, at], 1
+                terms[1, at] = template[1, at] * (at % SIDE - _HALF)
+                terms[2, at] = template[1, at] * (at // SIDE - _HALF)
+                terms[5, at] = gain * window[at] - template[0, at]
+            for row in range(5):
+                for column in range(6):
+                    total = np.float32(0)
+                    for at in range(SIDE * SIDE):
+                        total += terms[row, at] * terms[column, at]
+                    systems[index, row, column] = total
+        for row in range(5):
+            systems[index, row, row] += 1.0 + (stiffness if 1 <= row <= 2 else 0.0)
+    return systems
 
 
 @kernel
