@@ -3,6 +3,8 @@ import signal
 import pytest
 from rcl_interfaces.srv import GetParameters
 
+from tracking_nodes.ros.distro import latched
+
 ARGUMENTS = {"tracker": (), "tf_tree": (), "player": ("-p", "source:=sim:room")}
 
 
@@ -54,3 +56,11 @@ def test_a_file_shared_with_other_nodes_and_saved_on_windows(graph, tmp_path):
     (value,) = graph.call("tf_tree/get_parameters", GetParameters, names=["stale_after"]).values
     assert value.double_value == 9.0
     assert "ignoring robot_name" in graph.log(process)
+
+
+def test_a_subscriber_whose_qos_does_not_fit_is_logged(graph):
+    process = graph.start_node("tf_tree")
+    graph.status("tf_tree")
+    graph.listen("diagnostics", "diagnostic_msgs/msg/DiagnosticArray", latched(1))
+    graph.until(lambda: "incompatible QoS" in graph.log(process))
+    assert "DURABILITY" in graph.log(process)

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from tracking_nodes.cli.live_graph import LiveNodes
-from tracking_nodes.cli.live_slam import LiveSlam
+from tracking_nodes.cli.live_slam import LiveSlam, SlamListener, save_map
 from tracking_nodes.cli.live_tracker import RECORDED_IMAGE, collect_targets
 from tracking_nodes.core.stream.readings import Boxes
 from tracking_nodes.core.tracking.tracker import TrackerParameters
 from tracking_nodes.core.visual_slam.loop_closure import LoopParameters
+from tracking_nodes.core.visual_slam.map_display import displays
 from tracking_nodes.messages.boxes import read_boxes
 from tracking_nodes.messages.convert import message_type
 from tracking_nodes.messages.diagnostics import Status
@@ -30,33 +31,35 @@ def run_live(recording: Source, values: Mapping[str, Mapping[str, Any]], folder:
     write_parameter_file(folder / PARAMETERS, values)
     with closing(LocalGraph(folder / "logs")) as graph:
         boxes = graph.listen("tracker/target", message_type(Boxes))
-        slam = LiveSlam(graph, folder)
+        heard = SlamListener(graph)
         nodes = LiveNodes(graph, values, folder / PARAMETERS)
-        statuses = nodes.statuses
-        nodes.play(recording, lambda: slam.hear(statuses.get("visual_odometry")))
-        slam.save_map()
+        nodes.play(recording)
+        save_map(folder)
 
     mapping = LoopParameters.pick(values["loop_closure"])
-    odometry = slam.odometry_results()
-    closure = slam.loop_results(odometry, mapping)
+    slam, statuses = LiveSlam(heard, folder), nodes.statuses
     with closing(TrackerResults(folder)) as tracker, closing(BagWriter(folder / BAG)) as bag:
         following = TrackerParameters.pick(values["tracker"])
         targets = collect_targets(recording, list(map(read_boxes, boxes)), following, tracker)
-        poses = slam.readings(closure, mapping.map_frame)
+        poses = slam.collect(recording)
         for topic, reading in heapq.merge(targets, poses, key=lambda item: item[1].stamp):
             bag.write(f"/{topic}", reading, reading.stamp)
+        closure = slam.in_map(mapping)
+        for topic, reading in displays(closure.atlas, mapping.map_frame, recording.end).items():
+            bag.write(f"/{topic}", reading, recording.end)
 
     results: dict[str, Results] = {
         "tracker": tracker,
-        "visual_odometry": odometry,
+        "visual_odometry": slam.odometry,
         "loop_closure": closure,
     }
     images = recording.topics[RECORDED_IMAGE].count
-    sent = dict.fromkeys(results, images) | {
-        "loop_closure": len(odometry.poses.trajectory().stamps)
-    }
+    sent = dict.fromkeys(results, images) | {"loop_closure": len(heard.poses)}
     summary = {node: _figures(statuses[node], sent[node]) for node in results}
     sections = {node: one.section() for node, one in results.items()}
+    unposed = summary["visual_odometry"]["frames"] - len(heard.poses)
+    states = {"tracking": len(heard.poses), "without a pose": unposed}
+    sections["visual_odometry"].tables["Frames by state"] = states
     tree = statuses["tf_tree"]
     summary["tf_tree"] = {"problems": [tree.message] if tree.level else []}
     parents = {k.split()[-1]: v for k, v in tree.values.items() if k.startswith("parent of ")}

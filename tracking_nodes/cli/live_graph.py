@@ -26,7 +26,7 @@ class LiveNodes:
             node: graph.start_node(node, *common) for node in nodes
         }
 
-    def play(self, recording: Source, meanwhile: Callable[[], None]) -> None:
+    def play(self, recording: Source) -> None:
         """Returns when the nodes have counted the last frames."""
         # Hearing from the nodes shows that they know this listener, so no early result is missed.
         with progress("Starting the nodes"):
@@ -43,14 +43,12 @@ class LiveNodes:
             def played() -> bool:
                 if self._all_reported() and "player" in self.statuses:
                     advance(float(self.statuses["player"].values["position"]) / seconds)
-                meanwhile()
                 return player.poll() == 0
 
             self._until(played, seconds + _PATIENCE)
         for node in self._nodes:
             del self.statuses[node]
         self._until(self._all_reported, _PATIENCE)
-        meanwhile()
 
     def _until(self, condition: Callable[[], bool], seconds: float) -> None:
         if not self._graph.wait(condition, seconds):

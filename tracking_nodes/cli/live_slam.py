@@ -1,98 +1,90 @@
 """Makes results from what `visual_odometry` published and the map that `loop_closure` saved."""
 
-import bisect
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator
 from contextlib import closing
-from itertools import pairwise
 from pathlib import Path
 
+import cv2
+
+from tracking_nodes.cli.live_tracker import RECORDED_IMAGE
 from tracking_nodes.core.geometry import matrices
-from tracking_nodes.core.stamps import SECOND
-from tracking_nodes.core.stream.readings import Image, Odometry, Reading
+from tracking_nodes.core.stream.readings import Image, Odometry, Payload, Reading
 from tracking_nodes.core.visual_slam.fixes import Fix
+from tracking_nodes.core.visual_slam.keyframe import decode
 from tracking_nodes.core.visual_slam.loop_closure import LoopClosure, LoopParameters
-from tracking_nodes.core.visual_slam.map_display import displays
-from tracking_nodes.core.visual_slam.odometry import State
+from tracking_nodes.core.visual_slam.odometry import Estimate, State
+from tracking_nodes.core.visual_slam.overlay import draw_landmarks
 from tracking_nodes.messages.convert import message_type
-from tracking_nodes.messages.diagnostics import Status
-from tracking_nodes.messages.fields import read_header
-from tracking_nodes.messages.images import read_image
+from tracking_nodes.messages.payloads import read_payload
 from tracking_nodes.messages.poses import read_odometry
 from tracking_nodes.replay.loop_results import MAP_FILE, LoopResults
-from tracking_nodes.replay.odometry_results import ODOMETRY, PICTURE, Moment, OdometryResults
+from tracking_nodes.replay.odometry_results import (
+    KEYFRAME,
+    ODOMETRY,
+    PICTURE,
+    Moment,
+    OdometryResults,
+)
 from tracking_nodes.ros.local_graph import LocalGraph
 from tracking_nodes.ros.remote_node import RemoteNode
+from tracking_nodes.sources.source import Source
 from tracking_nodes.storage.visual_map import read_map
 
 
+class SlamListener:
+    """It does not ask for `vo/image`, whose large messages hold up the node's others."""
+
+    def __init__(self, graph: LocalGraph) -> None:
+        self.poses = graph.listen(ODOMETRY, message_type(Odometry), 1000)
+        self.keyframes = graph.listen(KEYFRAME, message_type(Payload), 1000)
+
+
+def save_map(folder: Path) -> None:
+    with closing(RemoteNode("loop_closure")) as node:
+        node.trigger("save_map", "map_file", str((folder / MAP_FILE).absolute()))
+
+
 class LiveSlam:
-    def __init__(self, graph: LocalGraph, folder: Path) -> None:
+    def __init__(self, heard: SlamListener, folder: Path) -> None:
         self._folder = folder
-        self._heard_poses = graph.listen(ODOMETRY, message_type(Odometry), 1000)
-        self._heard_pictures = graph.listen(PICTURE, message_type(Image), 10)
-        self._poses: dict[int, Odometry] = {}
-        self._pictures: dict[int, Image] = {}
-        self._handled: set[int] = set()
-        self._landmarks: dict[int, float] = {}
-        self._status: Status | None = None
+        self._poses = {one.stamp: one for one in map(read_odometry, heard.poses)}
+        self._payloads = {one.stamp: one for one in map(read_payload, heard.keyframes)}
+        self._keyframes = {stamp: decode(one.data) for stamp, one in self._payloads.items()}
+        self.odometry = OdometryResults(folder)
 
-    def hear(self, status: Status | None) -> None:
-        """Keeps a picture a second. The count of landmarks is known only from diagnostics."""
-        while self._heard_poses:
-            odometry = read_odometry(self._heard_poses.pop(0))
-            self._poses[odometry.stamp] = odometry
-        while self._heard_pictures:
-            message = self._heard_pictures.pop(0)
-            self._handled.add(stamp := read_header(message)[0])
-            if not self._pictures or stamp - max(self._pictures) >= SECOND:
-                self._pictures[stamp] = read_image(message)
-        if status and status is not self._status and self._handled:
-            self._landmarks[max(self._handled)] = float(status.values["landmarks"])
-        self._status = status
-
-    def save_map(self) -> None:
-        with closing(RemoteNode("loop_closure")) as node:
-            node.trigger("save_map", "map_file", str((self._folder / MAP_FILE).absolute()))
-
-    def odometry_results(self) -> OdometryResults:
-        """A frame that gave a picture and no pose was not tracked."""
-        results, first = OdometryResults(self._folder), min(self._poses, default=math.inf)
-        for stamp in sorted({*self._handled, *self._poses}):
-            without = State.LOST if stamp > first else State.STARTING
-            state = State.TRACKING if stamp in self._poses else without
-            moment = Moment(stamp, state, self._landmarks.get(stamp, math.nan))
-            results.keep(moment, self._poses.get(stamp))
-            if stamp in self._pictures:
-                results.keep_picture(moment, self._pictures[stamp])
+    def collect(self, recording: Source) -> Iterator[tuple[str, Reading]]:
+        """Fills `odometry`, and lays each keyframe's landmarks over its image."""
+        results = self.odometry
+        resumptions = {one.resumed for one in self._keyframes.values()}
+        for entry in recording.read([RECORDED_IMAGE]):
+            if not (pose := self._poses.get(entry.time)):
+                continue
+            if results.moments and pose.stamp in resumptions:
+                results.keep(Moment(results.moments[-1].stamp, State.LOST, 0), None)
+            keyframe = self._keyframes.get(pose.stamp)
+            seen = keyframe.sketch.view.sightings["pixel"] if keyframe else None
+            moment = Moment(pose.stamp, State.TRACKING, math.nan if seen is None else len(seen))
+            results.keep(moment, pose)
+            if seen is not None:
+                image = entry.decode(Image)
+                assert isinstance(image, Image)
+                grey = cv2.cvtColor(image.pixels, cv2.COLOR_BGR2GRAY)
+                estimate = Estimate(pose.stamp, State.TRACKING, "", grey, seen)
+                results.keep_picture(moment, picture := draw_landmarks(estimate, image.frame))
+                yield from ((KEYFRAME, self._payloads[pose.stamp]), (PICTURE, picture))
+            yield ODOMETRY, pose
         results.finish()
-        return results
 
-    def loop_results(self, odometry: OdometryResults, parameters: LoopParameters) -> LoopResults:
-        """Each place ties the pose with its stamp to the saved map."""
+    def in_map(self, parameters: LoopParameters) -> LoopResults:
+        """After `collect`. Each place ties the poses round its keyframe to the saved map."""
         closure = LoopClosure(parameters)
         closure.load(read_map(self._folder / MAP_FILE))
         results = LoopResults(self._folder, closure)
-        results.poses = odometry.poses
-        resumptions = [0] + [
-            after.stamp
-            for before, after in pairwise(odometry.moments)
-            if before.state is not after.state is State.TRACKING
-        ]
+        results.poses = self.odometry.poses
         for number, place in enumerate(results.atlas.places):
-            if then := self._poses.get(place.stamp):
-                resumed = resumptions[bisect.bisect_right(resumptions, place.stamp) - 1]
-                mount = matrices.inverse(place.base_from_view)
-                results.fixes.append(Fix(then.stamp, resumed, then.pose.matrix, number, mount, 1.0))
+            if keyframe := self._keyframes.get(place.stamp):
+                at = place.stamp, keyframe.resumed, keyframe.odom_from_base
+                results.fixes.append(Fix(*at, number, matrices.inverse(place.base_from_view), 1.0))
         results.write_tables()
         return results
-
-    def readings(self, closure: LoopResults, frame: str) -> list[tuple[str, Reading]]:
-        """For the bag, in order of stamp."""
-        heard: Mapping[str, Mapping[int, Reading]] = {
-            ODOMETRY: self._poses,
-            PICTURE: self._pictures,
-        }
-        found = [(topic, one) for topic, readings in heard.items() for one in readings.values()]
-        found += displays(closure.atlas, frame, max(self._poses, default=0)).items()
-        return sorted(found, key=lambda item: item[1].stamp)

@@ -1,7 +1,7 @@
 """What every node has: checked parameters, diagnostics, and reset, pause and resume."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from rclpy.clock import Clock, ClockType
@@ -22,6 +22,9 @@ _INCIDENT_LIFE = 5.0
 
 
 class BaseNode(Node):
+    heeds_qos_events = False
+    """Set at each report, and cleared once the waiting callbacks have run."""
+
     def __init__(self, name: str, specs: Mapping[str, Spec]) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
         self.values = parameters.declare(self, specs, self.reconfigure)
@@ -38,6 +41,11 @@ class BaseNode(Node):
         self.serve("pause", lambda: setattr(self, "paused", True))
         self.serve("resume", lambda: setattr(self, "paused", False))
         self.get_logger().info(distro.describe())
+
+    @property
+    def waitables(self) -> Iterator[Any]:
+        """rclpy's watchers for QoS faults make every wait dearer, and their news can wait."""
+        return super().waitables if self.heeds_qos_events else iter(())
 
     @classmethod
     def warm_up(cls) -> None:
@@ -79,6 +87,7 @@ class BaseNode(Node):
         self._incidents[subject] = (time.monotonic(), Finding(level, subject, text))
 
     def report(self) -> None:
+        self.heeds_qos_events = True
         recent = time.monotonic() - _INCIDENT_LIFE
         self._incidents = {key: kept for key, kept in self._incidents.items() if kept[0] > recent}
         if self.paused:

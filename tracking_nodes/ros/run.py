@@ -72,6 +72,7 @@ def _spin(node: BaseNode, stops: list[int]) -> None:
         # Taking in all that waits before working is what lets a node skip to the newest data.
         if _run_callback(executor, sleep):
             _drain(executor)
+        node.heeds_qos_events = False
         sleep = node.work()
 
 
