@@ -93,7 +93,23 @@ def adjust(problem: Problem, widths: tuple[float, ...]) -> Adjusted:
                 break
             damping = max(100 * damping, 1e-4)
     solver.cost(state, widths[-1])
-    return solver.result(state)
+    return _at_its_scale(problem, solver.result(state))
+
+
+def _at_its_scale(problem: Problem, adjusted: Adjusted) -> Adjusted:
+    """One fixed view and no depth leave the scale free, and new landmarks' guesses would drag it."""
+    fixed = np.unique(problem.views[~problem.free[problem.views]])
+    if len(fixed) != 1 or np.isfinite(problem.readings[:, 2]).any():
+        return adjusted
+    origin, counts = problem.world_from_views[fixed[0], :3, 3], np.bincount(problem.landmarks)
+    old = counts >= min(3, counts.max())
+    before, after = (
+        np.linalg.norm(one.points[old] - origin, axis=1) for one in (problem, adjusted)
+    )
+    factor, poses = np.median(before / after), adjusted.world_from_views.copy()
+    poses[problem.free, :3, 3] = origin + factor * (poses[problem.free, :3, 3] - origin)
+    points = origin + factor * (adjusted.points - origin)
+    return Adjusted(poses, points, factor * adjusted.spreads, adjusted.errors, adjusted.flaws)
 
 
 class _Solver:

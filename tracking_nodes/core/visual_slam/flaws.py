@@ -11,7 +11,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.pinhole import Pinhole
 
 COUNT = 6
-READOUT, BOWL = 0, 5
+BOWL = 5
 USUAL = np.array([0.02, 0.01, 0.01, 1.0, 1.0, 2.0])
 """How large each may be: seconds, two plain numbers, and three in units of the nearness noise."""
 _DOUBT = np.array([1, 1, 1, 200, 5, 5]) / 1000

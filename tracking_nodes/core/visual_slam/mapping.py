@@ -27,8 +27,6 @@ class Mapper:
         self.local = local
         self.segment = segment
         self.sketches: list[Sketch] = []
-        self.lacks_depth = False
-        """Whether the last frame that should have become a keyframe had no depth."""
         self._background = background
         self._adjustment: Adjustment | None = None
         self._unsent: list[tuple[Frame, Station]] = []
@@ -47,10 +45,9 @@ class Mapper:
         station, novelty = self.local.nearest(track)
         thinned = len(track.ids) < _THINNED * self._plenty
         due = novelty > _NOVEL or (thinned and novelty > _PARKED)
-        if due and (not self._adjustment or len(track.ids) < 0.4 * self._plenty):
-            self.lacks_depth = not has_depth(track.frame)
-            if not self.lacks_depth:
-                return self.add(track, hurried)
+        welcome = not self._adjustment or len(track.ids) < 0.4 * self._plenty
+        if due and welcome and has_depth(track.frame):
+            return self.add(track, hurried)
         if track.frame.stamp - self._told >= SECOND and not self._unsent:
             readings = np.column_stack([track.pixels, track.frame.nearness(track.pixels)])
             passing = Station(
@@ -123,4 +120,5 @@ def has_depth(frame: Frame) -> bool:
     if not frame.ranging:
         return True
     pixels = frame.features.pixels
-    return bool(np.isfinite(frame.nearness(pixels[:: max(len(pixels) // 150, 1)])).sum() >= FEWEST)
+    nearness = frame.nearness(pixels[:: max(len(pixels) // 150, 1)])
+    return bool((nearness > 2 * frame.nearness_noise).sum() >= FEWEST)

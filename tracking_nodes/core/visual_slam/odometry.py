@@ -223,19 +223,19 @@ class VisualOdometry(Capability[Estimate]):
         scale = {RGBD: "depth", STEREO: "stereo"}.get(
             self.mode, WHEELS if body.moving else NO_SCALE
         )
-        child = base = self.parameters.base_frame or body.root
-        child_from_camera = base_from_camera = bundle.transforms[base, camera]
+        child = self.parameters.base_frame or body.root
+        child_from_camera = bundle.transforms[child, camera]
         if scale == NO_SCALE:
             # A mount in metres cannot be applied to a path in other units.
             child, child_from_camera = camera, Pose()
             frame += UNSCALED * (self.parameters.publish_tf != "unscaled")
         frames = frame, child or "camera"
         if not self._odom or self._odom.frames != frames:
-            start = _LEVEL if base == camera else Pose(rotation=base_from_camera.rotation)
-            if scale != NO_SCALE:
-                start = wheels or (_LEVEL if base == camera else base_from_camera)
-            self._odom = OdomFrame(*frames, (start @ child_from_camera.inverse()).matrix)
-            self.state = State.STARTING
+            self._odom, self.state = OdomFrame(*frames), State.STARTING
+        if not self._odom.started:
+            start = _LEVEL if body.root == camera else bundle.transforms[body.root, camera]
+            start = Pose(rotation=start.rotation) if scale == NO_SCALE else wheels or start
+            self._odom.odom_from_base = (start @ child_from_camera.inverse()).matrix
         setup = rig, scale, self._odom
         if not self._run or setup != self._setup:
             self._number = max(self._number + 1, bundle.trigger.stamp)

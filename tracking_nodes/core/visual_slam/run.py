@@ -15,6 +15,7 @@ from tracking_nodes.core.visual_slam.wheel_scale import WheelScale
 
 WHEELS, NO_SCALE = "wheels", "none"
 _REMEMBERED = 100
+_SCALE_DOUBT, _WHEEL_DOUBT = 0.004, 0.02
 
 
 class Posed(NamedTuple):
@@ -73,7 +74,8 @@ class Run:
         if fresh and self._odom.started:
             # Holding a pose is no estimate: a new map must track one frame before it counts.
             return Hindrance.MATCHES
-        odometry = self._odom.advance(move, base_from_view, self._unit)
+        doubt = _WHEEL_DOUBT if self.scale == WHEELS else _SCALE_DOUBT
+        odometry = self._odom.advance(move, base_from_view, self._unit, doubt)
         fix = _Fix(frame.stamp, self._odom.resumed, self._odom.odom_from_base, base_from_view)
         self._fixes.append(fix)
         keyframes = [self._keyframe(sketch, move, self._unit) for sketch in self._unsent]
