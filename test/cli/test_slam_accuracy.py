@@ -24,9 +24,10 @@ def replayed(cli, folder, name, mode):
 @pytest.mark.parametrize(
     ("name", "mode", "share", "limits"),
     [
-        ("tum_fr1_xyz", "rgbd", 0.98, (0.02, 0.02)),
-        ("tum_fr1_xyz", "mono", 0.9, (0.025, 0.025)),
-        ("kitti_06", "stereo", 0.98, (0.25, 0.25)),
+        ("tum_fr1_xyz", "rgbd", 0.98, (0.01, 0.013)),
+        ("tum_fr1_xyz", "mono", 0.9, (0.015, 0.015)),
+        ("redkitchen", "rgbd", 0.98, (0.06, 0.035)),
+        ("kitti_06", "stereo", 0.98, (0.08, 0.08)),
     ],
 )
 def test_the_error_is_small(cli, tmp_path, name, mode, share, limits):

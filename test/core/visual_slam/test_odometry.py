@@ -80,7 +80,11 @@ def test_poses_of_unknown_scale_stay_off_the_robots_tf():
 
 def test_the_edge_has_one_owner_and_an_off_switch():
     alone = Trip({"base_frame": "base_link"}).play(film(STRAIGHT, "rgbd")).estimates[-1]
-    assert (alone.odometry.child, alone.edge.parent, alone.edge.child) == ("base_link", "odom", BASE)
+    assert (alone.odometry.child, alone.edge.parent, alone.edge.child) == (
+        "base_link",
+        "odom",
+        BASE,
+    )
     assert alone.edge.parent_from_child.translation == pytest.approx((2, 0, 0), abs=0.03)
 
     off = Trip({"publish_tf": "never"}).play(film(STRAIGHT, "rgbd"))

@@ -67,7 +67,9 @@ def test_a_frozen_right_camera_gives_no_wrong_pose():
 def test_the_left_picture_on_both_topics_gives_no_pose():
     pairs = film(SHORT, "stereo")
     left = {one.stamp: one.pixels for topic, one in pairs if topic == "/image"}
-    trip = Trip().play(altered(pairs, "/right/image", lambda one: replace(one, pixels=left[one.stamp])))
+    trip = Trip().play(
+        altered(pairs, "/right/image", lambda one: replace(one, pixels=left[one.stamp]))
+    )
     assert not trip.poses
     assert "no depth" in trip.said()
 

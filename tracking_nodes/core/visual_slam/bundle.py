@@ -97,7 +97,7 @@ def adjust(problem: Problem, widths: tuple[float, ...]) -> Adjusted:
 
 
 def _at_its_scale(problem: Problem, adjusted: Adjusted) -> Adjusted:
-    """One fixed view and no depth leave the scale free, and new landmarks' guesses would drag it."""
+    """One fixed view and no depth leave the scale free, and new points' guesses would drag it."""
     fixed = np.unique(problem.views[~problem.free[problem.views]])
     if len(fixed) != 1 or np.isfinite(problem.readings[:, 2]).any():
         return adjusted
