@@ -10,7 +10,7 @@ from tracking_nodes.evaluation.map_size import MOST_FRAMES, measure_map
 from tracking_nodes.evaluation.soak import SMALL, Stretch, drive_and_park
 
 _COLUMNS = (
-    *("Frames", "Posed", "Odometry (ms)", "Closure (ms)"),
+    *("Frames", "Posed", "Odometry (ms)", "Times ORB", "Closure (ms)"),
     *("Keyframes added", "Places", "Resident (MB)", "Growth (MB)"),
 )
 
@@ -40,6 +40,7 @@ def run(options: Namespace) -> int:
         "Process without a map": size.empty,
         "Process with the map": size.loaded,
         "Its peak while loading": size.peak,
+        f"The worker's peak, in {size.worker_seconds:.1f} CPU s of optimising it": size.worker_peak,
     }
     title = f"A map of {size.places} places at 640x480, made by repeating those of a short drive"
     print_table(title, ((name, f"{value:.0f} MB") for name, value in megabytes.items()))
@@ -51,6 +52,7 @@ def _cells(name: str, stretch: Stretch, resident_before: float) -> tuple[object,
         name,
         f"{stretch.posed / stretch.frames:.1%}",
         f"{stretch.odometry_ms:.2f}",
+        f"{stretch.odometry_ms / stretch.orb_ms:.2f}",
         f"{stretch.closure_ms:.2f}",
         stretch.keyframes,
         stretch.places,

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
+from tracking_nodes.cli.recording import record
 from tracking_nodes.cli.replay import conclude, run_with_progress
-from tracking_nodes.cli.terminal import deferred_interrupt, progress
+from tracking_nodes.cli.terminal import deferred_interrupt
 from tracking_nodes.core.errors import ExpectedError
 from tracking_nodes.core.parameters import resolve
 from tracking_nodes.evaluation.slam_report import add_paths
@@ -22,7 +23,6 @@ from tracking_nodes.replay.tracker_results import TrackerResults
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.sources.simulator import room
 from tracking_nodes.sources.simulator.simulation import IMAGE_TOPIC, Simulation
-from tracking_nodes.storage.bag_writer import BagWriter
 
 _NODES = ("tracker", "visual_odometry", "loop_closure")
 _TOPICS = ("/tf_static", "/camera_info", "/depth", IMAGE_TOPIC)
@@ -47,7 +47,7 @@ def run(options: Namespace) -> int:
         staged(folder, [*files, "logs"], options.overwrite) as stage,
         tempfile.TemporaryDirectory(prefix="tracking_nodes_") as scratch,
     ):
-        record(simulation, Path(scratch, "recording"))
+        record(simulation, _TOPICS, Path(scratch, "recording"))
         with closing(open_source(Path(scratch, "recording"))) as recording:
             if options.live:
                 from tracking_nodes.cli.live_demo import run_live
@@ -65,11 +65,3 @@ def run(options: Namespace) -> int:
         how = "live, as separate processes over DDS" if options.live else "offline"
         outcome.write(stage, _TITLE, f"Simulated data; nodes run {how}")
     return conclude(outcome, folder)
-
-
-def record(simulation: Simulation, folder: Path) -> None:
-    with closing(BagWriter(folder)) as bag, progress("Simulating") as advance:
-        for entry in simulation.read(_TOPICS):
-            assert entry.topic.kind is not None
-            bag.write(entry.topic.name, entry.decode(entry.topic.kind), entry.time)
-            advance((entry.time - simulation.start) / (simulation.end - simulation.start))

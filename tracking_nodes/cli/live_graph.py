@@ -1,4 +1,4 @@
-"""The live demo's processes: starts the nodes, plays a recording to them, and hears them out."""
+"""Live processes: starts the nodes, plays a recording to them, and hears them out."""
 
 from collections.abc import Callable, Collection
 from pathlib import Path
@@ -53,7 +53,7 @@ class LiveNodes:
     def _until(self, condition: Callable[[], bool], seconds: float) -> None:
         if not self._graph.wait(condition, seconds):
             said = " | ".join(status.message for status in self.statuses.values()) or "nothing"
-            raise ExpectedError(f"the demo did not finish; the nodes say: {said}")
+            raise ExpectedError(f"the run did not finish; the nodes say: {said}")
 
     def _all_reported(self) -> bool:
         for name, process in self._processes.items():

@@ -47,12 +47,7 @@ def _parser() -> argparse.ArgumentParser:
 
     replay = commands.add_parser("replay", help="run nodes on a source, without ROS")
     replay.add_argument("source", help=_SOURCE)
-    replay.add_argument(
-        "--nodes",
-        required=True,
-        type=_names,
-        help="of tracker, visual_odometry, loop_closure and tf_tree",
-    )
+    _add_nodes(replay)
     _add_output(replay)
     _add_parameters(replay)
     replay.add_argument(
@@ -99,6 +94,11 @@ def _add_suites(bench: argparse.ArgumentParser) -> None:
     slam.add_argument("--out", type=Path, metavar="DIR", help="keep the trajectories and truth")
     slam.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
 
+    live = suites.add_parser("live", help="whether real nodes keep up with a source, over DDS")
+    live.add_argument("source", help=_SOURCE)
+    _add_nodes(live)
+    _add_parameters(live)
+
     soak = suites.add_parser("soak", help="their time and memory over a long simulated drive")
     for name, default, meaning in (
         ("frames", 10_000, "to drive"),
@@ -106,6 +106,11 @@ def _add_suites(bench: argparse.ArgumentParser) -> None:
         ("places", 1000, "in the map whose size is measured"),
     ):
         soak.add_argument(f"--{name}", type=_count, default=default, help=f"{meaning} ({default})")
+
+
+def _add_nodes(parser: argparse.ArgumentParser) -> None:
+    nodes = "of tracker, visual_odometry, loop_closure and tf_tree"
+    parser.add_argument("--nodes", required=True, type=_names, help=nodes)
 
 
 def _add_output(parser: argparse.ArgumentParser) -> None:

@@ -9,7 +9,9 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from tracking_nodes.core.errors import DataError
+from tracking_nodes.core.stream.worker_process import WorkerProcess
 from tracking_nodes.core.visual_slam.atlas import Atlas
+from tracking_nodes.core.visual_slam.correction import correct, job_for
 from tracking_nodes.core.visual_slam.loop_closure import LoopClosure, LoopParameters
 from tracking_nodes.evaluation.soak import Soak, render, resident
 from tracking_nodes.sources.simulator.drive import Drive
@@ -27,6 +29,9 @@ class MapSize:
     empty: float
     loaded: float
     peak: float
+    worker_peak: float
+    worker_seconds: float
+    """Of the process that optimises the whole map; CPU time."""
 
 
 def measure_map(places: int, tick: Callable[[], None]) -> MapSize:
@@ -54,6 +59,8 @@ def _repeated(part: Atlas, places: int) -> Atlas:
         if number:
             link = part.links[number % len(part.links)]
             atlas.links.append(replace(link, first=number - 1, second=number))
+            before = atlas.places[number - 1]
+            atlas.places[number].map_from_view = before.locate(link.first_from_second)
     return atlas
 
 
@@ -62,5 +69,8 @@ def _load(path: Path) -> MapSize:
     closure = LoopClosure(LoopParameters())
     empty = resident()
     closure.load(read_map(path))
-    size = path.stat().st_size / 1e6
-    return MapSize(len(closure.atlas.places), size, empty, resident(), resident("VmHWM"))
+    sizes = path.stat().st_size / 1e6, empty, resident(), resident("VmHWM")
+    with closing(WorkerProcess()) as worker:
+        worker.call(correct, (job_for(closure.atlas),))
+        peak = worker.call(resident, ("VmHWM",))
+        return MapSize(len(closure.atlas.places), *sizes, peak, worker.cpu_seconds)

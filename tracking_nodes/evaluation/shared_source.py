@@ -1,14 +1,11 @@
 """One source for several replays that run side by side, with ORB timed on its pictures."""
 
-import time
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
 
-import cv2
-
-from tracking_nodes.core.arrays import to_8bit
 from tracking_nodes.core.stream.readings import Image, Reading
+from tracking_nodes.evaluation.orb_timer import OrbTimer
 from tracking_nodes.sources.simulator.simulation import IMAGE_TOPIC
 from tracking_nodes.sources.source import Entry, Kind, Source
 
@@ -24,13 +21,7 @@ class SharedSource(Source):
         self.start, self.end, self.notes = source.start, source.end, source.notes
         self._source = source
         self._latest: dict[tuple[str, Kind], tuple[int, Reading]] = {}
-        self._orb = cv2.ORB_create(1000)
-        self._orb_seconds: list[float] = []
-
-    @property
-    def orb_ms(self) -> float:
-        """The mean CPU time of `cv2.ORB_create(1000).detectAndCompute` on a grey left picture."""
-        return 1000 * sum(self._orb_seconds) / max(len(self._orb_seconds), 1)
+        self.orb = OrbTimer()
 
     def read(self, topics: Collection[str], start: int = 0) -> Iterator[Entry]:
         for entry in self._source.read(topics, start):
@@ -42,15 +33,5 @@ class SharedSource(Source):
             reading = entry.decode(kind)
             self._latest[key] = entry.time, reading
             if entry.topic.name == IMAGE_TOPIC and isinstance(reading, Image):
-                self._time_orb(reading)
+                self.orb.add(reading)
         return self._latest[key][1]
-
-    def _time_orb(self, image: Image) -> None:
-        pixels = to_8bit(image.pixels)
-        grey = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY) if pixels.ndim == 3 else pixels
-        if not self._orb_seconds:
-            # Odometry is warmed up too.
-            self._orb.detectAndCompute(grey, None)
-        before = time.process_time()
-        self._orb.detectAndCompute(grey, None)
-        self._orb_seconds.append(time.process_time() - before)

@@ -77,7 +77,8 @@ def run_modes(
             turns = Replay(shared, values).turns(folder / mode, carry_on, with_bag=False)
             runs[mode] = stack.enter_context(closing(turns))
         outcomes = _side_by_side(runs)
-    return {mode: _score(outcomes[mode], source, folder / mode, shared.orb_ms) for mode in runs}
+    orb_ms = shared.orb.mean_ms
+    return {mode: _score(outcomes[mode], source, folder / mode, orb_ms) for mode in runs}
 
 
 def _sets_in(folder: Path, seen: set[Path]) -> Iterator[Path]:

@@ -15,6 +15,7 @@ from tracking_nodes.core.stream.readings import Depth, Image
 from tracking_nodes.core.visual_slam.atlas import Atlas
 from tracking_nodes.core.visual_slam.loop_closure import LoopClosure
 from tracking_nodes.core.visual_slam.odometry import VisualOdometry
+from tracking_nodes.evaluation.orb_timer import OrbTimer
 from tracking_nodes.sources.simulator import room
 from tracking_nodes.sources.simulator.drive import Drive
 from tracking_nodes.sources.simulator.rig import Rig
@@ -35,7 +36,8 @@ class Stretch:
     posed: int
     odometry_ms: float
     closure_ms: float
-    """Both are CPU time a frame."""
+    orb_ms: float
+    """All three are CPU time a frame. ORB's, on every tenth, shows how busy the machine was."""
     keyframes: int
     """Those that odometry added."""
     places: int
@@ -67,6 +69,7 @@ class Soak:
         """Gives them new stamps, which follow the last."""
         count = posed = 0
         front = back = 0.0
+        orb = OrbTimer()
         keyframes = self._keyframes()
         for image, depth in frames:
             self._stamp += SECOND // rate
@@ -82,11 +85,14 @@ class Soak:
                     self._closure.add("odometry", estimate.odometry)
             posed += len(list(self._closure.steps()))
             front, back = front + middle - start, back + time.process_time() - middle
+            if count % 10 == 0:
+                orb.add(image)
             count += 1
             tick()
         front, back = (1000 * seconds / max(count, 1) for seconds in (front, back))
         added = self._keyframes() - keyframes
-        return Stretch(count, posed, front, back, added, len(self.atlas.places), resident())
+        places = len(self.atlas.places)
+        return Stretch(count, posed, front, back, orb.mean_ms, added, places, resident())
 
     def close(self) -> None:
         with ExitStack() as stack:

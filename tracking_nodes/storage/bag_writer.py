@@ -36,14 +36,15 @@ _LATCHED = Qos(
 class BagWriter:
     """Use with `contextlib.closing`: the bag is then whole even after an exception."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, compress: bool = True) -> None:
+        self._compress = compress
         self._writer = Writer(folder, version=8, storage_plugin=StoragePlugin.MCAP)
         self._writer.open()
         self._connections: dict[str, Connection] = {}
 
     def write(self, topic: str, reading: Reading, time: int) -> None:
-        """Images go in compressed, on the topic that image_transport would use."""
-        if isinstance(reading, Image | Depth):
+        """Compressed images go on the topic that image_transport would use."""
+        if self._compress and isinstance(reading, Image | Depth):
             message = compressed_message(reading)
             topic = topic_variants(topic, type(reading))[1]
         else:

@@ -3,7 +3,7 @@
 `correct` is a pure function of plain data, for a worker process.
 """
 
-from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,8 @@ _ROUNDS = ((8.0, 4.0, 2.0), (1.5, 1.5), (1.0, 1.0), (1.0, 1.0))
 """The widths of the loss. Surfaces are matched anew before each round."""
 _PARTNERS = 12
 _SHARED = 10
+_SURFACES = 128
+"""Kept at a time: each is twelve times the size of its relief."""
 
 
 class Job(NamedTuple):
@@ -75,19 +77,14 @@ def correct(job: Job) -> Corrected:
     if job.metric:
         _hold_scale(sightings, views, readings, cameras, effects)
     used = np.unique(landmarks * len(poses) + views, return_index=True)[1]
-    believed = bundle.Flaws(effects[used], np.zeros(flaws.COUNT), flaws.scepticism(len(used)))
+    effects = effects[used]
+    believed = bundle.Flaws(effects, np.zeros(flaws.COUNT), flaws.scepticism(len(used)))
     problem = bundle.Problem(
         poses, ~first, cameras, points, views[used], landmarks[used], readings[used], believed
     )
-    sizes = job.views[-1].flaws
+    sizes, overlaps = job.views[-1].flaws, _overlaps(problem, job.views)
     for widths in _ROUNDS:
-        surfaces = {
-            number: _surface(view, sizes)
-            for number, view in enumerate(job.views)
-            if view.relief.size
-        }
-        overlaps = _overlaps(problem, surfaces)
-        bonds = _bonds(problem.world_from_views, surfaces, overlaps) if overlaps else None
+        bonds = _bonds(problem.world_from_views, job.views, sizes, overlaps) if overlaps else None
         adjusted = bundle.adjust(problem._replace(bonds=bonds), widths)
         sizes = adjusted.flaws
         problem = problem._replace(
@@ -101,32 +98,31 @@ def correct(job: Job) -> Corrected:
     return Corrected(poses, scales, kept, np.split(own, np.cumsum(counts)[:-1]))
 
 
-def _surface(view: View, sizes: Array) -> Surface:
-    return Surface(
-        view.pinhole,
-        view.relief,
-        sizes[flaws.BOWL] * view.nearness_noise,
-        matrices.from_vector(view.velocity * view.lag),
-    )
-
-
-def _overlaps(problem: bundle.Problem, surfaces: Mapping[int, Surface]) -> list[tuple[int, int]]:
+def _overlaps(problem: bundle.Problem, views: list[View]) -> list[tuple[int, int]]:
     """For each view with a surface: some others, near and far, that share landmarks with it."""
     sees = coo_matrix((np.ones(len(problem.views)), (problem.views, problem.landmarks))).tocsr()
-    shared, pairs = (sees @ sees.T >= _SHARED).tolil().rows, []
-    for first in (number for number in surfaces if number < len(shared)):
-        others = [other for other in shared[first] if other != first and other in surfaces]
-        count = min(len(others), _PARTNERS)
+    pairs = []
+    for first, shared in enumerate((sees @ sees.T >= _SHARED).tolil().rows):
+        others = [other for other in shared if other != first and views[other].relief.size]
+        count = min(len(others), _PARTNERS) if views[first].relief.size else 0
         pairs += [(first, others[index * len(others) // count]) for index in range(count)]
     return pairs
 
 
 def _bonds(
-    poses: Array, surfaces: Mapping[int, Surface], overlaps: list[tuple[int, int]]
+    poses: Array, views: list[View], sizes: Array, overlaps: list[tuple[int, int]]
 ) -> bundle.Bonds:
+    @lru_cache(_SURFACES)
+    def surface(number: int) -> Surface:
+        view = views[number]
+        bowl = sizes[flaws.BOWL] * view.nearness_noise
+        return Surface(
+            view.pinhole, view.relief, bowl, matrices.from_vector(view.velocity * view.lag)
+        )
+
     first, second = np.array(overlaps).T
     between = matrices.inverse(poses[first]) @ poses[second]
-    pulls = [surfaces[a].pull(surfaces[b], m) for (a, b), m in zip(overlaps, between, strict=True)]
+    pulls = [surface(a).pull(surface(b), m) for (a, b), m in zip(overlaps, between, strict=True)]
     return bundle.Bonds(first, second, *map(np.array, zip(*pulls, strict=True)))
 
 
