@@ -79,7 +79,7 @@ def test_a_lens_that_cannot_be_drawn_is_refused():
 def test_the_image_follows_all_that_goes_with_it():
     simulation = Simulation(seconds=0)
     topics = [entry.topic.name for entry in simulation.read(simulation.topics)]
-    assert topics[-2:] == ["/image", "/scan"]
+    assert topics[-3:] == ["/image", "/scan", "/points"]
     assert len(topics) == 8
 
 

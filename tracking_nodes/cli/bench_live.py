@@ -49,7 +49,7 @@ def run(options: Namespace) -> int:
 
 def _cells(status: Status, recording: Source) -> list[object]:
     inputs = CAPABILITIES[status.node].CAPABILITY.INPUTS
-    (trigger,) = (one for one in inputs if one.role is Role.TRIGGER)
-    topic = recording.topics.get(status.values.get(f"{trigger.name}.topic", ""))
+    names = (status.values.get(f"{one.name}.topic") for one in inputs if one.role is Role.TRIGGER)
+    topic = next((recording.topics[name] for name in names if name in recording.topics), None)
     figures = (status.values[key] for key in ("frames", "dropped", "cpu_ms_mean", "cpu_ms_p95"))
     return [status.node, topic.count if topic else "-", *figures]

@@ -13,9 +13,11 @@ from tracking_nodes.core.stream.readings import (
     Odometry,
     Path,
     Payload,
+    Point,
     PoseEstimate,
     Reading,
     Scan,
+    Solids,
     Transforms,
 )
 from tracking_nodes.messages import (
@@ -28,6 +30,7 @@ from tracking_nodes.messages import (
     payloads,
     poses,
     scans,
+    solids,
     transforms,
 )
 from tracking_nodes.messages.fields import Message
@@ -42,6 +45,8 @@ READERS: dict[type[Reading], dict[str, Callable[[Any], Reading]]] = {
     Scan: {"sensor_msgs/msg/LaserScan": scans.read_scan},
     Cloud: {"sensor_msgs/msg/PointCloud2": clouds.read_cloud},
     Boxes: {"vision_msgs/msg/Detection2DArray": boxes.read_boxes},
+    Solids: {solids.SOLIDS_TYPE: solids.read_solids},
+    Point: {poses.POINT_TYPE: poses.read_point},
     Transforms: {transforms.TF_TYPE: transforms.read_transforms},
     Odometry: {poses.ODOMETRY_TYPE: poses.read_odometry},
     PoseEstimate: {poses.ESTIMATE_TYPE: poses.read_estimate},
@@ -58,6 +63,8 @@ _WRITERS: dict[type[Reading], Callable[[Any], Message]] = {
     Scan: scans.scan_message,
     Cloud: clouds.cloud_message,
     Boxes: boxes.boxes_message,
+    Solids: solids.solids_message,
+    Point: poses.point_message,
     Transforms: transforms.transforms_message,
     Odometry: poses.odometry_message,
     PoseEstimate: poses.estimate_message,

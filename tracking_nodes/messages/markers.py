@@ -5,24 +5,30 @@ from tracking_nodes.messages.fields import Fields, Message, header_fields, vecto
 
 MARKERS_TYPE = "visualization_msgs/msg/MarkerArray"
 
-_SHAPES = {"lines": 5, "points": 8}
-_ADD, _DELETE = 0, 2
+_SHAPES = {"lines": 5, "points": 8, "text": 9}
+_ADD, _DELETE, _DELETE_ALL = 0, 2, 3
 
 
 def markers_message(markers: Markers) -> Message:
     header = header_fields(markers)
-    return Message(MARKERS_TYPE, {"markers": [_fields(one, header) for one in markers.markers]})
+    fields = [{"header": header, "action": _DELETE_ALL}] if markers.complete else []
+    fields += [_fields(one, header) for one in markers.markers]
+    return Message(MARKERS_TYPE, {"markers": fields})
 
 
 def _fields(marker: Marker, header: Fields) -> Fields:
     # RViz warns of a marker without points, and of a scale that its shape does not use.
-    height = marker.size if marker.shape == "points" else 0
-    return {
+    used = {"lines": (1, 0, 0), "points": (1, 1, 0), "text": (0, 0, 1)}[marker.shape]
+    fields = {
         "header": header,
         "ns": marker.name,
+        "id": marker.number,
         "type": _SHAPES[marker.shape],
         "action": _ADD if len(marker.points) else _DELETE,
-        "scale": vector_fields((marker.size, height, 0)),
+        "scale": vector_fields(marker.size * axis for axis in used),
         "color": dict(zip("rgba", (*marker.colour, 1), strict=True)),
-        "points": [vector_fields(point) for point in marker.points.tolist()],
     }
+    points = [vector_fields(point) for point in marker.points.tolist()]
+    if marker.shape == "text":
+        return {**fields, "text": marker.text, "pose": {"position": points[0]}}
+    return {**fields, "points": points}

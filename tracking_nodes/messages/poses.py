@@ -1,4 +1,4 @@
-"""nav_msgs/Odometry, nav_msgs/Path and geometry_msgs/PoseWithCovarianceStamped."""
+"""nav_msgs' Odometry and Path, and geometry_msgs' PoseWithCovarianceStamped and PointStamped."""
 
 import math
 from typing import Any
@@ -8,7 +8,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.geometry.pose import Pose
-from tracking_nodes.core.stream.readings import Odometry, Path, PoseEstimate
+from tracking_nodes.core.stream.readings import Odometry, Path, Point, PoseEstimate
 from tracking_nodes.messages.fields import (
     Fields,
     Message,
@@ -22,6 +22,7 @@ from tracking_nodes.messages.fields import (
 ODOMETRY_TYPE = "nav_msgs/msg/Odometry"
 ESTIMATE_TYPE = "geometry_msgs/msg/PoseWithCovarianceStamped"
 PATH_TYPE = "nav_msgs/msg/Path"
+POINT_TYPE = "geometry_msgs/msg/PointStamped"
 
 
 def read_odometry(message: Any) -> Odometry:
@@ -29,7 +30,7 @@ def read_odometry(message: Any) -> Odometry:
     return Odometry(
         *read_header(message),
         frame_name(message.child_frame_id),
-        _pose(message.pose.pose),
+        read_pose(message.pose.pose),
         _covariance(message.pose),
         np.array([linear.x, linear.y, linear.z, angular.x, angular.y, angular.z]),
         _covariance(message.twist),
@@ -41,7 +42,7 @@ def odometry_message(odometry: Odometry) -> Message:
     fields = {
         "header": header_fields(odometry),
         "child_frame_id": odometry.child,
-        "pose": {"pose": _pose_fields(odometry.pose), "covariance": odometry.pose_covariance},
+        "pose": {"pose": pose_fields(odometry.pose), "covariance": odometry.pose_covariance},
         "twist": {
             "twist": {"linear": linear, "angular": angular},
             "covariance": odometry.twist_covariance,
@@ -51,11 +52,13 @@ def odometry_message(odometry: Odometry) -> Message:
 
 
 def read_estimate(message: Any) -> PoseEstimate:
-    return PoseEstimate(*read_header(message), _pose(message.pose.pose), _covariance(message.pose))
+    return PoseEstimate(
+        *read_header(message), read_pose(message.pose.pose), _covariance(message.pose)
+    )
 
 
 def estimate_message(estimate: PoseEstimate) -> Message:
-    pose = {"pose": _pose_fields(estimate.pose), "covariance": estimate.covariance}
+    pose = {"pose": pose_fields(estimate.pose), "covariance": estimate.covariance}
     return Message(ESTIMATE_TYPE, {"header": header_fields(estimate), "pose": pose})
 
 
@@ -63,14 +66,25 @@ def path_message(path: Path) -> Message:
     poses = [
         {
             "header": {"stamp": time_fields(int(stamp)), "frame_id": path.frame},
-            "pose": _pose_fields(Pose.from_matrix(matrix)),
+            "pose": pose_fields(Pose.from_matrix(matrix)),
         }
         for stamp, matrix in zip(path.stamps, path.poses, strict=True)
     ]
     return Message(PATH_TYPE, {"header": header_fields(path), "poses": poses})
 
 
-def _pose(message: Any) -> Pose:
+def read_point(message: Any) -> Point:
+    xyz = message.point.x, message.point.y, message.point.z
+    if not all(map(math.isfinite, xyz)):
+        raise DataError("the point holds NaN or infinity; check its publisher")
+    return Point(*read_header(message), xyz)
+
+
+def point_message(point: Point) -> Message:
+    return Message(POINT_TYPE, {"header": header_fields(point), "point": vector_fields(point.xyz)})
+
+
+def read_pose(message: Any) -> Pose:
     p, q = message.position, message.orientation
     xyz, xyzw = (p.x, p.y, p.z), (q.x, q.y, q.z, q.w)
     if not all(map(math.isfinite, (*xyz, *xyzw))):
@@ -87,7 +101,7 @@ def _covariance(message: Any) -> Array:
     return np.array(message.covariance, float).reshape(6, 6)
 
 
-def _pose_fields(pose: Pose) -> Fields:
+def pose_fields(pose: Pose) -> Fields:
     return {
         "position": vector_fields(pose.translation),
         "orientation": dict(zip("xyzw", pose.rotation, strict=True)),

@@ -3,9 +3,9 @@
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.geometry.body import UNSCALED
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.stream.readings import Odometry
-from tracking_nodes.core.visual_slam.body import UNSCALED
 
 
 class PoseLog:

@@ -7,7 +7,7 @@ from typing import Any
 
 from tracking_nodes.core.errors import ParameterError
 from tracking_nodes.core.parameters import suggest
-from tracking_nodes.core.stream.inputs import Input
+from tracking_nodes.core.stream.inputs import Input, Role
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import Depth, Payload, Reading
 from tracking_nodes.messages.convert import READERS, topic_variants
@@ -53,13 +53,22 @@ class Wiring:
     def connect(self) -> dict[Input, str]:
         """Connects the inputs that no file feeds, and returns their topics."""
         capability = self.pipeline.capability
+        triggers = [one for one in capability.INPUTS if one.role is Role.TRIGGER]
+        trigger = max(triggers, key=self._likelihood)
         for one in capability.INPUTS:
+            if one in triggers and one is not trigger:
+                continue
             if one.name not in capability.topics and (topic := self._choose(one)):
                 self._chosen[one.name] = topic
                 self.pipeline.connect(one.name, topic)
         return {
             one: self._chosen[one.name] for one in capability.INPUTS if one.name in self._chosen
         }
+
+    def _likelihood(self, one: Input) -> tuple[bool, bool, bool]:
+        """Ranks triggers that stand in for each other: by remap, then by name, then by type."""
+        names = [topic.name for topic in self.source.topics.values() if self._reads(one, topic)]
+        return one.topic in self.remaps, f"/{one.topic}" in names, bool(names)
 
     def _choose(self, one: Input) -> str | None:
         """The remapped topic, else by its partner's name or its own, else the only one to fit."""
@@ -145,7 +154,11 @@ class Wiring:
         return aligned if len(aligned) == 1 else fitting
 
     def _why_none(self, one: Input) -> str:
-        lack = f"{self.source.name} has no {one.kind.__name__} topic for {one.topic}"
+        triggers = [it for it in self.pipeline.capability.INPUTS if it.role is Role.TRIGGER]
+        wanted = triggers if one in triggers else [one]
+        lack = f"{self.source.name} has " + " and ".join(
+            f"no {it.kind.__name__} topic for {it.topic}" for it in wanted
+        )
         node = self.pipeline.capability.NAME
         if producer := self.absent.get(f"/{one.topic}"):
             return f"{lack}, which {node} needs; add {producer} to --nodes"

@@ -100,16 +100,18 @@ class TransformTree:
         history = self._edges.get(child)
         return None if history is None or history.static else history.stamps[-1]
 
-    def known_until(self, target: str, source: str) -> int | None:
-        """The last stamp at which the chain is known. None if it is static or there is none."""
+    def span(self, target: str, source: str) -> tuple[int, int] | None:
+        """The first and last stamp at which the chain is known. None if it is static or absent."""
         try:
             above_target, above_source = self.ancestry(target), self.ancestry(source)
         except TransformError:
             return None
         if above_target[-1] != above_source[-1]:
             return None
-        stamps = map(self.newest, set(above_target) ^ set(above_source))
-        return min((stamp for stamp in stamps if stamp is not None), default=None)
+        edges = (self._edges[child] for child in set(above_target) ^ set(above_source))
+        if not (moving := [history.stamps for history in edges if not history.static]):
+            return None
+        return max(stamps[0] for stamps in moving), min(stamps[-1] for stamps in moving)
 
     def ancestry(self, frame: str) -> list[str]:
         """`frame` first and its root last. Raises TransformError if TF has a loop there."""

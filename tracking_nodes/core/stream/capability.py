@@ -64,6 +64,10 @@ class Capability(ABC, Generic[Result]):
         """Lookups that a step can do without. They are waited for only while merely late."""
         return []
 
+    def last_moment(self, trigger: Any, readings: Mapping[str, Any]) -> int:
+        """The stamp up to which those are wanted, such as the end of a sweep."""
+        return trigger.stamp
+
     def ignores(self, name: str) -> bool:
         """Whether this input is of no use at present, and so is neither awaited nor decoded."""
         return False

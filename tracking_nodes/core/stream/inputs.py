@@ -15,7 +15,7 @@ EVENT_QUEUE = 1000
 
 class Role(Enum):
     TRIGGER = auto()
-    """Each reading starts one step. A capability has exactly one."""
+    """Each reading starts one step. Of several triggers, all but one must be ignored."""
     MATCHED = auto()
     """The reading nearest in stamp to the trigger's."""
     LATEST = auto()

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from tracking_nodes.core.errors import ExpectedError, TransformError
@@ -9,7 +10,7 @@ from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.channel import Channel
-from tracking_nodes.core.stream.inputs import Bundle, Role, WaitParameters
+from tracking_nodes.core.stream.inputs import Bundle, Input, Role, WaitParameters
 from tracking_nodes.core.stream.readings import Reading
 from tracking_nodes.core.stream.timeline import REWIND, Order
 
@@ -32,12 +33,13 @@ class Matcher:
         self.dropped = 0
         self.obstacle = ""
         """Why the last trigger was given up, until one gets through again."""
-        (self.trigger,) = (one for one in capability.INPUTS if one.role is Role.TRIGGER)
         self._capability = capability
         self._begun = False
-        self._triggers = self.channels[self.trigger.name]
-        self._pending = self._triggers.queue
         self._ready: deque[Bundle] = deque()
+
+    @property
+    def trigger(self) -> Input:
+        return self._triggers.spec
 
     def add(self, name: str, reading: Reading) -> bool:
         """Takes a reading in. True if it showed that the trigger's time has rewound."""
@@ -100,6 +102,15 @@ class Matcher:
             for name, channel in self.channels.items()
             if channel.spec.role in roles and not self._capability.ignores(name)
         ]
+
+    @property
+    def _triggers(self) -> Channel:
+        (channel,) = self.heeded(Role.TRIGGER)
+        return channel
+
+    @property
+    def _pending(self) -> deque[Reading]:
+        return self._triggers.queue
 
     @property
     def _expiry(self) -> int:
@@ -182,13 +193,12 @@ class Matcher:
             for frames in self._capability.transforms_needed(trigger, readings)
         }
         for frames in self._capability.transforms_wanted(trigger, readings):
-            try:
+            if patient and (known := self.tree.span(*frames)):
+                last = self._capability.last_moment(trigger, readings)
+                if 0 < last - known[1] < nanoseconds(self.parameters.max_wait):
+                    raise _NotReadyError(f"TF from {frames[1]} to {frames[0]} is late")
+            with suppress(TransformError):
                 found[frames] = self.tree.lookup(*frames, trigger.stamp)
-            except TransformError:
-                end = self.tree.known_until(*frames) if patient else None
-                longest = nanoseconds(self.parameters.max_wait)
-                if end is not None and 0 < trigger.stamp - end < longest:
-                    raise
         return found
 
     def _events(self, stamp: int) -> dict[str, tuple[Reading, ...]]:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.box import Box
-from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.geometry.pose import Pose, Vector
 from tracking_nodes.core.geometry.transform_tree import Edge
 
 
@@ -56,6 +56,12 @@ class Scan(Reading):
 class Cloud(Reading):
     points: Array
     """A flat structured array with the sender's own fields, x, y and z among them."""
+    sent: int | None = None
+    """The stamp before any offset, on the clock of the points' own times. By default `stamp`."""
+
+    def __post_init__(self) -> None:
+        if self.sent is None:
+            object.__setattr__(self, "sent", self.stamp)
 
 
 @dataclass(frozen=True)
@@ -69,6 +75,29 @@ class Detection:
 @dataclass(frozen=True, eq=False)
 class Boxes(Reading):
     detections: tuple[Detection, ...]
+
+
+@dataclass(frozen=True)
+class Solid:
+    """A box in space, whose length, width and height lie along the axes of `pose`."""
+
+    pose: Pose
+    size: Vector
+    score: float = 1.0
+    label: str = ""
+    id: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Solids(Reading):
+    solids: tuple[Solid, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Point(Reading):
+    """RViz stamps one with its own clock."""
+
+    xyz: Vector
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,18 +136,22 @@ class Path(Reading):
 @dataclass(frozen=True, eq=False)
 class Marker:
     name: str
-    """It replaces the last marker of this name, or removes it if there are no points."""
-    shape: Literal["lines", "points"]
+    """It replaces the last marker of this name and number, or removes it if there are no points."""
+    shape: Literal["lines", "points", "text"]
     points: Array
-    """(n, 3). Each two in a row are the ends of one line."""
+    """(n, 3). Each two in a row are the ends of one line. Text stands at the first."""
     colour: tuple[float, float, float]
     """Red, green and blue, from 0 to 1."""
     size: float
+    number: int = 0
+    text: str = ""
 
 
 @dataclass(frozen=True, eq=False)
 class Markers(Reading):
     markers: tuple[Marker, ...]
+    complete: bool = False
+    """Whether all earlier markers on the topic are removed."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tracking_nodes.core.errors import DataError
+from tracking_nodes.core.geometry.body import UNSCALED, Body, find_body
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.health import Finding, Level
@@ -16,7 +17,6 @@ from tracking_nodes.core.stream.inputs import Bundle, Input, Role
 from tracking_nodes.core.stream.readings import Odometry, Payload, PoseEstimate
 from tracking_nodes.core.visual_slam import places, two_view_check
 from tracking_nodes.core.visual_slam.atlas import Atlas
-from tracking_nodes.core.visual_slam.body import UNSCALED, Body, find_body
 from tracking_nodes.core.visual_slam.correction import correct, job_for
 from tracking_nodes.core.visual_slam.fixes import Fix
 from tracking_nodes.core.visual_slam.keyframe import Keyframe, decode

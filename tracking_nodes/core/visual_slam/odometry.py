@@ -11,6 +11,7 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import TransformError
+from tracking_nodes.core.geometry.body import UNSCALED, Body, find_body
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.health import Finding, Level
@@ -20,7 +21,6 @@ from tracking_nodes.core.stream.background import Background
 from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.inputs import Bundle, Input, Role
 from tracking_nodes.core.stream.readings import CameraInfo, Depth, Image, Odometry, Payload
-from tracking_nodes.core.visual_slam.body import UNSCALED, Body, find_body
 from tracking_nodes.core.visual_slam.camera_inputs import MONO, RGBD, STEREO, CameraInputs
 from tracking_nodes.core.visual_slam.front_end import Hindrance
 from tracking_nodes.core.visual_slam.keyframe import encode

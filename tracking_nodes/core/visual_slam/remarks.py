@@ -1,8 +1,8 @@
 """Warnings about a camera set-up that works, but perhaps not as its user thinks."""
 
+from tracking_nodes.core.geometry.body import Body
 from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.stream.inputs import Bundle
-from tracking_nodes.core.visual_slam.body import Body
 from tracking_nodes.core.visual_slam.rig import Rig
 from tracking_nodes.core.visual_slam.run import WHEELS
 

@@ -1,4 +1,4 @@
-"""The simulated stereo camera: where it sits, and its lenses."""
+"""The simulated sensors: where they sit, and the stereo camera's lenses."""
 
 from dataclasses import dataclass
 
@@ -11,11 +11,13 @@ from tracking_nodes.core.geometry.pinhole import Pinhole
 from tracking_nodes.core.geometry.pose import Pose, Vector
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stream.readings import CameraInfo
+from tracking_nodes.sources.simulator import lidar
 from tracking_nodes.sources.simulator.robot import MOUNTS, OPTICAL
 
 RIGHT_OPTICAL = "right_camera_optical_frame"
 
 _TERMS = {"plumb_bob": 5, "equidistant": 4}
+_LIDAR_MOUNT = Pose((0.0, 0.0, 0.8))
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Rig:
     baseline: float = 0.12
     right_turn: Vector = (0.0, 0.0, 0.0)
     """Roll, pitch and yaw of the right camera. With any, only TF holds the baseline, not P."""
+    lidar_mount: Pose = _LIDAR_MOUNT
+    """`base_link_from_lidar`"""
 
     def __post_init__(self) -> None:
         if len(self.distortion) > _TERMS.get(self.model, -1):
@@ -48,7 +52,8 @@ class Rig:
         base, laser, link, optical = MOUNTS
         right = Pose.from_rpy((0, -self.baseline, 0), self.right_turn) @ optical.parent_from_child
         camera = Edge(link.parent, link.child, self.mount)
-        return base, laser, camera, optical, Edge(link.child, RIGHT_OPTICAL, right)
+        top = Edge(link.parent, lidar.FRAME, self.lidar_mount)
+        return base, laser, camera, optical, Edge(link.child, RIGHT_OPTICAL, right), top
 
     def calibration(self, frame: str, stamp: int) -> CameraInfo:
         k = self.pinhole.k

@@ -11,9 +11,17 @@ from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stamps import SECOND, nanoseconds
-from tracking_nodes.core.stream.readings import CameraInfo, Depth, Image, Reading, Scan, Transforms
+from tracking_nodes.core.stream.readings import (
+    CameraInfo,
+    Cloud,
+    Depth,
+    Image,
+    Reading,
+    Scan,
+    Transforms,
+)
 from tracking_nodes.messages.convert import message_type
-from tracking_nodes.sources.simulator import camera, robot, scanner
+from tracking_nodes.sources.simulator import camera, lidar, robot, scanner
 from tracking_nodes.sources.simulator.drive import DRIVES, Drive
 from tracking_nodes.sources.simulator.people import person
 from tracking_nodes.sources.simulator.rig import RIGHT_OPTICAL
@@ -57,6 +65,7 @@ class Simulation(Source):
             "/right/image": _Sensor(Image, frames, partial(self._colour, right)),
             IMAGE_TOPIC: _Sensor(Image, frames, partial(self._colour, left)),
             "/scan": _Sensor(Scan, self._stamps(_SCAN_RATE), self._scan),
+            "/points": _Sensor(Cloud, self._stamps(lidar.RATE), self._sweep),
         }
         self.topics = {
             name: Topic(name, message_type(sensor.kind), len(sensor.stamps), sensor.kind)
@@ -82,10 +91,13 @@ class Simulation(Source):
         """`scene_from_frame`, at any stamp."""
         return self._drive.path(_time(stamp)) @ mounted(self._drive.rig.mounts, robot.BASE, frame)
 
+    def true_cart(self, stamp: int) -> Shape:
+        assert isinstance(self._scene, Room)
+        return self._scene.target(_time(stamp))
+
     def true_box(self, stamp: int) -> Box:
         """The room's cart in the image: for scoring, and as the box that a user would draw."""
-        assert isinstance(self._scene, Room)
-        cart, pose = self._scene.target(_time(stamp)), self.true_pose(robot.OPTICAL, stamp)
+        cart, pose = self.true_cart(stamp), self.true_pose(robot.OPTICAL, stamp)
         return camera.box_round(cart, pose, self._drive.rig.pinhole)
 
     @cached_property
@@ -137,10 +149,18 @@ class Simulation(Source):
         metres = self._camera.depth(view, np.random.default_rng([1, stamp]))
         return Depth(stamp, robot.OPTICAL, metres)
 
+    def _shapes(self, stamp: int) -> list[Shape]:
+        return self._scene.fixed + [part for parts in self._movers(stamp) for part in parts]
+
     def _scan(self, stamp: int) -> Scan:
-        shapes = self._scene.fixed + [part for parts in self._movers(stamp) for part in parts]
         pose = self.true_pose(scanner.FRAME, stamp)
-        return scanner.scan(shapes, pose, stamp, np.random.default_rng([2, stamp]))
+        return scanner.scan(self._shapes(stamp), pose, stamp, np.random.default_rng([2, stamp]))
+
+    def _sweep(self, stamp: int) -> Cloud:
+        """What moves stands still for it, as in the middle of the turn."""
+        shapes = self._shapes(stamp + SECOND // (2 * lidar.RATE))
+        pose = partial(self.true_pose, lidar.FRAME)
+        return lidar.sweep(shapes, pose, stamp, np.random.default_rng([4, stamp]))
 
 
 @lru_cache(maxsize=1)

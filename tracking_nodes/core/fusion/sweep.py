@@ -1,0 +1,91 @@
+"""One turn of a 3D LiDAR or a planar scanner, as positions and the moments of their measurement."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stream.readings import Cloud, Scan
+
+UNITS = {"seconds": 1.0, "milliseconds": 1e-3, "microseconds": 1e-6, "nanoseconds": 1e-9}
+AUTO, OFF, REVERSED = "auto", "off", "reversed"
+
+_TIME_FIELDS = ("time", "t", "timestamp", "time_stamp", "offset_time")
+_LONGEST = 1.0
+"""Seconds that a sweep may last, and may lie from its stamp."""
+_SHORTEST = 1e-3
+
+
+class Sweep(NamedTuple):
+    points: Array
+    """(n, 3) float32 in the sensor's frame: the returns, and nothing that stands for a miss."""
+    times: Array | None
+    """(n,) float32 seconds after the stamp. None if they are not known."""
+    planar: bool
+    remark: str = ""
+    """Why the times that it has cannot be used."""
+
+
+def read_sweep(reading: Cloud | Scan, point_time: str = AUTO) -> Sweep:
+    """`point_time` is `auto`, `off`, one of `UNITS` for a cloud, or `reversed` for a scan."""
+    if isinstance(reading, Scan):
+        return _from_scan(reading, point_time)
+    fields = reading.points
+    x, y, z = axes = [fields[name].astype(np.float32) for name in "xyz"]
+    with np.errstate(over="ignore", invalid="ignore"):
+        squares = x * x + y * y + z * z
+    # Ouster and Livox send the origin for a miss, and others NaN.
+    valid = (squares > 0) & (squares < np.inf)
+    kept = slice(None) if valid.all() else valid
+    points = np.stack([axis[kept] for axis in axes], axis=1)
+    planar = not points[:, 2].any()
+    name = next((name for name in _TIME_FIELDS if name in (fields.dtype.names or ())), None)
+    if name is None or point_time == OFF or not len(points):
+        return Sweep(points, None, planar)
+    values = fields[name][kept]
+    if values.ndim == 1 and values.min() == values.max():
+        return Sweep(points, None, planar)
+    times = _seconds(values, (reading.sent or 0) / SECOND, UNITS.get(point_time))
+    if times is None:
+        remark = (
+            f"the cloud's {name} field runs from {values.min():.12g} to {values.max():.12g}, which "
+            "is no sweep's time, so motion within sweeps is not corrected; check point_time"
+        )
+        return Sweep(points, None, planar, remark)
+    return Sweep(points, times.astype(np.float32), planar)
+
+
+def _from_scan(scan: Scan, point_time: str) -> Sweep:
+    ranges = scan.ranges
+    valid = np.isfinite(ranges) & (ranges > 0) & (ranges >= scan.range_min)
+    (rays,) = np.nonzero(valid & (ranges <= scan.range_max))
+    angles = scan.angle_min + rays * scan.angle_increment
+    points = np.zeros((len(rays), 3), np.float32)
+    points[:, 0], points[:, 1] = ranges[rays] * np.cos(angles), ranges[rays] * np.sin(angles)
+    if point_time == OFF or not scan.time_increment or not len(rays):
+        return Sweep(points, None, planar=True)
+    if not abs(scan.time_increment) * len(ranges) <= _LONGEST:
+        remark = (
+            f"the scan's time_increment of {scan.time_increment:g} s is too long for "
+            f"{len(ranges)} rays, so motion within scans is not corrected; check its driver"
+        )
+        return Sweep(points, None, True, remark)
+    order = len(ranges) - 1 - rays if point_time == REVERSED else rays
+    return Sweep(points, (order * scan.time_increment).astype(np.float32), planar=True)
+
+
+def _seconds(values: Array, stamp: float, given: float | None) -> Array | None:
+    """Drivers share field names but not units, so the unit is the one that makes a sweep of it."""
+    first, last = float(values.min()), float(values.max())
+    units = [given] if given else list(UNITS.values())
+    if values.dtype.kind != "f" and not given:
+        units.reverse()
+    unit = next((unit for unit in units if _SHORTEST <= (last - first) * unit <= _LONGEST), None)
+    if unit is None or values.ndim != 1 or np.spacing(values.max()) * unit > _SHORTEST:
+        return None
+    start = first * unit
+    if abs(start) > _LONGEST:
+        # Absolute times. On another clock than the stamp's, the sweep is taken to start with it.
+        start = start - stamp if abs(start - stamp) <= _LONGEST else 0.0
+    return (values.astype(float) - first) * unit + start
