@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from tracking_nodes.sources.simulator import ring, room, twins
+from tracking_nodes.sources.simulator import chessboard, ring, room, twins
 from tracking_nodes.sources.simulator.rig import Rig
 from tracking_nodes.sources.simulator.route import Motion
 from tracking_nodes.sources.simulator.scene import Scene
@@ -31,5 +31,12 @@ DRIVES = {
         Drive(),
         Drive(ring.path, ring.SECONDS, scene=ring.Ring, name="sim:ring"),
         Drive(twins.path, twins.SECONDS, scene=twins.Twins, name="sim:twins"),
+        Drive(
+            chessboard.path,
+            chessboard.Showing().seconds,
+            Rig(rate=6),
+            scene=chessboard.Showing(),
+            name="sim:chessboard",
+        ),
     )
 }

@@ -112,6 +112,13 @@ def cast_edges(
 @kernel
 def _local(shape: Any, x: float, y: float, z: float) -> Triple:
     """A vector in the frame where the shape spans -1 to 1 on every axis."""
+    if shape.tilted:
+        axes = shape.axes
+        return (
+            (axes[0, 0] * x + axes[0, 1] * y + axes[0, 2] * z) / shape.half[0],
+            (axes[1, 0] * x + axes[1, 1] * y + axes[1, 2] * z) / shape.half[1],
+            (axes[2, 0] * x + axes[2, 1] * y + axes[2, 2] * z) / shape.half[2],
+        )
     return (
         (shape.cos * x + shape.sin * y) / shape.half[0],
         (shape.cos * y - shape.sin * x) / shape.half[1],
@@ -239,7 +246,7 @@ def _surface(shape: Any, point: Triple) -> tuple[Triple, float, float, float, fl
     hx, hy, hz = shape.half[0], shape.half[1], shape.half[2]
     v, height = (1 - z) / 2, 2 * hz
     if shape.form <= _CYLINDER and abs(z) > 1 - 1e-7:
-        return (0.0, 0.0, z), (1 + x) / 2, (1 - y) / 2, 2 * hx, 2 * hy
+        return _outward(shape, 0.0, 0.0, z), (1 + x) / 2, (1 - y) / 2, 2 * hx, 2 * hy
     if shape.form != _BOX:
         nx, ny, nz = x / hx, y / hy, 0.0 if shape.form == _CYLINDER else z / hz
         u, width = math.atan2(y, x) / (2 * math.pi) + 0.5, math.pi * (hx + hy)
@@ -248,11 +255,17 @@ def _surface(shape: Any, point: Triple) -> tuple[Triple, float, float, float, fl
     else:
         nx, ny, nz, u, width = 0.0, y, 0.0, (1 - x * y) / 2, 2 * hx
     length = math.sqrt(nx * nx + ny * ny + nz * nz)
-    nx, ny, nz = nx / length, ny / length, nz / length
-    return (
-        (shape.cos * nx - shape.sin * ny, shape.sin * nx + shape.cos * ny, nz),
-        u,
-        v,
-        width,
-        height,
-    )
+    return _outward(shape, nx / length, ny / length, nz / length), u, v, width, height
+
+
+@kernel
+def _outward(shape: Any, x: float, y: float, z: float) -> Triple:
+    """A direction along the shape's own axes, in the room."""
+    if shape.tilted:
+        axes = shape.axes
+        return (
+            axes[0, 0] * x + axes[1, 0] * y + axes[2, 0] * z,
+            axes[0, 1] * x + axes[1, 1] * y + axes[2, 1] * z,
+            axes[0, 2] * x + axes[1, 2] * y + axes[2, 2] * z,
+        )
+    return shape.cos * x - shape.sin * y, shape.sin * x + shape.cos * y, z

@@ -36,6 +36,8 @@ class Rig:
     """Roll, pitch and yaw of the right camera. With any, only TF holds the baseline, not P."""
     lidar_mount: Pose = _LIDAR_MOUNT
     """`base_link_from_lidar`"""
+    laser_mount: Pose = MOUNTS[1].parent_from_child
+    """`base_link_from_laser`"""
 
     def __post_init__(self) -> None:
         if len(self.distortion) > _TERMS.get(self.model, -1):
@@ -53,7 +55,8 @@ class Rig:
         right = Pose.from_rpy((0, -self.baseline, 0), self.right_turn) @ optical.parent_from_child
         camera = Edge(link.parent, link.child, self.mount)
         top = Edge(link.parent, lidar.FRAME, self.lidar_mount)
-        return base, laser, camera, optical, Edge(link.child, RIGHT_OPTICAL, right), top
+        low = Edge(laser.parent, laser.child, self.laser_mount)
+        return base, low, camera, optical, Edge(link.child, RIGHT_OPTICAL, right), top
 
     def calibration(self, frame: str, stamp: int) -> CameraInfo:
         k = self.pinhole.k
