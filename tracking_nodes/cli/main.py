@@ -13,7 +13,7 @@ INTERRUPTED = 130
 
 _SOURCE = (
     "a ROS 2 or ROS 1 bag, a video, a folder of images, a TUM, KITTI or EuRoC folder, "
-    "sim:room, sim:ring or sim:twins"
+    "sim:room, sim:ring, sim:twins or sim:chessboard"
 )
 
 
@@ -75,8 +75,43 @@ def _parser() -> argparse.ArgumentParser:
     maps.add_argument("file", type=Path, metavar="FILE", help="on the machine that runs the node")
     maps.add_argument("--node", default="loop_closure", metavar="NAME", help="with its namespace")
 
+    _add_calibrations(commands.add_parser("calibrate", help="find where sensors are mounted"))
     _add_suites(commands.add_parser("bench", help="measure accuracy, speed and memory"))
     return parser
+
+
+def _add_calibrations(calibrate: argparse.ArgumentParser) -> None:
+    kinds = calibrate.add_subparsers(dest="kind", required=True)
+    pair = kinds.add_parser("lidar-camera", help="from a chessboard held still in several poses")
+    pair.add_argument("source", help="a recording of both sensors, or sim:chessboard")
+    pair.add_argument(
+        "--board", required=True, type=_grid, metavar="8x6", help="inner corners, across and down"
+    )
+    pair.add_argument(
+        "--square", required=True, type=float, metavar="METRES", help="the side of one square"
+    )
+    pair.add_argument(
+        "--out", type=Path, default=Path("mounts.yaml"), metavar="FILE", help="default: mounts.yaml"
+    )
+    pair.add_argument(
+        "--overwrite", action="store_true", help="update FILE if it exists; its other mounts stay"
+    )
+    pair.add_argument(
+        "-r",
+        dest="remaps",
+        action="append",
+        default=[],
+        metavar="INPUT:=TOPIC",
+        help="choose the topic of image, camera_info, and points or scan",
+    )
+    pair.add_argument(
+        "-p",
+        dest="assignments",
+        action="append",
+        default=[],
+        metavar="calibrate.NAME:=VALUE",
+        help="set one parameter, such as calibrate.camera_info.file:=camera.yaml",
+    )
 
 
 def _add_suites(bench: argparse.ArgumentParser) -> None:
@@ -138,6 +173,13 @@ def _count(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise argparse.ArgumentTypeError(f"{text} is not a whole number from 1 up")
     return int(text)
+
+
+def _grid(text: str) -> tuple[int, int]:
+    across, _, down = text.lower().partition("x")
+    if not (across.isdecimal() and down.isdecimal()):
+        raise argparse.ArgumentTypeError(f"{text} is not two counts of inner corners, such as 8x6")
+    return int(across), int(down)
 
 
 def _seconds(text: str) -> float:
