@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 from setuptools import find_packages, setup
 
 NAME = "tracking_nodes"
-NODES = ["loop_closure", "player", "tf_tree", "tracker", "visual_odometry"]
+NODES = ["fusion", "loop_closure", "player", "tf_tree", "tracker", "visual_odometry"]
 
 # `colcon build --symlink-install` runs this file through a link in another folder.
 source = Path(__file__).resolve().parent

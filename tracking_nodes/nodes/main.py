@@ -6,6 +6,10 @@ import signal
 import sys
 
 
+def fusion() -> int:
+    return _run("fusion", "FusionNode")
+
+
 def loop_closure() -> int:
     return _run("loop_closure", "LoopClosureNode")
 

@@ -13,6 +13,7 @@ from tracking_nodes.core.parameters import Spec, suggest
 from tracking_nodes.core.stream.readings import Reading, Transforms
 from tracking_nodes.messages.transforms import is_static
 from tracking_nodes.replay.chain import ReplayNode, chain
+from tracking_nodes.replay.fusion_results import FusionResults
 from tracking_nodes.replay.loop_results import LoopResults
 from tracking_nodes.replay.odometry_results import OdometryResults
 from tracking_nodes.replay.outcome import Outcome
@@ -28,6 +29,7 @@ CAPABILITIES: dict[str, type[Results]] = {
     "tracker": TrackerResults,
     "visual_odometry": OdometryResults,
     "loop_closure": LoopResults,
+    "fusion": FusionResults,
 }
 _TREE = "tf_tree"
 
@@ -59,6 +61,9 @@ class Replay:
         wanted = {topic.name for topic in source.topics.values() if topic.kind is Transforms}
         for node in self._nodes:
             wanted |= {topic for one, topic in node.topics.items() if one not in node.producers}
+        if "visual_odometry" in values and source.true_edges:
+            skip_frames = [*skip_frames, *source.true_edges]
+            source.note("the odometry on /tf is left out: visual_odometry is scored against it")
         self._playback = Playback(source, wanted, start, skip_frames)
         self._tree = TreeReplay(values[_TREE], self._playback.start) if _TREE in values else None
         self._notes: dict[str, str] = {}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.geometry.trajectory import Trajectory
-from tracking_nodes.core.stream.readings import Reading
+from tracking_nodes.core.stream.readings import Reading, Solids
 
 Kind = type[Reading]
 
@@ -45,6 +45,10 @@ class Source(ABC):
         self.end = 0
         self.notes: list[str] = []
         """What a user should know, such as that the file is cut short. Reading may add some."""
+        self.labels: list[Solids] = []
+        """The true objects of each sweep, if known. For scoring, never for nodes."""
+        self.true_edges: tuple[str, ...] = ()
+        """Child frames whose edges on `/tf` are what `truth` returns."""
 
     @abstractmethod
     def read(self, topics: Collection[str], start: int = 0) -> Iterator[Entry]:

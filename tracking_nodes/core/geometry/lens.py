@@ -1,5 +1,7 @@
 """A real camera: a pinhole behind one of the three standard distortion models."""
 
+import re
+
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
@@ -81,6 +83,21 @@ class Lens:
             determinant = ux * vy - uy * vx
             x, y = x + (vy * du - uy * dv) / determinant, y + (ux * dv - vx * du) / determinant
         return x, y
+
+
+def is_rectified(images: str, topic: str) -> bool:
+    """For a parameter that is `raw`, `rectified`, or `auto`, which goes by the topic's name."""
+    return "rect" in re.split("[/_]|ified", topic) if images == "auto" else images == "rectified"
+
+
+def same_calibration(a: CameraInfo, b: CameraInfo) -> bool:
+    """Whether everything but the stamp is equal."""
+    return a is b or _calibration(a) == _calibration(b)
+
+
+def _calibration(info: CameraInfo) -> tuple[object, ...]:
+    numbers = (matrix.tobytes() for matrix in (info.k, info.d, info.r, info.p))
+    return info.frame, info.width, info.height, info.model, *numbers
 
 
 def _pinhole(info: CameraInfo, rectified: bool) -> Pinhole:

@@ -2,7 +2,7 @@
 
 import cv2
 
-from tracking_nodes.core.arrays import Array, to_8bit
+from tracking_nodes.core.drawing import canvas_of, draw_caption
 from tracking_nodes.core.stream.readings import Image
 from tracking_nodes.core.tracking.tracker import State, Tracked
 
@@ -15,24 +15,12 @@ COLOURS = {
 
 
 def draw_targets(image: Image, tracked: Tracked) -> Image:
-    pixels = to_8bit(image.pixels)
-    canvas = cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR) if pixels.ndim == 2 else pixels.copy()
+    canvas = canvas_of(image.pixels)
     weight = max(round(canvas.shape[1] / 320), 1)
     for target in tracked.targets:
         x, y, w, h = (round(value) for value in target.box)
         colour = COLOURS[target.state]
         cv2.rectangle(canvas, (x, y), (x + w, y + h), colour, weight)
         caption = f"{target.label} {target.id} {target.state.value} {target.score:.2f}".strip()
-        _caption(canvas, caption, x, y, colour)
+        draw_caption(canvas, caption, x, y, colour)
     return Image(tracked.stamp, tracked.frame, canvas)
-
-
-def _caption(canvas: Array, text: str, x: int, y: int, colour: tuple[int, int, int]) -> None:
-    """Black on `colour`, above (x, y) and kept inside the picture."""
-    font, size = cv2.FONT_HERSHEY_SIMPLEX, max(canvas.shape[1] / 1200, 0.35)
-    weight = max(round(size * 1.5), 1)
-    (width, height), descent = cv2.getTextSize(text, font, size, weight)
-    x = max(min(x, canvas.shape[1] - width - 4), 0)
-    y = max(y, height + descent + 2)
-    cv2.rectangle(canvas, (x, y - height - descent - 2), (x + width + 4, y), colour, cv2.FILLED)
-    cv2.putText(canvas, text, (x + 2, y - descent), font, size, (0, 0, 0), weight, cv2.LINE_AA)

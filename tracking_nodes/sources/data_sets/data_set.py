@@ -37,8 +37,8 @@ RIGHT = Role("/right", "right_camera_optical_frame")
 COLOUR = Role("/colour", "colour_camera_optical_frame")
 
 _ORDER = (
-    *("/tf_static", "/camera_info", "/right/camera_info", "/colour/camera_info"),
-    *("/depth", "/colour/image", "/right/image", "/image"),
+    *("/tf_static", "/tf", "/camera_info", "/right/camera_info", "/colour/camera_info"),
+    *("/depth", "/colour/image", "/right/image", "/image", "/labels/boxes", "/points"),
 )
 
 

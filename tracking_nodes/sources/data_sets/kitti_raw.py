@@ -3,23 +3,29 @@
 import calendar
 import math
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from tracking_nodes.core.errors import FileError
+from tracking_nodes.core.errors import DataError, FileError
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stamps import SECOND
-from tracking_nodes.sources.data_sets.data_set import LEFT, RIGHT
+from tracking_nodes.core.stream.readings import Boxes, Cloud, Reading, Solids, Transforms
+from tracking_nodes.sources.data_sets.data_set import COLOUR, LEFT, RIGHT
 from tracking_nodes.sources.data_sets.kitti import Calibration, Kitti, camera_folders, roles
+from tracking_nodes.sources.data_sets.kitti_labels import Label, read_labels
+from tracking_nodes.sources.source import Kind, ready
 from tracking_nodes.storage.tum_file import Row, in_order, read_rows
 
 CAMERAS = "image_0{}/data"
-BODY = "oxts"
+BODY, VELODYNE = "oxts", "velodyne"
+LABEL_BOXES = "/labels/boxes"
 
 _EARTH_RADIUS = 6_378_137.0
+_POINT = np.dtype([(name, "<f4") for name in ("x", "y", "z", "intensity")])
 
 
 class KittiRaw(Kitti):
@@ -28,11 +34,10 @@ class KittiRaw(Kitti):
         if folder.resolve().name.endswith("_extract"):
             raise FileError(f"{folder} is neither synced nor rectified; use the drive's _sync form")
         calibration = _calibration(folder, "cam_to_cam")
-        zero_from_body = (
-            calibration.transform("R_rect_00")
-            @ _calibration(folder, "velo_to_cam").transform("R", "T")
-            @ _calibration(folder, "imu_to_velo").transform("R", "T")
-        )
+        unrectified = _calibration(folder, "velo_to_cam").transform("R", "T")
+        zero_from_velodyne = calibration.transform("R_rect_00") @ unrectified
+        velodyne_from_body = _calibration(folder, "imu_to_velo").transform("R", "T")
+        zero_from_body = zero_from_velodyne @ velodyne_from_body
         cameras = camera_folders(folder, CAMERAS)
         numbers = roles(cameras)
         left_p = calibration.projection(f"P_rect_0{numbers[LEFT]}")
@@ -44,9 +49,49 @@ class KittiRaw(Kitti):
             p = calibration.projection(f"P_rect_0{number}")
             zero_from_camera = self._add_rectified(role, pictures, p, left_p)
             mounts.append(Edge(BODY, role.frame, zero_from_body.inverse() @ zero_from_camera))
-        self._add_mounts(mounts)
+        # The cameras fire as the Velodyne points ahead, so their stamps can stand in for its own.
+        shots = _stamps(cameras.get(2, cameras[numbers[LEFT]]).parent)
+        velodyne = folder / "velodyne_points"
+        sweeps = _stamps(velodyne) if (velodyne / "timestamps.txt").exists() else shots
+        if (velodyne / "data").is_dir():
+            self._add_sweeps(velodyne / "data", sweeps)
+            mounts.append(Edge(BODY, VELODYNE, velodyne_from_body.inverse()))
+        if (folder / "labels.txt").exists():
+            labels = read_labels(folder / "labels.txt", len(shots), zero_from_velodyne.inverse())
+            camera = next((role for role, number in numbers.items() if number == 2), COLOUR)
+            self._add_labels(labels, sweeps, shots, camera.frame)
         if (folder / "oxts").is_dir():
-            self._add_truth(self._oxts(folder / "oxts"), BODY)
+            self._add_motion(self._oxts(folder / "oxts"))
+        self._add_mounts(mounts)
+
+    def _add_sweeps(self, folder: Path, stamps: list[int]) -> None:
+        paths = (folder / f"{index:010}.bin" for index in range(len(stamps)))
+        sweeps = zip(stamps, paths, strict=True)
+        self._add("/points", Cloud, [(at, partial(_cloud, path, at)) for at, path in sweeps])
+
+    def _add_labels(
+        self, labels: dict[int, list[Label]], sweeps: list[int], shots: list[int], camera: str
+    ) -> None:
+        self.labels = [
+            Solids(stamp, VELODYNE, tuple(one.solid for one in labels[index]))
+            for index, stamp in enumerate(sweeps)
+        ]
+        boxes = (
+            Boxes(stamp, camera, tuple(one.detection for one in labels[index]))
+            for index, stamp in enumerate(shots)
+        )
+        self._add(LABEL_BOXES, Boxes, [(one.stamp, ready(one)) for one in boxes])
+
+    def _add_motion(self, path: Trajectory) -> None:
+        self._add_truth(path, BODY)
+        edges = [
+            Edge("odom", BODY, Pose.from_matrix(matrix), stamp, static=False)
+            for stamp, matrix in zip(path.stamps.tolist(), path.poses, strict=True)
+        ]
+        if edges:
+            sent = (Transforms(edge.stamp, "", (edge,)) for edge in edges)
+            self._add("/tf", Transforms, [(one.stamp, ready(one)) for one in sent])
+            self.true_edges = (BODY,)
 
     def _oxts(self, folder: Path) -> Trajectory:
         """East, north and up from the first fix, in the Mercator projection of KITTI's devkit."""
@@ -73,6 +118,16 @@ def _calibration(drive: Path, name: str) -> Calibration:
     if not path.exists():
         raise FileError(f"{path} is missing; unpack the day's calibration beside the drive")
     return Calibration(path)
+
+
+def _cloud(path: Path, stamp: int, kind: Kind) -> Reading:
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise DataError(f"cannot read {path}: {error.strerror}") from None
+    if len(data) % _POINT.itemsize:
+        raise DataError(f"{path} is cut short: {len(data)} bytes are no whole number of points")
+    return Cloud(stamp, VELODYNE, np.frombuffer(data, _POINT))
 
 
 def _stamps(sensor: Path) -> list[int]:

@@ -1,0 +1,96 @@
+"""Places the camera among a sweep's points, or says why that cannot be done."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from tracking_nodes.core.errors import DataError, TransformError
+from tracking_nodes.core.fusion.camera_view import CameraView
+from tracking_nodes.core.fusion.motion import Motion
+from tracking_nodes.core.geometry.lens import Lens, same_calibration
+from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.stream.readings import CameraInfo, Image
+
+VIEWED = ("image", "detections", "target")
+"""The inputs that are in the camera's pixels."""
+_SAME_PLACE = 0.01
+
+
+def camera_frame(readings: Mapping[str, Any]) -> str:
+    names = ("image", "camera_info", *VIEWED)
+    return next((readings[n].frame for n in names if n in readings and readings[n].frame), "")
+
+
+class Camera:
+    def __init__(self) -> None:
+        self.remarks: dict[str, str] = {}
+        """By subject: what was wrong in the last step."""
+        self._known: tuple[CameraInfo, bool, Lens] | None = None
+        self._frame = ""
+
+    def views(
+        self, readings: Mapping[str, Any], motion: Motion, rectified: bool
+    ) -> dict[str, CameraView]:
+        """For each input of `VIEWED` that can be used: the camera at that input's own stamp."""
+        self.remarks = {}
+        if not (present := [name for name in VIEWED if name in readings]):
+            return {}
+        if "image" in readings or not self._frame:
+            self._frame = camera_frame(readings)
+        try:
+            lens = self._lens(readings.get("camera_info"), readings.get("image"), rectified)
+            if not self._frame:
+                raise DataError("the image has no frame_id; make its driver name its optical frame")
+            poses = {name: motion.pose(self._frame, readings[name].stamp) for name in present}
+        except (DataError, TransformError) as error:
+            self.remarks["camera"] = f"the camera is not used: {error}"
+            return {}
+        self._check_mount(motion)
+        back = Pose(motion.fixed_from_lidar.translation).inverse()
+        return {
+            name: CameraView(lens, back @ pose)
+            for name, pose in poses.items()
+            if self._is_ours(name, readings[name], pose, motion)
+        }
+
+    def _lens(self, info: CameraInfo | None, image: Image | None, rectified: bool) -> Lens:
+        if info is None:
+            raise DataError("it has no calibration; publish camera_info, or set camera_info.file")
+        known = self._known
+        if not known or known[1] != rectified or not same_calibration(info, known[0]):
+            known = self._known = info, rectified, Lens(info, rectified)
+        if image is not None and image.pixels.shape[:2] != (info.height, info.width):
+            height, width = image.pixels.shape[:2]
+            raise DataError(
+                f"the image is {width}x{height}, but its calibration is for "
+                f"{info.width}x{info.height}; calibrate at the image's size"
+            )
+        return known[2]
+
+    def _is_ours(self, name: str, reading: Any, pose: Pose, motion: Motion) -> bool:
+        """Detectors often name no frame, or one that TF lacks. Those are taken at their word."""
+        with suppress(TransformError):
+            if reading.frame != self._frame:
+                other = motion.pose(reading.frame, reading.stamp)
+                if other.distance(pose)[0] > _SAME_PLACE:
+                    self.remarks[name] = (
+                        f"{name} is not used: its boxes are of {reading.frame}, but the image is "
+                        f"of {self._frame}; remap image to that camera"
+                    )
+        return name not in self.remarks
+
+    def _check_mount(self, motion: Motion) -> None:
+        mount = motion.fixed_from_body.inverse() @ motion.pose(self._frame, motion.stamp)
+        rotation = mount.rotation_matrix
+        if rotation[2, 2] > 0.7 and "optical" not in self._frame:
+            self.remarks["mount"] = (
+                f"{self._frame} does not look like an optical frame: its z axis points up, not "
+                "ahead; unless the camera does look up, stamp the images with its optical frame"
+            )
+        elif np.abs(rotation[2, 1]) < 0.3 and rotation[1, 2] < -0.9 and rotation[2, 0] > 0.9:
+            self.remarks["mount"] = (
+                f"the mount of {self._frame} looks inverted: the camera lies on its side, and "
+                "would be upright with parent and child swapped; check that transform's direction"
+            )

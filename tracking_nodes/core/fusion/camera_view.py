@@ -1,0 +1,62 @@
+"""The camera at one moment, placed among a sweep's points."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.geometry.lens import Lens
+from tracking_nodes.core.geometry.pose import Pose
+
+_NEAREST = 0.05
+
+
+@dataclass(frozen=True)
+class CameraView:
+    """Points are from the LiDAR, along the fixed axes. Image boxes are left, top, right, bottom."""
+
+    lens: Lens
+    pose: Pose
+
+    def in_camera(self, points: Array) -> Array:
+        return (points - self.pose.translation) @ self.pose.rotation_matrix
+
+    def pixels(self, points: Array) -> Array:
+        """As boxes count them, from the image's corner. NaN where the lens gives none."""
+        return self.lens.project(self.in_camera(points)) + 0.5
+
+    @property
+    def size(self) -> Array:
+        return np.array([self.lens.pinhole.width, self.lens.pinhole.height], float)
+
+    def boxes_round(self, corners: Array) -> Array:
+        """For solids (n, 8, 3): the part of the image that each covers, of no area if none."""
+        local = self.in_camera(corners.reshape(-1, 3))
+        ahead = (local[:, 2] > _NEAREST).reshape(-1, 8).any(axis=1)
+        local[:, 2] = np.maximum(local[:, 2], _NEAREST)
+        pixels = self.lens.project(local)
+        # What the lens cannot show lies beyond the border, in the direction that a pinhole gives.
+        beyond = np.isnan(pixels[:, 0])
+        pixels[beyond] = self.lens.pinhole.project(local[beyond] * (1e3, 1e3, 1))
+        pixels = np.clip(pixels + 0.5, 0, self.size).reshape(-1, 8, 2)
+        shown = ahead & ~beyond.reshape(-1, 8).all(axis=1)
+        return np.hstack([pixels.min(axis=1), pixels.max(axis=1)]) * shown[:, None]
+
+    def is_cut(self, box: Array) -> bool:
+        """Whether the box reaches the image's left or right border."""
+        return bool(box[0] < 3 or box[2] > self.size[0] - 3)
+
+
+def area(boxes: Array) -> Array:
+    width, height = boxes[..., 2] - boxes[..., 0], boxes[..., 3] - boxes[..., 1]
+    return np.maximum(width, 0) * np.maximum(height, 0)
+
+
+def common_area(a: Array, b: Array) -> Array:
+    return area(np.concatenate([np.maximum(a, b)[..., :2], np.minimum(a, b)[..., 2:]], axis=-1))
+
+
+def overlap(a: Array, b: Array) -> Array:
+    """Intersection over union."""
+    common = common_area(a, b)
+    return common / np.maximum(area(a) + area(b) - common, 1e-9)

@@ -1,0 +1,222 @@
+"""The `fusion` capability."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.errors import TransformError
+from tracking_nodes.core.fusion.camera import VIEWED, Camera, camera_frame
+from tracking_nodes.core.fusion.camera_view import CameraView
+from tracking_nodes.core.fusion.claims import Claims, sightings_of
+from tracking_nodes.core.fusion.fused import Fused
+from tracking_nodes.core.fusion.motion import Motion, frames_of
+from tracking_nodes.core.fusion.obstacles import find_obstacles
+from tracking_nodes.core.fusion.parameters import FusionParameters
+from tracking_nodes.core.fusion.registration import Registration
+from tracking_nodes.core.fusion.sweep import Sweep, read_sweep
+from tracking_nodes.core.fusion.target import Target
+from tracking_nodes.core.fusion.tracks import Glance, Tracks
+from tracking_nodes.core.geometry.lens import is_rectified
+from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.geometry.transform_tree import Edge
+from tracking_nodes.core.health import Finding, Level
+from tracking_nodes.core.parameters import Spec
+from tracking_nodes.core.stamps import SECOND, nanoseconds
+from tracking_nodes.core.stream.capability import Capability
+from tracking_nodes.core.stream.inputs import Bundle, Input, Role
+from tracking_nodes.core.stream.readings import Boxes, CameraInfo, Cloud, Image, Point, Scan
+
+_MATCH_TOLERANCE = 0.1
+"""A LiDAR and a camera seldom fire together, and odometry bridges the difference."""
+_LINGER = 3 * SECOND
+"""How long diagnostics keep a remark, so that one bad sweep is not missed."""
+
+
+class Fusion(Capability[Fused]):
+    NAME = "fusion"
+    PARAMETERS = FusionParameters
+    INPUTS = (
+        Input("points", "points", Cloud, Role.TRIGGER),
+        Input("scan", "scan", Scan, Role.TRIGGER),
+        Input("image", "image", Image, Role.MATCHED, required=False),
+        Input("camera_info", "camera_info", CameraInfo, Role.LATEST, False, beside="image"),
+        Input("detections", "detections", Boxes, Role.MATCHED, required=False),
+        Input("target", "tracker/target", Boxes, Role.MATCHED, required=False),
+        Input("click", "clicked_point", Point, Role.EVENTS, required=False),
+    )
+    USES_TF = True
+    parameters: FusionParameters
+
+    def __init__(self, parameters: FusionParameters) -> None:
+        super().__init__(parameters)
+        self._read = lru_cache(maxsize=2)(read_sweep)
+        self.reset()
+
+    @classmethod
+    def specs(cls) -> dict[str, Spec]:
+        specs = super().specs()
+        specs["match_tolerance"] = dataclasses.replace(
+            specs["match_tolerance"], default=_MATCH_TOLERANCE
+        )
+        return specs
+
+    def reset(self) -> None:
+        self._camera, self._tracks, self._target = Camera(), Tracks(), Target()
+        self._last: Motion | None = None
+        self._remarks: dict[str, tuple[int, str]] = {}
+        self._objects = 0
+
+    def ignores(self, name: str) -> bool:
+        planar = "scan" in self.topics and "points" not in self.topics
+        return name == ("points" if planar else "scan")
+
+    def transforms_wanted(self, trigger: Any, readings: Mapping[str, Any]) -> list[tuple[str, str]]:
+        body, fixed = frames_of(self.tree, trigger.frame, self.parameters.fixed_frame)
+        return [
+            (fixed or body, frame) for frame in (trigger.frame, camera_frame(readings)) if frame
+        ]
+
+    def last_moment(self, trigger: Any, readings: Mapping[str, Any]) -> int:
+        times = self._sweep(trigger).times
+        end = trigger.stamp + (0 if times is None else max(nanoseconds(float(times.max())), 0))
+        return max([end, *(readings[name].stamp for name in VIEWED if name in readings)])
+
+    def process(self, bundle: Bundle) -> Fused:
+        trigger, readings, settings = bundle.trigger, bundle.readings, self.parameters
+        sweep = self._sweep(trigger)
+        motion = Motion(self.tree, trigger.frame, trigger.stamp, settings.fixed_frame)
+        points, origin = motion.steadied(sweep), np.array(motion.fixed_from_lidar.translation)
+        rectified = is_rectified(settings.images, self.topics.get("image", ""))
+        views = self._camera.views(readings, motion, rectified)
+
+        obstacles = find_obstacles(points, sweep.planar, settings)
+        segments, claims, glance = obstacles.segments, {}, None
+        if view := views.get("detections"):
+            found = readings["detections"].detections
+            sure = [one for one in found if one.score >= settings.detection_score]
+            glance = Glance(view, sightings_of(sure, view))
+            if glance.sightings:
+                segments, claims = Claims(segments, view, sweep.planar).settle(glance.sightings)
+        segments = self._target.single_out(
+            readings.get("target"), views.get("target"), segments, sweep.planar, settings
+        )
+        self._tracks.update(segments, claims, glance, origin, self._advance(motion), settings)
+        self._target.follow(self._tracks, origin)
+        missed = [self._click(point, motion) for point in readings.get("click", ())]
+
+        registration = None
+        if view := views.get("image"):
+            axes = motion.fixed_from_lidar.rotation_matrix
+            image = readings["image"]
+            registration = Registration(
+                trigger, image, view, points, axes, obstacles.solid, sweep.planar
+            )
+        self._remark(
+            trigger.stamp,
+            sweep=_emptiness(trigger, sweep) or obstacles.remark,
+            times=sweep.remark,
+            odometry=motion.problem and f"objects are in {motion.frame}: {motion.problem}",
+            click=missed[-1] if missed else "",
+            aim=_misaim(points, views.get("image")),
+            **self._camera.remarks,
+        )
+        objects = tuple(track.report(settings) for track in self._tracks.shown())
+        self._objects = len(objects)
+        return Fused(
+            trigger.stamp,
+            motion.frame,
+            motion.fixed_from_lidar,
+            objects,
+            segments.columns.xy,
+            registration,
+            self._target.odometry(trigger.stamp, motion.frame, objects),
+            self._target.id,
+            self._target.start(self._tracks, segments.columns, registration, origin),
+        )
+
+    def figures(self) -> dict[str, object]:
+        frame = self._last.frame if self._last else ""
+        return {"objects": self._objects, "fixed_frame": frame, "target": self._target.id}
+
+    def findings(self) -> list[Finding]:
+        if not (last := self._last):
+            return []
+        text = f"{self._objects} objects in {last.frame}"
+        if last.frame == last.body and not last.problem:
+            text += "; there is no odometry, so velocities are relative to the robot"
+        remarks = [Finding(Level.WARN, key, text) for key, (_, text) in self._remarks.items()]
+        return [Finding(Level.OK, "objects", text), *remarks]
+
+    @classmethod
+    def warm_up(cls) -> None:
+        """Two sweeps of a floor with a post on it."""
+        rows = np.zeros(4000, [(name, "f4") for name in ("x", "y", "z")])
+        rows["x"], rows["y"], rows["z"] = np.random.default_rng(0).uniform(-5, 5, (3, len(rows)))
+        rows["z"][100:] = -1
+        rows["x"][:100], rows["y"][:100] = 3, 0
+        k = np.array([[9, 0, 9], [0, 9, 9], [0, 0, 1.0]])
+        readings = {
+            "image": Image(0, "camera", np.zeros((18, 18), np.uint8)),
+            "camera_info": CameraInfo(0, "camera", 18, 18, k, "", np.zeros(0), k, k),
+        }
+        fusion = cls(FusionParameters())
+        fusion.tree.add(Edge("lidar", "camera", Pose(rotation=(-0.5, 0.5, -0.5, 0.5))))
+        for stamp in (0, SECOND // 10):
+            fused = fusion.process(Bundle(Cloud(stamp, "lidar", rows), readings))
+        assert fused.registration is not None
+        fused.registration.depth()
+
+    def _sweep(self, trigger: Cloud | Scan) -> Sweep:
+        return self._read(trigger, self.parameters.point_time)
+
+    def _advance(self, motion: Motion) -> float:
+        """Seconds since the last sweep. If the fixed frame has changed, the tracks go with it."""
+        last, self._last = self._last, motion
+        if last is None:
+            return 0.0
+        if last.frame != motion.frame:
+            for track in self._tracks.all:
+                track.carry(motion.fixed_from_lidar @ last.fixed_from_lidar.inverse())
+        return (motion.stamp - last.stamp) / SECOND
+
+    def _click(self, point: Point, motion: Motion) -> str:
+        """Why it picked nothing, if so."""
+        try:
+            place = motion.latest(point.frame).apply(np.array(point.xyz))
+        except TransformError as error:
+            return f"the clicked point cannot be placed: {error}"
+        if self._target.pick(place, self._tracks):
+            return ""
+        return f"there is no object at the clicked point {place[0]:.2f}, {place[1]:.2f} of {motion.frame}"
+
+    def _remark(self, stamp: int, **texts: str) -> None:
+        fresh = {subject: (stamp, text) for subject, text in texts.items() if text}
+        recent = {key: old for key, old in self._remarks.items() if stamp - old[0] < _LINGER}
+        self._remarks = recent | fresh
+
+
+def _emptiness(reading: Cloud | Scan, sweep: Sweep) -> str:
+    if len(sweep.points):
+        return ""
+    name, count = (
+        ("cloud", len(reading.points))
+        if isinstance(reading, Cloud)
+        else ("scan", len(reading.ranges))
+    )
+    if not count:
+        return f"the {name} is empty; check the LiDAR's driver and any filter after it"
+    return f"all {count} points of the {name} are NaN or without a return; is the LiDAR covered?"
+
+
+def _misaim(points: Array, view: CameraView | None) -> str:
+    if view is None or len(points) < 100:
+        return ""
+    sample = points[:: math.ceil(len(points) / 997)]
+    if view.lens.pinhole.contains(view.pixels(sample)).any():
+        return ""
+    return "no LiDAR point falls in the image; check the camera's mount in TF, and its direction"

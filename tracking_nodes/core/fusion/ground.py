@@ -1,0 +1,154 @@
+"""The height of the ground round a LiDAR, on slopes too, without being told its mount.
+
+A plane through the lowest points nearby gives a start. From there each sector of a polar grid is
+followed outward, and a cell's lowest point is ground if it continues what was last accepted.
+"""
+
+import math
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.compiled import kernel
+
+_SECTORS = 180
+_RINGS_PER_ROOT = 10.0
+"""Ring n starts at (n / this) squared metres: 0.2 m wide at 1 m, and 1 m wide at 25 m."""
+_STEEPEST = 0.4
+_STEP = 0.06
+"""The rise that is always allowed, for noise and rough ground."""
+_BEND = 0.2
+"""The largest sudden change of slope."""
+_TALL = 0.3
+_TRIALS = 100
+_ON_PLANE = 0.06
+
+
+def ground_levels(points: Array, reach: float) -> Array | None:
+    """The ground's z under points (n, 3) from the sensor, NaN beyond `reach`; None without any."""
+    rings = int(_RINGS_PER_ROOT * math.sqrt(reach)) + 2
+    cells, lowest, tall = _polar_cells(points, reach, rings)
+    plane = _first_plane(lowest, tall)
+    return None if plane is None else _under(points, cells, _follow(lowest, tall, plane))
+
+
+def _first_plane(lowest: Array, tall: Array) -> Array | None:
+    """z = a x + b y + c through the most of each sector's nearest flat cells, with few below it."""
+    flat = ~tall & (lowest[..., 2] < -0.05)
+    seeds = lowest[flat & (flat.cumsum(axis=0) <= 12)].astype(float)
+    if len(seeds) < 20:
+        return None
+    seeds = seeds[:: len(seeds) // 400 + 1]
+    rows = np.column_stack([seeds[:, :2], np.ones(len(seeds))])
+    trials = np.random.default_rng(0).integers(len(seeds), size=(_TRIALS, 3))
+    trials = trials[np.abs(np.linalg.det(rows[trials])) > 0.01]
+    planes = np.linalg.solve(rows[trials], seeds[trials, 2:])[..., 0]
+    planes = planes[(np.hypot(*planes[:, :2].T) < _STEEPEST) & (planes[:, 2] < -0.05)]
+    if not len(planes):
+        return None
+    heights = seeds[:, 2] - planes @ rows.T
+    on = np.abs(heights) < _ON_PLANE
+    best = on[np.argmax(on.sum(axis=1) - (heights < -_TALL).sum(axis=1))]
+    return np.linalg.lstsq(rows[best], seeds[best, 2], rcond=None)[0]
+
+
+@kernel
+def _polar_cells(points: Array, reach: float, rings: int) -> tuple[Array, Array, Array]:
+    """Each point's cell or -1, each cell's lowest point, and whether something stands on that."""
+    cells = np.full(len(points), -1, np.int32)
+    lowest = np.full((rings * _SECTORS, 3), np.inf, np.float32)
+    for i in range(len(points)):
+        x, y, z = points[i, 0], points[i, 1], points[i, 2]
+        radius = math.sqrt(x * x + y * y)
+        if radius < reach:
+            sector = min(int((_bearing(x, y) / math.tau + 0.5) * _SECTORS), _SECTORS - 1)
+            cell = int(_RINGS_PER_ROOT * math.sqrt(radius)) * _SECTORS + max(sector, 0)
+            cells[i] = cell
+            if z < lowest[cell, 2]:
+                lowest[cell, 0], lowest[cell, 1], lowest[cell, 2] = x, y, z
+    tall = np.zeros(rings * _SECTORS, np.bool_)
+    for i in range(len(points)):
+        if cells[i] >= 0 and _TALL < points[i, 2] - lowest[cells[i], 2] < 2.0:
+            tall[cells[i]] = True
+    return cells, lowest.reshape(rings, _SECTORS, 3), tall.reshape(rings, _SECTORS)
+
+
+@kernel
+def _bearing(x: float, y: float) -> float:
+    """atan2 to a quarter of a degree, at a fifth of the cost."""
+    ratio = min(abs(x), abs(y)) / max(abs(x), abs(y), 1e-9)
+    angle = ratio * (math.pi / 4 + 0.273 * (1 - ratio))
+    angle = math.pi / 2 - angle if abs(y) > abs(x) else angle
+    angle = math.pi - angle if x < 0 else angle
+    return -angle if y < 0 else angle
+
+
+@kernel
+def _follow(lowest: Array, tall: Array, plane: Array) -> Array:
+    """The ground's plane in each cell, as a, b and c of z = a x + b y + c."""
+    rings = len(lowest)
+    planes = np.empty((rings, _SECTORS, 3))
+    cosines, sines = np.empty(_SECTORS), np.empty(_SECTORS)
+    # For each sector, relative to the first plane: where ground was last seen, its height there,
+    # its slope outward, and the radius and height from which the next slope is measured.
+    state = np.zeros((_SECTORS, 6))
+    for s in range(_SECTORS):
+        angle = ((s + 0.5) / _SECTORS - 0.5) * math.tau
+        cosines[s], sines[s] = math.cos(angle), math.sin(angle)
+    for ring in range(rings):
+        middle = ((ring + 0.5) / _RINGS_PER_ROOT) ** 2
+        for s in range(_SECTORS):
+            x, y, z = lowest[ring, s, 0], lowest[ring, s, 1], lowest[ring, s, 2]
+            if z < np.inf:
+                height = z - (plane[0] * x + plane[1] * y + plane[2])
+                _continue(state, s, x, y, height, tall[ring, s])
+        _share(state, middle * cosines, middle * sines)
+        for s in range(_SECTORS):
+            seen = math.hypot(state[s, 0], state[s, 1])
+            level = state[s, 2] + state[s, 3] * min(middle - seen, 3.0)
+            planes[ring, s, 0] = plane[0] + state[s, 3] * cosines[s]
+            planes[ring, s, 1] = plane[1] + state[s, 3] * sines[s]
+            planes[ring, s, 2] = plane[2] + level - state[s, 3] * middle
+    return planes.reshape(-1, 3)
+
+
+@kernel
+def _continue(state: Array, s: int, x: float, y: float, height: float, tall: bool) -> None:
+    """Takes a cell's lowest point as the sector's ground, if it can be."""
+    radius, seen = math.hypot(x, y), math.hypot(state[s, 0], state[s, 1])
+    gap = math.hypot(x - state[s, 0], y - state[s, 1])
+    rise = height - state[s, 2] - state[s, 3] * min(radius - seen, 3.0)
+    # The foot of a wall or a car may be ground, but its side must not be climbed.
+    above = _STEP + (0.0 if tall or seen == 0 else min(_BEND * gap, 0.12 + 0.01 * radius))
+    below = 0.25 + min(_BEND * gap, 1.5)
+    if rise > above or rise < -below:
+        return
+    if seen == 0:
+        state[s, 4], state[s, 5] = radius, height
+    elif radius - state[s, 4] > 1.0:
+        slope = (height - state[s, 5]) / (radius - state[s, 4])
+        state[s, 3] = min(max((state[s, 3] + slope) / 2, -_STEEPEST), _STEEPEST)
+        state[s, 4], state[s, 5] = radius, height
+    state[s, 0], state[s, 1], state[s, 2] = x, y, height
+
+
+@kernel
+def _share(state: Array, xs: Array, ys: Array) -> None:
+    """A sector in shadow takes over from a neighbour that saw ground much nearer to it."""
+    for turn in (1, -1):
+        for step in range(_SECTORS + _SECTORS // 4):
+            s, other = (turn * step) % _SECTORS, (turn * (step - 1)) % _SECTORS
+            own = math.hypot(xs[s] - state[s, 0], ys[s] - state[s, 1])
+            if math.hypot(xs[s] - state[other, 0], ys[s] - state[other, 1]) < 0.5 * own - 0.3:
+                for k in range(6):
+                    state[s, k] = state[other, k]
+
+
+@kernel
+def _under(points: Array, cells: Array, planes: Array) -> Array:
+    levels = np.full(len(points), np.nan, np.float32)
+    for i in range(len(points)):
+        if cells[i] >= 0:
+            a, b, c = planes[cells[i], 0], planes[cells[i], 1], planes[cells[i], 2]
+            levels[i] = a * points[i, 0] + b * points[i, 1] + c
+    return levels

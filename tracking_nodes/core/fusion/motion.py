@@ -1,0 +1,106 @@
+"""Where the sensors were at any moment near a sweep, in the frame that objects are tracked in."""
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.compiled import kernel
+from tracking_nodes.core.errors import TransformError
+from tracking_nodes.core.fusion.sweep import Sweep
+from tracking_nodes.core.geometry.body import find_body
+from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.geometry.transform_tree import TransformTree
+from tracking_nodes.core.stamps import SECOND, nanoseconds
+
+_REACH = SECOND // 4
+"""How far odometry is extrapolated."""
+_BASELINE = SECOND // 5
+_KNOTS = 9
+
+
+def frames_of(tree: TransformTree, lidar: str, fixed_frame: str) -> tuple[str, str]:
+    """The robot's own frame, and the fixed one: `fixed_frame`, else odometry's, else none."""
+    body = find_body(tree, lidar, fixed_frame)
+    # A tree may hang from the camera, whose optical frame does not have z up.
+    return lidar if "optical" in body.root else body.root, fixed_frame or body.owner
+
+
+class Motion:
+    """Without usable odometry, the robot's own frame stands in for the fixed one."""
+
+    def __init__(self, tree: TransformTree, lidar: str, stamp: int, fixed_frame: str) -> None:
+        self._tree, self.stamp = tree, stamp
+        self.body, self.frame = frames_of(tree, lidar, fixed_frame)
+        self.problem = ""
+        """Why the fixed frame is not used, although there is one."""
+        self._body_from_lidar = self._mount(lidar)
+        self.frame = self.frame or self.body
+        self._span = tree.span(self.frame, self.body)
+        try:
+            span = self._span
+            if span is None or not span[0] - _REACH <= stamp <= span[1] + _REACH:
+                tree.lookup(self.frame, self.body, stamp)
+        except TransformError as error:
+            self.frame, self._span, self.problem = self.body, None, str(error)
+        self.fixed_from_lidar = self._body_at(stamp) @ self._body_from_lidar
+
+    @property
+    def fixed_from_body(self) -> Pose:
+        return self._body_at(self.stamp)
+
+    def pose(self, frame: str, stamp: int) -> Pose:
+        """`fixed_from_frame` for a frame on the robot. Raises TransformError without its mount."""
+        return self._body_at(stamp) @ self._mount(frame, stamp)
+
+    def latest(self, frame: str) -> Pose:
+        """`fixed_from_frame` for any frame, as near to the sweep's stamp as TF knows it."""
+        first, last = self._tree.span(self.frame, frame) or (self.stamp, self.stamp)
+        return self._tree.lookup(self.frame, frame, min(max(self.stamp, first), last))
+
+    def steadied(self, sweep: Sweep) -> Array:
+        """The points along the fixed axes, from where the LiDAR was at the sweep's stamp."""
+        times, knots = np.zeros(0, np.float32), np.zeros(1)
+        if sweep.times is not None and self._span:
+            times, knots = sweep.times, np.linspace(sweep.times.min(), sweep.times.max(), _KNOTS)
+        bodies = (self._body_at(self.stamp + nanoseconds(knot)) for knot in knots)
+        poses = np.array([(body @ self._body_from_lidar).matrix for body in bodies])
+        poses[:, :3, 3] -= self.fixed_from_lidar.translation
+        return _moved(sweep.points, times, knots[0], knots[-1], poses)
+
+    def _mount(self, frame: str, stamp: int | None = None) -> Pose:
+        """A joint that TF has only just missed, as of a pan-tilt head, is taken to hold still."""
+        stamp = self.stamp if stamp is None else stamp
+        span = self._tree.span(self.body, frame)
+        if span and span[0] - _REACH <= stamp <= span[1] + _REACH:
+            stamp = min(max(stamp, span[0]), span[1])
+        return self._tree.lookup(self.body, frame, stamp)
+
+    def _body_at(self, stamp: int) -> Pose:
+        def known(moment: int) -> Pose:
+            return self._tree.lookup(self.frame, self.body, moment)
+
+        first, last = self._span or (stamp, stamp)
+        if first <= stamp <= last or first >= last:
+            return known(min(max(stamp, first), last))
+        near, far = (first, first + _BASELINE) if stamp < first else (last, last - _BASELINE)
+        far = min(max(far, first), last)
+        return known(far).towards(known(near), (stamp - far) / (near - far))
+
+
+@kernel
+def _moved(points: Array, times: Array, first: float, last: float, poses: Array) -> Array:
+    """Each point by the pose at its own time, between `poses` that are evenly spread."""
+    moved = np.empty_like(points)
+    rate = (len(poses) - 1) / max(last - first, 1e-9)
+    before, after, share = 0, 0, 0.0
+    for i in range(len(points)):
+        if len(times):
+            place = (times[i] - first) * rate
+            before = max(min(int(place), len(poses) - 2), 0)
+            after, share = before + 1, place - before
+        for axis in range(3):
+            early, late = poses[before, axis, 3], poses[after, axis, 3]
+            for k in range(3):
+                early += poses[before, axis, k] * points[i, k]
+                late += poses[after, axis, k] * points[i, k]
+            moved[i, axis] = early + (late - early) * share
+    return moved

@@ -1,0 +1,42 @@
+"""From a sweep's points to the segments that stand on the ground."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.fusion.columns import find_columns
+from tracking_nodes.core.fusion.ground import ground_levels
+from tracking_nodes.core.fusion.parameters import FusionParameters
+from tracking_nodes.core.fusion.segments import Segments, join_fragments, join_legs
+
+_GROUND_REACH = 50.0
+_FLAT = 0.06
+
+
+class Obstacles(NamedTuple):
+    segments: Segments
+    solid: Array
+    """Which points may hide others from the camera."""
+    remark: str
+
+
+def find_obstacles(points: Array, planar: bool, settings: FusionParameters) -> Obstacles:
+    """Points are from the sensor, with z up."""
+    x, y, z = points.T
+    squares = x * x + y * y
+    standing = (squares >= settings.min_range**2) & (squares < settings.max_range**2)
+    levels = None if planar else ground_levels(points, max(settings.max_range, _GROUND_REACH))
+    remark = ""
+    if levels is None:
+        solid, standing = np.ones(len(z), bool), standing & (np.abs(z) < settings.max_height)
+        levels = z.copy() if planar else np.full_like(z, z[standing].min(initial=0))
+        if not planar and len(z):
+            remark = "no ground is in view, so none is removed; check that TF has the LiDAR's tilt"
+    else:
+        heights = z - levels
+        solid = heights > _FLAT
+        standing &= (heights > settings.min_height) & (heights < settings.max_height)
+    columns = find_columns(points, levels, standing, settings.voxel_size)
+    segments = Segments(columns, columns.cluster)
+    return Obstacles(join_legs(segments) if planar else join_fragments(segments), solid, remark)

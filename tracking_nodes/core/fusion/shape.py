@@ -1,0 +1,143 @@
+"""What a track remembers of its object's outline, and where a new outline fits onto that.
+
+The middle of what is seen moves as a view changes, even if the object does not. Matching outlines
+measures only real motion, and says along which directions it cannot tell.
+"""
+
+import math
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.compiled import kernel
+
+_MOST, _PROBES = 400, 60
+_TRUST = 16.0
+"""The log-likelihood of a perfect fit over none."""
+_NOISE = 0.5
+"""Of any match, in cells."""
+
+
+@kernel
+def remember(shape: Array, outline: Array, x: float, y: float, cell: float, fade: float) -> Array:
+    """Rows of x, y, weight and freshness, from the anchor, which for `outline` is at x, y."""
+    step = len(outline) // _MOST + 1
+    merged = np.empty((len(shape) + len(outline), 4))
+    count = 0
+    for i in range(0, len(outline), step):
+        merged[count, 0], merged[count, 1] = outline[i, 0] - x, outline[i, 1] - y
+        merged[count, 2], merged[count, 3] = outline[i, 2], 1.0
+        count += 1
+    left, near, columns, rows = _bounds(merged[:count], cell)
+    taken = np.zeros((rows, columns), np.bool_)
+    for i in range(count):
+        taken[int((merged[i, 1] - near) / cell), int((merged[i, 0] - left) / cell)] = True
+    for i in range(len(shape)):
+        row, column = (
+            math.floor((shape[i, 1] - near) / cell),
+            math.floor((shape[i, 0] - left) / cell),
+        )
+        covered = 0 <= row < rows and 0 <= column < columns and taken[row, column]
+        if not covered and shape[i, 3] > fade and count < 2 * _MOST:
+            merged[count, 0], merged[count, 1] = shape[i, 0], shape[i, 1]
+            merged[count, 2], merged[count, 3] = shape[i, 2], shape[i, 3] - fade
+            count += 1
+    return merged[:count].copy()
+
+
+@kernel
+def locate(
+    shape: Array, outline: Array, anchor: Array, doubt: Array, hint: Array, cell: float
+) -> tuple[Array, Array]:
+    """The anchor's place in `outline`, and its covariance.
+
+    It is expected at `anchor` with covariance `doubt`, and looked for up to `hint` from there.
+    """
+    field, left, near = _field(shape, cell)
+    slack = min(int(2 * math.sqrt(max(doubt[0, 0], doubt[1, 1])) / cell) + 3, 5)
+    west, south = int(min(hint[0], 0) / cell) - slack, int(min(hint[1], 0) / cell) - slack
+    east, north = int(max(hint[0], 0) / cell) + slack, int(max(hint[1], 0) / cell) + slack
+    fits = np.zeros((north - south + 1, east - west + 1))
+    total, probes = 0.0, 0
+    for i in range(0, len(outline), len(outline) // _PROBES + 1):
+        u = (outline[i, 0] - anchor[0] - left) / cell - west
+        v = (outline[i, 1] - anchor[1] - near) / cell - south
+        _add_probe(fits, field, u, v, outline[i, 2])
+        total, probes = total + outline[i, 2], probes + 1
+    gain = _TRUST * probes / (probes + 3) / total
+
+    xx, xy, yy = doubt[0, 0] / cell**2 + 0.5, doubt[0, 1] / cell**2, doubt[1, 1] / cell**2 + 0.5
+    belief = np.empty_like(fits)
+    best_row, best_column, highest = 0, 0, -np.inf
+    for row in range(fits.shape[0]):
+        for column in range(fits.shape[1]):
+            dx, dy = column + west, row + south
+            surprise = (yy * dx * dx - 2 * xy * dx * dy + xx * dy * dy) / (xx * yy - xy * xy)
+            # Heavy tails, so that a clear fit overrules a wrong prediction.
+            belief[row, column] = gain * fits[row, column] - 2.5 * math.log1p(surprise / 3)
+            if belief[row, column] > highest:
+                best_row, best_column, highest = row, column, belief[row, column]
+
+    place, spread = np.zeros(2), np.zeros((2, 2))
+    close, everywhere = 0.0, 0.0
+    for row in range(fits.shape[0]):
+        for column in range(fits.shape[1]):
+            dx, dy = column - best_column, row - best_row
+            chance = math.exp(gain * (fits[row, column] - fits[best_row, best_column]))
+            everywhere += chance
+            spread[0, 0] += chance * dx * dx
+            spread[0, 1] += chance * dx * dy
+            spread[1, 1] += chance * dy * dy
+            if max(abs(dx), abs(dy)) <= 1:
+                chance = math.exp(belief[row, column] - highest)
+                close += chance
+                place[0] += chance * dx
+                place[1] += chance * dy
+    place[0] = anchor[0] + (place[0] / close + best_column + west) * cell
+    place[1] = anchor[1] + (place[1] / close + best_row + south) * cell
+    spread[0, 1] = spread[1, 0] = spread[0, 1] / everywhere * cell**2
+    for axis in range(2):
+        spread[axis, axis] = (spread[axis, axis] / everywhere + _NOISE**2) * cell**2
+    return place, spread
+
+
+@kernel
+def _bounds(points: Array, cell: float) -> tuple[float, float, int, int]:
+    """The corner and size of a grid that holds the points with three cells to spare."""
+    left, right, near, far = np.inf, -np.inf, np.inf, -np.inf
+    for i in range(len(points)):
+        left, right = min(left, points[i, 0]), max(right, points[i, 0])
+        near, far = min(near, points[i, 1]), max(far, points[i, 1])
+    columns, rows = int((right - left) / cell) + 9, int((far - near) / cell) + 9
+    return left - 3.5 * cell, near - 3.5 * cell, columns, rows
+
+
+@kernel
+def _field(shape: Array, cell: float) -> tuple[Array, float, float]:
+    """From 0 to 1: how well a column at each node of a grid would fit the shape."""
+    left, near, columns, rows = _bounds(shape, cell)
+    field = np.zeros((rows, columns))
+    heaviest = 0.0
+    for i in range(len(shape)):
+        heaviest = max(heaviest, shape[i, 2])
+    for i in range(len(shape)):
+        u, v = (shape[i, 0] - left) / cell, (shape[i, 1] - near) / cell
+        peak = (0.4 + 0.6 * shape[i, 2] / heaviest) * (0.6 + 0.4 * shape[i, 3])
+        for row in range(int(v) - 1, int(v) + 3):
+            for column in range(int(u) - 1, int(u) + 3):
+                falling = max(1 - ((column - u) ** 2 + (row - v) ** 2) / 5, 0.0)
+                field[row, column] = max(field[row, column], peak * falling * falling)
+    return field, left, near
+
+
+@kernel
+def _add_probe(fits: Array, field: Array, u: float, v: float, weight: float) -> None:
+    """Adds the field at u, v less each shift, which is a place in `fits`."""
+    column, row = math.floor(u), math.floor(v)
+    across, up = u - column, v - row
+    for j in range(max(row - field.shape[0] + 2, 0), min(row + 1, fits.shape[0])):
+        for k in range(max(column - field.shape[1] + 2, 0), min(column + 1, fits.shape[1])):
+            r, c = row - j, column - k
+            lower = field[r, c] + across * (field[r, c + 1] - field[r, c])
+            upper = field[r + 1, c] + across * (field[r + 1, c + 1] - field[r + 1, c])
+            fits[j, k] += weight * (lower + up * (upper - lower))

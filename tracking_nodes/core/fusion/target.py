@@ -1,0 +1,150 @@
+"""Which object the 2D tracker follows, and starting it on an object that was clicked."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.fusion import footprint
+from tracking_nodes.core.fusion.camera_view import CameraView, area, common_area
+from tracking_nodes.core.fusion.claims import Claims, Sighting, sightings_of
+from tracking_nodes.core.fusion.columns import Columns
+from tracking_nodes.core.fusion.footprint import LENGTH
+from tracking_nodes.core.fusion.fused import TrackedObject
+from tracking_nodes.core.fusion.parameters import FusionParameters
+from tracking_nodes.core.fusion.registration import Registration
+from tracking_nodes.core.fusion.segments import Segments
+from tracking_nodes.core.fusion.track import Track
+from tracking_nodes.core.fusion.tracks import Tracks, image_boxes, is_background
+from tracking_nodes.core.geometry.box import Box
+from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.stream.readings import Boxes, Detection, Odometry
+
+FRAME = "fusion_target"
+
+_CLICK_REACH = 0.5
+_SMALLEST_SIDE = 12
+_PATIENCE = 3
+"""Sweeps for which the tracker's box must be off the target before that changes."""
+_UNKNOWN = 1e3
+
+
+class Target:
+    """Call `single_out` before the tracks are updated, and `follow` after."""
+
+    def __init__(self) -> None:
+        self._track: Track | None = None
+        self._seen: tuple[str, Sighting, Array] | None = None
+        """The tracker's id and box in this step, and the columns that fit the box."""
+        self._followed: str | None = None
+        self._outdated: str | None = None
+        """The tracker's id at the last click, which it has yet to hear of."""
+        self._doubts = 0
+        self._start_due = False
+
+    @property
+    def id(self) -> str:
+        return self._track.id if self._track else ""
+
+    def single_out(
+        self,
+        boxes: Boxes | None,
+        view: CameraView | None,
+        segments: Segments,
+        planar: bool,
+        settings: FusionParameters,
+    ) -> Segments:
+        """Cuts the tracker's target out of the background, such as a wall that it stands by."""
+        self._seen = None
+        if not boxes or not view or not boxes.detections:
+            return segments
+        box = boxes.detections[0]
+        if box.id == self._outdated or not (sightings := sightings_of([box], view)):
+            return segments
+        members = Claims(segments, view, planar).best(sightings[0])
+        self._seen = box.id, sightings[0], members
+        if not len(members) or not is_background(segments, settings)[segments.numbers[members[0]]]:
+            return segments
+        whole = len(members) == len(segments.members(segments.numbers[members[0]]))
+        return segments if whole else segments.with_part(members)
+
+    def follow(self, tracks: Tracks, origin: Array) -> None:
+        if self._track not in tracks.all:
+            self._track, self._start_due = None, False
+        if not self._seen:
+            return
+        name, sighting, members = self._seen
+        if name not in (self._followed, self._name):
+            self._track, self._start_due = None, False
+        self._followed, self._outdated = name, None
+        owners = tracks.owners[members]
+        owners = owners[owners >= 0]
+        best = tracks.all[np.bincount(owners).argmax()] if len(owners) else None
+        if track := self._track:
+            (box,) = image_boxes([track], sighting.view, origin)
+            if best is track or _agree(box, sighting.box):
+                self._doubts = 0
+                if track.unseen:
+                    track.steer(sighting, box, origin)
+                return
+            self._doubts += 1
+        if not track or self._doubts >= _PATIENCE:
+            self._track, self._doubts = best, 0
+
+    def pick(self, point: Array, tracks: Tracks) -> bool:
+        """Makes the object at a point of the fixed frame the target. False if there is none."""
+        apart = {t: footprint.distances(t.footprint, point[None])[0] for t in tracks.shown()}
+        if not (near := [track for track in apart if apart[track] <= _CLICK_REACH]):
+            return False
+        # Where boxes overlap, the smallest is meant.
+        self._track = min(near, key=lambda track: (max(apart[track], 0), track.offset[LENGTH]))
+        self._outdated = self._followed if self._followed != self._name else None
+        self._start_due, self._doubts = True, 0
+        return True
+
+    def start(
+        self, tracks: Tracks, columns: Columns, shown: Registration | None, origin: Array
+    ) -> Boxes | None:
+        """A box round what was picked, as soon as most of that is in the image."""
+        if not self._start_due or not self._track or not shown:
+            return None
+        (members,) = np.nonzero(tracks.owners == tracks.all.index(self._track))
+        bottom, top = (z - origin[2] for z in self._track.heights)
+        xy, view = columns.xy[members], shown.view
+        pixels = view.pixels(np.vstack([np.insert(xy, 2, z, axis=1) for z in (bottom, top)]))
+        inside = ((pixels >= 0) & (pixels <= view.size)).all(axis=1)
+        if not len(members) or inside.mean() < 0.45:
+            return None
+        pixels = pixels[np.isfinite(pixels[:, 0])].clip(0, view.size)
+        low, high = pixels.min(axis=0), pixels.max(axis=0)
+        size = np.maximum(high - low, _SMALLEST_SIDE)
+        if shown.planar:
+            size[1] = size[0]
+        self._start_due = False
+        box = Box.around(*((low + high) / 2).tolist(), *size.tolist())
+        start = Detection(box, label=self._track.label, id=self._name)
+        return Boxes(shown.image.stamp, shown.image.frame, (start,))
+
+    def odometry(self, stamp: int, frame: str, objects: Sequence[TrackedObject]) -> Odometry | None:
+        """Its axes are the fixed frame's, so the twist reads the same in either frame."""
+        one = next((one for one in objects if one.id == self.id), None)
+        if one is None or self._track is None:
+            return None
+        pose, twist = _UNKNOWN * np.eye(6), _UNKNOWN * np.eye(6)
+        # The far side is hidden, so the middle is in doubt by a share of the size.
+        hidden = (0.15 * np.array([one.size[0], one.size[0], one.size[2]])) ** 2
+        pose[:3, :3] = np.diag(hidden)
+        pose[:2, :2] += self._track.filter.P[:2, :2]
+        twist[:2, :2] = self._track.filter.P[2:, 2:]
+        velocity = np.array([*one.velocity, 0, 0, 0, 0])
+        return Odometry(stamp, frame, FRAME, Pose(one.centre), pose, velocity, twist)
+
+    @property
+    def _name(self) -> str:
+        return f"object-{self.id}"
+
+
+def _agree(a: Array, b: Array) -> bool:
+    """Whether two image boxes share most of their width, and touch."""
+    shared = min(a[2], b[2]) - max(a[0], b[0])
+    return bool(area(a) and common_area(a, b) and shared > 0.6 * min(a[2] - a[0], b[2] - b[0]))

@@ -1,0 +1,196 @@
+"""One object over time: a constant-velocity Kalman filter, an outline and a label."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from filterpy.kalman import KalmanFilter
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.fusion import footprint, shape
+from tracking_nodes.core.fusion.camera_view import overlap
+from tracking_nodes.core.fusion.claims import Sighting
+from tracking_nodes.core.fusion.footprint import LENGTH
+from tracking_nodes.core.fusion.fused import TrackedObject
+from tracking_nodes.core.fusion.parameters import FusionParameters
+from tracking_nodes.core.fusion.usual_sizes import change, completions, usual_size
+from tracking_nodes.core.geometry.pose import Pose
+
+_FIRST_SPEED = 4.0
+_ACCELERATION = 0.6
+"""The density of the white noise that drives the velocity, in m/s over the root of a second."""
+_MOVING = 0.7
+_MEMORY_STILL, _MEMORY_MOVING = 2.0, 0.35
+_HANGING = 0.8
+_MOST_VOTES = 8.0
+
+
+class Piece:
+    """What one sweep shows of an object, in the fixed frame."""
+
+    __slots__ = ("bottom", "centre", "count", "ground", "outline", "top")
+
+    def __init__(
+        self, outline: Array, centre: Array, count: int, ground: float, bottom: float, top: float
+    ) -> None:
+        self.outline, self.centre, self.count = outline, centre, count
+        self.ground, self.bottom, self.top = ground, bottom, top
+
+
+class Track:
+    """The filter follows an anchor that is fixed to the object; the box is placed from that."""
+
+    def __init__(self, piece: Piece, cell: float) -> None:
+        self.id = ""
+        """Given once it is confirmed."""
+        self.filter = KalmanFilter(dim_x=4, dim_z=2)
+        self.filter.x = np.array([*piece.centre, 0.0, 0.0])
+        self.filter.P = np.diag([cell**2 / 4] * 2 + [_FIRST_SPEED**2] * 2)
+        self.filter.H = np.eye(2, 4)
+        self.hits = 0
+        self.unseen = 0.0
+        """Seconds since either sensor saw it."""
+        self.has_moved = False
+        self.label, self.label_score = "", 0.0
+        self.ground, self.bottom, self.top = piece.ground, piece.bottom, piece.top
+        self._votes: dict[str, float] = {}
+        self._shape = np.zeros((0, 4))
+        self._origin = piece.centre
+        self._unscanned = 0.0
+        self._whole: Array | None = None
+        self._absorb(piece, piece.centre, cell)
+
+    @property
+    def velocity(self) -> Array:
+        return self.filter.x[2:]
+
+    @property
+    def speed(self) -> float:
+        return math.hypot(*self.filter.x[2:].tolist())
+
+    @property
+    def offset(self) -> Array:
+        """The footprint, from the anchor."""
+        return self._seen if self._whole is None else self._whole
+
+    @property
+    def footprint(self) -> Array:
+        placed = self.offset.copy()
+        placed[:2] += self.filter.x[:2]
+        return placed
+
+    @property
+    def heights(self) -> tuple[float, float]:
+        """The z of the box's underside and top. It stands on the ground unless it clearly hangs."""
+        if size := usual_size(self.label):
+            return self.ground, max(self.top, self.ground + size[2])
+        return (self.bottom if self.bottom - self.ground > _HANGING else self.ground), self.top
+
+    def predict(self, seconds: float) -> None:
+        transition, noise = _model(seconds)
+        self.filter.predict(F=transition, Q=noise)
+        self.unseen += seconds
+        self._unscanned += seconds
+
+    def scanned(self, piece: Piece, cell: float) -> None:
+        anchor, doubt = self.filter.x[:2], self.filter.P[:2, :2].copy()
+        reach = (
+            8 * math.sqrt(max(doubt[0, 0], doubt[1, 1]))
+            if self.hits < 3 or self._unscanned > 0.25
+            else 0.3
+        )
+        hint = np.minimum(np.maximum(piece.centre - anchor - self.middle, -reach), reach)
+        place, spread = shape.locate(self._shape, piece.outline, anchor, doubt, hint, cell)
+        self.filter.update(place, spread)
+        self._absorb(piece, place, cell)
+        if not self.has_moved and self.hits > 3 and self.speed > 0.3:
+            self.has_moved = math.dist(place, self._origin) > 0.7 + 0.5 * self._seen[LENGTH]
+
+    def sighted(self, sighting: Sighting | None) -> None:
+        """Counts the camera's vote. None says that the detector looked here and found nothing."""
+        votes = {label: count - 1 for label, count in self._votes.items() if count > 1}
+        if sighting:
+            self.unseen = 0.0
+            votes[sighting.label] = min(self._votes.get(sighting.label, 1) + 1, _MOST_VOTES)
+        self._votes, self.label = votes, max(votes, key=votes.__getitem__, default="")
+        if sighting and sighting.label == self.label:
+            self.label_score = sighting.score
+
+    def steer(self, sighting: Sighting, expected: Array, origin: Array) -> None:
+        """Corrects the bearing from the camera alone. `expected` is the predicted image box."""
+        view, self.unseen = sighting.view, 0.0
+        middles = np.array([sighting.box, expected]).reshape(2, 2, 2).mean(axis=1)
+        rays = view.lens.rays(middles) @ view.pose.rotation_matrix.T
+        if view.is_cut(sighting.box) or view.is_cut(expected) or np.isnan(rays).any():
+            return
+        seen, predicted = np.arctan2(rays[:, 1], rays[:, 0])
+        outward = self.footprint[:2] - origin[:2] - view.pose.translation[:2]
+        shift = math.remainder(seen - predicted, math.tau) * np.array([-outward[1], outward[0]])
+        spread = 1e3 * np.outer(outward, outward) / (outward @ outward) + 0.04 * np.eye(2)
+        self.filter.update(self.filter.x[:2] + shift, spread)
+
+    def complete(self, sighting: Sighting | None, origin: Array) -> None:
+        """Grows the box to its class's usual size, the way that suits the camera's box."""
+        size, before = usual_size(self.label), self._whole
+        if size is None:
+            self._whole = None
+            return
+        anchor = self.filter.x[:2] - origin[:2]
+        outline = self._shape.copy()
+        outline[:, :2] += anchor
+        heading = math.atan2(*self.velocity[::-1]) if self.hits > 3 and self.speed > 1.5 else None
+        options, costs = completions(outline, self._seen, heading, size)
+        if sighting:
+            bottom, top = (z - origin[2] for z in self.heights)
+            boxes = sighting.view.boxes_round(footprint.corners(options, bottom, top))
+            costs -= overlap(boxes, sighting.box)
+        options[:, :2] -= anchor
+        if before is not None:
+            costs += 0.03 * change(options, before)
+        self._whole = options[costs.argmin()]
+
+    def carry(self, new_from_old: Pose) -> None:
+        """Moves it into another frame, in which its velocity is not known."""
+        rotation = new_from_old.rotation_matrix
+        yaw = math.atan2(rotation[1, 0], rotation[0, 0])
+        turn = np.array([[math.cos(yaw), -math.sin(yaw)], [math.sin(yaw), math.cos(yaw)]])
+        *place, ground = new_from_old.apply(np.array([*self.filter.x[:2], self.ground]))
+        self.filter.x, self._origin = np.array([*place, 0.0, 0.0]), np.array(place)
+        self.filter.P = np.diag([0.05, 0.05, _FIRST_SPEED**2, _FIRST_SPEED**2])
+        rise, self.ground = ground - self.ground, ground
+        self.bottom, self.top = self.bottom + rise, self.top + rise
+        self._shape[:, :2], self.middle = self._shape[:, :2] @ turn.T, turn @ self.middle
+        self._seen, self._whole = footprint.fit(self._shape), None
+
+    def report(self, settings: FusionParameters) -> TrackedObject:
+        """Its yaw is the way it moves, or else within a quarter turn of x."""
+        x, y, vx, vy = self.filter.x.tolist()
+        dx, dy, yaw, length, width = self.offset.tolist()
+        yaw = math.remainder(yaw, math.pi)
+        if math.hypot(vx, vy) > _MOVING and vx * math.cos(yaw) + vy * math.sin(yaw) < 0:
+            yaw = math.remainder(yaw + math.pi, math.tau)
+        (bottom, top), least = self.heights, settings.voxel_size
+        size = max(length, least), max(width, least), max(top - bottom, least)
+        score = (self.label_score if self.label else 1 - 0.75**self.hits) * math.exp(-self.unseen)
+        centre = x + dx, y + dy, (bottom + top) / 2
+        return TrackedObject(self.id, self.label, centre, size, yaw, (vx, vy), score)
+
+    def _absorb(self, piece: Piece, anchor: Array, cell: float) -> None:
+        memory = _MEMORY_MOVING if self.speed > _MOVING else _MEMORY_STILL
+        fade = self._unscanned / memory
+        self._shape = shape.remember(self._shape, piece.outline, *anchor.tolist(), cell, fade)
+        self._seen = footprint.fit(self._shape)
+        self.middle = piece.centre - anchor
+        """Of what was last seen, from the anchor."""
+        self.count = piece.count
+        rise, shrink = piece.ground - self.ground, 0.3 * self._unscanned
+        self.bottom = min(piece.bottom, self.bottom + max(rise, 0) + shrink)
+        self.top = max(piece.top, self.top + min(rise, 0) - shrink)
+        self.ground = piece.ground
+        self.hits, self.unseen, self._unscanned = self.hits + 1, 0.0, 0.0
+
+
+@lru_cache(maxsize=1)
+def _model(seconds: float) -> tuple[Array, Array]:
+    noise = np.array([[seconds**3 / 3, seconds**2 / 2], [seconds**2 / 2, seconds]])
+    return np.kron([[1, seconds], [0, 1]], np.eye(2)), np.kron(noise * _ACCELERATION**2, np.eye(2))

@@ -1,0 +1,163 @@
+"""All objects over time: births, updates from either sensor, and ends."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.fusion import association, footprint
+from tracking_nodes.core.fusion.association import Expected
+from tracking_nodes.core.fusion.camera_view import CameraView, area, overlap
+from tracking_nodes.core.fusion.claims import Sighting
+from tracking_nodes.core.fusion.footprint import LENGTH, WIDTH
+from tracking_nodes.core.fusion.parameters import FusionParameters
+from tracking_nodes.core.fusion.segments import Segments
+from tracking_nodes.core.fusion.track import Piece, Track
+
+_WIDEST = 3.5
+_CONFIRMED = 2
+_SHOWN_FOR = 0.35
+_SAME_BOX = 0.3
+
+
+@dataclass(frozen=True)
+class Glance:
+    """What the detector made of one image."""
+
+    view: CameraView
+    sightings: Sequence[Sighting]
+
+
+class Tracks:
+    def __init__(self) -> None:
+        self.all: list[Track] = []
+        self.owners = np.zeros(0, int)
+        """For each column of the last sweep: its track's place in `all`, or -1."""
+        self._born = 0
+
+    def shown(self) -> list[Track]:
+        """Those that are confirmed, and were seen a moment ago."""
+        return [t for t in self.all if t.id and t.unseen <= (_SHOWN_FOR if t.hits > 3 else 0)]
+
+    def update(
+        self,
+        segments: Segments,
+        claims: Mapping[int, Sighting],
+        glance: Glance | None,
+        origin: Array,
+        seconds: float,
+        settings: FusionParameters,
+    ) -> None:
+        """`origin` is where the segments are measured from, in the fixed frame."""
+        self.all = [
+            t
+            for t in self.all
+            if t.unseen + seconds <= (settings.keep_for if t.id else 1.5 * seconds)
+        ]
+        for track in self.all:
+            track.predict(seconds)
+        expected = Expected(self.all, origin)
+        numbers = association.split(segments, expected, claims, is_background(segments, settings))
+        if numbers is not None:
+            segments = Segments(segments.columns, numbers)
+            claims = {
+                k: claims[old] for k, old in enumerate(segments.given.tolist()) if old in claims
+            }
+        usable = ~is_background(segments, settings) & (segments.count >= 2)
+        usable[list(claims)] = True
+        found = association.assign(segments, expected, usable, claims, seconds)
+
+        cells = settings.voxel_size * np.maximum(np.hypot(*segments.footprints[:, :2].T) / 15, 1)
+        pieces = _Pieces(segments, origin)
+        for k, parts in found.items():
+            self.all[k].scanned(pieces.of(parts), cells[parts[0]])
+        taken = {segment for parts in found.values() for segment in parts}
+        for segment in np.flatnonzero(usable).tolist():
+            large = segments.count[segment] >= settings.min_points
+            if segment not in taken and (large or segment in claims):
+                found[len(self.all)] = [segment]
+                self.all.append(Track(pieces.of([segment]), cells[segment]))
+
+        sightings = {k: claims[parts[0]] for k, parts in found.items() if parts[0] in claims}
+        if glance:
+            self._look(glance, sightings, found, origin)
+        for k, track in enumerate(self.all):
+            if track.label or k in sightings or glance:
+                track.complete(sightings.get(k), origin)
+            if not track.id and (track.hits >= _CONFIRMED or k in sightings):
+                self._born += 1
+                track.id = str(self._born)
+        owners = np.full(len(segments) + 1, -1)
+        for k, parts in found.items():
+            owners[parts] = k
+        self.owners = owners[segments.numbers]
+        self._drop_swallowed(found)
+
+    def _look(
+        self,
+        glance: Glance,
+        sightings: dict[int, Sighting],
+        scanned: Mapping[int, object],
+        origin: Array,
+    ) -> None:
+        """Gives the boxes that claimed no points to labelled tracks, and counts the votes."""
+        spare = [one for one in glance.sightings if not any(one is s for s in sightings.values())]
+        waiting = [k for k, track in enumerate(self.all) if track.label and k not in sightings]
+        boxes = image_boxes([self.all[k] for k in waiting], glance.view, origin)
+        fits = overlap(boxes[:, None], np.array([one.box for one in spare]).reshape(-1, 4))
+        for row, column in zip(*linear_sum_assignment(-fits), strict=True):
+            if fits[row, column] >= _SAME_BOX:
+                k = waiting[row]
+                sightings[k] = spare[column]
+                if k not in scanned:
+                    self.all[k].steer(spare[column], boxes[row], origin)
+        for k, box in zip(waiting, boxes, strict=True):
+            if k not in sightings and area(box) and not glance.view.is_cut(box):
+                self.all[k].sighted(None)
+        for k, sighting in sightings.items():
+            self.all[k].sighted(sighting)
+
+    def _drop_swallowed(self, scanned: Mapping[int, object]) -> None:
+        """A track that was not seen, and lies inside one that was, was a part of it."""
+        missed = [t for t in self.all if t.unseen and not t.has_moved]
+        if not missed or not scanned:
+            return
+        hosts = np.array([self.all[k].footprint for k in scanned])
+        places = np.array([t.footprint for t in missed])
+        points = np.ascontiguousarray(places[:, :3])
+        inside = footprint.shares(hosts, 0.25, points, np.arange(len(missed) + 1), places)
+        for track, swallowed in zip(missed, inside.any(axis=0), strict=True):
+            if swallowed:
+                track.unseen = np.inf
+
+
+def image_boxes(tracks: Sequence[Track], view: CameraView, origin: Array) -> Array:
+    footprints = np.array([track.footprint for track in tracks]).reshape(-1, 5)
+    bottom, top = np.array([track.heights for track in tracks]).reshape(-1, 2).T
+    return view.boxes_round(footprint.corners(footprints, bottom, top) - origin)
+
+
+def is_background(segments: Segments, settings: FusionParameters) -> Array:
+    own = segments.footprints
+    return (own[:, LENGTH] > settings.max_length) | (own[:, WIDTH] > _WIDEST)
+
+
+class _Pieces:
+    def __init__(self, segments: Segments, origin: Array) -> None:
+        self._points = segments.points + (*origin[:2], 0)
+        self._centres = segments.footprints[:, :2] + origin[:2]
+        self._starts, self._counts = segments.starts.tolist(), segments.count.tolist()
+        heights = np.column_stack([segments.ground, segments.bottom, segments.top])
+        self._heights = (heights + origin[2]).tolist()
+
+    def of(self, parts: Sequence[int]) -> Piece:
+        main = parts[0]
+        outlines = [self._points[self._starts[k] : self._starts[k + 1]] for k in parts]
+        if len(parts) == 1:
+            return Piece(outlines[0], self._centres[main], self._counts[main], *self._heights[main])
+        _, bottoms, tops = zip(*(self._heights[k] for k in parts), strict=True)
+        outline, count = np.vstack(outlines), sum(self._counts[k] for k in parts)
+        centre = footprint.fit(outline)[:2]
+        return Piece(outline, centre, count, self._heights[main][0], min(bottoms), max(tops))

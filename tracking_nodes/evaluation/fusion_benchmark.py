@@ -1,0 +1,44 @@
+"""Fusion with its defaults on a labelled drive: with the LiDAR alone, and with the labels' boxes."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from tracking_nodes.core.errors import FileError
+from tracking_nodes.core.fusion.fusion import Fusion
+from tracking_nodes.core.stream.pipeline import Pipeline, Step
+from tracking_nodes.core.stream.readings import Transforms
+from tracking_nodes.evaluation.fusion_metrics import Moment, moment_of
+from tracking_nodes.replay.wiring import Wiring
+from tracking_nodes.sources.data_sets.kitti_raw import LABEL_BOXES
+from tracking_nodes.sources.source import Source
+
+
+def find_drives(folder: Path) -> list[Path]:
+    if not folder.is_dir():
+        raise FileError(f"{folder} is not a folder; name one with KITTI raw drives")
+    drives = sorted(path.parent for path in folder.glob("**/labels.txt"))
+    if not (drives := [path for path in drives if (path / "velodyne_points").is_dir()]):
+        raise FileError(f"there is no drive with labels.txt and velodyne_points in {folder}")
+    return drives
+
+
+def steps_of(source: Source, with_boxes: bool) -> Iterator[Step]:
+    pipeline: Pipeline[Any] = Pipeline(Fusion, {})
+    remaps = {"detections": LABEL_BOXES} if with_boxes else {}
+    remaps["image"] = "/colour/image" if "/colour/image" in source.topics else "/image"
+    inputs = {topic: one for one, topic in Wiring(source, pipeline, remaps).connect().items()}
+    for entry in source.read([*inputs, "/tf", "/tf_static"]):
+        if one := inputs.get(entry.topic.name):
+            pipeline.add(one.name, entry.decode(one.kind))
+        elif isinstance(transforms := entry.decode(Transforms), Transforms):
+            for edge in transforms.edges:
+                pipeline.capability.tree.add(edge)
+        yield from pipeline.steps()
+    yield from pipeline.steps(final=True)
+
+
+def moments_of(source: Source, with_boxes: bool) -> Iterator[Moment]:
+    labels = {one.stamp: one for one in source.labels}
+    for step in steps_of(source, with_boxes):
+        yield moment_of(step.result, labels[step.result.stamp])
