@@ -9,6 +9,7 @@ from support.slam import Trip, ahead, altered, covered, drive, film, misses, sec
 from tracking_nodes.core.stream.readings import Transforms
 from tracking_nodes.core.visual_slam.odometry import State
 from tracking_nodes.sources.simulator import room
+from tracking_nodes.sources.simulator.rig import RIGHT_OPTICAL
 
 SHORT = drive(ahead, 1)
 LONG = drive(room.path, 6)
@@ -91,7 +92,8 @@ def test_a_bad_baseline_is_replaced_by_tfs_or_refused(factor, shown):
         return replace(info, p=info.p * (1, 1, 1, factor))
 
     def one_camera(mounts):
-        return Transforms(mounts.stamp, "", mounts.edges[:-1])
+        edges = tuple(edge for edge in mounts.edges if edge.child != RIGHT_OPTICAL)
+        return Transforms(mounts.stamp, "", edges)
 
     pairs = altered(film(SHORT, "stereo"), "/right/camera_info", spoilt)
     trip = Trip({"images": "rectified"}).play(pairs)
