@@ -61,7 +61,8 @@ class CapabilityNode(BaseNode):
                 self.publish(*step)
             except ExpectedError as error:
                 self._report_step(error)
-        self._receipts.send({one.topic: one.received for one in self._inputs}, self.published)
+        received = {one.topic: one.received for one in self._inputs if one.subscribed}
+        self._receipts.send(received, self.published)
         return IDLE
 
     def reset(self) -> None:
@@ -116,7 +117,10 @@ class CapabilityNode(BaseNode):
             fallback = related_topic(one.spec, partner) if partner else None
             taken = set(map(uncompressed, topics.values()))
             reliability = self.pipeline.values[f"{name}.reliability"]
-            one.adapt(reliability, None if fallback in taken else fallback)
+            if one.bulky and self.pipeline.capability.ignores(name):
+                one.unsubscribe()
+            else:
+                one.adapt(reliability, None if fallback in taken else fallback)
             topics[name] = one.topic
             if one.connected:
                 self.pipeline.connect(name, one.topic)
@@ -126,11 +130,12 @@ class CapabilityNode(BaseNode):
             self.pipeline.capability.tree.add(edge)
 
     def _take(self, spec: Input, message: Any, type_name: str) -> None:
+        source = next(one for one in self._inputs if one.spec is spec)
         # A driver's topics appear together, and the first step should know of them all.
-        self._adapt_due |= any(one.spec is spec and one.received == 1 for one in self._inputs)
+        self._adapt_due |= source.received == 1
         if self.pipeline.capability.ignores(spec.name):
             return
-        if self.paused and spec.role in (Role.TRIGGER, Role.MATCHED):
+        if self.paused and (source.bulky or spec.role in (Role.TRIGGER, Role.MATCHED)):
             return
         try:
             reading = READERS[spec.kind][type_name](message)
@@ -140,3 +145,6 @@ class CapabilityNode(BaseNode):
             return
         if self.pipeline.add(spec.name, reading):
             self.incident("rewind", "time jumped back, so the node started again", Level.OK)
+        waiting = self.pipeline.matcher.channels[spec.name].queue
+        if source.bulky and len(waiting) > source.depth:
+            waiting.popleft()

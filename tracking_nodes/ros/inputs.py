@@ -9,6 +9,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.stream.inputs import EVENT_QUEUE, Input, Role
+from tracking_nodes.core.stream.readings import Depth, Image
 from tracking_nodes.messages.convert import READERS, message_type, topic_variants
 from tracking_nodes.ros.build import message_class
 
@@ -35,6 +36,9 @@ class AdaptiveInput:
         self.received = 0
         self.connected = False
         """Whether it has ever had a publisher that it can read."""
+        self.bulky = spec.role is Role.EVENTS and spec.kind in (Image, Depth)
+        """Events that are dear to make and to keep: few may wait, and none is taken in vain."""
+        self.depth = EVENT_QUEUE if spec.role is Role.EVENTS and not self.bulky else _DEPTH
         self._node = node
         self._receive = receive
         self._named = node.resolve_topic_name(spec.topic)
@@ -48,6 +52,15 @@ class AdaptiveInput:
     def topic(self) -> str:
         return self._link.topic
 
+    @property
+    def subscribed(self) -> bool:
+        return self._subscription is not None
+
+    def unsubscribe(self) -> None:
+        if self._subscription:
+            self._node.destroy_subscription(self._subscription)
+            self._subscription = None
+
     def adapt(self, reliability: str, fallback: str | None = None) -> None:
         """`fallback` is used if the input is not remapped, and its own topic has no publisher."""
         link = self._choose([self._named, *([fallback] if fallback and not self._remapped else [])])
@@ -55,10 +68,9 @@ class AdaptiveInput:
             link = link._replace(reliable=reliability == "reliable")
         if self._subscription and link == self._link:
             return
-        if self._subscription:
-            self._node.destroy_subscription(self._subscription)
+        self.unsubscribe()
         self._link = link
-        qos = QoSProfile(depth=EVENT_QUEUE if self.spec.role is Role.EVENTS else _DEPTH)
+        qos = QoSProfile(depth=self.depth)
         if not link.reliable:
             qos.reliability = ReliabilityPolicy.BEST_EFFORT
         if link.latched:
