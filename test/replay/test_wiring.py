@@ -4,6 +4,7 @@ from support.probe import Follower, Rig
 from tracking_nodes.core.errors import DataError, ParameterError
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import CameraInfo, Depth, Image, Odometry, Payload
+from tracking_nodes.core.visual_slam.odometry import VisualOdometry
 from tracking_nodes.messages.convert import message_type
 from tracking_nodes.replay.wiring import Wiring
 from tracking_nodes.sources.source import Entry, Source, Topic
@@ -62,6 +63,22 @@ def test_the_right_half_is_never_guessed_and_aligned_depth_wins(names, remaps, o
 def test_the_right_image_alone_is_no_pair():
     chosen = wire("/right/image /right/camera_info /camera_info", {"image": "/right/image"})
     assert chosen == "image=/right/image camera_info=/right/camera_info"
+
+
+@pytest.mark.parametrize(
+    ("names", "remaps", "chosen"),
+    [
+        ("/fusion/depth", {}, "lidar_depth=/fusion/depth"),
+        ("/fusion/depth/compressedDepth", {}, "lidar_depth=/fusion/depth/compressedDepth"),
+        ("/r/fusion/depth/compressedDepth", {}, "lidar_depth=/r/fusion/depth/compressedDepth"),
+        ("/depth", {"fusion/depth": "/depth"}, "lidar_depth=/depth"),
+        ("/c/depth", {}, "depth=/c/depth"),
+        ("/c/depth /fusion/depth", {}, "depth=/c/depth"),
+    ],
+)
+def test_sparse_and_dense_depth_are_not_taken_for_each_other(names, remaps, chosen):
+    found = wire(f"/a /camera_info {names}", remaps, VisualOdometry)
+    assert found == f"image=/a camera_info=/camera_info {chosen}"
 
 
 def test_an_ignored_input_needs_no_choice():

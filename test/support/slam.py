@@ -28,6 +28,7 @@ INPUTS = {
     "/depth": "depth",
     "/right/image": "right",
     "/right/camera_info": "right_info",
+    "/fusion/depth": "lidar_depth",
 }
 EXTRAS = {
     "rgbd": ("/depth",),

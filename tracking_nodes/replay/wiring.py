@@ -76,19 +76,25 @@ class Wiring:
         readable += [name for name, kind in self.produced.items() if kind is one.kind]
         if one.topic in self.remaps:
             return self._remapped(one, readable)
+        if one.role is Role.EVENTS and one.kind is Depth and self._ignored(one):
+            return None
         partner = self._chosen.get(one.related_to)
         if one.related_to and partner is None and not one.required:
             return None
         taken = self._chosen.values()
         # Raw and compressed are one stream, so the left image's other form is no right image.
         free = [name for name in readable if uncompressed(name) not in map(uncompressed, taken)]
+        for other in self.pipeline.capability.INPUTS:
+            if one.known_by_type and other.role is Role.EVENTS:
+                # A LiDAR's sparse depth has the type of a depth camera's.
+                free = [name for name in free if not self._named_for(other, name)]
         for name in (partner and related_topic(one, partner), f"/{one.topic}"):
             if name and (found := _variant(name, one, free)):
                 return found
         fitting = self._guesses(one, [name for name in free if name not in self.produced])
         if len(fitting) == 1:
             return fitting[0]
-        if self.pipeline.capability.ignores(one.name):
+        if self._ignored(one):
             return None
         if fitting:
             raise ParameterError(
@@ -98,6 +104,16 @@ class Wiring:
         if one.required:
             raise ParameterError(self._why_none(one))
         return None
+
+    def _ignored(self, one: Input) -> bool:
+        return self.pipeline.capability.ignores(one.name)
+
+    def _named_for(self, one: Input, topic: str) -> bool:
+        """Whether a topic is that input's, in any namespace and transport."""
+        name = uncompressed(topic)
+        return name.endswith(f"/{one.topic}") or name == uncompressed(
+            self.remaps.get(one.topic, "")
+        )
 
     def _reads(self, one: Input, topic: Topic) -> bool:
         if not topic.count or topic.type not in READERS[one.kind] or topic.name in self.produced:
@@ -137,7 +153,7 @@ class Wiring:
             return []
         fitting = [name for name in free if self.source.topics[name].kind is one.kind]
         if not one.known_by_type:
-            fitting = [name for name in fitting if name.endswith(f"/{one.topic}")]
+            fitting = [name for name in fitting if self._named_for(one, name)]
         unfit = {copy for name in fitting for copy in topic_variants(name, one.kind)[1:]}
         for other in inputs.values():
             if other.right_of == one.name:

@@ -34,6 +34,7 @@ class Hindrance(Enum):
     DEPTH = "the image's features have no depth"
     MOTION = "one camera needs to move sideways or ahead before it can place what it sees"
     WHEELS = "the wheels have yet to move, and the scale comes from them"
+    LIDAR = "the new map has yet to get its scale from the LiDAR"
     MATCHES = "too few landmarks were found again"
 
 
@@ -93,6 +94,10 @@ class FrontEnd:
             return []
         ready, self._mapper.sketches = self._mapper.sketches, []
         return ready
+
+    def placed(self, track: Track) -> tuple[Array, Array]:
+        assert self._mapper is not None
+        return self._mapper.local.placed(track)
 
     def _advance(self, mapper: Mapper, last: Track, located: Located, hurried: bool) -> Move:
         track, gap = located.track, located.track.frame.stamp - last.frame.stamp

@@ -17,6 +17,8 @@ WINDOW = 30
 _FREE = 8
 """Keyframes that one adjustment moves."""
 _OUTLIER = 8.0
+_PLACED = 0.1
+"""The share of its distance by which a landmark may be in doubt, and still measure the scale."""
 _HABIT = 10.0
 """How firmly an adjustment keeps to the flaws that earlier ones found."""
 _LANDMARK = np.dtype(
@@ -107,6 +109,14 @@ class LocalMap:
         points = self.landmarks["point"][self.rows(track.ids)[1]]
         distances = np.linalg.norm(points - track.world_from_view[:3, 3], axis=1)
         return float(np.median(distances)) if len(points) else 1.0
+
+    def placed(self, track: Track) -> tuple[Array, Array]:
+        """The ids of a frame's landmarks whose distance is known, and their points in its view."""
+        alive, rows = self.rows(track.ids)
+        points, spreads = self.landmarks["point"][rows], self.landmarks["spread"][rows]
+        points = matrices.apply(matrices.inverse(track.world_from_view), points)
+        sure = np.linalg.norm(spreads, axis=1) < _PLACED * np.linalg.norm(points, axis=1)
+        return track.ids[alive][sure], points[sure]
 
     def nearest(self, track: Track) -> tuple[Station, float]:
         """The keyframe whose view is most like a frame's, and how unlike, roughly in radians."""

@@ -10,7 +10,7 @@ from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.parameters import Parameters, parameter
-from tracking_nodes.core.stamps import nanoseconds
+from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.background import Background
 from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.inputs import Bundle, Input, Role
@@ -23,8 +23,9 @@ from tracking_nodes.core.visual_slam.keyframe import Keyframe, decode
 from tracking_nodes.core.visual_slam.rehearsal import rehearse_odometry
 from tracking_nodes.core.visual_slam.slam import Slam
 
-_FALSE_START = 5
-"""A map of so few places is dropped if odometry's scale becomes known, or stops being so."""
+_FALSE_START, _BRIEF = 5, 3 * SECOND
+"""A map of so few places, or made in so short a time, is dropped if odometry's scale becomes
+known, or stops being so."""
 _PACE = 8
 """Places between corrections, unless a loop is urgent. In a large map there are more."""
 
@@ -177,7 +178,8 @@ class LoopClosure(Capability[Localised]):
 
     def _take(self, keyframe: Keyframe, hurried: bool) -> Fix | None:
         if keyframe.metric != self.atlas.metric:
-            if not self._loaded and len(self.atlas.places) <= _FALSE_START:
+            made = [place.stamp for place in self.atlas.places]
+            if not self._loaded and (len(made) <= _FALSE_START or made[-1] - made[0] <= _BRIEF):
                 self.background.cancel()
                 self._begin(Atlas(keyframe.metric))
                 self._fix = None

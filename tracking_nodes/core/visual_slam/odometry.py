@@ -24,11 +24,12 @@ from tracking_nodes.core.stream.readings import CameraInfo, Depth, Image, Odomet
 from tracking_nodes.core.visual_slam.camera_inputs import MONO, RGBD, STEREO, CameraInputs
 from tracking_nodes.core.visual_slam.front_end import Hindrance
 from tracking_nodes.core.visual_slam.keyframe import encode
+from tracking_nodes.core.visual_slam.lidar_watch import LidarWatch
 from tracking_nodes.core.visual_slam.odom_frame import OdomFrame
 from tracking_nodes.core.visual_slam.rehearsal import rehearse_odometry
 from tracking_nodes.core.visual_slam.remarks import remarks
 from tracking_nodes.core.visual_slam.rig import Rig
-from tracking_nodes.core.visual_slam.run import NO_SCALE, WHEELS, Run
+from tracking_nodes.core.visual_slam.run import LIDAR, NO_SCALE, WHEELS, Run
 
 _LISTEN = SECOND
 """How long TF is watched for another owner of the edge, before this node takes it."""
@@ -71,7 +72,7 @@ class Estimate:
     stamp: int
     state: State
     scale: str
-    """Where the scale comes from: depth, stereo, wheels or none."""
+    """Where the scale comes from: depth, stereo, wheels, lidar or none."""
     grey: Array
     """The picture as the ideal camera sees it."""
     pixels: Array
@@ -98,6 +99,7 @@ class VisualOdometry(Capability[Estimate]):
             required=False,
             beside="right",
         ),
+        Input("lidar_depth", "fusion/depth", Depth, Role.EVENTS, required=False),
     )
     USES_TF = True
     parameters: OdometryParameters
@@ -117,7 +119,10 @@ class VisualOdometry(Capability[Estimate]):
         self.landmarks = 0
         self._run: Run | None = None
         self._odom: OdomFrame | None = None
+        self._lidar_odom: OdomFrame | None = None
+        self._odom_from_camera = Pose()
         self._setup: tuple[object, ...] = ()
+        self._lidar = LidarWatch()
         self._hindrance: Hindrance | None = None
         self._remarks: list[Finding] = []
         self._tf_note = ""
@@ -130,7 +135,9 @@ class VisualOdometry(Capability[Estimate]):
         return RGBD if "depth" in self.topics else STEREO if "right" in self.topics else MONO
 
     def ignores(self, name: str) -> bool:
-        needs = {"depth": RGBD, "right": STEREO, "right_info": STEREO}
+        if name == "lidar_depth" and self._run and self._run.scale == WHEELS:
+            return True
+        needs = {"depth": RGBD, "right": STEREO, "right_info": STEREO, "lidar_depth": MONO}
         return self.mode != needs.get(name, self.mode)
 
     def transforms_needed(self, trigger: Any, readings: Mapping[str, Any]) -> list[tuple[str, str]]:
@@ -152,6 +159,7 @@ class VisualOdometry(Capability[Estimate]):
         assert rig is not None
         camera_from_view = rig.camera_from_view.matrix
         wheels = bundle.transforms.get((body.owner, image.frame)) if body.moving else None
+        depths = self._lidar.admit(bundle.readings.get("lidar_depth", ()), image)
         run, child_from_camera = self._prepare(bundle, body, rig, wheels)
         posed = run.step(
             frame,
@@ -160,7 +168,10 @@ class VisualOdometry(Capability[Estimate]):
             self._bridge(run, body, image, wheels, camera_from_view),
             bundle.hurried,
         )
+        self._lidar.record(run.measure(depths))
         self._remarks = remarks(bundle, body, rig, run.scale, wheels is not None)
+        if not self.ignores("lidar_depth"):
+            self._remarks += self._lidar.findings(run.ranged)
         if isinstance(posed, Hindrance):
             self._hindrance, self.landmarks = posed, 0
             return Estimate(image.stamp, self.state, run.scale, frame.grey, np.zeros((0, 2)))
@@ -168,7 +179,7 @@ class VisualOdometry(Capability[Estimate]):
         payloads = tuple(
             Payload(one.sketch.stamp, posed.odometry.child, encode(one)) for one in posed.keyframes
         )
-        odom_from_camera = posed.odometry.pose @ child_from_camera
+        self._odom_from_camera = posed.odometry.pose @ child_from_camera
         return Estimate(
             image.stamp,
             self.state,
@@ -177,7 +188,7 @@ class VisualOdometry(Capability[Estimate]):
             posed.pixels,
             payloads,
             posed.odometry,
-            self._edge(bundle, body, run.scale, odom_from_camera),
+            self._edge(bundle, body, run.scale, self._odom_from_camera),
         )
 
     def figures(self) -> dict[str, object]:
@@ -220,9 +231,9 @@ class VisualOdometry(Capability[Estimate]):
     ) -> tuple[Run, Pose]:
         """The run for this camera, mount and scale, and the camera's pose in the reported frame."""
         camera, frame = bundle.trigger.frame, self.parameters.odom_frame
-        scale = {RGBD: "depth", STEREO: "stereo"}.get(
-            self.mode, WHEELS if body.moving else NO_SCALE
-        )
+        run = self._run if self._setup[:1] == (rig,) else None
+        mono = WHEELS if body.moving else LIDAR if run and run.ranged else NO_SCALE
+        scale = {RGBD: "depth", STEREO: "stereo"}.get(self.mode, mono)
         child = self.parameters.base_frame or body.root
         child_from_camera = bundle.transforms[child, camera]
         if scale == NO_SCALE:
@@ -231,7 +242,10 @@ class VisualOdometry(Capability[Estimate]):
             frame += UNSCALED * (self.parameters.publish_tf != "unscaled")
         frames = frame, child or "camera"
         if not self._odom or self._odom.frames != frames:
-            self._odom, self.state = OdomFrame(*frames), State.STARTING
+            self._odom = self._odom_frame(frames, scale, child_from_camera)
+            self.state = State.STARTING
+        if scale == LIDAR:
+            self._lidar_odom = self._odom
         if not self._odom.started:
             start = _LEVEL if body.root == camera else bundle.transforms[body.root, camera]
             start = Pose(rotation=start.rotation) if scale == NO_SCALE else wheels or start
@@ -239,8 +253,25 @@ class VisualOdometry(Capability[Estimate]):
         setup = rig, scale, self._odom
         if not self._run or setup != self._setup:
             self._number = max(self._number + 1, bundle.trigger.stamp)
-            self._run, self._setup = Run(self._number, scale, self._odom, self.background), setup
+            if run and {run.scale, scale} == {LIDAR, NO_SCALE}:
+                mount = child_from_camera @ rig.camera_from_view
+                run.rescale(self._number, scale, self._odom, mount.matrix)
+            else:
+                run = Run(self._number, scale, self._odom, rig, self.background)
+            self._run, self._setup = run, setup
         return self._run, child_from_camera
+
+    def _odom_frame(
+        self, frames: tuple[str, str], scale: str, child_from_camera: Pose
+    ) -> OdomFrame:
+        """The LiDAR's scale comes and goes, and `odom` must not jump when it does."""
+        odom, last = OdomFrame(*frames), self._odom
+        if last and last.frames[0] == frames[0] and (scale == LIDAR or last is self._lidar_odom):
+            odom.odom_from_base = (self._odom_from_camera @ child_from_camera.inverse()).matrix
+            odom.started = last.started
+        elif scale == LIDAR and self._lidar_odom and self._lidar_odom.frames == frames:
+            return self._lidar_odom
+        return odom
 
     def _bridge(
         self, run: Run, body: Body, image: Image, wheels: Pose | None, camera_from_view: Array
@@ -264,7 +295,7 @@ class VisualOdometry(Capability[Estimate]):
         if body.owner:
             self._tf_note = f"{body.owner} -> {body.root} has another publisher"
         elif scale == NO_SCALE and settings.publish_tf != "unscaled":
-            self._tf_note = "the scale is unknown; add depth, a right camera or wheel odometry"
+            self._tf_note = "the scale is unknown; add depth, a right camera, wheels or a LiDAR"
         elif body.root == image.frame != settings.base_frame or not body.root:
             self._tf_note = f"{image.frame!r} has no mount in TF; add one, or name it as base_frame"
         else:

@@ -40,6 +40,8 @@ class Rig:
         ]
         self.camera_from_view = Pose.from_matrix(rigid(cameras_from_view[0], np.zeros(3)))
         self.pinhole = shared_view(self._eyes)
+        self.image = lenses[0].pinhole
+        """Of the left image as it is published."""
         self._maps = [_image_maps(eye, self.pinhole) for eye in self._eyes]
         self._depth_maps: dict[tuple[int, ...], tuple[Array, Array]] = {}
 
@@ -61,6 +63,11 @@ class Rig:
             metres = metres.take(sources) * gains
         valid = (metres > 0) & (metres < np.inf)
         return np.ascontiguousarray(np.where(valid, metres, np.float32(np.nan)))
+
+    def in_image(self, points: Array) -> tuple[Array, Array]:
+        """For points (n, 3) of the view: their pixels and depths in the published left image."""
+        points = points @ self._eyes[0].lens_from_view.T
+        return self._eyes[0].lens.project(points), points[:, 2]
 
     def _view(self, image: Image, side: int) -> Array:
         eye, maps = self._eyes[side], self._maps[side]

@@ -1,21 +1,27 @@
 """One stretch of odometry with one camera, mount and source of scale."""
 
 from collections import deque
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry import matrices
+from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.background import Background
-from tracking_nodes.core.stream.readings import Odometry
+from tracking_nodes.core.stream.readings import Depth, Odometry
 from tracking_nodes.core.visual_slam.frame import Frame
 from tracking_nodes.core.visual_slam.front_end import FrontEnd, Hindrance, Move
 from tracking_nodes.core.visual_slam.keyframe import Keyframe, Sketch
+from tracking_nodes.core.visual_slam.lidar_scale import LidarScale
 from tracking_nodes.core.visual_slam.odom_frame import OdomFrame
+from tracking_nodes.core.visual_slam.rig import Rig
 from tracking_nodes.core.visual_slam.wheel_scale import WheelScale
 
-WHEELS, NO_SCALE = "wheels", "none"
+WHEELS, LIDAR, NO_SCALE = "wheels", "lidar", "none"
 _REMEMBERED = 100
-_SCALE_DOUBT, _WHEEL_DOUBT = 0.004, 0.02
+_SCALE_DOUBT, _DOUBTS = 0.004, {WHEELS: 0.02, LIDAR: 0.01}
+_GRACE = 2 * SECOND
+"""How long a new map may go without the LiDAR's scale, before poses are sent without one."""
 
 
 class Posed(NamedTuple):
@@ -32,18 +38,42 @@ class _Fix(NamedTuple):
 
 
 class Run:
-    def __init__(self, number: int, scale: str, odom: OdomFrame, background: Background) -> None:
+    def __init__(
+        self, number: int, scale: str, odom: OdomFrame, rig: Rig, background: Background
+    ) -> None:
         self.front_end = FrontEnd(background)
         self.scale = scale
         self.seen: int | None = None
         """The stamp of the last frame that was tracked."""
         self._number = number
         self._odom = odom
+        self._rig = rig
         self._wheels = WheelScale()
+        self._lidar = LidarScale(rig)
         self._segment = -1
+        self._begun = 0
+        self._sent: list[Sketch] = []
         self._unsent: list[Sketch] = []
         self._fixes: deque[_Fix] = deque(maxlen=_REMEMBERED)
         self._unit: float | None = None
+
+    @property
+    def ranged(self) -> bool:
+        """Whether the LiDAR gives the scale."""
+        expected = self.scale == LIDAR and (self.seen or 0) - self._begun < _GRACE
+        return expected or self._lidar.unit is not None
+
+    def rescale(self, number: int, scale: str, odom: OdomFrame, base_from_view: Array) -> None:
+        """Goes on in the same map when the LiDAR's scale comes or goes."""
+        assert self.seen is not None
+        self._number, self.scale, self._odom = number, scale, odom
+        odom.hold(self.seen, base_from_view)
+        self._fixes.clear()
+        # To loop closure this is a new run, which should not begin without a keyframe.
+        self._unsent = [*self._sent, *self._unsent]
+
+    def measure(self, depths: Sequence[Depth]) -> str | None:
+        return self._lidar.add(depths)
 
     def step(
         self,
@@ -64,21 +94,25 @@ class Run:
         waiting = [*self._unsent, *self.front_end.sketches()][-_REMEMBERED:]
         self._unsent = [sketch for sketch in waiting if sketch.segment == self._segment]
         if fresh:
-            self._wheels = WheelScale()
+            self._wheels, self._lidar = WheelScale(), LidarScale(self._rig)
+            self._begun, self._sent = frame.stamp, []
         self._wheels.add(move.step, wheels_from_view)
-        self._unit = self._wheels.unit if self.scale == WHEELS else 1.0
+        if self.scale in (LIDAR, NO_SCALE):
+            self._lidar.remember(move, *self.front_end.placed(move.track))
+        self._unit = {WHEELS: self._wheels.unit, LIDAR: self._lidar.unit}.get(self.scale, 1.0)
         if move.step is None or self._unit is None:
             self._odom.hold(frame.stamp, base_from_view)
         if self._unit is None:
-            return Hindrance.WHEELS
+            return Hindrance.WHEELS if self.scale == WHEELS else Hindrance.LIDAR
         if fresh and self._odom.started:
             # Holding a pose is no estimate: a new map must track one frame before it counts.
             return Hindrance.MATCHES
-        doubt = _WHEEL_DOUBT if self.scale == WHEELS else _SCALE_DOUBT
+        doubt = _DOUBTS.get(self.scale, _SCALE_DOUBT)
         odometry = self._odom.advance(move, base_from_view, self._unit, doubt)
         fix = _Fix(frame.stamp, self._odom.resumed, self._odom.odom_from_base, base_from_view)
         self._fixes.append(fix)
         keyframes = [self._keyframe(sketch, move, self._unit) for sketch in self._unsent]
+        self._sent = [*self._sent, *(one for one in self._unsent if not one.query)][-1:]
         self._unsent = []
         return Posed(odometry, move.track.pixels, keyframes)
 
