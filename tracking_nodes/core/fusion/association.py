@@ -1,6 +1,7 @@
 """Which segments belong to which track."""
 
 import itertools
+import math
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
@@ -87,7 +88,7 @@ def _distinct(expected: Expected, rivals: Array, length: float) -> list[int]:
         if not (expected.known[a] or expected.known[b]):
             return length > VEHICLE[0] and expected.count[b] > 0.1 * expected.count[a]
         return (
-            min(first.speed, second.speed) < 2.5 or np.hypot(*first.velocity - second.velocity) > 1
+            min(first.speed, second.speed) < 2.5 or math.dist(first.velocity, second.velocity) > 1
         )
 
     chosen: list[int] = []
@@ -139,5 +140,5 @@ def _is_part(expected: Expected, part: int, whole: int) -> bool:
     if expected.footprints[part, LENGTH] > expected.footprints[whole, LENGTH]:
         return False
     small, large = expected.tracks[part], expected.tracks[whole]
-    alongside = np.hypot(*small.velocity - large.velocity) < 0.3 * large.speed
+    alongside = math.dist(small.velocity, large.velocity) < 0.3 * large.speed
     return bool(not expected.known[part] or (alongside and not small.label))

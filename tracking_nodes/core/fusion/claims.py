@@ -108,7 +108,7 @@ class Claims:
     def _depth(self, sighting: Sighting, distance: float) -> float:
         """How deep the object can be."""
         if size := usual_size(sighting.label):
-            return 1.2 * size[0] + 0.4
+            return 1.1 * size[0] + 0.3
         return 2.0 * (sighting.box[2] - sighting.box[0]) * distance / self._focal + 0.3
 
     def _offer(self, sighting: Sighting, inside: Array) -> tuple[float, Array]:

@@ -180,8 +180,7 @@ class Fusion(Capability[Fused]):
         if last is None:
             return 0.0
         if last.frame != motion.frame:
-            for track in self._tracks.all:
-                track.carry(motion.fixed_from_lidar @ last.fixed_from_lidar.inverse())
+            self._tracks.carry(motion.fixed_from_lidar @ last.fixed_from_lidar.inverse())
         return (motion.stamp - last.stamp) / SECOND
 
     def _click(self, point: Point, motion: Motion) -> str:

@@ -29,7 +29,7 @@ class FusionParameters(Parameters):
         0.3, "Nearer points are the robot itself.", unit="m", limits=(0, 100), live=True
     )
     max_range: float = parameter(
-        50.0, "Objects are looked for up to here.", unit="m", limits=(1, 300), live=True
+        40.0, "Objects are looked for up to here.", unit="m", limits=(1, 300), live=True
     )
     min_height: float = parameter(
         0.2, "Points nearer to the ground belong to it.", unit="m", limits=(0.02, 2), live=True

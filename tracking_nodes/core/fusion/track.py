@@ -13,6 +13,7 @@ from tracking_nodes.core.fusion.claims import Sighting
 from tracking_nodes.core.fusion.footprint import LENGTH
 from tracking_nodes.core.fusion.fused import TrackedObject
 from tracking_nodes.core.fusion.parameters import FusionParameters
+from tracking_nodes.core.fusion.segments import VEHICLE
 from tracking_nodes.core.fusion.usual_sizes import change, completions, usual_size
 from tracking_nodes.core.geometry.pose import Pose
 
@@ -50,23 +51,31 @@ class Track:
         self.hits = 0
         self.unseen = 0.0
         """Seconds since either sensor saw it."""
-        self.has_moved = False
+        self.age = 0.0
+        self.drift = [0.0, 0.0]
+        """The velocity that odometry's errors give to whatever stands still here."""
         self.label, self.label_score = "", 0.0
         self.ground, self.bottom, self.top = piece.ground, piece.bottom, piece.top
         self._votes: dict[str, float] = {}
         self._shape = np.zeros((0, 4))
-        self._origin = piece.centre
+        self._travelled = 0.0
+        self._unproven = False
         self._unscanned = 0.0
         self._whole: Array | None = None
         self._absorb(piece, piece.centre, cell)
 
     @property
-    def velocity(self) -> Array:
-        return self.filter.x[2:]
+    def velocity(self) -> tuple[float, float]:
+        _, _, vx, vy = self.filter.x.tolist()
+        return vx - self.drift[0], vy - self.drift[1]
 
     @property
     def speed(self) -> float:
-        return math.hypot(*self.filter.x[2:].tolist())
+        return math.hypot(*self.velocity)
+
+    @property
+    def has_moved(self) -> bool:
+        return self._travelled > 0.7 and self.hits > 4
 
     @property
     def offset(self) -> Array:
@@ -89,6 +98,7 @@ class Track:
     def predict(self, seconds: float) -> None:
         transition, noise = _model(seconds)
         self.filter.predict(F=transition, Q=noise)
+        self.age += seconds
         self.unseen += seconds
         self._unscanned += seconds
 
@@ -103,8 +113,15 @@ class Track:
         place, spread = shape.locate(self._shape, piece.outline, anchor, doubt, hint, cell)
         self.filter.update(place, spread)
         self._absorb(piece, place, cell)
-        if not self.has_moved and self.hits > 3 and self.speed > 0.3:
-            self.has_moved = math.dist(place, self._origin) > 0.7 + 0.5 * self._seen[LENGTH]
+
+    def judge(self, moves: bool, seconds: float) -> None:
+        """Takes the verdict on its velocity. A proven mover is allowed one against it."""
+        if moves:
+            self._travelled = min(self._travelled + min(self.speed * seconds, 0.2), 3.0)
+        elif self._unproven or not self.has_moved:
+            self.filter.x[2:] = self.drift
+            self._travelled *= 1 if self.has_moved else 0.5
+        self._unproven = not moves
 
     def sighted(self, sighting: Sighting | None) -> None:
         """Counts the camera's vote. None says that the detector looked here and found nothing."""
@@ -155,7 +172,7 @@ class Track:
         yaw = math.atan2(rotation[1, 0], rotation[0, 0])
         turn = np.array([[math.cos(yaw), -math.sin(yaw)], [math.sin(yaw), math.cos(yaw)]])
         *place, ground = new_from_old.apply(np.array([*self.filter.x[:2], self.ground]))
-        self.filter.x, self._origin = np.array([*place, 0.0, 0.0]), np.array(place)
+        self.filter.x, self.drift = np.array([*place, 0.0, 0.0]), [0.0, 0.0]
         self.filter.P = np.diag([0.05, 0.05, _FIRST_SPEED**2, _FIRST_SPEED**2])
         rise, self.ground = ground - self.ground, ground
         self.bottom, self.top = self.bottom + rise, self.top + rise
@@ -164,7 +181,7 @@ class Track:
 
     def report(self, settings: FusionParameters) -> TrackedObject:
         """Its yaw is the way it moves, or else within a quarter turn of x."""
-        x, y, vx, vy = self.filter.x.tolist()
+        (x, y), (vx, vy) = self.filter.x[:2].tolist(), self.velocity
         dx, dy, yaw, length, width = self.offset.tolist()
         yaw = math.remainder(yaw, math.pi)
         if math.hypot(vx, vy) > _MOVING and vx * math.cos(yaw) + vy * math.sin(yaw) < 0:
@@ -175,11 +192,22 @@ class Track:
         centre = x + dx, y + dy, (bottom + top) / 2
         return TrackedObject(self.id, self.label, centre, size, yaw, (vx, vy), score)
 
+    def _is_plausible(self) -> bool:
+        """Whether its outline is small enough to be of one object."""
+        length, width = self._seen[LENGTH:].tolist()
+        if size := usual_size(self.label):
+            return length < 1.15 * size[0] + 0.4 and width < 1.1 * size[1] + 0.3
+        return length < VEHICLE[0] and width < VEHICLE[1]
+
     def _absorb(self, piece: Piece, anchor: Array, cell: float) -> None:
-        memory = _MEMORY_MOVING if self.speed > _MOVING else _MEMORY_STILL
+        steady = self.hits and self.speed < _MOVING and self._is_plausible()
+        memory = _MEMORY_STILL if steady else _MEMORY_MOVING
         fade = self._unscanned / memory
         self._shape = shape.remember(self._shape, piece.outline, *anchor.tolist(), cell, fade)
         self._seen = footprint.fit(self._shape)
+        if self.label and not self._is_plausible():
+            self._shape = self._shape[self._shape[:, 3] == 1]
+            self._seen = footprint.fit(self._shape)
         self.middle = piece.centre - anchor
         """Of what was last seen, from the anchor."""
         self.count = piece.count

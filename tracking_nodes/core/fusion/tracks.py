@@ -15,6 +15,8 @@ from tracking_nodes.core.fusion.footprint import LENGTH, WIDTH
 from tracking_nodes.core.fusion.parameters import FusionParameters
 from tracking_nodes.core.fusion.segments import Segments
 from tracking_nodes.core.fusion.track import Piece, Track
+from tracking_nodes.core.fusion.stillness import Stillness
+from tracking_nodes.core.geometry.pose import Pose
 
 _WIDEST = 3.5
 _CONFIRMED = 2
@@ -36,6 +38,12 @@ class Tracks:
         self.owners = np.zeros(0, int)
         """For each column of the last sweep: its track's place in `all`, or -1."""
         self._born = 0
+        self._stillness = Stillness()
+
+    def carry(self, new_from_old: Pose) -> None:
+        self._stillness.forget()
+        for track in self.all:
+            track.carry(new_from_old)
 
     def shown(self) -> list[Track]:
         """Those that are confirmed, and were seen a moment ago."""
@@ -71,14 +79,16 @@ class Tracks:
 
         cells = settings.voxel_size * np.maximum(np.hypot(*segments.footprints[:, :2].T) / 15, 1)
         pieces = _Pieces(segments, origin)
-        for k, parts in found.items():
-            self.all[k].scanned(pieces.of(parts), cells[parts[0]])
+        scanned = [(self.all[k], pieces.of(parts, self.all[k])) for k, parts in found.items()]
+        for (track, piece), parts in zip(scanned, found.values(), strict=True):
+            track.scanned(piece, cells[parts[0]])
+        self._stillness.check(scanned, segments.columns.xy + origin[:2], seconds, settings.voxel_size)
         taken = {segment for parts in found.values() for segment in parts}
         for segment in np.flatnonzero(usable).tolist():
             large = segments.count[segment] >= settings.min_points
             if segment not in taken and (large or segment in claims):
                 found[len(self.all)] = [segment]
-                self.all.append(Track(pieces.of([segment]), cells[segment]))
+                self.all.append(Track(pieces.alone(segment), cells[segment]))
 
         sightings = {k: claims[parts[0]] for k, parts in found.items() if parts[0] in claims}
         if glance:
@@ -146,18 +156,23 @@ def is_background(segments: Segments, settings: FusionParameters) -> Array:
 
 class _Pieces:
     def __init__(self, segments: Segments, origin: Array) -> None:
-        self._points = segments.points + (*origin[:2], 0)
+        self._points = segments.points + origin * (1, 1, 0)
         self._centres = segments.footprints[:, :2] + origin[:2]
         self._starts, self._counts = segments.starts.tolist(), segments.count.tolist()
         heights = np.column_stack([segments.ground, segments.bottom, segments.top])
         self._heights = (heights + origin[2]).tolist()
 
-    def of(self, parts: Sequence[int]) -> Piece:
-        main = parts[0]
-        outlines = [self._points[self._starts[k] : self._starts[k + 1]] for k in parts]
-        if len(parts) == 1:
-            return Piece(outlines[0], self._centres[main], self._counts[main], *self._heights[main])
-        _, bottoms, tops = zip(*(self._heights[k] for k in parts), strict=True)
-        outline, count = np.vstack(outlines), sum(self._counts[k] for k in parts)
-        centre = footprint.fit(outline)[:2]
-        return Piece(outline, centre, count, self._heights[main][0], min(bottoms), max(tops))
+    def alone(self, segment: int) -> Piece:
+        outline = self._points[self._starts[segment] : self._starts[segment + 1]]
+        return Piece(outline, self._centres[segment], self._counts[segment], *self._heights[segment])
+
+    def of(self, parts: Sequence[int], track: Track) -> Piece:
+        """The lesser parts add only what is inside the track's box, lest that creep outward."""
+        main = self.alone(parts[0])
+        if len(parts) > 1:
+            lesser = [self.alone(part) for part in parts[1:]]
+            more = np.vstack([one.outline for one in lesser])
+            more = more[footprint.distances(track.footprint, more) < 0.03]
+            main.outline = np.vstack([main.outline, more])
+            main.top = max(main.top, *(one.top for one in lesser))
+        return main
