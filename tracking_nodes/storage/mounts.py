@@ -1,11 +1,15 @@
 """The mounts file: where each sensor sits on the robot. docs/tf_tree.md gives the format."""
 
 import math
+import shutil
 from pathlib import Path
 from typing import Any
 
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedSeq
+
 from tracking_nodes.core.errors import DataError, ExpectedError, FileError
-from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.geometry.pose import Pose, Vector
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.parameters import Spec, suggest
 from tracking_nodes.messages.fields import frame_name
@@ -38,6 +42,47 @@ def read_mounts(path: Path) -> list[Edge]:
             raise FileError(f"{path}, mount {number}: {error}") from None
         edges[edge.child] = edge
     return list(edges.values())
+
+
+def write_mount(path: Path, edge: Edge) -> None:
+    """Adds the edge, or replaces its child's mount. The file's other mounts and comments stay."""
+    path = path.expanduser().resolve()
+    yaml = YAML(pure=True)
+    yaml.indent(sequence=4, offset=2)
+    children, content = [], {"version": VERSION, "mounts": list[Any]()}
+    if path.exists():
+        children, content = [old.child for old in read_mounts(path)], yaml.load(path)
+    entries: Any = content["mounts"]
+    if edge.child not in children:
+        children.append(edge.child)
+        entries.append({})
+    entry = entries[children.index(edge.child)]
+    entry.update(parent=edge.parent, child=edge.child)
+    pose = edge.parent_from_child
+    rpy = roll_pitch_yaw(pose)
+    rotation = next((key for key in _ROTATIONS if key in entry), "rpy_degrees")
+    forms = {"rpy": rpy, "rpy_degrees": map(math.degrees, rpy), "quaternion": pose.rotation}
+    for key, numbers in (("xyz", pose.translation), (rotation, forms[rotation])):
+        entry[key] = row = CommentedSeq(round(float(number), 5) + 0.0 for number in numbers)
+        row.fa.set_flow_style()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.new")
+    try:
+        yaml.dump(content, draft)
+        read_mounts(draft)
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def roll_pitch_yaw(pose: Pose) -> Vector:
+    """Also at a pitch of 90 degrees, as of a camera that looks down: roll makes up for any yaw."""
+    matrix = pose.rotation_matrix
+    yaw = math.atan2(matrix[1, 0], matrix[0, 0])
+    rest = Pose.from_rpy((0, 0, 0), (0, 0, -yaw)).rotation_matrix @ matrix
+    return math.atan2(-rest[1, 2], rest[1, 1]), math.atan2(-rest[2, 0], rest[0, 0]), yaw
 
 
 def _edge(entry: Any) -> Edge:

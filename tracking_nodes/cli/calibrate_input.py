@@ -1,0 +1,62 @@
+"""Reads a recording once, for the board's holds and the robot's TF."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from tracking_nodes.cli.terminal import progress
+from tracking_nodes.core.calibration.holds import HoldFinder
+from tracking_nodes.core.calibration.placement import Frames
+from tracking_nodes.core.errors import DataError, ParameterError
+from tracking_nodes.core.stream.pipeline import Pipeline
+from tracking_nodes.core.stream.readings import Transforms
+from tracking_nodes.replay.wiring import Wiring, parse_remaps
+from tracking_nodes.sources.playback import Playback
+from tracking_nodes.sources.source import Source
+from tracking_nodes.storage.calibration_file import feed_calibrations
+
+
+def read_holds(
+    source: Source, values: Mapping[str, Any], remaps: Sequence[str]
+) -> tuple[HoldFinder, Frames]:
+    source.require_messages()
+    rules = parse_remaps(remaps, HoldFinder.INPUTS)
+    if "points" in rules and "scan" in rules:
+        raise ParameterError("one LiDAR is calibrated at a time; give -r points or -r scan")
+    pipeline, frames = Pipeline(HoldFinder, values), Frames()
+    if file := pipeline.values["camera_info.file"]:
+        pipeline.connect("camera_info", file)
+    inputs = {topic: one for one, topic in Wiring(source, pipeline, rules).connect().items()}
+    # Only now, because a pipeline takes no reading until it has one trigger.
+    feed_calibrations(pipeline)
+    tf = [topic.name for topic in source.topics.values() if topic.kind is Transforms]
+    with progress("Looking for the board") as advance:
+        for entry in Playback(source, [*inputs, *tf], 0, ()):
+            advance((entry.time - source.start) / max(source.end - source.start, 1))
+            one = inputs.get(entry.topic.name)
+            try:
+                reading = entry.decode(one.kind if one else Transforms)
+            except DataError as error:
+                source.note(f"skipped messages on {entry.topic.name}: {error}")
+                continue
+            if one:
+                pipeline.add(one.name, reading)
+                list(pipeline.steps())
+            elif isinstance(reading, Transforms):
+                for edge in reading.edges:
+                    with suppress(DataError):
+                        frames.add(edge.checked())
+    list(pipeline.steps(final=True))
+    pipeline.finish()
+    finder = pipeline.capability
+    assert isinstance(finder, HoldFinder)
+    if not finder.searched:
+        cause = next(filter(None, [*source.notes, pipeline.matcher.obstacle]), "there is none")
+        raise DataError(f"no sweep could be paired with an image: {cause}")
+    if not finder.found:
+        raise DataError(
+            f"no chessboard of {finder.board.columns}x{finder.board.rows} inner corners is in "
+            f"the {finder.searched} images searched on {finder.topics['image']}; --board counts "
+            "where four squares meet, and the whole board must be in view"
+        )
+    return finder, frames

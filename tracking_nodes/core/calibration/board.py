@@ -1,0 +1,83 @@
+"""A chessboard: its corners in a picture, and its pose from those."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from scipy.optimize import least_squares
+
+from tracking_nodes.core.arrays import Array, to_8bit
+from tracking_nodes.core.geometry.lens import Lens
+from tracking_nodes.core.geometry.matrices import apply, from_vector
+
+_SEARCH = cv2.CALIB_CB_ADAPTIVE_THRESH | cv2.CALIB_CB_NORMALIZE_IMAGE | cv2.CALIB_CB_FAST_CHECK
+_SEARCH_SIDE = 1280
+_SETTLED = cv2.TERM_CRITERIA_EPS | cv2.TERM_CRITERIA_COUNT, 40, 0.001
+_BEST_PIXELS = 0.05
+
+
+class Sighting(NamedTuple):
+    camera_from_board: Array
+    """The board's origin is the middle of its pattern, and its z points away from the camera."""
+    covariance: Array
+    """(6, 6), of a small motion (translation, rotation) in the board's frame."""
+    pixels: float
+    """RMS reprojection error."""
+
+
+class Board(NamedTuple):
+    columns: int
+    rows: int
+    """Both count inner corners."""
+    square: float
+
+    @property
+    def half(self) -> Array:
+        """Half the width and height of the pattern, with its outer squares."""
+        return np.array([self.columns + 1, self.rows + 1]) * self.square / 2
+
+    def find(self, pixels: Array) -> Array | None:
+        """The corners (rows, columns, 2), starting from any corner of the board."""
+        grey = to_8bit(pixels)
+        grey = cv2.cvtColor(grey, cv2.COLOR_BGR2GRAY) if grey.ndim == 3 else grey
+        zoom = min(_SEARCH_SIDE / max(grey.shape), 1.0)
+        small = cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+        found, corners = cv2.findChessboardCorners(small, (self.columns, self.rows), flags=_SEARCH)
+        if not found:
+            return None
+        grid = (corners.reshape(self.rows, self.columns, 2) + 0.5) / zoom - 0.5
+        spacing = min(np.linalg.norm(np.diff(grid, axis=axis), axis=2).min() for axis in (0, 1))
+        window = (max(round(0.35 * float(spacing)), 2),) * 2
+        rough = grid.reshape(-1, 1, 2).astype(np.float32)
+        fine = cv2.cornerSubPix(grey, rough, window, (-1, -1), _SETTLED)
+        return fine.reshape(grid.shape).astype(float)
+
+    def locate(self, corners: Array, lens: Lens) -> Sighting | None:
+        """None if a corner lies where the lens model does not hold."""
+        pixels = corners.reshape(-1, 2)
+        rays = lens.rays(pixels)[:, :2].copy()
+        if not np.isfinite(rays).all():
+            return None
+        x, y = np.meshgrid(range(self.columns), range(self.rows))
+        model = np.column_stack([x.ravel(), y.ravel(), 0 * x.ravel()]) * self.square
+        model -= model.mean(axis=0)
+        _, turn, place = cv2.solvePnP(model, rays, np.eye(3), None)
+        rough = from_vector(np.concatenate([place.ravel(), turn.ravel()]))
+        if rough[:3, 2] @ rough[:3, 3] < 0:
+            rough, model = rough @ np.diag([1.0, -1, -1, 1]), model * (1, -1, 1)
+
+        def errors(step: Array) -> Array:
+            seen = lens.project(apply(rough @ from_vector(step), model))
+            return np.nan_to_num(seen - pixels, nan=1e3).ravel()
+
+        fit = least_squares(errors, np.zeros(6))
+        deviation = float(np.sqrt(np.mean(fit.fun**2)))
+        covariance = np.linalg.pinv(fit.jac.T @ fit.jac) * max(deviation, _BEST_PIXELS) ** 2
+        return Sighting(rough @ from_vector(fit.x), covariance, deviation * 2**0.5)
+
+
+def ordered_like(corners: Array, other: Array) -> Array:
+    """A chessboard looks the same after half a turn, so the detector may start at either end."""
+    grids = [corners, corners.swapaxes(0, 1)] if len(corners) == corners.shape[1] else [corners]
+    orders = [grid[::down, ::across] for grid in grids for down in (1, -1) for across in (1, -1)]
+    return min(orders, key=lambda order: np.abs(order - other).sum())

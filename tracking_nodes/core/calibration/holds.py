@@ -1,0 +1,173 @@
+"""Gathers the stretches of a recording in which the board is held still."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.calibration.board import Board, Sighting, ordered_like
+from tracking_nodes.core.errors import DataError
+from tracking_nodes.core.fusion.sweep import OFF, read_sweep
+from tracking_nodes.core.geometry.lens import Lens
+from tracking_nodes.core.geometry.matrices import rigid
+from tracking_nodes.core.health import Finding
+from tracking_nodes.core.parameters import Parameters, parameter
+from tracking_nodes.core.stamps import SECOND, nanoseconds
+from tracking_nodes.core.stream.capability import Capability
+from tracking_nodes.core.stream.inputs import Bundle, Input, Role
+from tracking_nodes.core.stream.readings import CameraInfo, Cloud, Image, Scan
+from tracking_nodes.core.visual_slam.rig_pair import rectified_from_camera
+
+_SEARCH_EVERY = SECOND * 15 // 100
+_SWEEP = SECOND // 10
+"""A sweep may be stamped at either end of its turn."""
+_LONGEST_HOLD, _LONGEST_GAP = 3 * SECOND, SECOND * 3 // 2
+_REACH = 12.0
+_MOST_POINTS = 300_000
+_SAME_POSE = 3.0
+"""Times `stillness`."""
+
+
+@dataclass(frozen=True)
+class CalibrationParameters(Parameters):
+    columns: int = parameter(8, "Inner corners across the board.", limits=(3, 50))
+    rows: int = parameter(6, "Inner corners down the board.", limits=(3, 50))
+    square: float = parameter(0.1, "The side of a square.", unit="m", limits=(0.005, 1))
+    images: str = parameter(
+        "auto",
+        "Whether lens distortion is still in them. `auto` is `rectified` if the image's topic "
+        "has `rect` in its name.",
+        choices=("auto", "raw", "rectified"),
+    )
+    stillness: float = parameter(
+        0.01, "How far the board may stray while it is held.", unit="m", limits=(0.001, 0.1)
+    )
+    min_hold: float = parameter(0.5, "The shortest hold that counts.", unit="s", limits=(0.2, 3))
+
+
+class Hold(NamedTuple):
+    stamp: int
+    sighting: Sighting
+    points: Array
+    """(n, 3): all that the LiDAR saw meanwhile."""
+
+
+class _View(NamedTuple):
+    stamp: int
+    corners: Array
+    sighting: Sighting
+
+
+class HoldFinder(Capability[None]):
+    NAME = "calibrate"
+    PARAMETERS = CalibrationParameters
+    INPUTS = (
+        Input("points", "points", Cloud, Role.TRIGGER),
+        Input("scan", "scan", Scan, Role.TRIGGER),
+        Input("image", "image", Image, Role.MATCHED),
+        Input("camera_info", "camera_info", CameraInfo, Role.LATEST, beside="image"),
+    )
+
+    def __init__(self, parameters: CalibrationParameters) -> None:
+        super().__init__(parameters)
+        self.board = Board(parameters.columns, parameters.rows, parameters.square)
+        self.holds: list[Hold] = []
+        self.searched = self.found = 0
+        """Counts of images."""
+        self.planar = True
+        self.lidar_frame = self.camera_frame = ""
+        self._last_held: _View | None = None
+        self.reset()
+
+    def ignores(self, name: str) -> bool:
+        return {"points": "scan", "scan": "points"}.get(name) in self.topics
+
+    def process(self, bundle: Bundle) -> None:
+        image, info = bundle.readings["image"], bundle.readings["camera_info"]
+        if image.pixels.shape[:2] != (info.height, info.width):
+            height, width = image.pixels.shape[:2]
+            raise DataError(
+                f"the images are {width}x{height}, but the calibration is for "
+                f"{info.width}x{info.height}; calibrate the camera at this size"
+            )
+        self._info = info
+        self.lidar_frame, self.camera_frame = bundle.trigger.frame, image.frame or info.frame
+        points = read_sweep(bundle.trigger, OFF).points
+        self.planar &= not points[:, 2].any()
+        near = np.einsum("ij,ij->i", points, points) < _REACH**2
+        self._sweeps.append((bundle.trigger.stamp, points[near]))
+        if self._last_search is None or image.stamp - self._last_search >= _SEARCH_EVERY:
+            self._search(image)
+
+    def reset(self) -> None:
+        self._views: list[_View] = []
+        self._sweeps: list[tuple[int, Array]] = []
+        self._last_search: int | None = None
+
+    def findings(self) -> list[Finding]:
+        return []
+
+    def finish(self) -> None:
+        self._close()
+
+    def _search(self, image: Image) -> None:
+        self._last_search = image.stamp
+        corners = self.board.find(image.pixels)
+        self.searched += 1
+        view = None
+        if corners is not None:
+            self.found += 1
+            corners = ordered_like(corners, self._views[0].corners) if self._views else corners
+            if sighting := self._locate(corners):
+                view = _View(image.stamp, corners, sighting)
+        if self._views:
+            first, last = self._views[0], self._views[-1]
+            long = (
+                image.stamp - last.stamp > _LONGEST_GAP or last.stamp - first.stamp >= _LONGEST_HOLD
+            )
+            if long or (view and self._strayed(view, first) > self.parameters.stillness):
+                self._close()
+        if view:
+            self._views.append(view)
+        since = self._views[0].stamp if self._views else image.stamp
+        self._sweeps = [sweep for sweep in self._sweeps if sweep[0] >= since]
+
+    def _strayed(self, view: _View, before: _View) -> float:
+        """Metres. Corners show a move across the picture, but hardly one towards the camera."""
+        corners = before.corners
+        side = max(np.linalg.norm(np.diff(corners, axis=axis), axis=2).mean() for axis in (0, 1))
+        pixels = np.linalg.norm(ordered_like(view.corners, corners) - corners, axis=2).max()
+        shift = (view.sighting.camera_from_board - before.sighting.camera_from_board)[:3, 3]
+        noise = 3 * np.sqrt(view.sighting.covariance[:3, :3].trace())
+        return max(pixels / side * self.board.square, np.linalg.norm(shift) - noise)
+
+    def _close(self) -> None:
+        views, self._views = self._views, []
+        first, last = (views[0].stamp, views[-1].stamp) if views else (0, 0)
+        sweeps = [points for at, points in self._sweeps if first + _SWEEP <= at <= last - _SWEEP]
+        if last - first < nanoseconds(self.parameters.min_hold) or not sweeps:
+            return
+        middle, near = views[len(views) // 2], _SAME_POSE * self.parameters.stillness
+        if self._last_held and self._strayed(middle, self._last_held) < near:
+            return
+        # The first and last images may catch the end of one move and the start of the next.
+        if sighting := self._locate(np.median([view.corners for view in views], axis=0)):
+            normal = sighting.camera_from_board[:3, 2]
+            sway = np.var([view.sighting.camera_from_board[:3, 3] @ normal for view in views])
+            sighting.covariance[2, 2] += sway / len(views)
+            points = np.concatenate(sweeps)
+            if len(points) > _MOST_POINTS:
+                points = points[np.random.default_rng(0).permutation(len(points))[:_MOST_POINTS]]
+            self.holds.append(Hold(first, sighting, points))
+            self._last_held = middle
+
+    def _locate(self, corners: Array) -> Sighting | None:
+        named = "rect" in re.split("[/_]|ified", self.topics.get("image", ""))
+        rectified = {"auto": named, "raw": False, "rectified": True}[self.parameters.images]
+        sighting = self.board.locate(corners, Lens(self._info, rectified))
+        if sighting is None or not rectified:
+            return sighting
+        camera_from_view = rigid(rectified_from_camera(self._info).T, np.zeros(3))
+        return sighting._replace(camera_from_board=camera_from_view @ sighting.camera_from_board)
