@@ -13,6 +13,16 @@
     image:
       reliability: auto
 
+/**/fusion:
+  ros__parameters:
+    fixed_frame: ""
+    min_range: 0.3
+    max_range: 40.0
+    min_height: 0.2
+    max_height: 2.5
+    voxel_size: 0.1
+    detection_score: 0.3
+
 /**/visual_odometry:
   ros__parameters:
     mode: auto

@@ -14,7 +14,7 @@
   <arg name="lock_step" default="" description="Wait for the nodes after each message."/>
   <arg name="skip_frames" default="" description="Child frames whose recorded TF is left out."/>
   <arg name="image" default="image" description="Image or CompressedImage topic."/>
-  <arg name="detections" default="detections" description="Boxes that can start the tracker."/>
+  <arg name="detections" default="detections" description="Boxes from any detector."/>
   <arg name="initial_box" default="" description="[x,y,w,h] in the first image."/>
   <arg name="camera_info" default="camera_info" description="By default, found beside the image."/>
   <arg name="depth" default="depth" description="Depth registered to the image, for RGB-D."/>
@@ -24,12 +24,15 @@
   <arg name="mode" default="" description="auto, rgbd, stereo or mono."/>
   <arg name="camera_info_file" default="" description="Calibration YAML, in place of camera_info."/>
   <arg name="right_camera_info_file" default="" description="The same for the right camera."/>
+  <arg name="points" default="points" description="PointCloud2 topic of a 3D LiDAR."/>
+  <arg name="scan" default="scan" description="LaserScan topic, used if there are no points."/>
   <arg name="initialpose" default="initialpose"
        description="Roughly where the robot is in the map."/>
   <arg name="map_file" default="" description="The map to load, if it exists, and to save."/>
   <arg name="localise" default="" description="Only find the robot in map_file."/>
   <arg name="mounts_file" default="" description="YAML file of fixed mounts."/>
   <arg name="tracker" default="true" description="Run the tracker."/>
+  <arg name="fusion" default="true" description="Run fusion."/>
   <arg name="visual_odometry" default="true" description="Run visual_odometry."/>
   <arg name="loop_closure" default="true"
        description="Run loop_closure, which needs visual_odometry."/>
@@ -39,6 +42,7 @@
   <let name="clock" value="clock"/>
   <let name="wait_for" value=""/>
   <let name="wait_for" value="tracker" if="$(var tracker)"/>
+  <let name="wait_for" value="$(var wait_for),fusion" if="$(var fusion)"/>
   <let name="wait_for" value="$(var wait_for),visual_odometry" if="$(var visual_odometry)"/>
   <let name="wait_for" value="$(var wait_for),loop_closure" if="$(var loop_closure)"/>
 

@@ -7,7 +7,7 @@
   <arg name="use_sim_time" default="false" description="Follow /clock."/>
   <arg name="rviz" default="false" description="Open RViz."/>
   <arg name="image" default="image" description="Image or CompressedImage topic."/>
-  <arg name="detections" default="detections" description="Boxes that can start the tracker."/>
+  <arg name="detections" default="detections" description="Boxes from any detector."/>
   <arg name="initial_box" default="" description="[x,y,w,h] in the first image."/>
   <arg name="camera_info" default="camera_info" description="By default, found beside the image."/>
   <arg name="depth" default="depth" description="Depth registered to the image, for RGB-D."/>
@@ -17,12 +17,15 @@
   <arg name="mode" default="" description="auto, rgbd, stereo or mono."/>
   <arg name="camera_info_file" default="" description="Calibration YAML, in place of camera_info."/>
   <arg name="right_camera_info_file" default="" description="The same for the right camera."/>
+  <arg name="points" default="points" description="PointCloud2 topic of a 3D LiDAR."/>
+  <arg name="scan" default="scan" description="LaserScan topic, used if there are no points."/>
   <arg name="initialpose" default="initialpose"
        description="Roughly where the robot is in the map."/>
   <arg name="map_file" default="" description="The map to load, if it exists, and to save."/>
   <arg name="localise" default="" description="Only find the robot in map_file."/>
   <arg name="mounts_file" default="" description="YAML file of fixed mounts."/>
   <arg name="tracker" default="true" description="Run the tracker."/>
+  <arg name="fusion" default="true" description="Run fusion."/>
   <arg name="visual_odometry" default="true" description="Run visual_odometry."/>
   <arg name="loop_closure" default="true"
        description="Run loop_closure, which needs visual_odometry."/>
@@ -30,6 +33,11 @@
 
   <group if="$(var tracker)">
     <include file="$(find-pkg-share tracking_nodes)/launch/tracker.launch.xml">
+      <arg name="rviz" value="false"/>
+    </include>
+  </group>
+  <group if="$(var fusion)">
+    <include file="$(find-pkg-share tracking_nodes)/launch/fusion.launch.xml">
       <arg name="rviz" value="false"/>
     </include>
   </group>

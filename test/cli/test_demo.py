@@ -21,6 +21,9 @@ def test_the_live_demo_ends_by_itself_with_errors_against_truth(tmp_path):
     assert summary["tracker"]["frames"] + summary["tracker"]["dropped"] == 406
     assert {log.stem for log in (out / "logs").iterdir()} == {"player", *summary}
 
+    assert float(re.search(r"Median position error \(m\) +(\S+)", done.stdout)[1]) < 0.25
+    assert len({row["id"] for row in read_rows(out / "objects.csv")}) > 5
+
     odometry, corrected = map(float, re.findall(r"ATE \(m\) +(\S+)", done.stdout))
     assert odometry < 0.2 > corrected
     assert re.search(r"False loops +0", done.stdout)

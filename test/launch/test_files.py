@@ -41,6 +41,7 @@ def test_names_only_what_exists(prefix, file):
         kind = CAPABILITIES.get(node.name)
         inputs = {one.topic for one in kind.CAPABILITY.INPUTS} if kind else set()
         public = {topic for topic in inputs if not topic.startswith(f"{node.name}/")}
+        public -= {"tracker/target", "clicked_point", "fusion/depth"}
         assert node.remaps.keys() - {"/tf", "/tf_static", "/clock"} == public
         own = {"vo/odom", "vo/keyframe"} if "visual_odometry" in names else set()
         assert {topic.replace("/", "_") for topic in public - own} <= set(arguments)
@@ -70,18 +71,22 @@ def test_views_show_topics_that_exist(view):
     tracker = {("Image", "tracker/image")}
     slam = {(message_type(kind).split("/")[-1], topic) for topic, kind in KINDS.items()}
     slam |= {("Image", "vo/image"), ("Odometry", "vo/odom")}
-    robot = tracker | slam | {("LaserScan", "scan")}
-    assert shown == {"tracker": tracker, "slam": slam, "robot": robot}[view.stem]
+    outputs = CAPABILITIES["fusion"].OUTPUTS
+    topics = ("fusion/points", "fusion/markers", "fusion/image")
+    fusion = {(message_type(outputs[topic]).split("/")[-1], topic) for topic in topics}
+    fusion |= {("LaserScan", "scan"), ("PointCloud2", "points")}
+    views = {"tracker": tracker, "slam": slam, "fusion": fusion, "robot": tracker | slam | fusion}
+    assert shown == views[view.stem]
     durable = [d["Topic"] for d in displays if d.get("Topic", {}).get("Value") in KINDS]
     assert all(topic["Durability Policy"] == "Transient Local" for topic in durable)
 
 
-@pytest.mark.parametrize("off", ["tracker", "visual_odometry", "loop_closure", "tf_tree"])
+@pytest.mark.parametrize("off", [*CAPABILITIES, "tf_tree"])
 def test_a_node_that_is_switched_off_is_neither_started_nor_waited_for(off):
     switches = {"bag": "x", "rviz": "false", off: "false"}
     player, *nodes = read_launch(ROOT / "launch/replay.launch.xml", ROOT, **switches)
     names = {node.name for node in nodes}
-    assert names == {"tracker", "visual_odometry", "loop_closure", "tf_tree"} - {off}
+    assert names == {*CAPABILITIES, "tf_tree"} - {off}
     awaited = SPECS["player"]["wait_for"].check("wait_for", player.parameters[-1]["wait_for"])
     assert set(awaited) == names - {"tf_tree"}
 
@@ -95,5 +100,6 @@ def test_package_xml_names_every_ros_package_that_is_imported():
     from_pypi = {line.split(">")[0].split(".")[0] for line in (ROOT / "requirements.txt").open()}
     named = {entry.text for entry in ElementTree.parse(ROOT / "package.xml").iter("exec_depend")}
     keys = {"tf2_ros": "tf2_ros_py", "numpy": "python3-numpy", "cv2": "python3-opencv"}
-    others = imported - sys.stdlib_module_names - from_pypi - {"tracking_nodes"}
+    peers = {"open3d", "trackeval"}
+    others = imported - peers - sys.stdlib_module_names - from_pypi - {"tracking_nodes"}
     assert {keys.get(name, name) for name in others} <= named

@@ -12,7 +12,7 @@ from tracking_nodes.core.stream.readings import Image
 from tracking_nodes.messages.boxes import read_boxes
 from tracking_nodes.ros.distro import to_ros
 
-NO_SLAM = {"visual_odometry": "false", "loop_closure": "false"}
+NO_SLAM = {"visual_odometry": "false", "loop_closure": "false", "fusion": "false"}
 
 
 @pytest.fixture
@@ -112,3 +112,4 @@ def test_demo(graph, launch):
     assert tree.values["parent of odom"] == "map"
     assert tree.values["parent of base_footprint"] == "odom"
     assert tree.values["parent of camera_optical_frame"] == "camera_link"
+    graph.status("sim/fusion", lambda s: s.values["target"] and s.values["fixed_frame"] == "odom")

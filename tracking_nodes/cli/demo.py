@@ -15,7 +15,9 @@ from tracking_nodes.cli.terminal import deferred_interrupt
 from tracking_nodes.core.errors import ExpectedError
 from tracking_nodes.core.parameters import resolve
 from tracking_nodes.evaluation.slam_report import add_paths
+from tracking_nodes.evaluation.target_metrics import cart_errors
 from tracking_nodes.evaluation.tracking_metrics import accuracy
+from tracking_nodes.replay.fusion_results import FusionResults
 from tracking_nodes.replay.outcome import AGAINST_TRUTH
 from tracking_nodes.replay.results_folder import fresh_folder, staged
 from tracking_nodes.replay.runner import CAPABILITIES, Replay, specs_of
@@ -24,8 +26,8 @@ from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.sources.simulator import room
 from tracking_nodes.sources.simulator.simulation import IMAGE_TOPIC, Simulation
 
-_NODES = ("tracker", "visual_odometry", "loop_closure")
-_TOPICS = ("/tf_static", "/camera_info", "/depth", IMAGE_TOPIC)
+_NODES = ("tracker", "visual_odometry", "loop_closure", "fusion")
+_TOPICS = ("/tf_static", "/camera_info", "/depth", IMAGE_TOPIC, "/points")
 """Without the wheels' TF, so that visual odometry owns `odom`."""
 _OVERLAP = 3.0
 """Seconds past the lap, in which the loop is closed."""
@@ -61,6 +63,9 @@ def run(options: Namespace) -> int:
         if results.stamps:
             truth = np.array([simulation.true_box(stamp) for stamp in results.stamps])
             outcome.add_table("tracker", AGAINST_TRUTH, accuracy(results.boxes, truth).rows())
+        objects = outcome.results["fusion"]
+        assert isinstance(objects, FusionResults)
+        outcome.add_table("fusion", AGAINST_TRUTH, cart_errors(objects.targets, simulation))
         add_paths(outcome, simulation)
         how = "live, as separate processes over DDS" if options.live else "offline"
         outcome.write(stage, _TITLE, f"Simulated data; nodes run {how}")

@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from tracking_nodes.cli.live_fusion import RECORDED_POINTS, FusionListener
 from tracking_nodes.cli.live_graph import LiveNodes
 from tracking_nodes.cli.live_slam import LiveSlam, SlamListener, save_map
 from tracking_nodes.cli.live_tracker import RECORDED_IMAGE, collect_targets
@@ -16,13 +17,18 @@ from tracking_nodes.core.visual_slam.map_display import displays
 from tracking_nodes.messages.boxes import read_boxes
 from tracking_nodes.messages.convert import message_type
 from tracking_nodes.messages.diagnostics import Status
+from tracking_nodes.replay.fusion_results import FusionResults
 from tracking_nodes.replay.outcome import Outcome
 from tracking_nodes.replay.results import Results
 from tracking_nodes.replay.results_folder import BAG, PARAMETERS
 from tracking_nodes.replay.tracker_results import TrackerResults
 from tracking_nodes.replay.tree_replay import tree_section
 from tracking_nodes.ros.local_graph import LocalGraph
+from tracking_nodes.sources.simulator import lidar
+from tracking_nodes.sources.simulator.rig import Rig
+from tracking_nodes.sources.simulator.robot import BASE
 from tracking_nodes.sources.source import Source
+from tracking_nodes.sources.truth import mounted
 from tracking_nodes.storage.bag_writer import BagWriter
 from tracking_nodes.storage.parameter_file import write_parameter_file
 
@@ -31,18 +37,25 @@ def run_live(recording: Source, values: Mapping[str, Mapping[str, Any]], folder:
     write_parameter_file(folder / PARAMETERS, values)
     with closing(LocalGraph(folder / "logs")) as graph:
         boxes = graph.listen("tracker/target", message_type(Boxes))
-        heard = SlamListener(graph)
+        heard, fusion = SlamListener(graph), FusionListener(graph)
         nodes = LiveNodes(graph, values, folder / PARAMETERS)
         nodes.play(recording)
         save_map(folder)
 
     mapping = LoopParameters.pick(values["loop_closure"])
     slam, statuses = LiveSlam(heard, folder), nodes.statuses
-    with closing(TrackerResults(folder)) as tracker, closing(BagWriter(folder / BAG)) as bag:
+    with (
+        closing(TrackerResults(folder)) as tracker,
+        closing(FusionResults(folder)) as objects,
+        closing(BagWriter(folder / BAG)) as bag,
+    ):
         following = TrackerParameters.pick(values["tracker"])
         targets = collect_targets(recording, list(map(read_boxes, boxes)), following, tracker)
         poses = slam.collect(recording)
-        for topic, reading in heapq.merge(targets, poses, key=lambda item: item[1].stamp):
+        fused = fusion.collect(
+            recording, heard.poses, mounted(Rig().mounts, BASE, lidar.FRAME), objects
+        )
+        for topic, reading in heapq.merge(targets, poses, fused, key=lambda item: item[1].stamp):
             bag.write(f"/{topic}", reading, reading.stamp)
         closure = slam.in_map(mapping)
         for topic, reading in displays(closure.atlas, mapping.map_frame, recording.end).items():
@@ -52,9 +65,11 @@ def run_live(recording: Source, values: Mapping[str, Mapping[str, Any]], folder:
         "tracker": tracker,
         "visual_odometry": slam.odometry,
         "loop_closure": closure,
+        "fusion": objects,
     }
     images = recording.topics[RECORDED_IMAGE].count
     sent = dict.fromkeys(results, images) | {"loop_closure": len(heard.poses)}
+    sent["fusion"] = recording.topics[RECORDED_POINTS].count
     summary = {node: _figures(statuses[node], sent[node]) for node in results}
     sections = {node: one.section() for node, one in results.items()}
     unposed = summary["visual_odometry"]["frames"] - len(heard.poses)

@@ -129,6 +129,9 @@ def _add_suites(bench: argparse.ArgumentParser) -> None:
     slam.add_argument("--out", type=Path, metavar="DIR", help="keep the trajectories and truth")
     slam.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
 
+    fusion = suites.add_parser("fusion", help="its objects against labels, and beside Open3D")
+    fusion.add_argument("data", nargs="+", metavar="DATA_DIR", help="holds KITTI raw drives")
+
     live = suites.add_parser("live", help="whether real nodes keep up with a source, over DDS")
     live.add_argument("source", help=_SOURCE)
     _add_nodes(live)
@@ -144,7 +147,7 @@ def _add_suites(bench: argparse.ArgumentParser) -> None:
 
 
 def _add_nodes(parser: argparse.ArgumentParser) -> None:
-    nodes = "of tracker, visual_odometry, loop_closure and tf_tree"
+    nodes = "of tracker, fusion, visual_odometry, loop_closure and tf_tree"
     parser.add_argument("--nodes", required=True, type=_names, help=nodes)
 
 

@@ -1,4 +1,4 @@
-"""Fusion with its defaults on a labelled drive: with the LiDAR alone, and with the labels' boxes."""
+"""Fusion with its defaults on a labelled drive: the LiDAR alone, or with the labels' boxes."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import Any
 
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.fusion.fusion import Fusion
+from tracking_nodes.core.geometry.transform_tree import TransformTree
 from tracking_nodes.core.stream.pipeline import Pipeline, Step
 from tracking_nodes.core.stream.readings import Transforms
 from tracking_nodes.evaluation.fusion_metrics import Moment, moment_of
@@ -23,8 +24,10 @@ def find_drives(folder: Path) -> list[Path]:
     return drives
 
 
-def steps_of(source: Source, with_boxes: bool) -> Iterator[Step]:
+def steps_of(source: Source, with_boxes: bool) -> Iterator[tuple[TransformTree, Step]]:
+    """Each step, with TF as it stands then."""
     pipeline: Pipeline[Any] = Pipeline(Fusion, {})
+    tree = pipeline.capability.tree
     remaps = {"detections": LABEL_BOXES} if with_boxes else {}
     remaps["image"] = "/colour/image" if "/colour/image" in source.topics else "/image"
     inputs = {topic: one for one, topic in Wiring(source, pipeline, remaps).connect().items()}
@@ -33,12 +36,12 @@ def steps_of(source: Source, with_boxes: bool) -> Iterator[Step]:
             pipeline.add(one.name, entry.decode(one.kind))
         elif isinstance(transforms := entry.decode(Transforms), Transforms):
             for edge in transforms.edges:
-                pipeline.capability.tree.add(edge)
-        yield from pipeline.steps()
-    yield from pipeline.steps(final=True)
+                tree.add(edge)
+        yield from ((tree, step) for step in pipeline.steps())
+    yield from ((tree, step) for step in pipeline.steps(final=True))
 
 
 def moments_of(source: Source, with_boxes: bool) -> Iterator[Moment]:
     labels = {one.stamp: one for one in source.labels}
-    for step in steps_of(source, with_boxes):
+    for _, step in steps_of(source, with_boxes):
         yield moment_of(step.result, labels[step.result.stamp])

@@ -1,6 +1,7 @@
 """Scores tracked objects against labelled ones."""
 
 import importlib.util
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,18 +13,20 @@ from scipy.optimize import linear_sum_assignment
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.fusion.fused import Fused, TrackedObject
+from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Solid, Solids
 
 REACH = 30.0
 _ALLOWANCE = 0.5
-_PARKED = 1.0
-"""Metres that a labelled vehicle may drift, with the odometry, and count as parked."""
+_MOVING = 0.5
+"""In m/s. The labels of parked vehicles drift more slowly, with the errors of odometry."""
 _VEHICLES = ("Car", "Van", "Truck")
 
 
 class Moment(NamedTuple):
     """One sweep, in the fixed frame."""
 
+    stamp: int
     labels: list[Solid]
     near: Array
     """Which labels are within reach."""
@@ -47,7 +50,7 @@ def moment_of(fused: Fused, labels: Solids) -> Moment:
     claimed = (named & (np.hypot(*centres[:, :2].T) <= REACH))[shown]
     objects = [one for one, is_shown in zip(fused.objects, shown, strict=True) if is_shown]
     others = [one for one, is_shown in zip(fused.objects, shown, strict=True) if not is_shown]
-    return Moment(placed, near, objects, claimed, others)
+    return Moment(fused.stamp, placed, near, objects, claimed, others)
 
 
 @dataclass
@@ -61,11 +64,14 @@ class FusionScore:
     """Of those boxes."""
     claims: int = 0
     right_claims: int = 0
-    parked_speeds: list[float] = field(default_factory=list)
+    parked: list[float] = field(default_factory=list)
+    """The speeds of tracks on parked vehicles."""
+    moving: list[float] = field(default_factory=list)
+    """The velocity errors of tracks on whatever moves."""
 
 
 def score(moments: Sequence[Moment]) -> FusionScore:
-    found, parked = FusionScore(), _parked(moments)
+    found, (parked, velocities) = FusionScore(), _motions(moments)
     last: dict[str, str] = {}
     for moment in moments:
         objects = moment.objects + moment.others
@@ -85,7 +91,9 @@ def score(moments: Sequence[Moment]) -> FusionScore:
                 found.switches += last.get(name, one.id) != one.id
                 last[name] = one.id
                 if name in parked:
-                    found.parked_speeds.append(float(np.hypot(*one.velocity)))
+                    found.parked.append(math.hypot(*one.velocity))
+                elif math.hypot(*(true := velocities.get((name, moment.stamp), (0, 0)))) > _MOVING:
+                    found.moving.append(math.dist(one.velocity, true))
     return found
 
 
@@ -133,12 +141,21 @@ def _holding(labels: Sequence[Solid], objects: Sequence[TrackedObject]) -> tuple
     return (np.abs(local) <= halves + _ALLOWANCE).all(axis=2), np.linalg.norm(local, axis=2)
 
 
-def _parked(moments: Sequence[Moment]) -> set[str]:
-    paths = defaultdict(list)
-    for one in (label for moment in moments for label in moment.labels):
-        if one.label in _VEHICLES:
-            paths[one.id].append(one.pose.translation[:2])
-    return {name for name, path in paths.items() if np.hypot(*np.ptp(path, axis=0)) < _PARKED}
+def _motions(moments: Sequence[Moment]) -> tuple[set[str], dict[tuple[str, int], Array]]:
+    """The parked vehicles; and by id and stamp, velocities from the labels two sweeps each way."""
+    paths, vehicles = defaultdict[str, dict[int, Array]](dict), set()
+    for moment in moments:
+        for one in moment.labels:
+            paths[one.id][moment.stamp] = np.array(one.pose.translation[:2])
+            vehicles |= {one.id} if one.label in _VEHICLES else set()
+    velocities = {}
+    for name, path in paths.items():
+        stamps = list(path)
+        for before, now, after in zip(stamps, stamps[2:], stamps[4:], strict=False):
+            velocities[name, now] = (path[after] - path[before]) * SECOND / (after - before)
+    spans = {name: np.hypot(*np.ptp(list(paths[name].values()), axis=0)) for name in vehicles}
+    drifts = {name: spans[name] * SECOND / max(np.ptp(list(paths[name])), 1) for name in vehicles}
+    return {name for name in vehicles if drifts[name] < _MOVING}, velocities
 
 
 def _iou(label: Solid, one: TrackedObject) -> float:

@@ -23,6 +23,7 @@ class FusionNode(CapabilityNode):
     def __init__(self) -> None:
         super().__init__()
         self._objects = Output(self, "fusion/objects", Solids, depth=100)
+        self._velocities = Output(self, "fusion/velocities", Cloud, depth=100)
         self._target = Output(self, "fusion/target", Odometry, depth=100)
         self._start = Output(self, "tracker/start", Boxes)
         self._depth = Output(self, "fusion/depth", Depth)
@@ -37,6 +38,8 @@ class FusionNode(CapabilityNode):
             self._start.publish(result.start)
         if self._objects.wanted:
             self._objects.publish(result.solids())
+        if self._velocities.wanted:
+            self._velocities.publish(result.velocities())
         if self._markers.wanted:
             self._markers.publish(markers_of(result))
         if registration := result.registration:

@@ -33,6 +33,7 @@ class FusionResults(Results):
     FILES = (OBJECTS_FILE,)
     OUTPUTS: ClassVar = {
         "fusion/objects": Solids,
+        "fusion/velocities": Cloud,
         "fusion/target": Odometry,
         "fusion/depth": Depth,
         "fusion/points": Cloud,
@@ -42,31 +43,27 @@ class FusionResults(Results):
     }
 
     def __init__(self, folder: Path, capability: Fusion | None = None) -> None:
-        self._csv = CsvFile(folder / OBJECTS_FILE, _COLUMNS.split(","))
+        self._path = folder / OBJECTS_FILE
         self._overlays, self._plans = FrameSampler(6), FrameSampler(6)
-        self._history = History()
-        self._labels: dict[str, str] = {}
-        self._frames: list[str] = []
         self._first: int | None = None
+        self._sweeps = 0
         self.targets: list[Odometry] = []
+        self._begin("", on_robot=True)
 
     def add(self, step: Step) -> dict[str, Reading]:
         fused: Fused = step.result
-        for one in fused.objects:
-            numbers = (*one.centre, *one.size, one.yaw, *one.velocity, one.score)
-            cells = (f"{value:.3f}" for value in numbers)
-            self._csv.write(seconds_text(fused.stamp), one.id, as_text(one.label), *cells)
-            self._labels[one.id] = one.label or self._labels.get(one.id, "")
         self._first = fused.stamp if self._first is None else self._first
-        if self._frames[-1:] != [fused.frame]:
-            self._frames.append(fused.frame)
-            self._history = History()
-        self._history.add(fused)
-        time = f"{seconds_text(fused.stamp - self._first, 1)} s"
-        self._plans.offer(f"From above, {time}", from_above(fused))
+        self._sweeps += 1
+        if not self._frame or (self._on_robot and not fused.on_robot):
+            self._csv.close()
+            self._begin(fused.frame, fused.on_robot)
+        if fused.frame == self._frame:
+            self._write(fused)
+        self._plans.offer(f"From above, {self._time(fused.stamp)}", from_above(fused))
 
         outputs: dict[str, Reading] = {
             "fusion/objects": fused.solids(),
+            "fusion/velocities": fused.velocities(),
             "fusion/markers": markers_of(fused),
         }
         if fused.target:
@@ -78,21 +75,44 @@ class FusionResults(Results):
             outputs["fusion/image"] = picture = draw_overlay(fused, registration)
             outputs["fusion/depth"] = registration.depth()
             outputs["fusion/points"] = registration.cloud()
-            self._overlays.offer(f"Overlay, {time}", picture.pixels)
+            self.keep_overlay(picture)
         return outputs
 
+    def keep_overlay(self, picture: Image) -> None:
+        self._overlays.offer(f"Overlay, {self._time(picture.stamp)}", picture.pixels)
+
     def notes(self) -> list[str]:
-        if len(self._frames) < 2:
+        if not (others := self._sweeps - self._written):
             return []
         return [
-            f"the frame of {OBJECTS_FILE} changes with odometry: {', then '.join(self._frames[:5])}"
+            f"{OBJECTS_FILE} is in {self._frame}; {others} sweeps for which TF had no odometry "
+            "there are only in the bag"
         ]
 
     def section(self) -> Section:
         counts = Counter(label or "without a label" for label in self._labels.values())
-        plots = [self._history.plot(self._frames[-1])] if self._frames else []
+        plots = [self._history.plot(self._frame)] if self._written else []
         frames = self._overlays.pictures() + self._plans.pictures()
         return Section("fusion", {"Tracks by label": dict(counts.most_common(12))}, plots, frames)
 
     def close(self) -> None:
         self._csv.close()
+
+    def _begin(self, frame: str, on_robot: bool) -> None:
+        """The file names no frame, so it must keep to one."""
+        self._csv = CsvFile(self._path, _COLUMNS.split(","))
+        self._frame, self._on_robot, self._written = frame, on_robot, 0
+        self._history = History()
+        self._labels: dict[str, str] = {}
+
+    def _write(self, fused: Fused) -> None:
+        self._written += 1
+        self._history.add(fused)
+        for one in fused.objects:
+            numbers = (*one.centre, *one.size, one.yaw, *one.velocity, one.score)
+            cells = (f"{value:.3f}" for value in numbers)
+            self._csv.write(seconds_text(fused.stamp), one.id, as_text(one.label), *cells)
+            self._labels[one.id] = one.label or self._labels.get(one.id, "")
+
+    def _time(self, stamp: int) -> str:
+        return f"{seconds_text(max(stamp - (self._first or 0), 0), 1)} s"

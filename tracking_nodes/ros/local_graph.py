@@ -1,5 +1,6 @@
 """A ROS graph of its own on loopback, for the demo and the tests. It never joins a robot's."""
 
+import itertools
 import os
 import signal
 import socket
@@ -72,10 +73,16 @@ class LocalGraph:
     def log(self, process: "subprocess.Popen[bytes]") -> str:
         return self._processes[process].read_text(encoding="utf-8", errors="replace")
 
-    def listen(self, topic: str, type_name: str, qos: Any = 100) -> list[Any]:
-        """A list that fills with the topic's messages while this graph waits."""
+    def listen(self, topic: str, type_name: str, qos: Any = 100, stride: int = 1) -> list[Any]:
+        """A list that fills with every `stride`th message of the topic while this graph waits."""
         messages: list[Any] = []
-        self.node.create_subscription(message_class(type_name), topic, messages.append, qos)
+        numbers = itertools.count()
+
+        def take(message: Any) -> None:
+            if next(numbers) % stride == 0:
+                messages.append(message)
+
+        self.node.create_subscription(message_class(type_name), topic, take, qos)
         return messages
 
     def wait(self, condition: Callable[[], object], seconds: float) -> bool:

@@ -8,10 +8,10 @@ from support.data import real
 
 from tracking_nodes.core.arrays import to_8bit
 from tracking_nodes.core.errors import DataError
-from tracking_nodes.core.geometry.lens import Lens
+from tracking_nodes.core.geometry.lens import Lens, same_calibration
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stream.readings import CameraInfo, Depth, Image
-from tracking_nodes.core.visual_slam.rig import Rig, same_calibration
+from tracking_nodes.core.visual_slam.rig import Rig
 
 BARREL = (-0.28, 0.07, 0.001, -0.001)
 BESIDE = Pose((0.1, 0.0, 0.0))

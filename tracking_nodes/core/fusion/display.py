@@ -68,9 +68,9 @@ def markers_of(fused: Fused) -> Markers:
         markers.append(Marker(kind, "lines", edges, colour, 0.01 if kind == "other" else 0.04))
         for one in chosen if kind != "other" else ():
             centre, number = np.array([one.centre]), int(one.id)
-            ahead = np.vstack([centre, centre + (*one.velocity, 0)])
+            ahead = np.vstack([centre, np.add(centre, (*one.velocity, 0))])
             markers.append(Marker("velocity", "lines", ahead, colour, 0.04, number))
-            above = centre + (0, 0, one.size[2] / 2 + 0.25)
+            above = np.add(centre, (0, 0, one.size[2] / 2 + 0.25))
             markers.append(Marker("name", "text", above, colour, 0.3, number, _caption(one)))
     return Markers(fused.stamp, fused.frame, tuple(markers), complete=True)
 

@@ -130,12 +130,13 @@ class Fusion(Capability[Fused]):
         return Fused(
             trigger.stamp,
             motion.frame,
+            motion.frame == motion.body,
             motion.fixed_from_lidar,
             objects,
             segments.columns.xy,
-            registration,
             self._target.odometry(trigger.stamp, motion.frame, objects),
             self._target.id,
+            registration,
             self._target.start(self._tracks, segments.columns, registration, origin),
         )
 
@@ -191,7 +192,7 @@ class Fusion(Capability[Fused]):
             return f"the clicked point cannot be placed: {error}"
         if self._target.pick(place, self._tracks):
             return ""
-        return f"there is no object at the clicked point {place[0]:.2f}, {place[1]:.2f} of {motion.frame}"
+        return f"no object is at the clicked point {place[0]:.2f}, {place[1]:.2f} of {motion.frame}"
 
     def _remark(self, stamp: int, **texts: str) -> None:
         fresh = {subject: (stamp, text) for subject, text in texts.items() if text}

@@ -12,7 +12,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
 
 _MOST, _PROBES = 400, 60
-_TRUST = 16.0
+_TRUST = 25.0
 """The log-likelihood of a perfect fit over none."""
 _NOISE = 0.5
 """Of any match, in cells."""

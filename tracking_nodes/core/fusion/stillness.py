@@ -8,13 +8,11 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
-from tracking_nodes.core.fusion.track import Piece, Track
+from tracking_nodes.core.fusion.track import CREEP, Piece, Track
 
 _SIDE = 1024
 """Of a grid that wraps round, so that it need not follow the robot."""
 _LOOK_BACK, _INTERVAL = 0.65, 0.09
-_CREEP = 0.25
-"""Slower motion is too little to check, in m/s."""
 _CLEARLY = 0.08
 _FASTEST_DRIFT, _WITNESSES = 0.6, 12
 
@@ -26,7 +24,9 @@ class Stillness:
         self._past: deque[tuple[float, Array]] = deque()
         self._now = 0.0
 
-    def check(self, scanned: Sequence[tuple[Track, Piece]], obstacles: Array, seconds: float, cell: float) -> None:
+    def check(
+        self, scanned: Sequence[tuple[Track, Piece]], obstacles: Array, seconds: float, cell: float
+    ) -> None:
         """Stops each track whose outline fits the past no better for having moved."""
         self._now += seconds
         while len(self._past) > 1 and self._now - self._past[0][0] > _LOOK_BACK:
@@ -35,21 +35,27 @@ class Stillness:
         drifts = _drift(states, np.array([track.hits > 5 for track, _ in scanned], bool))
         for (track, piece), drift in zip(scanned, drifts.tolist(), strict=True):
             track.drift = drift
-            if track.speed > _CREEP and self._past:
+            if track.speed > CREEP and self._past:
                 ago, grid = self._then(track.age)
                 vx, vy = track.filter.x[2:].tolist()
                 moved = _support(grid, piece.outline, vx * ago, vy * ago, cell)
                 stayed = _support(grid, piece.outline, drift[0] * ago, drift[1] * ago, cell)
                 track.judge(moved > stayed + _CLEARLY, seconds)
+            else:
+                track.rest()
         if not self._past or self._now - self._past[-1][0] >= _INTERVAL:
-            self._past.append((self._now, _paint(np.zeros((_SIDE, _SIDE), np.uint8), obstacles, cell)))
+            self._past.append(
+                (self._now, _paint(np.zeros((_SIDE, _SIDE), np.uint8), obstacles, cell))
+            )
 
     def forget(self) -> None:
         self._past.clear()
 
     def _then(self, age: float) -> tuple[float, Array]:
         """The oldest grid of the track's own lifetime, and how long ago that was."""
-        time, grid = next((one for one in self._past if self._now - one[0] <= age + 1e-6), self._past[-1])
+        time, grid = next(
+            (one for one in self._past if self._now - one[0] <= age + 1e-6), self._past[-1]
+        )
         return self._now - time, grid
 
 

@@ -17,8 +17,11 @@ from tracking_nodes.core.fusion.segments import VEHICLE
 from tracking_nodes.core.fusion.usual_sizes import change, completions, usual_size
 from tracking_nodes.core.geometry.pose import Pose
 
+CREEP = 0.25
+"""Slower motion is too little to check, in m/s."""
+
 _FIRST_SPEED = 4.0
-_ACCELERATION = 0.6
+_ACCELERATION = 1.5
 """The density of the white noise that drives the velocity, in m/s over the root of a second."""
 _MOVING = 0.7
 _MEMORY_STILL, _MEMORY_MOVING = 2.0, 0.35
@@ -47,7 +50,7 @@ class Track:
         self.filter = KalmanFilter(dim_x=4, dim_z=2)
         self.filter.x = np.array([*piece.centre, 0.0, 0.0])
         self.filter.P = np.diag([cell**2 / 4] * 2 + [_FIRST_SPEED**2] * 2)
-        self.filter.H = np.eye(2, 4)
+        self.filter.H, self.filter.inv = np.eye(2, 4), _inverse
         self.hits = 0
         self.unseen = 0.0
         """Seconds since either sensor saw it."""
@@ -59,7 +62,7 @@ class Track:
         self._votes: dict[str, float] = {}
         self._shape = np.zeros((0, 4))
         self._travelled = 0.0
-        self._unproven = False
+        self._verdicts = False, False
         self._unscanned = 0.0
         self._whole: Array | None = None
         self._absorb(piece, piece.centre, cell)
@@ -76,6 +79,10 @@ class Track:
     @property
     def has_moved(self) -> bool:
         return self._travelled > 0.7 and self.hits > 4
+
+    @property
+    def is_completed(self) -> bool:
+        return self._whole is not None
 
     @property
     def offset(self) -> Array:
@@ -118,10 +125,13 @@ class Track:
         """Takes the verdict on its velocity. A proven mover is allowed one against it."""
         if moves:
             self._travelled = min(self._travelled + min(self.speed * seconds, 0.2), 3.0)
-        elif self._unproven or not self.has_moved:
+        elif not (self._verdicts[1] and self.has_moved):
             self.filter.x[2:] = self.drift
             self._travelled *= 1 if self.has_moved else 0.5
-        self._unproven = not moves
+        self._verdicts = self._verdicts[1], moves
+
+    def rest(self) -> None:
+        self._verdicts = False, False
 
     def sighted(self, sighting: Sighting | None) -> None:
         """Counts the camera's vote. None says that the detector looked here and found nothing."""
@@ -182,6 +192,9 @@ class Track:
     def report(self, settings: FusionParameters) -> TrackedObject:
         """Its yaw is the way it moves, or else within a quarter turn of x."""
         (x, y), (vx, vy) = self.filter.x[:2].tolist(), self.velocity
+        # One fit to another place may be to another thing.
+        if math.hypot(vx, vy) > CREEP and not (all(self._verdicts) or self.has_moved):
+            vx = vy = 0.0
         dx, dy, yaw, length, width = self.offset.tolist()
         yaw = math.remainder(yaw, math.pi)
         if math.hypot(vx, vy) > _MOVING and vx * math.cos(yaw) + vy * math.sin(yaw) < 0:
@@ -216,6 +229,13 @@ class Track:
         self.top = max(piece.top, self.top + min(rise, 0) - shrink)
         self.ground = piece.ground
         self.hits, self.unseen, self._unscanned = self.hits + 1, 0.0, 0.0
+
+
+def _inverse(matrix: Array) -> Array:
+    """Of 2x2, at a fifth of LAPACK's overhead."""
+    (a, b), (c, d) = matrix.tolist()
+    scale = 1 / (a * d - b * c)
+    return np.array(((d * scale, -b * scale), (-c * scale, a * scale)))
 
 
 @lru_cache(maxsize=1)

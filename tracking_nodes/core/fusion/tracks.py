@@ -14,8 +14,8 @@ from tracking_nodes.core.fusion.claims import Sighting
 from tracking_nodes.core.fusion.footprint import LENGTH, WIDTH
 from tracking_nodes.core.fusion.parameters import FusionParameters
 from tracking_nodes.core.fusion.segments import Segments
-from tracking_nodes.core.fusion.track import Piece, Track
 from tracking_nodes.core.fusion.stillness import Stillness
+from tracking_nodes.core.fusion.track import Piece, Track
 from tracking_nodes.core.geometry.pose import Pose
 
 _WIDEST = 3.5
@@ -82,7 +82,9 @@ class Tracks:
         scanned = [(self.all[k], pieces.of(parts, self.all[k])) for k, parts in found.items()]
         for (track, piece), parts in zip(scanned, found.values(), strict=True):
             track.scanned(piece, cells[parts[0]])
-        self._stillness.check(scanned, segments.columns.xy + origin[:2], seconds, settings.voxel_size)
+        self._stillness.check(
+            scanned, segments.columns.xy + origin[:2], seconds, settings.voxel_size
+        )
         taken = {segment for parts in found.values() for segment in parts}
         for segment in np.flatnonzero(usable).tolist():
             large = segments.count[segment] >= settings.min_points
@@ -94,7 +96,7 @@ class Tracks:
         if glance:
             self._look(glance, sightings, found, origin)
         for k, track in enumerate(self.all):
-            if track.label or k in sightings or glance:
+            if track.label or track.is_completed:
                 track.complete(sightings.get(k), origin)
             if not track.id and (track.hits >= _CONFIRMED or k in sightings):
                 self._born += 1
@@ -164,7 +166,9 @@ class _Pieces:
 
     def alone(self, segment: int) -> Piece:
         outline = self._points[self._starts[segment] : self._starts[segment + 1]]
-        return Piece(outline, self._centres[segment], self._counts[segment], *self._heights[segment])
+        return Piece(
+            outline, self._centres[segment], self._counts[segment], *self._heights[segment]
+        )
 
     def of(self, parts: Sequence[int], track: Track) -> Piece:
         """The lesser parts add only what is inside the track's box, lest that creep outward."""

@@ -5,12 +5,13 @@ from functools import partial
 from typing import Any
 
 from tracking_nodes.core.errors import DataError, TransformError
+from tracking_nodes.core.geometry.lens import same_calibration
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import TransformTree
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import CameraInfo, Image
 from tracking_nodes.core.visual_slam.frame import DepthFrame, Frame, StereoFrame
-from tracking_nodes.core.visual_slam.rig import Rig, same_calibration
+from tracking_nodes.core.visual_slam.rig import Rig
 
 RGBD, STEREO, MONO = "rgbd", "stereo", "mono"
 _SMALLEST = 96

@@ -1,7 +1,6 @@
 """The `visual_odometry` capability."""
 
 import math
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
@@ -12,6 +11,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import TransformError
 from tracking_nodes.core.geometry.body import UNSCALED, Body, find_body
+from tracking_nodes.core.geometry.lens import is_rectified
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.health import Finding, Level
@@ -222,9 +222,7 @@ class VisualOdometry(Capability[Estimate]):
         return find_body(self.tree, image.frame, self.parameters.odom_frame)
 
     def _rectified(self) -> bool:
-        if self.parameters.images != "auto":
-            return self.parameters.images == "rectified"
-        return "rect" in re.split("[/_]|ified", self.topics.get("image", ""))
+        return is_rectified(self.parameters.images, self.topics.get("image", ""))
 
     def _prepare(
         self, bundle: Bundle, body: Body, rig: Rig, wheels: Pose | None

@@ -91,16 +91,6 @@ class Rig:
         )
 
 
-def same_calibration(a: CameraInfo, b: CameraInfo) -> bool:
-    """Whether one rig serves both: everything but the stamp is equal."""
-    return a is b or _calibration(a) == _calibration(b)
-
-
-def _calibration(info: CameraInfo) -> tuple[object, ...]:
-    numbers = (matrix.tobytes() for matrix in (info.k, info.d, info.r, info.p))
-    return info.frame, info.width, info.height, info.model, *numbers
-
-
 def _rays(view: Pinhole) -> Array:
     return view.rays(pixel_grid(np.arange(view.width), np.arange(view.height)))
 

@@ -61,7 +61,7 @@ class KittiRaw(Kitti):
             camera = next((role for role, number in numbers.items() if number == 2), COLOUR)
             self._add_labels(labels, sweeps, shots, camera.frame)
         if (folder / "oxts").is_dir():
-            self._add_motion(self._oxts(folder / "oxts"))
+            self._add_motion(self._oxts(folder / "oxts"), min(shots + sweeps, default=0))
         self._add_mounts(mounts)
 
     def _add_sweeps(self, folder: Path, stamps: list[int]) -> None:
@@ -82,15 +82,17 @@ class KittiRaw(Kitti):
         )
         self._add(LABEL_BOXES, Boxes, [(one.stamp, ready(one)) for one in boxes])
 
-    def _add_motion(self, path: Trajectory) -> None:
+    def _add_motion(self, path: Trajectory, start: int) -> None:
+        """The first fix is sent by `start`, so that no sweep finds TF without odometry."""
         self._add_truth(path, BODY)
         edges = [
             Edge("odom", BODY, Pose.from_matrix(matrix), stamp, static=False)
             for stamp, matrix in zip(path.stamps.tolist(), path.poses, strict=True)
         ]
         if edges:
-            sent = (Transforms(edge.stamp, "", (edge,)) for edge in edges)
-            self._add("/tf", Transforms, [(one.stamp, ready(one)) for one in sent])
+            times = [min(start, edges[0].stamp), *(edge.stamp for edge in edges[1:])]
+            sent = (ready(Transforms(edge.stamp, "", (edge,))) for edge in edges)
+            self._add("/tf", Transforms, list(zip(times, sent, strict=True)))
             self.true_edges = (BODY,)
 
     def _oxts(self, folder: Path) -> Trajectory:
