@@ -1,5 +1,6 @@
 """A chessboard: its corners in a picture, and its pose from those."""
 
+from functools import partial
 from typing import NamedTuple
 
 import cv2
@@ -11,6 +12,8 @@ from tracking_nodes.core.geometry.lens import Lens
 from tracking_nodes.core.geometry.matrices import apply, from_vector
 
 _SEARCH = cv2.CALIB_CB_ADAPTIVE_THRESH | cv2.CALIB_CB_NORMALIZE_IMAGE | cv2.CALIB_CB_FAST_CHECK
+_QUICK = partial(cv2.findChessboardCorners, flags=_SEARCH)
+_KINK = 0.25
 _SEARCH_SIDE = 1280
 _SETTLED = cv2.TERM_CRITERIA_EPS | cv2.TERM_CRITERIA_COUNT, 40, 0.001
 _BEST_PIXELS = 0.05
@@ -42,15 +45,15 @@ class Board(NamedTuple):
         grey = cv2.cvtColor(grey, cv2.COLOR_BGR2GRAY) if grey.ndim == 3 else grey
         zoom = min(_SEARCH_SIDE / max(grey.shape), 1.0)
         small = cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
-        found, corners = cv2.findChessboardCorners(small, (self.columns, self.rows), flags=_SEARCH)
-        if not found:
-            return None
-        grid = (corners.reshape(self.rows, self.columns, 2) + 0.5) / zoom - 0.5
-        spacing = min(np.linalg.norm(np.diff(grid, axis=axis), axis=2).min() for axis in (0, 1))
-        window = (max(round(0.35 * float(spacing)), 2),) * 2
-        rough = grid.reshape(-1, 1, 2).astype(np.float32)
-        fine = cv2.cornerSubPix(grey, rough, window, (-1, -1), _SETTLED)
-        return fine.reshape(grid.shape).astype(float)
+        # The first is several times as fast, but now and then puts a corner half a square off.
+        for detect in (_QUICK, cv2.findChessboardCornersSB):
+            found, corners = detect(small, (self.columns, self.rows))
+            if found:
+                rough = (corners.reshape(self.rows, self.columns, 2) + 0.5) / zoom - 0.5
+                grid = _sharpened(grey, rough)
+                if _steps(grid, 2).max() < _KINK * np.median(_steps(grid, 1)):
+                    return grid
+        return None
 
     def locate(self, corners: Array, lens: Lens) -> Sighting | None:
         """None if a corner lies where the lens model does not hold."""
@@ -81,3 +84,15 @@ def ordered_like(corners: Array, other: Array) -> Array:
     grids = [corners, corners.swapaxes(0, 1)] if len(corners) == corners.shape[1] else [corners]
     orders = [grid[::down, ::across] for grid in grids for down in (1, -1) for across in (1, -1)]
     return min(orders, key=lambda order: np.abs(order - other).sum())
+
+
+def _sharpened(grey: Array, grid: Array) -> Array:
+    window = (max(round(0.35 * float(_steps(grid, 1).min())), 2),) * 2
+    rough = grid.reshape(-1, 1, 2).astype(np.float32)
+    fine = cv2.cornerSubPix(grey, rough, window, (-1, -1), _SETTLED)
+    return fine.reshape(grid.shape).astype(float)
+
+
+def _steps(grid: Array, order: int) -> Array:
+    """The lengths of the differences of that order, along rows and along columns."""
+    return np.concatenate([np.linalg.norm(np.diff(grid, order, a), axis=2).ravel() for a in (0, 1)])
