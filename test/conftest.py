@@ -1,10 +1,13 @@
 import os
+import signal
 from contextlib import closing
 
 import pytest
 
 # Before rclpy loads: a number of the wrong type then raises instead of being sent corrupted.
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+# A shell's `&` ignores SIGINT. `ros2 launch` would inherit that, and leave its nodes running.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ def canvas_of(pixels: Array) -> Array:
 
 def draw_caption(canvas: Array, text: str, x: int, y: int, colour: tuple[int, int, int]) -> None:
     """Black on `colour`, above (x, y) and kept inside the picture."""
-    font, size = cv2.FONT_HERSHEY_SIMPLEX, max(canvas.shape[1] / 1200, 0.35)
+    font, size = cv2.FONT_HERSHEY_SIMPLEX, max(min(canvas.shape[:2]) / 900, 0.35)
     weight = max(round(size * 1.5), 1)
     (width, height), descent = cv2.getTextSize(text, font, size, weight)
     x = max(min(x, canvas.shape[1] - width - 4), 0)

@@ -104,7 +104,9 @@ def hota(moments: Sequence[Moment]) -> float | None:
     from trackeval.metrics import HOTA
 
     numbers: tuple[dict[str, int], dict[str, int]] = {}, {}
-    true_ids, track_ids, similarities = [], [], []
+    true_ids: list[Array] = []
+    track_ids: list[Array] = []
+    similarities = []
     for moment in moments:
         objects = moment.objects + moment.others
         fits = np.array([[_iou(a, b) * bool(b.label) for b in objects] for a in moment.labels])

@@ -22,11 +22,12 @@ def from_above(fused: Fused) -> Array:
     """One sweep round the LiDAR, whose x points to the right. Lines show a second of motion."""
     canvas = np.full((*_SIZE[::-1], 3), 30, np.uint8)
     ranges = np.hypot(*fused.obstacles.T)
-    reach = min(5 * math.ceil(np.percentile(ranges, 90) / 5), 30) if len(ranges) else 5
+    reach = np.percentile(ranges, 90) if len(ranges) else 0
+    reach = next((step for step in (5, 8, 15) if reach < step), 30)
     x, y, _ = fused.fixed_from_lidar.rotation_matrix[:, 0]
     yaw, origin = math.atan2(y, x), fused.fixed_from_lidar.translation[:2]
     axes = np.array([[math.cos(yaw), math.sin(yaw)], [math.sin(yaw), -math.cos(yaw)]])
-    scale, middle = _SIZE[0] / 2 / max(reach, 5), np.array(_SIZE) // 2
+    scale, middle = _SIZE[0] / 2 / reach, np.array(_SIZE) // 2
 
     def pixels(places: Array) -> Array:
         return np.rint(places @ axes * scale + middle).astype(np.int32)
@@ -34,6 +35,7 @@ def from_above(fused: Fused) -> Array:
     dots = pixels(fused.obstacles)
     columns, rows = dots[((dots >= 0) & (dots < _SIZE)).all(axis=1)].T
     canvas[rows, columns] = 230, 170, 90
+    canvas = cv2.dilate(canvas, np.ones((2, 2), np.uint8))
     cv2.drawMarker(canvas, middle.tolist(), (255, 255, 255), cv2.MARKER_CROSS, 10)
     for one in fused.objects:
         kind = kind_of(one, fused)

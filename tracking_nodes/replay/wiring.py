@@ -80,7 +80,12 @@ class Wiring:
             return None
         partner = self._chosen.get(one.related_to)
         if one.related_to and partner is None and not one.required:
-            return None
+            # Boxes need a calibration even where their images were not recorded.
+            return (
+                "/camera_info"
+                if one.topic == "camera_info" and "/camera_info" in readable
+                else None
+            )
         taken = self._chosen.values()
         # Raw and compressed are one stream, so the left image's other form is no right image.
         free = [name for name in readable if uncompressed(name) not in map(uncompressed, taken)]

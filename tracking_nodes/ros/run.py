@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import gc
 import platform
 import signal
 import sys
@@ -49,6 +50,8 @@ def run(name: str, kind: Any) -> int:
             # `ros2 launch` passes on a Ctrl-C that the node has already had from the terminal.
             for number in (signal.SIGINT, signal.SIGTERM, signal.SIGALRM):
                 signal.signal(number, signal.SIG_IGN)
+    # Collecting numba's objects on the way out would take seconds.
+    gc.freeze()
     return 0
 
 

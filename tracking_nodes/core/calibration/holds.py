@@ -10,7 +10,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.calibration.board import Board, Sighting, ordered_like
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.fusion.sweep import OFF, read_sweep
-from tracking_nodes.core.geometry.lens import Lens
+from tracking_nodes.core.geometry.lens import Lens, rectified_from_camera
 from tracking_nodes.core.geometry.matrices import rigid
 from tracking_nodes.core.health import Finding
 from tracking_nodes.core.parameters import Parameters, parameter
@@ -18,7 +18,6 @@ from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.inputs import Bundle, Input, Role
 from tracking_nodes.core.stream.readings import CameraInfo, Cloud, Image, Scan
-from tracking_nodes.core.visual_slam.rig_pair import rectified_from_camera
 
 _SEARCH_EVERY = SECOND * 15 // 100
 _SWEEP = SECOND // 10

@@ -12,10 +12,11 @@ from tracking_nodes.core.fusion import footprint
 from tracking_nodes.core.fusion.claims import Sighting
 from tracking_nodes.core.fusion.footprint import LENGTH
 from tracking_nodes.core.fusion.segments import VEHICLE, Segments, is_vehicle_sized
-from tracking_nodes.core.fusion.track import Track
+from tracking_nodes.core.fusion.track import FASTEST, Track
 
 _MARGIN = 0.25
-_FASTEST = 35.0
+_STRAY = 1.2
+"""How far from its prediction a track is taken up again, however long it was unseen."""
 _NEVER = 1e6
 _COSTLIEST = 6.0
 _SETTLED = 4
@@ -33,6 +34,9 @@ class Expected:
                 for t in tracks
             ]
         ).reshape(-1, 9)
+        self.placed = self.footprints.copy()
+        """The same in the fixed frame."""
+        self.placed[:, :2] += table[:, :2]
         anchors = table[:, :2] - origin[:2]
         self.footprints[:, :2] += anchors
         self.middles = anchors + table[:, 2:4]
@@ -110,7 +114,9 @@ def assign(
     inside = segments.shares(expected.footprints, _MARGIN)
     apart = np.hypot(*(expected.middles[:, None] - own[:, :2]).transpose(2, 0, 1))
     variance, lengths = expected.variance[:, None], expected.footprints[:, LENGTH, None]
-    reach = np.where(expected.hits < 2, _FASTEST * seconds, 3 * np.sqrt(expected.variance))[:, None]
+    reach = np.where(
+        expected.hits < 2, FASTEST * seconds, np.sqrt(9 * expected.variance).clip(max=_STRAY)
+    )[:, None]
     unlike = np.abs(np.log(expected.count[:, None] / segments.count))
     unlike += 2 * np.abs(expected.top[:, None] - segments.top).clip(max=1)
     spread = variance + (0.15 + 0.2 * np.maximum(lengths, own[:, LENGTH])) ** 2
@@ -126,11 +132,11 @@ def assign(
     owner = {main: k for k, (main,) in found.items()}
     hosts = is_vehicle_sized(expected.footprints)
     for k, segment in np.argwhere((inside > 0.7) & hosts[:, None]).tolist():
-        rival = owner.get(segment)
+        rival = owner.get(segment, -1)
         if k not in found or rival == k or segment in claims:
             continue
-        if rival is None or (found.get(rival) == [segment] and _is_part(expected, rival, k)):
-            found.pop(rival, None)  # type: ignore[arg-type]
+        if rival < 0 or (found.get(rival) == [segment] and _is_part(expected, rival, k)):
+            found.pop(rival, None)
             found[k].append(segment)
             owner[segment] = k
     return found

@@ -9,7 +9,8 @@ import numpy as np
 from tracking_nodes.core.errors import DataError, TransformError
 from tracking_nodes.core.fusion.camera_view import CameraView
 from tracking_nodes.core.fusion.motion import Motion
-from tracking_nodes.core.geometry.lens import Lens, same_calibration
+from tracking_nodes.core.geometry.lens import Lens, rectified_from_camera, same_calibration
+from tracking_nodes.core.geometry.matrices import rigid
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stream.readings import CameraInfo, Image
 
@@ -48,9 +49,11 @@ class Camera:
             self.remarks["camera"] = f"the camera is not used: {error}"
             return {}
         self._check_mount(motion)
+        r = rectified_from_camera(readings["camera_info"]) if rectified else np.eye(3)
+        turn = Pose.from_matrix(rigid(r.T, np.zeros(3)))
         back = Pose(motion.fixed_from_lidar.translation).inverse()
         return {
-            name: CameraView(lens, back @ pose)
+            name: CameraView(lens, back @ pose @ turn)
             for name, pose in poses.items()
             if self._is_ours(name, readings[name], pose, motion)
         }

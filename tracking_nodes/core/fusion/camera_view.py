@@ -39,12 +39,12 @@ class CameraView:
         beyond = np.isnan(pixels[:, 0])
         pixels[beyond] = self.lens.pinhole.project(local[beyond] * (1e3, 1e3, 1))
         pixels = np.clip(pixels + 0.5, 0, self.size).reshape(-1, 8, 2)
-        shown = ahead & ~beyond.reshape(-1, 8).all(axis=1)
+        shown: Array = np.asarray(ahead & ~beyond.reshape(-1, 8).all(axis=1))
         return np.hstack([pixels.min(axis=1), pixels.max(axis=1)]) * shown[:, None]
 
-    def is_cut(self, box: Array) -> bool:
-        """Whether the box reaches the image's left or right border."""
-        return bool(box[0] < 3 or box[2] > self.size[0] - 3)
+    def is_cut(self, box: Array, axis: int = 0) -> bool:
+        """Whether the box reaches the image's left or right border; with axis 1, top or bottom."""
+        return bool(box[axis] < 3 or box[axis + 2] > self.size[axis] - 3)
 
 
 def area(boxes: Array) -> Array:

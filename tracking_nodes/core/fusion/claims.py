@@ -56,7 +56,7 @@ class Claims:
             np.clip(np.where(np.isnan(end), self._middles, end), 0, view.size) for end in ends
         )
         self._ranges = np.hypot(*(xy - view.pose.translation[:2]).T)
-        self._counts = columns.count[self._shown]
+        self._counts = columns.points[self._shown]
         self._numbers = segments.numbers[self._shown]
         self._free = np.ones(len(self._shown), bool)
 
@@ -98,7 +98,8 @@ class Claims:
         size = box[2:] - box[:2]
 
         def within(pixels: Array, margin: Array) -> Array:
-            return ((pixels >= box[:2] - margin) & (pixels <= box[2:] + margin)).all(axis=1)
+            inside = (pixels >= box[:2] - margin) & (pixels <= box[2:] + margin)
+            return inside[:, 0] & inside[:, 1]
 
         (members,) = np.nonzero(
             within(self._middles, 2 + size * (0.03, 0.3 if self._planar else 0.03))

@@ -22,8 +22,8 @@ class Columns(NamedTuple):
     top: Array
     ground: Array
     """All three are values of z."""
-    count: Array
-    """Of points."""
+    points: Array
+    """How many each holds."""
     cluster: Array
     """Numbered from 0, without gaps."""
 

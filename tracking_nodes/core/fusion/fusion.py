@@ -1,18 +1,16 @@
 """The `fusion` capability."""
 
 import dataclasses
-import math
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import TransformError
 from tracking_nodes.core.fusion.camera import VIEWED, Camera, camera_frame
-from tracking_nodes.core.fusion.camera_view import CameraView
-from tracking_nodes.core.fusion.claims import Claims, sightings_of
+from tracking_nodes.core.fusion.claims import Claims, Sighting, sightings_of
+from tracking_nodes.core.fusion.faults import misaim, sweep_fault
 from tracking_nodes.core.fusion.fused import Fused
 from tracking_nodes.core.fusion.motion import Motion, frames_of
 from tracking_nodes.core.fusion.obstacles import find_obstacles
@@ -95,11 +93,12 @@ class Fusion(Capability[Fused]):
         views = self._camera.views(readings, motion, rectified)
 
         obstacles = find_obstacles(points, sweep.planar, settings)
-        segments, claims, glance = obstacles.segments, {}, None
+        segments, glance = obstacles.segments, None
+        claims: dict[int, Sighting] = {}
         if view := views.get("detections"):
             found = readings["detections"].detections
             sure = [one for one in found if one.score >= settings.detection_score]
-            glance = Glance(view, sightings_of(sure, view))
+            glance = Glance(view, sightings_of(sure, view), sweep.planar)
             if glance.sightings:
                 segments, claims = Claims(segments, view, sweep.planar).settle(glance.sightings)
         segments = self._target.single_out(
@@ -118,11 +117,11 @@ class Fusion(Capability[Fused]):
             )
         self._remark(
             trigger.stamp,
-            sweep=_emptiness(trigger, sweep) or obstacles.remark,
+            sweep=sweep_fault(trigger, sweep, settings.max_range) or obstacles.remark,
             times=sweep.remark,
             odometry=motion.problem and f"objects are in {motion.frame}: {motion.problem}",
             click=missed[-1] if missed else "",
-            aim=_misaim(points, views.get("image")),
+            aim=misaim(points, views.get("image")),
             **self._camera.remarks,
         )
         objects = tuple(track.report(settings) for track in self._tracks.shown())
@@ -198,25 +197,3 @@ class Fusion(Capability[Fused]):
         fresh = {subject: (stamp, text) for subject, text in texts.items() if text}
         recent = {key: old for key, old in self._remarks.items() if stamp - old[0] < _LINGER}
         self._remarks = recent | fresh
-
-
-def _emptiness(reading: Cloud | Scan, sweep: Sweep) -> str:
-    if len(sweep.points):
-        return ""
-    name, count = (
-        ("cloud", len(reading.points))
-        if isinstance(reading, Cloud)
-        else ("scan", len(reading.ranges))
-    )
-    if not count:
-        return f"the {name} is empty; check the LiDAR's driver and any filter after it"
-    return f"all {count} points of the {name} are NaN or without a return; is the LiDAR covered?"
-
-
-def _misaim(points: Array, view: CameraView | None) -> str:
-    if view is None or len(points) < 100:
-        return ""
-    sample = points[:: math.ceil(len(points) / 997)]
-    if view.lens.pinhole.contains(view.pixels(sample)).any():
-        return ""
-    return "no LiDAR point falls in the image; check the camera's mount in TF, and its direction"

@@ -20,6 +20,8 @@ _STEP = 0.06
 _BEND = 0.2
 """The largest sudden change of slope."""
 _TALL = 0.3
+_HIGHEST = 0.4
+"""Not 0, since a cloud may come in a frame that is on the ground."""
 _TRIALS = 100
 _ON_PLANE = 0.06
 
@@ -34,7 +36,7 @@ def ground_levels(points: Array, reach: float) -> Array | None:
 
 def _first_plane(lowest: Array, tall: Array) -> Array | None:
     """z = a x + b y + c through the most of each sector's nearest flat cells, with few below it."""
-    flat = ~tall & (lowest[..., 2] < -0.05)
+    flat = ~tall & (lowest[..., 2] < _HIGHEST)
     seeds = lowest[flat & (flat.cumsum(axis=0) <= 12)].astype(float)
     if len(seeds) < 20:
         return None
@@ -43,7 +45,7 @@ def _first_plane(lowest: Array, tall: Array) -> Array | None:
     trials = np.random.default_rng(0).integers(len(seeds), size=(_TRIALS, 3))
     trials = trials[np.abs(np.linalg.det(rows[trials])) > 0.01]
     planes = np.linalg.solve(rows[trials], seeds[trials, 2:])[..., 0]
-    planes = planes[(np.hypot(*planes[:, :2].T) < _STEEPEST) & (planes[:, 2] < -0.05)]
+    planes = planes[(np.hypot(*planes[:, :2].T) < _STEEPEST) & (planes[:, 2] < _HIGHEST)]
     if not len(planes):
         return None
     heights = seeds[:, 2] - planes @ rows.T
@@ -59,7 +61,7 @@ def _polar_cells(points: Array, reach: float, rings: int) -> tuple[Array, Array,
     lowest = np.full((rings * _SECTORS, 3), np.inf, np.float32)
     for i in range(len(points)):
         x, y, z = points[i, 0], points[i, 1], points[i, 2]
-        radius = math.sqrt(x * x + y * y)
+        radius = _length(x, y)
         if radius < reach:
             sector = min(int((_bearing(x, y) / math.tau + 0.5) * _SECTORS), _SECTORS - 1)
             cell = int(_RINGS_PER_ROOT * math.sqrt(radius)) * _SECTORS + max(sector, 0)
@@ -71,6 +73,11 @@ def _polar_cells(points: Array, reach: float, rings: int) -> tuple[Array, Array,
         if cells[i] >= 0 and _TALL < points[i, 2] - lowest[cells[i], 2] < 2.0:
             tall[cells[i]] = True
     return cells, lowest.reshape(rings, _SECTORS, 3), tall.reshape(rings, _SECTORS)
+
+
+@kernel
+def _length(x: float, y: float) -> float:
+    return math.sqrt(x * x + y * y)
 
 
 @kernel
@@ -88,6 +95,7 @@ def _follow(lowest: Array, tall: Array, plane: Array) -> Array:
     """The ground's plane in each cell, as a, b and c of z = a x + b y + c."""
     rings = len(lowest)
     planes = np.empty((rings, _SECTORS, 3))
+    onward = _onward_slopes(lowest, tall, plane)
     cosines, sines = np.empty(_SECTORS), np.empty(_SECTORS)
     # For each sector, relative to the first plane: where ground was last seen, its height there,
     # its slope outward, and the radius and height from which the next slope is measured.
@@ -101,10 +109,10 @@ def _follow(lowest: Array, tall: Array, plane: Array) -> Array:
             x, y, z = lowest[ring, s, 0], lowest[ring, s, 1], lowest[ring, s, 2]
             if z < np.inf:
                 height = z - (plane[0] * x + plane[1] * y + plane[2])
-                _continue(state, s, x, y, height, tall[ring, s])
+                _continue(state, s, x, y, height, tall[ring, s], onward[ring, s])
         _share(state, middle * cosines, middle * sines)
         for s in range(_SECTORS):
-            seen = math.hypot(state[s, 0], state[s, 1])
+            seen = _length(state[s, 0], state[s, 1])
             level = state[s, 2] + state[s, 3] * min(middle - seen, 3.0)
             planes[ring, s, 0] = plane[0] + state[s, 3] * cosines[s]
             planes[ring, s, 1] = plane[1] + state[s, 3] * sines[s]
@@ -113,13 +121,34 @@ def _follow(lowest: Array, tall: Array, plane: Array) -> Array:
 
 
 @kernel
-def _continue(state: Array, s: int, x: float, y: float, height: float, tall: bool) -> None:
+def _onward_slopes(lowest: Array, tall: Array, plane: Array) -> Array:
+    """From each cell to the sector's next, over the first plane; -1 if that is tall or none."""
+    slopes = np.full(tall.shape, -1.0)
+    for s in range(_SECTORS):
+        outer_radius, outer_height = 0.0, 0.0
+        for ring in range(len(lowest) - 1, -1, -1):
+            x, y, z = lowest[ring, s, 0], lowest[ring, s, 1], lowest[ring, s, 2]
+            if z < np.inf:
+                radius, height = _length(x, y), z - plane[0] * x - plane[1] * y
+                if outer_radius > radius + 0.5:
+                    slopes[ring, s] = (outer_height - height) / (outer_radius - radius)
+                outer_radius, outer_height = 0.0 if tall[ring, s] else radius, height
+    return slopes
+
+
+@kernel
+def _continue(
+    state: Array, s: int, x: float, y: float, height: float, tall: bool, onward: float
+) -> None:
     """Takes a cell's lowest point as the sector's ground, if it can be."""
-    radius, seen = math.hypot(x, y), math.hypot(state[s, 0], state[s, 1])
-    gap = math.hypot(x - state[s, 0], y - state[s, 1])
+    radius, seen = _length(x, y), _length(state[s, 0], state[s, 1])
+    gap = _length(x - state[s, 0], y - state[s, 1])
     rise = height - state[s, 2] - state[s, 3] * min(radius - seen, 3.0)
     # The foot of a wall or a car may be ground, but its side must not be climbed.
     above = _STEP + (0.0 if tall or seen == 0 else min(_BEND * gap, 0.12 + 0.01 * radius))
+    # Between sparse beams a slope rises further than that. It shows by going on.
+    if not tall and seen > 0 and (height - state[s, 2]) / gap - 0.02 < onward < _STEEPEST:
+        above = _STEP + _BEND * gap
     below = 0.25 + min(_BEND * gap, 1.5)
     if rise > above or rise < -below:
         return
@@ -138,8 +167,8 @@ def _share(state: Array, xs: Array, ys: Array) -> None:
     for turn in (1, -1):
         for step in range(_SECTORS + _SECTORS // 4):
             s, other = (turn * step) % _SECTORS, (turn * (step - 1)) % _SECTORS
-            own = math.hypot(xs[s] - state[s, 0], ys[s] - state[s, 1])
-            if math.hypot(xs[s] - state[other, 0], ys[s] - state[other, 1]) < 0.5 * own - 0.3:
+            own = _length(xs[s] - state[s, 0], ys[s] - state[s, 1])
+            if _length(xs[s] - state[other, 0], ys[s] - state[other, 1]) < 0.5 * own - 0.3:
                 for k in range(6):
                     state[s, k] = state[other, k]
 

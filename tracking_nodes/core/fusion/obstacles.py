@@ -6,9 +6,10 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.fusion.columns import find_columns
+from tracking_nodes.core.fusion.fragments import join_fragments
 from tracking_nodes.core.fusion.ground import ground_levels
 from tracking_nodes.core.fusion.parameters import FusionParameters
-from tracking_nodes.core.fusion.segments import Segments, join_fragments, join_legs
+from tracking_nodes.core.fusion.segments import Segments
 
 _GROUND_REACH = 50.0
 _FLAT = 0.06
@@ -39,4 +40,4 @@ def find_obstacles(points: Array, planar: bool, settings: FusionParameters) -> O
         standing &= (heights > settings.min_height) & (heights < settings.max_height)
     columns = find_columns(points, levels, standing, settings.voxel_size)
     segments = Segments(columns, columns.cluster)
-    return Obstacles(join_legs(segments) if planar else join_fragments(segments), solid, remark)
+    return Obstacles(join_fragments(segments, planar), solid, remark)

@@ -8,11 +8,13 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
-from tracking_nodes.core.fusion.track import CREEP, Piece, Track
+from tracking_nodes.core.fusion.pieces import Piece
+from tracking_nodes.core.fusion.track import CREEP, Track
 
 _SIDE = 1024
 """Of a grid that wraps round, so that it need not follow the robot."""
 _LOOK_BACK, _INTERVAL = 0.65, 0.09
+_OLDER = 4
 _CLEARLY = 0.08
 _FASTEST_DRIFT, _WITNESSES = 0.6, 12
 
@@ -22,6 +24,7 @@ class Stillness:
 
     def __init__(self) -> None:
         self._past: deque[tuple[float, Array]] = deque()
+        self._older: deque[tuple[float, Array]] = deque(maxlen=_OLDER)
         self._now = 0.0
 
     def check(
@@ -30,7 +33,9 @@ class Stillness:
         """Stops each track whose outline fits the past no better for having moved."""
         self._now += seconds
         while len(self._past) > 1 and self._now - self._past[0][0] > _LOOK_BACK:
-            self._past.popleft()
+            oldest = self._past.popleft()
+            if not self._older or oldest[0] - self._older[-1][0] > _LOOK_BACK:
+                self._older.append(oldest)
         states = np.array([track.filter.x for track, _ in scanned]).reshape(-1, 4)
         drifts = _drift(states, np.array([track.hits > 5 for track, _ in scanned], bool))
         for (track, piece), drift in zip(scanned, drifts.tolist(), strict=True):
@@ -39,7 +44,12 @@ class Stillness:
                 ago, grid = self._then(track.age)
                 vx, vy = track.filter.x[2:].tolist()
                 moved = _support(grid, piece.outline, vx * ago, vy * ago, cell)
-                stayed = _support(grid, piece.outline, drift[0] * ago, drift[1] * ago, cell)
+                # A stretch of wall between two moving shadows was itself in shadow a moment ago.
+                older = self._older if track.is_flat else ()
+                stayed = max(
+                    _support(past, piece.outline, drift[0] * lag, drift[1] * lag, cell)
+                    for lag, past in [(ago, grid), *((self._now - t, one) for t, one in older)]
+                )
                 track.judge(moved > stayed + _CLEARLY, seconds)
             else:
                 track.rest()
@@ -50,6 +60,7 @@ class Stillness:
 
     def forget(self) -> None:
         self._past.clear()
+        self._older.clear()
 
     def _then(self, age: float) -> tuple[float, Array]:
         """The oldest grid of the track's own lifetime, and how long ago that was."""

@@ -39,7 +39,7 @@ def read_sweep(reading: Cloud | Scan, point_time: str = AUTO) -> Sweep:
     valid = (squares > 0) & (squares < np.inf)
     kept = slice(None) if valid.all() else valid
     points = np.stack([axis[kept] for axis in axes], axis=1)
-    planar = not points[:, 2].any()
+    planar = not len(points) or bool(np.ptp(points[:, 2]) < 1e-4)
     name = next((name for name in _TIME_FIELDS if name in (fields.dtype.names or ())), None)
     if name is None or point_time == OFF or not len(points):
         return Sweep(points, None, planar)

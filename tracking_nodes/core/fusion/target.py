@@ -15,7 +15,7 @@ from tracking_nodes.core.fusion.parameters import FusionParameters
 from tracking_nodes.core.fusion.registration import Registration
 from tracking_nodes.core.fusion.segments import Segments
 from tracking_nodes.core.fusion.track import Track
-from tracking_nodes.core.fusion.tracks import Tracks, image_boxes, is_background
+from tracking_nodes.core.fusion.tracks import Tracks, image_boxes
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stream.readings import Boxes, Detection, Odometry
@@ -63,7 +63,10 @@ class Target:
             return segments
         members = Claims(segments, view, planar).best(sightings[0])
         self._seen = box.id, sightings[0], members
-        if not len(members) or not is_background(segments, settings)[segments.numbers[members[0]]]:
+        if (
+            not len(members)
+            or not segments.background(settings.max_length)[segments.numbers[members[0]]]
+        ):
             return segments
         whole = len(members) == len(segments.members(segments.numbers[members[0]]))
         return segments if whole else segments.with_part(members)

@@ -13,32 +13,27 @@ from tracking_nodes.core.fusion.claims import Sighting
 from tracking_nodes.core.fusion.footprint import LENGTH
 from tracking_nodes.core.fusion.fused import TrackedObject
 from tracking_nodes.core.fusion.parameters import FusionParameters
+from tracking_nodes.core.fusion.pieces import Piece
 from tracking_nodes.core.fusion.segments import VEHICLE
 from tracking_nodes.core.fusion.usual_sizes import change, completions, usual_size
 from tracking_nodes.core.geometry.pose import Pose
 
+FASTEST = 35.0
 CREEP = 0.25
 """Slower motion is too little to check, in m/s."""
 
 _FIRST_SPEED = 4.0
+_LONGEST_JUMP = 4.0
+_UNSTAMPED = 0.1
+"""Seconds by which tracks age in a sweep whose stamp stands still."""
 _ACCELERATION = 1.5
 """The density of the white noise that drives the velocity, in m/s over the root of a second."""
 _MOVING = 0.7
 _MEMORY_STILL, _MEMORY_MOVING = 2.0, 0.35
 _HANGING = 0.8
 _MOST_VOTES = 8.0
-
-
-class Piece:
-    """What one sweep shows of an object, in the fixed frame."""
-
-    __slots__ = ("bottom", "centre", "count", "ground", "outline", "top")
-
-    def __init__(
-        self, outline: Array, centre: Array, count: int, ground: float, bottom: float, top: float
-    ) -> None:
-        self.outline, self.centre, self.count = outline, centre, count
-        self.ground, self.bottom, self.top = ground, bottom, top
+_RANGE_DOUBT = 0.3
+"""Of a range from the height of an image box, as a share."""
 
 
 class Track:
@@ -65,6 +60,9 @@ class Track:
         self._verdicts = False, False
         self._unscanned = 0.0
         self._whole: Array | None = None
+        self._spanned: tuple[float, float] | None = None
+        self.middle: Array = np.zeros(2)
+        """Of what was last seen, from the anchor."""
         self._absorb(piece, piece.centre, cell)
 
     @property
@@ -79,6 +77,11 @@ class Track:
     @property
     def has_moved(self) -> bool:
         return self._travelled > 0.7 and self.hits > 4
+
+    @property
+    def is_flat(self) -> bool:
+        length, width = self._seen[LENGTH:].tolist()
+        return width < min(0.12, 0.3 * length)
 
     @property
     def is_completed(self) -> bool:
@@ -98,6 +101,8 @@ class Track:
     @property
     def heights(self) -> tuple[float, float]:
         """The z of the box's underside and top. It stands on the ground unless it clearly hangs."""
+        if self._spanned:
+            return self.ground + self._spanned[0], self.ground + self._spanned[1]
         if size := usual_size(self.label):
             return self.ground, max(self.top, self.ground + size[2])
         return (self.bottom if self.bottom - self.ground > _HANGING else self.ground), self.top
@@ -106,18 +111,19 @@ class Track:
         transition, noise = _model(seconds)
         self.filter.predict(F=transition, Q=noise)
         self.age += seconds
-        self.unseen += seconds
-        self._unscanned += seconds
+        self.unseen += seconds or _UNSTAMPED
+        self._unscanned += seconds or _UNSTAMPED
 
     def scanned(self, piece: Piece, cell: float) -> None:
         anchor, doubt = self.filter.x[:2], self.filter.P[:2, :2].copy()
-        reach = (
-            8 * math.sqrt(max(doubt[0, 0], doubt[1, 1]))
-            if self.hits < 3 or self._unscanned > 0.25
-            else 0.3
-        )
+        seconds, reach = self._unscanned, min(FASTEST * self._unscanned, _LONGEST_JUMP)
         hint = np.minimum(np.maximum(piece.centre - anchor - self.middle, -reach), reach)
         place, spread = shape.locate(self._shape, piece.outline, anchor, doubt, hint, cell)
+        jump = math.dist(place.tolist(), anchor.tolist())
+        if jump > 0.4 + 3 * math.sqrt(doubt[0, 0]):
+            # Its velocity was wrong, and is learned afresh.
+            error = np.array([jump, jump / seconds])
+            self.filter.P += np.kron(error[:, None] * error, np.eye(2))
         self.filter.update(place, spread)
         self._absorb(piece, place, cell)
 
@@ -143,8 +149,18 @@ class Track:
         if sighting and sighting.label == self.label:
             self.label_score = sighting.score
 
+    def measure(self, sighting: Sighting, origin: Array) -> None:
+        """Takes its heights from the camera's box, for a LiDAR that sees only one."""
+        view, (left, top, right, bottom) = sighting.view, sighting.box
+        rays = view.lens.rays(np.array([((left + right) / 2, row) for row in (bottom, top)]))
+        x, y, z = view.pose.rotation_matrix @ rays.T
+        camera = origin + view.pose.translation
+        heights = camera[2] + z / np.hypot(x, y) * math.dist(self.footprint[:2], camera[:2])
+        if heights[0] < heights[1]:
+            self._spanned = float(heights[0] - self.ground), float(heights[1] - self.ground)
+
     def steer(self, sighting: Sighting, expected: Array, origin: Array) -> None:
-        """Corrects the bearing from the camera alone. `expected` is the predicted image box."""
+        """Corrects it from a box's bearing and height. `expected` is the predicted image box."""
         view, self.unseen = sighting.view, 0.0
         middles = np.array([sighting.box, expected]).reshape(2, 2, 2).mean(axis=1)
         rays = view.lens.rays(middles) @ view.pose.rotation_matrix.T
@@ -153,7 +169,10 @@ class Track:
         seen, predicted = np.arctan2(rays[:, 1], rays[:, 0])
         outward = self.footprint[:2] - origin[:2] - view.pose.translation[:2]
         shift = math.remainder(seen - predicted, math.tau) * np.array([-outward[1], outward[0]])
-        spread = 1e3 * np.outer(outward, outward) / (outward @ outward) + 0.04 * np.eye(2)
+        if not view.is_cut(sighting.box, axis=1):
+            growth = (sighting.box[3] - sighting.box[1]) / (expected[3] - expected[1])
+            shift += outward * np.clip(1 / growth - 1, -0.1, 0.1)
+        spread = _RANGE_DOUBT**2 * np.outer(outward, outward) + 0.02 * np.eye(2)
         self.filter.update(self.filter.x[:2] + shift, spread)
 
     def complete(self, sighting: Sighting | None, origin: Array) -> None:
@@ -216,13 +235,12 @@ class Track:
         steady = self.hits and self.speed < _MOVING and self._is_plausible()
         memory = _MEMORY_STILL if steady else _MEMORY_MOVING
         fade = self._unscanned / memory
-        self._shape = shape.remember(self._shape, piece.outline, *anchor.tolist(), cell, fade)
+        self._shape = shape.remember(self._shape, piece.outline, anchor[0], anchor[1], cell, fade)
         self._seen = footprint.fit(self._shape)
         if self.label and not self._is_plausible():
             self._shape = self._shape[self._shape[:, 3] == 1]
             self._seen = footprint.fit(self._shape)
         self.middle = piece.centre - anchor
-        """Of what was last seen, from the anchor."""
         self.count = piece.count
         rise, shrink = piece.ground - self.ground, 0.3 * self._unscanned
         self.bottom = min(piece.bottom, self.bottom + max(rise, 0) + shrink)

@@ -11,14 +11,13 @@ from tracking_nodes.core.fusion import association, footprint
 from tracking_nodes.core.fusion.association import Expected
 from tracking_nodes.core.fusion.camera_view import CameraView, area, overlap
 from tracking_nodes.core.fusion.claims import Sighting
-from tracking_nodes.core.fusion.footprint import LENGTH, WIDTH
 from tracking_nodes.core.fusion.parameters import FusionParameters
+from tracking_nodes.core.fusion.pieces import Pieces
 from tracking_nodes.core.fusion.segments import Segments
 from tracking_nodes.core.fusion.stillness import Stillness
-from tracking_nodes.core.fusion.track import Piece, Track
+from tracking_nodes.core.fusion.track import Track
 from tracking_nodes.core.geometry.pose import Pose
 
-_WIDEST = 3.5
 _CONFIRMED = 2
 _SHOWN_FOR = 0.35
 _SAME_BOX = 0.3
@@ -30,6 +29,8 @@ class Glance:
 
     view: CameraView
     sightings: Sequence[Sighting]
+    planar: bool
+    """Whether the LiDAR is, so that heights must come from here."""
 
 
 class Tracks:
@@ -67,19 +68,23 @@ class Tracks:
         for track in self.all:
             track.predict(seconds)
         expected = Expected(self.all, origin)
-        numbers = association.split(segments, expected, claims, is_background(segments, settings))
+        numbers = association.split(
+            segments, expected, claims, segments.background(settings.max_length)
+        )
         if numbers is not None:
             segments = Segments(segments.columns, numbers)
             claims = {
                 k: claims[old] for k, old in enumerate(segments.given.tolist()) if old in claims
             }
-        usable = ~is_background(segments, settings) & (segments.count >= 2)
+        usable = ~segments.background(settings.max_length) & (segments.count >= 2)
         usable[list(claims)] = True
         found = association.assign(segments, expected, usable, claims, seconds)
 
         cells = settings.voxel_size * np.maximum(np.hypot(*segments.footprints[:, :2].T) / 15, 1)
-        pieces = _Pieces(segments, origin)
-        scanned = [(self.all[k], pieces.of(parts, self.all[k])) for k, parts in found.items()]
+        pieces = Pieces(segments, origin)
+        scanned = [
+            (self.all[k], pieces.of(parts, expected.placed[k])) for k, parts in found.items()
+        ]
         for (track, piece), parts in zip(scanned, found.values(), strict=True):
             track.scanned(piece, cells[parts[0]])
         self._stillness.check(
@@ -130,6 +135,8 @@ class Tracks:
                 self.all[k].sighted(None)
         for k, sighting in sightings.items():
             self.all[k].sighted(sighting)
+            if glance.planar:
+                self.all[k].measure(sighting, origin)
 
     def _drop_swallowed(self, scanned: Mapping[int, object]) -> None:
         """A track that was not seen, and lies inside one that was, was a part of it."""
@@ -140,7 +147,7 @@ class Tracks:
         places = np.array([t.footprint for t in missed])
         points = np.ascontiguousarray(places[:, :3])
         inside = footprint.shares(hosts, 0.25, points, np.arange(len(missed) + 1), places)
-        for track, swallowed in zip(missed, inside.any(axis=0), strict=True):
+        for track, swallowed in zip(missed, inside.max(axis=0), strict=True):
             if swallowed:
                 track.unseen = np.inf
 
@@ -149,34 +156,3 @@ def image_boxes(tracks: Sequence[Track], view: CameraView, origin: Array) -> Arr
     footprints = np.array([track.footprint for track in tracks]).reshape(-1, 5)
     bottom, top = np.array([track.heights for track in tracks]).reshape(-1, 2).T
     return view.boxes_round(footprint.corners(footprints, bottom, top) - origin)
-
-
-def is_background(segments: Segments, settings: FusionParameters) -> Array:
-    own = segments.footprints
-    return (own[:, LENGTH] > settings.max_length) | (own[:, WIDTH] > _WIDEST)
-
-
-class _Pieces:
-    def __init__(self, segments: Segments, origin: Array) -> None:
-        self._points = segments.points + origin * (1, 1, 0)
-        self._centres = segments.footprints[:, :2] + origin[:2]
-        self._starts, self._counts = segments.starts.tolist(), segments.count.tolist()
-        heights = np.column_stack([segments.ground, segments.bottom, segments.top])
-        self._heights = (heights + origin[2]).tolist()
-
-    def alone(self, segment: int) -> Piece:
-        outline = self._points[self._starts[segment] : self._starts[segment + 1]]
-        return Piece(
-            outline, self._centres[segment], self._counts[segment], *self._heights[segment]
-        )
-
-    def of(self, parts: Sequence[int], track: Track) -> Piece:
-        """The lesser parts add only what is inside the track's box, lest that creep outward."""
-        main = self.alone(parts[0])
-        if len(parts) > 1:
-            lesser = [self.alone(part) for part in parts[1:]]
-            more = np.vstack([one.outline for one in lesser])
-            more = more[footprint.distances(track.footprint, more) < 0.03]
-            main.outline = np.vstack([main.outline, more])
-            main.top = max(main.top, *(one.top for one in lesser))
-        return main

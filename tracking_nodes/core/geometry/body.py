@@ -18,11 +18,15 @@ class Body(NamedTuple):
     """Whether that publisher is odometry, rather than a fixed transform."""
 
 
+def is_world(frame: str) -> bool:
+    name = frame.rpartition("/")[2]
+    return name in _WORLDS or name.startswith("odom")
+
+
 def find_body(tree: TransformTree, frame: str, odom_frame: str) -> Body:
     """The highest frame above `frame` that belongs to the robot rather than to the world."""
     frames = tree.ancestry(frame)
     for below, above in pairwise(frames):
-        name = above.rpartition("/")[2]
-        if above == odom_frame or name in _WORLDS or name.startswith("odom"):
+        if above == odom_frame or is_world(above):
             return Body(below, above, tree.newest(below) is not None)
     return Body(frames[-1], "", moving=False)

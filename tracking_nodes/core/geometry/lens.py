@@ -7,6 +7,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.geometry.pinhole import Pinhole
+from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stream.readings import CameraInfo
 
 # Drivers send eight terms under either of the first two names.
@@ -88,6 +89,13 @@ class Lens:
 def is_rectified(images: str, topic: str) -> bool:
     """For a parameter that is `raw`, `rectified`, or `auto`, which goes by the topic's name."""
     return "rect" in re.split("[/_]|ified", topic) if images == "auto" else images == "rectified"
+
+
+def rectified_from_camera(info: CameraInfo) -> Array:
+    """R, or no rotation where a driver has left it unset."""
+    if not np.allclose(info.r @ info.r.T, np.eye(3), atol=1e-2):
+        return np.eye(3)
+    return Pose.from_matrix(np.column_stack([info.r, np.zeros(3)])).rotation_matrix
 
 
 def same_calibration(a: CameraInfo, b: CameraInfo) -> bool:

@@ -5,13 +5,13 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array, to_8bit
 from tracking_nodes.core.errors import DataError
-from tracking_nodes.core.geometry.lens import Lens
+from tracking_nodes.core.geometry.lens import Lens, rectified_from_camera
 from tracking_nodes.core.geometry.matrices import rigid
 from tracking_nodes.core.geometry.pinhole import Pinhole
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stream.readings import CameraInfo, Depth, Image
 from tracking_nodes.core.visual_slam.rig_eye import Eye, pixel_grid, shared_view
-from tracking_nodes.core.visual_slam.rig_pair import rectified_from_camera, stereo_pair
+from tracking_nodes.core.visual_slam.rig_pair import stereo_pair
 
 
 class Rig:

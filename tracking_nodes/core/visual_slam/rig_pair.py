@@ -6,6 +6,7 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
+from tracking_nodes.core.geometry.lens import rectified_from_camera
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stream.readings import CameraInfo
 
@@ -20,13 +21,6 @@ class Pair(NamedTuple):
     right_from_view: Array
     baseline: float
     notice: str
-
-
-def rectified_from_camera(info: CameraInfo) -> Array:
-    """R, or no rotation where a driver has left it unset."""
-    if not np.allclose(info.r @ info.r.T, np.eye(3), atol=1e-2):
-        return np.eye(3)
-    return Pose.from_matrix(np.column_stack([info.r, np.zeros(3)])).rotation_matrix
 
 
 def stereo_pair(

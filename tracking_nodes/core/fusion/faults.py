@@ -1,0 +1,41 @@
+"""Signs that a sweep or a mount is not what fusion takes it for. Empty text means none."""
+
+import math
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.fusion.camera_view import CameraView
+from tracking_nodes.core.fusion.sweep import Sweep
+from tracking_nodes.core.geometry.body import is_world
+from tracking_nodes.core.stream.readings import Cloud, Scan
+
+_SAMPLES = 997
+
+
+def sweep_fault(reading: Cloud | Scan, sweep: Sweep, max_range: float) -> str:
+    name = "cloud" if isinstance(reading, Cloud) else "scan"
+    count = len(reading.points if isinstance(reading, Cloud) else reading.ranges)
+    if not count:
+        return f"the {name} is empty; check the LiDAR's driver and any filter after it"
+    if not len(sweep.points):
+        return f"all {count} points of the {name} are NaN or without a return; is it covered?"
+    nearest = np.linalg.norm(_sample(sweep.points).astype(float), axis=1).min()
+    if is_world(reading.frame) or nearest > max_range:
+        return (
+            f"the {name} is in {reading.frame}, from whose origin its nearest point is "
+            f"{nearest:.0f} m; fusion needs it in metres and in the LiDAR's own frame"
+        )
+    return ""
+
+
+def misaim(points: Array, view: CameraView | None) -> str:
+    if view is None or len(points) < 100:
+        return ""
+    if view.lens.pinhole.contains(view.pixels(_sample(points))).any():
+        return ""
+    return "no LiDAR point falls in the image; check the camera's mount in TF, and its direction"
+
+
+def _sample(points: Array) -> Array:
+    return points[:: math.ceil(len(points) / _SAMPLES)]
