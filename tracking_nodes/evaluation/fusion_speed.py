@@ -1,7 +1,6 @@
 """Fusion's CPU time a sweep, beside Open3D's on the same sweeps and with ten times the points."""
 
 import importlib.util
-import os
 import time
 from dataclasses import dataclass, field, replace
 
@@ -70,10 +69,10 @@ def _denser(cloud: Cloud, random: np.random.Generator) -> Cloud:
 
 def _peer_seconds(points: Array, settings: FusionParameters) -> float:
     """It gets the points within fusion's range, and is not charged for that or for converting."""
-    # Its idle threads would spin, and be counted.
-    os.environ["OMP_NUM_THREADS"] = "1"
     import open3d
 
+    # Its idle threads would spin, and be counted.
+    open3d.utility.set_max_threads(1)
     near = points[np.hypot(*points[:, :2].T) < settings.max_range].astype(float)
     if len(near) < 100:
         return 0.0

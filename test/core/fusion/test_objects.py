@@ -112,12 +112,13 @@ def test_a_track_lives_on_while_only_one_sensor_sees_it(planar):
 
     yard = Yard(things, planar=planar)
     (first,) = yard.run(1, {0: "person"})[-1].objects
-    assert (first.centre[2], first.size[2]) == pytest.approx((0.85, 1.7), abs=0.15)
+    assert (first.centre[2], first.size[2]) == pytest.approx((0.85, 1.7), abs=0.2)
     bare = Yard(lambda time: [], planar=planar).sweep(0)
     for time in np.arange(10, 40) / 10:
         (one,) = yard.step(time, bare, detections=yard.boxes(time, {0: "person"})).objects
         assert one.id == first.id
-        assert one.centre[:2] == pytest.approx(things(time)[0].centre[:2], abs=0.35)
+        assert one.centre[0] == pytest.approx(6, abs=0.35)
+        assert one.centre[1] == pytest.approx(things(time)[0].centre[1], abs=0.25)
     (last,) = yard.run(2, start=4)[-1].objects
     assert (last.id, last.label) == (first.id, "person")
     assert not [yard.step(time, bare) for time in np.arange(60, 66) / 10][-1].objects

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.fusion import footprint
@@ -112,7 +113,7 @@ def assign(
     """By track: its segments, the main one first. Only `usable` segments can be a main one."""
     own = segments.footprints
     inside = segments.shares(expected.footprints, _MARGIN)
-    apart = np.hypot(*(expected.middles[:, None] - own[:, :2]).transpose(2, 0, 1))
+    apart = cdist(expected.middles, own[:, :2])
     variance, lengths = expected.variance[:, None], expected.footprints[:, LENGTH, None]
     reach = np.where(
         expected.hits < 2, FASTEST * seconds, np.sqrt(9 * expected.variance).clip(max=_STRAY)

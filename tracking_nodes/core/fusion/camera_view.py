@@ -19,7 +19,9 @@ class CameraView:
     pose: Pose
 
     def in_camera(self, points: Array) -> Array:
-        return (points - self.pose.translation) @ self.pose.rotation_matrix
+        axes = self.pose.rotation_matrix.T
+        # A row for each axis: NumPy is slow on rows of three.
+        return (axes @ points.T - (axes @ self.pose.translation)[:, None]).T
 
     def pixels(self, points: Array) -> Array:
         """As boxes count them, from the image's corner. NaN where the lens gives none."""

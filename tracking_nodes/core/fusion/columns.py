@@ -94,7 +94,7 @@ def _connect(places: Array, layers: Array, xy: Array, voxel: float, layer: float
     for row in range(len(starts) - 2, -1, -1):
         starts[row] = min(starts[row], starts[row + 1])
     for c in range(count):
-        distance = math.hypot(xy[c, 0], xy[c, 1])
+        distance = math.sqrt(xy[c, 0] ** 2 + xy[c, 1] ** 2)
         gap = max(_GAP + _GAP_PER_METRE * distance, 1.5 * voxel)
         reach, near = int(gap / voxel) + 1, layers[c]
         for _ in range(min(int(max(gap, _RING_SPACING * distance) / layer) + 1, 20)):
@@ -111,10 +111,14 @@ def _connect(places: Array, layers: Array, xy: Array, voxel: float, layer: float
                     upper = middle
             while other < end and places[other, 1] <= places[c, 1] + reach:
                 dx, dy = xy[other, 0] - xy[c, 0], xy[other, 1] - xy[c, 1]
-                if near & layers[other] and dx * dx + dy * dy < gap * gap:
+                if (
+                    parents[other] != root
+                    and near & layers[other]
+                    and dx * dx + dy * dy < gap * gap
+                ):
                     joined = _root(parents, other)
                     parents[max(root, joined)] = min(root, joined)
-                    root = min(root, joined)
+                    root = parents[other] = min(root, joined)
                 other += 1
     clusters, found = np.empty(count, np.int64), 0
     for c in range(count):

@@ -57,17 +57,18 @@ def _first_plane(lowest: Array, tall: Array) -> Array | None:
 @kernel
 def _polar_cells(points: Array, reach: float, rings: int) -> tuple[Array, Array, Array]:
     """Each point's cell or -1, each cell's lowest point, and whether something stands on that."""
-    cells = np.full(len(points), -1, np.int32)
+    cells = np.empty(len(points), np.int32)
+    xs, ys = points[:, 0].copy(), points[:, 1].copy()
+    for i in range(len(xs)):
+        radius = _length(xs[i], ys[i])
+        sector = min(max((_bearing(xs[i], ys[i]) / math.tau + 0.5) * _SECTORS, 0), _SECTORS - 1)
+        ring = np.int32(_RINGS_PER_ROOT * math.sqrt(min(radius, reach)))
+        cells[i] = ring * _SECTORS + np.int32(sector) if radius < reach else -1
     lowest = np.full((rings * _SECTORS, 3), np.inf, np.float32)
-    for i in range(len(points)):
-        x, y, z = points[i, 0], points[i, 1], points[i, 2]
-        radius = _length(x, y)
-        if radius < reach:
-            sector = min(int((_bearing(x, y) / math.tau + 0.5) * _SECTORS), _SECTORS - 1)
-            cell = int(_RINGS_PER_ROOT * math.sqrt(radius)) * _SECTORS + max(sector, 0)
-            cells[i] = cell
-            if z < lowest[cell, 2]:
-                lowest[cell, 0], lowest[cell, 1], lowest[cell, 2] = x, y, z
+    for i in range(len(xs)):
+        cell, z = cells[i], points[i, 2]
+        if cell >= 0 and z < lowest[cell, 2]:
+            lowest[cell, 0], lowest[cell, 1], lowest[cell, 2] = xs[i], ys[i], z
     tall = np.zeros(rings * _SECTORS, np.bool_)
     for i in range(len(points)):
         if cells[i] >= 0 and _TALL < points[i, 2] - lowest[cells[i], 2] < 2.0:

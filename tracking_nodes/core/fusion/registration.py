@@ -47,16 +47,16 @@ class Registration:
         local = self.view.in_camera(self.points.take(ahead, axis=0))
         pixels = self.view.lens.project(local)
         (near,) = np.nonzero(pinhole.contains(pixels, -_RIM * pinhole.width))
-        indices, pixels, depths = ahead[near], np.rint(pixels.take(near, axis=0)), local[near, 2]
+        indices, pixels, depths = ahead[near], np.rint(pixels.take(near, axis=0)), local[:, 2][near]
 
         x, y, _ = forward @ self.fixed_from_lidar
         yaw = np.arctan2(y, x)
         turn = [[np.cos(yaw), -np.sin(yaw), 0], [np.sin(yaw), np.cos(yaw), 0], [0, 0, 1]]
         axes = self.fixed_from_lidar @ turn
-        turned = self.points.take(indices, axis=0) @ axes
+        turned = (axes.T @ self.points.take(indices, axis=0).T).T
         seen = unhidden(turned, camera @ axes, self.solid[indices], self.planar)
         (kept,) = np.nonzero(seen & pinhole.contains(pixels))
-        kept = kept[np.argsort(-depths[kept])]
+        kept = kept[np.argsort(-depths[kept].astype(np.float32))]
         columns, rows = pixels.take(kept, axis=0).T.astype(int)
         return Visible(indices[kept], columns, rows, depths[kept])
 

@@ -28,7 +28,7 @@ class Segments:
         self.numbers[order] = np.repeat(np.arange(len(first)), np.diff(self.starts))
         # Upright surfaces stay put when the sensor moves, but the rings on a roof move with it.
         weights = 0.1 + np.minimum(columns.top - columns.bottom, 0.5)
-        self.points = np.column_stack([columns.xy, weights])[order]
+        self.points = np.column_stack([columns.xy, weights]).take(order, axis=0)
         self.footprints = footprint.fit_each(self.points, self.starts)
         self.count = self.each(np.add, columns.points)
         self.bottom, self.top = (
@@ -54,7 +54,8 @@ class Segments:
     def background(self, longest: float) -> Array:
         """Which are too large for an object, or are corners of a room: seen from the inside."""
         centres, (length, width) = self.footprints[:, :2], self.footprints[:, LENGTH:].T
-        ranges = np.add.reduceat(np.hypot(*self.points[:, :2].T), self.starts[:-1])
+        x, y, _ = self.points.T
+        ranges = np.add.reduceat(np.sqrt(x * x + y * y), self.starts[:-1])
         beyond = ranges / np.diff(self.starts) - np.hypot(*centres.T)
         hollow = (beyond > 0.15 * width) & (width > 0.8) & (length > 2.5)
         tall = self.top - self.bottom

@@ -24,6 +24,8 @@ CREEP = 0.25
 
 _FIRST_SPEED = 4.0
 _LONGEST_JUMP = 4.0
+_REST = 0.25
+"""Seconds for which what stands still and looks the same is not measured again."""
 _UNSTAMPED = 0.1
 """Seconds by which tracks age in a sweep whose stamp stands still."""
 _ACCELERATION = 1.5
@@ -115,9 +117,15 @@ class Track:
         self._unscanned += seconds or _UNSTAMPED
 
     def scanned(self, piece: Piece, cell: float) -> None:
-        anchor, doubt = self.filter.x[:2], self.filter.P[:2, :2].copy()
+        anchor = self.filter.x[:2]
+        shift = piece.centre - anchor - self.middle
+        at_rest = self.hits > 5 and self._unscanned < _REST and self.speed < CREEP
+        if at_rest and math.hypot(*shift.tolist()) < 0.6 * cell:
+            self.unseen = 0.0
+            return
+        doubt = self.filter.P[:2, :2].copy()
         seconds, reach = self._unscanned, min(FASTEST * self._unscanned, _LONGEST_JUMP)
-        hint = np.minimum(np.maximum(piece.centre - anchor - self.middle, -reach), reach)
+        hint = np.minimum(np.maximum(shift, -reach), reach)
         place, spread = shape.locate(self._shape, piece.outline, anchor, doubt, hint, cell)
         jump = math.dist(place.tolist(), anchor.tolist())
         if jump > 0.4 + 3 * math.sqrt(doubt[0, 0]):
@@ -155,7 +163,8 @@ class Track:
         rays = view.lens.rays(np.array([((left + right) / 2, row) for row in (bottom, top)]))
         x, y, z = view.pose.rotation_matrix @ rays.T
         camera = origin + view.pose.translation
-        heights = camera[2] + z / np.hypot(x, y) * math.dist(self.footprint[:2], camera[:2])
+        nearest = footprint.distances(self.footprint, camera[None])[0]
+        heights = camera[2] + z / np.hypot(x, y) * nearest
         if heights[0] < heights[1]:
             self._spanned = float(heights[0] - self.ground), float(heights[1] - self.ground)
 

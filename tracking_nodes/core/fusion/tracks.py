@@ -135,7 +135,7 @@ class Tracks:
                 self.all[k].sighted(None)
         for k, sighting in sightings.items():
             self.all[k].sighted(sighting)
-            if glance.planar:
+            if glance.planar and k in scanned:
                 self.all[k].measure(sighting, origin)
 
     def _drop_swallowed(self, scanned: Mapping[int, object]) -> None:

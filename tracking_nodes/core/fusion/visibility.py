@@ -25,70 +25,63 @@ def unhidden(points: Array, camera: Array, solid: Array, planar: bool) -> Array:
     """
     if not len(points):
         return np.zeros(0, bool)
-    scanned, scanned_ranges = _bearings(points)
-    viewed, ranges = _bearings(points - camera)
-    gaps = _gaps(scanned, planar) * (_SHORT_OF * scanned_ranges / ranges).clip(max=2)[:, None]
-    if planar:
-        viewed[:, 1] = 0
-    return _unshaded(viewed, ranges, gaps, solid)
+    azimuths, elevations, scanned = _bearings(points)
+    u, v, ranges = _bearings(points - camera)
+    wide = _gaps(azimuths, elevations, solid)
+    tall = np.zeros_like(wide) if planar else _gaps(elevations, azimuths, solid)
+    gains = (_SHORT_OF * scanned / ranges).clip(max=2)
+    return _unshaded(u, 0 * v if planar else v, ranges, np.hstack([wide, tall]), gains * solid)
 
 
-def _bearings(points: Array) -> tuple[Array, Array]:
+def _bearings(points: Array) -> tuple[Array, Array, Array]:
     """Azimuth and elevation in cells, from the lowest of each; and the range."""
     x, y, z = points.T.astype(np.float32, order="C")
     level = np.sqrt(x * x + y * y)
-    angles = np.arctan2(y, x), np.arctan2(z, level)
-    cells = np.column_stack([(angle - angle.min()) / _CELL for angle in angles])
-    return cells.astype(float), np.sqrt(level * level + z * z).clip(1e-6).astype(float)
+    u, v = (angle - angle.min() for angle in (np.arctan2(y, x), np.arctan2(z, level)))
+    return u / _CELL, v / _CELL, np.sqrt(level * level + z * z) + 1e-6
 
 
 @kernel
-def _gaps(places: Array, planar: bool) -> Array:
-    """(n, 4): how far each point's neighbours are to the right, left, below and above."""
-    width, height = int(places[:, 0].max()) + 1, int(places[:, 1].max()) + 1
-    grid = np.full((height, width), -1, np.int32)
-    for i in range(len(places)):
-        grid[int(places[i, 1]), int(places[i, 0])] = i
-    turned = grid.T.copy()
-    gaps = np.zeros((len(places), 4))
-    for i in range(len(places)):
-        for axis in range(1 if planar else 2):
-            cells = turned if axis == 0 else grid
-            lower, upper = _gap(cells, places, i, axis, -1), _gap(cells, places, i, axis, 1)
-            # Beside a miss, the beams are as far apart as on the other side.
-            gaps[i, 2 * axis] = min(lower, 2 * upper) if lower and upper else max(lower, upper)
-            gaps[i, 2 * axis + 1] = min(upper, 2 * lower) if lower and upper else max(lower, upper)
+def _gaps(along: Array, across: Array, solid: Array) -> Array:
+    """(n, 2): how far each solid point's neighbours are, back and forth in a cone along an axis."""
+    lines, width = int(along.max()) + 1, int(across.max()) + 1
+    cells = np.full((lines, width), -1, np.int32)
+    for i in range(len(along)):
+        cells[int(along[i]), int(across[i])] = i
+    gaps = np.zeros((len(along), 2))
+    for i in range(len(along)):
+        if not solid[i]:
+            continue
+        start, middle = int(along[i]), int(across[i])
+        for side in range(2):
+            gap, step = 0.0, 1
+            while gap == 0 and step < min(_FARTHEST, lines - start if side else start + 1):
+                line, spread = start + step if side else start - step, step // 2 + 1
+                for k in range(max(middle - spread, 0), min(middle + spread + 1, width)):
+                    other = cells[line, k]
+                    if other >= 0 and abs(along[other] - along[i]) > abs(across[other] - across[i]):
+                        gap = abs(along[other] - along[i])
+                step += 1
+            gaps[i, side] = gap
+        # Beside a miss, the beams are as far apart as on the other side.
+        back, forth = gaps[i, 0] or gaps[i, 1], gaps[i, 1] or gaps[i, 0]
+        gaps[i, 0], gaps[i, 1] = min(back, 2 * forth), min(forth, 2 * back)
     return gaps
 
 
 @kernel
-def _gap(cells: Array, places: Array, i: int, axis: int, way: int) -> float:
-    """To the nearest point in a cone along one axis, which is the first of `cells`; else 0."""
-    along, across = int(places[i, axis]), int(places[i, 1 - axis])
-    for step in range(1, _FARTHEST):
-        line = along + way * step
-        if not 0 <= line < len(cells):
-            break
-        for k in range(max(across - step // 2 - 1, 0), min(across + step // 2 + 2, cells.shape[1])):
-            other = cells[line, k]
-            if other >= 0:
-                gap = abs(places[other, axis] - places[i, axis])
-                if gap > abs(places[other, 1 - axis] - places[i, 1 - axis]):
-                    return gap
-    return 0.0
-
-
-@kernel
-def _unshaded(places: Array, ranges: Array, gaps: Array, solid: Array) -> Array:
-    width, height = int(places[:, 0].max()) + 1, int(places[:, 1].max()) + 1
+def _unshaded(u: Array, v: Array, ranges: Array, gaps: Array, gains: Array) -> Array:
+    """A point shades its `gaps` (right, left, below, above) times its gain, unless that is 0."""
+    width, height = int(u.max()) + 1, int(v.max()) + 1
     nearest = np.full((height, width), np.inf, np.float32)
-    for i in range(len(places)):
-        if solid[i]:
-            u, v = places[i, 0], places[i, 1]
-            for row in range(max(int(v - gaps[i, 2]), 0), min(int(v + gaps[i, 3]) + 1, height)):
-                for k in range(max(int(u - gaps[i, 0]), 0), min(int(u + gaps[i, 1]) + 1, width)):
-                    nearest[row, k] = min(nearest[row, k], ranges[i])
-    seen = np.empty(len(places), np.bool_)
-    for i in range(len(places)):
-        seen[i] = ranges[i] < _BEHIND * nearest[int(places[i, 1]), int(places[i, 0])] + _THICKNESS
+    for i in range(len(u)):
+        if gains[i] > 0:
+            first, last = int(u[i] - gains[i] * gaps[i, 0]), int(u[i] + gains[i] * gaps[i, 1])
+            low, high = int(v[i] - gains[i] * gaps[i, 2]), int(v[i] + gains[i] * gaps[i, 3])
+            for row in range(max(low, 0), min(high + 1, height)):
+                for column in range(max(first, 0), min(last + 1, width)):
+                    nearest[row, column] = min(nearest[row, column], ranges[i])
+    seen = np.empty(len(u), np.bool_)
+    for i in range(len(u)):
+        seen[i] = ranges[i] < _BEHIND * nearest[int(v[i]), int(u[i])] + _THICKNESS
     return seen

@@ -27,8 +27,12 @@ class Pinhole(NamedTuple):
 
     def project(self, points: Array) -> Array:
         """For points (n, 3): their pixels, NaN for those that are not in front."""
-        depth = np.where(points[:, 2:] > 1e-9, points[:, 2:], np.nan)
-        return points[:, :2] / depth * (self.fx, self.fy) + (self.cx, self.cy)
+        x, y, z = points.T
+        depth, pixels = np.where(z > 1e-9, z, np.nan), np.empty((len(points), 2))
+        pixels[:, 0], pixels[:, 1] = x / depth, y / depth
+        pixels[:, 0] = pixels[:, 0] * self.fx + self.cx
+        pixels[:, 1] = pixels[:, 1] * self.fy + self.cy
+        return pixels
 
     def contains(self, pixels: Array, margin: float = 0.0) -> Array:
         x, y = pixels.T
