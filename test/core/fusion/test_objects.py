@@ -173,3 +173,13 @@ def test_a_cloud_in_a_frame_on_the_ground():
     sweep.points["z"] += 1
     (one,) = [yard.step(time, sweep) for time in (0, 0.1)][-1].objects
     assert one.centre == pytest.approx((5, 1, 0.6), abs=0.15)
+
+
+def test_someone_behind_a_table_or_in_a_corner_is_no_part_of_it():
+    table = block(3, 0, (1, 1.7, 0.05))._replace(centre=(3, 0, 0.73))
+    corner = [block(-5, 4, (4, 0.1, 2.4)), block(-7, 3, (0.1, 2, 2.4))]
+    things = [table, block(6.6, 0, (0.4, 1.6, 0.9)), person(5.8, 0), *corner, person(-5.5, 3)]
+    fused = Yard(lambda time: things).run(0.5)[-1]
+    for x, y in ((5.8, 0), (-5.5, 3)):
+        one = nearest(fused, x, y)
+        assert (*one.centre[:2], one.size[0]) == pytest.approx((x, y, 0.45), abs=0.2)

@@ -132,7 +132,10 @@ def assign(
 
     owner = {main: k for k, (main,) in found.items()}
     hosts = is_vehicle_sized(expected.footprints)
-    for k, segment in np.argwhere((inside > 0.7) & hosts[:, None]).tolist():
+    lesser = (segments.top < expected.top[:, None] + 0.4) & ~segments.upright()
+    completed = np.array([track.is_completed for track in expected.tracks], bool)
+    parts = (inside > 0.7) & (lesser | completed[:, None])
+    for k, segment in np.argwhere(parts & hosts[:, None]).tolist():
         rival = owner.get(segment, -1)
         if k not in found or rival == k or segment in claims:
             continue

@@ -8,7 +8,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.fusion import footprint
 from tracking_nodes.core.fusion.footprint import LENGTH, WIDTH
-from tracking_nodes.core.fusion.segments import Segments, is_vehicle_sized
+from tracking_nodes.core.fusion.segments import VEHICLE, Segments, is_vehicle_sized
 
 _FLOATING = 0.5
 """A segment that starts this high above the ground is only a part of something."""
@@ -65,16 +65,20 @@ def _along_flanks(segments: Segments, sectors: _Sectors) -> Array:
 def _in_shadows(segments: Segments, sectors: _Sectors, into: Array) -> Array:
     """What is seen through an object's windows, and the rings on its roof, belong to it."""
     own, (bearings, right, left, near, _) = segments.footprints, sectors
-    (hosts,) = np.nonzero(is_vehicle_sized(own) & (own[:, LENGTH] > 0.8))
+    heights = segments.top - segments.ground
+    large = (own[:, LENGTH] > 0.8) & ~segments.background(VEHICLE[0])
+    (hosts,) = np.nonzero(is_vehicle_sized(own) & large)
     host = hosts[:, None]
     turn, slack = _wrapped(bearings - bearings[host]), 0.3 / near[host]
     behind = np.hypot(own[:, 0], own[:, 1]) - near[host]
     shadowed = (turn > right[host] - slack) & (turn < left[host] + slack) & (behind > 0)
-    shadowed &= behind < np.clip(2.5 * (left - right) * near, 0, 4.0)[host]
+    shadowed &= (
+        behind < np.minimum(2.5 * (left - right) * near, 4.0 * heights.clip(max=1) ** 3)[host]
+    )
     shadowed &= segments.bottom - segments.ground > _FLOATING
     within = segments.shares(own[hosts], 0.1) > 0.7
     fits = (shadowed | within) & (segments.top < segments.top[host] + 0.6)
-    fits &= segments.count < segments.count[host]
+    fits &= (segments.count < segments.count[host]) & ~segments.upright()
 
     outlines: dict[int, Array] = {}
     for row, part in sorted(np.argwhere(fits).tolist(), key=lambda pair: behind[tuple(pair)]):

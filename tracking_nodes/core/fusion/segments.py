@@ -61,6 +61,11 @@ class Segments:
         tall = self.top - self.bottom
         return (length > longest) | (width > _WIDEST) | (hollow & ((tall > 1.8) | (tall < 0.1)))
 
+    def upright(self) -> Array:
+        """Which stand on their own, as a person does, and so are no part of something else."""
+        tall = (self.top - self.bottom > 1.1) & (self.bottom - self.ground < 0.7)
+        return tall & (self.footprints[:, WIDTH] > 0.12)
+
     def with_part(self, members: Array) -> "Segments":
         """With these columns as a new last segment. They must leave some of their old one."""
         numbers = self.numbers.copy()

@@ -163,7 +163,7 @@ class Track:
         rays = view.lens.rays(np.array([((left + right) / 2, row) for row in (bottom, top)]))
         x, y, z = view.pose.rotation_matrix @ rays.T
         camera = origin + view.pose.translation
-        nearest = footprint.distances(self.footprint, camera[None])[0]
+        nearest = math.dist(self.footprint[:2], camera[:2]) - self.offset[LENGTH:].mean() / 2
         heights = camera[2] + z / np.hypot(x, y) * nearest
         if heights[0] < heights[1]:
             self._spanned = float(heights[0] - self.ground), float(heights[1] - self.ground)
