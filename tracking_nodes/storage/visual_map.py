@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 
@@ -40,7 +41,7 @@ def write_map(path: Path, atlas: Atlas) -> None:
 
 def read_map(path: Path) -> Atlas:
     try:
-        with path.expanduser().open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+        with path.expanduser().open("rb") as file, np.lib.npyio.NpzFile(cast(Any, file)) as archive:
             return _read(path, archive)
     except OSError as error:
         raise FileError(f"cannot read {path}: {error.strerror or error}") from None

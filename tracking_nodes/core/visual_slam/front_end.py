@@ -60,7 +60,7 @@ class FrontEnd:
         self._located: Located | None = None
         self._start: MonoStart | None = None
         self._lost = False
-        self._shown = np.eye(4)
+        self._shown: Array = np.eye(4)
 
     @property
     def segment(self) -> int:

@@ -79,7 +79,7 @@ class LocalMap:
         self.noise = 0.5
         """The median error of a sighting, in pixels."""
         self.stations: list[Station] = []
-        self.landmarks = np.zeros(0, _LANDMARK)
+        self.landmarks: Array = np.zeros(0, _LANDMARK)
         """In order of id."""
         self.pictures = np.zeros((WINDOW, *frame.pyramid.packed.shape), np.uint8)
         self.poses = np.zeros((WINDOW, 4, 4))

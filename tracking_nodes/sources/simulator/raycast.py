@@ -225,7 +225,7 @@ def _sample(atlas: Array, texture: int, side: int, u: float, v: float) -> Triple
     # Unsigned indices spare numba its test for negative ones.
     index, left, top = np.uint32(texture), np.uint32(across), np.uint32(down)
     right, bottom = np.uint32(left + 1), np.uint32(top + 1)
-    across, down = across - left, down - top
+    across, down = across - float(left), down - float(top)
 
     def mixed(colour: int) -> float:
         upper = (
