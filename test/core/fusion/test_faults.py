@@ -59,6 +59,14 @@ def test_a_missing_edge_names_both_frames_until_it_comes():
     assert yard.step(0.4, image=Image(at(0.4), INFO.frame, PIXELS)).registration
 
 
+def test_a_lidar_that_is_not_joined_to_the_odometry():
+    yard = Yard(things)
+    for time in (0, 0.1):
+        fused = yard.step(time, replace(yard.sweep(time), frame="velodyne"))
+    assert (fused.frame, len(fused.objects)) == ("velodyne", 1)
+    assert "no transform from 'velodyne' to 'odom'" in yard.warnings()
+
+
 def test_a_fixed_frame_that_is_not_in_tf():
     yard = Yard(things, odometry=False, values={"fixed_frame": "world"})
     assert film(yard).frame == "base"

@@ -20,8 +20,10 @@ _KNOTS = 9
 def frames_of(tree: TransformTree, lidar: str, fixed_frame: str) -> tuple[str, str]:
     """The robot's own frame, and the fixed one: `fixed_frame`, else odometry's, else none."""
     body = find_body(tree, lidar, fixed_frame)
+    # Odometry that the LiDAR is not joined to is asked for, so that the missing edge gets named.
+    fixed = fixed_frame or body.owner or ("odom" if tree.is_parent("odom") else "")
     # A tree may hang from the camera, whose optical frame does not have z up.
-    return lidar if "optical" in body.root else body.root, fixed_frame or body.owner
+    return lidar if "optical" in body.root else body.root, fixed
 
 
 class Motion:

@@ -95,6 +95,9 @@ class TransformTree:
         common_from_source = self._chain(above_source[: above_source.index(common)], stamp)
         return common_from_target.inverse() @ common_from_source
 
+    def is_parent(self, frame: str) -> bool:
+        return any(history.parent == frame for history in self._edges.values())
+
     def newest(self, child: str) -> int | None:
         """The newest stamp of the edge above `child`. None if that is static or absent."""
         history = self._edges.get(child)
@@ -126,7 +129,7 @@ class TransformTree:
     def _describe(self, ancestry: list[str]) -> str:
         if len(ancestry) > 1:
             return f"{ancestry[0]!r} hangs from {ancestry[-1]!r}"
-        if any(history.parent == ancestry[0] for history in self._edges.values()):
+        if self.is_parent(ancestry[0]):
             return f"{ancestry[0]!r} has no parent"
         return f"{ancestry[0]!r} is not in TF"
 
