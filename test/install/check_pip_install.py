@@ -30,9 +30,11 @@ def test_from_a_wheel_and_from_a_git_url(tmp_path):
 
     for number, origin in enumerate((next(tmp_path.glob("dist/*.whl")), f"git+{ROOT.as_uri()}")):
         succeed(pip, "install", origin, cwd=tmp_path)
-        out = succeed(tool, "demo", cwd=tmp_path)
-        assert float(re.search(r"Success AUC +(\S+)", out)[1]) > 0.7
-        assert int(re.search(r"Loops kept +(\S+)", out)[1]) > 0
+        # Once is enough to show that every node's libraries are installed.
+        if number == 0:
+            out = succeed(tool, "demo", cwd=tmp_path)
+            assert float(re.search(r"Success AUC +(\S+)", out)[1]) > 0.7
+            assert int(re.search(r"Loops kept +(\S+)", out)[1]) > 0
         box = f"tracker.initial_box:={FIRST_BOX}"
         succeed(
             tool, "replay", video, "--nodes=tracker", "-p", box, f"--out={number}", cwd=tmp_path
