@@ -6,13 +6,22 @@ BIN := $(VENV)/bin
 # A distro's pytest plug-ins are written for the distro's pytest.
 export PYTEST_DISABLE_PLUGIN_AUTOLOAD := 1
 
-.PHONY: demo test lint test-install docs environment lock
+.PHONY: demo test test-live test-offline lint test-install docs environment lock
 
 demo: environment
 	$(BIN)/tracking-nodes demo --live
 
+# Tests of live nodes mostly wait, so the others run beside them, at a lower priority.
+LIVE := test/cli/test_bench_live.py test/cli/test_demo.py test/install test/launch test/nodes test/ros
+
 test: lint
-	$(BIN)/python -m pytest
+	@$(MAKE) --no-print-directory --jobs=2 --output-sync test-live test-offline
+
+test-live: environment
+	$(BIN)/python -m pytest $(LIVE)
+
+test-offline: environment
+	nice $(BIN)/python -m pytest $(addprefix --ignore=,$(LIVE))
 
 lint: environment
 	$(BIN)/python -m ruff check .
