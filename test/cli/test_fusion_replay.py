@@ -125,3 +125,11 @@ def test_a_source_without_a_lidar_or_a_folder_without_drives(cli, tmp_path):
     assert (status, "no Cloud topic for points and no Scan topic for scan" in error) == (1, True)
     status, _, error = cli("bench", "fusion", bag)
     assert (status, "no drive with labels.txt" in error) == (1, True)
+
+
+def test_two_scanners_are_offered_as_a_choice(cli, tmp_path):
+    scan = Yard(lambda time: [block(4, 0)], planar=True).sweep(0)
+    bag = write_bag(tmp_path / "bag", [("/front/scan", scan), ("/rear/scan", scan)])
+    status, _, error = cli("replay", bag, "--nodes", "fusion")
+    assert status == 1
+    assert "2 topics fit scan: /front/scan, /rear/scan; choose with -r scan:=TOPIC" in error

@@ -24,11 +24,8 @@ def read_holds(
     if "points" in rules and "scan" in rules:
         raise ParameterError("one LiDAR is calibrated at a time; give -r points or -r scan")
     pipeline, frames = Pipeline(HoldFinder, values), Frames()
-    if file := pipeline.values["camera_info.file"]:
-        pipeline.connect("camera_info", file)
-    inputs = {topic: one for one, topic in Wiring(source, pipeline, rules).connect().items()}
-    # Only now, because a pipeline takes no reading until it has one trigger.
     feed_calibrations(pipeline)
+    inputs = {topic: one for one, topic in Wiring(source, pipeline, rules).connect().items()}
     tf = [topic.name for topic in source.topics.values() if topic.kind is Transforms]
     with progress("Looking for the board") as advance:
         for entry in Playback(source, [*inputs, *tf], 0, ()):

@@ -80,9 +80,6 @@ class HoldFinder(Capability[None]):
         self._last_held: _View | None = None
         self.reset()
 
-    def ignores(self, name: str) -> bool:
-        return {"points": "scan", "scan": "points"}.get(name) in self.topics
-
     def process(self, bundle: Bundle) -> None:
         image, info = bundle.readings["image"], bundle.readings["camera_info"]
         if image.pixels.shape[:2] != (info.height, info.width):

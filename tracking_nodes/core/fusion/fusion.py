@@ -69,10 +69,6 @@ class Fusion(Capability[Fused]):
         self._remarks: dict[str, tuple[int, str]] = {}
         self._objects = 0
 
-    def ignores(self, name: str) -> bool:
-        planar = "scan" in self.topics and "points" not in self.topics
-        return name == ("points" if planar else "scan")
-
     def transforms_wanted(self, trigger: Any, readings: Mapping[str, Any]) -> list[tuple[str, str]]:
         body, fixed = frames_of(self.tree, trigger.frame, self.parameters.fixed_frame)
         return [

@@ -69,8 +69,13 @@ class Capability(ABC, Generic[Result]):
         return trigger.stamp
 
     def ignores(self, name: str) -> bool:
-        """Whether this input is of no use at present, and so is neither awaited nor decoded."""
-        return False
+        """Whether this input is of no use at present, and so is neither awaited nor decoded.
+
+        Of triggers that stand in for each other, the first that is connected is used.
+        """
+        triggers = [one.name for one in self.INPUTS if one.role is Role.TRIGGER]
+        used = next((one for one in triggers if one in self.topics), triggers[0])
+        return name in triggers and name != used
 
     def finish(self) -> None:
         """Called by replay once, after the last step."""

@@ -15,7 +15,7 @@ EVENT_QUEUE = 1000
 
 class Role(Enum):
     TRIGGER = auto()
-    """Each reading starts one step. Of several triggers, all but one must be ignored."""
+    """Each reading starts one step. Of several triggers, the first that is connected is used."""
     MATCHED = auto()
     """The reading nearest in stamp to the trigger's."""
     LATEST = auto()
