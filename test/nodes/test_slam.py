@@ -227,6 +227,7 @@ def test_the_map_command_names_a_missing_node_or_ros(graph, cli, monkeypatch):
     assert "not a valid node name" in cli("map", "load", "a.map", "--node", "a b")[2]
 
     monkeypatch.delitem(sys.modules, "tracking_nodes.ros.remote_node")
+    monkeypatch.delitem(sys.modules, "tracking_nodes.ros.private_node")
     monkeypatch.setitem(sys.modules, "rclpy", None)
     status, _, said = cli("map", "save", "a.map")
     assert status == 1

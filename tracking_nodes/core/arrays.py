@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,3 +21,9 @@ def to_8bit(pixels: Array) -> Array:
     low, high = np.percentile(finite, (0.1, 99.9)) if finite.size else (0.0, 1.0)
     stretched = (pixels.astype(np.float32) - float(low)) * (255 / float(high - low or 1))
     return np.nan_to_num(stretched).clip(0, 255).astype(np.uint8)
+
+
+def to_grey(pixels: Array) -> Array:
+    """At 8 bits. It may be `pixels` itself."""
+    pixels = to_8bit(pixels)
+    return cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY) if pixels.ndim == 3 else pixels

@@ -4,7 +4,7 @@ import time
 
 import cv2
 
-from tracking_nodes.core.arrays import to_8bit
+from tracking_nodes.core.arrays import to_grey
 from tracking_nodes.core.stream.readings import Image
 
 
@@ -18,8 +18,7 @@ class OrbTimer:
         return 1000 * sum(self._seconds) / max(len(self._seconds), 1)
 
     def add(self, image: Image) -> None:
-        pixels = to_8bit(image.pixels)
-        grey = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY) if pixels.ndim == 3 else pixels
+        grey = to_grey(image.pixels)
         if not self._seconds:
             # Odometry is warmed up too.
             self._orb.detectAndCompute(grey, None)

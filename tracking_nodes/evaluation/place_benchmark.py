@@ -5,10 +5,9 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 
-from tracking_nodes.core.arrays import Array, to_8bit
+from tracking_nodes.core.arrays import to_grey
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.stream.readings import Image
 from tracking_nodes.core.visual_slam import features, places, two_view_check
@@ -51,7 +50,7 @@ def run_places(folder: Path, recent: int = RECENT) -> PlaceScore:
             image = entry.decode(Image)
             assert isinstance(image, Image)
             before = time.process_time()
-            seen = features.Extractor(_grey(image.pixels)).detect()
+            seen = features.Extractor(to_grey(image.pixels)).detect()
             allowed = np.arange(number) < number - recent
             if found := two_view_check.recognise(seen, index, stored, allowed):
                 loops.append((number + 1, found[0].place + 1))
@@ -63,11 +62,6 @@ def run_places(folder: Path, recent: int = RECENT) -> PlaceScore:
         raise FileError(f"{folder} has {len(stored)} pictures, but {TRUTH} names {max(revisits)}")
     true, false = [p for p in loops if p in truth], [p for p in loops if p not in truth]
     return PlaceScore(len(stored), len(revisits), true, false, spent)
-
-
-def _grey(pixels: Array) -> Array:
-    pixels = to_8bit(pixels)
-    return cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY) if pixels.ndim == 3 else pixels
 
 
 def _read_truth(path: Path) -> set[Pair]:

@@ -6,17 +6,13 @@ import signal
 import socket
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import rclpy
-from rclpy.executors import SingleThreadedExecutor
-from rclpy.signals import SignalHandlerOptions
-
 from tracking_nodes.core.errors import ExpectedError
 from tracking_nodes.ros.build import message_class
+from tracking_nodes.ros.private_node import PrivateNode
 
 _DOMAINS = range(215, 233)
 """Rarely used, and their ports lie above Linux's ephemeral range."""
@@ -31,7 +27,7 @@ _WAYS_OUT = (
 )
 
 
-class LocalGraph:
+class LocalGraph(PrivateNode):
     """Node processes, and a node in this process to watch them. Use with `contextlib.closing`.
 
     It changes this process's environment, which is where DDS and child processes look.
@@ -52,11 +48,7 @@ class LocalGraph:
         logs.mkdir(parents=True, exist_ok=True)
         self._logs = logs
         self._processes: dict[subprocess.Popen[bytes], Path] = {}
-        self._context = rclpy.Context()
-        rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
-        self.node = rclpy.create_node("watcher", context=self._context)
-        self._executor = SingleThreadedExecutor(context=self._context)
-        self._executor.add_node(self.node)
+        super().__init__("watcher")
 
     def start_node(self, node: str, *ros_arguments: str) -> "subprocess.Popen[bytes]":
         command = [sys.executable, "-m", "tracking_nodes.nodes.main", node]
@@ -85,15 +77,6 @@ class LocalGraph:
         self.node.create_subscription(message_class(type_name), topic, take, qos)
         return messages
 
-    def wait(self, condition: Callable[[], object], seconds: float) -> bool:
-        """Handles messages until `condition` holds. False if it did not in time."""
-        deadline = time.monotonic() + seconds
-        while not condition():
-            if time.monotonic() > deadline:
-                return False
-            self._executor.spin_once(timeout_sec=0.02)
-        return True
-
     def close(self) -> None:
         for process in self._processes:
             process.send_signal(signal.SIGINT)
@@ -103,9 +86,7 @@ class LocalGraph:
             except subprocess.TimeoutExpired:
                 process.kill()
                 process.wait()
-        self._executor.shutdown()
-        self.node.destroy_node()
-        self._context.try_shutdown()
+        super().close()
         self._claim.close()
 
 

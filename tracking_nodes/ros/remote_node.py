@@ -1,20 +1,16 @@
 """A running node's parameters and services, for a command that is not a node itself."""
 
 import os
-import time
-from collections.abc import Callable
 from typing import Any
 
-import rclpy
 from rcl_interfaces.msg import Parameter as ParameterMessage
 from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.exceptions import NameValidationException
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
-from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import Trigger
 
 from tracking_nodes.core.errors import ExpectedError
+from tracking_nodes.ros.private_node import PrivateNode
 
 _DISCOVERY = 5.0
 _ANSWER = 120.0
@@ -24,18 +20,12 @@ class RemoteError(ExpectedError):
     """Another node is absent, or did not do what was asked."""
 
 
-class RemoteNode:
+class RemoteNode(PrivateNode):
     """Joins the graph that the environment names. Use with `contextlib.closing`."""
 
     def __init__(self, name: str) -> None:
         self._name = f"/{name.strip('/')}"
-        self._context = rclpy.Context()
-        rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
-        self._node = rclpy.create_node(
-            f"_tracking_nodes_{os.getpid()}", context=self._context, start_parameter_services=False
-        )
-        self._executor = SingleThreadedExecutor(context=self._context)
-        self._executor.add_node(self._node)
+        super().__init__(f"_tracking_nodes_{os.getpid()}", start_parameter_services=False)
         self._clients: dict[str, Any] = {}
 
     def trigger(self, service: str, parameter: str, value: str) -> str:
@@ -53,11 +43,6 @@ class RemoteNode:
             raise
         return str(response.message)
 
-    def close(self) -> None:
-        self._executor.shutdown()
-        self._node.destroy_node()
-        self._context.try_shutdown()
-
     def _set(self, parameter: ParameterMessage) -> None:
         (result,) = self._call("set_parameters", SetParameters, parameters=[parameter]).results
         if not result.successful:
@@ -66,7 +51,7 @@ class RemoteNode:
     def _call(self, service: str, kind: Any, **fields: Any) -> Any:
         client = self._client(service, kind)
         future = client.call_async(kind.Request(**fields))
-        self._wait(lambda: future.done() or not client.service_is_ready(), _ANSWER)
+        self.wait(lambda: future.done() or not client.service_is_ready(), _ANSWER)
         if not future.done():
             raise RemoteError(f"{self._name} did not answer {service}; see its log")
         return future.result()
@@ -74,24 +59,16 @@ class RemoteNode:
     def _client(self, service: str, kind: Any) -> Any:
         if service not in self._clients:
             try:
-                self._clients[service] = self._node.create_client(kind, f"{self._name}/{service}")
+                self._clients[service] = self.node.create_client(kind, f"{self._name}/{service}")
             except NameValidationException:
                 raise RemoteError(f"{self._name} is not a valid node name") from None
-        if not self._wait(self._clients[service].service_is_ready, _DISCOVERY):
+        if not self.wait(self._clients[service].service_is_ready, _DISCOVERY):
             raise RemoteError(f"no node {self._name} offers {service}; {self._cure(service)}")
         return self._clients[service]
 
     def _cure(self, service: str) -> str:
-        offered = (name.rpartition("/") for name, _ in self._node.get_service_names_and_types())
+        offered = (name.rpartition("/") for name, _ in self.node.get_service_names_and_types())
         others = sorted({node for node, _, last in offered if last == service} - {self._name})
         if others:
             return f"choose {' or '.join(others[:5])} with --node"
         return "start it, or check ROS_DOMAIN_ID"
-
-    def _wait(self, condition: Callable[[], bool], seconds: float) -> bool:
-        deadline = time.monotonic() + seconds
-        while not condition():
-            if time.monotonic() > deadline:
-                return False
-            self._executor.spin_once(timeout_sec=0.02)
-        return True

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from scipy.optimize import least_squares
 
-from tracking_nodes.core.arrays import Array, to_8bit
+from tracking_nodes.core.arrays import Array, to_grey
 from tracking_nodes.core.geometry.lens import Lens
 from tracking_nodes.core.geometry.matrices import apply, from_vector
 
@@ -41,8 +41,7 @@ class Board(NamedTuple):
 
     def find(self, pixels: Array) -> Array | None:
         """The corners (rows, columns, 2), starting from any corner of the board."""
-        grey = to_8bit(pixels)
-        grey = cv2.cvtColor(grey, cv2.COLOR_BGR2GRAY) if grey.ndim == 3 else grey
+        grey = to_grey(pixels)
         zoom = min(_SEARCH_SIDE / max(grey.shape), 1.0)
         small = cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
         # The first is several times as fast, but now and then puts a corner half a square off.

@@ -1,6 +1,5 @@
 """Gathers the stretches of a recording in which the board is held still."""
 
-import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,7 +9,12 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.calibration.board import Board, Sighting, ordered_like
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.fusion.sweep import OFF, read_sweep
-from tracking_nodes.core.geometry.lens import Lens, rectified_from_camera
+from tracking_nodes.core.geometry.lens import (
+    Lens,
+    images_parameter,
+    is_rectified,
+    rectified_from_camera,
+)
 from tracking_nodes.core.geometry.matrices import rigid
 from tracking_nodes.core.health import Finding
 from tracking_nodes.core.parameters import Parameters, parameter
@@ -34,12 +38,7 @@ class CalibrationParameters(Parameters):
     columns: int = parameter(8, "Inner corners across the board.", limits=(3, 50))
     rows: int = parameter(6, "Inner corners down the board.", limits=(3, 50))
     square: float = parameter(0.1, "The side of a square.", unit="m", limits=(0.005, 1))
-    images: str = parameter(
-        "auto",
-        "Whether lens distortion is still in them. `auto` is `rectified` if the image's topic "
-        "has `rect` in its name.",
-        choices=("auto", "raw", "rectified"),
-    )
+    images: str = images_parameter()
     stillness: float = parameter(
         0.01, "How far the board may stray while it is held.", unit="m", limits=(0.001, 0.1)
     )
@@ -160,8 +159,7 @@ class HoldFinder(Capability[None]):
             self._last_held = middle
 
     def _locate(self, corners: Array) -> Sighting | None:
-        named = "rect" in re.split("[/_]|ified", self.topics.get("image", ""))
-        rectified = {"auto": named, "raw": False, "rectified": True}[self.parameters.images]
+        rectified = is_rectified(self.parameters.images, self.topics.get("image", ""))
         sighting = self.board.locate(corners, Lens(self._info, rectified))
         if sighting is None or not rectified:
             return sighting

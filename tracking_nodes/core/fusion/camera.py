@@ -9,6 +9,7 @@ import numpy as np
 from tracking_nodes.core.errors import DataError, TransformError
 from tracking_nodes.core.fusion.camera_view import CameraView
 from tracking_nodes.core.fusion.motion import Motion
+from tracking_nodes.core.geometry.body import not_optical
 from tracking_nodes.core.geometry.lens import Lens, rectified_from_camera, same_calibration
 from tracking_nodes.core.geometry.matrices import rigid
 from tracking_nodes.core.geometry.pose import Pose
@@ -87,11 +88,8 @@ class Camera:
     def _check_mount(self, motion: Motion) -> None:
         mount = motion.fixed_from_body.inverse() @ motion.pose(self._frame, motion.stamp)
         rotation = mount.rotation_matrix
-        if rotation[2, 2] > 0.7 and "optical" not in self._frame:
-            self.remarks["mount"] = (
-                f"{self._frame} does not look like an optical frame: its z axis points up, not "
-                "ahead; unless the camera does look up, stamp the images with its optical frame"
-            )
+        if text := not_optical(self._frame, mount):
+            self.remarks["mount"] = text
         elif np.abs(rotation[2, 1]) < 0.3 and rotation[1, 2] < -0.9 and rotation[2, 0] > 0.9:
             self.remarks["mount"] = (
                 f"the mount of {self._frame} looks inverted: the camera lies on its side, and "

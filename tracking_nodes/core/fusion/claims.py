@@ -7,6 +7,7 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.fusion.camera_view import CameraView, overlap
+from tracking_nodes.core.fusion.footprint import LENGTH
 from tracking_nodes.core.fusion.segments import Segments
 from tracking_nodes.core.fusion.usual_sizes import usual_size
 from tracking_nodes.core.stream.readings import Detection
@@ -160,6 +161,6 @@ class Claims:
         """Not if the box holds all that the camera sees of the segment, and the border cuts it."""
         same = self._numbers == self._numbers[members[0]]
         held = self._counts[members[same[members]]].sum() / self._counts[same].sum()
-        length = self._segments.footprints[self._numbers[members[0]], 3]
+        length = self._segments.footprints[self._numbers[members[0]], LENGTH]
         small = length < self._depth(sighting, self._ranges[members[0]])
         return not (sighting.view.is_cut(sighting.box) and held > 0.9 and small)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from tracking_nodes.core.errors import ParameterError
 from tracking_nodes.core.fusion.sweep import AUTO, OFF, REVERSED, UNITS
+from tracking_nodes.core.geometry.lens import images_parameter
 from tracking_nodes.core.parameters import Parameters, parameter
 
 
@@ -12,12 +13,7 @@ class FusionParameters(Parameters):
     fixed_frame: str = parameter(
         "", "The frame that objects are tracked in. Empty takes odometry's, else the robot's own."
     )
-    images: str = parameter(
-        "auto",
-        "Whether lens distortion is still in them. `auto` is `rectified` if the image's topic "
-        "has `rect` in its name.",
-        choices=("auto", "raw", "rectified"),
-    )
+    images: str = images_parameter()
     point_time: str = parameter(
         AUTO,
         "The unit of a cloud's time field, which `auto` finds by its size. `reversed` is for a "

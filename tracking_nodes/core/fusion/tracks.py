@@ -68,15 +68,15 @@ class Tracks:
         for track in self.all:
             track.predict(seconds)
         expected = Expected(self.all, origin)
-        numbers = association.split(
-            segments, expected, claims, segments.background(settings.max_length)
-        )
+        background = segments.background(settings.max_length)
+        numbers = association.split(segments, expected, claims, background)
         if numbers is not None:
             segments = Segments(segments.columns, numbers)
+            background = segments.background(settings.max_length)
             claims = {
                 k: claims[old] for k, old in enumerate(segments.given.tolist()) if old in claims
             }
-        usable = ~segments.background(settings.max_length) & (segments.count >= 2)
+        usable = ~background & (segments.count >= 2)
         usable[list(claims)] = True
         found = association.assign(segments, expected, usable, claims, seconds)
 

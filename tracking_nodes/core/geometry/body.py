@@ -3,6 +3,7 @@
 from itertools import pairwise
 from typing import NamedTuple
 
+from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import TransformTree
 
 UNSCALED = "_unscaled"
@@ -30,3 +31,13 @@ def find_body(tree: TransformTree, frame: str, odom_frame: str) -> Body:
         if above == odom_frame or is_world(above):
             return Body(below, above, tree.newest(below) is not None)
     return Body(frames[-1], "", moving=False)
+
+
+def not_optical(camera: str, body_from_camera: Pose) -> str:
+    """A warning if images seem to be stamped with the camera's link, or else nothing."""
+    if body_from_camera.rotation_matrix[2, 2] > 0.7 and "optical" not in camera:
+        return (
+            f"{camera} does not look like an optical frame: its z axis points up, not ahead; "
+            "unless the camera does look up, stamp the images with its optical frame"
+        )
+    return ""

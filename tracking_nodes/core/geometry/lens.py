@@ -1,6 +1,7 @@
 """A real camera: a pinhole behind one of the three standard distortion models."""
 
 import re
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.geometry.pinhole import Pinhole
 from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.parameters import parameter
 from tracking_nodes.core.stream.readings import CameraInfo
 
 # Drivers send eight terms under either of the first two names.
@@ -84,6 +86,16 @@ class Lens:
             determinant = ux * vy - uy * vx
             x, y = x + (vy * du - uy * dv) / determinant, y + (ux * dv - vx * du) / determinant
         return x, y
+
+
+def images_parameter() -> Any:
+    """The field of a node's parameters that `is_rectified` reads."""
+    return parameter(
+        "auto",
+        "Whether lens distortion is still in them. `auto` is `rectified` if the image's topic "
+        "has `rect` in its name.",
+        choices=("auto", "raw", "rectified"),
+    )
 
 
 def is_rectified(images: str, topic: str) -> bool:

@@ -11,14 +11,13 @@ from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.visual_slam import bundle, features, flaws
 from tracking_nodes.core.visual_slam.corners import fresh_corners
 from tracking_nodes.core.visual_slam.frame import Frame
+from tracking_nodes.core.visual_slam.view import SURE
 
 WINDOW = 30
 """Keyframes that are kept."""
 _FREE = 8
 """Keyframes that one adjustment moves."""
 _OUTLIER = 8.0
-_PLACED = 0.1
-"""The share of its distance by which a landmark may be in doubt, and still measure the scale."""
 _HABIT = 10.0
 """How firmly an adjustment keeps to the flaws that earlier ones found."""
 _LANDMARK = np.dtype(
@@ -115,7 +114,7 @@ class LocalMap:
         alive, rows = self.rows(track.ids)
         points, spreads = self.landmarks["point"][rows], self.landmarks["spread"][rows]
         points = matrices.apply(matrices.inverse(track.world_from_view), points)
-        sure = np.linalg.norm(spreads, axis=1) < _PLACED * np.linalg.norm(points, axis=1)
+        sure = np.linalg.norm(spreads, axis=1) < SURE * np.linalg.norm(points, axis=1)
         return track.ids[alive][sure], points[sure]
 
     def nearest(self, track: Track) -> tuple[Station, float]:

@@ -11,7 +11,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import TransformError
 from tracking_nodes.core.geometry.body import UNSCALED, Body, find_body
-from tracking_nodes.core.geometry.lens import is_rectified
+from tracking_nodes.core.geometry.lens import images_parameter, is_rectified
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.health import Finding, Level
@@ -43,12 +43,7 @@ class OdometryParameters(Parameters):
         "`auto` is `rgbd` if `depth` has a publisher, else `stereo` if `right/image` has one.",
         choices=("auto", RGBD, STEREO, MONO),
     )
-    images: str = parameter(
-        "auto",
-        "Whether lens distortion is still in them. `auto` is `rectified` if the image's topic "
-        "has `rect` in its name.",
-        choices=("auto", "raw", "rectified"),
-    )
+    images: str = images_parameter()
     odom_frame: str = parameter("odom", "The frame that poses are in.")
     base_frame: str = parameter(
         "", "The frame whose pose is reported. Empty takes the root of the robot's own tree."

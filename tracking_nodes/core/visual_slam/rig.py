@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from tracking_nodes.core.arrays import Array, to_8bit
+from tracking_nodes.core.arrays import Array, to_grey
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.geometry.lens import Lens, rectified_from_camera
 from tracking_nodes.core.geometry.matrices import rigid
@@ -77,9 +77,7 @@ class Rig:
                 f"The image from '{image.frame}' is {width}x{height}, but its CameraInfo is for "
                 f"{full.width}x{full.height}. Calibrate at the size in use, or set the binning."
             )
-        grey = to_8bit(image.pixels)
-        if grey.ndim == 3:
-            grey = cv2.cvtColor(grey, cv2.COLOR_BGR2GRAY)
+        grey = to_grey(image.pixels)
         if eye.shrink > 1:
             width, height = eye.reduced.width, eye.reduced.height
             grey = grey[: height * eye.shrink, : width * eye.shrink]
