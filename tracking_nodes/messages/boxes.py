@@ -17,7 +17,7 @@ def boxes_message(boxes: Boxes) -> Message:
         {
             "header": header,
             "id": one.id,
-            "results": [{"hypothesis": {"class_id": one.label, "score": one.score}}],
+            "results": [_result(one)],
             "bbox": {
                 "center": {"position": dict(zip("xy", one.box.centre, strict=True))},
                 "size_x": one.box.w,
@@ -29,10 +29,21 @@ def boxes_message(boxes: Boxes) -> Message:
     return Message("vision_msgs/msg/Detection2DArray", {"header": header, "detections": detections})
 
 
+def _result(one: Detection) -> dict[str, Any]:
+    """The sensor's own origin stands for an unknown position."""
+    position = dict(zip("xyz", one.position or (0.0, 0.0, 0.0), strict=True))
+    return {
+        "hypothesis": {"class_id": one.label, "score": one.score},
+        "pose": {"pose": {"position": position, "orientation": {"w": 1.0}}},
+    }
+
+
 def _detection(message: Any) -> Detection:
     centre = message.bbox.center.position
     box = Box.around(centre.x, centre.y, message.bbox.size_x, message.bbox.size_y)
     if not message.results:
         return Detection(box, id=message.id)
-    best = max((result.hypothesis for result in message.results), key=lambda one: one.score)
-    return Detection(box, best.score, best.class_id, message.id)
+    best = max(message.results, key=lambda one: one.hypothesis.score)
+    at = best.pose.pose.position
+    position = (at.x, at.y, at.z) if at.x or at.y or at.z else None
+    return Detection(box, best.hypothesis.score, best.hypothesis.class_id, message.id, position)

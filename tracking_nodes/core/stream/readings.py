@@ -70,6 +70,8 @@ class Detection:
     score: float = 1.0
     label: str = ""
     id: str = ""
+    position: Vector | None = None
+    """In the frame of its `Boxes`, where known."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,1 @@
+"""Hands and their gestures, from planar scanners and a camera."""

@@ -1,0 +1,1 @@
+"""Finding what moves in a camera's images."""

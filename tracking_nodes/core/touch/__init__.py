@@ -1,0 +1,1 @@
+"""Touches on a screen, from hands in a scanner's plane."""
