@@ -56,11 +56,13 @@ class Wiring:
         triggers = [one for one in capability.INPUTS if one.role is Role.TRIGGER]
         trigger = max(triggers, key=self._likelihood)
         for one in capability.INPUTS:
-            if one in triggers and one is not trigger:
+            if one in triggers and one.required and one is not trigger:
                 continue
             if one.name not in capability.topics and (topic := self._choose(one)):
                 self._chosen[one.name] = topic
                 self.pipeline.connect(one.name, topic)
+        if not any(one.name in self._chosen and not self._ignored(one) for one in triggers):
+            raise ParameterError(self._why_none(trigger))
         return {
             one: self._chosen[one.name] for one in capability.INPUTS if one.name in self._chosen
         }
@@ -176,7 +178,8 @@ class Wiring:
 
     def _why_none(self, one: Input) -> str:
         triggers = [it for it in self.pipeline.capability.INPUTS if it.role is Role.TRIGGER]
-        wanted = triggers if one in triggers else [one]
+        triggers = [it for it in triggers if it.required or not (it.second or self._ignored(it))]
+        wanted = triggers if one.role is Role.TRIGGER else [one]
         lack = f"{self.source.name} has " + " and ".join(
             f"no {it.kind.__name__} topic for {it.topic}" for it in wanted
         )

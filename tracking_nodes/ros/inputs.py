@@ -113,7 +113,7 @@ class AdaptiveInput:
             return self.spec.required and not self.received
         if self.spec.role is Role.EVENTS:
             return self.spec.required and not readable
-        return self.spec.required or (self.spec.role is Role.MATCHED and bool(readable))
+        return self.spec.required or bool(readable)
 
     def _take(self, message: Any, type_name: str) -> None:
         self.received += 1

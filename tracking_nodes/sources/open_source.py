@@ -10,13 +10,17 @@ from tracking_nodes.sources.simulator.drive import DRIVES
 from tracking_nodes.sources.simulator.simulation import Simulation
 from tracking_nodes.sources.source import Source, visible_files
 from tracking_nodes.sources.video import VIDEO_SUFFIXES, Video
+from tracking_nodes.sources.wall import wall
+from tracking_nodes.sources.wall.scripts import show
 
-_KINDS = f"a bag, a video, a folder of images, a data set's folder, {' or '.join(DRIVES)}"
+_KINDS = f"a bag, a video, a folder of images, a data set's folder, {', '.join(DRIVES)} or {wall.NAME}"
 
 
 def open_source(name: str | Path) -> Source:
     if isinstance(name, str) and name in DRIVES:
         return Simulation(DRIVES[name])
+    if name == wall.NAME:
+        return wall.Wall(show())
     if not name:
         raise FileError(f"no source was given; name {_KINDS}")
     path = Path(name).expanduser()

@@ -71,10 +71,11 @@ class Capability(ABC, Generic[Result]):
     def ignores(self, name: str) -> bool:
         """Whether this input is of no use at present, and so is neither awaited nor decoded.
 
-        Of triggers that stand in for each other, the first that is connected is used.
+        Required triggers stand in for each other, and the first that is connected is used.
+        Optional ones all start steps.
         """
-        triggers = [one.name for one in self.INPUTS if one.role is Role.TRIGGER]
-        used = next((one for one in triggers if one in self.topics), triggers[0])
+        triggers = [one.name for one in self.INPUTS if one.role is Role.TRIGGER and one.required]
+        used = next((one for one in triggers if one in self.topics), next(iter(triggers), ""))
         return name in triggers and name != used
 
     def finish(self) -> None:

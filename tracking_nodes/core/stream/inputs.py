@@ -15,7 +15,7 @@ EVENT_QUEUE = 1000
 
 class Role(Enum):
     TRIGGER = auto()
-    """Each reading starts one step. Of several triggers, the first that is connected is used."""
+    """Each reading starts one step. Of several triggers, see `Capability.ignores`."""
     MATCHED = auto()
     """The reading nearest in stamp to the trigger's."""
     LATEST = auto()
@@ -35,6 +35,8 @@ class Input:
     """For a CameraInfo: the earlier input whose images it calibrates."""
     right_of: str = ""
     """For the right image of a stereo pair: the earlier input that is the left."""
+    second: bool = False
+    """For a second sensor of a kind, which only its own name or a remap connects."""
 
     @property
     def related_to(self) -> str:
@@ -49,7 +51,7 @@ class Input:
     def known_by_type(self) -> bool:
         """Whether any topic of its type may be meant. Boxes or poses could be about anything."""
         sensor = self.kind in (Image, Depth, CameraInfo, Scan, Cloud)
-        return sensor and self.role is not Role.EVENTS and not self.right_of
+        return sensor and self.role is not Role.EVENTS and not (self.right_of or self.second)
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,8 @@ class Bundle:
     """`target_from_source` at the trigger's stamp, by (target, source)."""
     hurried: bool = False
     """Live and outside lock step: data will not wait, so long work belongs in the background."""
+    cause: str = ""
+    """The name of the input that `trigger` came from."""
 
 
 @dataclass(frozen=True)

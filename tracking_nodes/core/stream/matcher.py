@@ -50,7 +50,7 @@ class Matcher:
                 self.dropped += 1
                 return False
             if order is Order.REWOUND:
-                self._rewind(reading.stamp)
+                self._rewind(channel, reading.stamp)
             elif channel.full:
                 self.dropped += 1
         elif role is Role.MATCHED and order is Order.REWOUND:
@@ -88,12 +88,12 @@ class Matcher:
         while self._ready:
             bundle = self._ready.popleft()
             # The first reading is never skipped: a start such as `initial_box` refers to it.
-            if newest_only and self._ready and self._begun:
+            if newest_only and self._begun and any(b.cause == bundle.cause for b in self._ready):
                 self.dropped += 1
                 continue
             self._begun = True
             readings = {**bundle.readings, **self._events(bundle.trigger.stamp)}
-            yield Bundle(bundle.trigger, readings, bundle.transforms, newest_only)
+            yield Bundle(bundle.trigger, readings, bundle.transforms, newest_only, bundle.cause)
 
     def heeded(self, *roles: Role) -> list[Channel]:
         """The inputs of these roles that the capability does not ignore."""
@@ -105,8 +105,11 @@ class Matcher:
 
     @property
     def _triggers(self) -> Channel:
-        (channel,) = self.heeded(Role.TRIGGER)
-        return channel
+        """The trigger whose turn it is: of several, the one with the oldest reading waiting."""
+        channels = self.heeded(Role.TRIGGER)
+        if waiting := [channel for channel in channels if channel.queue]:
+            return min(waiting, key=lambda channel: channel.queue[0].stamp)
+        return max(channels, key=lambda channel: channel.timeline.newest or -1)
 
     @property
     def _pending(self) -> deque[Reading]:
@@ -117,9 +120,13 @@ class Matcher:
         """What is older than this has been waited for long enough."""
         return self._pending[-1].stamp - nanoseconds(self.parameters.max_wait)
 
-    def _rewind(self, stamp: int) -> None:
-        self.dropped += len(self._pending) + len(self._ready)
-        self._pending.clear()
+    def _rewind(self, cause: Channel, stamp: int) -> None:
+        self.dropped += len(self._ready)
+        for channel in self.heeded(Role.TRIGGER):
+            self.dropped += len(channel.queue)
+            channel.queue.clear()
+            if channel is not cause:
+                channel.timeline.newest = None
         self._ready.clear()
         self._begun = False
         self.tree.rewind(stamp)
@@ -161,7 +168,7 @@ class Matcher:
                 channel.record("")
             elif self._expected(channel):
                 channel.record(channel.why_missing(self._triggers, self.parameters))
-        return Bundle(trigger, readings, transforms)
+        return Bundle(trigger, readings, transforms, cause=self.trigger.name)
 
     def _partner(self, channel: Channel, stamp: int) -> tuple[Reading | None, bool]:
         """The best reading so far, and whether no better one can come."""

@@ -56,7 +56,7 @@ class Pipeline(Generic[Result]):
 
     def refuse(self, name: str) -> None:
         """Counts a message that could not be decoded."""
-        self._refused += name == self.matcher.trigger.name
+        self._refused += self.matcher.channels[name].spec.role is Role.TRIGGER
 
     def steps(
         self,

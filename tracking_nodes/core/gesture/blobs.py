@@ -1,0 +1,92 @@
+"""Finds what may be a hand without knowing its colour.
+
+A hand is a small patch of one colour, and all of that patch has moved. A sleeve shares its colour
+with a body that stays where it was.
+"""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.geometry.box import Box
+from tracking_nodes.core.gesture.activity import Activity
+from tracking_nodes.core.tracking.colour_model import colour_bins, histogram, likelihood
+
+_SEEDS = 3
+_FEWEST_PIXELS = 12
+_MOST_MOVING = 0.3
+"""With a larger share of the picture, the camera has moved or the light has changed."""
+_THINNEST = 3.5
+_COMPACT, _SPRAWLING = 8.0, 16.0
+"""Areas in squares of a blob's width: of a hand with some bare arm, and of what is no hand."""
+
+
+class Blob(NamedTuple):
+    box: Box
+    """The square round its widest part."""
+    score: float
+
+
+def seeds_of(pixels: Array, activity: Activity, taken: list[Box]) -> list[Blob]:
+    """The blobs whose colours are found most where things move, and least elsewhere."""
+    moving = cv2.morphologyEx(activity.moving, cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))
+    if not _FEWEST_PIXELS <= cv2.countNonZero(moving) <= _MOST_MOVING * moving.size:
+        return []
+    bins = colour_bins(pixels[::2, ::2])
+    moving = moving[::2, ::2]
+    share = histogram(bins[moving > 0]) / (histogram(bins) + 1e-4)
+    rarity = share[bins] * moving
+    salience = cv2.GaussianBlur(rarity, (0, 0), 1.5)
+    blobs: list[Blob] = []
+    for box in taken:
+        _blank(salience, box)
+    for _ in range(_SEEDS):
+        _, peak, _, (x, y) = cv2.minMaxLoc(salience)
+        if peak <= 0:
+            break
+        near = np.s_[max(y - 2, 0) : y + 3, max(x - 2, 0) : x + 3]
+        blob = measure(pixels, activity, histogram(bins[near], rarity[near]), (2 * x, 2 * y), 0)
+        _blank(salience, blob.box if blob else Box.around(2 * x, 2 * y, 6, 6))
+        if blob and blob.score > 0:
+            blobs.append(blob)
+    return blobs
+
+
+def measure(
+    pixels: Array, activity: Activity, model: Array, place: tuple[float, float], width: float
+) -> Blob | None:
+    """The patch of that colour at `place`. `width` is what is expected, or 0."""
+    radius = round(6 * width) or min(pixels.shape[:2]) // 4
+    step = max(radius // 40, 1)
+    left, top = (max(round(at) - radius, 0) for at in place)
+    window = np.s_[top : round(place[1]) + radius : step, left : round(place[0]) + radius : step]
+    if min(place) < 0 or not pixels[window].size:
+        return None
+    bins = colour_bins(pixels[window])
+    chances = likelihood(model, histogram(bins))[bins]
+    mask = (cv2.blur(chances, (3, 3)) > 0.45).astype(np.uint8)
+    depths = cv2.distanceTransform(mask, cv2.DIST_L2, 5)
+    x, y = round((place[0] - left) / step), round((place[1] - top) / step)
+    near = np.zeros_like(mask)
+    cv2.circle(near, (x, y), max(round((width or 8) / step / 2), 2), 1, cv2.FILLED)
+    _, depth, _, (x, y) = cv2.minMaxLoc(depths, near)
+    if not width and depth:
+        # A seed lies where the picture changed, which on a slow hand is its edge.
+        for _ in range(4):
+            cv2.circle(near, (x, y), round(depth), 1, cv2.FILLED)
+            _, depth, _, (x, y) = cv2.minMaxLoc(depths, near)
+    side = (2 * depth - 1) * step + 1
+    if not _THINNEST <= side <= radius:
+        return None
+    area = cv2.floodFill(mask, None, (x, y), 2)[0] * step**2 / side**2
+    moved = float(activity.foreground[window][mask == 2].mean())
+    shape = min(max((_SPRAWLING - area) / (_SPRAWLING - _COMPACT), 0), 1)
+    box = Box.around(left + x * step + 0.5, top + y * step + 0.5, side, side)
+    return Blob(box, shape * min(max((moved - 0.3) / 0.4, 0), 1))
+
+
+def _blank(salience: Array, box: Box) -> None:
+    x, y = box.centre
+    cv2.circle(salience, (round(x / 2), round(y / 2)), round(0.8 * box.w + 2), 0, cv2.FILLED)

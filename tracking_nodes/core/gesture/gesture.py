@@ -1,0 +1,167 @@
+"""The `gesture` capability: every scan and every picture is a step, and none waits for another."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import count
+
+import cv2
+import numpy as np
+
+from tracking_nodes.core.arrays import Array, to_8bit
+from tracking_nodes.core.errors import DataError, TransformError
+from tracking_nodes.core.geometry.box import Box
+from tracking_nodes.core.geometry.lens import is_rectified
+from tracking_nodes.core.gesture.free_hands import FreeHands
+from tracking_nodes.core.gesture.hand import NO_BOX, Gestured, Hand
+from tracking_nodes.core.gesture.pace import Pace
+from tracking_nodes.core.gesture.parameters import GestureParameters
+from tracking_nodes.core.gesture.phrases import Limits
+from tracking_nodes.core.gesture.strokes import fit_arc
+from tracking_nodes.core.gesture.wall_hands import WallHands
+from tracking_nodes.core.gesture.wall_sensors import WallSensors
+from tracking_nodes.core.health import Finding, Level
+from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stream.capability import Capability
+from tracking_nodes.core.stream.inputs import Bundle, Input, Role
+from tracking_nodes.core.stream.readings import CameraInfo, Image, Scan
+
+_SCANNERS = ("scan", "scan2")
+
+
+class Gesture(Capability[Gestured]):
+    NAME = "gesture"
+    PARAMETERS = GestureParameters
+    INPUTS = (
+        Input("scan", "scan", Scan, Role.TRIGGER, required=False),
+        Input("scan2", "scan2", Scan, Role.TRIGGER, required=False, second=True),
+        Input("image", "image", Image, Role.TRIGGER, required=False),
+        Input("camera_info", "camera_info", CameraInfo, Role.LATEST, False, beside="image"),
+    )
+    USES_TF = True
+    parameters: GestureParameters
+
+    def __init__(self, parameters: GestureParameters) -> None:
+        super().__init__(parameters)
+        self.reset()
+
+    def reset(self) -> None:
+        self._ids = map(str, count(1))
+        self._wall = WallSensors(self.parameters, self.tree, self._ids)
+        self._free: FreeHands | None = None
+        self._pace = Pace()
+        self._last = Gestured(0, "", (), ())
+        self.ending: Gestured | None = None
+        """After `finish`: the gestures that the end of the data cut off from their pause."""
+        self._remarks: dict[str, str] = {}
+        self._width = 0
+        self._spotted = 0
+
+    def ignores(self, name: str) -> bool:
+        if name == "camera_info":
+            return self.parameters.sensors != "both" or "scan" not in self.topics
+        return self.parameters.sensors == ("scanner" if name == "image" else "camera")
+
+    def process(self, bundle: Bundle) -> Gestured:
+        name, reading = bundle.cause, bundle.trigger
+        self._pace.add(name, reading.stamp)
+        if name in _SCANNERS:
+            return self._scan(name, reading)
+        pixels = to_8bit(reading.pixels)
+        pixels = cv2.flip(pixels, 1) if self.parameters.mirrored else pixels
+        self._wall.camera_frame, self._width = reading.frame, pixels.shape[1]
+        wall = self._wall.hands
+        if not (wall and any(self._pace.hears(name, scanner) for scanner in _SCANNERS)):
+            return self._look_alone(reading, pixels)
+        with self._remarking(name):
+            self._pace.require_in_step(name, "scan")
+            rectified = is_rectified(self.parameters.images, self.topics.get(name, ""))
+            self._wall.look(reading, pixels, bundle.readings.get("camera_info"), rectified)
+        return self._result(reading.stamp, self._wall.frame, wall, published=False)
+
+    def finish(self) -> None:
+        if hands := self._free or self._wall.hands:
+            hands.finish()
+            self.ending = self._result(self._last.stamp, self._last.frame, hands, published=False)
+
+    def findings(self) -> list[Finding]:
+        found = [Finding(Level.WARN, name, text) for name, text in self._remarks.items()]
+        if not any(name in self.topics and not self.ignores(name) for name in ("scan", "image")):
+            wanted = " or ".join(name for name in ("scan", "image") if not self.ignores(name))
+            text = f"nothing publishes {wanted}; start its driver, or remap it"
+            return [Finding(Level.ERROR, "sensors", text)]
+        if self._wall.frame and not self._wall.hands:
+            text = (
+                f"scan is not used: TF says that {self._wall.frame} is level, so it sees no "
+                "wall; for a table, set scan_heading"
+            )
+            found.append(Finding(Level.OK if self._free else Level.WARN, "level", text))
+        if any(scanner.learning for scanner in self._wall.scanners.values()):
+            text = "learning the background; keep the scanner's plane clear"
+        else:
+            text = f"{len(self._last.present)} hands, {self._spotted} gestures so far"
+        return [*found, Finding(Level.OK, "hands", text)]
+
+    def figures(self) -> dict[str, object]:
+        return {"gestures": self._spotted}
+
+    @classmethod
+    def warm_up(cls) -> None:
+        fit_arc(np.eye(3, 2))
+        hands = FreeHands(Limits(), iter(()), facing=True)
+        for time in (0.0, 0.1):
+            hands.look(np.zeros((32, 32, 3), np.uint8), time)
+
+    def _scan(self, name: str, scan: Scan) -> Gestured:
+        if name == "scan":
+            self._wall.scan(name, scan)
+        else:
+            with self._remarking(name):
+                self._pace.require_in_step(name, "scan")
+                self._wall.scan(name, scan)
+        if not self._wall.hands or name in self._remarks:
+            return Gestured(scan.stamp, scan.frame, (), (), published=False)
+        self._free = None
+        # Of two scanners either may be the later, and time must not go back for `touch`.
+        same = self._last.frame == self._wall.frame
+        stamp = max(scan.stamp, self._last.stamp) if same else scan.stamp
+        return self._result(stamp, self._wall.frame, self._wall.hands)
+
+    def _look_alone(self, image: Image, pixels: Array) -> Gestured:
+        if self._free is None:
+            placed = self._wall.hands and self._wall.hands.camera
+            facing = self.parameters.camera_faces == "user" and not placed
+            self._free = FreeHands(self.parameters.limits, self._ids, facing)
+            self._remarks.pop("image", None)
+        self._free.look(pixels, image.stamp / SECOND)
+        return self._result(image.stamp, image.frame, self._free)
+
+    @contextmanager
+    def _remarking(self, name: str) -> Iterator[None]:
+        """A sensor that cannot be used is left out, and the others carry on."""
+        self._remarks.pop(name, None)
+        try:
+            yield
+        except (DataError, TransformError) as error:
+            self._remarks[name] = f"{name} is not used: {error}"
+
+    def _result(
+        self, stamp: int, frame: str, hands: FreeHands | WallHands, published: bool = True
+    ) -> Gestured:
+        events = tuple(
+            event._replace(hand=self._as_pictured(event.hand))
+            for event in hands.take_events()
+            if event.name in self.parameters.gestures
+        )
+        self._spotted += len(events)
+        present = tuple(map(self._as_pictured, hands.hands()))
+        result = Gestured(stamp, frame, present, events, published)
+        if published:
+            self._last = result
+        return result
+
+    def _as_pictured(self, hand: Hand) -> Hand:
+        if not self.parameters.mirrored or hand.box == NO_BOX:
+            return hand
+        x, y, w, h = hand.box
+        return replace(hand, box=Box(self._width - x - w, y, w, h))

@@ -1,0 +1,120 @@
+"""Finds gestures in one hand's continuous path."""
+
+import math
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.gesture.phrases import SWIPES, Limits, Verdict, read_circle, read_phrase
+from tracking_nodes.core.gesture.strokes import even
+
+_PAUSE = 0.25
+_STILL = 0.045
+"""A hand pauses when it stays within so many metres for `_PAUSE` seconds."""
+_LONGEST = 6.0
+"""Seconds of a phrase that are kept."""
+_RETURN = 1.2
+"""A stroke back that begins within so many seconds of a swipe is its return."""
+_MEMORY = 30.0
+"""For so many seconds, the lowest place of a hand is where it rests."""
+_LOWERED = 0.12
+_LAP_CHECK = 0.15
+"""Metres between two looks for a full circle."""
+_OPPOSITE = {name: SWIPES[axis, -sign] for (axis, sign), name in SWIPES.items()}
+
+
+class _Sample(NamedTuple):
+    time: float
+    x: float
+    y: float
+
+
+class Spotter:
+    """Cuts the path into phrases at pauses, and reads each. A full circle counts at once.
+
+    Points are the user's right and up, in any unit; `scale` is that unit in metres.
+    """
+
+    def __init__(self, limits: Limits, on_wall: bool) -> None:
+        self.scale = 1.0
+        self._limits, self._on_wall = limits, on_wall
+        self._samples: deque[_Sample] = deque()
+        self._lows: deque[_Sample] = deque()
+        """The lowest sample in memory, then the lowest since, and so on."""
+        self._began: float | None = None
+        self._circled = False
+        self._unchecked = 0.0
+        self._swipe = ("", -math.inf)
+
+    def add(self, time: float, x: float, y: float) -> Verdict | None:
+        sample, samples = _Sample(time, x, y), self._samples
+        if samples:
+            self._unchecked += math.dist(sample[1:], samples[-1][1:]) * self.scale
+        samples.append(sample)
+        self._remember_height(sample)
+        while time - samples[0].time > _LONGEST:
+            samples.popleft()
+        recent = self._since(time - _PAUSE)
+        still = all(math.dist(one[1:], sample[1:]) * self.scale < _STILL for one in recent)
+        if still or self._is_lowered(recent):
+            verdict = self.end()
+            self._samples = deque(recent)
+            return verdict
+        if self._began is None:
+            self._began = time
+        return self._lap() if self._unchecked > _LAP_CHECK else None
+
+    def end(self) -> Verdict | None:
+        """Reads what there is: the hand has paused, left the wall or gone."""
+        began, circled, verdict = self._began, self._circled, None
+        if began is not None and not circled:
+            verdict = read_phrase(self._path(), self._rest(), self._limits)
+            last, ended = self._swipe
+            if verdict and verdict.name == _OPPOSITE.get(last) and began - ended < _RETURN:
+                verdict, self._swipe = None, ("", -math.inf)
+            elif verdict:
+                self._swipe = (verdict.name, self._samples[-1].time)
+        self._samples.clear()
+        self._began, self._circled = None, False
+        return verdict
+
+    def _lap(self) -> Verdict | None:
+        self._unchecked = 0.0
+        verdict = read_circle(self._path(), self._rest(), self._limits, 0.97 * math.tau)
+        if verdict:
+            self._samples, self._circled = deque([self._samples[-1]]), True
+        return verdict
+
+    def _is_lowered(self, recent: list[_Sample]) -> bool:
+        """Whether it has come down and stayed there. It may still swing, as in walking away."""
+        if (rest := self._rest()) is None:
+            return False
+        low = (rest + _LOWERED) / self.scale
+        return all(one.y < low for one in recent) and any(
+            (one.y - low) * self.scale > _LOWERED for one in self._samples
+        )
+
+    def _since(self, time: float) -> list[_Sample]:
+        """With the last sample before that time."""
+        found = []
+        for sample in reversed(self._samples):
+            found.append(sample)
+            if sample.time <= time:
+                break
+        return found[::-1]
+
+    def _remember_height(self, sample: _Sample) -> None:
+        lows = self._lows
+        while lows and lows[-1].y >= sample.y:
+            lows.pop()
+        lows.append(sample)
+        while sample.time - lows[0].time > _MEMORY:
+            lows.popleft()
+
+    def _rest(self) -> float | None:
+        return None if self._on_wall else self._lows[0].y * self.scale
+
+    def _path(self) -> Array:
+        return even(np.array(self._samples)[:, 1:] * self.scale)

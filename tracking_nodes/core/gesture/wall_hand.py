@@ -1,0 +1,129 @@
+"""One hand, or what may be one, at a wall."""
+
+import math
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.geometry.box import Box
+from tracking_nodes.core.geometry.moving_point import MovingPoint
+from tracking_nodes.core.gesture import labels
+from tracking_nodes.core.gesture.hand import PALM
+from tracking_nodes.core.gesture.phrases import Limits, Verdict
+from tracking_nodes.core.gesture.spotter import Spotter
+from tracking_nodes.core.gesture.vote import Vote
+from tracking_nodes.core.gesture.wall_layout import WallCamera
+from tracking_nodes.core.tracking.camshift import Camshift
+
+_PATIENCE = 12
+_AGILITY, _FIRST_SPEED = 1.0, 0.7
+_FASTEST, _NEAR, _WIDEST_GATE = 3.0, 0.07, 0.35
+_CAMERA_ERROR = 0.02
+_BRAKING = 0.7
+_SEEN_FOR = 0.15
+"""Seconds for which a picture's word holds."""
+_OFFSET_RATE = 0.3
+_TRUSTED = 3
+"""Pictures in a row that must agree with the scanner before the camera may stand in for it."""
+
+
+class WallHand:
+    """Places are in the wall's frame. Times are seconds."""
+
+    def __init__(self, place: Array, error: float, time: float, limits: Limits) -> None:
+        self.id = ""
+        self.vote = Vote(_PATIENCE)
+        self.motion = MovingPoint(place, error, _FIRST_SPEED, _AGILITY)
+        self.time = self.scanned = time
+        self.pictured = -math.inf
+        self.touching = True
+        self.missed = 0.0
+        """Scans that should have shown it since the last one that did."""
+        self.landed = True
+        """Whether it came into the plane from the front, as hands do and legs do not."""
+        self.verdicts: list[Verdict] = []
+        self._spotter = Spotter(limits, on_wall=True)
+        self._spot(self._spotter.add(time, *place))
+        self._colour: Camshift | None = None
+        self._colour_time = time
+        self._offset = np.zeros(2)
+        self._agreed = 0
+
+    @property
+    def state(self) -> str:
+        if self.touching:
+            return labels.TOUCHING
+        return labels.SEEN if self.in_sight else labels.HIDDEN
+
+    @property
+    def in_sight(self) -> bool:
+        return self.time - self.pictured < _SEEN_FOR
+
+    def gate(self, period: float) -> float:
+        """How far from the prediction a scanner may find it."""
+        return min(
+            _NEAR + _FASTEST * (self.time - self.scanned), max(_WIDEST_GATE, _FASTEST * period)
+        )
+
+    def place_at(self, time: float) -> Array:
+        return self.motion.place + self.motion.velocity * (time - self.time)
+
+    def advance(self, time: float) -> None:
+        if (seconds := time - self.time) > 0:
+            self.motion.predict(seconds)
+            if not self.touching or self.time - max(self.scanned, self.pictured) > _SEEN_FOR:
+                self.motion.brake(math.exp(-seconds / _BRAKING))
+            self.time = time
+
+    def scan(self, place: Array, error: float, time: float) -> None:
+        self._measure(place, error, time)
+        self.scanned, self.missed = self.time, 0.0
+
+    def lift(self) -> None:
+        self.touching = False
+        self._spot(self._spotter.end())
+
+    def succeed(self, earlier: "WallHand") -> None:
+        """It is the same hand, touching again."""
+        self.id, self._colour, self._colour_time = earlier.id, earlier._colour, earlier._colour_time
+        self._offset = earlier._offset
+
+    def look(self, pixels: Array, camera: WallCamera, time: float, scanned: bool) -> None:
+        """While a scanner has the hand, the camera learns it. Otherwise it stands in."""
+        if not (seen := camera.pixel(self.place_at(time))):
+            return
+        pixel, scale = seen
+        if self._colour is None or (scanned and not self._agreed):
+            if not scanned:
+                return
+            box = Box.around(*pixel, 0.7 * PALM * scale, 0.7 * PALM * scale)
+            self._colour = Camshift(pixels, box, 1.5 * _AGILITY / PALM, square=True)
+            self._colour_time, self._offset = time, np.zeros(2)
+        colour = self._colour
+        colour.size = np.full(2, max(PALM * scale, 4.0))
+        colour.predict(max(time - self._colour_time, 0.0))
+        self._colour_time = time
+        if scanned:
+            colour.steer(pixel + self._offset)
+        colour.correct(pixels)
+        offset = colour.centre - pixel
+        if scanned and np.linalg.norm(offset) > 2 * PALM * scale:
+            self._agreed = 0
+        elif scanned and not colour.hidden:
+            self._agreed += 1
+            self._offset += max(1 / self._agreed, _OFFSET_RATE) * (offset - self._offset)
+        if colour.hidden or self._agreed < _TRUSTED:
+            return
+        self.pictured = self.time
+        if not scanned and (place := camera.place(colour.centre - self._offset)) is not None:
+            self._measure(place, _CAMERA_ERROR, time)
+
+    def _measure(self, place: Array, error: float, time: float) -> None:
+        # A slower sensor's reading is older than the filter.
+        self.motion.update(place + self.motion.velocity * (self.time - time), error)
+        if self.touching:
+            self._spot(self._spotter.add(self.time, *self.motion.place))
+
+    def _spot(self, verdict: Verdict | None) -> None:
+        if verdict and self.landed:
+            self.verdicts.append(verdict)

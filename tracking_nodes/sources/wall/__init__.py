@@ -1,0 +1,1 @@
+"""A simulated touch wall: a screen, people at it, two planar scanners and a camera."""
