@@ -1,6 +1,7 @@
 """Where results go. Earlier ones are replaced only when asked, and only by finished ones."""
 
 import itertools
+import json
 import shutil
 import tempfile
 from collections.abc import Collection, Iterator, Mapping
@@ -10,6 +11,9 @@ from pathlib import Path
 from tracking_nodes.core.errors import ExpectedError, FileError
 
 SUMMARY, PARAMETERS, REPORT, BAG = "summary.json", "parameters.yaml", "report.html", "bag"
+MASKS = "masks"
+_CONTENTS = ".contents.json"
+"""In `MASKS`, where users may well keep masks of their own: the files that a replay wrote."""
 
 
 def fresh_folder(name: str) -> Path:
@@ -38,6 +42,8 @@ def staged(folder: Path, names: Collection[str], overwrite: bool) -> Iterator[Pa
             raise FileError(
                 f"{folder} already holds {taken}; choose another --out, or add --overwrite"
             )
+    if MASKS in names:
+        _refuse_users_files(folder / MASKS)
     created = [path for path in (folder, *folder.parents) if not path.exists()]
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -57,7 +63,26 @@ def staged(folder: Path, names: Collection[str], overwrite: bool) -> Iterator[Pa
         if path.is_file():
             path.unlink()
     for path in stage.iterdir():
+        if path.name == MASKS:
+            contents = {"version": 1, "files": sorted(file.name for file in path.iterdir())}
+            (path / _CONTENTS).write_text(json.dumps(contents), encoding="utf-8")
         if (folder / path.name).is_dir():
             shutil.rmtree(folder / path.name)
         path.replace(folder / path.name)
     stage.rmdir()
+
+
+def _refuse_users_files(path: Path) -> None:
+    """The folder is replaced whole, so even --overwrite needs all of it to be a replay's."""
+    if path.is_symlink() or path.is_file():
+        raise FileError(f"{path} is not a folder that a replay made; choose another --out")
+    if not path.exists():
+        return
+    try:
+        written = {_CONTENTS, *json.loads((path / _CONTENTS).read_bytes())["files"]}
+    except (OSError, ValueError, KeyError, TypeError):
+        written = set()
+    if others := sorted({file.name for file in path.iterdir()} - written):
+        raise FileError(
+            f"{path} holds {others[0]}, which no replay wrote; move it, or choose another --out"
+        )

@@ -1,0 +1,118 @@
+"""The camera's own motion between two pictures, as a homography from tracked corners."""
+
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+
+_CELLS = 14
+"""Along the longer side. Each gives one corner, so that a busy mover cannot outvote the scene."""
+_FEWEST = 10
+_STILL = 0.2
+_CLOSELY, _ROUGHLY = 0.7, 2.0
+_SPREAD = 0.2
+"""The share of the picture that the corners of one motion must span, to be the camera's."""
+_CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.03)
+
+
+@dataclass(frozen=True, eq=False)
+class CameraMotion:
+    now_from_before: Array | None = None
+    """None if the camera is still, or if too little is in view to tell."""
+    before: Array = field(default_factory=lambda: np.empty((0, 2), np.float32))
+    now: Array = field(default_factory=lambda: np.empty((0, 2), np.float32))
+    """The tracked corners, movers' included."""
+
+    @property
+    def matrix(self) -> Array:
+        return np.eye(3) if self.now_from_before is None else self.now_from_before
+
+
+def relief(grey: Array) -> Array:
+    """Each pixel against its surroundings, which stays the same when the light changes."""
+    lifted = cv2.convertScaleAbs(grey, alpha=0.94, beta=15)
+    return cv2.divide(lifted, cv2.blur(lifted, (41, 41)), scale=128)
+
+
+def find_motion(before: Array, now: Array, usable: Array) -> CameraMotion:
+    """Between two reliefs. Only corners where `usable` is set in `before` have a vote."""
+    start = _corners(before)
+    if len(start) < _FEWEST:
+        return CameraMotion()
+    # A quarter of the corners are enough to see that nothing has happened.
+    few = start[::4].copy()
+    end, found = track(before, now, few, 1)
+    still = found & (np.linalg.norm(end - few, axis=1) < _STILL)
+    if still.sum() >= max(_FEWEST, 0.6 * len(few)) and _spans(few[still], before.size):
+        return CameraMotion()
+    end, found = track(before, now, start, 3)
+    start, end = start[found], end[found]
+    votes = usable[start[:, 1].astype(int), start[:, 0].astype(int)] > 0
+    return CameraMotion(_fit(start[votes], end[votes], before.size), start, end)
+
+
+def track(before: Array, now: Array, start: Array, levels: int) -> tuple[Array, Array]:
+    """Where the points went, and which were found."""
+    end, status, error = cv2.calcOpticalFlowPyrLK(
+        before, now, start, start.copy(), winSize=(13, 13), maxLevel=levels, criteria=_CRITERIA
+    )
+    found = status.ravel() > 0
+    if found.any():
+        found &= np.where(found, error.ravel(), 0) < 3 * np.median(error[found]) + 4
+    return end, found
+
+
+def moved(points: Array, matrix: Array) -> Array:
+    return cv2.perspectiveTransform(points[None], matrix)[0]
+
+
+def warp(picture: Array, matrix: Array, size: tuple[int, int], smooth: bool = True) -> Array:
+    """A smooth warp repeats the picture's edge; the other, for masks, leaves zero outside it."""
+    flags = cv2.INTER_LINEAR if smooth else cv2.INTER_NEAREST
+    border = cv2.BORDER_REPLICATE if smooth else cv2.BORDER_CONSTANT
+    return cv2.warpPerspective(picture, matrix, size, flags=flags, borderMode=border)
+
+
+def outline(size: tuple[int, int]) -> Array:
+    return np.array([(0, 0), (size[0], 0), size, (0, size[1])], np.float32)
+
+
+def _corners(picture: Array) -> Array:
+    """The best corner of each cell that has one."""
+    strength = cv2.cornerMinEigenVal(cv2.pyrDown(picture), 3)[2:-2, 2:-2]
+    side = max(max(strength.shape) // _CELLS, 3)
+    down, across = strength.shape[0] // side, strength.shape[1] // side
+    cells = strength[: down * side, : across * side].reshape(down, side, across, side)
+    cells = cells.swapaxes(1, 2).reshape(down * across, side * side)
+    row, column = np.divmod(np.arange(len(cells)), max(across, 1))
+    y, x = np.divmod(cells.argmax(axis=1), side)
+    points = 2 * (np.column_stack([column * side + x, row * side + y]) + 2)
+    return points[cells.max(axis=1) > 3e-5].astype(np.float32)
+
+
+def _fit(start: Array, end: Array, area: int) -> Array | None:
+    if len(start) < _FEWEST:
+        return None
+    shift = np.linalg.norm(end - start, axis=1)
+    if np.median(shift) < _STILL and _spans(start[shift < _STILL], area):
+        return None
+    affine, fits = cv2.estimateAffine2D(start, end, ransacReprojThreshold=_ROUGHLY, maxIters=300)
+    if affine is None:
+        return None
+    matrix, fits = np.vstack([affine, (0, 0, 1)]), fits.ravel() > 0
+    # Blurred frames leave too few close fits for a homography's eight unknowns.
+    finer, close = cv2.findHomography(start, end, cv2.RANSAC, _CLOSELY, maxIters=100)
+    if finer is not None and close.sum() > max(0.6 * fits.sum(), 2 * _FEWEST):
+        matrix, fits = finer, close.ravel() > 0
+    if fits.sum() < max(_FEWEST, len(start) / 6) or not _spans(start[fits], area):
+        return None
+    error = np.linalg.norm(moved(start[fits], matrix) - end[fits], axis=1)
+    if np.median(shift[fits]) < max(_STILL, 1.5 * np.median(error)):
+        return None
+    return matrix if 0.5 < np.linalg.det(matrix[:2, :2]) < 2 else None
+
+
+def _spans(points: Array, area: int) -> bool:
+    return len(points) > 2 and cv2.contourArea(cv2.convexHull(points)) > _SPREAD * area

@@ -1,0 +1,101 @@
+"""The methods that look back only a frame or two: differences and optical flow."""
+
+import cv2
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.motion.camera_motion import warp
+from tracking_nodes.core.motion.exposure import match_exposure
+from tracking_nodes.core.motion.frames import Frame
+from tracking_nodes.core.motion.method import CHANGED, Method
+from tracking_nodes.core.motion.parameters import MotionParameters
+
+_SIGMAS = 3.5
+_SLOWEST = 0.4
+"""Pixels a frame."""
+_SQUARE = np.ones((3, 3), np.uint8)
+
+
+class _Earlier:
+    """A past frame, and where it lies in the present one."""
+
+    def __init__(self, frame: Frame) -> None:
+        self._colour = frame.colour
+        self._now_from_then: Array | None = None
+
+    def follow(self, now_from_before: Array | None) -> None:
+        if now_from_before is not None:
+            so_far = np.eye(3) if self._now_from_then is None else self._now_from_then
+            self._now_from_then = now_from_before @ so_far
+
+    def difference(self, frame: Frame, threshold: float) -> tuple[Array, Array, float]:
+        """The difference, this picture as it would look now, and the least change that counts."""
+        then, valid = self._colour, np.full_like(frame.grey, 255)
+        if self._now_from_then is not None:
+            then = warp(then, self._now_from_then, frame.size)
+            valid = warp(valid, self._now_from_then, frame.size, smooth=False)
+        exposure = match_exposure(then, frame.colour, valid)
+        if exposure.table is not None:
+            valid = valid & cv2.inRange(then, np.zeros(3), np.full(3, 250.0))
+            then = cv2.LUT(then, exposure.table)
+        if self._now_from_then is None:
+            channels = cv2.absdiff(frame.colour, then)
+        else:
+            # Alignment is good to about a pixel, so any value of a neighbour will do.
+            above = cv2.subtract(frame.colour, cv2.dilate(then, _SQUARE))
+            channels = cv2.max(above, cv2.subtract(cv2.erode(then, _SQUARE), frame.colour))
+        blue, green, red = cv2.split(channels)
+        difference = cv2.max(cv2.max(blue, green), red) & valid
+        return difference, then, max(threshold, _SIGMAS * exposure.noise)
+
+
+class TwoFrame(Method):
+    LOOKS_BACK = 1
+
+    def __init__(self, first: Frame, parameters: MotionParameters) -> None:
+        self._earlier = [_Earlier(first)]
+
+    def compare(self, frame: Frame, now_from_before: Array | None, threshold: float) -> Array:
+        for earlier in self._earlier:
+            earlier.follow(now_from_before)
+        if len(self._earlier) < self.LOOKS_BACK:
+            return np.zeros_like(frame.grey)
+        return self._evidence(frame, threshold)
+
+    def learn(self, frame: Frame, mask: Array, seconds: float) -> None:
+        self._earlier = [_Earlier(frame), *self._earlier][: self.LOOKS_BACK]
+
+    def _evidence(self, frame: Frame, threshold: float) -> Array:
+        found = [earlier.difference(frame, threshold) for earlier in self._earlier]
+        difference = np.minimum.reduce([one[0] for one in found])
+        # Otsu splits pure noise too, hence the floor. Its level marks the sure pixels.
+        otsu = cv2.threshold(difference, 0, 255, cv2.THRESH_OTSU)[0]
+        level = max(otsu / 2, *(one[2] for one in found))
+        return cv2.convertScaleAbs(difference, alpha=CHANGED / level)
+
+
+class ThreeFrame(TwoFrame):
+    """What differs from both earlier frames is where the mover is now, without its trail."""
+
+    LOOKS_BACK = 2
+
+
+class Flow(TwoFrame):
+    def __init__(self, first: Frame, parameters: MotionParameters) -> None:
+        super().__init__(first, parameters)
+        self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+        self._flow.setFinestScale(1)
+
+    def _evidence(self, frame: Frame, threshold: float) -> Array:
+        difference, then, level = self._earlier[0].difference(frame, threshold)
+        # DIS needs room for its pyramid.
+        pad = [(0, max(64 - side, 0)) for side in frame.grey.shape]
+        pair = frame.grey, cv2.cvtColor(then, cv2.COLOR_BGR2GRAY)
+        flow = self._flow.calc(*(np.pad(one, pad, "edge") for one in pair), None)
+        speed = cv2.magnitude(*cv2.split(flow))[: frame.size[1], : frame.size[0]]
+        # Flow is arbitrary on plain surfaces, and spills over edges: the picture must change too.
+        change = cv2.morphologyEx(difference, cv2.MORPH_CLOSE, np.ones((11, 11), np.uint8))
+        return cv2.min(
+            cv2.convertScaleAbs(speed, alpha=CHANGED / _SLOWEST),
+            cv2.convertScaleAbs(change, alpha=CHANGED / level),
+        )

@@ -1,0 +1,23 @@
+"""What the ways of finding motion have in common."""
+
+from abc import ABC, abstractmethod
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.motion.frames import Frame
+from tracking_nodes.core.motion.parameters import MotionParameters
+
+CHANGED = 32
+"""The evidence of a pixel that is just at its threshold. Twice the change gives twice this."""
+
+
+class Method(ABC):
+    @abstractmethod
+    def __init__(self, first: Frame, parameters: MotionParameters) -> None: ...
+
+    @abstractmethod
+    def compare(self, frame: Frame, now_from_before: Array | None, threshold: float) -> Array:
+        """Each pixel's evidence of motion, at 8 bits. It is zero where the view is new."""
+
+    @abstractmethod
+    def learn(self, frame: Frame, mask: Array, seconds: float) -> None:
+        """Takes in the frame just compared, what moved in it, and the time since the last."""
