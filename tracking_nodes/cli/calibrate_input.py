@@ -1,14 +1,16 @@
-"""Reads a recording once, for the board's holds and the robot's TF."""
+"""Reads a recording once for a calibration, with the robot's TF."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 from tracking_nodes.cli.terminal import progress
 from tracking_nodes.core.calibration.holds import HoldFinder
 from tracking_nodes.core.calibration.placement import Frames
-from tracking_nodes.core.errors import DataError, ParameterError
-from tracking_nodes.core.stream.pipeline import Pipeline
+from tracking_nodes.core.errors import DataError, ExpectedError, ParameterError
+from tracking_nodes.core.geometry.transform_tree import Edge
+from tracking_nodes.core.stream.inputs import Input
+from tracking_nodes.core.stream.pipeline import Pipeline, Step
 from tracking_nodes.core.stream.readings import Transforms
 from tracking_nodes.replay.wiring import Wiring, parse_remaps
 from tracking_nodes.sources.playback import Playback
@@ -25,25 +27,9 @@ def read_holds(
         raise ParameterError("one LiDAR is calibrated at a time; give -r points or -r scan")
     pipeline, frames = Pipeline(HoldFinder, values), Frames()
     feed_calibrations(pipeline)
-    inputs = {topic: one for one, topic in Wiring(source, pipeline, rules).connect().items()}
-    tf = [topic.name for topic in source.topics.values() if topic.kind is Transforms]
-    with progress("Looking for the board") as advance:
-        for entry in Playback(source, [*inputs, *tf], 0, ()):
-            advance((entry.time - source.start) / max(source.end - source.start, 1))
-            one = inputs.get(entry.topic.name)
-            try:
-                reading = entry.decode(one.kind if one else Transforms)
-            except DataError as error:
-                source.note(f"skipped messages on {entry.topic.name}: {error}")
-                continue
-            if one:
-                pipeline.add(one.name, reading)
-                list(pipeline.steps())
-            elif isinstance(reading, Transforms):
-                for edge in reading.edges:
-                    with suppress(DataError):
-                        frames.add(edge.checked())
-    list(pipeline.steps(final=True))
+    topics = Wiring(source, pipeline, rules).connect()
+    for _ in play("Looking for the board", source, pipeline, topics, frames.add):
+        pass
     pipeline.finish()
     finder = pipeline.capability
     assert isinstance(finder, HoldFinder)
@@ -57,3 +43,33 @@ def read_holds(
             "where four squares meet, and the whole board must be in view"
         )
     return finder, frames
+
+
+def play(
+    title: str,
+    source: Source,
+    pipeline: Pipeline[Any],
+    topics: Mapping[Input, str],
+    take_edge: Callable[[Edge], None],
+    refused: Callable[[ExpectedError], None] | None = None,
+) -> Generator[Step, None, None]:
+    """The pipeline's steps on these topics, under a progress bar."""
+    inputs = {topic: one for one, topic in topics.items()}
+    tf = [topic.name for topic in source.topics.values() if topic.kind is Transforms]
+    with progress(title) as advance:
+        for entry in Playback(source, [*inputs, *tf], 0, ()):
+            advance((entry.time - source.start) / max(source.end - source.start, 1))
+            one = inputs.get(entry.topic.name)
+            try:
+                reading = entry.decode(one.kind if one else Transforms)
+            except DataError as error:
+                source.note(f"skipped messages on {entry.topic.name}: {error}")
+                continue
+            if one:
+                pipeline.add(one.name, reading)
+                yield from pipeline.steps(refused=refused)
+            elif isinstance(reading, Transforms):
+                for edge in reading.edges:
+                    with suppress(DataError):
+                        take_edge(edge.checked())
+    yield from pipeline.steps(final=True, refused=refused)
