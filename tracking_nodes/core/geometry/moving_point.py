@@ -39,6 +39,10 @@ class MovingPoint:
     def update(self, place: Array, error: float) -> None:
         self._filter.update(place, R=error**2)
 
+    def shift(self, step: Array) -> None:
+        """Puts it elsewhere without taking that for motion."""
+        self._filter.x[:2] += step
+
     def brake(self, share: float) -> None:
         """Keeps that share of the velocity, since what goes unseen does not fly on for ever."""
         self._filter.x[2:] *= share

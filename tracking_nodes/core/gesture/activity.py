@@ -1,7 +1,5 @@
 """What moves in a still camera's pictures, and what is not part of their background."""
 
-import math
-
 import cv2
 import numpy as np
 
@@ -13,8 +11,8 @@ _THRESHOLD = 20
 """The least change of a channel, in grey levels."""
 _SETTLED = 0.6
 """Seconds without change after which a pixel is background, unless a hand is on it."""
-_BACKGROUND = 0.3
-"""How much less a hand is expected where the picture shows what it always did."""
+_ELSEWHERE, _AT_REST = 0.03, 0.25
+"""The interest of what the picture always showed: a hand may rest there, but not arrive."""
 _FLOW_SIDE = 120
 
 
@@ -27,17 +25,30 @@ class Activity:
         self.foreground = self.moving.copy()
         self.interest = self._quiet.copy()
         self._flow = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-        self._flow.setFinestScale(0)
+        self._flow.setFinestScale(1)
         self._pair = (pixels, pixels)
         self._shifts: Array | None = None
 
     def update(self, pixels: Array, seconds: float, hands: list[Box]) -> None:
-        for box in hands:
-            x, y, w, h = Box.around(*box.centre, 2 * box.w, 2 * box.h).clipped(*pixels.shape[1::-1])
-            self._quiet[int(y) : math.ceil(y + h), int(x) : math.ceil(x + w)] = 0
+        places = [self._window(Box.around(*box.centre, 2 * box.w, 2 * box.h)) for box in hands]
+        for place in places:
+            self._quiet[place] = 0
         maps = (self._quiet, self.moving, self.foreground, self.interest)
         _compare(pixels, self._previous, self._background, seconds, *maps)
+        for place in places:
+            self.interest[place] = np.maximum(self.interest[place], _AT_REST)
         self._pair, self._previous, self._shifts = (self._previous, pixels), pixels, None
+
+    def crowding(self, box: Box) -> float:
+        """The share of a box that is foreground."""
+        inside = self.foreground[self._window(box)]
+        return float(inside.sum()) / max(inside.size, 1)
+
+    def cover(self, start: tuple[float, float], end: tuple[float, float]) -> float:
+        """The share of a line that is foreground."""
+        last = np.array(self.foreground.shape[::-1]) - 1
+        x, y = np.clip(np.linspace(start, end, 12), 0, last).astype(int).T
+        return float(self.foreground[y, x].mean())
 
     def escort(self, box: Box, shift: float) -> float:
         """The area round a box, in boxes, that has moved sideways at least half as far as it."""
@@ -62,6 +73,10 @@ class Activity:
         x, y, w, h = map(round, near.clipped(*self._shifts.shape[::-1]))
         along = np.count_nonzero(self._shifts[y : y + h, x : x + w] / shift > 0.5)
         return float(along / gain**2 / (box.w * box.h))
+
+    def _window(self, box: Box) -> tuple[slice, slice]:
+        x, y, w, h = map(round, box.clipped(*self.foreground.shape[::-1]))
+        return slice(y, y + h), slice(x, x + w)
 
 
 @kernel
@@ -89,6 +104,5 @@ def _compare(
                     background[row, column, channel] = pixels[row, column, channel]
             foreground[row, column] = apart > _THRESHOLD
             moving[row, column] = apart > _THRESHOLD and change > _THRESHOLD
-            interest[row, column] = min(
-                _BACKGROUND + apart / (2 * _THRESHOLD) * (1 - _BACKGROUND), 1
-            )
+            strange, stirred = min(apart / _THRESHOLD / 2, 1), min(change / _THRESHOLD / 2, 1)
+            interest[row, column] = max(strange * (0.6 + 0.4 * stirred), _ELSEWHERE)

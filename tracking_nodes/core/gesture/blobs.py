@@ -14,11 +14,13 @@ from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.gesture.activity import Activity
 from tracking_nodes.core.tracking.colour_model import colour_bins, histogram, likelihood
 
-_SEEDS = 3
+_SEEDS, _FAINTEST = 2, 0.4
+"""The most seeds in one picture, and the least salience of one as a share of the highest."""
 _FEWEST_PIXELS = 12
 _MOST_MOVING = 0.3
 """With a larger share of the picture, the camera has moved or the light has changed."""
 _THINNEST = 3.5
+_LONG = 2.8
 _COMPACT, _SPRAWLING = 8.0, 16.0
 """Areas in squares of a blob's width: of a hand with some bare arm, and of what is no hand."""
 
@@ -27,6 +29,8 @@ class Blob(NamedTuple):
     box: Box
     """The square round its widest part."""
     score: float
+    ends: Array | None = None
+    """(2, 2), if it is long: a hand and the other end of its bare arm."""
 
 
 def seeds_of(pixels: Array, activity: Activity, taken: list[Box]) -> list[Blob]:
@@ -40,11 +44,12 @@ def seeds_of(pixels: Array, activity: Activity, taken: list[Box]) -> list[Blob]:
     rarity = share[bins] * moving
     salience = cv2.GaussianBlur(rarity, (0, 0), 1.5)
     blobs: list[Blob] = []
+    least = _FAINTEST * float(salience.max())
     for box in taken:
         _blank(salience, box)
     for _ in range(_SEEDS):
         _, peak, _, (x, y) = cv2.minMaxLoc(salience)
-        if peak <= 0:
+        if peak <= least:
             break
         near = np.s_[max(y - 2, 0) : y + 3, max(x - 2, 0) : x + 3]
         blob = measure(pixels, activity, histogram(bins[near], rarity[near]), (2 * x, 2 * y), 0)
@@ -84,7 +89,30 @@ def measure(
     moved = float(activity.foreground[window][mask == 2].mean())
     shape = min(max((_SPRAWLING - area) / (_SPRAWLING - _COMPACT), 0), 1)
     box = Box.around(left + x * step + 0.5, top + y * step + 0.5, side, side)
-    return Blob(box, shape * min(max((moved - 0.3) / 0.4, 0), 1))
+    limb = (chances > 0.35).astype(np.uint8) & activity.foreground[window]
+    ends = _ends(limb, (x, y), side / step)
+    return Blob(
+        box,
+        shape * min(max((moved - 0.3) / 0.4, 0), 1),
+        None if ends is None else ends * step + (left + 0.5, top + 0.5),
+    )
+
+
+def _ends(limb: Array, inside: tuple[int, int], width: float) -> Array | None:
+    # Specks are no part of it, and a watch does not cut it in two.
+    limb = cv2.morphologyEx(limb, cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))
+    limb = cv2.morphologyEx(limb, cv2.MORPH_CLOSE, np.ones((round(width / 2) | 1,) * 2, np.uint8))
+    if not limb[inside[::-1]]:
+        return None
+    cv2.floodFill(limb, None, inside, 2)
+    points = np.argwhere(limb == 2)[:, ::-1].astype(float)
+    if len(points) < _LONG * width:
+        return None
+    along = points @ np.linalg.eigh(np.cov(points.T))[1][:, 1]
+    if np.ptp(along) < _LONG * width:
+        return None
+    tips = (along < along.min() + 1.5 * width, along > along.max() - 1.5 * width)
+    return np.array([points[tip].mean(axis=0) for tip in tips])
 
 
 def _blank(salience: Array, box: Box) -> None:

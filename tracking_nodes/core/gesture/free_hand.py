@@ -3,9 +3,12 @@
 import math
 from collections import deque
 
+import numpy as np
+
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.gesture.activity import Activity
+from tracking_nodes.core.gesture.bare_arm import BareArm
 from tracking_nodes.core.gesture.blobs import Blob, measure
 from tracking_nodes.core.gesture.hand import PALM
 from tracking_nodes.core.gesture.phrases import Limits, Verdict
@@ -13,9 +16,12 @@ from tracking_nodes.core.gesture.spotter import Spotter
 from tracking_nodes.core.gesture.vote import Vote
 from tracking_nodes.core.tracking.camshift import Camshift
 
+JOINED = 0.15
+
 _PATIENCE = 1.0
-_AGILITY = 50.0
-_TRAVEL = 1.5
+_AGILITY = 35.0
+_RECENT, _EFFORT = 0.18, 2.0
+_TRAVEL = 2.5
 """Widths that a candidate must move before it is a hand."""
 _BODY = 14.0
 """An area in squares of the hand's width that is more than an arm."""
@@ -32,13 +38,23 @@ class FreeHand:
         self.id = ""
         self.vote = Vote(round(_PATIENCE / period) + 5)
         self.colour = Camshift(pixels, blob.box, _AGILITY, square=True)
-        self.seen = self.moved = time
+        self.born = self.seen = self.moved = time
+        self.trailing = 0.0
+        """Seconds for which it has moved like the arm of another."""
         self.travelled = 0.0
+        self.effort = 0.0
+        """The length of its recent path."""
+        self.likeness = blob.score
+        """To a hand, in the last picture."""
         self.verdicts: list[Verdict] = []
-        self._origin = self._stop = blob.box.centre
+        self.origin = self._stop = blob.box.centre
         self._widths = deque([blob.box.w], maxlen=60)
         self._spotter, self._sense = Spotter(limits, on_wall=False), sense
         self._carried = self._sideways = 0.0
+        self._limb = BareArm()
+        self.joined = 0.0
+        """Seconds for which it has been with another hand, as in clapping."""
+        self._trail = deque([(time, np.array(blob.box.centre))])
         self._spot(time)
 
     @property
@@ -59,6 +75,17 @@ class FreeHand:
     def confirmed(self) -> bool:
         return self.vote.won and self.travelled >= _TRAVEL * self.width
 
+    @property
+    def velocity(self) -> Array:
+        """Over the last few pictures."""
+        (start, first), (end, last) = self._trail[0], self._trail[-1]
+        return (last - first) / max(end - start, _RECENT / 2)
+
+    def take_over(self, other: "FreeHand") -> None:
+        """It had slipped from the hand, and `other` is on it."""
+        self.colour, self._trail, self.seen = other.colour, other._trail, other.seen
+        self.trailing = 0.0
+
     def follow(self, pixels: Array, activity: Activity, time: float, seconds: float) -> None:
         colour, before = self.colour, self.box.centre
         colour.size[:] = max(self.width, 5)
@@ -67,15 +94,24 @@ class FreeHand:
         if colour.hidden:
             self.vote.cast(cost=1.0)
             return
+        blob = measure(pixels, activity, colour.model, self.box.centre, self.width)
+        if (
+            tip := self._limb.tip(blob.ends if blob else None, colour.centre, self.width, activity)
+        ) is not None:
+            colour.move(tip)
         self.seen, centre = time, self.box.centre
-        blob = measure(pixels, activity, colour.model, centre, self.width)
+        self._trail.append((time, np.array(centre)))
+        while time - self._trail[1][0] >= _RECENT:
+            self._trail.popleft()
         if blob and blob.score:
             self._widths.append(blob.box.w)
-        self.vote.cast(camera=blob.score if blob else 0.0, cost=colour.distance)
-        self.travelled = max(self.travelled, math.dist(centre, self._origin))
+        self.likeness = blob.score if blob else 0.0
+        self.vote.cast(camera=self.likeness, cost=colour.distance)
+        self.effort = self.effort * math.exp(-seconds / _EFFORT) + math.dist(centre, before)
+        self.travelled = max(self.travelled, math.dist(centre, self.origin))
         if math.dist(centre, self._stop) > self.width:
             self._stop, self.moved = centre, time
-        if abs(shift := centre[0] - before[0]) > 0.1 * self.width:
+        if abs(shift := centre[0] - before[0]) > 0.1 * self.width and self.id:
             weight = min(abs(shift) / self.width, 1.0)
             kept = math.exp(-weight / _WALK)
             self._sideways = kept * self._sideways + weight
@@ -89,6 +125,8 @@ class FreeHand:
 
     def _spot(self, time: float) -> None:
         self._spotter.scale = PALM / self.width
+        if self.joined > JOINED:
+            self._spotter.spoil()
         self._note(self._spotter.add(time, *self.place))
 
     def _note(self, verdict: Verdict | None) -> None:

@@ -10,6 +10,7 @@ from tracking_nodes.core.drawing import canvas_of
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.gesture import labels
 from tracking_nodes.core.gesture.activity import Activity
+from tracking_nodes.core.gesture.arms import is_outdone, one_to_an_arm
 from tracking_nodes.core.gesture.blobs import seeds_of
 from tracking_nodes.core.gesture.free_hand import FreeHand
 from tracking_nodes.core.gesture.hand import Event, Hand
@@ -58,7 +59,7 @@ class FreeHands:
         self._activity.update(pixels, seconds, [hand.box for hand in self._hands if hand.id])
         for hand in self._hands:
             hand.follow(pixels, self._activity, time, seconds)
-        self._settle()
+        self._settle(self._activity, seconds)
         taken = [hand.box for hand in self._hands if not hand.colour.hidden]
         for blob in seeds_of(pixels, self._activity, taken)[: _MOST - len(self._hands)]:
             self._hands.append(FreeHand(pixels, blob, time, seconds, self._limits, self._sense))
@@ -69,12 +70,10 @@ class FreeHands:
             self._collect(hand)
         self._hands = []
 
-    def _settle(self) -> None:
-        kept: list[FreeHand] = []
-        for hand in sorted(self._hands, key=lambda hand: (not hand.id, -hand.travelled)):
-            if any(_same(hand, other) for other in kept):
-                continue
-            if hand.confirmed and not hand.id:
+    def _settle(self, activity: Activity, seconds: float) -> None:
+        kept = []
+        for hand in one_to_an_arm(self._hands, activity, self._time, seconds):
+            if hand.confirmed and not hand.id and not hand.trailing:
                 hand.id = next(self._ids)
             patience = _IDLE_FOR if hand.id else _HIDDEN_FOR
             lost = self._time - hand.seen > _HIDDEN_FOR or self._time - hand.moved > patience
@@ -87,6 +86,7 @@ class FreeHands:
 
     def _collect(self, hand: FreeHand) -> None:
         if hand.id:
+            hand.verdicts = [] if hand.verdicts and is_outdone(hand, self._hands) else hand.verdicts
             self._events += [Event(self._report(hand), *verdict) for verdict in hand.verdicts]
             hand.verdicts.clear()
 
@@ -95,8 +95,3 @@ class FreeHands:
         state = labels.HIDDEN if hand.colour.hidden else labels.SEEN
         x, y = hand.place
         return Hand(hand.id, state, hand.vote.score, (x / self._gain, y / self._gain), box)
-
-
-def _same(hand: FreeHand, other: FreeHand) -> bool:
-    near = math.dist(hand.box.centre, other.box.centre) < 1.2 * max(hand.width, other.width)
-    return near and not hand.colour.hidden and not other.colour.hidden

@@ -23,9 +23,12 @@ SWIPES = {
 _RAISED = 0.25
 """Metres above its resting height from which a hand is raised."""
 _LONGEST_SWIPE = 1.5
+_FREER = 1.25
+"""A free hand drifts sideways as it rises or falls, so its swipe must be so much longer."""
 _LEAST_RADIUS, _FREE, _LARGEST_RADIUS = 0.05, 0.1, 0.7
 """On a wall; for a free hand, which wanders more; and for any."""
-_LEAST_SWEEP, _CLOSED = math.radians(150), math.radians(300)
+_LEAST_SWEEP, _SWUNG, _CLOSED = map(math.radians, (150, 210, 300))
+"""Of an arc; of one that runs on from or into rest; and of one that is so at both ends."""
 _TRIMS = (0.0, 0.08, 0.16, 0.24)
 """Shares of a path that may lead into a circle, or out of it."""
 _BUMP = 0.1
@@ -37,7 +40,7 @@ class Limits:
 
     shortest: float = 0.25
     """The shortest swipe, in metres."""
-    reach: float = 0.55
+    reach: float = 0.45
     """The shortest sideways swipe of a free hand, as a share of how high it was raised."""
     slant: float = 0.5
     roughness: float = 0.16
@@ -60,8 +63,10 @@ def read_circle(path: Array, rest: float | None, limits: Limits, sweep: float) -
     else:
         # Raising and lowering the arm make most of a loop out of any swipe.
         heights = path[:, 1] - rest
+        sweep = max(sweep, _SWUNG) if min(heights[0], heights[-1]) < _RAISED else sweep
         arcs = _round_arcs(_above(path, heights, _between_tops(heights)), sweep, _FREE, limits)
-        arcs += _round_arcs(_above(path, heights, _RAISED), max(sweep, _CLOSED), _FREE, limits)
+        loops = _round_arcs(_above(path, heights, _RAISED), max(sweep, _CLOSED), _FREE, limits)
+        arcs += [loop for loop in loops if loop.roughness < limits.roughness / 2]
     if not arcs:
         return None
     best = max(arcs, key=lambda arc: abs(arc.sweep))
@@ -113,13 +118,15 @@ def _read_swipe(path: Array, rest: float | None, limits: Limits) -> Verdict | No
     longest = max(run.length for run in runs)
     major = [run for run in runs if run.length > 0.5 * longest]
     # The stroke may have a wind-up and a return. More is a wave, and a turn is a drawing.
-    swipe = next(run for run in major if run.length > 0.75 * longest)
-    before = next(index for index, run in enumerate(major) if run is swipe)
+    # A wind-up still climbs, so that counts against it.
+    worths = [run.length * (1 - from_rest * min(run.slant, 1)) for run in major]
+    before = next(index for index, worth in enumerate(worths) if worth >= 0.75 * max(worths))
+    swipe = major[before]
     if before > from_rest or len(major) > before + 2 or any(r.axis != swipe.axis for r in major):
         return None
     shortest = limits.shortest
     if rest is not None and swipe.axis == 0:
-        shortest = max(shortest, limits.reach * (top - rest))
+        shortest = max(_FREER * shortest, limits.reach * (top - rest))
     elif rest is not None and (from_rest or to_rest):
         return None
     if not shortest <= swipe.length <= _LONGEST_SWIPE or swipe.slant > limits.slant:

@@ -57,11 +57,11 @@ class Scanner:
         # A beam at an edge of the background meets now one side of it and now the other.
         nearest = minimum_filter1d(self._background, 3)
         before = ranges < nearest - _MARGIN - 0.005 * np.minimum(nearest, 20)
-        self._before, self._ranges = self._ranges, ranges
+        self._ranges = ranges
         self._adapt(self._background, ranges, before, seconds)
         return self._regions(ranges, before)
 
-    def clearness(self, place: Array, doubt: float, earlier: bool = False) -> float:
+    def clearness(self, place: Array, doubt: float) -> float:
         """How surely a finger within `doubt` of there would have been seen, from 0 to 1."""
         reach, step = math.hypot(*place), self._step
         if self.learning or not 0.01 < reach < self._max_range:
@@ -72,9 +72,7 @@ class Scanner:
         middle, half = round(turn / abs(step)), math.ceil(doubt / reach / abs(step))
         if middle >= len(self._angles):
             return 0.0
-        ranges = (self._before if earlier else self._ranges)[
-            max(middle - half, 0) : middle + half + 1
-        ]
+        ranges = self._ranges[max(middle - half, 0) : middle + half + 1]
         return 0.0 if ranges.min() < reach + _GAP else min(_FINGER / (reach * abs(step)), 1.0)
 
     def _on_grid(self, scan: Scan, time: float) -> Array:
@@ -104,7 +102,7 @@ class Scanner:
         self._first.append(ranges)
         if len(self._first) >= _FEWEST_SCANS and time - self._began >= _LEARNING:
             self._background = np.quantile(self._first, 0.25, axis=0, method="lower")
-            self._ranges = self._before = ranges
+            self._ranges = ranges
             self._nearer, self._farther = np.zeros((2, len(ranges)))
             self._first = []
 

@@ -44,7 +44,7 @@ class Spotter:
         self._lows: deque[_Sample] = deque()
         """The lowest sample in memory, then the lowest since, and so on."""
         self._began: float | None = None
-        self._circled = False
+        self._spent = False
         self._unchecked = 0.0
         self._swipe = ("", -math.inf)
 
@@ -68,8 +68,8 @@ class Spotter:
 
     def end(self) -> Verdict | None:
         """Reads what there is: the hand has paused, left the wall or gone."""
-        began, circled, verdict = self._began, self._circled, None
-        if began is not None and not circled:
+        began, spent, verdict = self._began, self._spent, None
+        if began is not None and not spent:
             verdict = read_phrase(self._path(), self._rest(), self._limits)
             last, ended = self._swipe
             if verdict and verdict.name == _OPPOSITE.get(last) and began - ended < _RETURN:
@@ -77,14 +77,18 @@ class Spotter:
             elif verdict:
                 self._swipe = (verdict.name, self._samples[-1].time)
         self._samples.clear()
-        self._began, self._circled = None, False
+        self._began, self._spent = None, False
         return verdict
+
+    def spoil(self) -> None:
+        """The present phrase is no gesture."""
+        self._spent = True
 
     def _lap(self) -> Verdict | None:
         self._unchecked = 0.0
         verdict = read_circle(self._path(), self._rest(), self._limits, 0.97 * math.tau)
         if verdict:
-            self._samples, self._circled = deque([self._samples[-1]]), True
+            self._samples, self._spent = deque([self._samples[-1]]), True
         return verdict
 
     def _is_lowered(self, recent: list[_Sample]) -> bool:

@@ -16,6 +16,8 @@ STEP = 0.02
 _SMOOTHING = 3
 _KINK = 3
 """So many steps in another direction do not end a run."""
+_DETOUR = 0.25
+"""Nor does so short a run between two of one direction, as a share of those."""
 
 
 class Run(NamedTuple):
@@ -73,6 +75,10 @@ def runs_of(path: Array) -> list[Run]:
         elif last - first > _KINK:
             runs.append(Run(*heading, path[first], path[last]))
         first = last
+        if len(runs) > 2 and runs[-3][:2] == runs[-1][:2]:
+            before, detour, after = runs[-3:]
+            if detour.length < _DETOUR * (before.length + after.length):
+                runs[-3:] = [before._replace(end=after.end)]
     return runs
 
 

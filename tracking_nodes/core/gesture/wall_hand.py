@@ -10,6 +10,7 @@ from tracking_nodes.core.geometry.moving_point import MovingPoint
 from tracking_nodes.core.gesture import labels
 from tracking_nodes.core.gesture.hand import PALM
 from tracking_nodes.core.gesture.phrases import Limits, Verdict
+from tracking_nodes.core.gesture.scanner import Region
 from tracking_nodes.core.gesture.spotter import Spotter
 from tracking_nodes.core.gesture.vote import Vote
 from tracking_nodes.core.gesture.wall_layout import WallCamera
@@ -22,7 +23,7 @@ _CAMERA_ERROR = 0.02
 _BRAKING = 0.7
 _SEEN_FOR = 0.15
 """Seconds for which a picture's word holds."""
-_OFFSET_RATE = 0.3
+_OFFSET_RATE = _WIDTH_RATE = 0.3
 _TRUSTED = 3
 """Pictures in a row that must agree with the scanner before the camera may stand in for it."""
 
@@ -30,7 +31,8 @@ _TRUSTED = 3
 class WallHand:
     """Places are in the wall's frame. Times are seconds."""
 
-    def __init__(self, place: Array, error: float, time: float, limits: Limits) -> None:
+    def __init__(self, region: Region, time: float, limits: Limits) -> None:
+        place, error = region.centre, region.error
         self.id = ""
         self.vote = Vote(_PATIENCE)
         self.motion = MovingPoint(place, error, _FIRST_SPEED, _AGILITY)
@@ -39,8 +41,11 @@ class WallHand:
         self.touching = True
         self.missed = 0.0
         """Scans that should have shown it since the last one that did."""
-        self.landed = True
-        """Whether it came into the plane from the front, as hands do and legs do not."""
+        self.width = region.width
+        self.travelled = 0.0
+        self.walking = False
+        """Whether it has shown itself to be a leg."""
+        self._origin = place
         self.verdicts: list[Verdict] = []
         self._spotter = Spotter(limits, on_wall=True)
         self._spot(self._spotter.add(time, *place))
@@ -75,8 +80,10 @@ class WallHand:
                 self.motion.brake(math.exp(-seconds / _BRAKING))
             self.time = time
 
-    def scan(self, place: Array, error: float, time: float) -> None:
-        self._measure(place, error, time)
+    def scan(self, region: Region, time: float) -> None:
+        self._measure(region.centre, region.error, time)
+        self.width += _WIDTH_RATE * (region.width - self.width)
+        self.travelled = max(self.travelled, math.dist(region.centre, self._origin))
         self.scanned, self.missed = self.time, 0.0
 
     def lift(self) -> None:
@@ -125,5 +132,5 @@ class WallHand:
             self._spot(self._spotter.add(self.time, *self.motion.place))
 
     def _spot(self, verdict: Verdict | None) -> None:
-        if verdict and self.landed:
+        if verdict:
             self.verdicts.append(verdict)

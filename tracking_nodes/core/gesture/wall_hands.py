@@ -11,6 +11,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.gesture.hand import NO_BOX, PALM, Event, Hand
+from tracking_nodes.core.gesture.legs import mark_legs
 from tracking_nodes.core.gesture.phrases import Limits
 from tracking_nodes.core.gesture.scanner import Region, Scanner
 from tracking_nodes.core.gesture.wall_hand import WallHand
@@ -55,7 +56,7 @@ class WallHands:
         for index, hand in enumerate(touching):
             if index in pairs:
                 region, cost = regions[pairs[index][0]], pairs[index][1]
-                hand.scan(region.centre, region.error, time)
+                hand.scan(region, time)
                 hand.vote.cast(region.score, self._stir(hand, region.score), cost)
                 continue
             place = (hand.place_at(time) - origin) @ turn
@@ -65,10 +66,10 @@ class WallHands:
         taken = {region for region, _ in pairs.values()}
         for index, region in enumerate(regions):
             if index not in taken and region.score and self._is_free(region):
-                hand = WallHand(region.centre, region.error, time, self._limits)
-                hand.landed = scanner.clearness((region.centre - origin) @ turn, PALM, True) > 0
+                hand = WallHand(region, time, self._limits)
                 hand.vote.cast(region.score, self._stir(hand, region.score))
                 self._hands.append(hand)
+        mark_legs(self._hands)
         self._settle()
 
     def look(self, pixels: Array, camera: WallCamera, time: float) -> None:
@@ -115,7 +116,8 @@ class WallHands:
             if hand.vote.won and not hand.id:
                 self._name(hand)
             if hand.id:
-                self._events += [Event(self._report(hand), *one) for one in hand.verdicts]
+                verdicts = [] if hand.walking else hand.verdicts
+                self._events += [Event(self._report(hand), *verdict) for verdict in verdicts]
                 hand.verdicts.clear()
         self._hands = [hand for hand in self._hands if _lives(hand)]
 

@@ -19,6 +19,7 @@ _FARTHEST = 5.0
 """The search radius at most, in sides."""
 _SURROUND = 0.7
 _SHIFTS = 2
+_DULL = 0.15
 _COLOUR_RATE, _SIZE_RATE = 0.05, 0.1
 _SMALLEST = 4.0
 _BRAKING = 0.7
@@ -69,6 +70,11 @@ class Camshift:
         """Takes another sensor's word for where the target is now."""
         self.motion.update(centre, 0.1 * self.side)
 
+    def move(self, centre: Array) -> None:
+        """On to another part of the same thing."""
+        self.motion.shift(centre - self.centre)
+        self.centre = centre
+
     def predict(self, seconds: float) -> None:
         self.motion.agility = self._agility * self.side
         self.motion.predict(seconds)
@@ -82,10 +88,13 @@ class Camshift:
         middle = (len(patch.bins) - 1) / 2
         chances = likelihood(self.model, histogram(patch.bins))[patch.bins]
         if interest is not None:
-            chances *= _warp(interest, patch.image_from_patch, len(chances))
+            interest = _warp(interest, patch.image_from_patch, len(chances))
+            chances *= interest
         place = _shift(chances, _best_start(chances, middle, (doubt + 0.5) * _SIDE))
         inside = _hump(chances, place)
         self.distance = distance(self.model, histogram(patch.bins, inside))
+        if interest is not None and np.average(interest, weights=inside) < _DULL:
+            self.distance = 1.0
         weight = min(max((self.distance - _CLEAR) / (_HIDDEN - _CLEAR), 0.0), 1.0)
         found = patch.in_image(place)
         self.centre = weight * predicted + (1 - weight) * found

@@ -7,32 +7,26 @@ scatter greys, whose hue is noise.
 import math
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
+from tracking_nodes.core.drawing import canvas_of
 
 _DISC, _VALUES = 24, 8
-_SHAPE = (_VALUES, _DISC, _DISC)
-_SIZE = math.prod(_SHAPE)
+_SIZE = _VALUES * _DISC * _DISC
 _DARK = 30
 """Added to the value that saturation is a share of, because the noise of dark pixels is not."""
 
 
 def colour_bins(pixels: Array) -> Array:
     """Each pixel's bin. The image is 8-bit, grey or BGR."""
-    return _bins(
-        np.array(np.broadcast_to(np.atleast_3d(pixels), (*pixels.shape[:2], 3)), order="C")
-    )
+    return _bins(canvas_of(pixels))
 
 
 def histogram(bins: Array, weights: Array | None = None) -> Array:
     """Smoothed, so that a change of light moves a colour and does not lose it. It sums to 1."""
     counts = np.bincount(bins.ravel(), None if weights is None else weights.ravel(), _SIZE)
-    smooth = gaussian_filter(
-        counts.astype(np.float32).reshape(_SHAPE), (0.7, 0.55, 0.55), truncate=2
-    )
-    return smooth.ravel() / max(float(smooth.sum()), 1e-9)
+    return _smoothed(counts.astype(np.float32))
 
 
 def likelihood(model: Array, background: Array) -> Array:
@@ -59,3 +53,18 @@ def _bins(pixels: Array) -> Array:
             level = int(math.sqrt(value / 256) * _VALUES)
             bins[row, column] = (level * _DISC + down) * _DISC + across
     return bins
+
+
+@kernel
+def _smoothed(counts: Array) -> Array:
+    """Most bins are empty, so each full one is spread over its neighbours."""
+    smooth = np.zeros_like(counts)
+    for index in np.nonzero(counts)[0]:
+        level, down, across = index // _DISC**2, index // _DISC % _DISC, index % _DISC
+        for k in range(max(level - 1, 0), min(level + 2, _VALUES)):
+            for j in range(max(down - 1, 0), min(down + 2, _DISC)):
+                for i in range(max(across - 1, 0), min(across + 2, _DISC)):
+                    share = (1 if k == level else 0.36) * (1 if j == down else 0.19)
+                    share *= 1 if i == across else 0.19
+                    smooth[(k * _DISC + j) * _DISC + i] += share * counts[index]
+    return smooth / np.float32(max(smooth.sum(), 1e-9))
