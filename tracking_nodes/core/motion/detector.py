@@ -1,5 +1,6 @@
 """The `motion_detector` capability: what moves in the scene, whatever the camera does."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import cv2
@@ -15,7 +16,7 @@ from tracking_nodes.core.motion.frames import Frame, FrameMaker
 from tracking_nodes.core.motion.method import Method
 from tracking_nodes.core.motion.movers import Movers
 from tracking_nodes.core.motion.parallax import Parallax
-from tracking_nodes.core.motion.parameters import METHODS, MotionParameters
+from tracking_nodes.core.motion.parameters import MotionParameters
 from tracking_nodes.core.motion.regions import find_regions, mask_of
 from tracking_nodes.core.motion.result import Motion, View
 from tracking_nodes.core.stamps import SECOND
@@ -25,10 +26,16 @@ from tracking_nodes.core.stream.readings import Detection, Image
 
 LABEL = "motion"
 
-_KINDS = dict(zip(METHODS, (BackgroundModel, TwoFrame, ThreeFrame, Flow), strict=True))
+_METHODS: dict[str, Callable[[Frame, MotionParameters], Method]] = {
+    "background": BackgroundModel,
+    "two_frame": TwoFrame,
+    "three_frame": ThreeFrame,
+    "flow": Flow,
+}
 _MOST = 0.6
 """If more of the picture than this has changed, it shows another scene."""
 _LONGEST_STEP = 0.5
+"""Seconds. A longer gap between images says nothing about how long a thing has rested."""
 
 
 @dataclass
@@ -89,8 +96,8 @@ class MotionDetector(Capability[Motion]):
             Detection(Box(*np.multiply(one.box, scale).tolist()), one.score, LABEL, str(one.id))
             for one in self._movers.update(regions, camera.matrix)
         )
-        moving = View.TRAVELLING if scene.parallax.present else View.MOVING
-        view = View.STILL if camera.now_from_before is None else moving
+        view = View.STILL if camera.now_from_before is None else View.MOVING
+        view = View.TRAVELLING if scene.parallax.present else view
         return Motion(image.stamp, image.frame, (width, height), scene.mask, found, view)
 
     def findings(self) -> list[Finding]:
@@ -110,7 +117,7 @@ class MotionDetector(Capability[Motion]):
             detector.detect(Image(stamp, "", pixels))
 
     def _start(self, image: Image, frame: Frame) -> Motion:
-        method = _KINDS[self.parameters.method](frame, self.parameters)
+        method = _METHODS[self.parameters.method](frame, self.parameters)
         self._scene = _Scene(method, relief(frame.grey), np.zeros_like(frame.grey), image.stamp)
         self._movers.update([], np.eye(3))
         return self._nothing(image, frame, View.NEW)

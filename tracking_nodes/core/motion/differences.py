@@ -68,10 +68,10 @@ class TwoFrame(Method):
     def _evidence(self, frame: Frame, threshold: float) -> Array:
         found = [earlier.difference(frame, threshold) for earlier in self._earlier]
         difference = np.minimum.reduce([one[0] for one in found])
-        # Otsu splits pure noise too, hence the floor. Its level marks the sure pixels.
+        # Otsu splits pure noise too, hence the floor. Its level is that of a strong edge.
         otsu = cv2.threshold(difference, 0, 255, cv2.THRESH_OTSU)[0]
-        level = max(otsu / 2, *(one[2] for one in found))
-        return cv2.convertScaleAbs(difference, alpha=CHANGED / level)
+        level = max(otsu / 3, *(one[2] for one in found))
+        return cv2.convertScaleAbs(_closed(difference), alpha=CHANGED / level)
 
 
 class ThreeFrame(TwoFrame):
@@ -94,8 +94,12 @@ class Flow(TwoFrame):
         flow = self._flow.calc(*(np.pad(one, pad, "edge") for one in pair), None)
         speed = cv2.magnitude(*cv2.split(flow))[: frame.size[1], : frame.size[0]]
         # Flow is arbitrary on plain surfaces, and spills over edges: the picture must change too.
-        change = cv2.morphologyEx(difference, cv2.MORPH_CLOSE, np.ones((11, 11), np.uint8))
         return cv2.min(
             cv2.convertScaleAbs(speed, alpha=CHANGED / _SLOWEST),
-            cv2.convertScaleAbs(change, alpha=CHANGED / level),
+            cv2.convertScaleAbs(_closed(difference), alpha=CHANGED / level),
         )
+
+
+def _closed(difference: Array) -> Array:
+    """Only a mover's edges change from frame to frame. This joins them."""
+    return cv2.morphologyEx(difference, cv2.MORPH_CLOSE, np.ones((13, 13), np.uint8))

@@ -36,7 +36,7 @@ def _relit(present: Array, background: Array, changed: Array) -> Array:
     kept = alike & (unevenness < 0.2 * pattern) & (pattern > 0.03**2)
     # Windows that straddle a shadow's edge are uneven, so the inside speaks for them.
     kept = cv2.morphologyEx(kept.view(np.uint8), cv2.MORPH_OPEN, _SQUARE)
-    near = cv2.dilate(kept, np.ones((13, 13), np.uint8)) > 0
+    near = cv2.dilate(kept, np.ones((17, 17), np.uint8)) > 0
     # A plain surface has no pattern to keep. There, a thing has a sharp outline and light has not.
     soft = (depth + tint < _FAINT) & (unevenness + _variance(tint) < 0.03**2)
     return (alike & near) | (changed & soft)

@@ -4,15 +4,13 @@ from abc import ABC, abstractmethod
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.motion.frames import Frame
-from tracking_nodes.core.motion.parameters import MotionParameters
 
 CHANGED = 32
 """The evidence of a pixel that is just at its threshold. Twice the change gives twice this."""
 
 
 class Method(ABC):
-    @abstractmethod
-    def __init__(self, first: Frame, parameters: MotionParameters) -> None: ...
+    """Made from the first frame and the parameters."""
 
     @abstractmethod
     def compare(self, frame: Frame, now_from_before: Array | None, threshold: float) -> Array:

@@ -17,20 +17,16 @@ _SHARE = 0.2
 _ONE_WAY = 0.5
 _MEMORY = 0.25
 _STRAYS = 0.35
+_ROUND = 0.15
 _TRIES = 48
 
 
 class Parallax:
     def __init__(self) -> None:
+        self.present = False
         self._share = 0.0
         self._drift = np.zeros((4, 2))
         self._travel = 0.0
-
-    @property
-    def present(self) -> bool:
-        """Shake is no travel, though a rolling shutter makes it look so: it has no direction."""
-        drift = float(np.linalg.norm(self._drift))
-        return self._share > _SHARE and drift > _ONE_WAY * self._travel
 
     def movers(
         self, regions: list[Region], camera: CameraMotion, before: Array, now: Array, known: Array
@@ -44,7 +40,12 @@ class Parallax:
         self._drift += _MEMORY / 2 * (step - self._drift)
         self._travel += _MEMORY / 2 * (float(np.linalg.norm(step)) - self._travel)
         if camera.now_from_before is None:
+            shift = np.linalg.norm(camera.now - camera.before, axis=1)
+            if self.present and len(shift) and np.median(shift) > 1:
+                # It travels on, too fast for any one homography, so nothing can be told.
+                return []
             self._share *= 1 - _MEMORY
+            self.present &= self._share > _SHARE / 2
             return regions
         mask = mask_of(regions, now.shape)
         expected = moved(camera.before, camera.matrix)
@@ -52,9 +53,12 @@ class Parallax:
         epipole, shows = _find_epipole(expected, camera.now)
         free = mask[y, x] == 0
         self._share += _MEMORY * (shows[free].sum() / max(free.sum(), 1) - self._share)
+        # A rolling shutter makes shake look like parallax, but shake leads nowhere.
+        onward = float(np.linalg.norm(self._drift)) > _ONE_WAY * self._travel
+        self.present = onward and self._share > (_SHARE / 2 if self.present else _SHARE)
         if not self.present or epipole is None:
             return regions
-        shares = [_STRAYS / 3 if _covered(one, known) else _STRAYS for one in regions]
+        shares = [_STRAYS / 2 if _covered(one, known) else _STRAYS for one in regions]
         return [
             one
             for one, share in zip(regions, shares, strict=True)
@@ -90,10 +94,14 @@ def _strays(
     x, y, w, h = map(int, region.box)
     inside = np.zeros((h, w), np.uint8)
     cv2.drawContours(inside, [region.outline], -1, 1, cv2.FILLED, offset=(-x, -y))
-    points = cv2.goodFeaturesToTrack(now[y : y + h, x : x + w], 30, 0.1, 4, mask=inside)
-    if points is None:
+    patch = now[y : y + h, x : x + w]
+    # A point on a straight edge slides along it, and so seems to stray.
+    eigen = cv2.cornerEigenValsAndVecs(patch, 11, 3)
+    inside &= eigen[..., :2].min(axis=2) > _ROUND * eigen[..., :2].max(axis=2)
+    corners = cv2.goodFeaturesToTrack(patch, 30, 0.1, 4, mask=inside)
+    if corners is None:
         return False
-    points = points.reshape(-1, 2) + np.array((x, y), np.float32)
+    points = corners.reshape(-1, 2) + np.array((x, y), np.float32)
     earlier, found = track(now, before, points, 3)
     expected = moved(earlier, camera.matrix)
     allowed = _SLIP + 0.15 * np.linalg.norm(points - expected, axis=1)
@@ -101,7 +109,7 @@ def _strays(
     # Near scenery sweeps through the picture. What keeps its place travels with the camera.
     swept = np.linalg.norm(expected - earlier, axis=1)
     astray |= np.linalg.norm(points - earlier, axis=1) < 0.6 * swept - _SLIP
-    return np.count_nonzero(found & astray) >= max(3, share * found.sum())
+    return int(np.sum(found & astray)) >= max(3, share * int(found.sum()))
 
 
 def _off_line(epipoles: Array, expected: Array, found: Array) -> Array:

@@ -35,7 +35,7 @@ def find_regions(evidence: Array, smallest: float) -> list[Region]:
         inside = np.zeros((h, w), np.uint8)
         cv2.drawContours(inside, [outline], -1, 1, cv2.FILLED, offset=(-x, -y))
         values = evidence[y : y + h, x : x + w][inside > 0]
-        sure = np.count_nonzero(values >= _SURE) / max(np.count_nonzero(values >= CHANGED), 1)
+        sure = int(np.sum(values >= _SURE)) / max(int(np.sum(values >= CHANGED)), 1)
         if len(values) >= smallest and sure >= _SURE_SHARE:
             regions.append(Region(outline, Box(x, y, w, h), min(0.3 + 1.4 * sure, 1.0)))
     return regions
