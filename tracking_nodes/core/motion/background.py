@@ -37,6 +37,7 @@ class BackgroundModel(Method):
         self._floor = parameters.threshold
         self._count = 0
         self._unrest = 0.0
+        """1 when the camera has just moved, fading to 0."""
         self.learn(first, np.zeros_like(first.grey), 1 / 30)
 
     def compare(self, frame: Frame, now_from_before: Array | None, threshold: float) -> Array:
@@ -49,6 +50,7 @@ class BackgroundModel(Method):
         if self._parameters.compensate and (self._unrest > 0.5 or self._count % 8 == 0):
             self._settle(frame)
         mean = self._match_exposure(threshold)
+        # Blur and imperfect alignment show most at edges.
         edges = cv2.morphologyEx(_grey(mean), cv2.MORPH_GRADIENT, _SQUARE)
         slack = cv2.convertScaleAbs(edges, alpha=0.1 + 0.4 * self._unrest)
         evidence = samples.compare(
@@ -118,7 +120,7 @@ class BackgroundModel(Method):
         exposure = match_exposure(mean, self._colour, self._known() & (self._moving == 0))
         self._floor = max(threshold, _SIGMAS * exposure.noise)
         if exposure.table is not None:
-            # What was burnt out, or black, may look like anything at another exposure.
+            # What was burnt out may be any brightness at a shorter exposure.
             after = cv2.LUT(mean, exposure.table)
             clipped = ((mean > 250) & (self._colour > after)).any(axis=2)
             self._state[samples.AGE][clipped] = 0

@@ -17,6 +17,7 @@ _SHARE = 0.2
 _ONE_WAY = 0.5
 _MEMORY = 0.25
 _STRAYS = 0.35
+"""The share of a region's corners that must move as no fixed thing would."""
 _ROUND = 0.15
 _TRIES = 48
 
