@@ -22,9 +22,8 @@ def test_lock_step_equals_replay_and_starts_the_tracker(graph, cli, tmp_path):
 
     graph.status("motion_detector")
     graph.status("tracker")
-    player = graph.start_node(
-        "player", "-p", f"source:={video}", "-p", "lock_step:=true", "-p", "rate:=0"
-    )
+    rules = f"source:={video}", "lock_step:=true", "rate:=0", "wait_for:=[motion_detector,tracker]"
+    player = graph.start_node("player", *(word for rule in rules for word in ("-p", rule)))
     graph.until(lambda: player.poll() == 0 and len(found) == len(targets) == COUNT)
     live = [(boxes.stamp, one) for boxes in map(read_boxes, found) for one in boxes.detections]
     assert len(live) > COUNT / 2
