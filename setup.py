@@ -5,7 +5,17 @@ from xml.etree import ElementTree
 from setuptools import find_packages, setup
 
 NAME = "tracking_nodes"
-NODES = ["fusion", "loop_closure", "player", "tf_tree", "tracker", "visual_odometry"]
+NODES = [
+    "fusion",
+    "gesture",
+    "loop_closure",
+    "motion_detector",
+    "player",
+    "tf_tree",
+    "touch",
+    "tracker",
+    "visual_odometry",
+]
 
 # `colcon build --symlink-install` runs this file through a link in another folder.
 source = Path(__file__).resolve().parent
@@ -27,7 +37,7 @@ setup(
         *((f"share/{NAME}/{name}", glob(f"{name}/*")) for name in ("config", "launch", "rviz")),
     ],
     install_requires=[*libraries, "numpy>=1.26", "opencv-python-headless>=4.6"],
-    extras_require={"test": ["pytest"]},
+    extras_require={"mouse": ["pynput>=1.7"], "test": ["pytest"]},
     entry_points={
         "console_scripts": [
             f"tracking-nodes = {NAME}.cli.main:main",

@@ -50,6 +50,8 @@ def run(options: Namespace) -> int:
 def _cells(status: Status, recording: Source) -> list[object]:
     inputs = CAPABILITIES[status.node].CAPABILITY.INPUTS
     names = (status.values.get(f"{one.name}.topic") for one in inputs if one.role is Role.TRIGGER)
-    topic = next((recording.topics[name] for name in names if name in recording.topics), None)
+    counts = [recording.topics[name].count for name in names if name in recording.topics]
+    # Triggers that are required stand in for each other, and only the first is used.
+    sent = sum(counts[:1] if inputs[0].required else counts)
     figures = (status.values[key] for key in ("frames", "dropped", "cpu_ms_mean", "cpu_ms_p95"))
-    return [status.node, topic.count if topic else "-", *figures]
+    return [status.node, sent or "-", *figures]

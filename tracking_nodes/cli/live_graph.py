@@ -26,14 +26,17 @@ class LiveNodes:
             node: graph.start_node(node, *common) for node in nodes
         }
 
-    def play(self, recording: Source) -> None:
-        """Returns when the nodes have counted the last frames."""
+    def await_start(self) -> None:
         # Hearing from the nodes shows that they know this listener, so no early result is missed.
         with progress("Starting the nodes"):
             if not self._graph.wait(self._all_reported, _PATIENCE):
                 raise ExpectedError(
                     "the nodes cannot be heard over DDS; is the loopback interface up?"
                 )
+
+    def play(self, recording: Source) -> None:
+        """Returns when the nodes have counted the last frames."""
+        self.await_start()
         seconds = (recording.end - recording.start) / SECOND
         player = self._processes["player"] = self._graph.start_node(
             "player", "-p", f"source:={recording.name}", "-p", f"wait_for:={self._nodes}"

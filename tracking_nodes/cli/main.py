@@ -13,7 +13,7 @@ INTERRUPTED = 130
 
 _SOURCE = (
     "a ROS 2 or ROS 1 bag, a video, a folder of images, a TUM, KITTI or EuRoC folder, "
-    "sim:room, sim:ring, sim:twins or sim:chessboard"
+    "sim:room, sim:ring, sim:twins, sim:chessboard or sim:wall"
 )
 
 
@@ -113,6 +113,23 @@ def _add_calibrations(calibrate: argparse.ArgumentParser) -> None:
         help="set one parameter, such as calibrate.camera_info.file:=camera.yaml",
     )
 
+    screen = kinds.add_parser("screen", help="from a finger held on each of its corners")
+    screen.add_argument(
+        "source", nargs="?", help="a recording of scans or hands, or sim:wall; default: live"
+    )
+    screen.add_argument("--out", type=Path, metavar="FILE", help="default: the one touch reads")
+    screen.add_argument("--overwrite", action="store_true", help="replace FILE if it exists")
+    screen.add_argument("--node", default="touch", metavar="NAME", help="live: with its namespace")
+    screen.add_argument(
+        "-r",
+        dest="remaps",
+        action="append",
+        default=[],
+        metavar="INPUT:=TOPIC",
+        help="choose the topic of gesture/hands, or of scan and scan2",
+    )
+    _add_parameters(screen)
+
 
 def _add_suites(bench: argparse.ArgumentParser) -> None:
     suites = bench.add_subparsers(dest="suite", required=True)
@@ -132,6 +149,22 @@ def _add_suites(bench: argparse.ArgumentParser) -> None:
     fusion = suites.add_parser("fusion", help="its objects against labels, and beside Open3D")
     fusion.add_argument("data", nargs="+", metavar="DATA_DIR", help="holds KITTI raw drives")
 
+    motion = suites.add_parser("motion", help="motion_detector beside OpenCV's MOG2 and KNN")
+    motion.add_argument("data", type=Path, metavar="DATA_DIR", help="holds CDnet sequences")
+    _add_parameters(motion)
+
+    gesture = suites.add_parser(
+        "gesture", help="gesture and touch, on real people and at a simulated wall"
+    )
+    gesture.add_argument(
+        "data", type=Path, metavar="DATA_DIR", help="holds clips/ and hand_paths.csv.gz"
+    )
+    gesture.add_argument("--walking", metavar="BAG", help="scans of people who only walk")
+    gesture.add_argument(
+        "--parts", type=_names, help="of people, wall, occlusion, touch and latency; default: all"
+    )
+    gesture.add_argument("--trials", type=_count, default=100, help="of each kind (100)")
+
     live = suites.add_parser("live", help="whether real nodes keep up with a source, over DDS")
     live.add_argument("source", help=_SOURCE)
     _add_nodes(live)
@@ -147,7 +180,10 @@ def _add_suites(bench: argparse.ArgumentParser) -> None:
 
 
 def _add_nodes(parser: argparse.ArgumentParser) -> None:
-    nodes = "of tracker, fusion, visual_odometry, loop_closure and tf_tree"
+    nodes = (
+        "of tracker, motion_detector, gesture, touch, fusion, visual_odometry, loop_closure "
+        "and tf_tree"
+    )
     parser.add_argument("--nodes", required=True, type=_names, help=nodes)
 
 

@@ -10,8 +10,16 @@ def fusion() -> int:
     return _run("fusion", "FusionNode")
 
 
+def gesture() -> int:
+    return _run("gesture", "GestureNode")
+
+
 def loop_closure() -> int:
     return _run("loop_closure", "LoopClosureNode")
+
+
+def motion_detector() -> int:
+    return _run("motion_detector", "MotionDetectorNode")
 
 
 def player() -> int:
@@ -20,6 +28,10 @@ def player() -> int:
 
 def tf_tree() -> int:
     return _run("tf_tree", "TfTreeNode")
+
+
+def touch() -> int:
+    return _run("touch", "TouchNode")
 
 
 def tracker() -> int:

@@ -14,11 +14,14 @@ from tracking_nodes.core.stream.readings import Reading, Transforms
 from tracking_nodes.messages.transforms import is_static
 from tracking_nodes.replay.chain import ReplayNode, chain
 from tracking_nodes.replay.fusion_results import FusionResults
+from tracking_nodes.replay.gesture_results import GestureResults
 from tracking_nodes.replay.loop_results import LoopResults
+from tracking_nodes.replay.motion_results import MotionResults
 from tracking_nodes.replay.odometry_results import OdometryResults
 from tracking_nodes.replay.outcome import Outcome
 from tracking_nodes.replay.results import Results
 from tracking_nodes.replay.results_folder import BAG
+from tracking_nodes.replay.touch_results import TouchResults
 from tracking_nodes.replay.tracker_results import TrackerResults
 from tracking_nodes.replay.tree_replay import TreeReplay
 from tracking_nodes.sources.playback import Playback
@@ -30,6 +33,9 @@ CAPABILITIES: dict[str, type[Results]] = {
     "visual_odometry": OdometryResults,
     "loop_closure": LoopResults,
     "fusion": FusionResults,
+    "motion_detector": MotionResults,
+    "gesture": GestureResults,
+    "touch": TouchResults,
 }
 _TREE = "tf_tree"
 

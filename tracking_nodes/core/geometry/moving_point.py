@@ -15,8 +15,8 @@ class MovingPoint:
         self.agility = agility
         self._filter = KalmanFilter(dim_x=4, dim_z=2)
         self._filter.x = np.array([*place, 0.0, 0.0])
-        self._filter.P = np.diag([error**2] * 2 + [speed**2] * 2)
         self._filter.H = np.eye(2, 4)
+        self.doubt(error, speed)
 
     @property
     def place(self) -> Array:
@@ -38,6 +38,10 @@ class MovingPoint:
 
     def update(self, place: Array, error: float) -> None:
         self._filter.update(place, R=error**2)
+
+    def doubt(self, error: float, speed: float) -> None:
+        """Makes it as unsure as at the start."""
+        self._filter.P = np.diag([error**2] * 2 + [speed**2] * 2)
 
     def shift(self, step: Array) -> None:
         """Puts it elsewhere without taking that for motion."""

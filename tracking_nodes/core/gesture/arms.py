@@ -9,8 +9,9 @@ from tracking_nodes.core.gesture.activity import Activity
 from tracking_nodes.core.gesture.free_hand import JOINED, FreeHand
 from tracking_nodes.core.tracking.colour_model import distance
 
-_ARM = 7.0
-"""Its length, in widths of the hand."""
+_ARM, _BODY = 7.0, 12.0
+"""Their reach, in widths of the hand."""
+_THINNER = 0.6
 _MOVING = 4.0
 """Widths a second."""
 _FASTER = 1.25
@@ -63,16 +64,22 @@ def one_to_an_arm(
 
 
 def is_outdone(hand: FreeHand, hands: list[FreeHand]) -> bool:
-    """Whether something within an arm's length has just moved much further."""
-    return any(
-        other.id
-        and other.effort > _FASTER * hand.effort
-        and min(
-            math.dist(*pair)
-            for pair in ((hand.origin, other.origin), (hand.box.centre, other.box.centre))
-        )
-        < _ARM * other.width
-        for other in hands
+    """Whether it is a fold or a shadow on someone whose hand is larger, or has moved further."""
+    for other in hands:
+        gaps = math.dist(hand.origin, other.origin), math.dist(hand.box.centre, other.box.centre)
+        if other.id and min(gaps) < _BODY * other.width:
+            thinner = _THINNER * other.width > hand.width and other.effort > hand.effort / 2
+            if thinner or (other.effort > _FASTER * hand.effort and not _are_peers(hand, other)):
+                return True
+    return False
+
+
+def _are_peers(hand: FreeHand, other: FreeHand) -> bool:
+    alike = distance(hand.colour.model, other.colour.model) < _SAME_COLOUR
+    return (
+        _are_two(hand, other)
+        and (alike or hand.travelled > other.travelled / 2)
+        and hand.likeness > 0.5
     )
 
 

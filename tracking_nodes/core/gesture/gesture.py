@@ -131,7 +131,9 @@ class Gesture(Capability[Gestured]):
         if self._free is None:
             placed = self._wall.hands and self._wall.hands.camera
             facing = self.parameters.camera_faces == "user" and not placed
-            self._free = FreeHands(self.parameters.limits, self._ids, facing)
+            # On a screen all sorts of things move sideways.
+            limits = replace(self.parameters.limits, raised=not facing)
+            self._free = FreeHands(limits, self._ids, facing)
             self._remarks.pop("image", None)
         self._free.look(pixels, image.stamp / SECOND)
         return self._result(image.stamp, image.frame, self._free)

@@ -20,7 +20,7 @@ SWIPES = {
 }
 """By a run's axis and sign."""
 
-_RAISED = 0.25
+RAISED = 0.25
 """Metres above its resting height from which a hand is raised."""
 _LONGEST_SWIPE = 1.5
 _FREER = 1.25
@@ -44,6 +44,8 @@ class Limits:
     """The shortest sideways swipe of a free hand, as a share of how high it was raised."""
     slant: float = 0.5
     roughness: float = 0.16
+    raised: bool = False
+    """Whether a free hand must have been seen to rise before it swipes sideways."""
 
 
 class Verdict(NamedTuple):
@@ -63,9 +65,9 @@ def read_circle(path: Array, rest: float | None, limits: Limits, sweep: float) -
     else:
         # Raising and lowering the arm make most of a loop out of any swipe.
         heights = path[:, 1] - rest
-        sweep = max(sweep, _SWUNG) if min(heights[0], heights[-1]) < _RAISED else sweep
+        sweep = max(sweep, _SWUNG) if min(heights[0], heights[-1]) < RAISED else sweep
         arcs = _round_arcs(_above(path, heights, _between_tops(heights)), sweep, _FREE, limits)
-        loops = _round_arcs(_above(path, heights, _RAISED), max(sweep, _CLOSED), _FREE, limits)
+        loops = _round_arcs(_above(path, heights, RAISED), max(sweep, _CLOSED), _FREE, limits)
         arcs += [loop for loop in loops if loop.roughness < limits.roughness / 2]
     if not arcs:
         return None
@@ -92,8 +94,8 @@ def _round_arcs(path: Array, sweep: float, radius: float, limits: Limits) -> lis
 def _between_tops(heights: Array) -> float:
     """The lowest height after the hand has risen and before it finally falls."""
     tops = find_peaks(np.pad(heights, 1, constant_values=-1), prominence=_BUMP)[0] - 1
-    first = tops[0] if heights[0] < _RAISED else 0
-    last = tops[-1] if heights[-1] < _RAISED else len(heights) - 1
+    first = tops[0] if heights[0] < RAISED else 0
+    last = tops[-1] if heights[-1] < RAISED else len(heights) - 1
     return heights[first : last + 1].min()
 
 
@@ -105,9 +107,9 @@ def _above(path: Array, heights: Array, floor: float) -> Array:
 
 def _read_swipe(path: Array, rest: float | None, limits: Limits) -> Verdict | None:
     runs = runs_of(path)
-    from_rest, to_rest = (rest is not None and y - rest < _RAISED for y in path[[0, -1], 1])
+    from_rest, to_rest = (rest is not None and y - rest < RAISED for y in path[[0, -1], 1])
     top = path[:, 1].max()
-    if rest is not None and np.ptp(path[:, 1]) > _RAISED:
+    if rest is not None and np.ptp(path[:, 1]) > RAISED:
         low = (rest + top) / 2
         while from_rest and runs and (runs[0][:2] == _UP or runs[0].start[1] < low):
             runs.pop(0)
@@ -127,6 +129,8 @@ def _read_swipe(path: Array, rest: float | None, limits: Limits) -> Verdict | No
     shortest = limits.shortest
     if rest is not None and swipe.axis == 0:
         shortest = max(_FREER * shortest, limits.reach * (top - rest))
+        if limits.raised and max(swipe.start[1], swipe.end[1]) - rest < RAISED:
+            return None
     elif rest is not None and (from_rest or to_rest):
         return None
     if not shortest <= swipe.length <= _LONGEST_SWIPE or swipe.slant > limits.slant:

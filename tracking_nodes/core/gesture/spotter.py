@@ -2,12 +2,20 @@
 
 import math
 from collections import deque
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.gesture.phrases import SWIPES, Limits, Verdict, read_circle, read_phrase
+from tracking_nodes.core.gesture.phrases import (
+    RAISED,
+    SWIPES,
+    Limits,
+    Verdict,
+    read_circle,
+    read_phrase,
+)
 from tracking_nodes.core.gesture.strokes import even
 
 _PAUSE = 0.25
@@ -111,6 +119,9 @@ class Spotter:
 
     def _remember_height(self, sample: _Sample) -> None:
         lows = self._lows
+        if lows and not self._limits.raised and (sample.y - lows[0].y) * self.scale > 2 * RAISED:
+            # Now that it is known to hang, its swinging there is no swipe.
+            self._limits = replace(self._limits, raised=True)
         while lows and lows[-1].y >= sample.y:
             lows.pop()
         lows.append(sample)

@@ -24,6 +24,8 @@ _BRAKING = 0.7
 _SEEN_FOR = 0.15
 """Seconds for which a picture's word holds."""
 _OFFSET_RATE = _WIDTH_RATE = 0.3
+_UNLIKE = 0.22
+"""By so much more than usual, what the camera finds is something else."""
 _TRUSTED = 3
 """Pictures in a row that must agree with the scanner before the camera may stand in for it."""
 
@@ -46,6 +48,7 @@ class WallHand:
         self.walking = False
         """Whether it has shown itself to be a leg."""
         self._origin = place
+        self._last_scan = place, np.zeros(2)
         self.verdicts: list[Verdict] = []
         self._spotter = Spotter(limits, on_wall=True)
         self._spot(self._spotter.add(time, *place))
@@ -53,6 +56,8 @@ class WallHand:
         self._colour_time = time
         self._offset = np.zeros(2)
         self._agreed = 0
+        self._usual = 0.0
+        """The Bhattacharyya distance while a scanner vouches for the place."""
 
     @property
     def state(self) -> str:
@@ -73,6 +78,12 @@ class WallHand:
     def place_at(self, time: float) -> Array:
         return self.motion.place + self.motion.velocity * (time - self.time)
 
+    def gap(self, place: Array, time: float) -> float:
+        """From where it may be. The camera can be fooled, so the scanners' own guess counts too."""
+        last, velocity = self._last_scan
+        coasted = last + velocity * _BRAKING * (1 - math.exp((self.scanned - time) / _BRAKING))
+        return min(math.dist(place, self.place_at(time)), math.dist(place, coasted))
+
     def advance(self, time: float) -> None:
         if (seconds := time - self.time) > 0:
             self.motion.predict(seconds)
@@ -81,7 +92,10 @@ class WallHand:
             self.time = time
 
     def scan(self, region: Region, time: float) -> None:
+        if math.dist(region.centre, self.place_at(time)) > _NEAR + 4 * self.motion.error:
+            self.motion.doubt(_WIDEST_GATE, _FIRST_SPEED)
         self._measure(region.centre, region.error, time)
+        self._last_scan = self.motion.place, self.motion.velocity
         self.width += _WIDTH_RATE * (region.width - self.width)
         self.travelled = max(self.travelled, math.dist(region.centre, self._origin))
         self.scanned, self.missed = self.time, 0.0
@@ -112,13 +126,15 @@ class WallHand:
         self._colour_time = time
         if scanned:
             colour.steer(pixel + self._offset)
-        colour.correct(pixels)
+        colour.correct(pixels, farthest=1.0 if scanned else self._usual + _UNLIKE)
         offset = colour.centre - pixel
         if scanned and np.linalg.norm(offset) > 2 * PALM * scale:
             self._agreed = 0
         elif scanned and not colour.hidden:
             self._agreed += 1
-            self._offset += max(1 / self._agreed, _OFFSET_RATE) * (offset - self._offset)
+            rate = max(1 / self._agreed, _OFFSET_RATE)
+            self._offset += rate * (offset - self._offset)
+            self._usual += rate * (colour.distance - self._usual)
         if colour.hidden or self._agreed < _TRUSTED:
             return
         self.pictured = self.time

@@ -21,8 +21,9 @@ _MOST = 40
 _MISSES = 2
 _IN_SHADOW, _IN_SIGHT = 0.8, 3.0
 """Seconds for which a hand outlives its last scan: unseen, and while the camera follows it."""
-_REMEMBERED = 0.5
-_SAME_HAND = 0.3
+_REMEMBERED = 0.8
+_SAME_HAND, _STRAY = 0.2, 0.7
+"""A new contact so near to where a hand may be is that hand: metres, and more for each second."""
 _CHANGE = 40
 """The difference between two pictures, in grey levels, that is surely motion."""
 
@@ -123,10 +124,10 @@ class WallHands:
 
     def _name(self, hand: WallHand) -> None:
         def gap(other: WallHand) -> float:
-            return math.dist(other.motion.place, hand.motion.place)
+            return other.gap(hand.motion.place, hand.time)
 
         earlier = min((h for h in self._hands if h.id and not h.touching), key=gap, default=None)
-        if earlier and gap(earlier) < _SAME_HAND:
+        if earlier and gap(earlier) < _SAME_HAND + _STRAY * min(hand.time - earlier.scanned, 0.5):
             hand.succeed(earlier)
             self._hands.remove(earlier)
         else:
@@ -154,8 +155,7 @@ def _associate(
     """By hand: its region, and a cost from 0 to 1."""
     if not hands or not regions:
         return {}
-    places, centres = [hand.place_at(time) for hand in hands], [one.centre for one in regions]
-    gaps = np.linalg.norm(np.array(places)[:, None] - np.array(centres), axis=2)
+    gaps = np.array([[hand.gap(one.centre, time) for one in regions] for hand in hands])
     gates = np.array([hand.gate(period) for hand in hands])[:, None]
     rows, columns = linear_sum_assignment(np.where(gaps < gates, gaps, gates.max()))
     pairs = zip(rows.tolist(), columns.tolist(), strict=True)

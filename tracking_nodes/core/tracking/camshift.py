@@ -81,8 +81,11 @@ class Camshift:
         if self.hidden:
             self.motion.brake(math.exp(-seconds / _BRAKING))
 
-    def correct(self, pixels: Array, interest: Array | None = None) -> None:
-        """`interest`, from 0 to 1 for each pixel, says where the target is more likely."""
+    def correct(self, pixels: Array, interest: Array | None = None, farthest: float = 1.0) -> None:
+        """`interest`, from 0 to 1 for each pixel, says where the target is more likely.
+
+        What lies past the distance `farthest` is taken for something else.
+        """
         predicted, doubt = self.motion.place, self.motion.error / self.side
         patch = self._read(pixels, predicted, 1 + min(max(3 * doubt, 1), _FARTHEST))
         middle = (len(patch.bins) - 1) / 2
@@ -93,7 +96,8 @@ class Camshift:
         place = _shift(chances, _best_start(chances, middle, (doubt + 0.5) * _SIDE))
         inside = _hump(chances, place)
         self.distance = distance(self.model, histogram(patch.bins, inside))
-        if interest is not None and np.average(interest, weights=inside) < _DULL:
+        dull = interest is not None and np.average(interest, weights=inside) < _DULL
+        if dull or self.distance > farthest:
             self.distance = 1.0
         weight = min(max((self.distance - _CLEAR) / (_HIDDEN - _CLEAR), 0.0), 1.0)
         found = patch.in_image(place)

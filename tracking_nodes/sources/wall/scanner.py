@@ -56,7 +56,7 @@ def _discs(stage: Stage, time: float, shaded: Array | None) -> list[tuple[Array,
         if shaded is not None and discs and shade.start <= time <= shade.end:
             (hand, reach), arm = discs[0], 0.045
             towards = (hand - shaded) / math.dist(hand, shaded)
-            # Half-way to the hand, so its shadow there is twice its size.
-            aside = 0.0 if shade.share == 1 else arm + reach * (0.5 - shade.share)
-            discs.append(((hand + shaded) / 2 + aside * towards[::-1] * (-1, 1), arm))
+            aside = 0.0 if shade.share == 1 else arm + reach * shade.along * (1 - 2 * shade.share)
+            place = shaded + shade.along * (hand - shaded) + aside * towards[::-1] * (-1, 1)
+            discs.append((place, arm))
     return discs

@@ -47,8 +47,11 @@ def show() -> Stage:
     return Stage([first, second], seconds=second.time + 0.3)
 
 
-def gesture_trial(name: str, seed: int) -> Stage:
-    """Swipes are 0.3 to 1 m, bowed and aslant; circles 0.2 to 0.7 m across, from 200 degrees."""
+def gesture_trial(name: str, seed: int, shaded: bool = False) -> Stage:
+    """Swipes are 0.3 to 1 m, bowed and aslant; circles 0.2 to 0.7 m across, from 200 degrees.
+
+    If `shaded`, an arm near the first scanner hides the second half of the stroke from it.
+    """
     random = np.random.default_rng([1, labels.GESTURES.index(name), seed])
     centre = (random.uniform(0.7, 2.3), random.uniform(1.4, 1.7))
     person = _someone(centre, random)
@@ -63,7 +66,9 @@ def gesture_trial(name: str, seed: int) -> Stage:
         length = size * sweep / 2
     person.draw(name, route, min(max(length / random.uniform(0.4, 1.6), 0.25), 2.5))
     person.lower()
-    return Stage([person], seconds=person.time, seed=int(random.integers(2**31)))
+    start, end, _ = person.contacts[0]
+    shades = [Shade((start + end) / 2, end, 1.0, along=0.15)] if shaded else []
+    return Stage([person], [], shades, person.time, int(random.integers(2**31)))
 
 
 class Occlusion(NamedTuple):

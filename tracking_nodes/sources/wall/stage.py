@@ -113,6 +113,8 @@ class Shade(NamedTuple):
     end: float
     share: float
     """How much of the hand it hides."""
+    along: float = 0.5
+    """Its place on the way from the scanner to the hand."""
 
 
 @dataclass
