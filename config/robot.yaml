@@ -4,10 +4,12 @@
 
 /**/tracker:
   ros__parameters:
-    algorithm: kcf
+    algorithm: auto
+    redetect: true
     # initial_box: [129, 80, 64, 78]
     detection_label: ""
     detection_score: 0.5
+    detection_targets: 1
     uncertain_below: 0.65
     lost_below: 0.45
     image:
@@ -40,6 +42,32 @@
     map_frame: map
     publish_tf: true
     post_date: 0.2
+
+/**/motion_detector:
+  ros__parameters:
+    method: background
+    compensate: true
+    threshold: 12.0
+    min_area: 0.0005
+    absorb_after: 15.0
+
+/**/gesture:
+  ros__parameters:
+    sensors: both
+    mirrored: false
+    camera_faces: user
+    scan_heading: auto
+    scan_faces: auto
+    max_range: 4.0
+    shortest_swipe: 0.25
+
+/**/touch:
+  ros__parameters:
+    screen_file: ~/.ros/tracking_nodes/screen.yaml
+    tuio: false
+    tuio_host: 127.0.0.1
+    tuio_port: 3333
+    mouse: false
 
 /**/tf_tree:
   ros__parameters:

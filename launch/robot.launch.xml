@@ -19,6 +19,11 @@
   <arg name="right_camera_info_file" default="" description="The same for the right camera."/>
   <arg name="points" default="points" description="PointCloud2 topic of a 3D LiDAR."/>
   <arg name="scan" default="scan" description="LaserScan topic, used if there are no points."/>
+  <arg name="scan2" default="scan2" description="A second scanner at a touch wall."/>
+  <arg name="mirrored" default="" description="For gesture: the picture is flipped left to right."/>
+  <arg name="screen_file" default="" description="From `tracking-nodes calibrate screen`."/>
+  <arg name="tuio" default="" description="true makes touch send TUIO 1.1 cursors."/>
+  <arg name="mouse" default="" description="true makes touch drive the X display's mouse."/>
   <arg name="initialpose" default="initialpose"
        description="Roughly where the robot is in the map."/>
   <arg name="map_file" default="" description="The map to load, if it exists, and to save."/>
@@ -29,6 +34,9 @@
   <arg name="visual_odometry" default="true" description="Run visual_odometry."/>
   <arg name="loop_closure" default="true"
        description="Run loop_closure, which needs visual_odometry."/>
+  <arg name="gesture" default="true" description="Run gesture."/>
+  <arg name="touch" default="false" description="Run touch, which needs gesture and a wall."/>
+  <arg name="motion_detector" default="false" description="Run motion_detector."/>
   <arg name="tf_tree" default="true" description="Run tf_tree."/>
 
   <group if="$(var tracker)">
@@ -48,6 +56,21 @@
   </group>
   <group if="$(var loop_closure)">
     <include file="$(find-pkg-share tracking_nodes)/launch/loop_closure.launch.xml">
+      <arg name="rviz" value="false"/>
+    </include>
+  </group>
+  <group if="$(var gesture)">
+    <include file="$(find-pkg-share tracking_nodes)/launch/gesture.launch.xml">
+      <arg name="rviz" value="false"/>
+    </include>
+  </group>
+  <group if="$(var touch)">
+    <include file="$(find-pkg-share tracking_nodes)/launch/touch.launch.xml">
+      <arg name="rviz" value="false"/>
+    </include>
+  </group>
+  <group if="$(var motion_detector)">
+    <include file="$(find-pkg-share tracking_nodes)/launch/motion_detector.launch.xml">
       <arg name="rviz" value="false"/>
     </include>
   </group>

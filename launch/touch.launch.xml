@@ -7,6 +7,7 @@
   <arg name="use_sim_time" default="false" description="Follow /clock."/>
   <arg name="rviz" default="false" description="Open RViz."/>
   <arg name="clock" default="/clock" description="The topic of simulated time."/>
+  <arg name="fixed_frame" default="laser" description="RViz's: the first scanner's frame."/>
   <arg name="gesture_hands" default="gesture/hands" description="The hands from gesture."/>
   <arg name="screen_file" default="" description="From `tracking-nodes calibrate screen`."/>
   <arg name="tuio" default="" description="true sends TUIO 1.1 cursors."/>

@@ -1,5 +1,5 @@
 <?xml version="1.0"?>
-<!-- Follows one target in a camera. An argument left empty keeps the value in params_file. -->
+<!-- Follows targets in a camera. An argument left empty keeps the value in params_file. -->
 <launch>
   <arg name="namespace" default="" description="Holds the nodes, their topics and TF."/>
   <arg name="params_file" default="$(find-pkg-share tracking_nodes)/config/robot.yaml"
@@ -9,7 +9,7 @@
   <arg name="clock" default="/clock" description="The topic of simulated time."/>
   <arg name="image" default="image" description="Image or CompressedImage topic."/>
   <arg name="detections" default="detections" description="Boxes that can start the tracker."/>
-  <arg name="initial_box" default="" description="[x,y,w,h] in the first image."/>
+  <arg name="initial_box" default="" description="[x,y,w,h] of each target in the first image."/>
 
   <node pkg="tracking_nodes" exec="tracker" name="tracker" namespace="$(var namespace)"
         output="screen">

@@ -95,9 +95,8 @@ def _walking(name: str) -> None:
         for entry in source.read(topics):
             run.take("/scan", entry.decode(Scan))
         run.finish()
-        say(
-            f"People walking: {len(run.gestures)} gestures in {source.topics[topics[0]].count} scans\n"
-        )
+        scans = source.topics[topics[0]].count
+    say(f"People walking: {len(run.gestures)} gestures in {scans} scans\n")
 
 
 def _wall(options: Namespace) -> None:
@@ -148,9 +147,8 @@ def _touch(options: Namespace) -> None:
     print_table("Simulated wall: taps, after calibration by touch", rows, columns, left=2)
     seconds = _EMPTY_SECONDS * options.trials
     with progress("Watching an empty wall"):
-        say(
-            f"{seconds:g} s of an empty wall: {touch_benchmark.presses_from_nothing(screen, seconds)} touches\n"
-        )
+        presses = touch_benchmark.presses_from_nothing(screen, seconds)
+    say(f"{seconds:g} s of an empty wall: {presses} touches\n")
 
 
 def _latency(options: Namespace) -> None:

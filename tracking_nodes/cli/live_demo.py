@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tracking_nodes.cli.live_fusion import RECORDED_POINTS, FusionListener
-from tracking_nodes.cli.live_graph import LiveNodes
+from tracking_nodes.cli.live_graph import LiveNodes, figures_of
 from tracking_nodes.cli.live_slam import LiveSlam, SlamListener, save_map
 from tracking_nodes.cli.live_tracker import RECORDED_IMAGE, collect_targets
 from tracking_nodes.core.stream.readings import Boxes
@@ -16,7 +16,6 @@ from tracking_nodes.core.visual_slam.loop_closure import LoopParameters
 from tracking_nodes.core.visual_slam.map_display import displays
 from tracking_nodes.messages.boxes import read_boxes
 from tracking_nodes.messages.convert import message_type
-from tracking_nodes.messages.diagnostics import Status
 from tracking_nodes.replay.fusion_results import FusionResults
 from tracking_nodes.replay.outcome import Outcome
 from tracking_nodes.replay.results import Results
@@ -70,7 +69,7 @@ def run_live(recording: Source, values: Mapping[str, Mapping[str, Any]], folder:
     images = recording.topics[RECORDED_IMAGE].count
     sent = dict.fromkeys(results, images) | {"loop_closure": len(heard.poses)}
     sent["fusion"] = recording.topics[RECORDED_POINTS].count
-    summary = {node: _figures(statuses[node], sent[node]) for node in results}
+    summary = {node: figures_of(statuses[node], sent[node]) for node in results}
     sections = {node: one.section() for node, one in results.items()}
     unposed = summary["visual_odometry"]["frames"] - len(heard.poses)
     states = {"tracking": len(heard.poses), "without a pose": unposed}
@@ -81,14 +80,3 @@ def run_live(recording: Source, values: Mapping[str, Mapping[str, Any]], folder:
     sections["tf_tree"] = tree_section(parents)
     notes = [f"{status.node}: {status.message}" for status in statuses.values() if status.level]
     return Outcome(values, summary, sections, results, notes)
-
-
-def _figures(status: Status, sent: int) -> dict[str, Any]:
-    frames = int(status.values["frames"])
-    counts = ("keyframes", "places", "loops", "loops_dropped")
-    return {
-        "frames": frames,
-        "dropped": sent - frames,
-        **{key: float(status.values[key]) for key in ("cpu_ms_mean", "cpu_ms_p95")},
-        **{key: int(status.values[key]) for key in counts if key in status.values},
-    }

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 from pathlib import Path
 from subprocess import Popen
+from typing import Any
 
 from tracking_nodes.cli.terminal import progress
 from tracking_nodes.core.errors import ExpectedError
@@ -66,3 +67,15 @@ class LiveNodes:
         while self._reports:
             self.statuses.update((one.node, one) for one in read_statuses(self._reports.pop(0)))
         return all(node in self.statuses for node in self._nodes)
+
+
+def figures_of(status: Status, sent: int) -> dict[str, Any]:
+    """A node's entry in the summary."""
+    frames = int(status.values["frames"])
+    counts = ("keyframes", "places", "loops", "loops_dropped")
+    return {
+        "frames": frames,
+        "dropped": sent - frames,
+        **{key: float(status.values[key]) for key in ("cpu_ms_mean", "cpu_ms_p95")},
+        **{key: int(status.values[key]) for key in counts if key in status.values},
+    }

@@ -63,9 +63,8 @@ def press_latencies(wall: Wall, screen: Screen) -> list[Latency]:
     found = []
     for arrival, message in heard:
         events = read_boxes(message)
-        if any(one.label == PRESS for one in events.detections) and (
-            tap := contact_at(wall, events.stamp)
-        ):
+        tap = contact_at(wall, events.stamp)
+        if tap and tap.meaning == "click" and any(one.label == PRESS for one in events.detections):
             delay = arrival - sent[events.stamp]
             found.append(Latency(delay, wall.time(events.stamp) - tap.start + delay))
     if not found:

@@ -38,7 +38,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     commands = parser.add_subparsers(dest="command", required=True)
 
-    demo = commands.add_parser("demo", help="follow a target round a simulated room, and map it")
+    demo = commands.add_parser("demo", help="run the nodes in a simulated room and at a touch wall")
     demo.add_argument("--live", action="store_true", help="run real nodes over DDS, on loopback")
     _add_output(demo)
 
@@ -134,8 +134,13 @@ def _add_calibrations(calibrate: argparse.ArgumentParser) -> None:
 def _add_suites(bench: argparse.ArgumentParser) -> None:
     suites = bench.add_subparsers(dest="suite", required=True)
 
-    tracking = suites.add_parser("tracking", help="the tracker beside OpenCV's CSRT")
+    tracking = suites.add_parser("tracking", help="the tracker beside OpenCV's")
     tracking.add_argument("data", type=Path, metavar="DATA_DIR")
+    tracking.add_argument(
+        "--parts", type=_names, help="of peers, papers, recovery and cost; default: all"
+    )
+    tracking.add_argument("--seed", type=_count, default=1, help="of the painted occlusions")
+    tracking.add_argument("--frames", type=_count, default=50_000, help="for the memory's growth")
     _add_parameters(tracking)
 
     slam = suites.add_parser("slam", help="visual_odometry and loop_closure against truth")

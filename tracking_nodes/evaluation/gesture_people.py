@@ -10,6 +10,8 @@ from itertools import count, product
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
+
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.gesture.free_hands import FreeHands
 from tracking_nodes.core.gesture.labels import GESTURES
@@ -83,11 +85,11 @@ def spot_clip(action: Action, limits: Limits) -> list[str]:
     with closing(Video(action.clip)) as video:
         if limits == Limits():
             return run_alone(video, ["/image"], {"mirrored": True}).gestures
-        hands = FreeHands(limits, map(str, count(1)), facing=False)
+        hands = FreeHands(limits, map(str, count(1)), facing=True)
         for entry in video.read(video.topics):
             image = entry.decode(Image)
             assert isinstance(image, Image)
-            hands.look(image.pixels, image.stamp / SECOND)
+            hands.look(cv2.flip(image.pixels, 1), image.stamp / SECOND)
     hands.finish()
     return [event.name for event in hands.take_events()]
 

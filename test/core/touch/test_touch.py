@@ -108,6 +108,12 @@ def test_outside_the_screen_is_nothing_until_the_hand_slides_in():
     assert (press.kind, press.place) == ("press", pytest.approx((0.05, 0.5)))
 
 
+def test_a_tap_that_noise_puts_just_outside_lands_on_the_edge():
+    events = Wall().play(held(1.002, 0.5, 3) + lifted())
+    assert story(events) == "press1 release1 click1"
+    assert {event.place[0] for event in events} == {1}
+
+
 def test_a_drag_that_leaves_the_screen_runs_along_its_edge_and_can_return():
     wall = Wall()
     events = wall.play(slide((0.9, 0.2), (1.3, 0.6), 9))

@@ -75,7 +75,8 @@ class Activity:
         return float(along / gain**2 / (box.w * box.h))
 
     def _window(self, box: Box) -> tuple[slice, slice]:
-        x, y, w, h = map(round, box.clipped(*self.foreground.shape[::-1]))
+        height, width = self.foreground.shape[0], self.foreground.shape[1]
+        x, y, w, h = map(round, box.clipped(width, height))
         return slice(y, y + h), slice(x, x + w)
 
 
@@ -92,14 +93,14 @@ def _compare(
 ) -> None:
     for row in range(pixels.shape[0]):
         for column in range(pixels.shape[1]):
-            change = apart = 0
+            change = apart = 0.0
             for channel in range(3):
-                value = np.int32(pixels[row, column, channel])
-                change = max(change, abs(value - np.int32(previous[row, column, channel])))
-                apart = max(apart, abs(value - np.int32(background[row, column, channel])))
+                value = float(pixels[row, column, channel])
+                change = max(change, abs(value - float(previous[row, column, channel])))
+                apart = max(apart, abs(value - float(background[row, column, channel])))
             quiet[row, column] = 0 if change > _THRESHOLD else quiet[row, column] + seconds
             if quiet[row, column] > _SETTLED:
-                apart, quiet[row, column] = 0, 0
+                apart, quiet[row, column] = 0.0, 0
                 for channel in range(3):
                     background[row, column, channel] = pixels[row, column, channel]
             foreground[row, column] = apart > _THRESHOLD

@@ -66,8 +66,10 @@ def one_to_an_arm(
 def is_outdone(hand: FreeHand, hands: list[FreeHand]) -> bool:
     """Whether it is a fold or a shadow on someone whose hand is larger, or has moved further."""
     for other in hands:
-        gaps = math.dist(hand.origin, other.origin), math.dist(hand.box.centre, other.box.centre)
-        if other.id and min(gaps) < _BODY * other.width:
+        set_out = math.dist(hand.origin, other.origin) < _BODY * other.width
+        if other.id and (
+            set_out or math.dist(hand.box.centre, other.box.centre) < _ARM / 2 * other.width
+        ):
             thinner = _THINNER * other.width > hand.width and other.effort > hand.effort / 2
             if thinner or (other.effort > _FASTER * hand.effort and not _are_peers(hand, other)):
                 return True

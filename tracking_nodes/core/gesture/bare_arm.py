@@ -31,7 +31,7 @@ class BareArm:
         known = centre[None] if before is None else before
         ends = min(ends, ends[::-1], key=lambda pair: np.linalg.norm(pair[: len(known)] - known))
         at_tip, at_tail = (
-            activity.crowding(Box.around(*end, 5 * width, 5 * width)) for end in ends
+            activity.crowding(Box.around(x, y, 5 * width, 5 * width)) for x, y in ends
         )
         self._lead = _KEPT * self._lead + _FREEDOM * (at_tail - at_tip)
         if before is not None:

@@ -11,6 +11,7 @@ from tracking_nodes.core.gesture.activity import Activity
 from tracking_nodes.core.gesture.bare_arm import BareArm
 from tracking_nodes.core.gesture.blobs import Blob, measure
 from tracking_nodes.core.gesture.hand import PALM
+from tracking_nodes.core.gesture.labels import SWIPE_LEFT, SWIPE_RIGHT
 from tracking_nodes.core.gesture.phrases import Limits, Verdict
 from tracking_nodes.core.gesture.spotter import Spotter
 from tracking_nodes.core.gesture.vote import Vote
@@ -95,9 +96,8 @@ class FreeHand:
             self.vote.cast(cost=1.0)
             return
         blob = measure(pixels, activity, colour.model, self.box.centre, self.width)
-        if (
-            tip := self._limb.tip(blob.ends if blob else None, colour.centre, self.width, activity)
-        ) is not None:
+        tip = self._limb.tip(blob.ends if blob else None, colour.centre, self.width, activity)
+        if tip is not None:
             colour.move(tip)
         self.seen, centre = time, self.box.centre
         self._trail.append((time, np.array(centre)))
@@ -111,17 +111,19 @@ class FreeHand:
         self.travelled = max(self.travelled, math.dist(centre, self.origin))
         if math.dist(centre, self._stop) > self.width:
             self._stop, self.moved = centre, time
-        if abs(shift := centre[0] - before[0]) > 0.1 * self.width and self.id:
-            weight = min(abs(shift) / self.width, 1.0)
-            kept = math.exp(-weight / _WALK)
-            self._sideways = kept * self._sideways + weight
-            self._carried = kept * self._carried + weight * (
-                activity.escort(self.box, shift) > _BODY
-            )
+        if self.id:
+            self._watch_for_a_body(activity, centre[0] - before[0])
         self._spot(time)
 
     def end(self) -> None:
         self._note(self._spotter.end())
+
+    def _watch_for_a_body(self, activity: Activity, shift: float) -> None:
+        """Someone who walks past carries their hands and face along."""
+        if (weight := min(abs(shift) / self.width, 1.0)) > 0.1:
+            kept, carried = math.exp(-weight / _WALK), activity.escort(self.box, shift) > _BODY
+            self._sideways = kept * self._sideways + weight
+            self._carried = kept * self._carried + weight * carried
 
     def _spot(self, time: float) -> None:
         self._spotter.scale = PALM / self.width
@@ -130,5 +132,6 @@ class FreeHand:
         self._note(self._spotter.add(time, *self.place))
 
     def _note(self, verdict: Verdict | None) -> None:
-        if verdict and self._carried <= self._sideways / 2:
+        walking = self._carried > self._sideways / 2
+        if verdict and not (walking and verdict.name in (SWIPE_LEFT, SWIPE_RIGHT)):
             self.verdicts.append(verdict)

@@ -15,6 +15,7 @@ from tracking_nodes.core.gesture.blobs import seeds_of
 from tracking_nodes.core.gesture.free_hand import FreeHand
 from tracking_nodes.core.gesture.hand import Event, Hand
 from tracking_nodes.core.gesture.phrases import Limits
+from tracking_nodes.core.gesture.steadiness import Steadiness
 
 _PIXELS = 480 * 360
 """The most that the working picture has."""
@@ -27,7 +28,8 @@ _GAP = 1.0
 class FreeHands:
     def __init__(self, limits: Limits, ids: Iterator[str], facing: bool) -> None:
         """`facing` says that the camera faces the user, whose right is then on its left."""
-        self._limits, self._ids, self._sense = limits, ids, -1 if facing else 1
+        self._limits, self._ids, self._facing = limits, ids, facing
+        self.steadiness = Steadiness()
         self._hands: list[FreeHand] = []
         self._events: list[Event] = []
         self._activity: Activity | None = None
@@ -53,6 +55,12 @@ class FreeHands:
         pixels = canvas_of(
             cv2.resize(image, None, fx=self._gain, fy=self._gain, interpolation=method)
         )
+        if self._facing and not fresh:
+            # One that faces a screen is fixed, and what scrolls there would pass for its turning.
+            self.steadiness.update(pixels, seconds)
+        if not self.steadiness.steady:
+            self._hands, self._activity = [], None
+            return
         if fresh or self._activity is None:
             self._activity = Activity(pixels)
             return
@@ -60,9 +68,10 @@ class FreeHands:
         for hand in self._hands:
             hand.follow(pixels, self._activity, time, seconds)
         self._settle(self._activity, seconds)
+        sense = -1 if self._facing else 1
         taken = [hand.box for hand in self._hands if not hand.colour.hidden]
         for blob in seeds_of(pixels, self._activity, taken)[: _MOST - len(self._hands)]:
-            self._hands.append(FreeHand(pixels, blob, time, seconds, self._limits, self._sense))
+            self._hands.append(FreeHand(pixels, blob, time, seconds, self._limits, sense))
 
     def finish(self) -> None:
         for hand in self._hands:

@@ -12,11 +12,11 @@ from tracking_nodes.core.arrays import Array, to_8bit
 from tracking_nodes.core.errors import DataError, TransformError
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.geometry.lens import is_rectified
+from tracking_nodes.core.gesture.activity import Activity
 from tracking_nodes.core.gesture.free_hands import FreeHands
 from tracking_nodes.core.gesture.hand import NO_BOX, Gestured, Hand
 from tracking_nodes.core.gesture.pace import Pace
 from tracking_nodes.core.gesture.parameters import GestureParameters
-from tracking_nodes.core.gesture.phrases import Limits
 from tracking_nodes.core.gesture.strokes import fit_arc
 from tracking_nodes.core.gesture.wall_hands import WallHands
 from tracking_nodes.core.gesture.wall_sensors import WallSensors
@@ -25,6 +25,7 @@ from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.inputs import Bundle, Input, Role
 from tracking_nodes.core.stream.readings import CameraInfo, Image, Scan
+from tracking_nodes.core.tracking.colour_model import colour_bins, histogram
 
 _SCANNERS = ("scan", "scan2")
 
@@ -96,7 +97,9 @@ class Gesture(Capability[Gestured]):
                 "wall; for a table, set scan_heading"
             )
             found.append(Finding(Level.OK if self._free else Level.WARN, "level", text))
-        if any(scanner.learning for scanner in self._wall.scanners.values()):
+        if self._free and not self._free.steadiness.steady:
+            text = "the camera is moving, and finds hands only while it stands still"
+        elif any(scanner.learning for scanner in self._wall.scanners.values()):
             text = "learning the background; keep the scanner's plane clear"
         else:
             text = f"{len(self._last.present)} hands, {self._spotted} gestures so far"
@@ -108,9 +111,9 @@ class Gesture(Capability[Gestured]):
     @classmethod
     def warm_up(cls) -> None:
         fit_arc(np.eye(3, 2))
-        hands = FreeHands(Limits(), iter(()), facing=True)
-        for time in (0.0, 0.1):
-            hands.look(np.zeros((32, 32, 3), np.uint8), time)
+        pixels = np.zeros((32, 32, 3), np.uint8)
+        Activity(pixels).update(pixels, 0.1, [])
+        histogram(colour_bins(pixels))
 
     def _scan(self, name: str, scan: Scan) -> Gestured:
         if name == "scan":

@@ -7,16 +7,19 @@ from tracking_nodes.core.gesture.wall_hand import WallHand
 
 _THINNEST = 0.045
 _STRIDE, _STEP = 0.7, 0.1
-_LEAP = 1.0
-"""How far from where it was lost a leg may turn up."""
 
 
 def mark_legs(hands: list[WallHand]) -> None:
-    """Legs are two thick things close together that both move, and whatever continues them."""
-    for one, other in combinations(hands, 2):
-        gap = math.dist(one.motion.place, other.motion.place)
-        if (one.walking or other.walking) and gap < _LEAP:
-            one.walking = other.walking = True
-        elif gap < _STRIDE and min(one.width, other.width) > _THINNEST:
-            both_move = min(one.travelled, other.travelled) > _STEP
-            one.walking = other.walking = both_move and one.touching and other.touching
+    """Legs are two thick things close together that both move.
+
+    One is often hidden behind another, so while there are any, all that is there counts as one.
+    """
+    if any(hand.walking for hand in hands) or any(_stride(*two) for two in combinations(hands, 2)):
+        for hand in hands:
+            hand.walking = True
+
+
+def _stride(one: WallHand, other: WallHand) -> bool:
+    return math.dist(one.motion.place, other.motion.place) < _STRIDE and all(
+        leg.touching and leg.width > _THINNEST and leg.travelled > _STEP for leg in (one, other)
+    )

@@ -24,11 +24,10 @@ class Pace:
         return since is not None and self._stamps[listener] - since < _APART
 
     def require_in_step(self, name: str, lead: str) -> None:
-        if (
-            self.hears(name, lead)
-            and abs(gap := self._stamps[lead] - self._since[lead][name]) > _APART
-        ):
+        gap = self._stamps[lead] - self._since[lead][name] if self.hears(name, lead) else 0
+        if abs(gap) > _APART:
+            way = "behind" if gap > 0 else "ahead of"
             raise DataError(
-                f"it is stamped {seconds_text(abs(gap), 2)} s {'behind' if gap > 0 else 'ahead of'} "
-                f"{lead}; check use_sim_time, or add {seconds_text(gap, 3)} to {name}.offset"
+                f"it is stamped {seconds_text(abs(gap), 2)} s {way} {lead}; "
+                f"check use_sim_time, or add {seconds_text(gap, 3)} to {name}.offset"
             )

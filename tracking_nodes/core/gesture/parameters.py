@@ -26,7 +26,7 @@ class GestureParameters(Parameters):
     images: str = images_parameter()
     scan_heading: str = parameter(
         "auto",
-        "Where the first scanner's x axis points as users see it. `auto` asks TF, or else is `down`.",
+        "Where the first scanner's x axis points for users. `auto` asks TF, or else is `down`.",
         choices=("auto", *HEADINGS),
     )
     scan_faces: str = parameter(

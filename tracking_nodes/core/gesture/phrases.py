@@ -115,6 +115,9 @@ def _read_swipe(path: Array, rest: float | None, limits: Limits) -> Verdict | No
             runs.pop(0)
         while to_rest and runs and (runs[-1][:2] == _DOWN or runs[-1].end[1] < low):
             runs.pop()
+    if rest is not None and runs and max(runs, key=lambda run: run.length).axis == 0:
+        # From half-way up, too, the hand must first rise, and at last fall.
+        runs = runs[runs[0][:2] == _UP : len(runs) - (runs[-1][:2] == _DOWN)]
     if not runs:
         return None
     longest = max(run.length for run in runs)

@@ -21,6 +21,8 @@ from tracking_nodes.core.gesture.strokes import even
 _PAUSE = 0.25
 _STILL = 0.045
 """A hand pauses when it stays within so many metres for `_PAUSE` seconds."""
+_HALT, _HALTED = 0.13, 0.025
+"""A shorter stop parts a vertical swipe from the raising or lowering of the arm."""
 _LONGEST = 6.0
 """Seconds of a phrase that are kept."""
 _RETURN = 1.2
@@ -64,9 +66,10 @@ class Spotter:
         self._remember_height(sample)
         while time - samples[0].time > _LONGEST:
             samples.popleft()
-        recent = self._since(time - _PAUSE)
-        still = all(math.dist(one[1:], sample[1:]) * self.scale < _STILL for one in recent)
-        if still or self._is_lowered(recent):
+        recent, last = self._since(time - _PAUSE), self._since(time - _HALT)
+        if self._is_within(last, _HALTED) and self._is_vertical():
+            recent = last
+        if self._is_within(recent, _STILL) or self._is_lowered(recent):
             verdict = self.end()
             self._samples = deque(recent)
             return verdict
@@ -98,6 +101,17 @@ class Spotter:
         if verdict:
             self._samples, self._spent = deque([self._samples[-1]]), True
         return verdict
+
+    def _is_within(self, samples: list[_Sample], metres: float) -> bool:
+        return all(math.dist(one[1:], samples[-1][1:]) * self.scale < metres for one in samples)
+
+    def _is_vertical(self) -> bool:
+        """Whether a free hand has gone straight up or down, and is raised."""
+        if self._began is None or (rest := self._rest()) is None:
+            return False
+        points = np.array(self._samples)[:, 1:] * self.scale
+        (width, height), climb = np.ptp(points, axis=0), abs(points[-1, 1] - points[0, 1])
+        return bool(points[-1, 1] - rest > RAISED and climb > max(RAISED, 2 * width, 0.85 * height))
 
     def _is_lowered(self, recent: list[_Sample]) -> bool:
         """Whether it has come down and stayed there. It may still swing, as in walking away."""

@@ -117,7 +117,7 @@ class WallHand:
         if self._colour is None or (scanned and not self._agreed):
             if not scanned:
                 return
-            box = Box.around(*pixel, 0.7 * PALM * scale, 0.7 * PALM * scale)
+            box = Box.around(pixel[0], pixel[1], 0.7 * PALM * scale, 0.7 * PALM * scale)
             self._colour = Camshift(pixels, box, 1.5 * _AGILITY / PALM, square=True)
             self._colour_time, self._offset = time, np.zeros(2)
         colour = self._colour

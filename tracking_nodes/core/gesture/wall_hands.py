@@ -31,6 +31,8 @@ _CHANGE = 40
 class WallHands:
     def __init__(self, limits: Limits, ids: Iterator[str], scanner_from_wall: Pose) -> None:
         self.camera: WallCamera | None = None
+        self.assumed = True
+        """Whether nothing says that the plane is a wall. It might then lie above a floor."""
         self._limits, self._ids, self._scanner_from_wall = limits, ids, scanner_from_wall
         self._hands: list[WallHand] = []
         self._events: list[Event] = []
@@ -70,7 +72,8 @@ class WallHands:
                 hand = WallHand(region, time, self._limits)
                 hand.vote.cast(region.score, self._stir(hand, region.score))
                 self._hands.append(hand)
-        mark_legs(self._hands)
+        if self.assumed:
+            mark_legs(self._hands)
         self._settle()
 
     def look(self, pixels: Array, camera: WallCamera, time: float) -> None:
@@ -136,10 +139,15 @@ class WallHands:
     def _report(self, hand: WallHand) -> Hand:
         place = hand.motion.place
         seen = self.camera.pixel(place) if self.camera else None
-        box = Box.around(*seen[0].tolist(), PALM * seen[1], PALM * seen[1]) if seen else NO_BOX
+        box = _square(*seen) if seen else NO_BOX
         x, y, z = self._scanner_from_wall.apply(np.array([*place, 0.0])).tolist()
         position = (x, y, z) if hand.touching else None
         return Hand(hand.id, hand.state, hand.vote.score, (place[0], place[1]), box, position)
+
+
+def _square(pixel: Array, scale: float) -> Box:
+    x, y = pixel.tolist()
+    return Box.around(x, y, PALM * scale, PALM * scale)
 
 
 def _lives(hand: WallHand) -> bool:

@@ -20,7 +20,9 @@ from tracking_nodes.core.stream.readings import CameraInfo, Image, Scan
 
 
 class WallSensors:
-    def __init__(self, parameters: GestureParameters, tree: TransformTree, ids: Iterator[str]):
+    def __init__(
+        self, parameters: GestureParameters, tree: TransformTree, ids: Iterator[str]
+    ) -> None:
         self._parameters, self._tree, self._ids = parameters, tree, ids
         self.frame = ""
         """The first scanner's."""
@@ -98,3 +100,5 @@ class WallSensors:
         elif known is None or known.distance(pose)[1] > 0.1:
             self._wall_from_first = pose
             self.hands = WallHands(self._parameters.limits, self._ids, pose.inverse())
+        if self.hands:
+            self.hands.assumed = not root_from_scanner and self._parameters.scan_heading == "auto"

@@ -59,7 +59,8 @@ def _bins(pixels: Array) -> Array:
 def _smoothed(counts: Array) -> Array:
     """Most bins are empty, so each full one is spread over its neighbours."""
     smooth = np.zeros_like(counts)
-    for index in np.nonzero(counts)[0]:
+    for full in np.nonzero(counts)[0]:
+        index = int(full)
         level, down, across = index // _DISC**2, index // _DISC % _DISC, index % _DISC
         for k in range(max(level - 1, 0), min(level + 2, _VALUES)):
             for j in range(max(down - 1, 0), min(down + 2, _DISC)):

@@ -2,6 +2,7 @@
 
 import math
 from functools import lru_cache
+from itertools import starmap
 
 import cv2
 import numpy as np
@@ -10,7 +11,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.pinhole import Pinhole
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stream.readings import CameraInfo
-from tracking_nodes.sources.wall.stage import PLANE, Colour, Person, Stage, on_screen
+from tracking_nodes.sources.wall.stage import CORNERS, PLANE, Colour, Person, Stage, on_screen
 
 FRAME = "camera_optical"
 RATE = 20
@@ -39,9 +40,9 @@ def palm_of(person: Person, time: float) -> Array:
 
 
 def picture(stage: Stage, time: float, random: np.random.Generator) -> Array:
-    corners = [(x, 0, z) for x, z in map(on_screen, (0, 1, 1, 0), (0, 0, 1, 1))]
-    outline = np.float32([(0, 0), (1, 0), (1, 1), (0, 1)]) * np.float32(_SLIDE)
-    warp = cv2.getPerspectiveTransform(outline, np.float32(project(np.array(corners))))
+    corners = [(x, 0, z) for x, z in starmap(on_screen, CORNERS)]
+    outline = (np.array(CORNERS) * _SLIDE).astype(np.float32)
+    warp = cv2.getPerspectiveTransform(outline, project(np.array(corners)).astype(np.float32))
     screen = cv2.warpPerspective(
         _content(stage.seed, time), warp, PINHOLE[4:], borderValue=(150, 152, 155)
     )
@@ -114,7 +115,12 @@ def _draw_hand(canvas: Array, person: Person, time: float) -> None:
     _limb(canvas, wrist, palm, 0.08, person.skin, 0.92)
     for spread in (-0.03, -0.01, 0.01, 0.03):
         _limb(
-            canvas, palm + (spread, 0, 0), tips + (spread, 0, 0), 0.02, person.skin, 1 + 2 * spread
+            canvas,
+            np.add(palm, (spread, 0, 0)),
+            np.add(tips, (spread, 0, 0)),
+            0.02,
+            person.skin,
+            1 + 2 * spread,
         )
     cuff = elbow + 0.85 * (wrist - elbow)
     _limb(canvas, wrist, elbow, 0.06, person.skin, 0.85)
@@ -127,8 +133,8 @@ def _draw_body(canvas: Array, person: Person, time: float) -> None:
     neck = _joints(person, time)[0] - (0.2, 0, 0)
     _limb(canvas, neck - (0, 0, 0.6), neck - (0, 0, 1.3), 0.3, (60, 45, 40), 1)
     _limb(canvas, neck - (0, 0, 0.1), neck - (0, 0, 0.5), 0.38, person.shirt, 1)
-    _limb(canvas, neck + (0, 0, 0.08), neck + (0, 0, 0.16), 0.13, person.skin, 0.8)
-    _limb(canvas, neck + (0, 0, 0.19), neck + (0, 0, 0.22), 0.17, (25, 30, 40), 1)
+    _limb(canvas, np.add(neck, (0, 0, 0.08)), np.add(neck, (0, 0, 0.16)), 0.13, person.skin, 0.8)
+    _limb(canvas, np.add(neck, (0, 0, 0.19)), np.add(neck, (0, 0, 0.22)), 0.17, (25, 30, 40), 1)
 
 
 def _limb(canvas: Array, a: Array, b: Array, width: float, colour: Colour, light: float) -> None:

@@ -8,11 +8,10 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.gesture import labels
-from tracking_nodes.sources.wall.stage import Board, Person, Place, Shade, Stage, on_screen
+from tracking_nodes.sources.wall.stage import CORNERS, Board, Person, Place, Shade, Stage, on_screen
 
 Route = Callable[[float], Place]
 
-CORNERS = ((0, 0), (1, 0), (1, 1), (0, 1))
 FINGER = 0.01
 _HEADINGS = {
     labels.SWIPE_RIGHT: 0.0,
@@ -26,17 +25,17 @@ _EMPTY = 1.0
 """Seconds for which the wall is left alone, so that its background can be learned."""
 
 
-def show() -> Stage:
+def show(corners: bool = True) -> Stage:
     """The four corners, two clicks, a drag, the six gestures, and two hands at once."""
     first = Person(1.0, reach=FINGER)
     first.wait(_EMPTY)
-    for corner in CORNERS:
+    for corner in CORNERS if corners else ():
         first.draw("hold", _spot(on_screen(*corner)), 1.0)
     for place in ((0.3, 0.5), (0.6, 0.4)):
         first.draw("click", _spot(on_screen(*place)), 0.1)
     first.draw("drag", _line(on_screen(0.45, 0.6), 0.15, 0.3), 0.6)
-    for name in labels.GESTURES:
-        first.wait(0.6)
+    # No stroke follows its opposite, as whose return it would be taken.
+    for name in (*_HEADINGS, labels.CIRCLE_CW, labels.CIRCLE_CCW):
         first.draw(name, _shape(name, (1.5, 1.5), 0.6), 0.6 if name in _HEADINGS else 1.2)
     second = Person(2.1, skin=(50, 70, 105), shirt=(70, 150, 200), sleeve=0.4)
     second.wait(first.time)

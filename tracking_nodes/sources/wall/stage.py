@@ -13,6 +13,8 @@ from tracking_nodes.core.arrays import Array
 FRAME = "wall"
 LEFT, RIGHT, BOTTOM, TOP = 0.0, 3.0, 0.6, 2.3
 """The screen's edges."""
+CORNERS = ((0, 0), (1, 0), (1, 1), (0, 1))
+"""In screen units, and in the order of calibration."""
 PLANE = -0.03
 """The y of the scanners' plane."""
 
