@@ -132,7 +132,7 @@ def _read_swipe(path: Array, rest: float | None, limits: Limits) -> Verdict | No
     shortest = limits.shortest
     if rest is not None and swipe.axis == 0:
         shortest = max(_FREER * shortest, limits.reach * (top - rest))
-        if limits.raised and max(swipe.start[1], swipe.end[1]) - rest < RAISED:
+        if limits.raised and min(swipe.start[1], swipe.end[1]) - rest < RAISED:
             return None
     elif rest is not None and (from_rest or to_rest):
         return None

@@ -40,7 +40,7 @@ class WallHands:
         self._pictures: list[Array] = []
 
     def hands(self) -> tuple[Hand, ...]:
-        return tuple(self._report(hand) for hand in self._hands if hand.id)
+        return tuple(self._report(hand, hand.touching) for hand in self._hands if hand.id)
 
     def take_events(self) -> tuple[Event, ...]:
         events, self._events = self._events, []
@@ -121,7 +121,7 @@ class WallHands:
                 self._name(hand)
             if hand.id:
                 verdicts = [] if hand.walking else hand.verdicts
-                self._events += [Event(self._report(hand), *verdict) for verdict in verdicts]
+                self._events += [Event(self._report(hand, True), *verdict) for verdict in verdicts]
                 hand.verdicts.clear()
         self._hands = [hand for hand in self._hands if _lives(hand)]
 
@@ -136,12 +136,12 @@ class WallHands:
         else:
             hand.id = next(self._ids)
 
-    def _report(self, hand: WallHand) -> Hand:
+    def _report(self, hand: WallHand, placed: bool) -> Hand:
         place = hand.motion.place
         seen = self.camera.pixel(place) if self.camera else None
         box = _square(*seen) if seen else NO_BOX
         x, y, z = self._scanner_from_wall.apply(np.array([*place, 0.0])).tolist()
-        position = (x, y, z) if hand.touching else None
+        position = (x, y, z) if placed else None
         return Hand(hand.id, hand.state, hand.vote.score, (place[0], place[1]), box, position)
 
 
