@@ -11,6 +11,7 @@ from tracking_nodes.ros.outputs import Output
 
 class GestureNode(CapabilityNode):
     CAPABILITY = Gesture
+    URGENT = ("scan", "scan2")
 
     def __init__(self) -> None:
         super().__init__()

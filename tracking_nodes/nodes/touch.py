@@ -26,6 +26,7 @@ _LAST_WORDS = Duration(seconds=0.3)
 
 class TouchNode(CapabilityNode):
     CAPABILITY = Touch
+    URGENT = ("hands",)
 
     def __init__(self) -> None:
         super().__init__()

@@ -24,6 +24,8 @@ _INCIDENT_LIFE = 5.0
 class BaseNode(Node):
     heeds_qos_events = False
     """Set at each report, and cleared once the waiting callbacks have run."""
+    urgent = False
+    """Set by a callback whose work should not wait for a look at the other subscriptions."""
 
     def __init__(self, name: str, specs: Mapping[str, Spec]) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True)

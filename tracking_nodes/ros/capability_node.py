@@ -23,6 +23,8 @@ _ADAPT_PERIOD = 0.2
 
 class CapabilityNode(BaseNode):
     CAPABILITY: ClassVar[type[Capability[Any]]]
+    URGENT: ClassVar[tuple[str, ...]] = ()
+    """Inputs for which a millisecond counts."""
 
     def __init__(self) -> None:
         kind = self.CAPABILITY
@@ -143,6 +145,7 @@ class CapabilityNode(BaseNode):
             self.pipeline.refuse(spec.name)
             self.incident(f"{spec.name} data", f"{spec.name}: {error}")
             return
+        self.urgent = spec.name in self.URGENT
         if self.pipeline.add(spec.name, reading):
             self.incident("rewind", "time jumped back, so the node started again", Level.OK)
         waiting = self.pipeline.matcher.channels[spec.name].queue

@@ -21,6 +21,8 @@ from tracking_nodes.ros.parameters import parameter_files
 
 _DRAIN = 0.05
 """Seconds of callbacks after which the node's work gets its turn anyway."""
+_SLEPT = 0.003
+"""Seconds of waiting that show that there is no backlog."""
 _GRACE = 1.0
 """Seconds that work in progress gets after a signal, before it is interrupted."""
 
@@ -73,9 +75,12 @@ def _spin(node: BaseNode, stops: list[int]) -> None:
     sleep = 0.0
     while not stops and not node.finished:
         # Taking in all that waits before working is what lets a node skip to the newest data.
-        if _run_callback(executor, sleep):
+        began = time.monotonic()
+        if _run_callback(executor, sleep) and not (
+            node.urgent and time.monotonic() - began > _SLEPT
+        ):
             _drain(executor)
-        node.heeds_qos_events = False
+        node.heeds_qos_events = node.urgent = False
         sleep = node.work()
 
 

@@ -60,7 +60,7 @@ class Gesture(Capability[Gestured]):
 
     def ignores(self, name: str) -> bool:
         if name == "camera_info":
-            return self.parameters.sensors != "both" or "scan" not in self.topics
+            return self.parameters.sensors != "both"
         return self.parameters.sensors == ("scanner" if name == "image" else "camera")
 
     def process(self, bundle: Bundle) -> Gestured:
@@ -132,6 +132,10 @@ class Gesture(Capability[Gestured]):
 
     def _look_alone(self, image: Image, pixels: Array) -> Gestured:
         if self._free is None:
+            if self._wall.hands:
+                # The scanners have stopped, so their strokes will never be finished.
+                self._wall.hands.finish()
+                self._wall.hands.take_events()
             placed = self._wall.hands and self._wall.hands.camera
             facing = self.parameters.camera_faces == "user" and not placed
             # On a screen all sorts of things move sideways.

@@ -50,6 +50,8 @@ class Scanner:
         time = scan.stamp / SECOND
         ranges = self._on_grid(scan, time)
         seconds, self.time = min(time - self.time, 0.25), time
+        if seconds <= 0:
+            return []
         self.period += (seconds - self.period) / (len(self._first) + 1 if self.learning else 10)
         if self._background is None:
             self._learn(ranges, time)
