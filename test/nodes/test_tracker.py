@@ -96,6 +96,9 @@ def test_starts_and_restarts_while_running(graph):
     assert not graph.set("tracker", "algorithm", "kcf").successful
     assert session.step()[0].id == "2"
 
+    assert graph.set("tracker", "initial_box", [200, 20, 40, 40, 20, 150, 40, 40]).successful
+    assert [one.id for one in session.step()] == ["3", "4"]
+
     assert graph.call("tracker/pause").success
     before = len(session.out)
     session.camera.publish(to_ros(frame(session.index)))

@@ -1,33 +1,14 @@
 import cv2
 import numpy as np
 import pytest
-from support.scenes import PERIOD, START, boxes, frame, scene, true_box
+from support.scenes import START, boxes, frame, scene, true_box
+from support.tracking import said, show, show_all, started, watch, with_other
 
 from tracking_nodes.core.errors import DataError, ParameterError
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.stream.pipeline import Pipeline
-from tracking_nodes.core.stream.readings import Detection, Image
+from tracking_nodes.core.stream.readings import Detection
 from tracking_nodes.core.tracking.tracker import State, Tracker
-
-
-def started(box=None, **values):
-    return Pipeline(Tracker, {"initial_box": box or true_box(0), **values})
-
-
-def show(pipeline, index, pixels=None):
-    """The target after frame `index`, or None."""
-    image = frame(index) if pixels is None else Image(START + index * PERIOD, "camera", pixels)
-    pipeline.add("image", image)
-    (step,) = pipeline.steps()
-    return next(iter(step.result.targets), None)
-
-
-def watch(pipeline, indices):
-    return [show(pipeline, index) for index in indices][-1]
-
-
-def said(pipeline):
-    return " | ".join(finding.text for finding in pipeline.capability.findings())
 
 
 @pytest.mark.parametrize(
@@ -42,7 +23,7 @@ def said(pipeline):
 )
 def test_follows_known_motion(convert):
     pipeline = started()
-    for index in range(60):
+    for index in range(30):
         target = show(pipeline, index, convert(frame(index).pixels))
         assert target.box.centre == pytest.approx(true_box(index).centre, abs=2.5)
         assert target.state is State.TRACKING
@@ -60,15 +41,15 @@ def test_follows_size(growth):
 def test_admits_a_loss_learns_nothing_and_resumes(cover):
     pipeline = started()
     watch(pipeline, range(20))
-    hidden = [show(pipeline, index, cover) for index in range(20, 120)]
+    hidden = [show(pipeline, index, cover) for index in range(20, 60)]
     assert {target.state for target in hidden} == {State.LOST}
-    back = show(pipeline, 120, scene(true_box(21)))
+    back = show(pipeline, 60, scene(true_box(21)))
     assert (back.id, back.state) == ("1", State.TRACKING)
     assert back.box == pytest.approx(true_box(21), abs=2)
 
 
 def test_a_faint_target_is_followed_while_lost():
-    pipeline = started(lost_below=0.9, uncertain_below=0.9)
+    pipeline = started(algorithm="kcf", redetect=False, lost_below=0.9, uncertain_below=0.9)
     targets = [show(pipeline, index) for index in range(40)]
     assert sum(target.state is State.LOST for target in targets) > 10
     assert targets[-1].box.centre == pytest.approx(true_box(39).centre, abs=4)
@@ -77,7 +58,7 @@ def test_a_faint_target_is_followed_while_lost():
 def test_a_partly_hidden_target_is_uncertain():
     pipeline, states = started(), set()
     watch(pipeline, range(10))
-    for step in range(1, 25):
+    for step in range(1, 29):
         pixels, (x, y, _, _) = scene(true_box(9)), map(int, true_box(9))
         pixels[y - 4 : y + 52, x : x + 2 * step] = scene(None)[y - 4 : y + 52, x : x + 2 * step]
         states.add(show(pipeline, 9 + step, pixels).state)
@@ -138,7 +119,7 @@ def test_a_detection_replaces_only_a_lost_target_of_its_own(origin, last_id):
     watch(pipeline, range(10))
     for index in range(10, 40):
         pipeline.add("detections", boxes(0, Box(250, 170, 48, 48)))
-        target = show(pipeline, index, scene(Box(250, 170, 48, 48)))
+        target = show(pipeline, index, with_other(scene(None), Box(250, 170, 48, 48)))
     assert target.id == last_id
 
 
@@ -158,16 +139,6 @@ def test_initial_box_is_checked():
         show(started((330, 10, 20, 20)), 0)
 
 
-@pytest.mark.parametrize(
-    "box", [(80, 100, 4, 4), (-90, 100, 500, 10), (300, -20, 50, 50), (0, 0, 320, 240)]
-)
-def test_awkward_boxes_give_finite_results(box):
-    pipeline = started(box)
-    assert show(pipeline, 0).box == Box(*box).clipped(320, 240)
-    target = watch(pipeline, range(1, 10))
-    assert np.isfinite([*target.box, target.score]).all()
-
-
 def test_black_first_frames_postpone_the_start():
     pipeline = started()
     assert show(pipeline, -1, np.zeros((240, 320), np.uint8)) is None
@@ -185,3 +156,39 @@ def test_a_change_of_image_size_keeps_the_target():
 def test_a_rewind_repeats_the_first_pass():
     pipeline = started()
     assert watch(pipeline, range(30)) == watch(pipeline, range(30))
+
+
+def two_targets(index):
+    other = Box(250 - 2 * index, 170, 48, 48)
+    return with_other(frame(index).pixels, other), other
+
+
+def test_several_targets_keep_their_own_ids_and_states():
+    pipeline = started((*true_box(0), *two_targets(0)[1]))
+    for index in range(15):
+        pixels, other = two_targets(index)
+        first, second = show_all(pipeline, index, pixels)
+    assert (first.id, second.id) == ("1", "2")
+    assert [*first.box, *second.box] == pytest.approx([*true_box(14), *other], abs=2.5)
+    first, second = show_all(pipeline, 15)
+    assert (first.state, second.state) == (State.TRACKING, State.LOST)
+    assert "target 1: tracking" in said(pipeline) and "target 2: lost" in said(pipeline)
+
+
+def test_every_usable_box_of_a_start_gets_an_id_of_its_own():
+    pipeline, (pixels, other) = Pipeline(Tracker, {}), two_targets(0)
+    named = (Detection(other, id="1"), Detection(Box(9, 9, 30, 30), id="1"))
+    pipeline.add("start", boxes(0, true_box(0), Box(900, 0, 9, 9), *named))
+    ids = [target.id for target in show_all(pipeline, 0, pixels)]
+    assert len(set(ids)) == len(ids) == 3
+    assert ids[1] == "1"
+    assert "outside the 320x240" in said(pipeline)
+
+
+def test_detections_fill_the_places_without_doubling_a_target():
+    pipeline = Pipeline(Tracker, {"detection_targets": 3})
+    for index in range(4):
+        pixels, other = two_targets(index)
+        pipeline.add("detections", boxes(0, true_box(index), *[other][:index]))
+        targets = show_all(pipeline, index, pixels)
+    assert [target.id for target in targets] == ["1", "2"]

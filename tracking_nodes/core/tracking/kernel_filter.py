@@ -1,55 +1,52 @@
 """Kernel ridge regression over all cyclic shifts of a patch (Henriques et al., KCF)."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy import fft
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
+from tracking_nodes.core.tracking.hog import CHANNELS
+from tracking_nodes.core.tracking.window import Window
 
 _KERNEL_WIDTH = 0.5
 _RIDGE = 1e-4
-
-
-class Peak(NamedTuple):
-    dx: float
-    dy: float
-    """Where the target is, in cells from the patch's centre."""
-    height: float
+_LABEL_WIDTH = 0.1
+_RATE = 0.02
+_COMPONENTS = 12
 
 
 class KernelFilter:
-    """Features are (channels, rows, columns), with an even number of rows and of columns."""
+    """Features are a window's HOG."""
 
-    def __init__(self, features: Array, label_width: float) -> None:
-        self._shape = rows, columns = features.shape[1:]
-        self._window = np.outer(*(np.hanning(n + 2)[1:-1] for n in self._shape)).astype(np.float32)
-        y, x = fft.fftfreq(rows)[:, None] * rows, fft.fftfreq(columns) * columns
-        self._label = fft.rfft2(np.exp(-0.5 * (x * x + y * y) / label_width**2).astype(np.float32))
+    def __init__(self, window: Window, features: Array, compressed: bool = False) -> None:
+        """If `compressed`, they are reduced to the principal components of their running mean."""
+        self._shape = (window.rows, window.columns)
+        self._taper, self._label = window.taper, window.label(_LABEL_WIDTH)
+        self._mean = features.copy() if compressed else None
+        if self._mean is not None:
+            self._basis = _components(self._mean)
         self._template = self._spectrum(features)
         self._weights = self._solve(self._template)
 
-    def _spectrum(self, features: Array) -> Array:
-        return fft.rfft2(features * self._window)
-
-    def locate(self, features: Array) -> Peak:
-        spectrum = self._spectrum(features)
-        response = fft.irfft2(self._weights * self._similarity(spectrum, self._template))
-        rows, columns = self._shape
-        row, column = divmod(int(response.argmax()), columns)
-        dy = row + _between(response[np.arange(row - 1, row + 2) % rows, column])
-        dx = column + _between(response[row, np.arange(column - 1, column + 2) % columns])
-        return Peak(
-            (dx + columns / 2) % columns - columns / 2,
-            (dy + rows / 2) % rows - rows / 2,
-            float(response[row, column]),
+    def respond(self, features: Array) -> Array:
+        """The response to each cyclic shift."""
+        return fft.irfft2(
+            self._weights * self._similarity(self._spectrum(features), self._template)
         )
 
-    def learn(self, features: Array, rate: float) -> None:
+    def learn(self, features: Array) -> None:
+        if self._mean is not None:
+            self._mean += _RATE * (features - self._mean)
+            before, self._basis = self._basis, _components(self._mean)
+            self._template = np.tensordot(self._basis @ before.T, self._template, 1)
         spectrum = self._spectrum(features)
-        self._weights += rate * (self._solve(spectrum) - self._weights)
-        self._template += rate * (spectrum - self._template)
+        self._template += _RATE * (spectrum - self._template)
+        self._weights += _RATE * (self._solve(spectrum) - self._weights)
+
+    def _spectrum(self, features: Array) -> Array:
+        if self._mean is not None:
+            features = (self._basis @ features.reshape(CHANNELS, -1)).reshape(-1, *self._shape)
+        return fft.rfft2(features * self._taper)
 
     def _solve(self, spectrum: Array) -> Array:
         return self._label / (self._similarity(spectrum, spectrum).real + _RIDGE)
@@ -59,14 +56,12 @@ class KernelFilter:
         cross, energy = _correlate(first, second)
         cells = self._shape[0] * self._shape[1]
         distance = np.maximum(energy / cells - 2 * fft.irfft2(cross), 0)
-        return fft.rfft2(np.exp(distance * (-1 / (_KERNEL_WIDTH**2 * cells * len(first)))))
+        return fft.rfft2(np.exp(distance * (-1 / (_KERNEL_WIDTH**2 * cells * CHANNELS))))
 
 
-def _between(values: Array) -> float:
-    """The top of the parabola through three values, relative to the middle one."""
-    before, middle, after = map(float, values)
-    bend = 2 * middle - before - after
-    return (after - before) / (2 * bend) if bend > 1e-9 else 0.0
+def _components(features: Array) -> Array:
+    rows = features.reshape(CHANNELS, -1)
+    return np.ascontiguousarray(np.linalg.eigh(rows @ rows.T)[1][:, -_COMPONENTS:].T)
 
 
 @kernel

@@ -1,81 +1,123 @@
-"""A one-dimensional correlation filter over sizes (Danelljan et al., fDSST)."""
+"""A one-dimensional correlation filter over sizes or aspects (Danelljan et al., fDSST)."""
 
 import math
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
+from scipy import linalg
 
-from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.arrays import Array, to_grey
 from tracking_nodes.core.compiled import kernel
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.tracking.hog import CELL, hog
 from tracking_nodes.core.tracking.patch import read_patch
 
-_SAMPLES = 17
-_STEP = 1.02 ** (33 / _SAMPLES)
-_FINE = 8 * _SAMPLES
-_AREA = 512
-_LABEL_WIDTH = _SAMPLES / 16
+_AREA = 640
+_MARGIN = 1.12
+"""A sample reaches past the box, so that it holds the outline."""
+_FINE = 16
+_LABEL_WIDTH = 17 / 16
 _RATE = 0.025
 _RIDGE = 0.01
+_LASTING_RATE = 0.003
+_LASTING_SHARE = 0.3
+"""A second, slower template keeps the size from drifting."""
 
-_LEVELS = np.arange(_SAMPLES) - _SAMPLES // 2
-_FACTORS = _STEP**_LEVELS
-_WINDOW = np.hanning(_SAMPLES + 2)[1:-1].astype(np.float32)
+
+class Steps(NamedTuple):
+    """The boxes that are compared: each is `factor` times as wide as the last."""
+
+    boxes: int
+    factor: float
+    height_power: int
+    """1 if the height grows with the width, and -1 if it shrinks."""
+
+
+SIZES = Steps(17, 1.02 ** (33 / 17), 1)
 
 
 class ScaleFilter:
-    def __init__(self, pixels: Array, box: Box) -> None:
+    def __init__(
+        self, pixels: Array, box: Box, steps: Steps = SIZES, compressed: bool = False
+    ) -> None:
+        """If `compressed`, the features are first reduced to one for each step, by QR."""
         shrink = math.sqrt(_AREA / (box.w * box.h))
         width, height = (min(max(round(side * shrink / CELL), 2), 16) for side in (box.w, box.h))
         self._size = (width * CELL, height * CELL)
-        self._numerator, self._denominator = self._fit(self.sample(pixels, box), 1.0)
+        self._steps, self._compressed = steps, compressed
+        self._levels = np.arange(steps.boxes) - steps.boxes // 2
+        self._reach = steps.factor ** self._levels[-1]
+        factors = steps.factor**self._levels
+        self._shares = np.column_stack([factors, factors**steps.height_power]) / self._reach
+        self._taper = np.hanning(steps.boxes + 2)[1:-1, None].astype(np.float32)
+        # So short a Fourier transform is quickest as a matrix.
+        waves = -2j * np.pi * np.arange(steps.boxes // 2 + 1)[:, None] / steps.boxes
+        self._fourier = np.exp(waves * self._levels).astype(np.complex64)
+        self._trials = np.arange(_FINE * self._levels[0], _FINE * self._levels[-1] + 1) / _FINE
+        self._inverse = np.exp(-waves * self._trials)[1:]
+        self._recent, self._denominator = self._fit(self._sample(pixels, box), 0.0)
+        self._lasting = self._recent.copy()
+        self._combine()
 
-    def sample(self, pixels: Array, box: Box) -> Array:
-        """The spectrum, along the sizes, of the features at 17 sizes round `box`."""
-        # The image is read once, for the largest size; the others are cut from that.
-        reach = _FACTORS[-1]
-        size = (2 * self._size[0], 2 * self._size[1])
-        largest = read_patch(pixels, box.centre, (box.w * reach, box.h * reach), size)
-        if largest.ndim == 3:
-            grey = largest @ np.array([0.114, 0.587, 0.299], np.float32)
-        else:
-            grey = largest.astype(np.float32)
-        patches = np.empty((_SAMPLES, self._size[1], self._size[0]), np.uint8)
-        _zoom(grey, _FACTORS / reach, patches)
-        return fft.rfft(hog(patches).reshape(_SAMPLES, -1) * _WINDOW[:, None], axis=0)
+    def measure(self, pixels: Array, box: Box) -> tuple[float, Callable[[float], None]]:
+        """By what factor the target is wider than `box`, and a call that learns a factor."""
+        sample = self._sample(pixels, box)
+        spectrum = self._fourier @ (sample @ self._basis if self._compressed else sample)
+        response = (self._numerator * spectrum).sum(axis=1) / (self._denominator + _RIDGE)
+        fits = (response[1:] @ self._inverse).real
+        level = float(self._trials[fits.argmax()]) if fits.any() else 0.0
 
-    def growth(self, sample: Array) -> float:
-        """By what factor the target is larger than the box that `sample` was taken round."""
-        spectrum = (self._numerator * sample).sum(axis=1) / (self._denominator + _RIDGE)
-        peak = int(fft.irfft(spectrum, _FINE).argmax())
-        return _STEP ** (((peak + _FINE // 2) % _FINE - _FINE // 2) * _SAMPLES / _FINE)
+        def learn(factor: float) -> None:
+            numerator, denominator = self._fit(sample, math.log(factor, self._steps.factor))
+            self._recent += _RATE * (numerator - self._recent)
+            self._lasting += _LASTING_RATE * (numerator - self._lasting)
+            self._denominator += _RATE * (denominator - self._denominator)
+            self._combine()
 
-    def learn(self, sample: Array, growth: float) -> None:
-        numerator, denominator = self._fit(sample, growth)
-        self._numerator += _RATE * (numerator - self._numerator)
-        self._denominator += _RATE * (denominator - self._denominator)
+        return self._steps.factor**level, learn
 
-    @staticmethod
-    def _fit(sample: Array, growth: float) -> tuple[Array, Array]:
-        """Moving the label to the size that was found saves sampling the image again there."""
-        label = np.exp(-0.5 * ((_LEVELS - math.log(growth, _STEP)) / _LABEL_WIDTH) ** 2)
-        wanted = fft.rfft(fft.ifftshift(label).astype(np.float32))
-        return wanted[:, None] * sample.conj(), (sample.real**2 + sample.imag**2).sum(axis=1)
+    def _sample(self, pixels: Array, box: Box) -> Array:
+        """A row of features for each step."""
+        # The image is read once, for the largest box; the others are cut from that.
+        width, height = self._size
+        extent = (box.w * self._reach * _MARGIN, box.h * self._reach * _MARGIN)
+        grey = to_grey(read_patch(pixels, box.centre, extent, (2 * width, 2 * height)))
+        patches = np.empty((self._steps.boxes, height, width), np.uint8)
+        _zoom(grey, self._shares, patches)
+        return hog(patches).reshape(len(patches), -1) * self._taper
+
+    def _combine(self) -> None:
+        self._numerator = self._recent + _LASTING_SHARE * self._lasting
+        if self._compressed:
+            # The numerator's real and imaginary rows span all that it responds to.
+            rows = np.vstack([self._numerator.real, self._numerator.imag[1:]])
+            self._basis = linalg.qr(rows.T, mode="economic", check_finite=False)[0]
+            self._numerator = self._numerator @ self._basis
+
+    def _fit(self, sample: Array, level: float) -> tuple[Array, Array]:
+        """Moving the label to the step that was found saves sampling the image again there."""
+        label = np.exp(-0.5 * ((self._levels - level) / _LABEL_WIDTH) ** 2).astype(np.float32)
+        spectrum = self._fourier @ sample
+        conjugate = spectrum.conj()
+        return (self._fourier @ label)[:, None] * conjugate, (spectrum * conjugate).real.sum(axis=1)
 
 
 @kernel
 def _zoom(grey: Array, shares: Array, patches: Array) -> None:
-    """Fills each patch from the middle `share` of `grey`, bilinearly."""
+    """Fills each patch from the middle `shares` (across, down) of `grey`, bilinearly."""
     height, width = grey.shape
     rows, columns = patches.shape[1], patches.shape[2]
+    line = np.empty(width, np.float32)
     for index in range(len(shares)):
         for row in range(rows):
-            y = ((row + 0.5) / rows - 0.5) * height * shares[index] + (height - 1) / 2
+            y = ((row + 0.5) / rows - 0.5) * height * shares[index, 1] + (height - 1) / 2
             top = min(int(y), height - 2)
+            upper, lower, down = grey[top], grey[top + 1], np.float32(y - top)
+            for column in range(width):
+                line[column] = upper[column] * (np.float32(1) - down) + lower[column] * down
             for column in range(columns):
-                x = ((column + 0.5) / columns - 0.5) * width * shares[index] + (width - 1) / 2
+                x = ((column + 0.5) / columns - 0.5) * width * shares[index, 0] + (width - 1) / 2
                 left = min(int(x), width - 2)
-                upper = grey[top, left] + (grey[top, left + 1] - grey[top, left]) * (x - left)
-                lower = grey[top + 1, left] * (left + 1 - x) + grey[top + 1, left + 1] * (x - left)
-                patches[index, row, column] = int(upper + (lower - upper) * (y - top) + 0.5)
+                value = line[left] + (line[left + 1] - line[left]) * (x - left)
+                patches[index, row, column] = int(value + 0.5)

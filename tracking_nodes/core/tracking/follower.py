@@ -1,0 +1,161 @@
+"""One target: an algorithm, with prediction, re-detection and a memory of look-alikes round it."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.geometry.box import Box
+from tracking_nodes.core.tracking.algorithm import Algorithm, Sighting
+from tracking_nodes.core.tracking.prediction import Prediction
+from tracking_nodes.core.tracking.redetection import Redetector
+
+_FOLLOW = 0.5
+"""A lost target is still followed down to this share of the score at which it is lost."""
+_IN_VIEW = 0.75
+"""The score falls once less than this share of the box is in the image."""
+_DROP = 0.7
+"""A score that falls to this share of the last one is in doubt, as after a loss or a jump."""
+_DOUBT = 0.72
+_DOUBT_PER_MARGIN = 0.28
+"""What a score in doubt counts for, and how the SVM's opinion changes that."""
+_LEAST_TRUST = 0.55
+_LEAST_MARGIN = -0.7
+_LESSON_EVERY = 6
+_PROBATION = 40
+"""Frames after a jump in which the search goes on, in case the wrong one was taken."""
+_MARGIN_LEAD = 0.3
+_RIVALS = 4
+_RIVAL_LESSONS = 40
+_LEAD = 0.15
+"""By how much a sighting must beat a look-alike that it might be."""
+
+
+class _Rival(NamedTuple):
+    box: Box
+    score: float
+    lesson: int
+
+
+class Follower:
+    def __init__(
+        self,
+        algorithm: Algorithm,
+        redetector: Redetector | None,
+        box: Box,
+        stamp: int,
+        thresholds: tuple[float, float],
+    ) -> None:
+        """`thresholds` are the scores under which the target is lost, and uncertain."""
+        self.box = box
+        """The best guess, even when lost."""
+        self._algorithm, self._redetector = algorithm, redetector
+        self._lost_below, self._uncertain_below = thresholds
+        self._prediction = Prediction(box, stamp)
+        self._score = self._uncertain_below
+        self._seen = box
+        self._sure_frames = self._probation = 0
+        self._rivals: list[_Rival] = []
+
+    def update(self, pixels: Array, stamp: int, taken: Sequence[Box] = ()) -> float:
+        """Moves `box` and returns the score. `taken` are the boxes of other targets."""
+        expected = _on_image(Box.around(*self._prediction.advance(stamp), *self.box[2:]), pixels)
+        near = expected if self._algorithm.PREDICTS else self.box
+        was_lost = self._score < self._lost_below
+        best = self._locate(pixels, near)
+        broken = was_lost or best.score < _DROP * self._score or _apart(best.box, near) > 1
+        if broken:
+            best = self._doubted(best, pixels, taken)
+        found = self._search(best, pixels, taken)
+        best = found or best
+        self._score = best.score
+
+        if best.score >= self._lost_below:
+            self.box = _on_image(best.box, pixels)
+            best.learn()
+            if found or was_lost:
+                self._prediction = Prediction(self.box, stamp)
+            else:
+                self._prediction.correct(self.box)
+            self._probation = max(self._probation - 1, 0)
+            if (found or broken) and _apart(self.box, self._seen) > 1:
+                self._probation = _PROBATION
+            self._seen = self.box
+            if best.score >= self._uncertain_below and not self._probation:
+                self._study(pixels)
+        elif best.score >= _FOLLOW * self._lost_below:
+            self.box = _on_image(Box.around(*best.box.centre, *near[2:]), pixels)
+            self._prediction.correct(self.box, sure=False)
+        else:
+            self.box = near
+        return best.score
+
+    def _locate(self, pixels: Array, near: Box) -> Sighting:
+        """Beyond the image there are only its repeated edges, which are no evidence."""
+        sighting = self._algorithm.locate(pixels, near)
+        shown = sighting.box.clipped(pixels.shape[1], pixels.shape[0])
+        share = shown.w * shown.h / (sighting.box.w * sighting.box.h)
+        return sighting._replace(score=min(share / _IN_VIEW, 1) ** 2 * sighting.score)
+
+    def _search(self, best: Sighting, pixels: Array, taken: Sequence[Box]) -> Sighting | None:
+        """A better sighting than `best`, if that is in question and the next tile holds one."""
+        sure = best.score >= self._uncertain_below
+        if not self._redetector or (sure and not self._probation):
+            return None
+        box, margin = self._redetector.search(pixels)
+        seen = best.score >= self._lost_below
+        if margin < _LEAST_MARGIN or (seen and _apart(box, best.box) < (0.8 if sure else 0.3)):
+            return None
+        if sure and margin < self._redetector.margin(pixels, best.box) + _MARGIN_LEAD:
+            return None
+        other = self._doubted(self._locate(pixels, box), pixels, taken)
+        return other if other.score > max(0 if sure else best.score, self._lost_below) else None
+
+    def _doubted(self, sighting: Sighting, pixels: Array, taken: Sequence[Box]) -> Sighting:
+        """With its score as evidence that this is the same target, not one that looks like it."""
+        faint = _FOLLOW * self._lost_below
+        if sighting.score < faint:
+            return sighting
+        from_seen = _apart(sighting.box, self._seen)
+        if any(_apart(sighting.box, box) < min(0.5, from_seen) for box in taken):
+            return sighting._replace(score=0.0)
+        for index, rival in enumerate(self._rivals):
+            from_rival = _apart(sighting.box, rival.box)
+            if from_rival < from_seen and sighting.score < rival.score + _LEAD:
+                if from_rival < 1 and sighting.score >= self._lost_below:
+                    self._rivals[index] = rival._replace(box=sighting.box)
+                return sighting._replace(score=0.0)
+        if not self._redetector:
+            return sighting
+        trust = _DOUBT + _DOUBT_PER_MARGIN * self._redetector.margin(pixels, sighting.box)
+        return sighting._replace(
+            score=max(min(max(trust, _LEAST_TRUST), 1) * sighting.score, faint)
+        )
+
+    def _study(self, pixels: Array) -> None:
+        """While the target is in plain view, whatever else matches well is a look-alike."""
+        if not self._redetector:
+            return
+        self._redetector.restart(self.box)
+        lesson, rest = divmod(self._sure_frames, _LESSON_EVERY)
+        self._sure_frames += 1
+        if rest:
+            return
+        self._rivals = [one for one in self._rivals if lesson - one.lesson < _RIVAL_LESSONS]
+        candidate = self._redetector.learn(pixels, self.box)
+        if candidate and candidate.margin > _LEAST_MARGIN:
+            other = self._locate(pixels, candidate.box)
+            if other.score >= self._lost_below and _apart(other.box, self.box) > 0.8:
+                kept = [one for one in self._rivals if _apart(one.box, other.box) > 1]
+                self._rivals = [*kept, _Rival(other.box, other.score, lesson)][-_RIVALS:]
+
+
+def _apart(first: Box, second: Box) -> float:
+    """The distance between the centres, in widths and heights of the second."""
+    (x, y), (to_x, to_y) = first.centre, second.centre
+    return math.hypot((x - to_x) / second.w, (y - to_y) / second.h)
+
+
+def _on_image(box: Box, pixels: Array) -> Box:
+    x, y = box.centre
+    return Box.around(min(max(x, 0), pixels.shape[1]), min(max(y, 0), pixels.shape[0]), *box[2:])

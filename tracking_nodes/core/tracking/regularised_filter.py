@@ -1,0 +1,165 @@
+"""A correlation filter that is held to the target's area and to its own past.
+
+It minimises, over all the frames that it has learned from, with older ones counting less,
+
+    |response - label|^2 + |penalty * filter|^2 + inertia * |filter - last filter|^2
+
+where the penalty grows away from the target's centre (SRDCF, Danelljan et al.; the last term is
+from STRCF, Li et al.). The frames enter only through their channels' covariance at each
+frequency, so time and memory do not depend on how many there were.
+"""
+
+import numpy as np
+from scipy import fft
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.compiled import kernel
+from tracking_nodes.core.tracking.window import Window
+
+_LABEL_WIDTH = 0.075
+_RATE = 0.022
+_FIRST_WEIGHT = 10
+"""The first frame, whose box is known to be right, counts as this many."""
+_SUPPORT = 1.6
+"""The filter is zero beyond this many times the target's width and height."""
+_EDGE_PENALTY = 0.4
+_INERTIA = 0.01
+_FIRST_STEPS = 25
+_STEPS = 3
+_EVERY = 4
+
+
+class RegularisedFilter:
+    """Works on the spectra (channels, rows, columns / 2 + 1) of tapered features."""
+
+    def __init__(self, window: Window, spectrum: Array) -> None:
+        self._shape = rows, columns = window.rows, window.columns
+        self._label = window.label(_LABEL_WIDTH).real
+        x, y = (
+            _offsets(cells, length)
+            for cells, length in zip((columns, rows), window.target, strict=True)
+        )
+        reach = (2 * y[:, None] / window.target[1]) ** 2 + (2 * x / window.target[0]) ** 2
+        self._penalty = (_EDGE_PENALTY * reach**2 + _INERTIA).astype(np.float32)
+        self._fourier = _Fourier(y, x, self._shape)
+        channels = len(spectrum)
+        self._covariance = np.zeros((channels * (channels + 1) // 2, 2, self._label.size), "f4")
+        self._mean = np.zeros_like(spectrum)
+        self._power = np.zeros(spectrum.shape, np.float32)
+        self._filter = np.zeros((channels, len(y), len(x)), np.float32)
+        self._frames = 0
+        self._add(spectrum, 1.0)
+        self._solve(_FIRST_STEPS)
+
+    def respond(self, spectrum: Array) -> Array:
+        """The response to each cyclic shift, in steps of half a cell."""
+        rows, columns = self._shape
+        product = (self._conjugate * spectrum).sum(axis=0)
+        padded = np.zeros((2 * rows, columns + 1), np.complex64)
+        padded[: rows // 2, : columns // 2] = product[: rows // 2, :-1]
+        padded[1 - rows // 2 :, : columns // 2] = product[1 - rows // 2 :, :-1]
+        return 4 * fft.irfft2(padded)
+
+    def learn(self, spectrum: Array, dx: float, dy: float, trust: float) -> None:
+        """The target is `dx` and `dy` cells from the centre. A shift saves reading it again."""
+        rows, columns = self._shape
+        down = np.exp(2j * np.pi * dy * fft.fftfreq(rows)).astype(np.complex64)
+        across = np.exp(2j * np.pi * dx * fft.rfftfreq(columns)).astype(np.complex64)
+        spectrum = spectrum * np.outer(down, across)
+        self._frames += 1
+        self._add(spectrum, trust * max(_RATE, 1 / (self._frames + _FIRST_WEIGHT)))
+        if self._frames % _EVERY == 0 or self._frames < 2 * _EVERY:
+            self._solve(_STEPS)
+
+    def _add(self, spectrum: Array, rate: float) -> None:
+        _blend(self._covariance, _planes(spectrum), np.float32(rate))
+        self._mean += rate * (spectrum - self._mean)
+        self._power += rate * (spectrum.real**2 + spectrum.imag**2 - self._power)
+
+    def _solve(self, steps: int) -> None:
+        """Preconditioned conjugate gradients, starting from the last filter."""
+        forward, back = self._fourier.forward, self._fourier.back
+        cells = self._shape[0] * self._shape[1]
+        whiten = 1 / (self._power / cells + _EDGE_PENALTY)
+        shrink = (1 + self._penalty / (2 * _EDGE_PENALTY)) ** -0.5
+
+        def normal(weights: Array) -> Array:
+            product = _multiply(self._covariance, _planes(forward(weights)))
+            spectrum = np.empty_like(self._mean)
+            spectrum.real, spectrum.imag = product.reshape(2, *spectrum.shape)
+            return back(spectrum) / cells + self._penalty * weights
+
+        wanted = back(self._mean * self._label) / cells + _INERTIA * self._filter
+        residual = wanted - normal(self._filter)
+        direction, last = np.zeros_like(residual), 1.0
+        for _ in range(steps):
+            guess = shrink * back(whiten * forward(shrink * residual))
+            size = float(np.vdot(residual, guess))
+            direction = guess + size / last * direction
+            change = normal(direction)
+            if (curvature := float(np.vdot(direction, change))) <= 0 or size <= 0:
+                break
+            self._filter += size / curvature * direction
+            residual -= size / curvature * change
+            last = size
+        self._conjugate = forward(self._filter).conj()
+
+
+class _Fourier:
+    """The real FFT of a window that is zero outside the filter's cells, as matrix products."""
+
+    def __init__(self, y: Array, x: Array, shape: tuple[int, int]) -> None:
+        rows, columns = shape
+        down = np.exp(-2j * np.pi * np.outer(fft.fftfreq(rows), y + (rows - 1) / 2))
+        across = np.exp(-2j * np.pi * np.outer(x + (columns - 1) / 2, fft.rfftfreq(columns)))
+        self._down, self._up = down.astype(np.complex64), down.conj().T.astype(np.complex64)
+        self._across = across.astype(np.complex64).view(np.float32)
+        # All but the first and last columns stand for their mirror images too.
+        across[:, 1:-1] *= 2
+        self._back = (across / (rows * columns)).astype(np.complex64).view(np.float32).T.copy()
+
+    def forward(self, weights: Array) -> Array:
+        return self._down @ (weights @ self._across).view(np.complex64)
+
+    def back(self, spectrum: Array) -> Array:
+        return (self._up @ spectrum).view(np.float32) @ self._back
+
+
+def _offsets(cells: int, length: float) -> Array:
+    """Where the filter's cells are, from the window's centre."""
+    offsets = np.arange(cells) - (cells - 1) / 2
+    return offsets[np.abs(offsets) <= max(_SUPPORT * length / 2, 1.5)]
+
+
+def _planes(spectrum: Array) -> Array:
+    """(real or imaginary, channel, frequency), which the kernels' loops can be vectorised over."""
+    return np.array([spectrum.real, spectrum.imag]).reshape(2, len(spectrum), -1)
+
+
+@kernel
+def _blend(covariance: Array, planes: Array, rate: np.float32) -> None:
+    """`covariance` is the lower triangle, row by row."""
+    pair = 0
+    for i in range(planes.shape[1]):
+        for j in range(i + 1):
+            a, b, c, d = planes[0, i], planes[1, i], planes[0, j], planes[1, j]
+            real, imaginary = covariance[pair, 0], covariance[pair, 1]
+            for k in range(len(a)):
+                real[k] += rate * (a[k] * c[k] + b[k] * d[k] - real[k])
+                imaginary[k] += rate * (b[k] * c[k] - a[k] * d[k] - imaginary[k])
+            pair += 1
+
+
+@kernel
+def _multiply(covariance: Array, planes: Array) -> Array:
+    product = np.zeros_like(planes)
+    for i in range(planes.shape[1]):
+        out_real, out_imaginary = product[0, i], product[1, i]
+        for j in range(planes.shape[1]):
+            pair = max(i, j) * (max(i, j) + 1) // 2 + min(i, j)
+            sign = np.float32(1 if j <= i else -1)
+            a, b, c, d = covariance[pair, 0], covariance[pair, 1], planes[0, j], planes[1, j]
+            for k in range(len(a)):
+                out_real[k] += a[k] * c[k] - sign * b[k] * d[k]
+                out_imaginary[k] += a[k] * d[k] + sign * b[k] * c[k]
+    return product

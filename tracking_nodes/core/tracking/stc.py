@@ -1,0 +1,91 @@
+"""The `stc` algorithm: spatio-temporal context (Zhang et al.), on brightness alone."""
+
+import math
+from collections import deque
+from itertools import pairwise
+from statistics import fmean
+
+import numpy as np
+from scipy import fft
+
+from tracking_nodes.core.arrays import Array, to_grey
+from tracking_nodes.core.geometry.box import Box
+from tracking_nodes.core.tracking.algorithm import Algorithm, Sighting, grown
+from tracking_nodes.core.tracking.confidence import Confidence
+from tracking_nodes.core.tracking.window import Window, peak_of
+
+_CONTEXT = 1.5
+_CELLS = 32
+_ALPHA = 0.06
+"""The wanted confidence is exp(-distance / alpha), in mean sides of the target."""
+_FOCUS = 0.75
+"""The width of the context prior's Gaussian weight, in the same unit."""
+_RIDGE = 0.05
+_RATE = 0.075
+_SCALE_EVERY = 5
+_SCALE_RATE = 0.25
+_LEAST_PEAK = 0.1
+
+
+class ContextFilter:
+    """Works on a window's grey patch at two pixels a cell."""
+
+    def __init__(self, window: Window, grey: Array) -> None:
+        distances = window.distances(2)
+        hamming = np.outer(*map(np.hamming, grey.shape)).astype(np.float32)
+        self._weight = hamming * fft.fftshift(np.exp(-0.5 * (distances / _FOCUS) ** 2))
+        self._wanted = fft.rfft2(np.exp(-distances / _ALPHA))
+        self._model = self._fit(grey)
+
+    def respond(self, grey: Array) -> Array:
+        """The confidence for each cyclic shift."""
+        return fft.irfft2(self._model * self._prior(grey))
+
+    def learn(self, grey: Array) -> None:
+        self._model += _RATE * (self._fit(grey) - self._model)
+
+    def _prior(self, grey: Array) -> Array:
+        levels = grey.astype(np.float32)
+        return fft.rfft2((levels - levels.mean()) / (levels.std() + 1) * self._weight)
+
+    def _fit(self, grey: Array) -> Array:
+        """The quotient of the spectra, damped where the prior has next to nothing."""
+        prior = self._prior(grey)
+        return self._wanted * prior.conj() / (abs(prior) ** 2 + _RIDGE * grey.size**0.5)
+
+
+class Stc(Algorithm):
+    def __init__(self, pixels: Array, box: Box) -> None:
+        self._window = Window(box, _CONTEXT, _CELLS)
+        grey = self._read(pixels, box)
+        self._filter = ContextFilter(self._window, grey)
+        self._confidence = Confidence(self._inside(grey), _LEAST_PEAK)
+        self._peaks: deque[float] = deque(maxlen=_SCALE_EVERY + 1)
+        self._growth = 1.0
+        self._frames = 0
+
+    def locate(self, pixels: Array, near: Box) -> Sighting:
+        peak = peak_of(self._filter.respond(self._read(pixels, near)))
+        box = self._window.moved(near, peak.dx / 2, peak.dy / 2)
+        if self._frames % _SCALE_EVERY == 0:
+            box = grown(box, self._growth, pixels)
+        grey = self._read(pixels, box)
+        score = self._confidence.score(peak.height, self._inside(grey))
+
+        def learn() -> None:
+            self._filter.learn(grey)
+            self._confidence.learn(peak.height, self._inside(grey), score)
+            self._peaks.append(max(peak.height, 0.01))
+            self._frames += 1
+            if self._frames % _SCALE_EVERY == 0:
+                growth = fmean(math.sqrt(new / old) for old, new in pairwise(self._peaks))
+                self._growth += _SCALE_RATE * (growth - self._growth)
+
+        return Sighting(box, score, learn)
+
+    def _read(self, pixels: Array, box: Box) -> Array:
+        return to_grey(self._window.read(pixels, box, 2))
+
+    def _inside(self, grey: Array) -> Array:
+        rows, columns = (slice(2 * part.start, 2 * part.stop) for part in self._window.inside)
+        return grey[None, rows, columns].astype(np.float32)
