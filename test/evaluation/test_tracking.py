@@ -1,13 +1,16 @@
 import re
+from functools import partial
 
 import numpy as np
 import pytest
 from support.data import real
-from support.scenes import true_box, write_video
+from support.scenes import scene, true_box, write_video
 
 from tracking_nodes.core.errors import FileError
-from tracking_nodes.evaluation.tracking_benchmark import has_peer, run_sequence
-from tracking_nodes.evaluation.tracking_metrics import accuracy, read_truth
+from tracking_nodes.evaluation.occlusion import Occlusions
+from tracking_nodes.evaluation.tracking_benchmark import run_sequence
+from tracking_nodes.evaluation.tracking_metrics import Recovery, accuracy, read_truth, recovery
+from tracking_nodes.evaluation.tracking_peers import ours, peers
 
 
 def test_metrics_on_a_worked_example():
@@ -29,19 +32,60 @@ def test_truth_files(tmp_path):
         read_truth(path)
 
 
-def test_bench_runs_the_peer_in_the_same_run(cli, tmp_path):
+def test_recovery_on_a_worked_example():
+    here, gone, off = [0, 0, 10, 10], [np.nan] * 4, [50, 0, 10, 10]
+    truth = np.array([here, gone, gone, here, here, gone, here, gone, here])
+    boxes = np.array([here] * 6 + [off, here, here])
+    lost = np.array([0, 1, 0, 1, 0, 1, 0, 1, 1], bool)
+    assert recovery(boxes, lost, truth) == Recovery(4, 3, 4, 2, 3, 1)
+
+
+def test_painted_occlusions_hide_the_whole_target_and_repeat():
+    truth = np.array([true_box(index) for index in range(80)])
+    occlusions = Occlusions(truth, 1)
+    hidden = np.isnan(occlusions.truth[:, 0])
+    assert 15 <= hidden.sum() <= 30
+    np.testing.assert_array_equal(Occlusions(truth, 1).truth, occlusions.truth)
+    for index, box in enumerate(truth):
+        shown, empty = (occlusions.paint(index, scene(one)) for one in (tuple(box), None))
+        assert (shown == empty).all() == hidden[index]
+
+
+def test_bench_runs_every_part(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("tracking_nodes.cli.bench_tracking._COST_FRAMES", 3)
     (tmp_path / "one").mkdir()
-    write_video(tmp_path / "one/video.avi", 20)
-    np.savetxt(tmp_path / "one/groundtruth_rect.txt", [true_box(index) for index in range(20)])
-    status, out, _ = cli("bench", "tracking", tmp_path)
+    write_video(tmp_path / "one/video.avi", 12)
+    truth = [*map(true_box, range(11)), [np.nan] * 4]
+    np.savetxt(tmp_path / "one/groundtruth_rect.txt", truth)
+    status, out, _ = cli("bench", "tracking", tmp_path, "--frames", "20")
     assert status == 0
-    for name in ("kcf", "CSRT") if has_peer() else ("kcf",):
-        assert float(re.search(rf"^ {name} +(\S+)", out, re.MULTILINE)[1]) > 0.8
+    for name in ("auto", "ddlpt uncompressed", "kcf alone", *peers()):
+        assert float(re.search(rf"^ {name} +(\S+)", out, re.MULTILINE)[1]) > 0.5
+    for row in (r"mil alone +MIL", r"Real +0.0% of 1 +0.0% of 11", r"3840x2160 +\d", r" 20 +\d"):
+        assert re.search(row, out)
+    assert "did you mean peers?" in cli("bench", "tracking", tmp_path, "--parts", "peer")[2]
+
+
+def real_score(sequence, seed=None, **values):
+    return run_sequence(real("tracking") / sequence, {"it": partial(ours, values)}, seed)["it"]
+
+
+def test_accuracy_on_real_footage():
+    """Fast motion, a hand, and a walker who passes behind a post."""
+    found = [real_score(name).accuracy for name in ("Deer", "LGT_hand", "Jogging-1")]
+    assert np.mean([one.auc for one in found]) >= 0.62
+    assert np.mean([one.precision for one in found]) >= 0.88
 
 
 @pytest.mark.parametrize(
-    ("sequence", "least"), [("David", 0.65), ("Crossing", 0.65), ("Deer", 0.6)]
+    ("algorithm", "least"), [("kcf", 0.7), ("ddlpt", 0.7), ("stc", 0.55), ("mil", 0.3)]
 )
-def test_accuracy_on_real_footage(sequence, least):
-    scores = run_sequence(real("tracking") / sequence, {"algorithm": "kcf"}, with_peer=False)
-    assert scores["kcf"].accuracy.auc >= least
+def test_the_papers_trackers_on_real_footage(algorithm, least):
+    assert real_score("Crossing", algorithm=algorithm, redetect=False).accuracy.auc >= least
+
+
+def test_recovery_on_real_footage():
+    found = real_score("TLD_pedestrian2").recovery + real_score("Couple", seed=1).recovery
+    assert found.absent_lost >= 0.8 * found.absent > 0
+    assert found.right_lost < 0.1 * found.right
+    assert found.retaken == found.returns == 3

@@ -9,15 +9,14 @@ import cv2
 
 from tracking_nodes.cli.main import INTERRUPTED
 from tracking_nodes.cli.terminal import deferred_interrupt, print_table, progress, say
-from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import ParameterError
 from tracking_nodes.evaluation.slam_report import add_paths
-from tracking_nodes.evaluation.tracking_metrics import accuracy, read_truth
-from tracking_nodes.replay.outcome import AGAINST_TRUTH, Outcome
+from tracking_nodes.evaluation.tracking_metrics import read_truth
+from tracking_nodes.evaluation.tracking_report import add_truth
+from tracking_nodes.replay.outcome import Outcome
 from tracking_nodes.replay.results_folder import REPORT, fresh_folder, refuse_to_replace, staged
 from tracking_nodes.replay.runner import Replay, specs_of
 from tracking_nodes.replay.settings import gather
-from tracking_nodes.replay.tracker_results import TrackerResults
 from tracking_nodes.sources.open_source import open_source
 
 
@@ -34,7 +33,7 @@ def run(options: Namespace) -> int:
         with staged(folder, replay.files, options.overwrite) as stage, deferred_interrupt() as stop:
             outcome = run_with_progress(replay, stage, stop)
             if truth is not None:
-                _score(outcome, truth)
+                add_truth(outcome, truth)
             add_paths(outcome, source)
             outcome.write(
                 stage, source.name, f"Replay of {', '.join(values)} on this {source.format}"
@@ -63,13 +62,3 @@ def conclude(outcome: Outcome, folder: Path) -> int:
         say(f"Note: {note}")
     say(f"Report: {(folder / REPORT).resolve()}")
     return INTERRUPTED if outcome.interrupted else 0
-
-
-def _score(outcome: Outcome, truth: Array) -> None:
-    results = outcome.results["tracker"]
-    assert isinstance(results, TrackerResults)
-    if len(results.stamps) == len(truth):
-        outcome.add_table("tracker", AGAINST_TRUTH, accuracy(results.boxes, truth).rows())
-    else:
-        frames = len(results.stamps)
-        outcome.notes.append(f"not scored: --truth has {len(truth)} rows for {frames} frames")

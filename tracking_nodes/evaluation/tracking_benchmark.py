@@ -1,39 +1,44 @@
-"""Our tracker beside OpenCV's CSRT: one pass from the first true box, as in OTB."""
+"""Trackers side by side: one pass from the first true box, as in OTB."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
-import cv2
 import numpy as np
 
-from tracking_nodes.core.arrays import to_8bit
+from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.geometry.box import Box
-from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import Image
-from tracking_nodes.core.tracking.tracker import Tracker
-from tracking_nodes.evaluation.tracking_metrics import Accuracy, accuracy, read_truth
+from tracking_nodes.evaluation.occlusion import Occlusions
+from tracking_nodes.evaluation.tracking_metrics import (
+    Accuracy,
+    Recovery,
+    accuracy,
+    is_present,
+    read_truth,
+    recovery,
+)
+from tracking_nodes.evaluation.tracking_peers import Follow, Guess
 from tracking_nodes.sources.open_source import open_source
 
 TRUTH = "groundtruth_rect.txt"
-PEER = "CSRT"
 
-Follow = Callable[[Image], Box]
+_TURN = 10
+
+Trackers = Mapping[str, Callable[[Box], Follow]]
+"""By name, what starts each on a box."""
 
 
 @dataclass(frozen=True)
 class Score:
     accuracy: Accuracy
+    recovery: Recovery
     frames: int
     cpu_seconds: float
-
-
-def has_peer() -> bool:
-    return hasattr(cv2, "TrackerCSRT_create")
 
 
 def find_sequences(folder: Path) -> list[Path]:
@@ -43,55 +48,53 @@ def find_sequences(folder: Path) -> list[Path]:
     return sorted(found)
 
 
-def run_sequence(folder: Path, values: Mapping[str, Any], with_peer: bool) -> dict[str, Score]:
-    """Scores by tracker. They take turns on each frame, so a busy machine slows both alike."""
+def truth_of(folder: Path) -> Array:
     truth = read_truth(folder / TRUTH)
-    if not np.isfinite(truth[0]).all():
+    if not is_present(truth)[0]:
         raise FileError(f"{folder / TRUTH} has no box for the first frame")
-    first = Box(*truth[0].tolist())
-    trackers = {values["algorithm"]: _ours(first, values)}
-    if with_peer:
-        trackers[PEER] = _csrt(first)
-    boxes: dict[str, list[Box]] = {name: [] for name in trackers}
-    spent = dict.fromkeys(trackers, 0.0)
+    return truth
+
+
+def images_of(folder: Path) -> Iterator[Image]:
     with closing(open_source(folder)) as source:
         for entry in source.read(source.topics):
             image = entry.decode(Image)
             assert isinstance(image, Image)
-            for name, follow in trackers.items():
-                before = time.process_time()
-                boxes[name].append(follow(image))
-                spent[name] += time.process_time() - before
-    frames = len(boxes[values["algorithm"]])
-    if frames != len(truth):
-        raise FileError(f"{folder} has {frames} frames, but {TRUTH} has {len(truth)} rows")
-    return {n: Score(accuracy(np.array(boxes[n]), truth), frames, spent[n]) for n in trackers}
+            yield image
 
 
-def _ours(first: Box, values: Mapping[str, Any]) -> Follow:
-    Tracker.warm_up()
-    pipeline = Pipeline(Tracker, {**values, "initial_box": first})
+def run_sequence(folder: Path, trackers: Trackers, seed: int | None = None) -> dict[str, Score]:
+    """With a `seed`, occlusions are painted in."""
+    truth, images = truth_of(folder), images_of(folder)
+    if seed is not None:
+        occlusions = Occlusions(truth, seed)
+        truth = occlusions.truth
+        images = (
+            replace(image, pixels=occlusions.paint(index, image.pixels))
+            for index, image in enumerate(images)
+        )
+    started = {name: start(Box(*truth[0].tolist())) for name, start in trackers.items()}
+    scores = {}
+    for name, (guesses, seconds) in _race(started, images).items():
+        if len(guesses) != len(truth):
+            raise FileError(
+                f"{folder} has {len(guesses)} frames, but {TRUTH} has {len(truth)} rows"
+            )
+        boxes, lost = map(np.array, zip(*guesses, strict=True))
+        found = (accuracy(boxes, truth), recovery(boxes, lost, truth))
+        scores[name] = Score(*found, len(truth), seconds)
+    return scores
 
-    def follow(image: Image) -> Box:
-        pipeline.add("image", image)
-        (step,) = pipeline.steps()
-        return step.result.targets[0].box if step.result.targets else first
 
-    return follow
-
-
-def _csrt(first: Box) -> Follow:
-    tracker = cv2.TrackerCSRT_create()
-    held: Box | None = None
-
-    def follow(image: Image) -> Box:
-        nonlocal held
-        pixels = to_8bit(image.pixels)
-        if held is None:
-            tracker.init(pixels, tuple(round(value) for value in first))
-            held = first
-        elif (update := tracker.update(pixels))[0]:
-            held = Box(*update[1])
-        return held
-
-    return follow
+def _race(
+    trackers: Mapping[str, Follow], images: Iterable[Image]
+) -> dict[str, tuple[list[Guess], float]]:
+    """They take turns on every few frames, so that a busy machine slows all alike."""
+    guesses: dict[str, list[Guess]] = {name: [] for name in trackers}
+    spent, images = dict.fromkeys(trackers, 0.0), iter(images)
+    while some := list(islice(images, _TURN)):
+        for name, follow in trackers.items():
+            before = time.process_time()
+            guesses[name] += map(follow, some)
+            spent[name] += time.process_time() - before
+    return {name: (guesses[name], spent[name]) for name in trackers}

@@ -1,6 +1,7 @@
 """Scores a tracker's boxes as the OTB benchmark does."""
 
-from dataclasses import dataclass
+import operator
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -8,18 +9,30 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import FileError
 
-_THRESHOLDS = np.linspace(0, 1, 21)
+OVERLAPS = np.linspace(0, 1, 21)
+RADII = np.arange(51)
+
 _PRECISION_RADIUS = 20
+_RIGHT = 0.5
+_PATIENCE = 30
 
 
 @dataclass(frozen=True)
 class Accuracy:
-    auc: float
-    """The mean, over 21 thresholds from 0 to 1, of the share of frames whose IoU exceeds it."""
-    precision: float
-    """The share of frames whose centre is within 20 pixels."""
+    successes: Array
+    """The share of frames whose IoU exceeds each of `OVERLAPS`."""
+    precisions: Array
+    """The share of frames whose centre is within each of `RADII`, in pixels."""
     centre_error: float
     """The median, in pixels."""
+
+    @property
+    def auc(self) -> float:
+        return float(self.successes.mean())
+
+    @property
+    def precision(self) -> float:
+        return float(self.precisions[_PRECISION_RADIUS])
 
     def rows(self) -> dict[str, str]:
         return {
@@ -29,21 +42,65 @@ class Accuracy:
         }
 
 
+@dataclass(frozen=True)
+class Recovery:
+    """Counts, which can be added over sequences."""
+
+    absent: int = 0
+    absent_lost: int = 0
+    right: int = 0
+    """Frames whose box overlaps the truth by more than a half."""
+    right_lost: int = 0
+    returns: int = 0
+    retaken: int = 0
+    """Returns after which, within 30 frames, the box is right and not reported lost."""
+
+    def __add__(self, other: "Recovery") -> "Recovery":
+        return Recovery(*map(operator.add, astuple(self), astuple(other)))
+
+    def rows(self) -> dict[str, str]:
+        shares = {
+            "Lost when absent": (self.absent_lost, self.absent),
+            "Lost when right": (self.right_lost, self.right),
+            "Returns picked up": (self.retaken, self.returns),
+        }
+        return {name: f"{n / max(of, 1):.1%} of {of}" for name, (n, of) in shares.items()}
+
+
+def is_present(truth: Array) -> Array:
+    return np.logical_and(np.isfinite(truth).all(axis=1), (truth[:, 2:] > 0).all(axis=1))
+
+
 def accuracy(boxes: Array, truth: Array) -> Accuracy:
     """Rows are x, y, w, h. NaN truth (an absent target) is skipped; a NaN box is a miss."""
-    present = np.isfinite(truth).all(axis=1) & (truth[:, 2:] > 0).all(axis=1)
+    present = is_present(truth)
     boxes, truth = boxes[present], truth[present]
-    low = np.maximum(boxes[:, :2], truth[:, :2])
-    high = np.minimum(boxes[:, :2] + boxes[:, 2:], truth[:, :2] + truth[:, 2:])
-    shared = np.maximum(high - low, 0).prod(axis=1)
-    overlap = shared / (boxes[:, 2:].prod(axis=1) + truth[:, 2:].prod(axis=1) - shared)
     apart = boxes[:, :2] - truth[:, :2] + (boxes[:, 2:] - truth[:, 2:]) / 2
     error = np.nan_to_num(np.hypot(*apart.T), nan=np.inf)
     return Accuracy(
-        auc=float((np.minimum(overlap, 1)[:, None] > _THRESHOLDS).mean()),
-        precision=float((error <= _PRECISION_RADIUS).mean()),
+        successes=(_overlaps(boxes, truth)[:, None] > OVERLAPS).mean(axis=0),
+        precisions=(error[:, None] <= RADII).mean(axis=0),
         centre_error=float(np.median(error)),
     )
+
+
+def recovery(boxes: Array, lost: Array, truth: Array) -> Recovery:
+    """How well `lost` tells the frames without the target, and whether it is found again."""
+    present = is_present(truth)
+    right = present & (_overlaps(boxes, truth) > _RIGHT)
+    returns = np.flatnonzero(present[1:] & ~present[:-1]) + 1
+    stays = (np.logical_and.accumulate(present[at : at + _PATIENCE]) for at in returns)
+    held = right & ~lost
+    retaken = [held[at : at + stay.sum()].any() for at, stay in zip(returns, stays, strict=True)]
+    counted = (~present, ~present & lost, right, right & lost, returns, retaken)
+    return Recovery(*(int(np.count_nonzero(some)) for some in counted))
+
+
+def _overlaps(boxes: Array, truth: Array) -> Array:
+    low = np.maximum(boxes[:, :2], truth[:, :2])
+    high = np.minimum(boxes[:, :2] + boxes[:, 2:], truth[:, :2] + truth[:, 2:])
+    shared = np.maximum(high - low, 0).prod(axis=1)
+    return np.minimum(shared / (boxes[:, 2:].prod(axis=1) + truth[:, 2:].prod(axis=1) - shared), 1)
 
 
 def read_truth(path: Path) -> Array:

@@ -1,6 +1,6 @@
 """The tracker's result file and its part of the report."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
@@ -14,12 +14,13 @@ from tracking_nodes.core.stamps import SECOND, seconds_text
 from tracking_nodes.core.stream.pipeline import Step
 from tracking_nodes.core.stream.readings import Boxes, Image, Reading
 from tracking_nodes.core.tracking.overlay import COLOURS, draw_targets
-from tracking_nodes.core.tracking.tracker import State, Tracked, Tracker
+from tracking_nodes.core.tracking.tracker import State, Target, Tracked, Tracker
 from tracking_nodes.replay.csv_file import CsvFile, as_text
 from tracking_nodes.replay.report import FrameSampler, Picture, Section, plot
 from tracking_nodes.replay.results import Results
 
 _IDLE = "idle"
+_PLOTTED = 8
 
 
 class TrackerResults(Results):
@@ -32,8 +33,10 @@ class TrackerResults(Results):
         self._csv = CsvFile(folder / "target.csv", columns)
         self._frames = FrameSampler()
         self.stamps: list[int] = []
-        self._rows: list[tuple[float, ...]] = []
-        self._states: list[str] = []
+        self._firsts: list[Target | None] = []
+        self._targets: defaultdict[str, list[tuple[float, ...]]] = defaultdict(list)
+        """By id: seconds, box, score and the state's number."""
+        self._states: Counter[str] = Counter()
 
     @classmethod
     def check(cls, values: Mapping[str, Any], connected: Collection[str]) -> None:
@@ -45,21 +48,27 @@ class TrackerResults(Results):
 
     @property
     def boxes(self) -> Array:
-        """x, y, w, h for each of `stamps`; NaN while there is no target."""
-        return np.array(self._rows).reshape(-1, 5)[:, :4]
+        """The first target's x, y, w, h for each of `stamps`; NaN while there is none."""
+        return np.array([one.box if one else (np.nan,) * 4 for one in self._firsts]).reshape(-1, 4)
+
+    @property
+    def lost(self) -> Array:
+        return np.array([not one or one.state is State.LOST for one in self._firsts])
 
     def add(self, step: Step) -> dict[str, Reading]:
         tracked: Tracked = step.result
         stamp = seconds_text(tracked.stamp)
+        self.stamps.append(tracked.stamp)
+        seconds = (tracked.stamp - self.stamps[0]) / SECOND
         for target in tracked.targets:
             numbers = (f"{value:.3f}" for value in (*target.box, target.score))
             self._csv.write(stamp, as_text(target.id), *numbers, target.state.value)
-        first = next(iter(tracked.targets), None)
-        if first is None:
+            state = list(State).index(target.state)
+            self._targets[target.id].append((seconds, *target.box, target.score, state))
+        if not tracked.targets:
             self._csv.write(stamp, *[""] * 6, _IDLE)
-        self.stamps.append(tracked.stamp)
-        self._rows.append((*first.box, first.score) if first else (np.nan,) * 5)
-        self._states.append(first.state.value if first else _IDLE)
+        self._firsts.append(next(iter(tracked.targets), None))
+        self._states.update([target.state.value for target in tracked.targets] or [_IDLE])
 
         picture = draw_targets(step.bundle.trigger, tracked)
         time = seconds_text(tracked.stamp - self.stamps[0], 2)
@@ -67,31 +76,48 @@ class TrackerResults(Results):
         return {"tracker/target": tracked.boxes(), "tracker/image": picture}
 
     def section(self) -> Section:
-        states = dict(Counter(self._states).most_common())
-        plots = [self._plot()] if self._rows else []
+        states = dict(self._states.most_common())
+        plots = [self._plot()] if self._targets else []
         return Section("tracker", {"Frames by state": states}, plots, self._frames.pictures())
 
     def close(self) -> None:
         self._csv.close()
 
     def _plot(self) -> Picture:
-        time = (np.array(self.stamps) - self.stamps[0]) / SECOND
-        x, y, w, h, score = np.array(self._rows).T
-        figure = Figure(figsize=(11, 4.6), layout="constrained")
-        place, sureness = figure.subplots(2, sharex=True, height_ratios=(3, 2))
-        for name, values in (("centre x", x + w / 2), ("centre y", y + h / 2)):
-            place.plot(time, values, label=name)
-        for name, values in (("width", w), ("height", h)):
-            place.plot(time, values, "--", label=name)
+        """Of the targets that were followed for longest."""
+        longest = sorted(self._targets, key=lambda name: -len(self._targets[name]))[:_PLOTTED]
+        names = [name for name in self._targets if name in longest]
+        figure = Figure(figsize=(11, 4.8 + 0.25 * len(names)), layout="constrained")
+        heights = (3, 2, 0.1 + 0.3 * len(names))
+        place, sureness, strips = figure.subplots(3, sharex=True, height_ratios=heights)
+        for row, name in enumerate(names):
+            time, x, y, w, h, score, states = np.array(self._targets[name]).T
+            lines = {"centre x": x + w / 2, "centre y": y + h / 2}
+            lines |= {"width": w, "height": h} if len(names) == 1 else {}
+            for index, (label, values) in enumerate(lines.items()):
+                style = f"C{index}{'-' if index < 2 else '--'}"
+                place.plot(time, values, style, label=None if row else label)
+                if len(names) > 1:
+                    place.annotate(_plain(name), (time[0], values[0]), fontsize=8, va="bottom")
+            sureness.plot(time, score, color="0.8", linewidth=0.6, zorder=1)
+            for index, state in enumerate(State):
+                colour, shown = np.divide(COLOURS[state][::-1], 255), states == index
+                label = "" if row else state.value
+                sureness.plot(time[shown], score[shown], ".", color=colour, label=label)
+                strips.plot(time[shown], np.full(shown.sum(), row), "|", color=colour, mew=2, ms=11)
         place.set_ylabel("pixels")
-        for state in State:
-            blue, green, red = np.divide(COLOURS[state], 255)
-            shown = np.array(self._states) == state.value
-            sureness.plot(
-                time[shown], score[shown], ".", color=(red, green, blue), label=state.value
-            )
-        sureness.set(xlabel="seconds", ylabel="score", ylim=(-0.05, 1.05))
+        sureness.set(ylabel="score", ylim=(-0.05, 1.05))
+        strips.set(xlabel="seconds", ylabel="id", ylim=(len(names) - 0.4, -0.6))
+        strips.set_yticks(range(len(names)), list(map(_plain, names)))
         for axes in (place, sureness):
             axes.grid(alpha=0.3)
             axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
-        return plot("The target's box and score over time.", figure)
+        which = (
+            f"The {_PLOTTED} longest tracks'" if len(self._targets) > _PLOTTED else "Each target's"
+        )
+        return plot(f"{which} box, score and state over time.", figure)
+
+
+def _plain(name: str) -> str:
+    """Matplotlib would read text between dollar signs as a formula."""
+    return name[:20].replace("$", r"\$")

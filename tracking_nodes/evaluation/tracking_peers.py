@@ -1,0 +1,60 @@
+"""Our tracker and OpenCV's, each as a function from an image to its box."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import cv2
+
+from tracking_nodes.core.arrays import to_8bit
+from tracking_nodes.core.geometry.box import Box
+from tracking_nodes.core.stream.pipeline import Pipeline
+from tracking_nodes.core.stream.readings import Image
+from tracking_nodes.core.tracking.tracker import State, Tracker
+
+PEERS = ("CSRT", "KCF", "MIL")
+
+
+class Guess(NamedTuple):
+    box: Box
+    lost: bool
+
+
+Follow = Callable[[Image], Guess]
+
+
+def peers() -> list[str]:
+    """Those that this OpenCV has. Plain OpenCV has only MIL."""
+    return [name for name in PEERS if hasattr(cv2, f"Tracker{name}_create")]
+
+
+def ours(values: Mapping[str, Any], first: Box) -> Follow:
+    pipeline = Pipeline(Tracker, {**values, "initial_box": first})
+
+    def follow(image: Image) -> Guess:
+        pipeline.add("image", image)
+        (step,) = pipeline.steps()
+        target = next(iter(step.result.targets), None)
+        return Guess(target.box, target.state is State.LOST) if target else Guess(first, True)
+
+    return follow
+
+
+def peer(name: str, first: Box) -> Follow:
+    """Its last box is held when it reports failure, or raises an error as it does at some boxes."""
+    tracker = getattr(cv2, f"Tracker{name}_create")()
+    held: Box | None = None
+
+    def follow(image: Image) -> Guess:
+        nonlocal held, tracker
+        pixels, found = to_8bit(image.pixels), False
+        try:
+            if held is None:
+                held, found = first, True
+                tracker.init(pixels, tuple(round(value) for value in first))
+            elif tracker and (update := tracker.update(pixels))[0]:
+                held, found = Box(*update[1]), True
+        except cv2.error:
+            tracker = None
+        return Guess(held or first, not found)
+
+    return follow
