@@ -19,7 +19,7 @@ def test_the_live_demo_ends_by_itself_with_errors_against_truth(tmp_path):
     summary = json.loads((out / "summary.json").read_text())
     assert len(read_rows(out / "target.csv")) == summary["tracker"]["frames"]
     assert summary["tracker"]["frames"] + summary["tracker"]["dropped"] == 406
-    assert {log.stem for log in (out / "logs").iterdir()} == {"player", *summary}
+    assert {log.stem for log in out.glob("**/logs/*")} == {"player", *summary}
 
     assert float(re.search(r"Median position error \(m\) +(\S+)", done.stdout)[1]) < 0.25
     assert len({row["id"] for row in read_rows(out / "objects.csv")}) > 5
@@ -31,3 +31,7 @@ def test_the_live_demo_ends_by_itself_with_errors_against_truth(tmp_path):
     assert len(read_rows(out / "loops.csv")) == len(atlas.loops()) > 0
     poses = len(read_tum(out / "trajectory.tum").stamps)
     assert poses > 0.9 * summary["visual_odometry"]["frames"]
+
+    assert int(re.search(r"Gestures recognised +(\d+) of 8", done.stdout)[1]) >= 7
+    assert len(read_rows(out / "touch_wall/gestures.csv")) >= 7
+    assert "click" in {row["event"] for row in read_rows(out / "touch_wall/touches.csv")}

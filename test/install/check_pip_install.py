@@ -35,6 +35,7 @@ def test_from_a_wheel_and_from_a_git_url(tmp_path):
             out = succeed(tool, "demo", cwd=tmp_path)
             assert float(re.search(r"Success AUC +(\S+)", out)[1]) > 0.7
             assert int(re.search(r"Loops kept +(\S+)", out)[1]) > 0
+            assert re.search(r"Gestures recognised +8 of 8", out)
         box = f"tracker.initial_box:={FIRST_BOX}"
         succeed(
             tool, "replay", video, "--nodes=tracker", "-p", box, f"--out={number}", cwd=tmp_path

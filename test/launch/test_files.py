@@ -28,7 +28,8 @@ def test_names_only_what_exists(prefix, file):
     path = share / "launch" / file
     arguments = declared_arguments(path)
     assert {"namespace", "params_file", "use_sim_time", "rviz"} <= set(arguments)
-    *nodes, rviz = read_launch(path, share, bag="x", namespace="r1", rviz="true")
+    switches = {name: "true" for name in CAPABILITIES if name in arguments}
+    *nodes, rviz = read_launch(path, share, bag="x", namespace="r1", rviz="true", **switches)
     assert rviz.executable == "rviz2"
     assert os.path.isfile(rviz.arguments[1])
     names = {node.name for node in nodes}
@@ -44,6 +45,7 @@ def test_names_only_what_exists(prefix, file):
         public -= {"tracker/target", "clicked_point", "fusion/depth"}
         assert node.remaps.keys() - {"/tf", "/tf_static", "/clock"} == public
         own = {"vo/odom", "vo/keyframe"} if "visual_odometry" in names else set()
+        own |= {"gesture/hands"} if "gesture" in names else set()
         assert {topic.replace("/", "_") for topic in public - own} <= set(arguments)
         file, *values = node.parameters
         assert file.is_file()
@@ -75,7 +77,11 @@ def test_views_show_topics_that_exist(view):
     topics = ("fusion/points", "fusion/markers", "fusion/image")
     fusion = {(message_type(outputs[topic]).split("/")[-1], topic) for topic in topics}
     fusion |= {("LaserScan", "scan"), ("PointCloud2", "points")}
-    views = {"tracker": tracker, "slam": slam, "fusion": fusion, "robot": tracker | slam | fusion}
+    views = {"tracker": tracker, "slam": slam, "fusion": fusion}
+    views["robot"] = tracker | slam | fusion | {("Image", "gesture/image")}
+    views["motion"] = {("Image", "motion/image"), ("Image", "motion/mask")}
+    views["gesture"] = {("LaserScan", "scan"), ("LaserScan", "scan2")}
+    views["gesture"] |= {("Image", "gesture/image"), ("MarkerArray", "gesture/markers")}
     assert shown == views[view.stem]
     durable = [d["Topic"] for d in displays if d.get("Topic", {}).get("Value") in KINDS]
     assert all(topic["Durability Policy"] == "Transient Local" for topic in durable)
@@ -83,7 +89,7 @@ def test_views_show_topics_that_exist(view):
 
 @pytest.mark.parametrize("off", [*CAPABILITIES, "tf_tree"])
 def test_a_node_that_is_switched_off_is_neither_started_nor_waited_for(off):
-    switches = {"bag": "x", "rviz": "false", off: "false"}
+    switches = {"bag": "x", "rviz": "false", **dict.fromkeys(CAPABILITIES, "true"), off: "false"}
     player, *nodes = read_launch(ROOT / "launch/replay.launch.xml", ROOT, **switches)
     names = {node.name for node in nodes}
     assert names == {*CAPABILITIES, "tf_tree"} - {off}
@@ -100,6 +106,6 @@ def test_package_xml_names_every_ros_package_that_is_imported():
     from_pypi = {line.split(">")[0].split(".")[0] for line in (ROOT / "requirements.txt").open()}
     named = {entry.text for entry in ElementTree.parse(ROOT / "package.xml").iter("exec_depend")}
     keys = {"tf2_ros": "tf2_ros_py", "numpy": "python3-numpy", "cv2": "python3-opencv"}
-    peers = {"open3d", "trackeval"}
-    others = imported - peers - sys.stdlib_module_names - from_pypi - {"tracking_nodes"}
+    unlisted = {"open3d", "trackeval", "pythonosc", "pynput", "Xlib"}
+    others = imported - unlisted - sys.stdlib_module_names - from_pypi - {"tracking_nodes"}
     assert {keys.get(name, name) for name in others} <= named

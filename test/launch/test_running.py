@@ -12,7 +12,7 @@ from tracking_nodes.core.stream.readings import Image
 from tracking_nodes.messages.boxes import read_boxes
 from tracking_nodes.ros.distro import to_ros
 
-NO_SLAM = {"visual_odometry": "false", "loop_closure": "false", "fusion": "false"}
+NO_SLAM = dict.fromkeys(("visual_odometry", "loop_closure", "fusion", "gesture"), "false")
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""`tracking-nodes demo`: records a simulated lap, runs the nodes on it, and scores them."""
+"""`tracking-nodes demo`: records a simulated lap and a wall, runs the nodes, and scores them."""
 
 import importlib.util
 import signal
@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tracking_nodes.cli import demo_wall
 from tracking_nodes.cli.recording import record
 from tracking_nodes.cli.replay import conclude, run_with_progress
 from tracking_nodes.cli.terminal import deferred_interrupt
@@ -31,7 +32,7 @@ _TOPICS = ("/tf_static", "/camera_info", "/depth", IMAGE_TOPIC, "/points")
 """Without the wheels' TF, so that visual odometry owns `odom`."""
 _OVERLAP = 3.0
 """Seconds past the lap, in which the loop is closed."""
-_TITLE = "Following a cart round a room, and mapping it"
+_TITLE = "Following a cart round a room and mapping it, and a touch wall"
 
 
 def run(options: Namespace) -> int:
@@ -46,7 +47,7 @@ def run(options: Namespace) -> int:
     files = [file for node in _NODES for file in CAPABILITIES[node].FILES]
     folder = options.out or fresh_folder("demo")
     with (
-        staged(folder, [*files, "logs"], options.overwrite) as stage,
+        staged(folder, [*files, "logs", demo_wall.FOLDER], options.overwrite) as stage,
         tempfile.TemporaryDirectory(prefix="tracking_nodes_") as scratch,
     ):
         record(simulation, _TOPICS, Path(scratch, "recording"))
@@ -67,6 +68,8 @@ def run(options: Namespace) -> int:
         assert isinstance(objects, FusionResults)
         outcome.add_table("fusion", AGAINST_TRUTH, cart_errors(objects.targets, simulation))
         add_paths(outcome, simulation)
+        if not outcome.interrupted:
+            demo_wall.add_to(outcome, stage, Path(scratch), options.live)
         how = "live, as separate processes over DDS" if options.live else "offline"
         outcome.write(stage, _TITLE, f"Simulated data; nodes run {how}")
     return conclude(outcome, folder)

@@ -74,6 +74,11 @@ def test_a_return_stroke_is_none_and_the_next_swipe_counts(on_wall, turn):
     assert spot(through(*lead, *swipe, *swipe), on_wall) == ["swipe_left"] * 2
 
 
+def test_a_hand_that_stays_up_for_a_minute_still_swipes():
+    places = [REST, (0.3, 0.7), *[PAUSE] * 150, (-0.3, 0.7), PAUSE]
+    assert spot(through(*places, rate=10), rate=10) == ["swipe_left"]
+
+
 def test_a_stroke_back_after_a_wait_is_a_gesture():
     places = [(0.3, 0), (-0.3, 0), *[PAUSE] * 5, (0.3, 0)]
     assert spot(through(*places), on_wall=True) == ["swipe_left", "swipe_right"]

@@ -19,7 +19,9 @@ _TRAILING = 0.12
 """Seconds after which what trails a hand is given up."""
 _SAME_COLOUR = 0.7
 _YOUNG = 0.7
-_TOGETHER = 3.5
+_SAME_PLACE, _TOGETHER = 1.2, 3.5
+_ONE_LIMB = 0.8
+"""The share of the way between two patches that has moved, if they are one bare arm."""
 
 
 def one_to_an_arm(
@@ -37,25 +39,18 @@ def one_to_an_arm(
         two = alike and _are_two(hand, other)
         if two and gap < _TOGETHER:
             joined.add(hand)
-        if gap < 1.2 and not hand.colour.hidden:
+        if gap < _SAME_PLACE and not hand.colour.hidden:
             # Two hands that cross come apart again by their velocities.
             if not two or hand.joined > 2 * JOINED:
                 gone.add(other)
-        elif _leads(other, hand):
-            bare = alike and activity.cover(hand.box.centre, other.box.centre) > 0.8
-            if (
-                hand.id
-                and not other.id
-                and not two
-                and (bare or (alike and _has_slipped(hand, other, time)))
-            ):
+        elif not two and _leads(other, hand):
+            bare = alike and activity.cover(hand.box.centre, other.box.centre) > _ONE_LIMB
+            slipped = bare or (alike and _has_slipped(hand, other, time))
+            lesser = not hand.id or (other.id and hand.travelled < other.travelled)
+            if slipped and hand.id and not other.id:
                 hand.take_over(other)
                 gone.add(other)
-            elif (
-                (bare or not alike)
-                and not two
-                and (not hand.id or (other.id and hand.travelled < other.travelled))
-            ):
+            elif lesser and (bare or not alike):
                 trailing.add(hand)
     for hand in ranked:
         hand.trailing = hand.trailing + seconds if hand in trailing else 0.0
@@ -67,9 +62,8 @@ def is_outdone(hand: FreeHand, hands: list[FreeHand]) -> bool:
     """Whether it is a fold or a shadow on someone whose hand is larger, or has moved further."""
     for other in hands:
         set_out = math.dist(hand.origin, other.origin) < _BODY * other.width
-        if other.id and (
-            set_out or math.dist(hand.box.centre, other.box.centre) < _ARM / 2 * other.width
-        ):
+        near = math.dist(hand.box.centre, other.box.centre) < _TOGETHER * other.width
+        if other.id and (set_out or near):
             thinner = _THINNER * other.width > hand.width and other.effort > hand.effort / 2
             if thinner or (other.effort > _FASTER * hand.effort and not _are_peers(hand, other)):
                 return True

@@ -141,6 +141,8 @@ class Spotter:
         lows.append(sample)
         while sample.time - lows[0].time > _MEMORY:
             lows.popleft()
+            # It has been up for so long that its rise is forgotten.
+            self._limits = replace(self._limits, raised=False)
 
     def _rest(self) -> float | None:
         return None if self._on_wall else self._lows[0].y * self.scale

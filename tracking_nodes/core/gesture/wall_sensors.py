@@ -91,10 +91,8 @@ class WallSensors:
                 return
         with suppress(TransformError):
             side = self._tree.lookup(self.frame, self.camera_frame, stamp).translation[2]
-        known, pose = (
-            self._wall_from_first,
-            wall_from_scanner(self._parameters, root_from_scanner, side),
-        )
+        known = self._wall_from_first
+        pose = wall_from_scanner(self._parameters, root_from_scanner, side)
         if pose is None:
             self._wall_from_first = self.hands = None
         elif known is None or known.distance(pose)[1] > 0.1:

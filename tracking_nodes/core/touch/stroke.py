@@ -17,6 +17,7 @@ class Stroke:
     """`metres` are places in the scanner's plane, and `place` the same in screen units."""
 
     def __init__(self, number: int, hand: str, stamp: int, metres: Place, place: Place) -> None:
+        place = _on_screen(place)
         self.cursor = Cursor(number, place)
         self._hand = hand
         self._began = self._stamp = stamp
@@ -31,7 +32,7 @@ class Stroke:
     def follow(self, stamp: int, metres: Place, place: Place, drag_distance: float) -> list[Event]:
         """Off the screen, it slides along the edge."""
         before = self.cursor
-        x, y = (min(max(value, 0.0), 1.0) for value in place)
+        x, y = _on_screen(place)
         self.cursor = before._replace(place=(x, y))
         then, there = self._measured
         if (seconds := (stamp - then) / SECOND) >= _BASELINE:
@@ -54,3 +55,8 @@ class Stroke:
             x, y = map(statistics.median, zip(*self._places, strict=True))
             events.append(self.event(CLICK)._replace(place=(x, y)))
         return events
+
+
+def _on_screen(place: Place) -> Place:
+    x, y = (min(max(value, 0.0), 1.0) for value in place)
+    return x, y

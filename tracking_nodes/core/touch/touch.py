@@ -13,6 +13,9 @@ from tracking_nodes.core.touch.stroke import Stroke
 
 HANDS = Input("hands", "gesture/hands", Boxes, Role.TRIGGER)
 
+_RIM = 0.015
+"""Metres past the edge that still count, since noise puts half of the taps on an edge outside."""
+
 
 class Touch(Capability[tuple[Moment, ...]]):
     """A step gives its own moment, after that of any release since the last `take`."""
@@ -110,7 +113,9 @@ class Touch(Capability[tuple[Moment, ...]]):
     def _follow(self, hand: str, stamp: int, metres: Place, place: Place) -> list[Event]:
         if stroke := self._strokes.get(hand):
             return stroke.follow(stamp, metres, place, self.parameters.drag_distance)
-        if not all(0 <= value <= 1 for value in place):
+        assert self.screen
+        beyond = (max(-at, at - 1) * side for at, side in zip(place, self.screen.size, strict=True))
+        if max(beyond) > _RIM:
             return []
         self._presses += 1
         self._strokes[hand] = stroke = Stroke(self._presses, hand, stamp, metres, place)
