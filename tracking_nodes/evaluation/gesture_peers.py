@@ -9,7 +9,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array, to_grey
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.geometry.moving_point import MovingPoint
-from tracking_nodes.core.tracking.camshift import Camshift
+from tracking_nodes.core.gesture.hand_window import HandWindow
 
 _AGILITY = 20.0
 
@@ -63,7 +63,7 @@ class Blend:
     """The paper's blend of the two, as `gesture` uses it, with no help from any detector."""
 
     def __init__(self, pixels: Array, box: Box) -> None:
-        self._tracker = Camshift(pixels, box, _AGILITY, square=True)
+        self._tracker = HandWindow(pixels, box, _AGILITY)
 
     def update(self, pixels: Array, seconds: float) -> Array:
         self._tracker.predict(seconds)

@@ -11,11 +11,11 @@ from tracking_nodes.core.gesture.activity import Activity
 from tracking_nodes.core.gesture.bare_arm import BareArm
 from tracking_nodes.core.gesture.blobs import Blob, measure
 from tracking_nodes.core.gesture.hand import PALM
+from tracking_nodes.core.gesture.hand_window import HandWindow
 from tracking_nodes.core.gesture.labels import SWIPE_LEFT, SWIPE_RIGHT
 from tracking_nodes.core.gesture.phrases import Limits, Verdict
 from tracking_nodes.core.gesture.spotter import Spotter
 from tracking_nodes.core.gesture.vote import Vote
-from tracking_nodes.core.tracking.camshift import Camshift
 
 JOINED = 0.15
 
@@ -38,7 +38,7 @@ class FreeHand:
     ) -> None:
         self.id = ""
         self.vote = Vote(round(_PATIENCE / period) + 5)
-        self.colour = Camshift(pixels, blob.box, _AGILITY, square=True)
+        self.colour = HandWindow(pixels, blob.box, _AGILITY)
         self.born = self.seen = self.moved = time
         self.trailing = 0.0
         """Seconds for which it has moved like the arm of another."""

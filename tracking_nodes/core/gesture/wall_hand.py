@@ -9,12 +9,12 @@ from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.geometry.moving_point import MovingPoint
 from tracking_nodes.core.gesture import labels
 from tracking_nodes.core.gesture.hand import PALM
+from tracking_nodes.core.gesture.hand_window import HandWindow
 from tracking_nodes.core.gesture.phrases import Limits, Verdict
 from tracking_nodes.core.gesture.scanner import Region
 from tracking_nodes.core.gesture.spotter import Spotter
 from tracking_nodes.core.gesture.vote import Vote
 from tracking_nodes.core.gesture.wall_layout import WallCamera
-from tracking_nodes.core.tracking.camshift import Camshift
 
 _PATIENCE = 12
 _AGILITY, _FIRST_SPEED = 1.0, 0.7
@@ -52,7 +52,7 @@ class WallHand:
         self.verdicts: list[Verdict] = []
         self._spotter = Spotter(limits, on_wall=True)
         self._spot(self._spotter.add(time, *place))
-        self._colour: Camshift | None = None
+        self._colour: HandWindow | None = None
         self._colour_time = time
         self._offset = np.zeros(2)
         self._agreed = 0
@@ -118,7 +118,7 @@ class WallHand:
             if not scanned:
                 return
             box = Box.around(pixel[0], pixel[1], 0.7 * PALM * scale, 0.7 * PALM * scale)
-            self._colour = Camshift(pixels, box, 1.5 * _AGILITY / PALM, square=True)
+            self._colour = HandWindow(pixels, box, 1.5 * _AGILITY / PALM)
             self._colour_time, self._offset = time, np.zeros(2)
         colour = self._colour
         colour.size = np.full(2, max(PALM * scale, 4.0))

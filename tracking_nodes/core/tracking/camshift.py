@@ -1,161 +1,26 @@
-"""Camshift blended with a Kalman prediction by the Bhattacharyya distance."""
+"""The `camshift` algorithm: a colour window, blended with the tracker's Kalman prediction."""
 
-import math
-from typing import NamedTuple
-
-import cv2
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.box import Box
-from tracking_nodes.core.geometry.moving_point import MovingPoint
-from tracking_nodes.core.tracking.colour_model import colour_bins, distance, histogram, likelihood
+from tracking_nodes.core.tracking.algorithm import Algorithm, Sighting
+from tracking_nodes.core.tracking.colour_window import CLEAR, HIDDEN, ColourWindow
 
-_CLEAR, _HIDDEN = 0.7, 0.85
-"""Distances between which the weight passes from Camshift to the prediction."""
-_SIDE = 12
-"""The target's side in the patch that is searched, in pixels."""
-_FARTHEST = 5.0
-"""The search radius at most, in sides."""
-_SURROUND = 0.7
-_SHIFTS = 2
-_DULL = 0.15
-_COLOUR_RATE, _SIZE_RATE = 0.05, 0.1
-_SMALLEST = 4.0
-_BRAKING = 0.7
-"""Seconds in which a hidden target loses most of its speed."""
+_DOUBT = 0.2
+_DISTANCES, _SCORES = (0.45, CLEAR, HIDDEN, 1.0), (1.0, 0.65, 0.45, 0.0)
+"""By default the target is uncertain while the prediction has weight, and lost when it has all."""
 
 
-class _Patch(NamedTuple):
-    """The image round a place, resampled so that the target is a square of `_SIDE`."""
+class Camshift(Algorithm):
+    PREDICTS = True
 
-    bins: Array
-    image_from_patch: Array
+    def __init__(self, pixels: Array, box: Box) -> None:
+        self._window = ColourWindow(pixels, box)
 
-    def in_image(self, place: Array) -> Array:
-        return self.image_from_patch @ (*place, 1.0)
-
-
-class Camshift:
-    """Follows one colour. Images are 8-bit, grey or BGR.
-
-    `agility` is in sides a second. A `square` window takes the narrow side of what it follows.
-    """
-
-    def __init__(self, pixels: Array, box: Box, agility: float, square: bool = False) -> None:
-        self.size = np.array([box.w, box.h])
-        self.centre = np.array(box.centre)
-        self.distance = 0.0
-        self._agility, self._square = agility, square
-        self.motion = MovingPoint(self.centre, 0.1 * self.side, agility * self.side / 3, 0.0)
-        patch = self._read(pixels, self.centre, 1.5)
-        middle = np.full(2, (len(patch.bins) - 1) / 2)
-        inside = _hump(patch.bins, middle)
-        ratio = likelihood(histogram(patch.bins, inside), histogram(patch.bins, inside == 0))
-        self.model = histogram(patch.bins, inside * ratio[patch.bins] ** 2)
-
-    @property
-    def box(self) -> Box:
-        return Box.around(*self.centre.tolist(), *self.size.tolist())
-
-    @property
-    def side(self) -> float:
-        return math.sqrt(self.size[0] * self.size[1])
-
-    @property
-    def hidden(self) -> bool:
-        return self.distance >= _HIDDEN
-
-    def steer(self, centre: Array) -> None:
-        """Takes another sensor's word for where the target is now."""
-        self.motion.update(centre, 0.1 * self.side)
-
-    def move(self, centre: Array) -> None:
-        """On to another part of the same thing."""
-        self.motion.shift(centre - self.centre)
-        self.centre = centre
-
-    def predict(self, seconds: float) -> None:
-        self.motion.agility = self._agility * self.side
-        self.motion.predict(seconds)
-        if self.hidden:
-            self.motion.brake(math.exp(-seconds / _BRAKING))
-
-    def correct(self, pixels: Array, interest: Array | None = None, farthest: float = 1.0) -> None:
-        """`interest`, from 0 to 1 for each pixel, says where the target is more likely.
-
-        What lies past the distance `farthest` is taken for something else.
-        """
-        predicted, doubt = self.motion.place, self.motion.error / self.side
-        patch = self._read(pixels, predicted, 1 + min(max(3 * doubt, 1), _FARTHEST))
-        middle = (len(patch.bins) - 1) / 2
-        chances = likelihood(self.model, histogram(patch.bins))[patch.bins]
-        if interest is not None:
-            interest = _warp(interest, patch.image_from_patch, len(chances))
-            chances *= interest
-        place = _shift(chances, _best_start(chances, middle, (doubt + 0.5) * _SIDE))
-        inside = _hump(chances, place)
-        self.distance = distance(self.model, histogram(patch.bins, inside))
-        dull = interest is not None and np.average(interest, weights=inside) < _DULL
-        if dull or self.distance > farthest:
-            self.distance = 1.0
-        weight = min(max((self.distance - _CLEAR) / (_HIDDEN - _CLEAR), 0.0), 1.0)
-        found = patch.in_image(place)
-        self.centre = weight * predicted + (1 - weight) * found
-        if not self.hidden:
-            self.motion.update(found, self.side * (0.15 + weight))
-        if self.distance < _CLEAR:
-            self.model += _COLOUR_RATE * (histogram(patch.bins, inside * chances**2) - self.model)
-            self._resize(chances, place)
-
-    def _read(self, pixels: Array, centre: Array, sides: float) -> _Patch:
-        length = 2 * round(sides * _SIDE) + 1
-        steps = self.size / _SIDE
-        corner = centre - 0.5 - steps * (length - 1) / 2
-        image_from_patch = np.column_stack([np.diag(steps), corner + 0.5])
-        return _Patch(colour_bins(_warp(pixels, image_from_patch, length)), image_from_patch)
-
-    def _resize(self, chances: Array, place: Array) -> None:
-        """From the second moments of the colour in and just round the window."""
-        near = cv2.getRectSubPix(chances, (round(1.5 * _SIDE),) * 2, tuple(place))
-        moments = cv2.moments(np.maximum(near - 0.5 * near.max(), 0))
-        if moments["m00"] > 0:
-            spread = np.array(
-                [[moments["mu20"], moments["mu11"]], [moments["mu11"], moments["mu02"]]]
-            )
-            variances = np.linalg.eigvalsh(spread)[0] if self._square else np.diag(spread)
-            growth = 4 * np.sqrt(np.abs(variances) / moments["m00"]) / _SIDE
-            self.size = np.maximum(self.size * (1 + _SIZE_RATE * (growth - 1)), _SMALLEST)
-
-
-def _warp(pixels: Array, image_from_patch: Array, length: int) -> Array:
-    """OpenCV counts from the middle of the first pixel, and boxes from its corner."""
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(pixels, image_from_patch - [0, 0, 0.5], (length, length), flags=flags)
-
-
-def _best_start(chances: Array, middle: float, reach: float) -> Array:
-    """A fast target leaves its window between frames, so mean shift needs a start near it.
-
-    Of a bare arm this prefers the end, and a large area of the colour is no target.
-    """
-    inner, outer = (cv2.blur(chances, (side, side)) for side in (_SIDE - 3, 2 * _SIDE + 1))
-    prior = np.exp(-0.5 * ((np.arange(len(chances)) - middle) / (1.5 * reach)) ** 2)
-    fit = (inner - _SURROUND * outer + 0.01) * np.outer(prior, prior)
-    row, column = np.unravel_index(fit.argmax(), fit.shape)
-    return np.array([column, row], float)
-
-
-def _shift(chances: Array, place: Array) -> Array:
-    steps = np.arange(len(chances))
-    for _ in range(_SHIFTS):
-        mass = chances * _hump(chances, place)
-        if (total := mass.sum()) > 1e-6:
-            place = np.array([mass.sum(axis=0) @ steps, mass.sum(axis=1) @ steps]) / total
-    return place
-
-
-def _hump(patch: Array, place: Array) -> Array:
-    """Epanechnikov's kernel over the window."""
-    across, down = ((np.arange(len(patch)) - at) ** 2 / (_SIDE / 2) ** 2 for at in place)
-    return np.maximum(1 - down[:, None] - across, 0)
+    def locate(self, pixels: Array, near: Box) -> Sighting:
+        match = self._window.search(pixels, np.array(near.centre), _DOUBT)
+        match = match._replace(size=np.minimum(match.size, pixels.shape[1::-1]))
+        box = Box.around(*match.centre.tolist(), *match.size.tolist())
+        score = float(np.interp(match.distance, _DISTANCES, _SCORES))
+        return Sighting(box, score, lambda: self._window.learn(match))
