@@ -23,7 +23,7 @@ def detected_bag(folder):
 SOURCES = {
     "video": lambda folder: (scenes.write_video(folder / "clip.avi", 60), FIRST_BOX, 60),
     "bag": detected_bag,
-    "David": lambda _: (real("tracking/David/video.mp4"), "[129,80,64,78]", 471),
+    "Couple": lambda _: (real("tracking/Couple/video.mp4"), "[51,47,25,62]", 140),
 }
 
 

@@ -23,7 +23,7 @@ Follow = Callable[[Image], Guess]
 
 
 def peers() -> list[str]:
-    """Those that this OpenCV has. Plain OpenCV has only MIL."""
+    """Those that this OpenCV has. Plain OpenCV lacks CSRT and KCF."""
     return [name for name in PEERS if hasattr(cv2, f"Tracker{name}_create")]
 
 

@@ -15,7 +15,7 @@ class Sighting(NamedTuple):
     score: float
     """From 0 to 1, where 1 is as good a match as usual."""
     learn: Callable[[], None]
-    """Adapts the algorithm to this sighting. Called at most once an image, and never if lost."""
+    """Adapts the algorithm to it. Called for one sighting an image at most, and never if lost."""
 
 
 class Algorithm(ABC):

@@ -36,7 +36,7 @@ _POWERS = np.array([(0.3, 0.2, 0.3, 0.2), (0.12, 0.13, 0.12, 0.55)])
 _CONTRASTS = (0.2, 0.5)
 """Their weights in the score, for a target whose usual colour contrast is low, and high."""
 _GATES = (0.8, 0.6)
-"""With the peak and its APCE under these shares of the usual, the judges of a score learn less."""
+"""With peak and APCE under these shares of the usual, the colours, look and means learn less."""
 _MOST_RATIO = 1.2
 _USUAL_RATE = 0.01
 _LOOK_RATE = 0.04
@@ -65,9 +65,10 @@ class Auto(Algorithm):
         dx, dy, _ = peak_of((1 - _COLOUR) * response + _COLOUR * self._colour.respond(likelihood))
         rows, columns = shifted(self._window.inside, features.shape, dx / 2, dy / 2)
         inside = features[:, rows, columns]
+        peak = float(response[round(dy), round(dx)])
         measures = (
-            float(response[round(dy), round(dx)]),
-            apce(response, float(response[round(dy), round(dx)])),
+            peak,
+            apce(response, peak),
             self._look.likeness(inside),
             self._colour.contrast(likelihood, dx, dy) + 0.1,
         )

@@ -18,8 +18,8 @@ _DROP = 0.7
 """A score that falls to this share of the last one is in doubt, as after a loss or a jump."""
 _DOUBT = 0.72
 _DOUBT_PER_MARGIN = 0.28
-"""What a score in doubt counts for, and how the SVM's opinion changes that."""
 _LEAST_TRUST = 0.55
+"""What a score in doubt counts for, how the SVM's opinion changes that, and the least."""
 _LEAST_MARGIN = -0.7
 _LESSON_EVERY = 6
 _PROBATION = 40

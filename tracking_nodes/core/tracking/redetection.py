@@ -73,6 +73,7 @@ class Redetector:
         return Candidate(box, float(margins[row, column]))
 
     def margin(self, pixels: Array, box: Box) -> float:
+        """The SVM's score for what is in `box`."""
         weights, bias = self._svm.plane
         return float((self._bag(pixels, box) @ weights).max()) + bias
 
@@ -99,13 +100,8 @@ class Redetector:
         count = 0
         for scale in cycle(scales):
             w, h = scale * self._home.w, scale * self._home.h
-            across, down = (
-                (np.arange(tiles) + 0.5) * length / tiles
-                for length, step in zip(
-                    self._size, (w / self._columns, h / self._rows), strict=True
-                )
-                for tiles in [math.ceil(length / (step * _TILE))]
-            )
+            across = _centres(self._size[0], w / self._columns)
+            down = _centres(self._size[1], h / self._rows)
             x, y = (axis.ravel() for axis in np.meshgrid(across, down))
             for index in np.argsort(np.hypot(x - self._home.centre[0], y - self._home.centre[1])):
                 if count % (home_every - 1) == 0 and len(x) > 1:
@@ -117,12 +113,8 @@ class Redetector:
         self, pixels: Array, tile: Box
     ) -> tuple[Array, Array, tuple[Array, Array, float, float]]:
         """Every window's features and margin, and the left edges, top edges and size of them."""
-        (x, width), (y, height) = (
-            _places(*axis)
-            for axis in zip(
-                tile.centre, tile[2:], (self._columns, self._rows), self._size, strict=True
-            )
-        )
+        x, width = _places(tile.centre[0], tile.w, self._columns, self._size[0])
+        y, height = _places(tile.centre[1], tile.h, self._rows, self._size[1])
         size = (CELL * (len(x) - 1 + self._columns), CELL * (len(y) - 1 + self._rows))
         centre = (x[0] + width / 2, y[0] + height / 2)
         features = _features(read_patch(pixels, centre, (width, height), size))
@@ -149,14 +141,19 @@ class Redetector:
         return _unit(features[..., 1:-1, 1:-1].swapaxes(0, 1).reshape(len(cuts), -1))
 
 
+def _centres(length: int, cell: float) -> Array:
+    """Of the fewest tiles that cover one axis of the image."""
+    tiles = math.ceil(length / (cell * _TILE))
+    return (np.arange(tiles) + 0.5) * length / tiles
+
+
 def _places(centre: float, side: float, cells: int, limit: int) -> tuple[Array, float]:
     """Along one axis: where a tile's windows begin, and its length. It is kept on the image."""
     step = side / cells
     count = min(math.ceil(limit / step), _TILE) + 1
-    middle = min(max(centre, step * (count - 1) / 2), limit - step * (count - 1) / 2)
-    return middle - side / 2 + step * (np.arange(count) - (count - 1) / 2), step * (
-        count - 1
-    ) + side
+    span = step * (count - 1)
+    middle = min(max(centre, span / 2), limit - span / 2)
+    return middle - side / 2 + step * (np.arange(count) - (count - 1) / 2), span + side
 
 
 def _features(patch: Array) -> Array:

@@ -73,17 +73,17 @@ def peak_of(response: Array) -> Peak:
 
 def shifted(area: Area, shape: tuple[int, ...], dx: float, dy: float) -> Area:
     """A centred `area` of an array, moved as far as the array allows."""
-    rows, columns = (
-        slice(part.start + by, part.stop + by)
-        for part, length, wanted in zip(area, shape[-2:], (dy, dx), strict=True)
-        for by in [min(max(round(wanted), -part.start), length - part.stop)]
-    )
-    return rows, columns
+    return _slid(area[0], shape[-2], dy), _slid(area[1], shape[-1], dx)
 
 
 def middle(cells: int, length: float) -> slice:
     half = min(max(round(length / 2), 1), cells // 2)
     return slice(cells // 2 - half, cells // 2 + half)
+
+
+def _slid(part: slice, length: int, wanted: float) -> slice:
+    by = min(max(round(wanted), -part.start), length - part.stop)
+    return slice(part.start + by, part.stop + by)
 
 
 def _between(before: float, top: float, after: float) -> float:
