@@ -22,7 +22,7 @@ class Activity:
         self._quiet = np.zeros(pixels.shape[:2], np.float32)
         self.moving = np.zeros(pixels.shape[:2], np.uint8)
         """1 where something has just arrived. Where it has just left is 0."""
-        self.foreground = self.moving.copy()
+        self.foreground: Array = self.moving.copy()
         self.interest = self._quiet.copy()
         self._flow = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         self._flow.setFinestScale(1)
@@ -75,7 +75,7 @@ class Activity:
         return float(along / gain**2 / (box.w * box.h))
 
     def _window(self, box: Box) -> tuple[slice, slice]:
-        height, width = self.foreground.shape[0], self.foreground.shape[1]
+        height, width = self.foreground.shape
         x, y, w, h = map(round, box.clipped(width, height))
         return slice(y, y + h), slice(x, x + w)
 
