@@ -36,7 +36,7 @@ class Parallax:
 
         `before` and `now` are reliefs. What moved in the last frame, `known`, needs less proof.
         """
-        corners = outline(now.shape[::-1])
+        corners = outline((now.shape[1], now.shape[0]))
         step = moved(corners, camera.matrix) - corners
         self._drift += _MEMORY / 2 * (step - self._drift)
         self._travel += _MEMORY / 2 * (float(np.linalg.norm(step)) - self._travel)
