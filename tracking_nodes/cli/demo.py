@@ -17,7 +17,7 @@ from tracking_nodes.core.errors import ExpectedError
 from tracking_nodes.core.parameters import resolve
 from tracking_nodes.evaluation.slam_report import add_paths
 from tracking_nodes.evaluation.target_metrics import cart_errors
-from tracking_nodes.evaluation.tracking_metrics import accuracy
+from tracking_nodes.evaluation.tracking_report import add_truth
 from tracking_nodes.replay.fusion_results import FusionResults
 from tracking_nodes.replay.outcome import AGAINST_TRUTH
 from tracking_nodes.replay.results_folder import fresh_folder, staged
@@ -63,7 +63,7 @@ def run(options: Namespace) -> int:
         assert isinstance(results, TrackerResults)
         if results.stamps:
             truth = np.array([simulation.true_box(stamp) for stamp in results.stamps])
-            outcome.add_table("tracker", AGAINST_TRUTH, accuracy(results.boxes, truth).rows())
+            add_truth(outcome, truth)
         objects = outcome.results["fusion"]
         assert isinstance(objects, FusionResults)
         outcome.add_table("fusion", AGAINST_TRUTH, cart_errors(objects.targets, simulation))

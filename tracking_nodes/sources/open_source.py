@@ -13,7 +13,9 @@ from tracking_nodes.sources.video import VIDEO_SUFFIXES, Video
 from tracking_nodes.sources.wall import wall
 from tracking_nodes.sources.wall.scripts import show
 
-_KINDS = f"a bag, a video, a folder of images, a data set's folder, {', '.join(DRIVES)} or {wall.NAME}"
+_KINDS = (
+    f"a bag, a video, a folder of images, a data set's folder, {', '.join(DRIVES)} or {wall.NAME}"
+)
 
 
 def open_source(name: str | Path) -> Source:

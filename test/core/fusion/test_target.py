@@ -34,6 +34,15 @@ def test_the_trackers_box_gives_a_position_and_a_velocity(planar):
     assert moved.pose.translation[:2] == pytest.approx((7, 1.5), abs=0.2)
 
 
+def test_a_second_target_does_not_stand_in_for_the_first_while_that_is_lost():
+    yard = Yard(pair)
+    for time in np.arange(8) / 10:
+        first, second = (yard.boxes(time, {index: ""}, str(index + 1)) for index in (0, 1))
+        yard.step(time, target=replace(first, detections=first.detections + second.detections))
+    target = follow(yard, 1, range(8, 14), name="2")[-1].target
+    assert target.pose.translation[:2] == pytest.approx((5, -0.85), abs=0.2)
+
+
 def test_a_target_that_touches_a_wall_is_cut_out_of_it():
     yard = Yard(lambda time: [person(5.75, 0), block(6.1, 0, (0.2, 30, 3))])
     target = follow(yard, 0, range(4))[-1].target

@@ -39,6 +39,8 @@ class Target:
         self._followed: str | None = None
         self._outdated: str | None = None
         """The tracker's id at the last click, which it has yet to hear of."""
+        self._others: set[str] = set()
+        """The tracker's other targets, which do not stand in for its first while that is lost."""
         self._doubts = 0
         self._start_due = False
 
@@ -58,8 +60,8 @@ class Target:
         self._seen = None
         if not boxes or not view or not boxes.detections:
             return segments
-        box = boxes.detections[0]
-        if box.id == self._outdated or not (sightings := sightings_of([box], view)):
+        box = self._choose(boxes)
+        if box is None or box.id == self._outdated or not (sightings := sightings_of([box], view)):
             return segments
         members = Claims(segments, view, planar).best(sightings[0])
         self._seen = box.id, sightings[0], members
@@ -70,6 +72,13 @@ class Target:
             return segments
         whole = len(members) == len(segments.members(segments.numbers[members[0]]))
         return segments if whole else segments.with_part(members)
+
+    def _choose(self, boxes: Boxes) -> Detection | None:
+        box = next((one for one in boxes.detections if one.id not in self._others), None)
+        if box:
+            others = {one.id for one in boxes.detections} - {box.id}
+            self._others = others | (self._others if box.id == self._followed else set())
+        return box
 
     def follow(self, tracks: Tracks, origin: Array) -> None:
         if self._track not in tracks.all:

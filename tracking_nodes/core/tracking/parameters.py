@@ -10,6 +10,7 @@ from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.parameters import Parameters, parameter
 from tracking_nodes.core.tracking.algorithm import SMALLEST_SIDE, Algorithm
 from tracking_nodes.core.tracking.auto import Auto
+from tracking_nodes.core.tracking.camshift import Camshift
 from tracking_nodes.core.tracking.ddlpt import Ddlpt
 from tracking_nodes.core.tracking.kcf import Kcf
 from tracking_nodes.core.tracking.mil import Mil
@@ -21,6 +22,7 @@ ALGORITHMS: dict[str, Callable[[Array, Box], Algorithm]] = {
     "stc": Stc,
     "ddlpt": Ddlpt,
     "mil": Mil,
+    "camshift": Camshift,
 }
 MOST_TARGETS = 32
 

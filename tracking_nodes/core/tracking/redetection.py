@@ -122,14 +122,12 @@ class Redetector:
         weights, bias = self._svm.plane
         # Each cell's product with each of the plane's cells, summed along the diagonals.
         products = weights.reshape(len(features), -1).T @ features.reshape(len(features), -1)
-        shifts = sliding_window_view(
-            products.reshape(*shape, *features.shape[1:]), (len(y), len(x)), (2, 3)
-        )
+        shifts = _windows(products.reshape(*shape, *features.shape[1:]), (len(y), len(x)))
         energy = cv2.boxFilter(
             (features**2).sum(axis=0), -1, shape[::-1], anchor=(0, 0), normalize=False
         )
         margins = np.einsum("ijijyx->yx", shifts) / np.sqrt(abs(energy[: len(y), : len(x)]) + 1e-6)
-        return sliding_window_view(features, shape, (1, 2)), margins + bias, (x, y, tile.w, tile.h)
+        return _windows(features, shape), margins + bias, (x, y, tile.w, tile.h)
 
     def _bag(self, pixels: Array, box: Box) -> Array:
         """The instances are read with a cell of margin, and described as one stack."""
@@ -164,3 +162,8 @@ def _features(patch: Array) -> Array:
 
 def _unit(instances: Array) -> Array:
     return instances / (np.linalg.norm(instances, axis=1, keepdims=True) + 1e-6)
+
+
+def _windows(values: Array, shape: tuple[int, ...]) -> Array:
+    """Over the last two axes. NumPy 1.26 takes several axes, though its stubs do not."""
+    return sliding_window_view(values, shape, (-2, -1))  # type: ignore[call-overload]
