@@ -13,6 +13,7 @@
   <arg name="right_image" default="right/image" description="The right image, for stereo."/>
   <arg name="right_camera_info" default="right/camera_info"
        description="By default, found beside the right image."/>
+  <arg name="imu" default="imu/data_raw" description="Imu topic, whose gyro predicts turns."/>
   <arg name="mode" default="" description="auto, rgbd, stereo or mono."/>
   <arg name="camera_info_file" default="" description="Calibration YAML, in place of camera_info."/>
   <arg name="right_camera_info_file" default="" description="The same for the right camera."/>
@@ -29,6 +30,7 @@
     <remap from="depth" to="$(var depth)"/>
     <remap from="right/image" to="$(var right_image)"/>
     <remap from="right/camera_info" to="$(var right_camera_info)"/>
+    <remap from="imu/data_raw" to="$(var imu)"/>
     <remap from="/clock" to="$(var clock)"/>
     <remap from="/tf" to="tf"/>
     <remap from="/tf_static" to="tf_static"/>

@@ -71,7 +71,7 @@ def kitti_raw(folder, cameras=(0, 1, 2)):
         f"{DRIVE}/oxts/timestamps.txt": times,
     }
     for i in range(2):
-        fix = f"{49 + i * 1e-5} 8.4 112 0 0 {math.pi / 2}{' 0' * 24}\n"
+        fix = f"{49 + i * 1e-5} 8.4 112 0 0 {math.pi / 2} {' '.join(map(str, range(6, 30)))}\n"
         files[f"{DRIVE}/oxts/data/{i:010}.txt"] = fix
         for n in cameras:
             files[f"{DRIVE}/image_0{n}/timestamps.txt"] = times.replace("904", f"90{4 + n}")
@@ -83,6 +83,8 @@ def euroc(folder):
     stamps = (1403715273262142976, 1403715273312143104)
     truth = f"#time\n{stamps[0]},1,2,3,0,0,0,1{',0' * 9}\n"
     files = {"state_groundtruth_estimate0/data.csv": truth}
+    files["imu0/data.csv"] = f"#time [ns],w\n{stamps[0]},1,2,3,4,5,6\n"
+    files["imu0/sensor.yaml"] = SENSOR.format(0.05)
     for n in range(2):
         files[f"cam{n}/sensor.yaml"] = SENSOR.format(0.11 * n)
         files[f"cam{n}/data.csv"] = "#time,name\n" + "".join(f"{s},{s}.png\n" for s in stamps)
@@ -149,6 +151,8 @@ def test_kitti_raw(tmp_path):
     assert not colour.p[:, 3].any()
     assert place(source, "oxts", colour.frame) == pytest.approx((1.1, 0.06, 0.7))
     assert source.truth(LEFT).poses[1, :3, 3] == pytest.approx((0, 1.1 + 1.113, 0.7), abs=0.001)
+    imu = readings(source, "/imu/data_raw")[0]
+    assert (imu.frame, *imu.acceleration, *imu.rate) == ("oxts", 11, 12, 13, 17, 18, 19)
 
 
 @pytest.mark.parametrize(
@@ -180,6 +184,9 @@ def test_euroc(tmp_path):
     assert np.array_equal(info.r, np.eye(3))
     assert place(source, LEFT, RIGHT) == pytest.approx((0.11, 0, 0))
     assert source.truth(RIGHT).poses[0, :3, 3] == pytest.approx((1, 1.89, 3))
+    (imu,) = readings(source, "/imu/data_raw")
+    assert (*imu.rate, *imu.acceleration) == (1, 2, 3, 4, 5, 6)
+    assert place(source, LEFT, imu.frame) == pytest.approx((0.05, 0, 0))
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -222,6 +229,7 @@ def test_a_missing_picture_spoils_only_its_own_entry(tmp_path, layout):
         (kitti_raw, f"{DRIVE}/oxts/timestamps.txt", "2011-09-26", "26/09/2011", "line 1: this"),
         (kitti_raw, "calib_imu_to_velo.txt", "R: 1", "R: 2", "line 1: R is no rotation"),
         (euroc, "mav0/cam1/sensor.yaml", "100, 101", "100", "intrinsics must be a list of 4"),
+        (euroc, "mav0/imu0/data.csv", ",6", "", "line 2: found 6 values"),
         (euroc, "mav0/cam0/sensor.yaml", "pinhole", "omni", "camera_model must be pinhole"),
     ],
 )

@@ -80,7 +80,7 @@ def test_the_image_follows_all_that_goes_with_it():
     simulation = Simulation(seconds=0)
     topics = [entry.topic.name for entry in simulation.read(simulation.topics)]
     assert topics[-3:] == ["/image", "/scan", "/points"]
-    assert len(topics) == 9
+    assert len(topics) == 10
 
 
 def test_walkers_hide_what_is_behind_them():

@@ -11,6 +11,7 @@ from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.background import Background
 from tracking_nodes.core.visual_slam import mono_start
 from tracking_nodes.core.visual_slam.frame import Frame
+from tracking_nodes.core.visual_slam.gyro import Turn
 from tracking_nodes.core.visual_slam.keyframe import Sketch
 from tracking_nodes.core.visual_slam.local_map import LocalMap, Track
 from tracking_nodes.core.visual_slam.locating import FEWEST, Located, locate
@@ -23,6 +24,8 @@ _PATIENCE = SECOND // 4
 """How long the old map alone is tried before a new one is started."""
 _EASING = 0.05
 """The share of a step by which it may be bent to take a correction in."""
+_SAME_TURN = 0.01
+"""Radians. Flow finds its way from either of two guesses that are this close."""
 _FIRST_DEPTH = 2.0
 """The median distance of the first points of a monocular map, which sets its unit."""
 
@@ -70,8 +73,10 @@ class FrontEnd:
     def keyframes(self) -> int:
         return self._mapper.local.next_index if self._mapper else 0
 
-    def follow(self, frame: Frame, hurried: bool, bridge: Array | None) -> Move | Hindrance:
-        """`bridge` is what else is known of the motion since the last tracked frame."""
+    def follow(
+        self, frame: Frame, hurried: bool, bridge: Array | None, turn: Turn | None = None
+    ) -> Move | Hindrance:
+        """`bridge` and `turn` are what else is known of the motion since the last tracked frame."""
         if self._mapper and self._last:
             last = self._last = self._mapper.settle(self._last, hurried)
             gap = frame.stamp - last.frame.stamp
@@ -79,13 +84,16 @@ class FrontEnd:
                 steady = gap <= _BLINK or not self._lost
                 bridge = matrices.from_vector(last.velocity * min(gap / SECOND, 1) * steady)
             # Through a vector and back, which keeps rounding errors out of the rotation.
-            guess = matrices.from_vector(matrices.to_vector(last.world_from_view @ bridge))
-            if located := locate(self._mapper.local, last, frame, guess):
+            guesses = [
+                matrices.from_vector(matrices.to_vector(last.world_from_view @ step))
+                for step in _steps(bridge, turn)
+            ]
+            if located := locate(self._mapper.local, last, frame, guesses):
                 return self._advance(self._mapper, last, located, hurried)
             self._lost = True
             if gap < _PATIENCE:
                 return self._hindrance(frame) or Hindrance.MATCHES
-            return self._begin(frame, guess, self._mapper.local.depth(last), hurried)
+            return self._begin(frame, guesses[0], self._mapper.local.depth(last), hurried)
         return self._begin(frame, np.eye(4), _FIRST_DEPTH, hurried)
 
     def sketches(self) -> list[Sketch]:
@@ -165,6 +173,14 @@ class FrontEnd:
     def _first_move(self, track: Track) -> Move:
         self._last, self._shown = track, track.world_from_view
         return Move(track, None, None, np.zeros((6, 6)), np.zeros((6, 6)), keyframe=True)
+
+
+def _steps(bridge: Array, turn: Turn | None) -> list[Array]:
+    """The guesses of `last_view_from_view`, the likeliest first."""
+    if turn is None or np.abs(turn.last_view_from_view - bridge[:3, :3]).max() < _SAME_TURN:
+        return [bridge]
+    turned = matrices.rigid(turn.last_view_from_view, bridge[:3, 3])
+    return [turned, bridge] if turn.proven else [bridge, turned]
 
 
 def _noise(located: Located) -> float:

@@ -4,7 +4,7 @@ Flow from the last frame gives a rough pose. Every landmark that should be in vi
 measured against the patch of its anchor keyframe, and the pose is refined on those.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -43,8 +43,10 @@ class _Flow(NamedTuple):
     pixels: Array
 
 
-def locate(local: LocalMap, last: Track, frame: Frame, predicted: Array) -> Located | None:
-    """`predicted` is a guess of `world_from_view`."""
+def locate(
+    local: LocalMap, last: Track, frame: Frame, predicted: Sequence[Array]
+) -> Located | None:
+    """`predicted` holds guesses of `world_from_view`, the likeliest first."""
     best, wanted = None, len(last.ids)
     for guess in _guesses(local, frame, predicted):
         flow = _flow(local, last, frame, guess)
@@ -60,9 +62,9 @@ def locate(local: LocalMap, last: Track, frame: Frame, predicted: Array) -> Loca
     return best[0]
 
 
-def _guesses(local: LocalMap, frame: Frame, predicted: Array) -> Iterator[Array]:
-    """The prediction; then, for when that has failed, a pose from descriptors alone."""
-    yield predicted
+def _guesses(local: LocalMap, frame: Frame, predicted: Sequence[Array]) -> Iterator[Array]:
+    """The predictions; then, for when those have failed, a pose from descriptors alone."""
+    yield from predicted
     landmarks, features = local.landmarks, frame.features
     ours, theirs = match(landmarks["descriptor"], features.descriptors, features.pixels)
     points, pixels = landmarks["point"][ours], features.pixels[theirs]

@@ -20,9 +20,10 @@ from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.background import Background
 from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.inputs import Bundle, Input, Role
-from tracking_nodes.core.stream.readings import CameraInfo, Depth, Image, Odometry, Payload
+from tracking_nodes.core.stream.readings import CameraInfo, Depth, Image, Imu, Odometry, Payload
 from tracking_nodes.core.visual_slam.camera_inputs import MONO, RGBD, STEREO, CameraInputs
 from tracking_nodes.core.visual_slam.front_end import Hindrance
+from tracking_nodes.core.visual_slam.gyro import Gyro
 from tracking_nodes.core.visual_slam.keyframe import encode
 from tracking_nodes.core.visual_slam.lidar_watch import LidarWatch
 from tracking_nodes.core.visual_slam.odom_frame import OdomFrame
@@ -95,6 +96,7 @@ class VisualOdometry(Capability[Estimate]):
             beside="right",
         ),
         Input("lidar_depth", "fusion/depth", Depth, Role.EVENTS, required=False),
+        Input("imu", "imu/data_raw", Imu, Role.EVENTS, required=False),
     )
     USES_TF = True
     parameters: OdometryParameters
@@ -118,6 +120,7 @@ class VisualOdometry(Capability[Estimate]):
         self._odom_from_camera = Pose()
         self._setup: tuple[object, ...] = ()
         self._lidar = LidarWatch()
+        self._gyro = Gyro()
         self._hindrance: Hindrance | None = None
         self._remarks: list[Finding] = []
         self._tf_note = ""
@@ -146,6 +149,7 @@ class VisualOdometry(Capability[Estimate]):
 
     def process(self, bundle: Bundle) -> Estimate:
         image: Image = bundle.trigger
+        self._gyro.add(bundle.readings.get("imu", ()))
         if self.state is State.TRACKING:
             # It stays so if this frame is refused.
             self.state = State.LOST
@@ -161,6 +165,7 @@ class VisualOdometry(Capability[Estimate]):
             child_from_camera.matrix @ camera_from_view,
             wheels.matrix @ camera_from_view if wheels else None,
             self._bridge(run, body, image, wheels, camera_from_view),
+            self._gyro.predict(self.tree, image, rig.camera_from_view, run.seen),
             bundle.hurried,
         )
         self._lidar.record(run.measure(depths))
@@ -171,6 +176,7 @@ class VisualOdometry(Capability[Estimate]):
             self._hindrance, self.landmarks = posed, 0
             return Estimate(image.stamp, self.state, run.scale, frame.grey, np.zeros((0, 2)))
         self.state, self._hindrance, self.landmarks = State.TRACKING, None, len(posed.pixels)
+        self._gyro.judge(posed.step)
         payloads = tuple(
             Payload(one.sketch.stamp, posed.odometry.child, encode(one)) for one in posed.keyframes
         )
@@ -191,6 +197,7 @@ class VisualOdometry(Capability[Estimate]):
             "state": self.state.value,
             "mode": self.mode,
             "scale": self._run.scale if self._run else "",
+            "gyro": self._gyro.state,
             "landmarks": self.landmarks,
             "keyframes": self._run.front_end.keyframes if self._run else 0,
         }
@@ -207,7 +214,7 @@ class VisualOdometry(Capability[Estimate]):
             found = [Finding(level, "state", f"{self.state.value}: {cause}")]
         if self._tf_note:
             found.append(Finding(Level.OK, "tf", f"TF is off: {self._tf_note}"))
-        return found + self._remarks
+        return found + self._remarks + self._gyro.findings()
 
     @classmethod
     def warm_up(cls) -> None:

@@ -11,6 +11,7 @@ from tracking_nodes.core.stream.background import Background
 from tracking_nodes.core.stream.readings import Depth, Odometry
 from tracking_nodes.core.visual_slam.frame import Frame
 from tracking_nodes.core.visual_slam.front_end import FrontEnd, Hindrance, Move
+from tracking_nodes.core.visual_slam.gyro import Turn
 from tracking_nodes.core.visual_slam.keyframe import Keyframe, Sketch
 from tracking_nodes.core.visual_slam.lidar_scale import LidarScale
 from tracking_nodes.core.visual_slam.odom_frame import OdomFrame
@@ -28,6 +29,8 @@ class Posed(NamedTuple):
     odometry: Odometry
     pixels: Array
     keyframes: list[Keyframe]
+    step: Array | None
+    """As in `Move`."""
 
 
 class _Fix(NamedTuple):
@@ -81,12 +84,13 @@ class Run:
         base_from_view: Array,
         wheels_from_view: Array | None,
         bridge: Array | None,
+        turn: Turn | None,
         hurried: bool,
     ) -> Posed | Hindrance:
         """`bridge` is the wheels' `last_view_from_view` since `seen`, in metres."""
         if bridge is not None:
             bridge = matrices.scaled(bridge, 1 / self._unit) if self._unit else None
-        move = self.front_end.follow(frame, hurried, bridge)
+        move = self.front_end.follow(frame, hurried, bridge, turn)
         if isinstance(move, Hindrance):
             return move
         self.seen = frame.stamp
@@ -114,7 +118,7 @@ class Run:
         keyframes = [self._keyframe(sketch, move, self._unit) for sketch in self._unsent]
         self._sent = [*self._sent, *(one for one in self._unsent if not one.query)][-1:]
         self._unsent = []
-        return Posed(odometry, move.track.pixels, keyframes)
+        return Posed(odometry, move.track.pixels, keyframes, move.step)
 
     def _keyframe(self, sketch: Sketch, now: Move, unit: float) -> Keyframe:
         fix = next((one for one in self._fixes if one.stamp == sketch.stamp), None)

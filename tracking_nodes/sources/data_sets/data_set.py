@@ -15,7 +15,7 @@ from tracking_nodes.core.errors import DataError, FileError
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.geometry.transform_tree import Edge
-from tracking_nodes.core.stream.readings import CameraInfo, Depth, Image, Reading, Transforms
+from tracking_nodes.core.stream.readings import CameraInfo, Depth, Image, Imu, Reading, Transforms
 from tracking_nodes.messages.convert import message_type
 from tracking_nodes.sources.source import Entry, Kind, Source, Topic, ready
 from tracking_nodes.sources.truth import carried
@@ -36,8 +36,9 @@ LEFT = Role("", "camera_optical_frame")
 RIGHT = Role("/right", "right_camera_optical_frame")
 COLOUR = Role("/colour", "colour_camera_optical_frame")
 
+_IMU = "/imu/data_raw"
 _ORDER = (
-    *("/tf_static", "/tf", "/camera_info", "/right/camera_info", "/colour/camera_info"),
+    *("/tf_static", "/tf", _IMU, "/camera_info", "/right/camera_info", "/colour/camera_info"),
     *("/depth", "/colour/image", "/right/image", "/image", "/labels/boxes", "/points"),
 )
 
@@ -91,6 +92,10 @@ class DataSet(Source):
         self._add(
             "/depth", Depth, [(at, partial(_depth, path, at, units)) for at, path in pictures]
         )
+
+    def _add_imu(self, samples: Sequence[Imu]) -> None:
+        if samples:
+            self._add(_IMU, Imu, [(one.stamp, ready(one)) for one in samples])
 
     def _add_mounts(self, mounts: Sequence[Edge]) -> None:
         stamps = [stamp for messages in self._messages.values() for stamp, _ in messages]

@@ -11,6 +11,7 @@ from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.geometry.transform_tree import Edge
+from tracking_nodes.core.stream.readings import Imu
 from tracking_nodes.sources.data_sets.data_set import (
     LEFT,
     RIGHT,
@@ -23,7 +24,7 @@ from tracking_nodes.sources.data_sets.data_set import (
 from tracking_nodes.storage.tum_file import in_order, read_rows, read_text
 from tracking_nodes.storage.yaml_file import parse_yaml
 
-BODY = "body"
+BODY, IMU = "body", "imu"
 
 _MODELS = {"radial-tangential": "plumb_bob", "radtan": "plumb_bob", "equidistant": "equidistant"}
 
@@ -37,6 +38,11 @@ class Euroc(DataSet):
                 lens, body_from_camera = _sensor(camera / "sensor.yaml")
                 self._add_camera(role, _pictures(camera), lens)
                 mounts.append(Edge(BODY, role.frame, body_from_camera))
+        if (path := folder / "imu0" / "data.csv").exists():
+            self._add_imu(_samples(path))
+            # The layout's body is the IMU, unless a file says otherwise.
+            path = path.with_name("sensor.yaml")
+            mounts.append(Edge(BODY, IMU, _mount(path, _yaml(path)) if path.exists() else Pose()))
         self._add_mounts(mounts)
         if (path := folder / "state_groundtruth_estimate0" / "data.csv").exists():
             self._add_truth(_truth(path), BODY)
@@ -47,18 +53,32 @@ def _pictures(camera: Path) -> Pictures:
     return [(row.stamp(unit=1), camera / "data" / row.fields[1]) for row in rows]
 
 
+def _samples(path: Path) -> list[Imu]:
+    rows = (row.expect(7, "nanoseconds,wx,wy,wz,ax,ay,az") for row in read_rows(path))
+    return [Imu(row.stamp(unit=1), IMU, row.numbers(1, 4), row.numbers(4)) for row in rows]
+
+
 def _truth(path: Path) -> Trajectory:
     rows = [row.expect(17, "nanoseconds,x,y,z,qw,qx,qy,qz and 9 more") for row in read_rows(path)]
     poses = [row.pose(row.numbers(1, 4), row.numbers(4, 8)[[1, 2, 3, 0]]) for row in rows]
     return in_order([row.stamp(unit=1) for row in rows], poses)
 
 
-def _sensor(path: Path) -> tuple[Lens, Pose]:
+def _yaml(path: Path) -> Any:
     # Many copies begin with OpenCV's `%YAML:1.0`, which is not YAML.
-    sensor = parse_yaml(re.sub(r"(?m)^%YAML:.*", "", read_text(path)), str(path))
+    return parse_yaml(re.sub(r"(?m)^%YAML:.*", "", read_text(path)), str(path))
+
+
+def _mount(path: Path, sensor: Any) -> Pose:
     matrix = _numbers(path, sensor, 16, "T_BS", "data").reshape(4, 4)
     if not is_rotation(matrix[:3, :3]):
         raise FileError(f"{path}: T_BS is no pose; write a 4x4 matrix, row by row")
+    return Pose.from_matrix(matrix)
+
+
+def _sensor(path: Path) -> tuple[Lens, Pose]:
+    sensor = _yaml(path)
+    mount = _mount(path, sensor)
     model = _MODELS.get(str(sensor.get("distortion_model")))
     if not model or sensor.get("camera_model", "pinhole") != "pinhole":
         raise FileError(
@@ -68,7 +88,7 @@ def _sensor(path: Path) -> tuple[Lens, Pose]:
     d = _numbers(path, sensor, 4, "distortion_coefficients").tolist()
     width, height = map(int, _numbers(path, sensor, 2, "resolution"))
     lens = Lens(k, model=model, d=[*d, 0.0] if model == "plumb_bob" else d, size=(width, height))
-    return lens, Pose.from_matrix(matrix)
+    return lens, mount
 
 
 def _numbers(path: Path, content: Any, count: int, *keys: str) -> Array:

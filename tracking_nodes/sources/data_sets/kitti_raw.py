@@ -8,12 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
+from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError, FileError
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stamps import SECOND
-from tracking_nodes.core.stream.readings import Boxes, Cloud, Reading, Solids, Transforms
+from tracking_nodes.core.stream.readings import Boxes, Cloud, Imu, Reading, Solids, Transforms
 from tracking_nodes.sources.data_sets.data_set import COLOUR, LEFT, RIGHT
 from tracking_nodes.sources.data_sets.kitti import Calibration, Kitti, camera_folders, roles
 from tracking_nodes.sources.data_sets.kitti_labels import Label, read_labels
@@ -25,6 +26,8 @@ BODY, VELODYNE = "oxts", "velodyne"
 LABEL_BOXES = "/labels/boxes"
 
 _EARTH_RADIUS = 6_378_137.0
+_FORCE, _RATE = slice(11, 14), slice(17, 20)
+"""The columns of a fix that are along the vehicle's own axes."""
 _POINT = np.dtype([(name, "<f4") for name in ("x", "y", "z", "intensity")])
 
 
@@ -61,7 +64,9 @@ class KittiRaw(Kitti):
             camera = next((role for role, number in numbers.items() if number == 2), COLOUR)
             self._add_labels(labels, sweeps, shots, camera.frame)
         if (folder / "oxts").is_dir():
-            self._add_motion(self._oxts(folder / "oxts"), min(shots + sweeps, default=0))
+            fixes = self._fixes(folder / "oxts")
+            self._add_motion(_path(fixes), min(shots + sweeps, default=0))
+            self._add_imu([Imu(at, BODY, fix[_RATE], fix[_FORCE]) for at, fix in fixes.items()])
         self._add_mounts(mounts)
 
     def _add_sweeps(self, folder: Path, stamps: list[int]) -> None:
@@ -95,23 +100,27 @@ class KittiRaw(Kitti):
             self._add("/tf", Transforms, list(zip(times, sent, strict=True)))
             self.true_edges = (BODY,)
 
-    def _oxts(self, folder: Path) -> Trajectory:
-        """East, north and up from the first fix, in the Mercator projection of KITTI's devkit."""
+    def _fixes(self, folder: Path) -> dict[int, Array]:
         fixes = {}
         for index, stamp in enumerate(_stamps(folder)):
             path = folder / "data" / f"{index:010}.txt"
             if path.exists() and (rows := read_rows(path)):
-                fixes[stamp] = rows[0].expect(30, "the fields of dataformat.txt").numbers(0, 6)
+                fixes[stamp] = rows[0].expect(30, "the fields of dataformat.txt").numbers(0, 20)
             else:
                 self.note(f"some fixes are missing from {path.parent}, so truth has gaps")
-        if not fixes:
-            return in_order([], [])
-        table = np.array(list(fixes.values()))
-        latitude, longitude = np.radians(table[:, :2].T)
-        radius = _EARTH_RADIUS * math.cos(latitude[0])
-        north = radius * np.arcsinh(np.tan(latitude))
-        places = np.column_stack([radius * longitude, north, table[:, 2]])
-        return in_order(list(fixes), list(map(Pose.from_rpy, places - places[0], table[:, 3:])))
+        return fixes
+
+
+def _path(fixes: dict[int, Array]) -> Trajectory:
+    """East, north and up from the first fix, in the Mercator projection of KITTI's devkit."""
+    if not fixes:
+        return in_order([], [])
+    table = np.array(list(fixes.values()))
+    latitude, longitude = np.radians(table[:, :2].T)
+    radius = _EARTH_RADIUS * math.cos(latitude[0])
+    north = radius * np.arcsinh(np.tan(latitude))
+    places = np.column_stack([radius * longitude, north, table[:, 2]])
+    return in_order(list(fixes), list(map(Pose.from_rpy, places - places[0], table[:, 3:6])))
 
 
 def _calibration(drive: Path, name: str) -> Calibration:

@@ -1,5 +1,6 @@
 """The simulated sensors: where they sit, and the stereo camera's lenses."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -11,13 +12,14 @@ from tracking_nodes.core.geometry.pinhole import Pinhole
 from tracking_nodes.core.geometry.pose import Pose, Vector
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stream.readings import CameraInfo
-from tracking_nodes.sources.simulator import lidar
+from tracking_nodes.sources.simulator import imu, lidar
 from tracking_nodes.sources.simulator.robot import MOUNTS, OPTICAL
 
 RIGHT_OPTICAL = "right_camera_optical_frame"
 
 _TERMS = {"plumb_bob": 5, "equidistant": 4}
 _LIDAR_MOUNT = Pose((0.0, 0.0, 0.8))
+_IMU_MOUNT = Pose.from_rpy((-0.05, 0.03, 0.05), (0, 0, math.pi / 2))
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Rig:
     """`base_link_from_lidar`"""
     laser_mount: Pose = MOUNTS[1].parent_from_child
     """`base_link_from_laser`"""
+    imu_mount: Pose = _IMU_MOUNT
+    """`base_link_from_imu`"""
 
     def __post_init__(self) -> None:
         if len(self.distortion) > _TERMS.get(self.model, -1):
@@ -56,7 +60,8 @@ class Rig:
         camera = Edge(link.parent, link.child, self.mount)
         top = Edge(link.parent, lidar.FRAME, self.lidar_mount)
         low = Edge(laser.parent, laser.child, self.laser_mount)
-        return base, low, camera, optical, Edge(link.child, RIGHT_OPTICAL, right), top
+        inertial = Edge(link.parent, imu.FRAME, self.imu_mount)
+        return base, low, camera, optical, Edge(link.child, RIGHT_OPTICAL, right), top, inertial
 
     def calibration(self, frame: str, stamp: int) -> CameraInfo:
         k = self.pinhole.k

@@ -16,12 +16,13 @@ from tracking_nodes.core.stream.readings import (
     Cloud,
     Depth,
     Image,
+    Imu,
     Reading,
     Scan,
     Transforms,
 )
 from tracking_nodes.messages.convert import message_type
-from tracking_nodes.sources.simulator import camera, lidar, robot, scanner
+from tracking_nodes.sources.simulator import camera, imu, lidar, robot, scanner
 from tracking_nodes.sources.simulator.drive import DRIVES, Drive
 from tracking_nodes.sources.simulator.people import person
 from tracking_nodes.sources.simulator.rig import RIGHT_OPTICAL
@@ -35,7 +36,7 @@ from tracking_nodes.sources.truth import carried, mounted
 IMAGE_TOPIC = "/image"
 
 _START = 1_000 * SECOND
-_SCAN_RATE, _ODOMETRY_RATE = 10, 30
+_SCAN_RATE, _ODOMETRY_RATE, _IMU_RATE = 10, 30, 100
 _NOISE_SEEDS = {robot.OPTICAL: 0, RIGHT_OPTICAL: 3}
 
 
@@ -59,6 +60,7 @@ class Simulation(Source):
         self._sensors = {
             "/tf_static": _Sensor(Transforms, [_START], self._mounts),
             "/tf": _Sensor(Transforms, self._ticks, self._wheels),
+            imu.TOPIC: _Sensor(Imu, self._stamps(_IMU_RATE), self._inertial),
             "/camera_info": _Sensor(CameraInfo, frames, partial(rig.calibration, left)),
             "/right/camera_info": _Sensor(CameraInfo, frames, partial(rig.calibration, right)),
             "/depth": _Sensor(Depth, frames, self._depth),
@@ -139,6 +141,11 @@ class Simulation(Source):
     def _wheels(self, stamp: int) -> Transforms:
         edge = Edge("odom", robot.BASE, self._odometry[stamp], stamp, static=False)
         return Transforms(stamp, "", (edge,))
+
+    def _inertial(self, stamp: int) -> Imu:
+        mount, path = mounted(self._drive.rig.mounts, robot.BASE, imu.FRAME), self._drive.path
+        random = np.random.default_rng([5, stamp])
+        return imu.sample(lambda at: path(_time(at)) @ mount, stamp, _IMU_RATE, random)
 
     def _colour(self, frame: str, stamp: int) -> Image:
         random = np.random.default_rng([_NOISE_SEEDS[frame], stamp])

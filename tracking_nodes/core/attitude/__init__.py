@@ -1,0 +1,1 @@
+"""Orientation from a gyro, gravity and visual odometry."""
