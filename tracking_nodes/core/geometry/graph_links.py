@@ -22,9 +22,20 @@ class Links(NamedTuple):
     """The log of the size of the second node's unit in the first node's units."""
     loop: Array
     """Whether the link may be wrong."""
+    slack: Array | None = None
+    """(m, 3): one more sigma of translation, along the second node's axes, as in a corridor."""
 
     def only(self, chosen: Array) -> "Links":
-        return Links(*(field[chosen] for field in self))
+        slack = None if self.slack is None else self.slack[chosen]
+        return Links._make([*(field[chosen] for field in self[:-1]), slack])
+
+    def easing(self) -> Array:
+        """Matrices (m, 3, 3) that shrink an error of translation along the slack."""
+        slack = np.zeros((len(self.first), 3)) if self.slack is None else self.slack
+        sigma = self.sigmas[:, 0]
+        total = np.hypot(sigma, np.linalg.norm(slack, axis=1))
+        eased = slack[:, :, None] * slack[:, None] / (total * (total + sigma))[:, None, None]
+        return np.eye(3) - eased
 
     def similarities(self) -> Array:
         return similarity(self.first_from_second, np.exp(self.log_scale))

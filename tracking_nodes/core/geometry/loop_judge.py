@@ -96,14 +96,15 @@ def _linearise(
     errors = -logarithm(second_from_first @ links.similarities())[:, :size]
     sigmas = links.sigmas * np.where(links.loop, _LOOP_SLACK, _ODOMETRY_SLACK)[:, None]
     sigmas[:, 0] /= np.exp(links.log_scale)
-    weights = 1 / np.repeat(sigmas, (3, 3, 1), axis=1)[:, :size]
+    weights = np.eye(size) / np.repeat(sigmas, (3, 3, 1), axis=1)[:, :size, None]
+    weights[:, :3, :3] = weights[:, :3, :3] @ links.easing()
 
     def by(nodes: Array, blocks: Array) -> sparse.csr_matrix:
-        parts = weights[:, :, None] * blocks, nodes, np.arange(len(nodes) + 1)
+        parts = weights @ blocks, nodes, np.arange(len(nodes) + 1)
         return sparse.bsr_matrix(parts, shape=(errors.size, len(frames) * size)).tocsr()
 
     carried = adjoints(second_from_first)[:, :size, :size]
     jacobian = by(links.second, np.eye(size)) - by(links.first, carried)
     free = np.flatnonzero(np.repeat(~fixed, size))
     jacobian = sparse.vstack([jacobian[:, free], _TETHER * sparse.identity(len(free))], "csr")
-    return jacobian, np.pad((weights * errors).ravel(), (0, len(free)))
+    return jacobian, np.pad((weights @ errors[:, :, None]).ravel(), (0, len(free)))

@@ -137,14 +137,17 @@ def _solve_poses(poses: Array, scales: Array, links: Links, held: Array) -> Arra
         graph.add(gtsam.PriorFactorPose3(node, values.atPose3(node), pinned))
     links = links.only(~(held[links.first] & held[links.second]))
     units = scales[links.first]
-    for first, second, measured, sigmas in zip(
+    whitening = np.zeros((len(units), 6, 6))
+    whitening[:, :3, :3] = np.eye(3) / links.sigmas[:, 1, None, None]
+    whitening[:, 3:, 3:] = links.easing() / (links.sigmas[:, 0] * units)[:, None, None]
+    for first, second, measured, root in zip(
         links.first.tolist(),
         links.second.tolist(),
         scaled(links.first_from_second, units),
-        np.column_stack([links.sigmas[:, 1]] * 3 + [links.sigmas[:, 0] * units] * 3),
+        whitening,
         strict=True,
     ):
-        noise = gtsam.noiseModel.Diagonal.Sigmas(sigmas, False)
+        noise = gtsam.noiseModel.Gaussian.SqrtInformation(root, False)
         graph.add(gtsam.BetweenFactorPose3(first, second, gtsam.Pose3(measured), noise))
     result = gtsam.LevenbergMarquardtOptimizer(graph, values).optimize()
     return np.array([result.atPose3(node).matrix() for node in range(len(poses))])

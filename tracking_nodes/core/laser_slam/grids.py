@@ -1,0 +1,190 @@
+"""Occupancy grids that grow as needed: one map, or one for each particle.
+
+They are made of tiles, which particles share until they change them.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.laser_slam import grid_kernels
+from tracking_nodes.core.laser_slam.grid_kernels import EVEN, HITS, TILE, UNIT, UNKNOWN, X, Y
+from tracking_nodes.core.laser_slam.outline import Outline
+from tracking_nodes.core.laser_slam.planar import Planar
+from tracking_nodes.core.stream.readings import Grid
+
+FREE, OCCUPIED, UNSEEN = 0, 100, -1
+"""The values of a published map."""
+FINE = 0.05
+"""The size of the cells that scans are matched to, and the final width of the loss."""
+
+_POINT_SIGMA = 0.04
+"""More than a scanner's noise, since neighbouring points share their errors."""
+_ENOUGH = 40
+"""Fewer points may well all be on somebody walking past, so each counts for less."""
+_VALUES = np.where(np.arange(256) > EVEN, OCCUPIED, FREE).astype(np.int8)
+_VALUES[UNKNOWN] = UNSEEN
+
+
+class Matches(NamedTuple):
+    poses: Array
+    scores: Array
+    """The share of the points that fit."""
+    information: Array
+    """(n, 3, 3) of each pose, from the scan alone, along the axes of the grid."""
+
+    def pose(self, index: int = 0) -> Planar:
+        x, y, yaw = self.poses[index].tolist()
+        return Planar(x, y, math.remainder(yaw, math.tau))
+
+
+class Grids:
+    def __init__(self, resolution: float, count: int = 1) -> None:
+        self.resolution = resolution
+        self._corner = np.zeros(2, int)
+        """Of the tables, in tiles."""
+        self._tables = np.zeros((count, 0, 0), np.int32)
+        self._levels = np.zeros((1, TILE * TILE), np.uint8)
+        self._spots = np.zeros((1, TILE * TILE, HITS + 1), np.int8)
+        self._owned = np.zeros(1, bool)
+        self._spare = np.zeros(0, np.int64)
+
+    @classmethod
+    def of_surfaces(cls, views: Iterable[tuple[Planar, Outline]]) -> "Grids":
+        """Something to match against, without free space."""
+        parts = [np.zeros((0, 4), np.float32)]
+        for pose, outline in views:
+            pairs = outline.surfaces.view(np.complex64) * np.complex64(np.exp(1j * pose.yaw))
+            pairs[:, 0] += complex(pose.x, pose.y)
+            parts.append(pairs.view(np.float32))
+        grids, surfaces = cls(FINE), np.concatenate(parts)
+        if len(surfaces):
+            grids._draw(0, surfaces, len(surfaces), Planar(), tuple(surfaces[0, :2]), clears=False)
+        return grids
+
+    @classmethod
+    def of_walls(cls, occupied: Array, resolution: float) -> "Grids":
+        """From a mask whose corner is the origin. A thick wall's cells stand for its middle."""
+        grids, mask = cls(resolution), occupied.astype(np.uint8)
+        rows, columns = np.nonzero(mask)
+        weights = cv2.boxFilter(mask, -1, (3, 3), normalize=False)[rows, columns]
+        surfaces = np.zeros((len(rows), 4), np.float32)
+        surfaces[:, :2] = (np.column_stack([columns, rows]) + 0.5) * resolution
+        grids._draw(0, surfaces, len(surfaces), Planar(), (0.0, 0.0), clears=False)
+        column, row = -grids._corner * TILE
+        tiles = grids._tables[0, (rows + row) // TILE, (columns + column) // TILE]
+        slope = np.tile(np.array([-1, 0, 1], np.float32), (3, 1))
+        for part, window in ((X, slope), (Y, slope.T.copy())):
+            shift = cv2.filter2D(mask, cv2.CV_16S, window)[rows, columns] / weights
+            grids._spots[tiles, rows % TILE * TILE + columns % TILE, part] = UNIT * shift
+        return grids
+
+    def insert(self, outline: Outline, pose: Sequence[float], which: int = 0) -> None:
+        rays = outline.surfaces
+        if len(outline.voids):
+            rays = np.concatenate([rays, np.pad(outline.voids, ((0, 0), (0, 2)))])
+        self._draw(which, rays, len(outline.surfaces), Planar(*pose), outline.origin, clears=True)
+
+    def match(
+        self,
+        surfaces: Array,
+        starts: Array,
+        sigmas: tuple[float, float],
+        reach: float,
+        expected: Array | None = None,
+    ) -> Matches:
+        """One batch: each of `starts` in its own grid, or all in the only one.
+
+        The poses are thought to be within `sigmas` (metres and radians) of `expected`, by default
+        the starts. Points look for a surface up to about `reach` away.
+        """
+        scale = np.array([1 / self.resolution, 1 / self.resolution, 1.0])
+        corner = np.array([*(self._corner * TILE), 0.0])
+        poses = starts * scale - corner
+        means = poses.copy() if expected is None else np.broadcast_to(expected, poses.shape)
+        means = means if expected is None else means * scale - corner
+        weight = (min(len(surfaces) / _ENOUGH, 1) * self.resolution / _POINT_SIGMA) ** 2 + 1e-9
+        stiffness = 1 / (scale * (sigmas[0], sigmas[0], sigmas[1])) ** 2 / weight
+        narrowest = max(FINE / self.resolution, 0.7)
+        widths = np.array([max(reach / self.resolution / 2, narrowest), narrowest])
+        in_cells = surfaces * np.array([scale[0], scale[0], 1, 1])
+        scores, information = np.zeros(len(poses)), np.zeros((len(poses), 3, 3))
+        maps = self._tables, self._levels, self._spots
+        grid_kernels.align(*maps, in_cells, poses, means, stiffness, widths, scores, information)
+        information *= weight * np.outer(scale, scale)
+        return Matches((poses + corner) / scale, scores / max(len(surfaces), 1), information)
+
+    def resample(self, parents: Array) -> None:
+        self._tables = self._tables[parents]
+        users = np.bincount(self._tables.ravel(), minlength=len(self._owned))
+        users[0] = 2
+        self._owned, self._spare = users == 1, np.flatnonzero(users == 0)
+
+    def picture(self, which: int = 0) -> Grid:
+        """A copy of what has been seen, with one unknown cell round it."""
+        table = self._tables[which]
+        tiles = _VALUES[self._levels[table]].reshape(*table.shape, TILE, TILE)
+        cells = tiles.swapaxes(1, 2).reshape(table.shape[0] * TILE, table.shape[1] * TILE)
+        seen = cells != UNSEEN
+        rows, columns = np.flatnonzero(seen.any(axis=1)), np.flatnonzero(seen.any(axis=0))
+        if not len(rows):
+            return Grid(0, "", np.full((1, 1), UNSEEN, np.int8), self.resolution, Pose())
+        cells = cells[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+        x, y = ((self._corner * TILE + (columns[0], rows[0]) - 1) * self.resolution).tolist()
+        origin = Planar(round(x, 9), round(y, 9)).spatial
+        return Grid(0, "", np.pad(cells, 1, constant_values=UNSEEN), self.resolution, origin)
+
+    def _draw(
+        self,
+        which: int,
+        rays: Array,
+        hits: int,
+        pose: Planar,
+        origin: tuple[float, ...],
+        clears: bool,
+    ) -> None:
+        if not len(rays):
+            return
+        ends = pose.rotation @ np.vstack([rays[:, :2], origin]).T / self.resolution
+        shift = np.array(pose[:2]) / self.resolution
+        low, high = ends.min(axis=1) + shift - 1, ends.max(axis=1) + shift + 1
+        low, high = (low // TILE).astype(int), (high // TILE).astype(int) + 1
+        self._cover(low, high)
+        touched = int((high - low).prod())
+        self._provide(touched if clears else min(touched, len(rays)))
+        turn = pose.rotation[:, 0] / self.resolution
+        placed = np.concatenate([shift - self._corner * TILE, turn])
+        maps = self._tables[which], self._levels, self._spots, self._owned, self._spare
+        used = grid_kernels.draw(*maps, rays, hits, placed, np.array(origin, float), clears)
+        self._spare = self._spare[used:]
+
+    def _cover(self, low: Array, high: Array) -> None:
+        if not self._tables.size:
+            self._corner = low
+            self._tables = np.zeros((len(self._tables), *(high - low)[::-1]), np.int32)
+        before = np.maximum(self._corner - low, 0)
+        after = np.maximum(high - self._corner - self._tables.shape[:0:-1], 0)
+        if before.any() or after.any():
+            margins = (0, 0), (before[1], after[1]), (before[0], after[0])
+            self._tables, self._corner = np.pad(self._tables, margins), self._corner - before
+
+    def _provide(self, tiles: int) -> None:
+        if len(self._spare) < tiles:
+            count = len(self._owned)
+            more = max(tiles, count // 2)
+            self._levels, self._spots, self._owned = (
+                _longer(pool, more) for pool in (self._levels, self._spots, self._owned)
+            )
+            self._spare = np.concatenate([self._spare, np.arange(count, count + more)])
+
+
+def _longer(pool: Array, more: int) -> Array:
+    """The new part takes no memory until it is used."""
+    longer = np.zeros((len(pool) + more, *pool.shape[1:]), pool.dtype)
+    longer[: len(pool)] = pool
+    return longer

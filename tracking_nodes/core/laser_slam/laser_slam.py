@@ -1,0 +1,222 @@
+"""The `laser_slam` capability."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.errors import DataError
+from tracking_nodes.core.geometry.body import Body, find_body
+from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.geometry.transform_tree import Edge
+from tracking_nodes.core.health import Finding, Level
+from tracking_nodes.core.laser_slam import wide_search
+from tracking_nodes.core.laser_slam.frames import Frames
+from tracking_nodes.core.laser_slam.graph_slam import GraphSlam
+from tracking_nodes.core.laser_slam.leg import MATCH_SIGMAS
+from tracking_nodes.core.laser_slam.localiser import Localiser
+from tracking_nodes.core.laser_slam.mapper import Fix, Mapper, Painter
+from tracking_nodes.core.laser_slam.parameters import GRAPH, LaserParameters
+from tracking_nodes.core.laser_slam.particle_slam import ParticleSlam
+from tracking_nodes.core.laser_slam.planar import Planar
+from tracking_nodes.core.laser_slam.scan_odometry import ScanOdometry, Tracked
+from tracking_nodes.core.laser_slam.sweeps import Sweep, duration
+from tracking_nodes.core.stamps import nanoseconds
+from tracking_nodes.core.stream.background import Background
+from tracking_nodes.core.stream.capability import Capability
+from tracking_nodes.core.stream.inputs import Bundle, Input, Role
+from tracking_nodes.core.stream.readings import Grid, PoseEstimate, Scan
+
+MAP, POSE = "map", "laser/pose"
+
+_LASTING = 3
+"""Degenerate scans in a row that are reported."""
+_ON_FLOOR = [0, 1, 5]
+"""Where x, y and yaw are in a covariance of ROS."""
+
+
+@dataclass(frozen=True, eq=False)
+class Located:
+    tracked: Tracked
+    fix: Fix | None
+    """None until it is known where in a loaded map the robot is. So is `pose`."""
+    pose: PoseEstimate | None
+    odometry: Edge | None
+    """The edge from odometry to the robot, if this node owns it."""
+
+
+class LaserSlam(Capability[Located]):
+    NAME = "laser_slam"
+    PARAMETERS = LaserParameters
+    INPUTS = (
+        Input("scan", "scan", Scan, Role.TRIGGER),
+        Input("initial_pose", "initialpose", PoseEstimate, Role.EVENTS, required=False),
+    )
+    USES_TF = True
+    parameters: LaserParameters
+    background: Background
+
+    def __init__(self, parameters: LaserParameters) -> None:
+        super().__init__(parameters)
+        self.background = Background(process=True)
+        self.loaded: Grid | None = None
+        self.keeps_path = False
+        """Whether `mapper.places` will be asked for. It takes effect at the next reset."""
+        self.base = ""
+        """The frame whose poses these are."""
+        self._earlier_revisions = 0
+        self.mapper: Mapper = ParticleSlam(1, parameters.resolution, keeps_path=False)
+        self.reset()
+
+    @property
+    def revision(self) -> int | None:
+        """Goes up whenever the map changes. None while there is none."""
+        if self.loaded or self.mapper.revision:
+            return self._earlier_revisions + self.mapper.revision
+        return None
+
+    def painter(self) -> Painter:
+        paint, frame = self.mapper.painter(), self.parameters.map_frame
+        stamp = self._last.tracked.stamp if self._last else 0
+        return lambda: replace(paint(), stamp=stamp, frame=frame)
+
+    def load(self, grid: Grid) -> None:
+        """From now on, and after a reset, the robot is localised in this map."""
+        self.loaded = grid
+        self._begin_map()
+
+    def reset(self) -> None:
+        self._odometry = ScanOdometry(self.parameters.beam_order)
+        self._frames = Frames(self.tree)
+        self._mount = Pose()
+        self._last: Located | None = None
+        self._degenerate_scans = self._degenerate_run = 0
+        self._notes: dict[str, str] = {}
+        self._begin_map()
+
+    def awaits(self, trigger: Any) -> str:
+        settled = self._last or self._body(trigger).moving
+        return "" if settled else f"TF has no odometry for {trigger.frame} yet"
+
+    def transforms_needed(self, trigger: Any, readings: Mapping[str, Any]) -> list[tuple[str, str]]:
+        return [self._frames.needed(trigger.frame, self.parameters)]
+
+    def transforms_wanted(self, trigger: Any, readings: Mapping[str, Any]) -> list[tuple[str, str]]:
+        body = self._body(trigger)
+        return [(body.owner, body.root)] if body.owner else []
+
+    def last_moment(self, trigger: Any, readings: Mapping[str, Any]) -> int:
+        return trigger.stamp + nanoseconds(duration(trigger))
+
+    def process(self, bundle: Bundle) -> Located:
+        scan, body = bundle.trigger, self._body(bundle.trigger)
+        sweep = Sweep(scan, self._mounted(scan, body), self.parameters)
+        self._notes["sweep"] = sweep.remark
+        wheels = self._frames.wheels(scan.frame, body, scan.stamp, sweep.seconds)
+        tracked = self._odometry.track(sweep, wheels)
+        self._degenerate_scans += tracked.degenerate
+        self._degenerate_run = self._degenerate_run + 1 if tracked.degenerate else 0
+        self._take_guesses(bundle)
+        fix = self.mapper.take(tracked, bundle.hurried)
+        edge = self._frames.update(tracked, fix.map_from_base if fix else None, self.parameters)
+        self._last = Located(tracked, fix, self._estimate(tracked, fix) if fix else None, edge)
+        return self._last
+
+    def edge(self) -> Edge | None:
+        """From the map to odometry."""
+        return self._frames.correction(self.parameters)
+
+    def finish(self) -> None:
+        self.mapper.finish()
+
+    def figures(self) -> dict[str, object]:
+        return {
+            **self.mapper.figures(),
+            "located": bool(self._last and self._last.fix),
+            "degenerate": self._degenerate_run >= _LASTING,
+            "degenerate_scans": self._degenerate_scans,
+            "beam_order": self._odometry.order.best,
+        }
+
+    def findings(self) -> list[Finding]:
+        warnings = dict(self._notes)
+        if self._last and self._degenerate_run >= _LASTING:
+            tracked = self._last.tracked
+            cure = "going by the wheels" if tracked.wheeled else "without odometry, lengths are off"
+            seen = "do not fix the position" if len(tracked.outline.surfaces) else "show nothing"
+            warnings["degenerate"] = f"degenerate: the scans {seen}; {cure}"
+        found = [Finding(Level.WARN, subject, text) for subject, text in warnings.items() if text]
+        return [self._state(), *found, *self._frames.findings(self.parameters)]
+
+    @classmethod
+    def warm_up(cls) -> None:
+        scan = Scan(0, "", np.ones(90, np.float32), 0.0, 0.05, 0.0, 0.1, 10.0)
+        ScanOdometry("off").track(Sweep(scan, Pose(), LaserParameters()), None)
+        wide_search.warm_up()
+
+    def _body(self, scan: Scan) -> Body:
+        return find_body(self.tree, scan.frame, self.parameters.odom_frame)
+
+    def _begin_map(self) -> None:
+        self.background.cancel()
+        self._frames.forget_map()
+        self._earlier_revisions += self.mapper.revision + 1
+        self._last = self._last and replace(self._last, fix=None, pose=None)
+        settings = self.parameters
+        if self.loaded:
+            self.mapper = Localiser(self.loaded, settings.particles)
+        elif settings.algorithm == GRAPH:
+            self.mapper = GraphSlam(self._odometry.keyframes, settings.resolution, self.background)
+        else:
+            self.mapper = ParticleSlam(settings.particles, settings.resolution, self.keeps_path)
+
+    def _mounted(self, scan: Scan, body: Body) -> Pose:
+        """A mount that turns up late shows that the poses so far were another frame's."""
+        if not scan.frame:
+            raise DataError("the scan has no frame_id; set one in its driver")
+        mount = self.tree.lookup(body.root, scan.frame, scan.stamp)
+        if self._last and body.root != self.base:
+            moved = Planar.of(mount).to(Planar.of(self._mount)).exceeds(0.01, 0.01)
+            if moved or mount.distance(self._mount)[1] > 0.01:
+                self.reset()
+        self.base, self._mount = body.root, mount
+        return mount
+
+    def _take_guesses(self, bundle: Bundle) -> None:
+        mapper, settings = self.mapper, self.parameters
+        if isinstance(mapper, Localiser) and settings.start_pose and not self._last:
+            mapper.hint(Planar(*settings.start_pose), np.zeros(3))
+        for guess in bundle.readings.get("initial_pose", ())[-1:]:
+            why = ""
+            if guess.frame not in ("", settings.map_frame):
+                why = f"it is in {guess.frame}, not {settings.map_frame}"
+            elif isinstance(mapper, Localiser):
+                mapper.hint(Planar.of(guess.pose), guess.covariance.diagonal()[_ON_FLOOR])
+            else:
+                why = "no map has been loaded"
+            self._notes["initialpose"] = why and f"initialpose ignored: {why}"
+
+    def _estimate(self, tracked: Tracked, fix: Fix) -> PoseEstimate:
+        """The covariance is that within the map nearby. A metre stands for "not known"."""
+        axes: Array = np.eye(3)
+        axes[:2, :2] = fix.map_from_base.rotation
+        planar = axes @ np.linalg.inv(tracked.information + np.eye(3)) @ axes.T
+        planar += np.diag(np.repeat(MATCH_SIGMAS, (2, 1)) ** 2)
+        covariance = np.zeros((6, 6))
+        covariance[np.ix_(_ON_FLOOR, _ON_FLOOR)] = planar + (
+            0 if fix.spread is None else fix.spread
+        )
+        frame = self.parameters.map_frame
+        return PoseEstimate(tracked.stamp, frame, fix.map_from_base.spatial, covariance)
+
+    def _state(self) -> Finding:
+        if not isinstance(self.mapper, Localiser):
+            return Finding(Level.OK, "state", "mapping" if self._last else "waiting for a scan")
+        if not (self._last and self._last.fix):
+            return Finding(Level.WARN, "state", "not yet localised; give initialpose or start_pose")
+        if self.mapper.lost:
+            text = f"only {self.mapper.fit:.0%} of the scan fits the map; give initialpose again"
+            return Finding(Level.WARN, "state", text)
+        return Finding(Level.OK, "state", "localised")

@@ -1,0 +1,95 @@
+"""Finds the robot in a finished map with the particle filter, starting from a user's guess."""
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.laser_slam.grids import Grids
+from tracking_nodes.core.laser_slam.leg import Leg
+from tracking_nodes.core.laser_slam.mapper import Fix, Mapper, Painter
+from tracking_nodes.core.laser_slam.particles import Particles
+from tracking_nodes.core.laser_slam.planar import Planar, wrapped
+from tracking_nodes.core.laser_slam.scan_odometry import Tracked
+from tracking_nodes.core.stream.readings import Grid
+
+_WALL = 65
+_OPENING = 400
+"""Particles for the first scan after a guess."""
+_SUREST, _VAGUEST = (0.5, 0.5, 0.26), (3.0, 3.0, 3.0)
+"""Limits to a guess's sigmas. The first are those that RViz sends."""
+_STEP = 0.15, 0.15
+_REACH, _WIDE_REACH = 0.25, 0.6
+_LOST = 0.4
+"""With a lower share of the scan fitting, the particles are spread further."""
+_ASTRAY = 0.15, 0.08
+_FEWEST = 10
+
+
+class Localiser(Mapper):
+    def __init__(self, grid: Grid, count: int) -> None:
+        self._grid, self._count = grid, count
+        self._grids = Grids.of_walls(grid.cells >= _WALL, grid.resolution)
+        self._map_from_grid = Planar.of(grid.origin)
+        self._guess: tuple[Planar, Array] | None = None
+        self._particles: Particles | None = None
+        self._last: tuple[Planar, Leg] | None = None
+        self._map_from_local = Planar()
+        self._spread = np.zeros((3, 3))
+        self.fit = 1.0
+        """The share of the last scan that lay on the map's walls."""
+
+    @property
+    def lost(self) -> bool:
+        return self.fit < _LOST
+
+    def hint(self, map_from_base: Planar, variances: Array) -> None:
+        sigmas = np.sqrt(np.abs(np.nan_to_num(variances))).clip(_SUREST, _VAGUEST)
+        sigmas[:2] = sigmas[:2].max()
+        self._guess = map_from_base, sigmas
+
+    def take(self, tracked: Tracked, hurried: bool) -> Fix | None:
+        local = tracked.local_from_base
+        if self._guess:
+            (pose, sigmas), self._guess = self._guess, None
+            self._particles = Particles(_OPENING, self._map_from_grid.to(pose))
+            self._particles.move(Planar(), np.diag(sigmas))
+            self._update(self._particles, tracked, (sigmas[0], sigmas[2]), _WIDE_REACH)
+        elif self._particles and self._last:
+            then, leg = self._last
+            leg.extend(tracked)
+            if self.lost or then.to(local).exceeds(*_STEP):
+                doubt = leg.doubt()._replace(sigmas=_ASTRAY) if self.lost else leg.doubt()
+                self._particles.move(then.to(local), doubt.root())
+                reach = _WIDE_REACH if self.lost else _REACH
+                self._update(self._particles, tracked, doubt.loosely(), reach)
+        else:
+            return None
+        pose = self._map_from_local @ local
+        return Fix(pose, 0, pose, self._spread)
+
+    def places(self) -> Array:
+        return np.zeros((1, 3))
+
+    def painter(self) -> Painter:
+        return lambda: self._grid
+
+    def figures(self) -> dict[str, object]:
+        return {"fit": round(self.fit, 2)} if self._particles else {}
+
+    def _update(
+        self, particles: Particles, tracked: Tracked, sigmas: tuple[float, float], reach: float
+    ) -> None:
+        surfaces = tracked.outline.surfaces
+        particles.weigh(self._grids, surfaces, sigmas, reach)
+        best, weights = np.array(particles.best_pose), particles.weights
+        offsets = particles.poses - best
+        offsets[:, 2] = wrapped(offsets[:, 2])
+        # The mean is steadier, but between two groups of particles it fits nowhere.
+        both = self._grids.match(surfaces, np.array([best + weights @ offsets, best]), sigmas, 0.0)
+        chosen = int(both.scores[1] > both.scores[0] + 0.05)
+        self.fit = float(both.scores[chosen]) if len(surfaces) >= _FEWEST else 1.0
+        pose = self._map_from_grid @ both.pose(chosen)
+        self._map_from_local = pose @ tracked.local_from_base.inverse()
+        offsets[:, :2] = offsets[:, :2] @ self._map_from_grid.rotation.T
+        self._spread = np.cov(offsets.T, aweights=weights, ddof=0)
+        particles.resample(self._count)
+        self._last = tracked.local_from_base, Leg(tracked)

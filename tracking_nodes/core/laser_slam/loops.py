@@ -1,0 +1,139 @@
+"""Recognises places: by matching where the robot should be, or by a wide search after drift."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.laser_slam import wide_search
+from tracking_nodes.core.laser_slam.floor_graph import Doubt, FloorGraph, Ways
+from tracking_nodes.core.laser_slam.grids import Grids
+from tracking_nodes.core.laser_slam.leg import MATCH_SIGMAS
+from tracking_nodes.core.laser_slam.planar import Planar, wrapped
+from tracking_nodes.core.laser_slam.scan_odometry import (
+    BLIND,
+    WINDOW,
+    Tracked,
+    along_robot,
+    weakest,
+)
+
+_BESIDE = 3.0
+"""How far from a place, in metres and radians together, the robot can still be matched to it."""
+_NEIGHBOURS = 8
+"""Keyframes to either side of a place that are matched to with it."""
+_SURE = 0.5
+"""Up to this drift, matching alone is enough."""
+_FITS, _FEWEST = 0.55, 20
+_PASSES = 2
+_REACH = 0.3
+_LOOP_DRIFT = 0.03
+_NARROWEST, _WIDEST = 3.0, 20.0
+"""The wide search looks further than it would believe, so that it sees what repeats."""
+_SEARCH_PACE = 3
+_QUERY, _MOST_VIEWS = 10, 80
+_WITNESSES = 3
+_AGREEMENT = 0.2, 0.05
+
+
+class Loop(NamedTuple):
+    place: int
+    place_from_base: Planar
+    doubt: Doubt
+    wide: bool = False
+
+
+class LoopFinder:
+    def __init__(self, graph: FloorGraph) -> None:
+        self._graph = graph
+        self._witnessed: list[Planar] = []
+        """`map_from_local` according to each of the last wide searches, while they agree."""
+
+    def find(
+        self, keyframes: Sequence[Tracked], serial: int, expected: Planar, ways: Ways
+    ) -> list[Loop]:
+        """For the last of `keyframes`, whose number is `serial`."""
+        graph, tracked = self._graph, keyframes[-1]
+        old = (graph.serials <= serial - WINDOW) & np.isfinite(ways.drifts)
+        if len(tracked.outline.surfaces) < _FEWEST:
+            return []
+        loops = []
+        costs = np.where(old & (ways.drifts <= _SURE), self._distances(expected), np.inf)
+        for _ in range(_PASSES):
+            place = int(costs.argmin())
+            if costs[place] < _BESIDE:
+                loop = self._match(tracked, place, expected, old, float(ways.drifts[place]))
+                loops += [loop] if loop else []
+                costs[np.abs(graph.serials - graph.serials[place]) < WINDOW] = np.inf
+        if self._witnessed or serial % _SEARCH_PACE == 0:
+            loop = self._search(keyframes, expected, ways, old)
+            if self._confirmed(loop, tracked) and loop:
+                loops.append(loop._replace(wide=True))
+        return loops
+
+    def _distances(self, pose: Planar) -> Array:
+        offsets = self._graph.poses - pose
+        return np.hypot(offsets[:, 0], offsets[:, 1]) + np.abs(wrapped(offsets[:, 2])) / 2
+
+    def _match(
+        self, tracked: Tracked, place: int, expected: Planar, old: Array, drift: float
+    ) -> Loop | None:
+        graph = self._graph
+        from_local = graph.places[place].local_from_base.inverse()
+        around = np.flatnonzero(old & (np.abs(graph.serials - graph.serials[place]) <= _NEIGHBOURS))
+        others = (graph.places[one] for one in around)
+        grids = Grids.of_surfaces((from_local @ it.local_from_base, it.outline) for it in others)
+        start = graph.pose(place).to(expected)
+        matches = grids.match(tracked.outline.surfaces, np.array([start]), (0.2, 0.1), _REACH)
+        if matches.scores[0] < _FITS or start.to(matches.pose()).exceeds(_REACH, 0.1):
+            return None
+        sigma, axis = weakest(along_robot(matches))
+        slack = max(drift, _SURE) if sigma > BLIND else sigma
+        return Loop(place, matches.pose(), Doubt(MATCH_SIGMAS, slack * axis, _LOOP_DRIFT))
+
+    def _search(
+        self, keyframes: Sequence[Tracked], expected: Planar, ways: Ways, old: Array
+    ) -> Loop | None:
+        graph, tracked = self._graph, keyframes[-1]
+        apart = np.hypot(*(graph.poses[:, :2] - expected[:2]).T)
+        adrift = old & (ways.drifts > _SURE)
+        reachable = adrift & (apart < _BESIDE + np.minimum(ways.drifts, _WIDEST))
+        if tracked.degenerate or not reachable.any():
+            return None
+        drift = float(ways.drifts[reachable].max())
+        reach = min(max(drift, _NARROWEST), _WIDEST)
+        shown = np.flatnonzero(adrift & (apart < reach + wide_search.SIGHT / 2))
+        most = _MOST_VIEWS * reach / _NARROWEST
+        shown = shown[:: int(len(shown) / most) + 1].tolist()
+        seen = (
+            tracked.local_from_base.to(one.local_from_base).apply(one.outline.surfaces[:, :2])
+            for one in list(keyframes)[-_QUERY:]
+        )
+        views = ((graph.pose(one), graph.places[one].outline) for one in shown)
+        turn = min(0.1 + 0.06 * drift, 0.7)
+        found = wide_search.search(views, np.concatenate(list(seen)), expected, reach, turn)
+        if found is None:
+            return None
+        costs = np.where(adrift, self._distances(found), np.inf)
+        place = int(costs.argmin())
+        if costs[place] > _BESIDE:
+            return None
+        allowed = ways.spread(place) + _REACH * np.eye(2)
+        if np.linalg.norm(np.linalg.solve(allowed, np.subtract(found, expected)[:2])) > 1:
+            return None
+        loop = self._match(tracked, place, found, old, drift)
+        return loop if loop and np.linalg.norm(loop.doubt.slack) <= BLIND else None
+
+    def _confirmed(self, loop: Loop | None, tracked: Tracked) -> bool:
+        """Whether enough keyframes in a row have found the same."""
+        if loop is None:
+            self._witnessed = []
+            return False
+        pose, local = self._graph.pose(loop.place) @ loop.place_from_base, tracked.local_from_base
+        agreeing = [one for one in self._witnessed if not pose.to(one @ local).exceeds(*_AGREEMENT)]
+        self._witnessed = [*agreeing, pose @ local.inverse()]
+        if len(self._witnessed) < _WITNESSES:
+            return False
+        self._witnessed = []
+        return True

@@ -1,0 +1,44 @@
+"""What the two ways of mapping, and localising, have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import NamedTuple
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.laser_slam.planar import Planar
+from tracking_nodes.core.laser_slam.scan_odometry import Tracked
+from tracking_nodes.core.stream.readings import Grid
+
+Painter = Callable[[], Grid]
+"""Draws the map as it was when this was made. It may run on another thread."""
+
+
+class Fix(NamedTuple):
+    map_from_base: Planar
+    place: int
+    place_from_base: Planar
+    """It holds when `Mapper.places` are revised."""
+    spread: Array | None = None
+    """The covariance (3, 3) among a localiser's particles."""
+
+
+class Mapper(ABC):
+    revision = 0
+    """Goes up whenever the map changes."""
+
+    @abstractmethod
+    def take(self, tracked: Tracked, hurried: bool) -> Fix | None:
+        """None while it is not known where in the map the robot is."""
+
+    @abstractmethod
+    def places(self) -> Array:
+        """The best poses (n, 3) so far of the places that fixes refer to."""
+
+    @abstractmethod
+    def painter(self) -> Painter: ...
+
+    @abstractmethod
+    def figures(self) -> dict[str, object]: ...
+
+    def finish(self) -> None:  # noqa: B027
+        """Called once no more scans will come."""

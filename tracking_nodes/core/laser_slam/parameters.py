@@ -1,0 +1,70 @@
+"""The parameters of `laser_slam`."""
+
+from dataclasses import dataclass
+
+from tracking_nodes.core.errors import ParameterError
+from tracking_nodes.core.fusion.sweep import AUTO, OFF, REVERSED
+from tracking_nodes.core.parameters import Parameters, parameter
+
+GRAPH, PARTICLES = "graph", "particles"
+FORWARD = "forward"
+
+
+@dataclass(frozen=True)
+class LaserParameters(Parameters):
+    algorithm: str = parameter(
+        GRAPH,
+        "`graph` closes loops in a pose graph, and `particles` is the plain particle filter.",
+        choices=(GRAPH, PARTICLES),
+    )
+    particles: int = parameter(
+        30, "How many there are, in mapping with them and in localising.", limits=(2, 1000)
+    )
+    resolution: float = parameter(
+        0.05, "The size of a new map's cells.", unit="m", limits=(0.02, 0.2)
+    )
+    max_range: float = parameter(
+        30.0, "Returns beyond this are left out.", unit="m", limits=(1, 100)
+    )
+    clear_range: float = parameter(
+        0.0,
+        "How far rays that met nothing (+Inf) mark space as free. 0 is off.",
+        unit="m",
+        limits=(0, 100),
+    )
+    beam_order: str = parameter(
+        AUTO,
+        "The order in which a scan's rays were measured. `auto` finds it in the first turns, and "
+        "`off` takes a sweep for an instant.",
+        choices=(AUTO, FORWARD, REVERSED, OFF),
+    )
+    map_file: str = parameter(
+        "",
+        "The YAML file that `~/save_map` writes and `~/load_map` reads. If it exists at start-up, "
+        "the node localises in it.",
+        live=True,
+    )
+    localise: bool = parameter(False, "Refuse to start if `map_file` does not exist.")
+    start_pose: tuple[float, ...] = parameter(
+        (), "Roughly where the robot starts in a loaded map: x, y, and yaw in radians."
+    )
+    map_frame: str = parameter("map", "The frame of the map.")
+    odom_frame: str = parameter("odom", "The frame of odometry.")
+    publish_tf: bool = parameter(True, "Send any edge on TF.", live=True)
+    publish_odom: bool = parameter(
+        True, "Send the edge from `odom_frame` to the robot, if nothing else does.", live=True
+    )
+    post_date: float = parameter(
+        0.2,
+        "How far the edge from `map_frame` is stamped ahead of the newest scan or odometry.",
+        unit="s",
+        limits=(0, 1),
+        live=True,
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.start_pose) not in (0, 3):
+            raise ParameterError(f"start_pose must be x, y and yaw, not {list(self.start_pose)}")
+        if not self.map_frame or not self.odom_frame or self.map_frame == self.odom_frame:
+            raise ParameterError("map_frame and odom_frame must be two different names")

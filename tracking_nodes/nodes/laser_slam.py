@@ -1,0 +1,77 @@
+"""The `laser_slam` node."""
+
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import ClassVar, cast
+
+from tracking_nodes.core.errors import FileError
+from tracking_nodes.core.geometry.transform_tree import Edge
+from tracking_nodes.core.laser_slam.laser_slam import MAP, POSE, LaserSlam, Located
+from tracking_nodes.core.stream.inputs import Bundle
+from tracking_nodes.core.stream.readings import Grid, PoseEstimate, Reading
+from tracking_nodes.ros.latched_views import Draw
+from tracking_nodes.ros.map_node import MapNode
+from tracking_nodes.ros.outputs import Output
+from tracking_nodes.ros.slow_services import Errand
+from tracking_nodes.storage.occupancy_map import (
+    description_of,
+    load_at_start,
+    read_grid_file,
+    write_grid,
+)
+
+
+class LaserSlamNode(MapNode):
+    CAPABILITY = LaserSlam
+    VIEWS: ClassVar[Mapping[str, type[Reading]]] = {MAP: Grid}
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._slam = cast(LaserSlam, self.pipeline.capability)
+        self._poses = Output(self, POSE, PoseEstimate)
+        self._loaded_from = [path.resolve() for path in load_at_start(self._slam)[:1]]
+        grid = self._slam.loaded
+        self.log_start(_told("loaded", self._loaded_from[0], grid) if grid else "")
+
+    def publish(self, bundle: Bundle, result: Located) -> None:
+        if result.odometry:
+            self.broadcast(result.odometry)
+        self.send_edge()
+        if result.pose:
+            self._poses.publish(result.pose)
+
+    def edge(self) -> Edge | None:
+        return self._slam.edge()
+
+    def revision(self) -> int | None:
+        return self._slam.revision
+
+    def snapshot(self) -> Draw:
+        paint = self._slam.painter()
+        return lambda: {MAP: paint()}
+
+    def save(self) -> Errand:
+        path, paint = description_of(self.map_file()), self._slam.painter()
+        if path.resolve() in self._loaded_from:
+            raise FileError(f"localising leaves {path} as it is; for a new map, start without it")
+
+        def write() -> str:
+            return _told("saved", write_grid(path, grid := paint()), grid)
+
+        return Errand(write, str)
+
+    def load(self) -> Errand:
+        path = description_of(self.map_file())
+
+        def adopt(grid: Grid) -> str:
+            self._slam.load(grid)
+            self._loaded_from = [path.resolve()]
+            return _told("loaded", path, grid)
+
+        return Errand(partial(read_grid_file, path), adopt)
+
+
+def _told(done: str, file: Path, grid: Grid) -> str:
+    height, width = grid.cells.shape
+    return f"{done} {file}: {width} x {height} cells of {grid.resolution:g} m"

@@ -1,0 +1,76 @@
+"""What the nodes that make a map share: its edge on TF, its latched topics and its files."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import ClassVar
+
+from tracking_nodes.core.errors import ParameterError
+from tracking_nodes.core.geometry.transform_tree import Edge
+from tracking_nodes.core.stream.readings import Reading
+from tracking_nodes.core.stream.timeline import REWIND
+from tracking_nodes.ros.capability_node import CapabilityNode
+from tracking_nodes.ros.latched_views import Draw, LatchedViews
+from tracking_nodes.ros.slow_services import Errand, SlowServices
+
+_TICK = 0.05
+
+
+class MapNode(CapabilityNode):
+    """Drawing, saving and loading run on threads, so the edge keeps its rate meanwhile."""
+
+    VIEWS: ClassVar[Mapping[str, type[Reading]]]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._stamp_sent: int | None = None
+        self._views = LatchedViews(self, self.VIEWS, self.snapshot)
+        self._files = SlowServices(self, {"save_map": self.save, "load_map": self.load})
+        self.every(_TICK, self._keep_up)
+
+    def edge(self) -> Edge | None:
+        """From the map to odometry, if this node is to send it."""
+        raise NotImplementedError
+
+    def revision(self) -> int | None:
+        """It changes with the map. None while there is nothing to show."""
+        raise NotImplementedError
+
+    def snapshot(self) -> Draw:
+        raise NotImplementedError
+
+    def save(self) -> Errand:
+        raise NotImplementedError
+
+    def load(self) -> Errand:
+        raise NotImplementedError
+
+    def map_file(self) -> Path:
+        if not (name := self.pipeline.values["map_file"]):
+            raise ParameterError("map_file is empty; set it, or use `tracking-nodes map`")
+        return Path(name)
+
+    def log_start(self, loaded: str) -> None:
+        """`loaded` tells what was read from `map_file`, if anything was."""
+        if name := self.pipeline.values["map_file"]:
+            new = f"{name} does not exist yet, so this is a new map; ~/save_map writes it"
+            self.get_logger().info(loaded or new)
+
+    def send_edge(self) -> None:
+        """tf2 complains of a stamp that it already has. One far back begins a new pass."""
+        edge, sent = self.edge(), self._stamp_sent
+        if edge and (sent is None or not sent - REWIND < edge.stamp <= sent):
+            self._stamp_sent = edge.stamp
+            self.broadcast(edge)
+
+    def destroy_node(self) -> None:
+        try:
+            self._files.close()
+            self._views.close()
+        finally:
+            super().destroy_node()
+
+    def _keep_up(self) -> None:
+        self.send_edge()
+        self._files.answer()
+        if (revision := self.revision()) is not None:
+            self._views.update(revision)

@@ -1,0 +1,1 @@
+"""A robot with a planar scanner on a floor of straight walls. It is cheap to simulate."""

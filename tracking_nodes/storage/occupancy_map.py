@@ -1,0 +1,186 @@
+"""The map files of Nav2's map server: a YAML file, and the image that it names."""
+
+import math
+import os
+import re
+import secrets
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.errors import FileError, ParameterError
+from tracking_nodes.core.laser_slam.grids import FREE, OCCUPIED, UNSEEN
+from tracking_nodes.core.laser_slam.laser_slam import LaserSlam
+from tracking_nodes.core.laser_slam.planar import Planar
+from tracking_nodes.core.stream.readings import Grid
+from tracking_nodes.storage.yaml_file import read_yaml, write_yaml
+
+_BLACK, _WHITE, _GREY = 0, 254, 205
+_OCCUPIED_FROM, _FREE_UP_TO = 0.65, 0.196
+"""Unknown grey is 0.19608, so with any higher limit it would come back as free."""
+_KEYS = ("image", "resolution", "origin", "negate", "occupied_thresh", "free_thresh")
+_MODES = ("trinary", "scale", "raw")
+
+
+def description_of(name: Path | str) -> Path:
+    """The YAML file that is meant by `office`, `office.pgm` or `office.yaml`."""
+    path = Path(name).expanduser()
+    if not path.name or path.is_dir():
+        raise FileError(f"{path} is a folder; name a file, such as {path / 'map.yaml'}")
+    if path.suffix.lower() in (".yaml", ".yml"):
+        return path
+    stem = path.stem if path.suffix.lower() in (".pgm", ".png") else path.name
+    return path.with_name(f"{stem}.yaml")
+
+
+def to_picture(cells: Array) -> Array:
+    """Trinary greys, with the highest y in the top row."""
+    kinds = [cells < 0, cells >= 100 * _OCCUPIED_FROM, cells <= 100 * _FREE_UP_TO]
+    return np.select(kinds, np.array([_GREY, _BLACK, _WHITE], np.uint8), np.uint8(_GREY))[::-1]
+
+
+def write_grid(name: Path | str, grid: Grid) -> Path:
+    """Whatever happens meanwhile, the files hold either the earlier map or the new one.
+
+    Two files cannot be replaced at once, so for a moment the YAML names a spare image.
+    """
+    if (grid.cells == UNSEEN).all():
+        raise FileError("the map is empty, so there is nothing to save")
+    path = description_of(name).resolve()
+    image = path.with_suffix(".pgm")
+    _refuse_others_files(path, image)
+    spare = path.with_name(f"{path.stem}.saving-{secrets.token_hex(4)}.pgm")
+    pixels = cv2.imencode(".pgm", to_picture(grid.cells))[1].tobytes()
+    draft = spare.with_suffix(".part")
+    try:
+        for target in (spare, image):
+            draft.write_bytes(pixels)
+            _put(draft, target)
+            write_yaml(draft, _description(grid, target.name))
+            _put(draft, path)
+        for other in path.parent.iterdir():
+            if _is_spare(other, path):
+                other.unlink()
+    except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
+        raise FileError(f"cannot write {path}: {error.strerror}") from None
+    return path
+
+
+def read_grid_file(name: Path | str) -> Grid:
+    path = description_of(name)
+    given = _read_description(path)
+    try:
+        resolution, occupied, free = (float(given[key]) for key in (_KEYS[1], *_KEYS[4:]))
+        x, y, yaw = map(float, given["origin"])
+        negate = bool(int(given["negate"]))
+    except (TypeError, ValueError, OverflowError):
+        raise FileError(
+            f"{path}: origin must be [x, y, yaw], and resolution, negate and the thresholds numbers"
+        ) from None
+    if not (resolution > 0 and math.isfinite(resolution + x + y + yaw) and 0 <= free <= occupied):
+        raise FileError(f"{path}: its resolution, origin or thresholds are out of range")
+    if (mode := str(given.get("mode", _MODES[0])).lower()) not in _MODES:
+        raise FileError(f"{path}: mode must be one of {', '.join(_MODES)}, not {mode!r}")
+
+    greys, clear = _read_image(image_of(path))
+    shades = np.arange(256)
+    darkness = shades / 255 if negate else 1 - shades / 255
+    between = np.rint(100 * (darkness - free) / max(occupied - free, 1e-9))
+    values = np.select(
+        [darkness > occupied, darkness < free],
+        [OCCUPIED, FREE],
+        between if mode == "scale" else UNSEEN,
+    )
+    if mode == "raw":
+        values = np.where(shades <= OCCUPIED, shades, UNSEEN)
+    elif mode == "trinary" and not negate:
+        # Humble's saver writes a free_thresh of 0.25, which would turn its own unknown cells free.
+        values[_GREY] = UNSEEN
+    cells = values.astype(np.int8)[greys]
+    cells[clear] = UNSEEN
+    return Grid(0, "", np.ascontiguousarray(cells[::-1]), resolution, Planar(x, y, yaw).spatial)
+
+
+def image_of(path: Path) -> Path:
+    return path.parent / Path(str(_read_description(path)["image"])).expanduser()
+
+
+def is_grid_file(path: Path) -> bool:
+    """Whether a YAML file sets out to describe a map."""
+    if path.suffix.lower() not in (".yaml", ".yml") or not path.is_file():
+        return False
+    with suppress(FileError):
+        return isinstance(given := read_yaml(path), Mapping) and {"image", "origin"} <= set(given)
+    return False
+
+
+def load_at_start(capability: LaserSlam) -> list[Path]:
+    """A file that does not exist yet is one to be made. Returns the files that were read."""
+    name, localise = capability.parameters.map_file, capability.parameters.localise
+    if localise and not name:
+        raise ParameterError("localise needs a map; set map_file")
+    if not name or not (localise or description_of(name).exists()):
+        return []
+    capability.load(read_grid_file(name))
+    return [description_of(name), image_of(description_of(name))]
+
+
+def _description(grid: Grid, image: str) -> dict[str, Any]:
+    """The image comes last, so that a file that is cut short cannot pass for a whole one."""
+    return {
+        "mode": _MODES[0],
+        "resolution": float(grid.resolution),
+        "origin": [float(value) for value in Planar.of(grid.origin)],
+        "negate": 0,
+        "occupied_thresh": _OCCUPIED_FROM,
+        "free_thresh": _FREE_UP_TO,
+        "image": image,
+    }
+
+
+def _read_description(path: Path) -> Mapping[str, Any]:
+    given = read_yaml(path)
+    if missing := [
+        key for key in _KEYS if not isinstance(given, Mapping) or given.get(key) is None
+    ]:
+        raise FileError(f"{path} is damaged, or is not a map: it lacks {', '.join(missing)}")
+    return given
+
+
+def _read_image(path: Path) -> tuple[Array, Array]:
+    """Greys at 8 bits, and which pixels are transparent."""
+    try:
+        content = np.frombuffer(path.read_bytes(), np.uint8)
+    except OSError as error:
+        raise FileError(f"cannot read the map's image {path}: {error.strerror}") from None
+    pixels = cv2.imdecode(content, cv2.IMREAD_UNCHANGED) if content.size else None
+    if pixels is None or pixels.dtype not in (np.uint8, np.uint16):
+        raise FileError(f"{path} is damaged, or is not an image of 8 or 16 bits")
+    layers = np.atleast_3d(pixels >> 8 if pixels.dtype == np.uint16 else pixels)
+    greys = np.rint(layers[..., :3].mean(axis=2, dtype=np.float32)).astype(np.uint8)
+    return greys, (layers[..., 3:] < 255).any(axis=2)
+
+
+def _refuse_others_files(path: Path, image: Path) -> None:
+    if path.exists() and not is_grid_file(path):
+        raise FileError(f"{path} exists and is not a map; remove it, or choose another map_file")
+    named = path.parent / str(read_yaml(path)["image"]) if path.exists() else path
+    if image.exists() and named.resolve() != image.resolve() and not _is_spare(named, path):
+        raise FileError(f"{image} exists and is not {path.name}'s; choose another map_file")
+
+
+def _is_spare(file: Path, path: Path) -> bool:
+    return bool(re.fullmatch(re.escape(path.stem) + r"\.saving-[0-9a-f]{8}\.(pgm|part)", file.name))
+
+
+def _put(draft: Path, target: Path) -> None:
+    with draft.open("rb") as file:
+        os.fsync(file.fileno())
+    draft.replace(target)
