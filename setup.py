@@ -6,11 +6,16 @@ from setuptools import find_packages, setup
 
 NAME = "tracking_nodes"
 NODES = [
+    "attitude",
+    "detector",
     "fusion",
     "gesture",
+    "laser_slam",
     "loop_closure",
     "motion_detector",
     "player",
+    "sky",
+    "target_locator",
     "tf_tree",
     "touch",
     "tracker",
@@ -30,14 +35,19 @@ setup(
     license=manifest.findtext("license"),
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed"], f"{NAME}.replay": ["*.html"]},
+    package_data={NAME: ["py.typed", "models/*"], f"{NAME}.replay": ["*.html"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
         *((f"share/{NAME}/{name}", glob(f"{name}/*")) for name in ("config", "launch", "rviz")),
     ],
     install_requires=[*libraries, "numpy>=1.26", "opencv-python-headless>=4.6"],
-    extras_require={"mouse": ["pynput>=1.7"], "test": ["pytest"]},
+    extras_require={
+        "fits": ["astropy>=5.3"],
+        "mouse": ["pynput>=1.7"],
+        "test": ["pytest"],
+        "train": ["onnx>=1.15", "timm>=0.9", "torch>=2.2"],
+    },
     entry_points={
         "console_scripts": [
             f"tracking-nodes = {NAME}.cli.main:main",

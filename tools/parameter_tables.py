@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from tracking_nodes.core.parameters import Spec
-from tracking_nodes.replay.runner import CAPABILITIES, specs_of
+from tracking_nodes.replay.capabilities import CAPABILITIES
+from tracking_nodes.replay.runner import specs_of
 from tracking_nodes.sources.playback import PlayerParameters
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"

@@ -47,7 +47,7 @@ def test_values_as_people_write_them(name, given, expected):
         ("count", True, "count must be a whole number"),
         ("mode", "c", "mode must be one of a, b"),
         ("enabled", 1, "enabled must be true or false"),
-        ("box", 3, "box must be a list"),
+        ("box", True, "box must be a list"),
         ("gian", 1, "unknown parameter gian; did you mean gain"),
     ],
 )

@@ -12,7 +12,8 @@ from support.launch_reader import declared_arguments, read_launch
 from tracking_nodes.core.parameters import resolve
 from tracking_nodes.core.visual_slam.map_display import KINDS
 from tracking_nodes.messages.convert import message_type
-from tracking_nodes.replay.runner import CAPABILITIES, specs_of
+from tracking_nodes.replay.capabilities import CAPABILITIES
+from tracking_nodes.replay.runner import specs_of
 from tracking_nodes.sources.playback import PlayerParameters
 from tracking_nodes.sources.simulator.simulation import Simulation
 from tracking_nodes.storage.parameter_file import read_parameter_file

@@ -12,7 +12,8 @@ from tracking_nodes.cli.terminal import print_table, say
 from tracking_nodes.core.errors import ExpectedError
 from tracking_nodes.core.stream.inputs import Role
 from tracking_nodes.messages.diagnostics import Status
-from tracking_nodes.replay.runner import CAPABILITIES, specs_of
+from tracking_nodes.replay.capabilities import CAPABILITIES
+from tracking_nodes.replay.runner import specs_of
 from tracking_nodes.replay.settings import gather
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.sources.source import Source

@@ -1,4 +1,4 @@
-"""`tracking-nodes demo`: records a simulated lap and a wall, runs the nodes, and scores them."""
+"""`tracking-nodes demo`: runs the nodes on simulated recordings, and scores them."""
 
 import importlib.util
 import signal
@@ -9,30 +9,35 @@ from pathlib import Path
 
 import numpy as np
 
-from tracking_nodes.cli import demo_wall
+from tracking_nodes.cli import demo_target, demo_wall
 from tracking_nodes.cli.recording import record
 from tracking_nodes.cli.replay import conclude, run_with_progress
 from tracking_nodes.cli.terminal import deferred_interrupt
 from tracking_nodes.core.errors import ExpectedError
 from tracking_nodes.core.parameters import resolve
+from tracking_nodes.evaluation.attitude_metrics import truth_table
 from tracking_nodes.evaluation.slam_report import add_paths
 from tracking_nodes.evaluation.target_metrics import cart_errors
 from tracking_nodes.evaluation.tracking_report import add_truth
+from tracking_nodes.replay import attitude_results
+from tracking_nodes.replay.capabilities import CAPABILITIES
 from tracking_nodes.replay.fusion_results import FusionResults
 from tracking_nodes.replay.outcome import AGAINST_TRUTH
 from tracking_nodes.replay.results_folder import fresh_folder, staged
-from tracking_nodes.replay.runner import CAPABILITIES, Replay, specs_of
+from tracking_nodes.replay.runner import Replay, specs_of
 from tracking_nodes.replay.tracker_results import TrackerResults
 from tracking_nodes.sources.open_source import open_source
-from tracking_nodes.sources.simulator import room
+from tracking_nodes.sources.simulator import imu, room
 from tracking_nodes.sources.simulator.simulation import IMAGE_TOPIC, Simulation
 
-_NODES = ("tracker", "visual_odometry", "loop_closure", "fusion")
-_TOPICS = ("/tf_static", "/camera_info", "/depth", IMAGE_TOPIC, "/points")
+_NODES = ("tracker", "visual_odometry", "loop_closure", "fusion", "attitude")
+_TOPICS = ("/tf_static", "/camera_info", "/depth", IMAGE_TOPIC, "/points", "/imu/data_raw")
 """Without the wheels' TF, so that visual odometry owns `odom`."""
 _OVERLAP = 3.0
 """Seconds past the lap, in which the loop is closed."""
-_TITLE = "Following a cart round a room and mapping it, and a touch wall"
+_PARTS = (demo_target, demo_wall)
+"""Each has a recording and a folder of its own."""
+_TITLE = "A room with a cart, a flying sign, an office and a touch wall"
 
 
 def run(options: Namespace) -> int:
@@ -47,7 +52,9 @@ def run(options: Namespace) -> int:
     files = [file for node in _NODES for file in CAPABILITIES[node].FILES]
     folder = options.out or fresh_folder("demo")
     with (
-        staged(folder, [*files, "logs", demo_wall.FOLDER], options.overwrite) as stage,
+        staged(
+            folder, [*files, "logs", *(part.FOLDER for part in _PARTS)], options.overwrite
+        ) as stage,
         tempfile.TemporaryDirectory(prefix="tracking_nodes_") as scratch,
     ):
         record(simulation, _TOPICS, Path(scratch, "recording"))
@@ -68,8 +75,11 @@ def run(options: Namespace) -> int:
         assert isinstance(objects, FusionResults)
         outcome.add_table("fusion", AGAINST_TRUTH, cart_errors(objects.targets, simulation))
         add_paths(outcome, simulation)
-        if not outcome.interrupted:
-            demo_wall.add_to(outcome, stage, Path(scratch), options.live)
+        table = truth_table(stage / attitude_results.TABLE, simulation.truth(imu.FRAME))
+        outcome.add_table("attitude", AGAINST_TRUTH, table)
+        for part in _PARTS:
+            if not outcome.interrupted:
+                part.add_to(outcome, stage, Path(scratch), options.live)
         how = "live, as separate processes over DDS" if options.live else "offline"
         outcome.write(stage, _TITLE, f"Simulated data; nodes run {how}")
     return conclude(outcome, folder)

@@ -43,10 +43,7 @@ def add_to(outcome: Outcome, stage: Path, scratch: Path, live: bool) -> None:
             with deferred_interrupt() as stop:
                 part = run_with_progress(Replay(recording, values), folder, stop)
     _score(part, wall)
-    outcome.summary |= part.summary
-    outcome.sections |= part.sections
-    outcome.notes += part.notes
-    outcome.interrupted = part.interrupted
+    outcome.extend(part)
 
 
 def _score(part: Outcome, wall: Wall) -> None:

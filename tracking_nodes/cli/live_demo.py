@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from tracking_nodes.cli.live_attitude import RECORDED_IMU, AttitudeListener
 from tracking_nodes.cli.live_fusion import RECORDED_POINTS, FusionListener
 from tracking_nodes.cli.live_graph import LiveNodes, figures_of
 from tracking_nodes.cli.live_slam import LiveSlam, SlamListener, save_map
@@ -16,6 +17,7 @@ from tracking_nodes.core.visual_slam.loop_closure import LoopParameters
 from tracking_nodes.core.visual_slam.map_display import displays
 from tracking_nodes.messages.boxes import read_boxes
 from tracking_nodes.messages.convert import message_type
+from tracking_nodes.replay.attitude_results import AttitudeResults
 from tracking_nodes.replay.fusion_results import FusionResults
 from tracking_nodes.replay.outcome import Outcome
 from tracking_nodes.replay.results import Results
@@ -36,7 +38,7 @@ def run_live(recording: Source, values: Mapping[str, Mapping[str, Any]], folder:
     write_parameter_file(folder / PARAMETERS, values)
     with closing(LocalGraph(folder / "logs")) as graph:
         boxes = graph.listen("tracker/target", message_type(Boxes))
-        heard, fusion = SlamListener(graph), FusionListener(graph)
+        heard, fusion, imu = SlamListener(graph), FusionListener(graph), AttitudeListener(graph)
         nodes = LiveNodes(graph, values, folder / PARAMETERS)
         nodes.play(recording)
         save_map(folder)
@@ -46,6 +48,7 @@ def run_live(recording: Source, values: Mapping[str, Mapping[str, Any]], folder:
     with (
         closing(TrackerResults(folder)) as tracker,
         closing(FusionResults(folder)) as objects,
+        closing(AttitudeResults(folder)) as attitude,
         closing(BagWriter(folder / BAG)) as bag,
     ):
         following = TrackerParameters.pick(values["tracker"])
@@ -54,7 +57,8 @@ def run_live(recording: Source, values: Mapping[str, Mapping[str, Any]], folder:
         fused = fusion.collect(
             recording, heard.poses, mounted(Rig().mounts, BASE, lidar.FRAME), objects
         )
-        for topic, reading in heapq.merge(targets, poses, fused, key=lambda item: item[1].stamp):
+        streams = targets, poses, fused, imu.collect(recording, attitude)
+        for topic, reading in heapq.merge(*streams, key=lambda item: item[1].stamp):
             bag.write(f"/{topic}", reading, reading.stamp)
         closure = slam.in_map(mapping)
         for topic, reading in displays(closure.atlas, mapping.map_frame, recording.end).items():
@@ -65,10 +69,12 @@ def run_live(recording: Source, values: Mapping[str, Mapping[str, Any]], folder:
         "visual_odometry": slam.odometry,
         "loop_closure": closure,
         "fusion": objects,
+        "attitude": attitude,
     }
     images = recording.topics[RECORDED_IMAGE].count
     sent = dict.fromkeys(results, images) | {"loop_closure": len(heard.poses)}
     sent["fusion"] = recording.topics[RECORDED_POINTS].count
+    sent["attitude"] = recording.topics[RECORDED_IMU].count
     summary = {node: figures_of(statuses[node], sent[node]) for node in results}
     sections = {node: one.section() for node, one in results.items()}
     unposed = summary["visual_odometry"]["frames"] - len(heard.poses)

@@ -35,6 +35,8 @@ class Spec:
             # ROS has no empty or mixed lists, so a list may also come as text.
             parts = value.strip().strip("[]()").replace(",", " ").split()
             value = [part.strip("'\"") for part in parts]
+        elif type(value) in (int, float) and item is float:
+            value = [value]
         if not isinstance(value, Collection) or isinstance(value, Mapping):
             raise ParameterError(f"{name} must be a list in square brackets, not {value!r}")
         return tuple(self._check_one(name, one, item) for one in value)

@@ -6,12 +6,24 @@ import signal
 import sys
 
 
+def attitude() -> int:
+    return _run("attitude", "AttitudeNode")
+
+
+def detector() -> int:
+    return _run("detector", "DetectorNode")
+
+
 def fusion() -> int:
     return _run("fusion", "FusionNode")
 
 
 def gesture() -> int:
     return _run("gesture", "GestureNode")
+
+
+def laser_slam() -> int:
+    return _run("laser_slam", "LaserSlamNode")
 
 
 def loop_closure() -> int:
@@ -24,6 +36,14 @@ def motion_detector() -> int:
 
 def player() -> int:
     return _run("player", "PlayerNode")
+
+
+def sky() -> int:
+    return _run("sky", "SkyNode")
+
+
+def target_locator() -> int:
+    return _run("target_locator", "TargetLocatorNode")
 
 
 def tf_tree() -> int:

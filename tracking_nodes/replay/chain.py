@@ -66,10 +66,13 @@ def chain(
     remaps: Sequence[str],
 ) -> list[ReplayNode]:
     """Those of `known` that have `values`, each after the nodes that feed it."""
-    nodes = [ReplayNode(name, kind, values[name]) for name, kind in known.items() if name in values]
+    nodes = [ReplayNode(name, known[name], values[name]) for name in known if name in values]
     rules = parse_remaps(remaps, [one for node in nodes for one in node.kind.CAPABILITY.INPUTS])
-    makers = {f"/{topic}": name for name, kind in known.items() for topic in kind.OUTPUTS}
-    absent = {topic: name for topic, name in makers.items() if name not in values}
+
+    def absent(topic: str) -> str | None:
+        others = (name for name in known if name not in values)
+        return next((name for name in others if topic in known[name].OUTPUTS), None)
+
     for node in nodes:
         outputs = [
             (f"/{topic}", kind, other.name)

@@ -41,6 +41,13 @@ class Outcome:
         """Puts a table first in the node's section."""
         self.sections[node].tables = {title: rows, **self.sections[node].tables}
 
+    def extend(self, part: "Outcome") -> None:
+        """Adds the nodes of a later run to the same report."""
+        self.summary |= part.summary
+        self.sections |= part.sections
+        self.notes += part.notes
+        self.interrupted = part.interrupted
+
     def write(self, folder: Path, title: str, subtitle: str) -> None:
         (folder / SUMMARY).write_text(json.dumps(self.summary, indent=2) + "\n", encoding="utf-8")
         write_parameter_file(folder / PARAMETERS, self.parameters)

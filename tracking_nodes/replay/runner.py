@@ -12,41 +12,28 @@ from tracking_nodes.core.geometry.tree_check import TreeParameters
 from tracking_nodes.core.parameters import Spec, suggest
 from tracking_nodes.core.stream.readings import Reading, Transforms
 from tracking_nodes.messages.transforms import is_static
+from tracking_nodes.replay.capabilities import CAPABILITIES
 from tracking_nodes.replay.chain import ReplayNode, chain
-from tracking_nodes.replay.fusion_results import FusionResults
-from tracking_nodes.replay.gesture_results import GestureResults
-from tracking_nodes.replay.loop_results import LoopResults
-from tracking_nodes.replay.motion_results import MotionResults
-from tracking_nodes.replay.odometry_results import OdometryResults
 from tracking_nodes.replay.outcome import Outcome
 from tracking_nodes.replay.results import Results
 from tracking_nodes.replay.results_folder import BAG
-from tracking_nodes.replay.touch_results import TouchResults
-from tracking_nodes.replay.tracker_results import TrackerResults
 from tracking_nodes.replay.tree_replay import TreeReplay
 from tracking_nodes.sources.playback import Playback
 from tracking_nodes.sources.source import Entry, Source
 from tracking_nodes.storage.bag_writer import BagWriter
 
-CAPABILITIES: dict[str, type[Results]] = {
-    "tracker": TrackerResults,
-    "visual_odometry": OdometryResults,
-    "loop_closure": LoopResults,
-    "fusion": FusionResults,
-    "motion_detector": MotionResults,
-    "gesture": GestureResults,
-    "touch": TouchResults,
-}
 _TREE = "tf_tree"
 
 
 def specs_of(nodes: Sequence[str]) -> dict[str, dict[str, Spec]]:
-    known = {name: kind.CAPABILITY.specs() for name, kind in CAPABILITIES.items()}
-    known[_TREE] = TreeParameters.specs()
+    known = [*CAPABILITIES, _TREE]
     for node in nodes:
         if node not in known:
             raise ParameterError(f"there is no node {node!r} to replay; {suggest(node, known)}")
-    return {node: known[node] for node in nodes}
+    return {
+        node: TreeParameters.specs() if node == _TREE else CAPABILITIES[node].CAPABILITY.specs()
+        for node in nodes
+    }
 
 
 class Replay:
@@ -82,9 +69,11 @@ class Replay:
             for path in node.kind.prepare(node.pipeline.capability)
         }
 
-    def run(self, folder: Path, carry_on: Callable[[float], bool]) -> Outcome:
+    def run(
+        self, folder: Path, carry_on: Callable[[float], bool], with_bag: bool = True
+    ) -> Outcome:
         """`carry_on` gets the share that is done, and ends the replay early by saying no."""
-        turns = self.turns(folder, carry_on)
+        turns = self.turns(folder, carry_on, with_bag)
         while True:
             try:
                 next(turns)

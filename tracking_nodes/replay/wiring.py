@@ -1,6 +1,6 @@
 """Chooses the topic that feeds each input: one of the source's, or another node's output."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -46,8 +46,8 @@ class Wiring:
     remaps: Mapping[str, str]
     produced: Mapping[str, type[Reading]] = field(default_factory=dict)
     """What the replay's other nodes output. It is taken by name, and never guessed."""
-    absent: Mapping[str, str] = field(default_factory=dict)
-    """By topic, the node that would output it if it were in the replay."""
+    absent: Callable[[str], str | None] = lambda topic: None
+    """For a topic, the node that would output it if it were in the replay."""
     _chosen: dict[str, str] = field(default_factory=dict, init=False)
 
     def connect(self) -> dict[Input, str]:
@@ -184,7 +184,7 @@ class Wiring:
             f"no {it.kind.__name__} topic for {it.topic}" for it in wanted
         )
         node = self.pipeline.capability.NAME
-        if producer := self.absent.get(f"/{one.topic}"):
+        if not one.known_by_type and (producer := self.absent(one.topic)):
             return f"{lack}, which {node} needs; add {producer} to --nodes"
         if one.has_file:
             return f"{lack}; give a calibration with -p {node}.{one.name}.file:=FILE"

@@ -38,7 +38,8 @@ class AdaptiveInput:
         """Whether it has ever had a publisher that it can read."""
         self.bulky = spec.role is Role.EVENTS and spec.kind in (Image, Depth)
         """Events that are dear to make and to keep: few may wait, and none is taken in vain."""
-        self.depth = EVENT_QUEUE if spec.role is Role.EVENTS and not self.bulky else _DEPTH
+        every = spec.lossless or (spec.role is Role.EVENTS and not self.bulky)
+        self.depth = EVENT_QUEUE if every else _DEPTH
         self._node = node
         self._receive = receive
         self._named = node.resolve_topic_name(spec.topic)

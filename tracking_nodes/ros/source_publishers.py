@@ -8,7 +8,8 @@ from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
 
 from tracking_nodes.core.geometry.transform_tree import Edge
-from tracking_nodes.core.stream.readings import CameraInfo, Payload, Transforms
+from tracking_nodes.core.stream.inputs import EVENT_QUEUE
+from tracking_nodes.core.stream.readings import CameraInfo, Imu, Payload, Transforms
 from tracking_nodes.messages.payloads import is_payload
 from tracking_nodes.messages.transforms import is_static
 from tracking_nodes.ros import distro
@@ -16,7 +17,6 @@ from tracking_nodes.ros.build import message_class
 from tracking_nodes.ros.lock_step import capability_nodes, owner
 from tracking_nodes.sources.source import Entry, Source
 
-_ALSO_PLAYED = ("sensor_msgs/msg/Imu",)
 _DEPTH = 50
 
 
@@ -30,7 +30,7 @@ class SourcePublishers:
         self._tf: dict[str, distro.TfBroadcaster] = {}
         self._static: dict[str, Edge] = {}
         for name, topic in source.topics.items():
-            if not topic.count or not (topic.kind or topic.type in _ALSO_PLAYED):
+            if not topic.count or not topic.kind:
                 continue
             if topic.kind is Payload and not any(
                 is_payload(entry.decode) for entry in islice(source.read([name]), 1)
@@ -39,7 +39,7 @@ class SourcePublishers:
             if topic.kind is Transforms and name in ("/tf", "/tf_static"):
                 self._tf[name] = distro.TfBroadcaster(node, is_static(name))
                 continue
-            qos = _DEPTH
+            qos = EVENT_QUEUE if topic.kind is Imu else _DEPTH
             if is_static(name) or topic.kind is CameraInfo:
                 qos = distro.latched(_DEPTH if is_static(name) else 1)
             try:

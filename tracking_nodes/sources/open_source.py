@@ -6,23 +6,20 @@ from tracking_nodes.core.errors import FileError
 from tracking_nodes.sources.bags.bag import Bag, is_bag_file
 from tracking_nodes.sources.data_sets.layouts import open_data_set
 from tracking_nodes.sources.image_folder import IMAGE_SUFFIXES, ImageFolder
-from tracking_nodes.sources.simulator.drive import DRIVES
-from tracking_nodes.sources.simulator.simulation import Simulation
+from tracking_nodes.sources.simulations import open_simulation
 from tracking_nodes.sources.source import Source, visible_files
 from tracking_nodes.sources.video import VIDEO_SUFFIXES, Video
-from tracking_nodes.sources.wall import wall
-from tracking_nodes.sources.wall.scripts import show
 
 _KINDS = (
-    f"a bag, a video, a folder of images, a data set's folder, {', '.join(DRIVES)} or {wall.NAME}"
+    "a bag, a video, a folder of images, FITS files, a CARMEN log, a data set's folder, or a "
+    "simulation such as sim:room"
 )
+_FITS, _CARMEN = (".fits", ".fit", ".fts"), (".clf", ".log")
 
 
 def open_source(name: str | Path) -> Source:
-    if isinstance(name, str) and name in DRIVES:
-        return Simulation(DRIVES[name])
-    if name == wall.NAME:
-        return wall.Wall(show())
+    if isinstance(name, str) and name.startswith("sim:"):
+        return open_simulation(name)
     if not name:
         raise FileError(f"no source was given; name {_KINDS}")
     path = Path(name).expanduser()
@@ -41,6 +38,12 @@ def _open_file(path: Path) -> Source:
         raise FileError(f"{path} is empty (0 bytes)")
     if is_bag_file(path):
         return Bag(path, [path])
+    if _suffix(path) in _FITS:
+        return _fits(path, [path])
+    if _suffix(path) in _CARMEN:
+        from tracking_nodes.sources.carmen import Carmen
+
+        return Carmen(path)
     if path.suffix.lower() in VIDEO_SUFFIXES:
         return Video(path)
     if path.suffix.lower() in IMAGE_SUFFIXES:
@@ -56,6 +59,10 @@ def _open_folder(folder: Path) -> Source:
         return Bag(folder, bags)
     videos = [path for path in files if path.suffix.lower() in VIDEO_SUFFIXES]
     images = [path for path in files if path.suffix.lower() in IMAGE_SUFFIXES]
+    frames = [path for path in files if _suffix(path) in _FITS]
+    # Capture programs save a preview beside each frame.
+    if frames and len(images) <= 2 * len(frames):
+        return _fits(folder, frames)
     if len(videos) == 1 and len(images) < 2:
         return Video(videos[0])
     if len(images) > len(videos):
@@ -66,3 +73,15 @@ def _open_folder(folder: Path) -> Source:
     if (folder / "img").is_dir():
         return _open_folder(folder / "img")
     raise FileError(f"{folder} holds no bag file, video or images; name {_KINDS}")
+
+
+def _suffix(path: Path) -> str:
+    """The one before that of any compression."""
+    name = Path(path.name.lower())
+    return (name.with_suffix("") if name.suffix in (".gz", ".bz2", ".fz") else name).suffix
+
+
+def _fits(path: Path, files: list[Path]) -> Source:
+    from tracking_nodes.sources.fits import Fits
+
+    return Fits(path, files)

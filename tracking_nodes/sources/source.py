@@ -9,6 +9,7 @@ from pathlib import Path
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.stream.readings import Reading, Solids
+from tracking_nodes.sources.target.truth import TargetTruth
 
 Kind = type[Reading]
 
@@ -47,6 +48,8 @@ class Source(ABC):
         """What a user should know, such as that the file is cut short. Reading may add some."""
         self.labels: list[Solids] = []
         """The true objects of each sweep, if known. For scoring, never for nodes."""
+        self.target: TargetTruth | None = None
+        """A flat target's true poses, if known."""
         self.true_edges: tuple[str, ...] = ()
         """Child frames whose edges on `/tf` are what `truth` returns."""
 

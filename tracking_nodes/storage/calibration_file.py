@@ -13,7 +13,7 @@ from tracking_nodes.core.parameters import Spec, suggest
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import CameraInfo
 from tracking_nodes.messages.camera_info import read_camera_info
-from tracking_nodes.storage.yaml_file import read_yaml
+from tracking_nodes.storage.yaml_file import read_yaml, write_yaml
 
 _NUMBERS = Spec((), "", kind=tuple[float, ...])
 _SIDE = Spec(0, "", limits=(1, 100_000), kind=int)
@@ -39,6 +39,17 @@ def read_calibration(path: Path) -> CameraInfo:
         return read_camera_info(_message(content if isinstance(content, dict) else {}))
     except ExpectedError as error:
         raise FileError(f"{path}: {error}") from None
+
+
+def write_calibration(path: Path, info: CameraInfo) -> None:
+    content: dict[str, object] = {"image_width": info.width, "image_height": info.height}
+    content["distortion_model"] = info.model
+    matrices = {"camera_matrix": info.k, "distortion_coefficients": info.d[None]}
+    for key, m in (
+        matrices | {"rectification_matrix": info.r, "projection_matrix": info.p}
+    ).items():
+        content[key] = {"rows": len(m), "cols": m.shape[1], "data": m.ravel().tolist()}
+    write_yaml(path, content)
 
 
 def _message(content: dict[str, Any]) -> SimpleNamespace:

@@ -10,7 +10,7 @@ from tracking_nodes.core.errors import DataError, TransformError
 from tracking_nodes.core.fusion.camera_view import CameraView
 from tracking_nodes.core.fusion.motion import Motion
 from tracking_nodes.core.geometry.body import not_optical
-from tracking_nodes.core.geometry.lens import Lens, rectified_from_camera, same_calibration
+from tracking_nodes.core.geometry.lens import Lens, lens_of, rectified_from_camera
 from tracking_nodes.core.geometry.matrices import rigid
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stream.readings import CameraInfo, Image
@@ -29,7 +29,6 @@ class Camera:
     def __init__(self) -> None:
         self.remarks: dict[str, str] = {}
         """By subject: what was wrong in the last step."""
-        self._known: tuple[CameraInfo, bool, Lens] | None = None
         self._frame = ""
 
     def views(
@@ -62,16 +61,7 @@ class Camera:
     def _lens(self, info: CameraInfo | None, image: Image | None, rectified: bool) -> Lens:
         if info is None:
             raise DataError("it has no calibration; publish camera_info, or set camera_info.file")
-        known = self._known
-        if not known or known[1] != rectified or not same_calibration(info, known[0]):
-            known = self._known = info, rectified, Lens(info, rectified)
-        if image is not None and image.pixels.shape[:2] != (info.height, info.width):
-            height, width = image.pixels.shape[:2]
-            raise DataError(
-                f"the image is {width}x{height}, but its calibration is for "
-                f"{info.width}x{info.height}; calibrate at the image's size"
-            )
-        return known[2]
+        return lens_of(info, rectified, image.pixels if image else None)
 
     def _is_ours(self, name: str, reading: Any, pose: Pose, motion: Motion) -> bool:
         """Detectors often name no frame, or one that TF lacks. Those are taken at their word."""

@@ -88,6 +88,22 @@ class Lens:
         return x, y
 
 
+_KNOWN: dict[tuple[object, ...], Lens] = {}
+
+
+def lens_of(info: CameraInfo, rectified: bool, pixels: Array | None = None) -> Lens:
+    """Made once while the calibration stays the same. Refuses an image of another size."""
+    if (key := (rectified, *_calibration(info))) not in _KNOWN:
+        _KNOWN.clear()
+        _KNOWN[key] = Lens(info, rectified)
+    if pixels is not None and pixels.shape[:2] != (info.height, info.width):
+        raise DataError(
+            f"the image is {pixels.shape[1]}x{pixels.shape[0]}, but its calibration is for "
+            f"{info.width}x{info.height}; calibrate at the image's size"
+        )
+    return _KNOWN[key]
+
+
 def images_parameter() -> Any:
     """The field of a node's parameters that `is_rectified` reads."""
     return parameter(

@@ -68,6 +68,10 @@ class Capability(ABC, Generic[Result]):
         """The stamp up to which those are wanted, such as the end of a sweep."""
         return trigger.stamp
 
+    def awaits(self, trigger: Any) -> str:
+        """What a step would rather wait for, up to `max_wait`, though it can do without."""
+        return ""
+
     def ignores(self, name: str) -> bool:
         """Whether this input is of no use at present, and so is neither awaited nor decoded.
 

@@ -17,7 +17,8 @@ class Channel:
     def __init__(self, spec: Input) -> None:
         self.spec = spec
         self.timeline = Timeline()
-        self.queue: deque[Reading] = deque(maxlen=_LENGTHS[spec.role])
+        length = EVENT_QUEUE if spec.lossless else _LENGTHS[spec.role]
+        self.queue: deque[Reading] = deque(maxlen=length)
         self.heard: int | None = None
         """The trigger's time when a reading last came, or when the wait for the first began."""
         self._missed: deque[bool] = deque(maxlen=_RECENT)

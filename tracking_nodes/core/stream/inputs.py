@@ -7,7 +7,15 @@ from typing import Any
 
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.parameters import Parameters, parameter
-from tracking_nodes.core.stream.readings import CameraInfo, Cloud, Depth, Image, Reading, Scan
+from tracking_nodes.core.stream.readings import (
+    CameraInfo,
+    Cloud,
+    Depth,
+    Image,
+    Imu,
+    Reading,
+    Scan,
+)
 
 EVENT_QUEUE = 1000
 """So many events can wait, in a subscription and again for their step."""
@@ -37,6 +45,8 @@ class Input:
     """For the right image of a stereo pair: the earlier input that is the left."""
     second: bool = False
     """For a second sensor of a kind, which only its own name or a remap connects."""
+    lossless: bool = False
+    """For a trigger of which every reading counts: none is skipped, and as many wait as events."""
 
     @property
     def related_to(self) -> str:
@@ -50,7 +60,7 @@ class Input:
     @property
     def known_by_type(self) -> bool:
         """Whether any topic of its type may be meant. Boxes or poses could be about anything."""
-        sensor = self.kind in (Image, Depth, CameraInfo, Scan, Cloud)
+        sensor = self.kind in (Image, Depth, CameraInfo, Scan, Cloud, Imu)
         return sensor and self.role is not Role.EVENTS and not (self.right_of or self.second)
 
 

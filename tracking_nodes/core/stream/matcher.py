@@ -88,7 +88,8 @@ class Matcher:
         while self._ready:
             bundle = self._ready.popleft()
             # The first reading is never skipped: a start such as `initial_box` refers to it.
-            if newest_only and self._begun and any(b.cause == bundle.cause for b in self._ready):
+            skippable = newest_only and not self.channels[bundle.cause].spec.lossless
+            if skippable and self._begun and any(b.cause == bundle.cause for b in self._ready):
                 self.dropped += 1
                 continue
             self._begun = True
@@ -195,6 +196,8 @@ class Matcher:
     def _transforms(
         self, trigger: Reading, readings: Mapping[str, Reading], patient: bool
     ) -> dict[tuple[str, str], Pose]:
+        if patient and (awaited := self._capability.awaits(trigger)):
+            raise _NotReadyError(awaited)
         found = {
             frames: self.tree.lookup(*frames, trigger.stamp)
             for frames in self._capability.transforms_needed(trigger, readings)

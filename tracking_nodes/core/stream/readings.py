@@ -5,7 +5,7 @@ from typing import Literal
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.box import Box
-from tracking_nodes.core.geometry.pose import Pose, Vector
+from tracking_nodes.core.geometry.pose import Pose, Quaternion, Vector
 from tracking_nodes.core.geometry.transform_tree import Edge
 
 
@@ -62,6 +62,28 @@ class Cloud(Reading):
     def __post_init__(self) -> None:
         if self.sent is None:
             object.__setattr__(self, "sent", self.stamp)
+
+
+@dataclass(frozen=True, eq=False)
+class Imu(Reading):
+    rate: Array
+    """(3,) rad/s about the frame's own axes."""
+    acceleration: Array
+    """(3,) m/s², which at rest points up. Either is NaN if the sender leaves it out."""
+    orientation: Quaternion | None = None
+    orientation_covariance: Array | None = None
+    rate_covariance: Array | None = None
+    acceleration_covariance: Array | None = None
+    """Each (3, 3), where known."""
+
+
+@dataclass(frozen=True, eq=False)
+class Grid(Reading):
+    cells: Array
+    """int8 (rows along y, columns along x): 0 free to 100 occupied, and -1 unknown."""
+    resolution: float
+    origin: Pose
+    """The outer corner of the first cell."""
 
 
 @dataclass(frozen=True)

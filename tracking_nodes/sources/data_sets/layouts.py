@@ -6,11 +6,14 @@ from tracking_nodes.core.errors import FileError
 from tracking_nodes.sources.data_sets import kitti_odometry, kitti_raw
 from tracking_nodes.sources.data_sets.euroc import Euroc
 from tracking_nodes.sources.data_sets.kitti import camera_folders
+from tracking_nodes.sources.data_sets.otmp import DESCRIPTION, Otmp
 from tracking_nodes.sources.data_sets.tum import Tum
 from tracking_nodes.sources.source import Source
 
 
 def open_data_set(folder: Path) -> Source | None:
+    if (folder / DESCRIPTION).is_file() and (folder / "rgb.txt").is_file():
+        return Otmp(folder)
     if (folder / "rgb.txt").is_file():
         return Tum(folder)
     for mav in (folder, folder / "mav0"):

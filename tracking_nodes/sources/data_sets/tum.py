@@ -15,27 +15,27 @@ from tracking_nodes.sources.data_sets.data_set import (
 )
 from tracking_nodes.storage.tum_file import read_rows, read_tum
 
-_DEPTH_UNITS = 5000.0
+DEPTH_UNITS = 5000.0
 _INTRINSICS = "fx fy cx cy depth_units_per_metre"
 
 
 class Tum(DataSet):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder, "TUM RGB-D")
-        lens, units = None, _DEPTH_UNITS
+        lens, units = None, DEPTH_UNITS
         if (path := folder / "intrinsics.txt").exists():
             lens, units = _intrinsics(path)
         else:
             self.note(f"there is no camera_info; for one, write {_INTRINSICS} in {path}")
-        self._add_camera(LEFT, _pictures(folder / "rgb.txt"), lens)
+        self._add_camera(LEFT, listed_pictures(folder / "rgb.txt"), lens)
         if (path := folder / "depth.txt").exists():
-            self._add_depth(_pictures(path), units)
+            self._add_depth(listed_pictures(path), units)
         self._add_mounts([Edge(LINK, LEFT.frame, LINK_FROM_OPTICAL)])
         if (path := folder / "groundtruth.txt").exists():
             self._add_truth(read_tum(path), LEFT.frame)
 
 
-def _pictures(path: Path) -> Pictures:
+def listed_pictures(path: Path) -> Pictures:
     rows = (row.expect(2, "a stamp and a file name") for row in read_rows(path))
     return [(row.stamp(), path.parent / row.fields[1].replace("\\", "/")) for row in rows]
 

@@ -1,0 +1,83 @@
+"""The arguments of `tracking-nodes bench`."""
+
+import argparse
+from pathlib import Path
+
+from tracking_nodes.cli.arguments.common import SOURCE, add_nodes, add_parameters, count, names
+
+
+def add_suites(bench: argparse.ArgumentParser) -> None:
+    suites = bench.add_subparsers(dest="suite", required=True)
+
+    tracking = suites.add_parser("tracking", help="the tracker beside OpenCV's")
+    tracking.add_argument("data", type=Path, metavar="DATA_DIR")
+    tracking.add_argument(
+        "--parts", type=names, help="of peers, papers, recovery and cost; default: all"
+    )
+    tracking.add_argument("--seed", type=count, default=1, help="of the painted occlusions")
+    tracking.add_argument("--frames", type=count, default=50_000, help="for the memory's growth")
+    add_parameters(tracking)
+
+    slam = suites.add_parser("slam", help="visual_odometry and loop_closure against truth")
+    slam.add_argument(
+        "data", nargs="+", metavar="DATA", help="a data set, a folder that holds some, or sim:NAME"
+    )
+    slam.add_argument("--modes", type=names, help="of rgbd, stereo and mono; default: all")
+    slam.add_argument("--out", type=Path, metavar="DIR", help="keep the trajectories and truth")
+    slam.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
+
+    fusion = suites.add_parser("fusion", help="its objects against labels, and beside Open3D")
+    fusion.add_argument("data", nargs="+", metavar="DATA_DIR", help="holds KITTI raw drives")
+
+    motion = suites.add_parser("motion", help="motion_detector beside OpenCV's MOG2 and KNN")
+    motion.add_argument("data", type=Path, metavar="DATA_DIR", help="holds CDnet sequences")
+    add_parameters(motion)
+
+    gesture = suites.add_parser(
+        "gesture", help="gesture and touch, on real people and at a simulated wall"
+    )
+    gesture.add_argument(
+        "data", type=Path, metavar="DATA_DIR", help="holds clips/ and hand_paths.csv.gz"
+    )
+    gesture.add_argument("--walking", metavar="BAG", help="scans of people who only walk")
+    gesture.add_argument(
+        "--parts", type=names, help="of people, wall, occlusion, touch and latency; default: all"
+    )
+    gesture.add_argument("--trials", type=count, default=100, help="of each kind (100)")
+
+    target = suites.add_parser("target", help="detector and target_locator against truth")
+    target.add_argument(
+        "data", nargs="*", type=Path, metavar="DATA_DIR", help="OTMP folders, or the real data"
+    )
+    target.add_argument("--parts", type=names, help="of detection, pose, station and photos")
+    target.add_argument("--model", type=Path, metavar="FILE", help="default: the one shipped")
+    target.add_argument("--board-model", type=Path, metavar="FILE", help="for the chessboard")
+
+    laser = suites.add_parser("laser", help="laser_slam against relations and truth")
+    laser.add_argument("data", nargs="+", metavar="DATA", help="CARMEN logs, or their folder")
+    laser.add_argument("--parts", type=names, help="default: all")
+    laser.add_argument("--out", type=Path, metavar="DIR", help="keep the maps and paths")
+    laser.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
+    add_parameters(laser)
+
+    attitude = suites.add_parser("attitude", help="attitude beside VQF, and on a turntable")
+    attitude.add_argument("data", type=Path, metavar="DATA", help="BROAD trials, or their folder")
+    add_parameters(attitude)
+
+    sky = suites.add_parser("sky", help="sky and wavefront beside SEP")
+    sky.add_argument("data", type=Path, metavar="DATA_DIR", help="holds the real frames")
+    sky.add_argument("--parts", type=names, help="default: all")
+    add_parameters(sky)
+
+    live = suites.add_parser("live", help="whether real nodes keep up with a source, over DDS")
+    live.add_argument("source", help=SOURCE)
+    add_nodes(live)
+    add_parameters(live)
+
+    soak = suites.add_parser("soak", help="their time and memory over a long simulated drive")
+    for name, default, meaning in (
+        ("frames", 10_000, "to drive"),
+        ("parked", 3600, "seconds to stand still"),
+        ("places", 1000, "in the map whose size is measured"),
+    ):
+        soak.add_argument(f"--{name}", type=count, default=default, help=f"{meaning} ({default})")

@@ -1,0 +1,50 @@
+"""Arguments that several commands take."""
+
+import argparse
+from pathlib import Path
+
+SOURCE = (
+    "a ROS 2 or ROS 1 bag, a video, a folder of images, FITS files, a CARMEN log, a TUM, KITTI, "
+    "EuRoC or OTMP folder, or a simulation such as sim:room"
+)
+
+
+def add_nodes(parser: argparse.ArgumentParser) -> None:
+    nodes = (
+        "of tracker, motion_detector, detector, target_locator, gesture, touch, fusion, "
+        "visual_odometry, loop_closure, laser_slam, attitude, sky and tf_tree"
+    )
+    parser.add_argument("--nodes", required=True, type=names, help=nodes)
+
+
+def add_output(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, metavar="DIR", help="default: a new folder in results/")
+    parser.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
+
+
+def add_parameters(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--params", type=Path, metavar="FILE", help="a ROS 2 parameter file")
+    parser.add_argument(
+        "-p",
+        dest="assignments",
+        action="append",
+        default=[],
+        metavar="NODE.NAME:=VALUE",
+        help="set one parameter",
+    )
+
+
+def names(text: str) -> list[str]:
+    return [name.strip() for name in text.strip(", ").split(",")]
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"{text} is not a whole number from 1 up")
+    return int(text)
+
+
+def seconds(text: str) -> float:
+    if not 0 <= (value := float(text)) < 1e9:
+        raise argparse.ArgumentTypeError(f"{text} is not a number of seconds from 0 up")
+    return value

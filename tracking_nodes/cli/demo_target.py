@@ -1,0 +1,36 @@
+"""The demo's part in which a flying camera finds a sign and follows it in 3D."""
+
+from contextlib import closing
+from pathlib import Path
+
+from tracking_nodes.cli.recording import record
+from tracking_nodes.cli.replay import run_with_progress
+from tracking_nodes.cli.terminal import deferred_interrupt
+from tracking_nodes.core.parameters import resolve
+from tracking_nodes.evaluation.locator_metrics import add_target_truth
+from tracking_nodes.replay.outcome import Outcome
+from tracking_nodes.replay.runner import Replay, specs_of
+from tracking_nodes.sources.open_source import open_source
+from tracking_nodes.sources.target.flight import TargetFlight, Trial
+
+FOLDER = "target"
+
+_TOPICS = ("/tf_static", "/tf", "/camera_info", "/image")
+_GIVEN = {"detector": {}, "target_locator": {"size": [0.4], "picture": "sim:sign"}}
+
+
+def add_to(outcome: Outcome, stage: Path, scratch: Path, live: bool) -> None:
+    flight, folder = TargetFlight(Trial("sign", seconds=6)), stage / FOLDER
+    folder.mkdir()
+    values = {node: resolve(specs, _GIVEN[node]) for node, specs in specs_of(list(_GIVEN)).items()}
+    record(flight, _TOPICS, scratch / FOLDER)
+    with closing(open_source(scratch / FOLDER)) as recording:
+        if live:
+            from tracking_nodes.cli.live_target import run_live
+
+            part = run_live(recording, values, folder, scratch)
+        else:
+            with deferred_interrupt() as stop:
+                part = run_with_progress(Replay(recording, values), folder, stop)
+    add_target_truth(part, flight)
+    outcome.extend(part)

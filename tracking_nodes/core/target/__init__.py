@@ -1,0 +1,1 @@
+"""A flat target in space, seen by one camera."""

@@ -1,0 +1,74 @@
+"""Finds the target's picture in a box: from where it was, from outlines, then from near misses."""
+
+import math
+from collections.abc import Iterable, Iterator
+
+import cv2
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.target.alignment import Match, Picture
+from tracking_nodes.core.target.outline_search import OutlineSearch, merit_of
+from tracking_nodes.core.target.patch import Patch
+from tracking_nodes.core.target.plane_poses import circle_poses, parallelogram_pose
+from tracking_nodes.core.target.shape import UNIT_CORNERS
+
+_LEAST, _USUAL, _SURE = 0.8, 0.88, 0.95
+"""Correlations with the picture. A worn or half-lit target is never sure."""
+_STRETCHES = [np.diag([u, v, 1]) for u in (0.91, 1, 1.1) for v in (0.91, 1, 1.1)]
+_STEPS = np.linspace(-0.3, 0.3, 7)
+_SHIFTS = [np.array([(1, 0, u), (0, 1, v), (0, 0, 1)]) for u in _STEPS for v in _STEPS]
+
+
+def find_picture(picture: Picture, patch: Patch, expected: Array | None) -> Match | None:
+    found: list[Match] = []
+
+    def tried(guesses: Iterable[Array], enough: float, rough: bool = True) -> bool:
+        for guess in guesses:
+            if (match := picture.align(patch, guess, rough)) and _fills(match, picture, patch):
+                found.append(match)
+                found.sort(key=lambda one: -one.likeness)
+                if match.likeness > enough:
+                    return True
+        return False
+
+    if expected is not None:
+        guess = picture.homography(expected)
+        if tried([guess], _USUAL, rough=False) or tried([guess], _USUAL):
+            return found[0]
+    turns = _turns(24 if picture.shape.round else 4)
+    guesses = picture.likeliest(patch, _products(_outlines(picture, patch), turns), 6)
+    # The outline may be a margin's, or the picture cut a little differently.
+    if tried(guesses[:2], _SURE) or tried(
+        picture.likeliest(patch, _products(guesses, _STRETCHES), 4), _SURE
+    ):
+        return found[0]
+    if found:
+        # Whatever repeats in a picture also fits when it is turned, or moved by one repeat.
+        hops = turns if picture.shape.round else _products(turns[::2], _SHIFTS)
+        tried(picture.likeliest(patch, _products([found[0].homography], hops), 4), _SURE)
+    return found[0] if found and found[0].likeness > _LEAST else None
+
+
+def _outlines(picture: Picture, patch: Patch) -> Iterator[Array]:
+    search = OutlineSearch(patch)
+    if picture.shape.round:
+        for cone in search.ellipses(2):
+            yield from map(picture.homography, circle_poses(cone, picture.shape.width / 2))
+    else:
+        for rays in search.quadrilaterals(6):
+            yield cv2.getPerspectiveTransform(UNIT_CORNERS.astype("f4"), rays[:, :2].astype("f4"))
+
+
+def _fills(match: Match, picture: Picture, patch: Patch) -> bool:
+    """Whether it is what the box is drawn round."""
+    pose = parallelogram_pose(match.corners, picture.shape)
+    return bool(merit_of(1.0, picture.shape.pixels(pose, patch.lens), patch) > 0.4)
+
+
+def _turns(count: int) -> list[Array]:
+    return [cv2.Rodrigues(np.array([0, 0, n * math.tau / count]))[0] for n in range(count)]
+
+
+def _products(firsts: Iterable[Array], seconds: list[Array]) -> list[Array]:
+    return [first @ second for first in firsts for second in seconds]

@@ -1,0 +1,62 @@
+"""Newton steps from a pose to the nearest one that explains a measurement."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.geometry.matrices import rigid
+
+Misfit = Callable[[Array], Array]
+"""For poses (..., 4, 4): residuals (..., n), in standard deviations."""
+
+_STEP = 1e-5
+_TURNS = np.array([cv2.Rodrigues(_STEP * row[3:])[0] for row in np.eye(7, 6, -1)])
+_SHIFTS = _STEP * np.eye(7, 3, -1)
+_LOOSE = np.diag([1e-6] * 3 + [4.0] * 3)
+"""Holds back what the image does not show: a circle's spin, and any tilt when seen head-on."""
+
+
+class Fit(NamedTuple):
+    pose: Array
+    """`camera_from_target`"""
+    covariance: Array
+    """(6, 6): position, then rotation about the camera's axes."""
+    residuals: Array
+    cost: float
+    """Twice the negative log likelihood."""
+
+
+def fit_pose(misfit: Misfit, pose: Array, outlier: float = np.inf) -> Fit:
+    """Residuals count for less beyond `outlier`."""
+
+    def cost_of(residuals: Array) -> float:
+        squares = residuals**2
+        return float(np.sum(squares / (1 + squares / outlier**2)))
+
+    for _ in range(8):
+        here, *beside = misfit(rigid(_TURNS @ pose[:3, :3], pose[:3, 3] + _SHIFTS))
+        slopes = (np.array(beside) - here) / _STEP
+        weighted = slopes / (1 + (here / outlier) ** 2) ** 2
+        covariance = np.linalg.inv(weighted @ slopes.T + _LOOSE)
+        step, cost = -covariance @ weighted @ here, cost_of(here)
+        if -step @ weighted @ here < 0.01:
+            break
+        trials = np.array([_moved(pose, share * step) for share in (1, 0.3, 0.1)])
+        costs = [cost_of(residuals) for residuals in misfit(trials)]
+        if not min(costs) < cost:
+            break
+        pose = trials[np.argmin(costs)]
+    residuals = misfit(pose)
+    return Fit(pose, covariance, residuals, cost_of(residuals))
+
+
+def turn_between(first: Array, second: Array) -> Array:
+    """The rotation vector, about fixed axes, that takes one pose to another."""
+    return cv2.Rodrigues(second[:3, :3] @ first[:3, :3].T)[0][:, 0]
+
+
+def _moved(pose: Array, step: Array) -> Array:
+    return rigid(cv2.Rodrigues(step[3:])[0] @ pose[:3, :3], pose[:3, 3] + step[:3])

@@ -1,0 +1,59 @@
+"""Runs `target_locator` behind `detector`: on recordings with truth, and on real photos."""
+
+import tempfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tracking_nodes.core.parameters import resolve
+from tracking_nodes.core.stream.inputs import Bundle
+from tracking_nodes.core.stream.readings import Boxes, Detection
+from tracking_nodes.core.target.detection.model import Model
+from tracking_nodes.core.target.locator import TargetLocator
+from tracking_nodes.core.target.parameters import LocatorParameters
+from tracking_nodes.evaluation.board_photos import BoardPhotos
+from tracking_nodes.evaluation.detector_photos import search
+from tracking_nodes.evaluation.locator_metrics import PoseErrors, outcome_errors
+from tracking_nodes.replay.runner import Replay, specs_of
+from tracking_nodes.sources.source import Source
+from tracking_nodes.sources.target.pictures import SHAPES, read_picture
+
+OUTLINE, PICTURE, OWN_ODOMETRY = "outline", "picture", "outline, our RGB-D odometry"
+
+
+def set_ups(source: Source, model: Path | None) -> dict[str, dict[str, Any]]:
+    """By name, the nodes and their given parameters."""
+    assert source.target
+    given = source.target.described()
+    nodes = {"detector": {"model": str(model or "")}, "target_locator": given}
+    found = {OUTLINE: nodes}
+    if (label := source.target.label) in SHAPES:
+        found[PICTURE] = nodes | {"target_locator": given | {"picture": f"sim:{label}"}}
+    if "/depth" in source.topics:
+        found[OWN_ODOMETRY] = nodes | {"visual_odometry": {}}
+    return found
+
+
+def run_set_up(source: Source, given: Mapping[str, Any]) -> tuple[PoseErrors, float]:
+    """Also gives the locator's CPU time a frame, in ms."""
+    values = {node: resolve(specs, given[node]) for node, specs in specs_of(list(given)).items()}
+    with tempfile.TemporaryDirectory(prefix="tracking_nodes_") as scratch:
+        outcome = Replay(source, values).run(Path(scratch), lambda share: True, with_bag=False)
+    errors = outcome_errors(outcome, source) or PoseErrors(np.zeros((0, 3)), 0)
+    return errors, outcome.summary["target_locator"]["cpu_ms_mean"]
+
+
+def range_errors(model: Model, photos: BoardPhotos) -> Iterator[float | None]:
+    """For each photo on its own, as a share of the reference's range. None without a pose."""
+    columns, rows = photos.squares
+    locator = TargetLocator(LocatorParameters(size=(photos.shape.width, photos.shape.height)))
+    locator.use_picture(read_picture(f"chessboard:{columns}x{rows}"))
+    for image, pose in photos:
+        found = tuple(Detection(one.box, one.score) for one in search(model, image.pixels))
+        readings = {"image": image, "camera_info": photos.info}
+        locator.reset()
+        seen = locator.process(Bundle(Boxes(image.stamp, image.frame, found), readings)).seen
+        true = float(np.linalg.norm(pose[:3, 3]))
+        yield None if seen is None else float(np.linalg.norm(seen[:3, 3])) / true - 1

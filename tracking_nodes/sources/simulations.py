@@ -1,0 +1,41 @@
+"""The simulations by name. Each is imported only when it is asked for."""
+
+from tracking_nodes.core.errors import FileError
+from tracking_nodes.core.parameters import suggest
+from tracking_nodes.sources.source import Source
+
+_DRIVES = ("sim:room", "sim:ring", "sim:twins", "sim:chessboard")
+_FLIGHTS = ("sim:sign", "sim:pad")
+_FLOORS = ("sim:office", "sim:corridor", "sim:aisles")
+_SKIES = ("sim:sidereal", "sim:gaze", "sim:hartmann")
+NAMES = (*_DRIVES, "sim:wall", *_FLIGHTS, *_FLOORS, "sim:turntable", *_SKIES)
+
+
+def open_simulation(name: str) -> Source:
+    if name in _DRIVES:
+        from tracking_nodes.sources.simulator.drive import DRIVES
+        from tracking_nodes.sources.simulator.simulation import Simulation
+
+        return Simulation(DRIVES[name])
+    if name == "sim:wall":
+        from tracking_nodes.sources.wall.scripts import show
+        from tracking_nodes.sources.wall.wall import Wall
+
+        return Wall(show())
+    if name in _FLIGHTS:
+        from tracking_nodes.sources.target.flight import TargetFlight, Trial
+
+        return TargetFlight(Trial(name.removeprefix("sim:")))
+    if name in _FLOORS:
+        from tracking_nodes.sources.floor.floors import open_floor
+
+        return open_floor(name)
+    if name == "sim:turntable":
+        from tracking_nodes.sources.simulator.turntable import Turntable
+
+        return Turntable()
+    if name in _SKIES:
+        from tracking_nodes.sources.sky.skies import open_sky
+
+        return open_sky(name)
+    raise FileError(f"there is no simulation {name}; {suggest(name, NAMES)}")

@@ -1,0 +1,1 @@
+"""A simulated camera that flies after a flat target."""
