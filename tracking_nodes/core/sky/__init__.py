@@ -1,0 +1,1 @@
+"""Telescope images: targets among stars, and Hartmann spots."""

@@ -1,0 +1,141 @@
+"""A smooth background by expectation-maximisation.
+
+Pixels well above the model are taken as missing and filled from it, and the model is fitted again.
+On a full grid a spline's fit falls apart into rows and columns, which makes each round cheap.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from scipy.interpolate import BSpline
+from scipy.ndimage import distance_transform_edt
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.errors import DataError
+
+_SMALLEST = 32
+_ABOVE, _FAR = 2.0, 4.0
+"""Sigmas. What is above is missing; so is what is far below, or next to what is far above."""
+_KEPT_MEAN, _KEPT_VARIANCE = -0.063, 0.83
+"""Of normal noise, once the rounds have settled on cutting it at `_ABOVE`."""
+_ROUNDS, _SETTLED = 30, 0.02
+_CLIPPED = 0.02
+"""If this share of the pixels has the highest value, that is saturation."""
+_NOISE_CELL = 16
+"""The side, in samples, of the cells that noise is measured in."""
+
+
+class Flattened(NamedTuple):
+    """At the image's size."""
+
+    signal: Array
+    """The image less its background, and 0 where it was NaN or saturated."""
+    noise: Array
+    """One pixel's standard deviation."""
+    valid: Array | None
+    """False where it was either; None if it was nowhere."""
+
+
+def remove_background(pixels: Array, scale: int = 64, binning: int = 4) -> Flattened:
+    """A spline with a knot every `scale` pixels is fitted to the means of `binning`² pixels."""
+    image, valid = _usable(pixels)
+    height, width = image.shape
+    size = width // binning, height // binning
+    whole = np.s_[: size[1] * binning, : size[0] * binning]
+    samples = cv2.resize(image[whole], size, interpolation=cv2.INTER_AREA)
+    known = np.ones(samples.shape, bool)
+    if valid is not None:
+        share = cv2.resize(valid[whole].astype(np.float32), size, interpolation=cv2.INTER_AREA)
+        known = share > 0.5
+        if known.mean() < 0.02:
+            raise DataError("the image is NaN or saturated nearly everywhere; check the exposure")
+        nearest = distance_transform_edt(~known, return_distances=False, return_indices=True)
+        samples = (samples / np.maximum(share, 0.5))[tuple(nearest)]
+    rows, columns = _spline(height, scale, binning), _spline(width, scale, binning)
+    # Whole numbers are never known better than their rounding.
+    least = 1e-6 * float(np.abs(samples).max()) if pixels.dtype.kind == "f" else 0.29 / binning
+    knots, sigma = _settle(samples, known, rows, columns, least)
+    image -= rows.at_pixels @ knots @ columns.at_pixels.T
+    if valid is not None:
+        image[~valid] = 0
+    return Flattened(image, cv2.resize(sigma * binning, (width, height)), valid)
+
+
+def _usable(pixels: Array) -> tuple[Array, Array | None]:
+    """A grey copy with 0 for what is unknown, and which pixels are known unless all are."""
+    if min(pixels.shape[:2]) < _SMALLEST:
+        height, width = pixels.shape[:2]
+        raise DataError(f"the image is {width}x{height}; it needs {_SMALLEST} pixels each way")
+    image = pixels.mean(2, np.float32) if pixels.ndim == 3 else pixels.astype(np.float32, order="C")
+    valid = np.isfinite(image)
+    if not valid.any():
+        raise DataError("the image is NaN or infinite everywhere; check its calibration")
+    values = image if valid.all() else image[valid]
+    low, high = values.min(), values.max()
+    if low == high:
+        raise DataError(f"every pixel is {high:g}: the image is saturated or blank")
+    if np.count_nonzero(clipped := image == high) > _CLIPPED * image.size:
+        # The cores of spots are left as they are.
+        valid &= cv2.morphologyEx(clipped.view(np.uint8), cv2.MORPH_OPEN, np.ones((15, 15))) == 0
+    if valid.all():
+        return image, None
+    image[~valid] = 0
+    return image, valid
+
+
+class _Spline(NamedTuple):
+    at_pixels: Array
+    at_samples: Array
+    fit: Array
+
+
+@lru_cache(maxsize=8)
+def _spline(length: int, scale: int, binning: int) -> _Spline:
+    pieces = max(round(length / max(scale, 4 * binning)), 1)
+    knots = np.arange(-3, pieces + 4) * (length / pieces)
+    at_pixels = BSpline.design_matrix(np.arange(length) + 0.5, knots, 3).toarray()
+    count = length // binning
+    at_samples = at_pixels[: count * binning].reshape(count, binning, -1).mean(1)
+    matrices = at_pixels, at_samples, np.linalg.pinv(at_samples)
+    return _Spline(*(matrix.astype(np.float32) for matrix in matrices))
+
+
+def _settle(
+    samples: Array, known: Array, rows: _Spline, columns: _Spline, least: float
+) -> tuple[Array, Array]:
+    """The spline's coefficients, and the samples' noise on a coarse grid."""
+    size = samples.shape[::-1]
+    cells = max(size[0] // _NOISE_CELL, 1), max(size[1] // _NOISE_CELL, 1)
+    medians = cv2.medianBlur(samples, 5)
+    knots = rows.fit @ medians @ columns.fit.T
+    kept, level = known, np.inf
+    for _ in range(_ROUNDS):
+        residual = samples - rows.at_samples @ knots @ columns.at_samples.T
+        if level == np.inf:
+            kept = known & (np.abs(residual) <= 3 * np.median(np.abs(residual[::2, ::2])))
+        sigma = _noise(residual, kept, cells, least)
+        sigmas = residual / cv2.resize(sigma, size)
+        near = cv2.dilate((sigmas > _FAR).view(np.uint8), None)
+        kept = known & (sigmas < _ABOVE) & (sigmas > -_FAR) & (near == 0)
+        # Filled from the model, a missing sample has no residual. Far below it lie dead pixels,
+        # or else the model is too high there, and the neighbours' median tells which.
+        low = np.minimum(residual + (medians - samples), 0) * (sigmas <= -_FAR)
+        change = rows.fit @ (residual * kept + low) @ columns.fit.T
+        knots = knots + change
+        before, level = level, float(np.median(sigma))
+        if max(float(change[1:-1, 1:-1].std()), abs(level - before)) < _SETTLED * level:
+            break
+    return knots - _KEPT_MEAN * level, sigma
+
+
+def _noise(residual: Array, kept: Array, cells: tuple[int, int], least: float) -> Array:
+    squares, shares = (
+        cv2.resize(one, cells, interpolation=cv2.INTER_AREA)
+        for one in (np.square(residual * kept), kept.astype(np.float32))
+    )
+    usual = float(np.median(squares[shares > 0] / shares[shares > 0])) if shares.any() else 0.0
+    # A cell with few samples leans on the others.
+    variance = cv2.blur((squares + 0.02 * usual) / (shares + 0.02), (3, 3)) / _KEPT_VARIANCE
+    return np.sqrt(np.maximum(variance, max(usual / 10, least**2)))

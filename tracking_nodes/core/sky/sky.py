@@ -1,0 +1,148 @@
+"""The `sky` capability: what moves among the stars, whether the mount follows them or it."""
+
+import math
+import statistics
+from collections import deque
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.health import Finding, Level
+from tracking_nodes.core.sky.alignment import Alignment, align
+from tracking_nodes.core.sky.background import remove_background
+from tracking_nodes.core.sky.blobs import FWHM, Blob, as_streak, find_blobs
+from tracking_nodes.core.sky.parameters import SkyParameters
+from tracking_nodes.core.sky.result import STREAK, TARGET, Seen, Sighting
+from tracking_nodes.core.sky.spikes import WarmPixels, despike
+from tracking_nodes.core.sky.spots import Shape, measure_shape, smoothed
+from tracking_nodes.core.sky.stars import Stars
+from tracking_nodes.core.sky.tracks import Tracks
+from tracking_nodes.core.stream.capability import Capability
+from tracking_nodes.core.stream.inputs import Bundle, Input, Role
+from tracking_nodes.core.stream.readings import Image
+
+_STAR, _FEWEST = 10.0, 8
+"""So many peaks of so many sigmas make a field that can be aligned."""
+_ROUND = 2.0
+_GAZE_DRIFT = 1.0
+"""Pixels a frame."""
+_PIXELS_A_BLOB, _MOST_BLOBS = 8000, 60
+"""Among more blobs than these allow, chance would form tracks."""
+
+
+@dataclass
+class _Field:
+    """All that is forgotten when the telescope turns to other stars."""
+
+    shape: Shape
+    stars: Stars
+    warm: WarmPixels
+    stamp: int
+    drift: Array = field(default_factory=lambda: np.zeros(2))
+    """The stars' recent mean shift in a frame."""
+    intervals: deque[int] = field(default_factory=lambda: deque(maxlen=15))
+
+    def frames_until(self, stamp: int) -> float:
+        """In the usual intervals, so that dropped frames and uneven timing count."""
+        interval, self.stamp = stamp - self.stamp, stamp
+        if interval <= 0:
+            return 1.0
+        self.intervals.append(interval)
+        return max(interval / statistics.median_low(self.intervals), 0.1)
+
+    def align(self, sigmas: Array, soft: Array, frames: float) -> Alignment | None:
+        """Moves the stars to the image. With too few, the mount is taken to follow them."""
+        if self.shape.peaks >= _FEWEST:
+            found = align(self.stars.picture, soft, self.drift * frames)
+        else:
+            appeared = measure_shape(sigmas, _STAR).peaks >= 2 * _FEWEST
+            found = None if appeared else Alignment(np.zeros(2), 1.0)
+        if found:
+            self.drift += (found.shift / frames - self.drift) / min(len(self.intervals) or 1, 5)
+            self.stars.move(found)
+        return found
+
+
+class Sky(Capability[Seen]):
+    NAME = "sky"
+    PARAMETERS = SkyParameters
+    INPUTS = (Input("image", "image", Image, Role.TRIGGER),)
+    parameters: SkyParameters
+
+    def __init__(self, parameters: SkyParameters) -> None:
+        super().__init__(parameters)
+        self.reset()
+
+    def reset(self) -> None:
+        self._field: _Field | None = None
+        self._tracks = Tracks()
+        self._restarts = self._targets = 0
+
+    def process(self, bundle: Bundle) -> Seen:
+        return self.detect(bundle.trigger)
+
+    def detect(self, image: Image) -> Seen:
+        signal, noise, valid = remove_background(image.pixels, self.parameters.background_scale)
+        sigmas = signal / noise
+        seen = self._follow(image, sigmas) or self._start(image, sigmas)
+        if self._field and valid is not None:
+            self._field.stars.hide(valid)
+        return seen
+
+    def figures(self) -> dict[str, object]:
+        if not self._field:
+            return {}
+        return {
+            "mode": "gaze" if math.hypot(*self._field.drift) > _GAZE_DRIFT else "sidereal",
+            "star_fwhm": round(FWHM * self._field.shape.width, 2),
+            "targets": self._tracks.confirmed,
+        }
+
+    def findings(self) -> list[Finding]:
+        if not self._field:
+            return []
+        if self._restarts > 2:
+            text = "the stars differ from image to image; wait for the slew or the cloud to end"
+            return [Finding(Level.WARN, "stars", text)]
+        if self._field.shape.peaks < _FEWEST:
+            text = "too few stars to align on, so only what crosses the image is found"
+            return [Finding(Level.WARN, "stars", text)]
+        return [Finding(Level.OK, "targets", f"targets in view: {self._targets}")]
+
+    def _follow(self, image: Image, sigmas: Array) -> Seen | None:
+        """None if the image shows other stars than the last."""
+        known = self._field
+        if known is None or known.stars.picture.shape != sigmas.shape:
+            return None
+        width, frames = known.shape.width, known.frames_until(image.stamp)
+        sigmas = despike(sigmas, 1.0, known.warm.find(sigmas))
+        soft = smoothed(sigmas, width)
+        if not (alignment := known.align(sigmas, soft, frames)):
+            return None
+        difference, novelty = known.stars.compare(soft)
+        most = max(soft.size // _PIXELS_A_BLOB, _MOST_BLOBS)
+        blobs = find_blobs(difference, novelty, self.parameters.threshold, width, most)
+        targets = self._tracks.update(blobs, alignment.shift, frames, width, self.parameters)
+        sightings = [Sighting(TARGET, str(one.id), one.blob) for one in targets]
+        others = [blob for blob in blobs if all(blob is not one.blob for one in targets)]
+        sightings += self._streaks(others, difference, known.shape)
+        known.stars.learn(difference, (one.blob.place for one in targets))
+        self._restarts, self._targets = 0, len(targets)
+        return Seen(image.stamp, image.frame, tuple(sightings), alignment.shift, soft)
+
+    def _start(self, image: Image, sigmas: Array) -> Seen:
+        shape = measure_shape(clean := despike(sigmas, 1.0), _STAR)
+        soft, warm = smoothed(clean, shape.width), WarmPixels(sigmas, shape.width)
+        self._field = _Field(shape, Stars(soft.copy(), shape.width), warm, image.stamp)
+        self._tracks.clear()
+        self._restarts, self._targets = self._restarts + 1, 0
+        blobs = find_blobs(soft, soft, self.parameters.threshold, shape.width, soft.size)
+        return Seen(image.stamp, image.frame, tuple(self._streaks(blobs, soft, shape)), None, soft)
+
+    def _streaks(self, blobs: list[Blob], image: Array, shape: Shape) -> list[Sighting]:
+        trailed = shape.length > _ROUND * shape.width and shape.peaks >= _FEWEST
+        if self.parameters.mode == "gaze" or (self.parameters.mode == "auto" and trailed):
+            return []
+        found = (as_streak(blob, image, shape.width) for blob in blobs)
+        return [Sighting(STREAK, "", blob) for blob in found if blob]

@@ -1,0 +1,57 @@
+"""What stars, targets and Hartmann spots share: smoothing, peaks and their widths."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+
+_USUAL_WIDTH, _NARROWEST, _WIDEST = 1.3, 0.7, 8.0
+_MEASURED = 200
+
+
+class Shape(NamedTuple):
+    """The sigmas of an image's typical spot, in pixels."""
+
+    width: float
+    length: float
+    peaks: int
+
+
+def smoothed(signal: Array, width: float) -> Array:
+    """The matched filter for spots of that sigma, scaled so that white noise keeps its size."""
+    kernel = cv2.getGaussianKernel(2 * math.ceil(3 * width) + 1, width)
+    kernel /= np.linalg.norm(kernel)
+    return cv2.sepFilter2D(signal, -1, kernel, kernel, borderType=cv2.BORDER_CONSTANT)
+
+
+def peaks(image: Array, least: float, reach: int = 2) -> tuple[Array, Array]:
+    """The rows and columns of the local maxima off the border, highest first."""
+    highest = cv2.dilate(image, np.ones((2 * reach + 1,) * 2, np.uint8))
+    found = (image >= highest) & (image > least)
+    found[[0, -1]] = found[:, [0, -1]] = False
+    rows, columns = np.divmod(np.flatnonzero(found), image.shape[1])
+    order = np.argsort(-image[rows, columns], kind="stable")
+    return rows[order], columns[order]
+
+
+def measure_shape(sigmas: Array, least: float) -> Shape:
+    """From the curvature at the peaks that exceed `least` sigmas once smoothed."""
+    image = smoothed(sigmas, _USUAL_WIDTH)
+    rows, columns = peaks(image, least)
+    # The brightest may be saturated.
+    chosen = slice(min(len(rows) // 10, _MEASURED), min(len(rows), 2 * _MEASURED))
+    if not len(rows):
+        return Shape(_USUAL_WIDTH, _USUAL_WIDTH, 0)
+    steps = np.arange(-1, 2)
+    patches = image[rows[chosen, None, None] + steps[:, None], columns[chosen, None, None] + steps]
+    (a, up, b), (left, peak, right), (c, down, d) = np.log(patches.clip(1)).transpose(1, 2, 0)
+    xx, yy, xy = 2 * peak - left - right, 2 * peak - up - down, (a + d - b - c) / 4
+    mean, half = (xx + yy) / 2, np.hypot((xx - yy) / 2, xy)
+    width, length = (
+        math.sqrt(max(1 / max(np.median(bend), _WIDEST**-2) - _USUAL_WIDTH**2, _NARROWEST**2))
+        for bend in (mean + half, mean - half)
+    )
+    return Shape(width, length, len(rows))

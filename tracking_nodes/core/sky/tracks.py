@@ -1,0 +1,127 @@
+"""Confirms what keeps its speed among the stars. Time is counted in frames."""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.geometry.moving_point import MovingPoint
+from tracking_nodes.core.sky.blobs import Blob
+from tracking_nodes.core.sky.parameters import SkyParameters
+
+_GATE = 3.5
+_AGILITY, _HASTE = 0.03, 0.04
+"""By how much the velocity may change in a frame: in pixels, and as a share of itself."""
+_SEED_FRAMES = 2
+_MISSES, _TARGET_MISSES = {2: 2, 3: 4}, 6
+"""Frames for which a track may go unseen, as behind a star: by its hits, and with more."""
+_TRAVEL, _SLOWEST = 2.0, 0.25
+"""A target has gone this many of a star's sigmas, at this many pixels a frame or more."""
+_SOFT = 0.5
+_GAZE_SPEED = 3.0
+"""Pixels a frame by which a target may stray from the mount that follows it."""
+
+
+@dataclass(eq=False)
+class Track:
+    point: MovingPoint
+    """Among the stars."""
+    blob: Blob
+    origin: Array
+    age: float
+    softness: float
+    """The sum over its hits."""
+    extent: float = 0.0
+    """How far its blobs were drawn out. What is left of a star wanders by as much."""
+    hits: int = 2
+    misses: int = 0
+    id: int = 0
+    """0 until it is confirmed."""
+
+
+class _Seeds(NamedTuple):
+    time: float
+    offset: Array
+    blobs: list[Blob]
+
+
+class Tracks:
+    def __init__(self) -> None:
+        self.confirmed = 0
+        self.clear()
+
+    def clear(self) -> None:
+        self._tracks: list[Track] = []
+        self._seeds: deque[_Seeds] = deque(maxlen=_SEED_FRAMES)
+        self._time, self._offset = 0.0, np.zeros(2)
+
+    def update(
+        self, blobs: list[Blob], shift: Array, frames: float, width: float, rules: SkyParameters
+    ) -> list[Track]:
+        """The stars have moved by `shift` in `frames`. Returns the targets that were seen."""
+        self._time, self._offset = self._time + frames, self._offset + shift
+        free = self._follow(blobs, frames, width)
+        for seeds in self._seeds:
+            self._pair(seeds, free, width, rules.max_speed)
+        self._seeds.append(_Seeds(self._time, self._offset, free))
+        for track in self._tracks:
+            if not (track.id or track.misses) and track.hits >= rules.confirm_after:
+                travel = math.dist(track.point.place, track.origin)
+                moves = travel > max(_TRAVEL * width + track.extent, _SLOWEST * track.age)
+                stays = math.hypot(*(track.point.velocity + shift / frames)) < _GAZE_SPEED
+                if (
+                    moves
+                    and track.softness > _SOFT * track.hits
+                    and (stays or rules.mode != "gaze")
+                ):
+                    track.id = self.confirmed = self.confirmed + 1
+        return sorted((t for t in self._tracks if t.id and not t.misses), key=lambda t: t.id)
+
+    def _follow(self, blobs: list[Blob], frames: float, width: float) -> list[Blob]:
+        """Targets choose first, then the longest tracks. Returns the blobs that are left."""
+        places = np.array([blob.place - self._offset for blob in blobs]).reshape(-1, 2)
+        errors = np.array([_error(blob, width) for blob in blobs])
+        free = np.ones(len(blobs), bool)
+        self._tracks.sort(key=lambda track: (not track.id, -track.hits))
+        for track in self._tracks:
+            track.point.predict(frames)
+            track.age, track.misses = track.age + frames, track.misses + 1
+            misses = np.hypot(*(places - track.point.place).T)
+            near = np.flatnonzero(free & (misses < _GATE * np.hypot(errors, track.point.error)))
+            if len(near):
+                index = near[misses[near].argmin()]
+                track.point.update(places[index], errors[index])
+                track.blob, track.hits, track.misses = blobs[index], track.hits + 1, 0
+                track.softness += track.blob.softness
+                track.extent = max(track.extent, track.blob.length - track.blob.breadth)
+                free[index] = False
+        self._tracks = [t for t in self._tracks if t.misses <= _MISSES.get(t.hits, _TARGET_MISSES)]
+        return [blob for blob, left in zip(blobs, free, strict=True) if left]
+
+    def _pair(self, seeds: _Seeds, blobs: list[Blob], width: float, speed: float) -> None:
+        """Each two blobs that could be one thing start a track."""
+        if not (seeds.blobs and blobs):
+            return
+        frames, tree = self._time - seeds.time, KDTree([one.place for one in seeds.blobs])
+        reach = speed * min(frames, 2 * _SEED_FRAMES)
+        for blob, near in zip(
+            blobs, tree.query_ball_point([b.place for b in blobs], reach), strict=True
+        ):
+            for seed in (seeds.blobs[index] for index in near):
+                origin, place = seed.place - seeds.offset, blob.place - self._offset
+                agility = _AGILITY + _HASTE * math.dist(origin, place) / frames
+                point = MovingPoint(origin, _error(seed, width), 1e3, agility)
+                point.predict(frames)
+                point.update(place, _error(blob, width))
+                self._tracks.append(
+                    Track(point, blob, origin, frames, seed.softness + blob.softness)
+                )
+
+
+def _error(blob: Blob, width: float) -> float:
+    """One sigma of its place. Where a trail's middle lies is less sure."""
+    return math.hypot(0.15, 2 * width / blob.snr, 0.1 * (blob.length - blob.breadth))
