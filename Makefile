@@ -6,7 +6,10 @@ BIN := $(VENV)/bin
 # A distro's pytest plug-ins are written for the distro's pytest.
 export PYTEST_DISABLE_PLUGIN_AUTOLOAD := 1
 
-.PHONY: demo test test-live test-offline lint test-install docs environment lock
+# The tests start hundreds of processes, each of which would compile the package anew.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test test-live test-offline lint test-install test-train docs environment lock
 
 demo: environment
 	$(BIN)/tracking-nodes demo --live
@@ -33,6 +36,12 @@ lint: environment
 # Downloads the package's dependencies again, so it is not part of `test`.
 test-install: environment
 	$(BIN)/python -m pytest test/install/check_pip_install.py
+
+# PyTorch is large, so it gets an environment of its own, and CI leaves this out.
+test-train:
+	$(PYTHON) -m venv .venv-train
+	.venv-train/bin/pip install --quiet --editable ".[train,test]"
+	.venv-train/bin/python -m pytest test/training/check_train.py
 
 docs: environment
 	$(BIN)/python tools/parameter_tables.py

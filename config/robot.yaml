@@ -69,6 +69,28 @@
     tuio_port: 3333
     mouse: false
 
+/**/detector:
+  ros__parameters:
+    model: ""  # From `tracking-nodes train`. Empty is the demo's sign and pad.
+
+/**/target_locator:
+  ros__parameters:
+    shape: parallelogram
+    size: ""  # In metres, such as [0.4, 0.3].
+    picture: ""
+    fixed_frame: odom
+
+/**/laser_slam:
+  ros__parameters:
+    algorithm: graph
+    resolution: 0.05
+    max_range: 30.0
+    map_file: ""
+
+/**/attitude:
+  ros__parameters:
+    gyro_delay: 0.002  # The lag of the IMU's own low-pass filter, in seconds.
+
 /**/tf_tree:
   ros__parameters:
     mounts_file: ""

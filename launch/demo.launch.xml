@@ -16,12 +16,14 @@
   <arg name="points" default="points" description="PointCloud2 topic of a 3D LiDAR."/>
   <arg name="scan" default="scan" description="LaserScan topic, used if there are no points."/>
   <arg name="scan2" default="scan2" description="A second scanner, for gesture."/>
+  <arg name="imu" default="imu/data_raw" description="Imu topic."/>
   <arg name="initialpose" default="initialpose"
        description="Roughly where the robot is in the map."/>
   <arg name="fusion" default="true" description="Run fusion."/>
   <arg name="visual_odometry" default="true" description="Run visual_odometry."/>
   <arg name="loop_closure" default="true"
        description="Run loop_closure, which needs visual_odometry."/>
+  <arg name="laser_slam" default="false" description="Run laser_slam in place of loop_closure."/>
   <arg name="gesture" default="false" description="Run gesture; the room has no hands."/>
   <arg name="loop" default="true" description="Play again and again."/>
 

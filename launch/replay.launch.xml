@@ -7,7 +7,7 @@
   <arg name="use_sim_time" default="true" description="Follow /clock."/>
   <arg name="rviz" default="true" description="Open RViz."/>
   <arg name="bag"
-       description="A bag, a video, a folder of images, a TUM, KITTI or EuRoC folder, or sim:NAME."/>
+       description="A bag, a video, images, a log, a data set's folder, or sim:NAME."/>
   <arg name="rate" default="" description="Speed as a multiple of real time."/>
   <arg name="start" default="" description="Seconds to leave out."/>
   <arg name="loop" default="" description="Play again and again."/>
@@ -31,6 +31,12 @@
   <arg name="screen_file" default="" description="From `tracking-nodes calibrate screen`."/>
   <arg name="tuio" default="" description="true makes touch send TUIO 1.1 cursors."/>
   <arg name="mouse" default="" description="true makes touch drive the X display's mouse."/>
+  <arg name="model" default="" description="A file from `tracking-nodes train`."/>
+  <arg name="shape" default="" description="parallelogram, circle, standing or lying."/>
+  <arg name="size" default="" description="Of the target in metres, such as [0.4,0.3] or 0.4."/>
+  <arg name="picture" default="" description="The target's picture, for an exacter pose."/>
+  <arg name="label" default="" description="Only boxes of this class are used."/>
+  <arg name="imu" default="imu/data_raw" description="Imu topic."/>
   <arg name="initialpose" default="initialpose"
        description="Roughly where the robot is in the map."/>
   <arg name="map_file" default="" description="The map to load, if it exists, and to save."/>
@@ -44,10 +50,16 @@
   <arg name="gesture" default="true" description="Run gesture."/>
   <arg name="touch" default="false" description="Run touch, which needs gesture and a wall."/>
   <arg name="motion_detector" default="false" description="Run motion_detector."/>
+  <arg name="detector" default="false" description="Run detector."/>
+  <arg name="target_locator" default="false" description="Run target_locator, which needs size."/>
+  <arg name="laser_slam" default="false" description="Run laser_slam in place of loop_closure."/>
+  <arg name="attitude" default="false" description="Run attitude."/>
+  <arg name="sky" default="false" description="Run sky."/>
   <arg name="tf_tree" default="true" description="Run tf_tree."/>
 
   <!-- A clock inside the namespace, so that two replays do not disturb each other. -->
   <let name="clock" value="clock"/>
+  <let name="loop_closure" value="false" if="$(var laser_slam)"/>
   <let name="wait_for" value=""/>
   <let name="wait_for" value="tracker" if="$(var tracker)"/>
   <let name="wait_for" value="$(var wait_for),fusion" if="$(var fusion)"/>
@@ -56,6 +68,11 @@
   <let name="wait_for" value="$(var wait_for),gesture" if="$(var gesture)"/>
   <let name="wait_for" value="$(var wait_for),touch" if="$(var touch)"/>
   <let name="wait_for" value="$(var wait_for),motion_detector" if="$(var motion_detector)"/>
+  <let name="wait_for" value="$(var wait_for),detector" if="$(var detector)"/>
+  <let name="wait_for" value="$(var wait_for),target_locator" if="$(var target_locator)"/>
+  <let name="wait_for" value="$(var wait_for),laser_slam" if="$(var laser_slam)"/>
+  <let name="wait_for" value="$(var wait_for),attitude" if="$(var attitude)"/>
+  <let name="wait_for" value="$(var wait_for),sky" if="$(var sky)"/>
 
   <group>
     <include file="$(find-pkg-share tracking_nodes)/launch/player.launch.xml">

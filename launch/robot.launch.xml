@@ -24,6 +24,12 @@
   <arg name="screen_file" default="" description="From `tracking-nodes calibrate screen`."/>
   <arg name="tuio" default="" description="true makes touch send TUIO 1.1 cursors."/>
   <arg name="mouse" default="" description="true makes touch drive the X display's mouse."/>
+  <arg name="model" default="" description="A file from `tracking-nodes train`."/>
+  <arg name="shape" default="" description="parallelogram, circle, standing or lying."/>
+  <arg name="size" default="" description="Of the target in metres, such as [0.4,0.3] or 0.4."/>
+  <arg name="picture" default="" description="The target's picture, for an exacter pose."/>
+  <arg name="label" default="" description="Only boxes of this class are used."/>
+  <arg name="imu" default="imu/data_raw" description="Imu topic."/>
   <arg name="initialpose" default="initialpose"
        description="Roughly where the robot is in the map."/>
   <arg name="map_file" default="" description="The map to load, if it exists, and to save."/>
@@ -37,7 +43,16 @@
   <arg name="gesture" default="true" description="Run gesture."/>
   <arg name="touch" default="false" description="Run touch, which needs gesture and a wall."/>
   <arg name="motion_detector" default="false" description="Run motion_detector."/>
+  <arg name="detector" default="false" description="Run detector."/>
+  <arg name="target_locator" default="false" description="Run target_locator, which needs size."/>
+  <arg name="laser_slam" default="false" description="Run laser_slam in place of loop_closure."/>
+  <arg name="attitude" default="false" description="Run attitude."/>
+  <arg name="sky" default="false" description="Run sky."/>
   <arg name="tf_tree" default="true" description="Run tf_tree."/>
+
+  <!-- Each edge has one owner: laser_slam takes map to odom, and odom to the robot if it is free. -->
+  <let name="loop_closure" value="false" if="$(var laser_slam)"/>
+  <let name="odom_tf" value="never" if="$(var laser_slam)"/>
 
   <group if="$(var tracker)">
     <include file="$(find-pkg-share tracking_nodes)/launch/tracker.launch.xml">
@@ -71,6 +86,31 @@
   </group>
   <group if="$(var motion_detector)">
     <include file="$(find-pkg-share tracking_nodes)/launch/motion_detector.launch.xml">
+      <arg name="rviz" value="false"/>
+    </include>
+  </group>
+  <group if="$(var detector)">
+    <include file="$(find-pkg-share tracking_nodes)/launch/detector.launch.xml">
+      <arg name="rviz" value="false"/>
+    </include>
+  </group>
+  <group if="$(var target_locator)">
+    <include file="$(find-pkg-share tracking_nodes)/launch/target_locator.launch.xml">
+      <arg name="rviz" value="false"/>
+    </include>
+  </group>
+  <group if="$(var laser_slam)">
+    <include file="$(find-pkg-share tracking_nodes)/launch/laser_slam.launch.xml">
+      <arg name="rviz" value="false"/>
+    </include>
+  </group>
+  <group if="$(var attitude)">
+    <include file="$(find-pkg-share tracking_nodes)/launch/attitude.launch.xml">
+      <arg name="rviz" value="false"/>
+    </include>
+  </group>
+  <group if="$(var sky)">
+    <include file="$(find-pkg-share tracking_nodes)/launch/sky.launch.xml">
       <arg name="rviz" value="false"/>
     </include>
   </group>

@@ -15,6 +15,7 @@
        description="By default, found beside the right image."/>
   <arg name="imu" default="imu/data_raw" description="Imu topic, whose gyro predicts turns."/>
   <arg name="mode" default="" description="auto, rgbd, stereo or mono."/>
+  <arg name="odom_tf" default="" description="The parameter publish_tf: auto, unscaled or never."/>
   <arg name="camera_info_file" default="" description="Calibration YAML, in place of camera_info."/>
   <arg name="right_camera_info_file" default="" description="The same for the right camera."/>
 
@@ -22,6 +23,7 @@
         namespace="$(var namespace)" output="screen">
     <param from="$(var params_file)"/>
     <param name="use_sim_time" value="$(var use_sim_time)"/>
+    <param name="publish_tf" value="$(var odom_tf)" type="str"/>
     <param name="mode" value="$(var mode)" type="str"/>
     <param name="camera_info.file" value="$(var camera_info_file)" type="str"/>
     <param name="right_info.file" value="$(var right_camera_info_file)" type="str"/>

@@ -24,13 +24,18 @@ def test_the_live_demo_ends_by_itself_with_errors_against_truth(tmp_path):
     assert float(re.search(r"Median position error \(m\) +(\S+)", done.stdout)[1]) < 0.25
     assert len({row["id"] for row in read_rows(out / "objects.csv")}) > 5
 
-    odometry, corrected = map(float, re.findall(r"ATE \(m\) +(\S+)", done.stdout))
+    odometry, corrected, laser = map(float, re.findall(r"ATE \(m\) +(\S+)", done.stdout))
     assert odometry < 0.2 > corrected
     assert re.search(r"False loops +0", done.stdout)
     atlas = read_map(out / "visual_map.npz")
     assert len(read_rows(out / "loops.csv")) == len(atlas.loops()) > 0
     poses = len(read_tum(out / "trajectory.tum").stamps)
     assert poses > 0.9 * summary["visual_odometry"]["frames"]
+
+    assert laser < 0.2 and (out / "laser/map.pgm").exists()
+    assert float(re.search(r"Inclination error, RMS +([\d.]+)", done.stdout)[1]) < 2
+    assert float(re.search(r"3D RMSE \(cm\) +(\S+)", done.stdout)[1]) < 2
+    assert len(read_tum(out / "target/target.tum").stamps) > summary["detector"]["frames"] / 2
 
     assert int(re.search(r"Gestures recognised +(\d+) of 8", done.stdout)[1]) >= 7
     assert len(read_rows(out / "touch_wall/gestures.csv")) >= 7

@@ -1,12 +1,21 @@
 """Installs as a user without ROS would. `make test-install` runs this; it needs a package index."""
 
 import os
-import re
 import subprocess
 import sys
 
+import cv2
 from support.data import ROOT
-from support.scenes import FIRST_BOX, read_rows, write_video
+from support.scenes import read_rows
+
+from tracking_nodes.sources.target.pictures import sign
+
+LOAD_EVERY_NODE = """
+import tracking_nodes.cli.demo
+from tracking_nodes.replay.capabilities import CAPABILITIES
+
+dict(CAPABILITIES)
+"""
 
 
 def run(*command, cwd):
@@ -22,25 +31,23 @@ def succeed(*command, cwd):
 
 
 def test_from_a_wheel_and_from_a_git_url(tmp_path):
-    pip, tool = tmp_path / "venv/bin/pip", tmp_path / "venv/bin/tracking-nodes"
+    python, pip, tool = (tmp_path / "venv/bin" / n for n in ("python", "pip", "tracking-nodes"))
     succeed("git", "clone", ROOT, "clone", cwd=tmp_path)
     succeed(sys.executable, "-m", "build", "--outdir", "dist", "clone", cwd=tmp_path)
     succeed(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
-    video = write_video(tmp_path / "clip.avi")
+    picture = tmp_path / "sign.png"
+    small = cv2.resize(sign()[..., :3], (100, 100), interpolation=cv2.INTER_AREA)
+    cv2.imwrite(str(picture), cv2.copyMakeBorder(small, *[150] * 4, 0, value=(170, 170, 170)))
 
     for number, origin in enumerate((next(tmp_path.glob("dist/*.whl")), f"git+{ROOT.as_uri()}")):
-        succeed(pip, "install", origin, cwd=tmp_path)
-        # Once is enough to show that every node's libraries are installed.
-        if number == 0:
-            out = succeed(tool, "demo", cwd=tmp_path)
-            assert float(re.search(r"Success AUC +(\S+)", out)[1]) > 0.7
-            assert int(re.search(r"Loops kept +(\S+)", out)[1]) > 0
-            assert re.search(r"Gestures recognised +8 of 8", out)
-        box = f"tracker.initial_box:={FIRST_BOX}"
-        succeed(
-            tool, "replay", video, "--nodes=tracker", "-p", box, f"--out={number}", cwd=tmp_path
-        )
-        assert len(read_rows(tmp_path / f"{number}/target.csv")) == 30
+        succeed(pip, "install", "--no-compile", origin, cwd=tmp_path)
+        succeed(python, "-c", LOAD_EVERY_NODE, cwd=tmp_path)
+        # The detector compiles nothing, and needs the model that is packed with the code.
+        succeed(tool, "replay", picture, "--nodes=detector", f"--out={number}", cwd=tmp_path)
+        assert [row["label"] for row in read_rows(tmp_path / f"{number}/detections.csv")] == [
+            "sign"
+        ]
+        assert "detector" in (tmp_path / f"{number}/report.html").read_text()
         assert "--live needs ROS 2" in run(tool, "demo", "--live", cwd=tmp_path).stderr
         succeed(pip, "uninstall", "--yes", "tracking_nodes", cwd=tmp_path)
         assert not tool.exists()

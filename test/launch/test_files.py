@@ -43,11 +43,13 @@ def test_names_only_what_exists(prefix, file):
         kind = CAPABILITIES.get(node.name)
         inputs = {one.topic for one in kind.CAPABILITY.INPUTS} if kind else set()
         public = {topic for topic in inputs if not topic.startswith(f"{node.name}/")}
-        public -= {"tracker/target", "clicked_point", "fusion/depth"}
+        public -= {"tracker/target", "clicked_point", "fusion/depth", "target/pose"}
+        public |= {"detections"} if node.name == "detector" else set()
         assert node.remaps.keys() - {"/tf", "/tf_static", "/clock"} == public
         own = {"vo/odom", "vo/keyframe"} if "visual_odometry" in names else set()
         own |= {"gesture/hands"} if "gesture" in names else set()
-        assert {topic.replace("/", "_") for topic in public - own} <= set(arguments)
+        short = {topic.removesuffix("/data_raw") for topic in public - own}
+        assert {topic.replace("/", "_") for topic in short} <= set(arguments)
         file, *values = node.parameters
         assert file.is_file()
         assert {name for one in values for name in one} <= {"use_sim_time", *SPECS[node.name]}
@@ -83,6 +85,12 @@ def test_views_show_topics_that_exist(view):
     views["motion"] = {("Image", "motion/image"), ("Image", "motion/mask")}
     views["gesture"] = {("LaserScan", "scan"), ("LaserScan", "scan2")}
     views["gesture"] |= {("Image", "gesture/image"), ("MarkerArray", "gesture/markers")}
+    target = {("PoseWithCovariance", "target/pose"), ("Path", "target/path")}
+    laser = {("Map", "map"), ("LaserScan", "scan"), ("PoseWithCovariance", "laser/pose")}
+    views |= {"target": target | {("Image", "target/image")}, "laser": laser}
+    views |= {name: {("Image", f"{name}/image")} for name in ("detector", "sky")}
+    views["attitude"] = {("PoseWithCovariance", "attitude/pose")}
+    views["robot"] |= target | laser
     assert shown == views[view.stem]
     durable = [d["Topic"] for d in displays if d.get("Topic", {}).get("Value") in KINDS]
     assert all(topic["Durability Policy"] == "Transient Local" for topic in durable)
@@ -93,9 +101,17 @@ def test_a_node_that_is_switched_off_is_neither_started_nor_waited_for(off):
     switches = {"bag": "x", "rviz": "false", **dict.fromkeys(CAPABILITIES, "true"), off: "false"}
     player, *nodes = read_launch(ROOT / "launch/replay.launch.xml", ROOT, **switches)
     names = {node.name for node in nodes}
-    assert names == {*CAPABILITIES, "tf_tree"} - {off}
+    replaced = "" if off == "laser_slam" else "loop_closure"
+    assert names == {*CAPABILITIES, "tf_tree"} - {off, replaced}
     awaited = SPECS["player"]["wait_for"].check("wait_for", player.parameters[-1]["wait_for"])
     assert set(awaited) == names - {"tf_tree"}
+
+
+def test_laser_slam_alone_owns_the_edges_above_the_robot():
+    nodes = read_launch(ROOT / "launch/robot.launch.xml", ROOT, laser_slam="true")
+    by_name = {node.name: node for node in nodes}
+    assert "laser_slam" in by_name and "loop_closure" not in by_name
+    assert {"publish_tf": "never"} in by_name["visual_odometry"].parameters
 
 
 def test_package_xml_names_every_ros_package_that_is_imported():
@@ -107,6 +123,7 @@ def test_package_xml_names_every_ros_package_that_is_imported():
     from_pypi = {line.split(">")[0].split(".")[0] for line in (ROOT / "requirements.txt").open()}
     named = {entry.text for entry in ElementTree.parse(ROOT / "package.xml").iter("exec_depend")}
     keys = {"tf2_ros": "tf2_ros_py", "numpy": "python3-numpy", "cv2": "python3-opencv"}
-    unlisted = {"open3d", "trackeval", "pythonosc", "pynput", "Xlib"}
+    unlisted = {"open3d", "trackeval", "pythonosc", "pynput", "Xlib", "vqf", "sep"}
+    unlisted |= {"astropy", "torch", "timm", "onnx"}
     others = imported - unlisted - sys.stdlib_module_names - from_pypi - {"tracking_nodes"}
     assert {keys.get(name, name) for name in others} <= named

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tracking_nodes.cli import demo_target, demo_wall
+from tracking_nodes.cli import demo_laser, demo_target, demo_wall
 from tracking_nodes.cli.recording import record
 from tracking_nodes.cli.replay import conclude, run_with_progress
 from tracking_nodes.cli.terminal import deferred_interrupt
@@ -35,7 +35,7 @@ _TOPICS = ("/tf_static", "/camera_info", "/depth", IMAGE_TOPIC, "/points", "/imu
 """Without the wheels' TF, so that visual odometry owns `odom`."""
 _OVERLAP = 3.0
 """Seconds past the lap, in which the loop is closed."""
-_PARTS = (demo_target, demo_wall)
+_PARTS = (demo_target, demo_laser, demo_wall)
 """Each has a recording and a folder of its own."""
 _TITLE = "A room with a cart, a flying sign, an office and a touch wall"
 

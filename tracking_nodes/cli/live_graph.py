@@ -35,13 +35,13 @@ class LiveNodes:
                     "the nodes cannot be heard over DDS; is the loopback interface up?"
                 )
 
-    def play(self, recording: Source) -> None:
-        """Returns when the nodes have counted the last frames."""
+    def play(self, recording: Source, *rules: str) -> None:
+        """`rules` set the player's parameters. Returns when the nodes have counted the last frames."""
         self.await_start()
         seconds = (recording.end - recording.start) / SECOND
-        player = self._processes["player"] = self._graph.start_node(
-            "player", "-p", f"source:={recording.name}", "-p", f"wait_for:={self._nodes}"
-        )
+        rules = f"source:={recording.name}", f"wait_for:={self._nodes}", *rules
+        words = (word for rule in rules for word in ("-p", rule))
+        player = self._processes["player"] = self._graph.start_node("player", *words)
         with progress("Playing over DDS") as advance:
 
             def played() -> bool:

@@ -10,6 +10,7 @@ import cv2
 from tracking_nodes.cli.main import INTERRUPTED
 from tracking_nodes.cli.terminal import deferred_interrupt, print_table, progress, say
 from tracking_nodes.core.errors import ParameterError
+from tracking_nodes.evaluation.laser_report import add_laser_truth
 from tracking_nodes.evaluation.locator_metrics import add_target_truth
 from tracking_nodes.evaluation.slam_report import add_paths
 from tracking_nodes.evaluation.tracking_metrics import read_truth
@@ -37,6 +38,7 @@ def run(options: Namespace) -> int:
                 add_truth(outcome, truth)
             add_paths(outcome, source)
             add_target_truth(outcome, source)
+            add_laser_truth(outcome, source)
             outcome.write(
                 stage, source.name, f"Replay of {', '.join(values)} on this {source.format}"
             )

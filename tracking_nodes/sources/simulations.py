@@ -1,21 +1,19 @@
-"""The simulations by name. Each is imported only when it is asked for."""
+"""The simulations by name. Those beyond the room's drives are imported when asked for."""
 
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.parameters import suggest
+from tracking_nodes.sources.simulator.drive import DRIVES
+from tracking_nodes.sources.simulator.simulation import Simulation
 from tracking_nodes.sources.source import Source
 
-_DRIVES = ("sim:room", "sim:ring", "sim:twins", "sim:chessboard")
 _FLIGHTS = ("sim:sign", "sim:pad")
 _FLOORS = ("sim:office", "sim:corridor", "sim:aisles")
 _SKIES = ("sim:sidereal", "sim:gaze", "sim:hartmann")
-NAMES = (*_DRIVES, "sim:wall", *_FLIGHTS, *_FLOORS, "sim:turntable", *_SKIES)
+NAMES = (*DRIVES, "sim:wall", *_FLIGHTS, *_FLOORS, "sim:turntable", *_SKIES)
 
 
 def open_simulation(name: str) -> Source:
-    if name in _DRIVES:
-        from tracking_nodes.sources.simulator.drive import DRIVES
-        from tracking_nodes.sources.simulator.simulation import Simulation
-
+    if name in DRIVES:
         return Simulation(DRIVES[name])
     if name == "sim:wall":
         from tracking_nodes.sources.wall.scripts import show

@@ -28,7 +28,7 @@ _SMALLEST = 10
 """Pixels across."""
 _STEEPEST = math.radians(75)
 _LEAST_SEEN, _LEAST_SUPPORT = 0.6, 0.6
-_LEAST_MERIT, _SURE_MERIT = 0.3, 0.88
+_LEAST_MERIT, _USUAL_MERIT, _SURE_MERIT = 0.3, 0.65, 0.88
 _EDGE_BIAS, _PICTURE_BIAS = 0.12, 0.06
 """Pixels by which the target may seem too large or small in image after image."""
 _LENS_BIAS = 0.001
@@ -88,7 +88,8 @@ class Sighter:
                 pixels = self._shape.pixels(outline.pose, patch.lens)
                 if (merit := float(merit_of(outline.support, pixels, patch))) > to_beat:
                     best, to_beat = outline, merit
-                if merit > _SURE_MERIT:
+                tracked = pose is expected and outline.support > _SURE_MERIT
+                if merit > (_USUAL_MERIT if tracked else _SURE_MERIT):
                     break
         if not best:
             raise _none("no outline of that shape fits its box", patch)
