@@ -16,6 +16,8 @@ _FAINT, _BRIGHT = 4.0, 30.0
 _TRIED = 3
 _SAMPLES = 6000
 _ALIKE = 0.5
+_BORDER = 8
+"""Pixels in which smoothing has dimmed the stars."""
 _TAPS = np.arange(-2, 4)
 
 
@@ -80,6 +82,8 @@ def _refined(stars: Array, image: Array, points: Array, shift: Array) -> Alignme
     def read(picture: Array, offset: Array) -> Array:
         return map_coordinates(picture, points + offset[::-1, None], order=1, cval=np.nan)
 
+    ends = np.array([points.T, points.T + shift[::-1]])
+    points = points[:, ((ends >= _BORDER) & (ends < np.subtract(image.shape, _BORDER))).all((0, 2))]
     ours, gain = stars[tuple(points)], 1.0
     slopes = [(read(stars, -step) - read(stars, step)) / 2 for step in np.eye(2)]
     weights = 1 / (ours + _BRIGHT)

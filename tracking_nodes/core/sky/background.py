@@ -23,6 +23,8 @@ _KEPT_MEAN, _KEPT_VARIANCE = -0.063, 0.83
 _ROUNDS, _SETTLED = 30, 0.02
 _CLIPPED = 0.02
 """If this share of the pixels has the highest value, that is saturation."""
+_NO_VALUE = 1e30
+"""Some programs mark a missing pixel with the largest float."""
 _NOISE_CELL = 16
 """The side, in samples, of the cells that noise is measured in."""
 
@@ -54,13 +56,15 @@ def remove_background(pixels: Array, scale: int = 64, binning: int = 4) -> Flatt
         nearest = distance_transform_edt(~known, return_distances=False, return_indices=True)
         samples = (samples / np.maximum(share, 0.5))[tuple(nearest)]
     rows, columns = _spline(height, scale, binning), _spline(width, scale, binning)
+    # The squares of calibrated fluxes, such as 1e-20, would vanish in float32.
+    unit = float(np.percentile(np.abs(samples[::3, ::3]), 99) or np.abs(samples).max() or 1)
     # Whole numbers are never known better than their rounding.
-    least = 1e-6 * float(np.abs(samples).max()) if pixels.dtype.kind == "f" else 0.29 / binning
-    knots, sigma = _settle(samples, known, rows, columns, least)
-    image -= rows.at_pixels @ knots @ columns.at_pixels.T
+    least = 1e-6 if pixels.dtype.kind == "f" else 0.29 / binning / unit
+    knots, sigma = _settle(samples / unit, known, rows, columns, least)
+    image -= rows.at_pixels @ (knots * unit) @ columns.at_pixels.T
     if valid is not None:
         image[~valid] = 0
-    return Flattened(image, cv2.resize(sigma * binning, (width, height)), valid)
+    return Flattened(image, cv2.resize(sigma * (binning * unit), (width, height)), valid)
 
 
 def _usable(pixels: Array) -> tuple[Array, Array | None]:
@@ -69,7 +73,7 @@ def _usable(pixels: Array) -> tuple[Array, Array | None]:
         height, width = pixels.shape[:2]
         raise DataError(f"the image is {width}x{height}; it needs {_SMALLEST} pixels each way")
     image = pixels.mean(2, np.float32) if pixels.ndim == 3 else pixels.astype(np.float32, order="C")
-    valid = np.isfinite(image)
+    valid = np.abs(image) < _NO_VALUE
     if not valid.any():
         raise DataError("the image is NaN or infinite everywhere; check its calibration")
     values = image if valid.all() else image[valid]

@@ -20,6 +20,8 @@ _DIM = 0.15
 """A spot below this share of the usual one is a lenslet at the rim, or a diffraction lobe."""
 _PIECES = 5
 """Of the background's spline across the image, few enough that it cannot follow the pupil."""
+_UNEVEN = 0.12
+"""By what share the gaps between a grid's neighbours usually differ, at the most."""
 _STRAY = 0.35
 """Pitches by which a spot may differ from what its neighbours suggest."""
 _SLIPS, _SLIP_COST = 2.5, 3.0
@@ -55,9 +57,10 @@ def find_spots(pixels: Array) -> Spots:
     reach = max(min(math.ceil(4 * width), int(pitch / 2)), 2)
     whole = ((places >= reach) & (places < np.subtract(signal.shape[::-1], reach))).all(1)
     places = _centroids(signal, places[whole], width, reach)
-    if len(places) < FEWEST:
+    gaps = KDTree(places).query(places, 3)[0][:, 1:]
+    if len(places) < FEWEST or np.median(np.abs(gaps / np.median(gaps) - 1)) > _UNEVEN:
         raise DataError("its spots form no grid; is it from a Hartmann sensor?")
-    return Spots(places, float(np.median(KDTree(places).query(places, 3)[0][:, 1:])))
+    return Spots(places, float(np.median(gaps)))
 
 
 def match_spots(spots: Spots, reference: Spots) -> tuple[Array, Array]:

@@ -11,12 +11,13 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.sky.alignment import Alignment, align
 from tracking_nodes.core.sky.background import remove_background
-from tracking_nodes.core.sky.blobs import FWHM, Blob, as_streak, find_blobs
+from tracking_nodes.core.sky.blobs import OUTLINE, Blob, find_blobs
 from tracking_nodes.core.sky.parameters import SkyParameters
 from tracking_nodes.core.sky.result import STREAK, TARGET, Seen, Sighting
-from tracking_nodes.core.sky.spikes import WarmPixels, despike
-from tracking_nodes.core.sky.spots import Shape, measure_shape, smoothed
+from tracking_nodes.core.sky.spikes import WarmPixels, despike, destripe
+from tracking_nodes.core.sky.spots import FWHM, Shape, denoised, measure_shape
 from tracking_nodes.core.sky.stars import Stars
+from tracking_nodes.core.sky.streaks import find_streaks
 from tracking_nodes.core.sky.tracks import Tracks
 from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.inputs import Bundle, Input, Role
@@ -84,7 +85,7 @@ class Sky(Capability[Seen]):
 
     def detect(self, image: Image) -> Seen:
         signal, noise, valid = remove_background(image.pixels, self.parameters.background_scale)
-        sigmas = signal / noise
+        sigmas = destripe(signal / noise)
         seen = self._follow(image, sigmas) or self._start(image, sigmas)
         if self._field and valid is not None:
             self._field.stars.hide(valid)
@@ -117,7 +118,7 @@ class Sky(Capability[Seen]):
             return None
         width, frames = known.shape.width, known.frames_until(image.stamp)
         sigmas = despike(sigmas, 1.0, known.warm.find(sigmas))
-        soft = smoothed(sigmas, width)
+        soft = denoised(sigmas, width)
         if not (alignment := known.align(sigmas, soft, frames)):
             return None
         difference, novelty = known.stars.compare(soft)
@@ -133,7 +134,7 @@ class Sky(Capability[Seen]):
 
     def _start(self, image: Image, sigmas: Array) -> Seen:
         shape = measure_shape(clean := despike(sigmas, 1.0), _STAR)
-        soft, warm = smoothed(clean, shape.width), WarmPixels(sigmas, shape.width)
+        soft, warm = denoised(clean, shape.width), WarmPixels(sigmas, shape.width)
         self._field = _Field(shape, Stars(soft.copy(), shape.width), warm, image.stamp)
         self._tracks.clear()
         self._restarts, self._targets = self._restarts + 1, 0
@@ -144,5 +145,5 @@ class Sky(Capability[Seen]):
         trailed = shape.length > _ROUND * shape.width and shape.peaks >= _FEWEST
         if self.parameters.mode == "gaze" or (self.parameters.mode == "auto" and trailed):
             return []
-        found = (as_streak(blob, image, shape.width) for blob in blobs)
-        return [Sighting(STREAK, "", blob) for blob in found if blob]
+        found = find_streaks(blobs, image, OUTLINE * self.parameters.threshold, shape.width)
+        return [Sighting(STREAK, "", blob) for blob in found]

@@ -22,6 +22,17 @@ def despike(signal: Array, noise: Array | float, warm: Array | None = None) -> A
     return np.where(spikes if warm is None else spikes | warm, median, signal)
 
 
+def destripe(sigmas: Array) -> Array:
+    """Levels single rows and columns that stand out, in place."""
+    cut = sigmas.clip(-_BRIGHT, _BRIGHT)
+    for axis in (0, 1):
+        means = cut.mean(axis, keepdims=True)
+        median = cv2.medianBlur(means, 3)
+        stripes = _spikes(means, median, 2.0, 1 / math.sqrt(sigmas.shape[axis]))
+        sigmas -= (means - median) * stripes
+    return sigmas
+
+
 class WarmPixels:
     """Those too faint to tell in one frame. In gaze mode they would pass for targets."""
 

@@ -8,6 +8,11 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 
+FWHM = 2.355
+"""Sigmas."""
+
+_HAZE, _FAINT = 20, 3.0
+"""What is wider than so many of a spot's sigmas, and fainter than so many of noise, is haze."""
 _USUAL_WIDTH, _NARROWEST, _WIDEST = 1.3, 0.7, 8.0
 _MEASURED = 200
 
@@ -25,6 +30,13 @@ def smoothed(signal: Array, width: float) -> Array:
     kernel = cv2.getGaussianKernel(2 * math.ceil(3 * width) + 1, width)
     kernel /= np.linalg.norm(kernel)
     return cv2.sepFilter2D(signal, -1, kernel, kernel, borderType=cv2.BORDER_CONSTANT)
+
+
+def denoised(sigmas: Array, width: float) -> Array:
+    """Smoothed, and without the haze, that is too fine for the background to follow."""
+    soft = smoothed(sigmas, width)
+    soft -= cv2.blur(soft.clip(-_FAINT, _FAINT), (2 * round(_HAZE * width / 2) + 1,) * 2)
+    return soft
 
 
 def peaks(image: Array, least: float, reach: int = 2) -> tuple[Array, Array]:
