@@ -1,0 +1,34 @@
+"""The detector on real pictures: OpenCV's photos of a chessboard, and scenes without a target."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.geometry.lens import Lens
+from tracking_nodes.core.target.detection.heads import ALL, Found, overlaps
+from tracking_nodes.core.target.detection.model import Frame, Model
+from tracking_nodes.core.target.detection.parameters import DetectorParameters
+from tracking_nodes.evaluation.board_photos import BoardPhotos
+from tracking_nodes.evaluation.detector_frames import images_of
+from tracking_nodes.sources.source import Source
+
+
+def board_overlaps(model: Model, photos: BoardPhotos) -> list[float]:
+    """For each photo, the IoU of the best-scored box with the board's. Other boxes do not count."""
+    lens, shares = Lens(photos.info, rectified=False), []
+    for image, pose in photos:
+        true = photos.shape.box(pose, lens).clipped(photos.info.width, photos.info.height)
+        found = _search(model, image.pixels)
+        shares.append(float(overlaps(np.array([true]), np.array(found[0].box))[0]) if found else 0)
+    return shares
+
+
+def false_alarms(models: Sequence[Model], source: Source) -> tuple[int, list[int]]:
+    """The count of frames, and for each model that of those in which it reports something."""
+    fired = [[bool(_search(one, image.pixels)) for one in models] for _, image in images_of(source)]
+    return len(fired), np.sum(fired, axis=0).tolist()
+
+
+def _search(model: Model, pixels: Array) -> list[Found]:
+    return Frame(pixels).search(model.network, ALL, DetectorParameters().min_score)

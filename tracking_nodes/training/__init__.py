@@ -1,0 +1,1 @@
+"""Makes the detector's model. Only `network`, `export` and `trainer` need PyTorch."""
