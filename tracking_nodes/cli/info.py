@@ -7,14 +7,19 @@ from pathlib import Path
 import numpy as np
 
 from tracking_nodes.cli.terminal import print_table, say
+from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.stamps import SECOND, seconds_text
 from tracking_nodes.sources.open_source import open_source
+from tracking_nodes.storage.occupancy_map import describe, is_grid_file, read_grid_file
 from tracking_nodes.storage.visual_map import is_map_file, read_map
 
 
 def run(options: Namespace) -> int:
     if is_map_file(path := Path(options.source).expanduser()):
         _describe_map(path)
+        return 0
+    if is_grid_file(path):
+        _describe_grid(path)
         return 0
     with closing(open_source(options.source)) as source:
         source.require_messages()
@@ -56,3 +61,9 @@ def _describe_map(path: Path) -> None:
         "Last stamp": seconds_text(int(stamps.max()), 3),
     }
     print_table(f"{path}: visual map, {path.stat().st_size / 1e6:.1f} MB", rows.items())
+
+
+def _describe_grid(path: Path) -> None:
+    grid = read_grid_file(path)
+    origin = ", ".join(f"{value:g}" for value in Planar.of(grid.origin))
+    print_table(f"{path}: occupancy map", (describe(grid) | {"Origin": origin}).items())

@@ -8,12 +8,11 @@ from matplotlib.transforms import Affine2D
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.trajectory import Trajectory
-from tracking_nodes.core.laser_slam.grids import FREE
 from tracking_nodes.core.laser_slam.laser_slam import LaserSlam
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.stream.readings import Grid
 from tracking_nodes.replay.report import Section, plot
-from tracking_nodes.storage.occupancy_map import to_picture
+from tracking_nodes.storage.occupancy_map import describe, to_picture
 
 _LABELS = {
     "places": "Places",
@@ -25,21 +24,12 @@ _LABELS = {
 }
 
 
-def grid_rows(grid: Grid) -> dict[str, object]:
-    height, width = grid.cells.shape
-    return {
-        "Size (m)": f"{width * grid.resolution:.1f} x {height * grid.resolution:.1f}",
-        "Cell (m)": f"{grid.resolution:g}",
-        "Free area (m²)": f"{(grid.cells == FREE).sum() * grid.resolution**2:.1f}",
-    }
-
-
 def map_section(
     grid: Grid, trajectory: Trajectory, degenerate: Array, figures: Mapping[str, object]
 ) -> Section:
-    """`degenerate` has a flag for each pose."""
+    """`degenerate` indexes the poses whose scans were."""
     path = trajectory.poses[:, :2, 3]
-    rows = grid_rows(grid) | {"Poses in the map": len(path)}
+    rows = describe(grid) | {"Poses in the map": len(path)}
     rows |= {label: figures[key] for key, label in _LABELS.items() if key in figures}
     picture = plot("The map and the robot's path.", _from_above(grid, path, degenerate))
     return Section(LaserSlam.NAME, {"Map": rows}, [picture])
@@ -58,9 +48,9 @@ def _from_above(grid: Grid, path: Array, degenerate: Array) -> Figure:
     axes.imshow(to_picture(grid.cells), "gray", vmin=0, vmax=255, extent=extent, transform=placed)
     axes.plot(*path.T, color="C0", linewidth=1, label="Path")
     axes.plot(*path[:1].T, "o", color="C2", label="Start")
-    if degenerate.any():
+    if len(degenerate):
         axes.plot(*path[degenerate].T, ".", color="C1", markersize=3, label="Degenerate scans")
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), xlabel="x (m)", ylabel="y (m)")
     axes.set_facecolor("0.804")
-    figure.legend(loc="outside upper center", ncols=3, frameon=False)
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncol=3, frameon=False)
     return figure

@@ -54,8 +54,6 @@ class LaserResults(Results):
                 "laser_slam needs a start in map_file, and the source has no initialpose; "
                 "give -p laser_slam.start_pose:=X,Y,YAW"
             )
-        if values["map_file"] and not loads:
-            raise ParameterError(f"map_file {description_of(values['map_file'])} does not exist")
 
     @classmethod
     def prepare(cls, capability: LaserSlam) -> list[Path]:
@@ -116,7 +114,7 @@ class LaserResults(Results):
         return notes
 
     def section(self) -> Section:
-        degenerate = np.array([row[3] for row in self._rows], bool)
+        degenerate = np.flatnonzero([row[3] for row in self._rows])
         return map_section(self.grid, self.trajectory, degenerate, self.capability.figures())
 
     def close(self) -> None:

@@ -3,12 +3,11 @@
 import bz2
 import codecs
 import gzip
-import io
 import math
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,6 +24,7 @@ BASE, LASER = "base_link", "laser"
 _NO_RETURN = 80.0
 """SICK scanners report about 81.8 m for a ray that met nothing."""
 _OLD, _NEW = "FLASER", "ROBOTLASER1"
+_OPENERS: dict[bytes, Callable[..., Any]] = {b"BZ": bz2.open, b"\x1f\x8b": gzip.open}
 
 
 class _Record(NamedTuple):
@@ -84,9 +84,9 @@ class Carmen(Source):
     def _lines(self, path: Path) -> Iterator[str]:
         with path.open("rb") as file:
             mark = file.read(2)
-        opened = {b"BZ": bz2.open, b"\x1f\x8b": gzip.open}.get(mark, open)(path, "rb")
         wide = mark in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-        with io.TextIOWrapper(opened, "utf-16" if wide else "utf-8-sig", "replace") as text:
+        encoding = "utf-16" if wide else "utf-8-sig"
+        with _OPENERS.get(mark, open)(path, "rt", encoding=encoding, errors="replace") as text:
             try:
                 yield from text
             except (EOFError, OSError, zlib.error) as error:

@@ -38,6 +38,15 @@ def description_of(name: Path | str) -> Path:
     return path.with_name(f"{stem}.yaml")
 
 
+def describe(grid: Grid) -> dict[str, object]:
+    height, width = grid.cells.shape
+    return {
+        "Size (m)": f"{width * grid.resolution:.1f} x {height * grid.resolution:.1f}",
+        "Cell (m)": f"{grid.resolution:g}",
+        "Free area (m²)": f"{(grid.cells == FREE).sum() * grid.resolution**2:.1f}",
+    }
+
+
 def to_picture(cells: Array) -> Array:
     """Trinary greys, with the highest y in the top row."""
     kinds = [cells < 0, cells >= 100 * _OCCUPIED_FROM, cells <= 100 * _FREE_UP_TO]
@@ -165,7 +174,7 @@ def _read_image(path: Path) -> tuple[Array, Array]:
         raise FileError(f"{path} is damaged, or is not an image of 8 or 16 bits")
     layers = np.atleast_3d(pixels >> 8 if pixels.dtype == np.uint16 else pixels)
     greys = np.rint(layers[..., :3].mean(axis=2, dtype=np.float32)).astype(np.uint8)
-    return greys, (layers[..., 3:] < 255).any(axis=2)
+    return greys, layers[..., 3:].min(axis=2, initial=255) < 255
 
 
 def _refuse_others_files(path: Path, image: Path) -> None:

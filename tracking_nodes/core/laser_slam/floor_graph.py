@@ -27,6 +27,8 @@ LINK = np.dtype(
 )
 _SLACK_DRIFT = 2.0
 """Wheels err the same way in every step, so slack adds up in full, and so many times over."""
+_LONG_WAY = 2.5
+"""Beyond this drift, that of the heading takes over, and grows faster than the way does."""
 
 
 class Doubt(NamedTuple):
@@ -51,6 +53,7 @@ class Doubt(NamedTuple):
 
 @dataclass
 class Place:
+    stamp: int
     serial: int
     """The number of its keyframe. Keyframes in well-known places are not kept."""
     local_from_base: Planar
@@ -102,7 +105,9 @@ class Ways:
         lengths = links["drift"] + _SLACK_DRIFT * np.hypot(*links["slack"].T)
         joined = csr_matrix((lengths + 1e-6, (links["first"], links["second"])), (count, count))
         drifts, self._before = dijkstra(joined, False, start, return_predecessors=True)
-        self.drifts: Array = drifts + further.drift + _SLACK_DRIFT * math.hypot(*further.slack)
+        self.drifts: Array = _levered(
+            drifts + further.drift + _SLACK_DRIFT * math.hypot(*further.slack)
+        )
         """How far off each place may be, at most."""
 
     def spread(self, place: int) -> Array:
@@ -117,8 +122,12 @@ class Ways:
         headings = np.append(self._graph.poses[links["second"], 2], self._heading)
         slack = np.vstack([links["slack"], self._further.slack]) @ (1, 1j) * np.exp(1j * headings)
         roots = np.array([slack.real, slack.imag]) / np.sqrt(np.abs(slack) + 1e-12)
-        evenly = links["drift"].sum() + self._further.drift
+        evenly = _levered(links["drift"].sum() + self._further.drift)
         return evenly * np.eye(2) + _SLACK_DRIFT * roots @ roots.T
+
+
+def _levered(drifts: Array) -> Array:
+    return drifts * np.sqrt(np.maximum(drifts / _LONG_WAY, 1))
 
 
 def optimised(poses: Array, links: Array) -> tuple[Array, Array]:

@@ -8,7 +8,8 @@ from tracking_nodes.core.geometry.transform_tree import Edge, TransformTree
 from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.laser_slam.parameters import LaserParameters
 from tracking_nodes.core.laser_slam.planar import Planar
-from tracking_nodes.core.laser_slam.scan_odometry import Tracked, Wheels
+from tracking_nodes.core.laser_slam.scan_odometry import Wheels
+from tracking_nodes.core.laser_slam.tracked import Tracked
 from tracking_nodes.core.stamps import nanoseconds
 
 _BRIEF = 5
@@ -24,6 +25,10 @@ class Frames:
         self._correction: Edge | None = None
         self._stamp = 0
         self._misses, self._why_missed = 0, ""
+
+    @property
+    def has_wheels(self) -> bool:
+        return self._body.moving and self._misses <= _BRIEF
 
     def needed(self, scanner: str, parameters: LaserParameters) -> tuple[str, str]:
         """With odometry in TF but no way to it, this lookup fails, and names both frames."""
@@ -81,7 +86,7 @@ class Frames:
             if body.root == self._scanner and not body.owner:
                 text += ", and no mount for it, so the scanner is taken for the robot"
             found.append(Finding(Level.OK, "odometry", text))
-        elif self._misses > _BRIEF:
+        elif body.root and not self.has_wheels:
             found.append(Finding(Level.WARN, "odometry", f"going by scans: {self._why_missed}"))
         if parameters.publish_tf and (rival := self._rival(parameters)):
             text = f"TF is off: {rival} has another publisher; stop that, or unset publish_tf"

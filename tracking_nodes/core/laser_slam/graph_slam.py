@@ -12,7 +12,8 @@ from tracking_nodes.core.laser_slam.leg import Leg
 from tracking_nodes.core.laser_slam.loops import Loop, LoopFinder
 from tracking_nodes.core.laser_slam.mapper import Fix, Mapper, Painter
 from tracking_nodes.core.laser_slam.planar import Planar, wrapped
-from tracking_nodes.core.laser_slam.scan_odometry import KEY_STEP, Tracked
+from tracking_nodes.core.laser_slam.scan_odometry import KEY_STEP
+from tracking_nodes.core.laser_slam.tracked import Tracked
 from tracking_nodes.core.stream.background import Background
 
 _KNOWN, _CROWDED = 3, 8
@@ -52,9 +53,9 @@ class GraphSlam(Mapper):
         elif tracked.key:
             self._serial += 1
             self._take_keyframe(tracked)
-            self._consider(hurried)
         elif self._drawing:
             self._draw(tracked)
+        self._consider(hurried)
         return self._fix(tracked)
 
     def finish(self) -> None:
@@ -120,7 +121,8 @@ class GraphSlam(Mapper):
         return int((np.abs(wrapped(offsets[near, 2])) < KEY_STEP[1]).sum())
 
     def _keep(self, tracked: Tracked, pose: Planar) -> int:
-        number = self.graph.add(Place(self._serial, tracked.local_from_base, tracked.outline), pose)
+        place = Place(tracked.stamp, self._serial, tracked.local_from_base, tracked.outline)
+        number = self.graph.add(place, pose)
         self._legs, self._drawing = [Leg(tracked)], True
         self._tie(number, Planar(), tracked)
         self.revision += 1

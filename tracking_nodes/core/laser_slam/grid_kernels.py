@@ -71,11 +71,10 @@ def draw(
         for left in range(0 if hit else steps, -1 if hit else 0, -1):
             column, row = int(x - left * step_x), int(y - left * step_y)
             tile, cell = _find(table, column, row)
-            if not hit and levels[tile, cell] > EVEN:
-                if void:
-                    break
-                if left < margin:
-                    continue
+            if void and _by_a_wall(table, levels, column, row):
+                break
+            if not hit and left < margin and levels[tile, cell] > EVEN:
+                continue
             if not owned[tile]:
                 copy, used = spare[used], used + 1
                 for other in range(TILE * TILE):
@@ -178,6 +177,16 @@ def _find(table: Array, column: int, row: int) -> tuple[int, int]:
     across, up = column >> _SHIFT, row >> _SHIFT
     inside = 0 <= up < table.shape[0] and 0 <= across < table.shape[1]
     return table[up, across] if inside else 0, (row & TILE - 1) * TILE + (column & TILE - 1)
+
+
+@kernel
+def _by_a_wall(table: Array, levels: Array, column: int, row: int) -> bool:
+    """Looking round as well keeps a ray from slipping between a wall's cells."""
+    highest = 0
+    for near in range(9):
+        tile, cell = _find(table, column + _AROUND[near, 0], row + _AROUND[near, 1])
+        highest = max(highest, levels[tile, cell])
+    return highest > EVEN
 
 
 @kernel

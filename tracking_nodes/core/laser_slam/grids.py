@@ -25,7 +25,7 @@ FINE = 0.05
 
 _POINT_SIGMA = 0.04
 """More than a scanner's noise, since neighbouring points share their errors."""
-_ENOUGH = 40
+_ENOUGH = 25
 """Fewer points may well all be on somebody walking past, so each counts for less."""
 _VALUES = np.where(np.arange(256) > EVEN, OCCUPIED, FREE).astype(np.int8)
 _VALUES[UNKNOWN] = UNSEEN
@@ -42,6 +42,11 @@ class Matches(NamedTuple):
         x, y, yaw = self.poses[index].tolist()
         return Planar(x, y, math.remainder(yaw, math.tau))
 
+    def along_robot(self) -> Array:
+        """The first pose's information, along its own axes."""
+        axes = self.pose().axes
+        return axes.T @ self.information[0] @ axes
+
 
 class Grids:
     def __init__(self, resolution: float, count: int = 1) -> None:
@@ -57,14 +62,16 @@ class Grids:
     @classmethod
     def of_surfaces(cls, views: Iterable[tuple[Planar, Outline]]) -> "Grids":
         """Something to match against, without free space."""
-        parts = [np.zeros((0, 4), np.float32)]
+        grids, parts, centre = cls(FINE), [], None
         for pose, outline in views:
+            # From a centre nearby, since odometry's own may be too far away for float32.
+            centre = centre or Planar(pose.x, pose.y)
             pairs = outline.surfaces.view(np.complex64) * np.complex64(np.exp(1j * pose.yaw))
-            pairs[:, 0] += complex(pose.x, pose.y)
+            pairs[:, 0] += complex(pose.x - centre.x, pose.y - centre.y)
             parts.append(pairs.view(np.float32))
-        grids, surfaces = cls(FINE), np.concatenate(parts)
-        if len(surfaces):
-            grids._draw(0, surfaces, len(surfaces), Planar(), tuple(surfaces[0, :2]), clears=False)
+        if centre:
+            surfaces = np.concatenate(parts)
+            grids._draw(0, surfaces, len(surfaces), centre, (0.0, 0.0), clears=False)
         return grids
 
     @classmethod

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.geometry.body import Body, find_body
 from tracking_nodes.core.geometry.pose import Pose
@@ -21,8 +20,9 @@ from tracking_nodes.core.laser_slam.mapper import Fix, Mapper, Painter
 from tracking_nodes.core.laser_slam.parameters import GRAPH, LaserParameters
 from tracking_nodes.core.laser_slam.particle_slam import ParticleSlam
 from tracking_nodes.core.laser_slam.planar import Planar
-from tracking_nodes.core.laser_slam.scan_odometry import ScanOdometry, Tracked
+from tracking_nodes.core.laser_slam.scan_odometry import ScanOdometry
 from tracking_nodes.core.laser_slam.sweeps import Sweep, duration
+from tracking_nodes.core.laser_slam.tracked import Tracked
 from tracking_nodes.core.stamps import nanoseconds
 from tracking_nodes.core.stream.background import Background
 from tracking_nodes.core.stream.capability import Capability
@@ -137,14 +137,14 @@ class LaserSlam(Capability[Located]):
             "located": bool(self._last and self._last.fix),
             "degenerate": self._degenerate_run >= _LASTING,
             "degenerate_scans": self._degenerate_scans,
-            "beam_order": self._odometry.order.best,
+            "beam_order": self._odometry.map.order.best,
         }
 
     def findings(self) -> list[Finding]:
         warnings = dict(self._notes)
         if self._last and self._degenerate_run >= _LASTING:
-            tracked = self._last.tracked
-            cure = "going by the wheels" if tracked.wheeled else "without odometry, lengths are off"
+            tracked, wheeled = self._last.tracked, self._frames.has_wheels
+            cure = "going by the wheels" if wheeled else "without odometry, lengths are off"
             seen = "do not fix the position" if len(tracked.outline.surfaces) else "show nothing"
             warnings["degenerate"] = f"degenerate: the scans {seen}; {cure}"
         found = [Finding(Level.WARN, subject, text) for subject, text in warnings.items() if text]
@@ -200,8 +200,7 @@ class LaserSlam(Capability[Located]):
 
     def _estimate(self, tracked: Tracked, fix: Fix) -> PoseEstimate:
         """The covariance is that within the map nearby. A metre stands for "not known"."""
-        axes: Array = np.eye(3)
-        axes[:2, :2] = fix.map_from_base.rotation
+        axes = fix.map_from_base.axes
         planar = axes @ np.linalg.inv(tracked.information + np.eye(3)) @ axes.T
         planar += np.diag(np.repeat(MATCH_SIGMAS, (2, 1)) ** 2)
         covariance = np.zeros((6, 6))

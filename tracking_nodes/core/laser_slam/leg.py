@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from tracking_nodes.core.laser_slam.floor_graph import Doubt
-from tracking_nodes.core.laser_slam.scan_odometry import KEY_STEP, Tracked, weakest
+from tracking_nodes.core.laser_slam.scan_odometry import KEY_STEP
+from tracking_nodes.core.laser_slam.tracked import Tracked, weakest
 from tracking_nodes.core.stamps import SECOND
 
 MATCH_SIGMAS = 0.01, 0.003
@@ -16,7 +17,10 @@ _SLIP, _SWERVE = 0.1, 0.05
 """The wheels' sigmas in a metre of the way: metres and radians."""
 _PACE, _FURTHEST = 0.3, 15.0
 """How fast and how far a robot may go unnoticed, with neither wheels nor landmarks."""
-_LEVER = 10.0
+_BLUNDER = 0.2, 0.1
+"""The sigmas of a shaky match."""
+_LEVER = 20.0
+"""Metres of drift that a radian of doubt in the heading is taken to cause."""
 _HEADED = 2500.0
 """The information from which a scan gives the heading."""
 
@@ -26,11 +30,13 @@ class Leg:
         self._last = start
         self._way = self._slack = self._lost = 0.0
         self._axis = np.zeros(2)
+        self._shaky = False
 
     def extend(self, tracked: Tracked) -> None:
         last, self._last = self._last, tracked
         metres = last.local_from_base.to(tracked.local_from_base).length
         self._way += metres
+        self._shaky |= tracked.shaky
         if tracked.degenerate:
             unseen = _PACE * (tracked.stamp - last.stamp) / SECOND
             self._slack += _SLIP * metres if tracked.wheeled else unseen
@@ -39,9 +45,9 @@ class Leg:
 
     def doubt(self) -> Doubt:
         steps = max(self._way / KEY_STEP[0], 1.0)
-        swerve = _SWERVE * self._lost
+        swerve = _SWERVE * self._lost + _BLUNDER[1] * self._shaky
         sigmas = (
-            MATCH_SIGMAS[0] * steps + _SLIP * self._lost,
+            MATCH_SIGMAS[0] * steps + _SLIP * self._lost + _BLUNDER[0] * self._shaky,
             MATCH_SIGMAS[1] * math.sqrt(steps) + swerve,
         )
         slack = min(self._slack, _FURTHEST) * self._axis @ self._last.local_from_base.rotation

@@ -8,7 +8,7 @@ from tracking_nodes.core.laser_slam.leg import Leg
 from tracking_nodes.core.laser_slam.mapper import Fix, Mapper, Painter
 from tracking_nodes.core.laser_slam.particles import Particles
 from tracking_nodes.core.laser_slam.planar import Planar, wrapped
-from tracking_nodes.core.laser_slam.scan_odometry import Tracked
+from tracking_nodes.core.laser_slam.tracked import Tracked
 from tracking_nodes.core.stream.readings import Grid
 
 _WALL = 65
@@ -89,7 +89,6 @@ class Localiser(Mapper):
         self.fit = float(both.scores[chosen]) if len(surfaces) >= _FEWEST else 1.0
         pose = self._map_from_grid @ both.pose(chosen)
         self._map_from_local = pose @ tracked.local_from_base.inverse()
-        offsets[:, :2] = offsets[:, :2] @ self._map_from_grid.rotation.T
-        self._spread = np.cov(offsets.T, aweights=weights, ddof=0)
+        self._spread = np.cov(self._map_from_grid.axes @ offsets.T, aweights=weights, ddof=0)
         particles.resample(self._count)
         self._last = tracked.local_from_base, Leg(tracked)

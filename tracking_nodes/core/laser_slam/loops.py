@@ -11,20 +11,16 @@ from tracking_nodes.core.laser_slam.floor_graph import Doubt, FloorGraph, Ways
 from tracking_nodes.core.laser_slam.grids import Grids
 from tracking_nodes.core.laser_slam.leg import MATCH_SIGMAS
 from tracking_nodes.core.laser_slam.planar import Planar, wrapped
-from tracking_nodes.core.laser_slam.scan_odometry import (
-    BLIND,
-    WINDOW,
-    Tracked,
-    along_robot,
-    weakest,
-)
+from tracking_nodes.core.laser_slam.scan_odometry import WINDOW
+from tracking_nodes.core.laser_slam.tracked import BLIND, Tracked, weakest
 
 _BESIDE = 3.0
 """How far from a place, in metres and radians together, the robot can still be matched to it."""
 _NEIGHBOURS = 8
 """Keyframes to either side of a place that are matched to with it."""
-_SURE = 0.5
-"""Up to this drift, matching alone is enough."""
+_SURE, _FAIRLY_SURE = 0.5, 4.0
+"""Up to the first drift one match is enough. Up to the second, several in a row that find the robot
+where it is expected, even if the place looks like others."""
 _FITS, _FEWEST = 0.55, 20
 _PASSES = 2
 _REACH = 0.3
@@ -63,11 +59,13 @@ class LoopFinder:
         for _ in range(_PASSES):
             place = int(costs.argmin())
             if costs[place] < _BESIDE:
-                loop = self._match(tracked, place, expected, old, float(ways.drifts[place]))
+                loop = self._match(tracked, place, expected, old)
                 loops += [loop] if loop else []
                 costs[np.abs(graph.serials - graph.serials[place]) < WINDOW] = np.inf
-        if self._witnessed or serial % _SEARCH_PACE == 0:
-            loop = self._search(keyframes, expected, ways, old)
+        if not tracked.degenerate and (self._witnessed or serial % _SEARCH_PACE == 0):
+            adrift = old & (ways.drifts > _SURE)
+            loop = self._firmly(tracked, expected, adrift & (ways.drifts <= _FAIRLY_SURE), old)
+            loop = loop or self._search(keyframes, expected, ways, adrift, old)
             if self._confirmed(loop, tracked) and loop:
                 loops.append(loop._replace(wide=True))
         return loops
@@ -76,9 +74,7 @@ class LoopFinder:
         offsets = self._graph.poses - pose
         return np.hypot(offsets[:, 0], offsets[:, 1]) + np.abs(wrapped(offsets[:, 2])) / 2
 
-    def _match(
-        self, tracked: Tracked, place: int, expected: Planar, old: Array, drift: float
-    ) -> Loop | None:
+    def _match(self, tracked: Tracked, place: int, expected: Planar, old: Array) -> Loop | None:
         graph = self._graph
         from_local = graph.places[place].local_from_base.inverse()
         around = np.flatnonzero(old & (np.abs(graph.serials - graph.serials[place]) <= _NEIGHBOURS))
@@ -88,18 +84,25 @@ class LoopFinder:
         matches = grids.match(tracked.outline.surfaces, np.array([start]), (0.2, 0.1), _REACH)
         if matches.scores[0] < _FITS or start.to(matches.pose()).exceeds(_REACH, 0.1):
             return None
-        sigma, axis = weakest(along_robot(matches))
-        slack = max(drift, _SURE) if sigma > BLIND else sigma
+        sigma, axis = weakest(matches.along_robot())
+        slack = _SURE if sigma > BLIND else sigma
         return Loop(place, matches.pose(), Doubt(MATCH_SIGMAS, slack * axis, _LOOP_DRIFT))
 
+    def _firmly(self, tracked: Tracked, pose: Planar, among: Array, old: Array) -> Loop | None:
+        """A match to the nearest of these places, if it holds in every direction."""
+        costs = np.where(among, self._distances(pose), np.inf)
+        if costs.min() > _BESIDE:
+            return None
+        loop = self._match(tracked, int(costs.argmin()), pose, old)
+        return loop if loop and np.linalg.norm(loop.doubt.slack) <= BLIND else None
+
     def _search(
-        self, keyframes: Sequence[Tracked], expected: Planar, ways: Ways, old: Array
+        self, keyframes: Sequence[Tracked], expected: Planar, ways: Ways, adrift: Array, old: Array
     ) -> Loop | None:
         graph, tracked = self._graph, keyframes[-1]
         apart = np.hypot(*(graph.poses[:, :2] - expected[:2]).T)
-        adrift = old & (ways.drifts > _SURE)
         reachable = adrift & (apart < _BESIDE + np.minimum(ways.drifts, _WIDEST))
-        if tracked.degenerate or not reachable.any():
+        if not reachable.any():
             return None
         drift = float(ways.drifts[reachable].max())
         reach = min(max(drift, _NARROWEST), _WIDEST)
@@ -113,17 +116,11 @@ class LoopFinder:
         views = ((graph.pose(one), graph.places[one].outline) for one in shown)
         turn = min(0.1 + 0.06 * drift, 0.7)
         found = wide_search.search(views, np.concatenate(list(seen)), expected, reach, turn)
-        if found is None:
+        if not found or not (loop := self._firmly(tracked, found, adrift, old)):
             return None
-        costs = np.where(adrift, self._distances(found), np.inf)
-        place = int(costs.argmin())
-        if costs[place] > _BESIDE:
-            return None
-        allowed = ways.spread(place) + _REACH * np.eye(2)
-        if np.linalg.norm(np.linalg.solve(allowed, np.subtract(found, expected)[:2])) > 1:
-            return None
-        loop = self._match(tracked, place, found, old, drift)
-        return loop if loop and np.linalg.norm(loop.doubt.slack) <= BLIND else None
+        allowed = ways.spread(loop.place) + _REACH * np.eye(2)
+        offset = np.linalg.solve(allowed, np.subtract(found, expected)[:2])
+        return loop if np.linalg.norm(offset) <= 1 else None
 
     def _confirmed(self, loop: Loop | None, tracked: Tracked) -> bool:
         """Whether enough keyframes in a row have found the same."""

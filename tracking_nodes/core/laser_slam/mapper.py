@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.laser_slam.planar import Planar
-from tracking_nodes.core.laser_slam.scan_odometry import Tracked
+from tracking_nodes.core.laser_slam.tracked import Tracked
 from tracking_nodes.core.stream.readings import Grid
 
 Painter = Callable[[], Grid]

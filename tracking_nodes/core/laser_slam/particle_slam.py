@@ -8,7 +8,7 @@ from tracking_nodes.core.laser_slam.leg import Leg
 from tracking_nodes.core.laser_slam.mapper import Fix, Mapper, Painter
 from tracking_nodes.core.laser_slam.particles import Particles
 from tracking_nodes.core.laser_slam.planar import Planar
-from tracking_nodes.core.laser_slam.scan_odometry import Tracked
+from tracking_nodes.core.laser_slam.tracked import Tracked
 
 _REACH = 0.2
 

@@ -56,6 +56,13 @@ class Planar(NamedTuple):
         cos, sin = math.cos(self.yaw), math.sin(self.yaw)
         return np.array([[cos, -sin], [sin, cos]])
 
+    @property
+    def axes(self) -> Array:
+        """Turns a small change of x, y and yaw from the inner frame's axes to the outer's."""
+        axes = np.eye(3)
+        axes[:2, :2] = self.rotation
+        return axes
+
     def apply(self, points: Array) -> Array:
         return points @ self.rotation.T + (self.x, self.y)
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -83,7 +84,7 @@ class Floor(Source):
         random = np.random.default_rng(self.tour.seed)
         true = [Planar(*pose) for pose in self.poses(self._stamps["/tf"]).tolist()]
         poses = [Planar()]
-        for before, after in zip(true, true[1:], strict=False):
+        for before, after in pairwise(true):
             step = before.to(after)
             scale = odometer.scale + odometer.slip * (math.cos(before.yaw) > 0.9)
             x, y, _ = step.times(random.normal(scale, 0.02))

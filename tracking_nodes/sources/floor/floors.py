@@ -10,7 +10,7 @@ from tracking_nodes.sources.floor.floor import Floor, Odometer, Tour
 from tracking_nodes.sources.floor.route import Route
 from tracking_nodes.sources.floor.scanner import Scanner
 
-CORRIDOR_LENGTH = 30.0
+OFFICE_LAP = [(12.0, 0.0), (12.0, 7.0), (0.0, 7.0), (0.0, 0.0)]
 
 
 def outline(corners: Sequence[tuple[float, float]]) -> Array:
@@ -22,8 +22,8 @@ def box(left: float, bottom: float, right: float, top: float) -> Array:
 
 
 def corridor() -> Tour:
-    """Blank, with a room at either end."""
-    near, far = 2.0, 2.0 + CORRIDOR_LENGTH
+    """30 m of blank walls, with a room at either end."""
+    near, far = 2.0, 32.0
     side = [(-2.0, 2.5), (near, 2.5), (near, 1.0), (far, 1.0), (far, 2.0), (far + 4, 2.0)]
     walls = outline([*side, *((x, -y) for x, y in reversed(side))])
     return Tour(walls, Route([(0, 0), (far + 2, 0)], speed=1.0))
@@ -64,9 +64,7 @@ def office() -> Tour:
     for x, y in spots + random.uniform(-0.25, 0.25, (len(spots), 2)):
         wide, deep = random.uniform(0.1, 0.5, 2)
         parts.append(box(x - wide, y - deep, x + wide, y + deep))
-    return Tour(
-        np.concatenate(parts), Route([(0, 0), (12, 0), (12, 7), (0, 7), (0, 0), (5, 0)], 1.0)
-    )
+    return Tour(np.concatenate(parts), Route([(0, 0), *OFFICE_LAP, (5, 0)], 1.0))
 
 
 def ring() -> Tour:

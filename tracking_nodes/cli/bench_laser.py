@@ -1,0 +1,128 @@
+"""`tracking-nodes bench laser`."""
+
+import tempfile
+from argparse import Namespace
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from tracking_nodes.cli.terminal import print_table, progress, say
+from tracking_nodes.core.errors import ParameterError
+from tracking_nodes.core.laser_slam.laser_slam import LaserSlam
+from tracking_nodes.core.laser_slam.parameters import GRAPH, PARTICLES
+from tracking_nodes.core.parameters import suggest
+from tracking_nodes.evaluation import laser_trials
+from tracking_nodes.evaluation.laser_benchmark import (
+    LogScore,
+    find_logs,
+    relocalise,
+    run_log,
+    unpacked,
+)
+from tracking_nodes.replay.laser_results import LaserResults
+from tracking_nodes.replay.results_folder import refuse_to_replace, staged
+from tracking_nodes.replay.runner import specs_of
+from tracking_nodes.replay.settings import gather
+from tracking_nodes.sources.floor.floors import OFFICE_LAP
+
+_LOCALISE = "localise"
+_PARTS = (GRAPH, PARTICLES, _LOCALISE, "floors", "soak")
+_LOGS = (
+    *("Data", "Algorithm", "Scans", "Relations", "Mean\nerror (m)", "Deviation\n(m)"),
+    *("Mean error\n(degrees)", "Loops", "Times\nreal time", "Peak\n(MB)"),
+)
+_FLOORS = (
+    *("Floor", "ATE (m)", "End without\nloops (m)", "End in the\nmap (m)", "Degenerate"),
+    *("Loops", "False"),
+)
+_HOUR, _LAPS = 3600, 10
+
+
+def run(options: Namespace) -> int:
+    parts = options.parts or _PARTS
+    for part in parts:
+        if part not in _PARTS:
+            raise ParameterError(f"there is no part {part!r}; {suggest(part, _PARTS)}")
+    values = gather(specs_of([LaserSlam.NAME]), options.params, options.assignments)[LaserSlam.NAME]
+    if values["map_file"]:
+        raise ParameterError("the benchmark makes new maps; leave map_file empty")
+    cv2.setNumThreads(0)
+    # First, so that freed memory of other parts cannot hide growth.
+    if "soak" in parts:
+        _soak(values)
+    if algorithms := [part for part in (GRAPH, PARTICLES, _LOCALISE) if part in parts]:
+        _logs(options, values, algorithms)
+    if "floors" in parts:
+        _floors(values)
+    return 0
+
+
+def _logs(options: Namespace, values: Mapping[str, Any], algorithms: Sequence[str]) -> None:
+    logs: dict[str, Path] = {}
+    found = (log for given in options.data for log in find_logs(Path(given).expanduser().resolve()))
+    for number, log in enumerate(dict.fromkeys(found), 1):
+        name = unpacked(log).stem
+        logs[f"{name}-{number}" if name in logs else name] = log
+    rows, notes = [], []
+    for algorithm in algorithms:
+        for name, log in logs.items():
+            out = options.out and options.out / name / algorithm
+            with _folder(out, log, options.overwrite) as folder, progress(name) as advance:
+                if algorithm == _LOCALISE:
+                    score = relocalise(log, values, folder, advance)
+                else:
+                    score = run_log(log, {**values, "algorithm": algorithm}, folder, advance)
+            rows.append((name, algorithm, *_cells(score)))
+            notes += [f"{name}, {algorithm}: {note}" for note in score.outcome.notes]
+    print_table("Recordings. Speed is by CPU time, files included", rows, _LOGS, left=2)
+    for note in notes:
+        say(f"Note: {note}")
+
+
+@contextmanager
+def _folder(out: Path | None, log: Path, overwrite: bool) -> Iterator[Path]:
+    if out:
+        refuse_to_replace({log: "the source"}, out, LaserResults.FILES)
+        with staged(out, LaserResults.FILES, overwrite) as stage:
+            yield stage
+    else:
+        with tempfile.TemporaryDirectory(prefix="tracking_nodes_") as scratch:
+            yield Path(scratch)
+
+
+def _cells(score: LogScore) -> list[object]:
+    summary, errors = score.outcome.summary[LaserSlam.NAME], score.errors
+    cells = [summary["frames"], f"{len(errors.metres)} of {score.relations}" if errors else "-"]
+    if errors and len(errors.metres):
+        cells += f"{errors.metres.mean():.4f}", f"{errors.metres.std():.4f}"
+        cells.append(f"{np.degrees(errors.radians.mean()):.2f}")
+    else:
+        cells += "---"
+    return [*cells, summary.get("loops", "-"), f"{score.speed:.0f}", f"{score.megabytes:.0f}"]
+
+
+def _floors(values: Mapping[str, Any]) -> None:
+    rows = []
+    with progress("Simulating") as advance:
+        for name, tour in laser_trials.TRIALS.items():
+            trial = laser_trials.run_trial(tour(), values)
+            metres = (f"{value:.3f}" for value in (trial.ate, trial.drift, trial.miss))
+            rows.append((name, *metres, f"{trial.degenerate:.0%}", trial.loops, trial.false_loops))
+            advance(len(rows) / len(laser_trials.TRIALS))
+    print_table(f"Simulated floors, by {values['algorithm']}", rows, _FLOORS)
+
+
+def _soak(values: Mapping[str, Any]) -> None:
+    with progress("Simulating"):
+        keyframes, growth = laser_trials.park(values, _HOUR)
+        places = laser_trials.circle({**values, "algorithm": GRAPH}, _LAPS, OFFICE_LAP)
+    rows = {
+        "Keyframes added in an hour parked": keyframes,
+        "Memory added in that hour": f"{growth:.1%}",
+        f"Places after each of {_LAPS} laps": " ".join(map(str, places)),
+    }
+    print_table("Simulated long runs", rows.items())

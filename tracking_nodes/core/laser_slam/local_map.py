@@ -1,0 +1,124 @@
+"""The last few keyframes, and the search for how a new sweep fits them."""
+
+import itertools
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.fusion.sweep import OFF
+from tracking_nodes.core.laser_slam import wide_search
+from tracking_nodes.core.laser_slam.grids import Grids, Matches
+from tracking_nodes.core.laser_slam.outline import Outline
+from tracking_nodes.core.laser_slam.planar import Planar, wrapped
+from tracking_nodes.core.laser_slam.sweeps import BeamOrder, Sweep
+
+_REACH = 0.3
+_PLENTY = 40
+"""Points from which a scan may overrule the wheels."""
+_TURNING = 0.03
+"""Radians in one sweep from which the order of the beams shows."""
+_DOUBTFUL, _BETTER = 0.75, 0.12
+"""Below this share of the usual score other starts are tried, and one must win by this much."""
+_SHIFTS = (0, 0), (0.4, 0), (-0.4, 0), (0, 0.4), (0, -0.4)
+_STARTS = np.array([(*xy, yaw) for xy, yaw in itertools.product(_SHIFTS, np.arange(-3, 4) * 0.17)])
+_LOOSE = 0.5, 0.5
+_LOST, _ASTRAY = 0.5, (2.0, 1.2)
+"""Below this share, every pose within so many metres and radians is tried."""
+_STRAIGHT, _STRAIGHTER = 0.88, 0.01
+"""Below this score other turns within the sweep are tried, and one must win by this much."""
+_BENDS, _MOST_BENDS = (0.025, 0.01), 5
+
+
+class Guess(NamedTuple):
+    pose: Planar
+    sigmas: tuple[float, float]
+    velocity: Planar
+    """During the sweep."""
+
+
+class Fit(NamedTuple):
+    outline: Outline
+    matches: Matches
+
+    @property
+    def score(self) -> float:
+        return float(self.matches.scores[0])
+
+
+class LocalMap:
+    def __init__(self, beam_order: str) -> None:
+        self.order = BeamOrder(beam_order)
+        self._views: list[tuple[Planar, Outline]] = []
+        self._grids = Grids.of_surfaces([])
+        self._usual_score = 0.0
+
+    def show(self, views: Iterable[tuple[Planar, Outline]]) -> None:
+        self._views = list(views)
+        self._grids = Grids.of_surfaces(self._views)
+
+    def is_poor(self, fit: Fit, share: float = _DOUBTFUL) -> bool:
+        return fit.score < share * self._usual_score and len(fit.outline.surfaces) >= _PLENTY
+
+    def match(self, sweep: Sweep, guess: Guess) -> Fit:
+        return self._match(sweep.outline(guess.velocity, self.order.best), guess.pose, guess.sigmas)
+
+    def fit(self, sweep: Sweep, guess: Guess, before: Planar) -> Fit:
+        """`before` is the last pose, in case the guess is far off."""
+        turning = abs(guess.velocity.yaw) * sweep.seconds > _TURNING
+        fits = {
+            order: self._match(sweep.outline(guess.velocity, order), guess.pose, guess.sigmas)
+            for order in (self.order.candidates if turning else [self.order.best])
+        }
+        if len(fits) > 1:
+            weight = min(len(fits[self.order.best].outline.surfaces) / _PLENTY, 1)
+            self.order.vote({order: weight * fit.score for order, fit in fits.items()})
+        fit = fits[self.order.best]
+        if self.is_poor(fit):
+            # Some wheels count a step backward as one forward.
+            step = before.to(guess.pose)
+            backward = before @ Planar(-step.x, -step.y, step.yaw)
+            starts = [*(np.array(guess.pose) + _STARTS), before, backward]
+            fit = self._retry(fit, np.array(starts), guess.pose)
+        if self.is_poor(fit, _LOST):
+            points = fit.outline.surfaces[:, :2]
+            if found := wide_search.search(self._views, points, before, *_ASTRAY):
+                fit = self._retry(fit, np.array([found]), guess.pose)
+        return fit
+
+    def settle(self, sweep: Sweep, guess: Guess, fit: Fit) -> Fit:
+        """Seeks the turn within the sweep that fits best, since wheels lag and robots jerk."""
+        if sweep.seconds and self.order.best != OFF and len(fit.outline.surfaces) >= _PLENTY:
+            for bend in _BENDS:
+                for side in (bend, -bend):
+                    guess, fit, bent = self._bend(sweep, guess, fit, side)
+                    if bent:
+                        break
+        self._usual_score += 0.2 * (fit.score - self._usual_score)
+        return fit
+
+    def _match(self, outline: Outline, start: Planar, sigmas: tuple[float, float]) -> Fit:
+        return Fit(outline, self._grids.match(outline.surfaces, np.array([start]), sigmas, _REACH))
+
+    def _retry(self, fit: Fit, starts: Array, expected: Planar) -> Fit:
+        """The pull to `expected` stays, so that nothing slides along a corridor."""
+        surfaces, pulled_to = fit.outline.surfaces, np.array([expected])
+        starts[:, 2] = expected.yaw + wrapped(starts[:, 2] - expected.yaw)
+        few = surfaces[:: len(surfaces) // _PLENTY]
+        rough = self._grids.match(few, starts, _LOOSE, _REACH, pulled_to)
+        best = rough.poses[None, rough.scores.argmax()]
+        other = Fit(fit.outline, self._grids.match(surfaces, best, _LOOSE, _REACH, pulled_to))
+        return other if other.score > fit.score + _BETTER else fit
+
+    def _bend(self, sweep: Sweep, guess: Guess, fit: Fit, step: float) -> tuple[Guess, Fit, bool]:
+        """Adds `step` to the turn for as long as that helps, and says whether it did."""
+        first = fit
+        for _ in range(_MOST_BENDS if fit.score < _STRAIGHT else 0):
+            velocity = guess.velocity._replace(yaw=guess.velocity.yaw + step / sweep.seconds)
+            start = fit.matches.pose() @ Planar(yaw=-step / 2)
+            other = self.match(sweep, Guess(start, guess.sigmas, velocity))
+            if other.score < fit.score + _STRAIGHTER:
+                break
+            guess, fit = guess._replace(velocity=velocity), other
+        return guess, fit, fit is not first

@@ -1,0 +1,38 @@
+"""A scan whose pose is known relative to the scans before it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.laser_slam.outline import Outline
+from tracking_nodes.core.laser_slam.planar import Planar
+
+BLIND = 0.04
+"""A sigma in metres above which a scan says nothing about a direction."""
+
+
+class Tracked(NamedTuple):
+    stamp: int
+    local_from_base: Planar
+    outline: Outline
+    information: Array
+    """(3, 3) from the scan alone, along the robot's axes."""
+    wheeled: bool
+    key: bool
+    shaky: bool = False
+    """Whether it fitted so badly that the pose may be wrong altogether."""
+
+    @property
+    def degenerate(self) -> bool:
+        return weakest(self.information)[0] > BLIND
+
+
+def weakest(information: Array) -> tuple[float, Array]:
+    """The sigma of the position in the direction that is known least, and that direction."""
+    (xx, xy, xt), (_, yy, yt), (_, _, tt) = information.tolist()
+    tt += 1e-6
+    xx, xy, yy = xx - xt * xt / tt, xy - xt * yt / tt, yy - yt * yt / tt
+    least, angle = (xx + yy) / 2 - math.hypot((xx - yy) / 2, xy), math.atan2(2 * xy, xx - yy) / 2
+    return max(least, 1e-4) ** -0.5, np.array([-math.sin(angle), math.cos(angle)])
