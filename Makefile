@@ -9,22 +9,31 @@ export PYTEST_DISABLE_PLUGIN_AUTOLOAD := 1
 # The tests start hundreds of processes, each of which would compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-live test-offline lint test-install test-train docs environment lock
+.PHONY: demo test test-nodes test-system test-offline kernels lint test-install test-train
+.PHONY: docs environment lock
 
-demo: environment
+demo: kernels
 	$(BIN)/tracking-nodes demo --live
 
-# Tests of live nodes mostly wait, so the others run beside them, at a lower priority.
-LIVE := test/cli/test_bench_live.py test/cli/test_demo.py test/install test/launch test/nodes test/ros
+# Tests of live nodes mostly wait, so they run side by side, and the others at a lower priority.
+NODES := test/nodes
+SYSTEM := test/cli/test_bench_live.py test/cli/test_demo.py test/install test/launch test/ros
 
-test: lint
-	@$(MAKE) --no-print-directory --jobs=2 --output-sync test-live test-offline
+test: environment
+	@$(MAKE) --no-print-directory --jobs=2 --output-sync kernels lint $(ALSO)
+	@$(MAKE) --no-print-directory --jobs=3 --output-sync test-nodes test-system test-offline
 
-test-live: environment
-	$(BIN)/python -m pytest $(LIVE)
+test-nodes: environment
+	$(BIN)/python -m pytest $(NODES)
+
+test-system: environment
+	$(BIN)/python -m pytest $(SYSTEM)
 
 test-offline: environment
-	nice $(BIN)/python -m pytest $(addprefix --ignore=,$(LIVE))
+	nice $(BIN)/python -m pytest $(addprefix --ignore=,$(NODES) $(SYSTEM))
+
+kernels: environment
+	$(BIN)/python tools/kernels.py
 
 lint: environment
 	$(BIN)/python -m ruff check .
@@ -33,7 +42,7 @@ lint: environment
 	$(BIN)/python -m mypy tools
 	$(BIN)/lint-imports
 
-# Downloads the package's dependencies again, so it is not part of `test`.
+# Downloads the package's dependencies again, so `test` runs it only with ALSO=test-install.
 test-install: environment
 	$(BIN)/python -m pytest test/install/check_pip_install.py
 
