@@ -72,7 +72,8 @@ def _poses(sets: Sequence[Path], model: Path | None) -> None:
             for name, given in set_ups(source, model).items():
                 runs.setdefault((source.target.label, name), []).append(run_set_up(source, given))
             advance(number / len(sets))
-    rows, columns = [], []
+    rows = []
+    columns: list[str] = []
     for key, results in runs.items():
         errors, times = zip(*results, strict=True)
         pooled = PoseErrors(np.vstack([one.rows for one in errors]), sum(e.frames for e in errors))

@@ -75,8 +75,9 @@ def run(options: Namespace) -> int:
         assert isinstance(objects, FusionResults)
         outcome.add_table("fusion", AGAINST_TRUTH, cart_errors(objects.targets, simulation))
         add_paths(outcome, simulation)
-        table = truth_table(stage / attitude_results.TABLE, simulation.truth(imu.FRAME))
-        outcome.add_table("attitude", AGAINST_TRUTH, table)
+        if true := simulation.truth(imu.FRAME):
+            table = truth_table(stage / attitude_results.TABLE, true)
+            outcome.add_table("attitude", AGAINST_TRUTH, table)
         for part in _PARTS:
             if not outcome.interrupted:
                 part.add_to(outcome, stage, Path(scratch), options.live)

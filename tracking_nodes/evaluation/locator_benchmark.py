@@ -10,11 +10,12 @@ import numpy as np
 from tracking_nodes.core.parameters import resolve
 from tracking_nodes.core.stream.inputs import Bundle
 from tracking_nodes.core.stream.readings import Boxes, Detection
-from tracking_nodes.core.target.detection.model import Model
+from tracking_nodes.core.target.detection.heads import ALL
+from tracking_nodes.core.target.detection.model import Frame, Model
+from tracking_nodes.core.target.detection.parameters import DetectorParameters
 from tracking_nodes.core.target.locator import TargetLocator
 from tracking_nodes.core.target.parameters import LocatorParameters
 from tracking_nodes.evaluation.board_photos import BoardPhotos
-from tracking_nodes.evaluation.detector_photos import search
 from tracking_nodes.evaluation.locator_metrics import PoseErrors, outcome_errors
 from tracking_nodes.replay.runner import Replay, specs_of
 from tracking_nodes.sources.source import Source
@@ -51,7 +52,8 @@ def range_errors(model: Model, photos: BoardPhotos) -> Iterator[float | None]:
     locator = TargetLocator(LocatorParameters(size=(photos.shape.width, photos.shape.height)))
     locator.use_picture(read_picture(f"chessboard:{columns}x{rows}"))
     for image, pose in photos:
-        found = tuple(Detection(one.box, one.score) for one in search(model, image.pixels))
+        boxes = Frame(image.pixels).search(model.network, ALL, DetectorParameters().min_score)
+        found = tuple(Detection(one.box, one.score) for one in boxes)
         readings = {"image": image, "camera_info": photos.info}
         locator.reset()
         seen = locator.process(Bundle(Boxes(image.stamp, image.frame, found), readings)).seen

@@ -86,7 +86,7 @@ class LocatorResults(Results):
         errors = [100 * np.sqrt(np.trace(one.covariance[:3, :3])) for one in kept]
         figure = Figure(figsize=(11, 4.6), layout="constrained")
         panes = figure.subplot_mosaic("PAA;PBB")
-        dots = panes["P"].scatter(*places.T[:2], c=time, s=6)
+        dots = panes["P"].scatter(places[:, 0], places[:, 1], c=time, s=6)
         panes["P"].set(xlabel="x (m)", ylabel="y (m)")
         panes["P"].set_aspect("equal", "datalim")
         figure.colorbar(dots, label="seconds", location="bottom")

@@ -87,6 +87,21 @@ def test_a_grey_camera_needs_nothing_else():
     assert metres_off(located, ASIDE) < min(0.015, 3 * stated(located))
 
 
+@pytest.mark.parametrize(
+    "develop",
+    [
+        lambda pixels: np.uint8(255 * (pixels / 255) ** 2.2 + 0.5),
+        lambda pixels: cv2.addWeighted(pixels, 2, cv2.GaussianBlur(pixels, (0, 0), 1.5), -1, 0),
+    ],
+    ids=["linear", "sharpened"],
+)
+def test_a_cameras_processing_does_not_pass_for_the_pictures_size(develop):
+    studio, true = Studio(sign(), by_picture=True, size=0.4), facing((0, 0, 1.8), (10, 15), 30)
+    image, boxes = studio.shoot(true)
+    located = studio.process(replace(image, pixels=develop(image.pixels)), boxes)
+    assert metres_off(located, true) < 0.015
+
+
 def test_a_plain_circle_is_unsure_of_its_tilt_until_the_camera_has_moved():
     studio, target = Studio(PLAIN, size=0.4, shape="circle"), facing((0, 0, 1.5), (40, 0))
     turns = []

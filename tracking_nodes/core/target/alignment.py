@@ -123,7 +123,7 @@ class Picture:
         return cv2.GaussianBlur(grey, (0, 0), softness), seen
 
     def _make_level(self, side: int, softness: float) -> tuple[Array, Array]:
-        """The picture, and the terms whose sum is fitted to the image: light, blur, then motion."""
+        """The picture, and the terms whose sum is fitted to the image: light, tone, blur, motion."""
         small = cv2.resize(self._both[..., 0], (side, side), interpolation=cv2.INTER_AREA)
         picture = cv2.GaussianBlur(small, (0, 0), np.hypot(softness, 0.8)).astype(float)
         down, du = np.gradient(picture, 2 / side)
@@ -131,16 +131,20 @@ class Picture:
         bends = [cv2.Sobel(picture, -1, *orders) for orders in ((2, 0), (1, 1), (0, 2))]
         radial = -(u * du + v * dv)
         motion = [du * u, du * v, du, dv * u, dv * v, dv, radial * u, radial * v]
-        return picture, np.dstack([picture, u * picture, v * picture, one, *bends, *motion])
+        # A camera's sharpening and tone curve fatten what is bright, which must not pass for size.
+        steep = np.hypot(du, dv)
+        tone = [picture**2, np.sqrt(picture), steep, steep / np.sqrt(picture + 0.01)]
+        light = [picture, u * picture, v * picture, one]
+        return picture, np.dstack([*light, *tone, *bends, *motion])
 
 
 def _step(image: Array, terms: Array, weights: Array) -> tuple[Array, Array, Array] | None:
     """The picture's motion, the information on it, and how far each pixel agrees."""
     rows, flat = terms.reshape(-1, terms.shape[2]), weights.ravel()
     normal = (rows.T * flat) @ rows
-    if flat.sum() < 60 or np.linalg.cond(normal) > 1e12:
+    if flat.sum() < 60:
         return None
-    inverse = np.linalg.inv(normal)
+    inverse = np.linalg.inv(normal + np.diag(1e-9 * normal.diagonal() + 1e-12))
     solution = inverse @ (rows.T @ (flat * image.ravel()))
     squares = (image - terms @ solution) ** 2
     variance = np.average(squares, weights=weights) + 1e-10
