@@ -82,7 +82,10 @@ def _usable(pixels: Array) -> tuple[Array, Array | None]:
         raise DataError(f"every pixel is {high:g}: the image is saturated or blank")
     if np.count_nonzero(clipped := image == high) > _CLIPPED * image.size:
         # The cores of spots are left as they are.
-        valid &= cv2.morphologyEx(clipped.view(np.uint8), cv2.MORPH_OPEN, np.ones((15, 15))) == 0
+        valid &= (
+            cv2.morphologyEx(clipped.view(np.uint8), cv2.MORPH_OPEN, np.ones((15, 15), np.uint8))
+            == 0
+        )
     if valid.all():
         return image, None
     image[~valid] = 0

@@ -41,7 +41,9 @@ class Stars:
         known = sample[frames > 0] / np.sqrt(1 + 1 / frames[frames > 0])
         noise = max(1.4826 * float(np.median(np.abs(known))), 0.9) if known.size else 1.0
         table = np.append(1e15, noise * np.sqrt(1 + 1 / np.arange(1, 256))).astype(np.float32)
-        near = cv2.dilate(self.picture, np.ones((2 * round(_NEAR * self._width) + 1,) * 2))
+        near = cv2.dilate(
+            self.picture, np.ones((2 * round(_NEAR * self._width) + 1,) * 2, np.uint8)
+        )
         near *= _TWINKLE
         return difference, difference / cv2.magnitude(cv2.LUT(self._frames, table), near)
 
@@ -58,4 +60,4 @@ class Stars:
         """What has been behind a patch of NaN or saturation is not known when it comes out."""
         patches = cv2.erode((~valid).view(np.uint8), None)
         side = 2 * round(_EDGE * self._width) + 3
-        self._frames[cv2.dilate(patches, np.ones((side, side))) > 0] = 0
+        self._frames[cv2.dilate(patches, np.ones((side, side), np.uint8)) > 0] = 0

@@ -38,7 +38,7 @@ def _lines(blob: Blob, image: Array, least: float, shortest: float) -> list[Blob
     corner = (blob.place - reach).clip(0).astype(int)
     (left, top), (right, bottom) = corner, (blob.place + reach).astype(int) + 1
     part = image[top:bottom, left:right]
-    crests = [part >= cv2.dilate(part, np.ones(shape)) for shape in ((1, 3), (3, 1))]
+    crests = [part >= cv2.dilate(part, np.ones(shape, np.uint8)) for shape in ((1, 3), (3, 1))]
     ridges = ((crests[0] | crests[1]) & (part > least)).view(np.uint8)
     lines = cv2.HoughLinesP(ridges, 2, math.pi / 360, round(shortest / 2), None, shortest, _GAP)
     found = [

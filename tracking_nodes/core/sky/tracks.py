@@ -14,14 +14,16 @@ from tracking_nodes.core.sky.blobs import Blob
 from tracking_nodes.core.sky.parameters import SkyParameters
 
 _GATE = 3.5
-_AGILITY, _HASTE = 0.03, 0.04
-"""By how much the velocity may change in a frame: in pixels, and as a share of itself."""
+_AGILITY, _HASTE = 0.03, (0.04, 0.01)
+"""By how much the velocity may change in a frame: in pixels, and as shares of the lower and the
+higher of its speeds, in the image and among the stars."""
 _SEED_FRAMES = 2
 _MISSES, _TARGET_MISSES = {2: 2, 3: 4}, 6
 """Frames for which a track may go unseen, as behind a star: by its hits, and with more."""
 _TRAVEL, _SLOWEST = 2.0, 0.25
 """A target has gone this many of a star's sigmas, at this many pixels a frame or more."""
-_SOFT = 0.5
+_SOFT, _STEADY = 0.5, 0.55
+"""Its least softness, and the least share of its frames that show it."""
 _GAZE_SPEED = 3.0
 """Pixels a frame by which a target may stray from the mount that follows it."""
 
@@ -36,8 +38,9 @@ class Track:
     softness: float
     """The sum over its hits."""
     extent: float = 0.0
-    """How far its blobs were drawn out. What is left of a star wanders by as much."""
+    """How drawn out its blobs were. What is left of a star wanders as far, or along its trail."""
     hits: int = 2
+    looks: int = 2
     misses: int = 0
     id: int = 0
     """0 until it is confirmed."""
@@ -69,16 +72,8 @@ class Tracks:
             self._pair(seeds, free, width, rules.max_speed)
         self._seeds.append(_Seeds(self._time, self._offset, free))
         for track in self._tracks:
-            if not (track.id or track.misses) and track.hits >= rules.confirm_after:
-                travel = math.dist(track.point.place, track.origin)
-                moves = travel > max(_TRAVEL * width + track.extent, _SLOWEST * track.age)
-                stays = math.hypot(*(track.point.velocity + shift / frames)) < _GAZE_SPEED
-                if (
-                    moves
-                    and track.softness > _SOFT * track.hits
-                    and (stays or rules.mode != "gaze")
-                ):
-                    track.id = self.confirmed = self.confirmed + 1
+            if not track.id and _is_target(track, shift / frames, width, rules):
+                track.id = self.confirmed = self.confirmed + 1
         return sorted((t for t in self._tracks if t.id and not t.misses), key=lambda t: t.id)
 
     def _follow(self, blobs: list[Blob], frames: float, width: float) -> list[Blob]:
@@ -89,7 +84,8 @@ class Tracks:
         self._tracks.sort(key=lambda track: (not track.id, -track.hits))
         for track in self._tracks:
             track.point.predict(frames)
-            track.age, track.misses = track.age + frames, track.misses + 1
+            track.age += frames
+            track.looks, track.misses = track.looks + 1, track.misses + 1
             misses = np.hypot(*(places - track.point.place).T)
             near = np.flatnonzero(free & (misses < _GATE * np.hypot(errors, track.point.error)))
             if len(near):
@@ -113,13 +109,23 @@ class Tracks:
         ):
             for seed in (seeds.blobs[index] for index in near):
                 origin, place = seed.place - seeds.offset, blob.place - self._offset
-                agility = _AGILITY + _HASTE * math.dist(origin, place) / frames
+                steps = sorted([math.dist(origin, place), math.dist(seed.place, blob.place)])
+                agility = _AGILITY + float(np.dot(_HASTE, steps)) / frames
                 point = MovingPoint(origin, _error(seed, width), 1e3, agility)
                 point.predict(frames)
                 point.update(place, _error(blob, width))
                 self._tracks.append(
                     Track(point, blob, origin, frames, seed.softness + blob.softness)
                 )
+
+
+def _is_target(track: Track, drift: Array, width: float, rules: SkyParameters) -> bool:
+    if track.misses or track.hits < max(rules.confirm_after, _STEADY * track.looks):
+        return False
+    wander = max(_TRAVEL * width, track.extent, math.hypot(*drift), _SLOWEST * track.age)
+    moves = math.dist(track.point.place, track.origin) > wander
+    stays = math.hypot(*(track.point.velocity + drift)) < _GAZE_SPEED
+    return moves and track.softness > _SOFT * track.hits and (stays or rules.mode != "gaze")
 
 
 def _error(blob: Blob, width: float) -> float:
