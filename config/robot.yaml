@@ -91,6 +91,11 @@
   ros__parameters:
     gyro_delay: 0.002  # The lag of the IMU's own low-pass filter, in seconds.
 
+/**/sky:
+  ros__parameters:
+    mode: auto
+    max_speed: 30.0  # Pixels a frame, across the image.
+
 /**/tf_tree:
   ros__parameters:
     mounts_file: ""

@@ -83,7 +83,9 @@ def chain(
         produced = {topic: kind for topic, kind, _ in outputs}
         producers = {topic: name for topic, _, name in outputs}
         feed_calibrations(node.pipeline)
-        node.topics = Wiring(source, node.pipeline, rules, produced, absent).connect()
+        # With detections:=tracker/target, the tracker is not meant to start from its own boxes.
+        meant = {name: to for name, to in rules.items() if to[1:] not in node.kind.OUTPUTS}
+        node.topics = Wiring(source, node.pipeline, meant, produced, absent).connect()
         node.producers = {one: producers[t] for one, t in node.topics.items() if t in producers}
         node.kind.check(values[node.name], list(node.pipeline.capability.topics))
     return _in_order(nodes)

@@ -163,6 +163,17 @@ def test_a_wrong_box_gives_no_pose_and_a_right_one_beside_it_does(by_picture, bo
     assert metres_off(studio.process(image, both), ASIDE) < 0.01
 
 
+def test_a_box_that_cuts_the_target_is_ignored_while_tracked_and_gives_nothing_afresh():
+    studio, true = Studio(sign(), size=0.4), facing((0, 0, 1.0), (5, 10), 3)
+    studio.locate(true)
+    image, boxes = studio.shoot(true)
+    box = boxes.detections[0].box
+    narrow = replace(boxes, detections=(Detection(box._replace(w=0.62 * box.w)),))
+    assert metres_off(studio.process(image, narrow), true) < 0.005
+    studio.locator.reset()
+    assert studio.process(image, narrow).estimate is None
+
+
 def test_another_shape_or_label_gives_no_pose():
     image, boxes = Studio(pad(), size=0.4, shape="circle").shoot(ASIDE)
     assert "no outline" in Studio(sign(), size=0.4).process(image, boxes).withheld

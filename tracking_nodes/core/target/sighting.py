@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -27,8 +28,11 @@ from tracking_nodes.core.target.shape import FlatShape, on_plane
 _SMALLEST = 10
 """Pixels across."""
 _STEEPEST = math.radians(75)
-_LEAST_SEEN, _LEAST_SUPPORT = 0.6, 0.6
-_LEAST_MERIT, _USUAL_MERIT, _SURE_MERIT = 0.3, 0.65, 0.88
+_FILLS = 0.88
+_LEAST_SEEN = 0.6
+_TRACKED_SUPPORT, _FRESH_SUPPORT = 0.7, 0.85
+"""Three true sides and one in the noise reach about 0.8."""
+_LEAST_MERIT, _SURE_MERIT = 0.3, 0.88
 _EDGE_BIAS, _PICTURE_BIAS = 0.12, 0.06
 """Pixels by which the target may seem too large or small in image after image."""
 _LENS_BIAS = 0.001
@@ -54,6 +58,17 @@ class Sighter:
 
     def sight(self, pixels: Array, lens: Lens, box: Box, expected: Array | None) -> Sighting:
         """`expected` is a pose that saves the search if it fits. Raises WithheldError."""
+        if expected is not None:
+            # A tracker's box keeps its proportions as the target turns, so the track's is truer.
+            # One that is much the smaller may be a frame's inner edge, though.
+            own, (x, y) = self._shape.box(expected, lens), box.centre
+            holds = own.x < x < own.x + own.w and own.y < y < own.y + own.h
+            if holds and (own.w > _FILLS * box.w or own.h > _FILLS * box.h):
+                with suppress(WithheldError):
+                    return self._sight_in(own, pixels, lens, expected)
+        return self._sight_in(box, pixels, lens, expected)
+
+    def _sight_in(self, box: Box, pixels: Array, lens: Lens, expected: Array | None) -> Sighting:
         box = box.clipped(*lens.pinhole[4:])
         if not min(box.w, box.h) >= _SMALLEST:
             raise WithheldError(f"its box is under {_SMALLEST} pixels across: too far, or edge-on")
@@ -84,12 +99,12 @@ class Sighter:
         best, to_beat = None, _LEAST_MERIT
         for pose in self._starts(patch, expected):
             outline = follow_outline(patch, self._shape, pose)
-            if outline and outline.support > _LEAST_SUPPORT and outline.seen >= _LEAST_SEEN:
+            least = _TRACKED_SUPPORT if pose is expected else _FRESH_SUPPORT
+            if outline and outline.support > least and outline.seen >= _LEAST_SEEN:
                 pixels = self._shape.pixels(outline.pose, patch.lens)
                 if (merit := float(merit_of(outline.support, pixels, patch))) > to_beat:
                     best, to_beat = outline, merit
-                tracked = pose is expected and outline.support > _SURE_MERIT
-                if merit > (_USUAL_MERIT if tracked else _SURE_MERIT):
+                if merit > _SURE_MERIT:
                     break
         if not best:
             raise _none("no outline of that shape fits its box", patch)
