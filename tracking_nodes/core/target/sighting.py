@@ -28,7 +28,7 @@ from tracking_nodes.core.target.shape import FlatShape, on_plane
 _SMALLEST = 10
 """Pixels across."""
 _STEEPEST = math.radians(75)
-_FILLS = 0.88
+_FILLS, _CONVINCING = 0.88, 0.88
 _LEAST_SEEN = 0.6
 _TRACKED_SUPPORT, _FRESH_SUPPORT = 0.7, 0.85
 """Three true sides and one in the noise reach about 0.8."""
@@ -38,7 +38,7 @@ _EDGE_BIAS, _PICTURE_BIAS = 0.12, 0.06
 _LENS_BIAS = 0.001
 
 _Found = tuple[tuple[Fit, ...], float]
-"""The poses, and the share of the target that is seen and fits."""
+"""The poses, and `Sighting.whole`."""
 
 
 class WithheldError(Exception):
@@ -50,6 +50,8 @@ class Sighting(NamedTuple):
     """A flat shape has two poses that look alike."""
     bias: Array
     """(3, 3): the covariance of errors in position that filtering does not remove."""
+    whole: float = 1.0
+    """The share of the target that is seen and fits."""
 
 
 class Sighter:
@@ -65,7 +67,10 @@ class Sighter:
             holds = own.x < x < own.x + own.w and own.y < y < own.y + own.h
             if holds and (own.w > _FILLS * box.w or own.h > _FILLS * box.h):
                 with suppress(WithheldError):
-                    return self._sight_in(own, pixels, lens, expected)
+                    sighting = self._sight_in(own, pixels, lens, expected)
+                    # That box vouches for the prediction, so the image must bear it out.
+                    if sighting.whole > _CONVINCING:
+                        return sighting
         return self._sight_in(box, pixels, lens, expected)
 
     def _sight_in(self, box: Box, pixels: Array, lens: Lens, expected: Array | None) -> Sighting:
@@ -82,7 +87,11 @@ class Sighter:
         best = min(fits, key=lambda fit: fit.cost)
         if tilt_of(best.pose) > _STEEPEST:
             raise WithheldError("it is seen edge-on")
-        return Sighting(fits, self._bias(best.pose, lens, whole))
+        bias = self._bias(best.pose, lens, whole)
+        # What a poor fit adds to that changes from image to image, so the filter must know it too.
+        extra = np.pad(bias - self._bias(best.pose, lens, 1.0), (0, 3))
+        fits = tuple(fit._replace(covariance=fit.covariance + extra) for fit in fits)
+        return Sighting(fits, bias, whole)
 
     def _by_picture(self, picture: Picture, patch: Patch, expected: Array | None) -> _Found:
         match = find_picture(picture, patch, expected)
