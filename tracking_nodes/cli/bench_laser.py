@@ -29,10 +29,11 @@ from tracking_nodes.replay.runner import specs_of
 from tracking_nodes.replay.settings import gather
 from tracking_nodes.sources.floor.floors import OFFICE_LAP
 
-_LOCALISE = "localise"
-_PARTS = (GRAPH, PARTICLES, _LOCALISE, "floors", "soak")
+_NO_WHEELS, _LOCALISE = "no_wheels", "localise"
+_RUNS = (GRAPH, PARTICLES, _NO_WHEELS, _LOCALISE)
+_PARTS = (*_RUNS, "floors", "soak")
 _LOGS = (
-    *("Data", "Algorithm", "Scans", "Relations", "Mean\nerror (m)", "Deviation\n(m)"),
+    *("Data", "Run", "Scans", "Relations", "Mean\nerror (m)", "Deviation\n(m)"),
     *("Mean error\n(degrees)", "Loops", "Times\nreal time", "Peak\n(MB)"),
 )
 _FLOORS = (
@@ -54,30 +55,32 @@ def run(options: Namespace) -> int:
     # First, so that freed memory of other parts cannot hide growth.
     if "soak" in parts:
         _soak(values)
-    if algorithms := [part for part in (GRAPH, PARTICLES, _LOCALISE) if part in parts]:
-        _logs(options, values, algorithms)
+    if runs := [part for part in _RUNS if part in parts]:
+        _logs(options, values, runs)
     if "floors" in parts:
         _floors(values)
     return 0
 
 
-def _logs(options: Namespace, values: Mapping[str, Any], algorithms: Sequence[str]) -> None:
+def _logs(options: Namespace, values: Mapping[str, Any], runs: Sequence[str]) -> None:
     logs: dict[str, Path] = {}
     found = (log for given in options.data for log in find_logs(Path(given).expanduser().resolve()))
     for number, log in enumerate(dict.fromkeys(found), 1):
         name = unpacked(log).stem
         logs[f"{name}-{number}" if name in logs else name] = log
     rows, notes = [], []
-    for algorithm in algorithms:
+    for part in runs:
         for name, log in logs.items():
-            out = options.out and options.out / name / algorithm
+            out = options.out and options.out / name / part
             with _folder(out, log, options.overwrite) as folder, progress(name) as advance:
-                if algorithm == _LOCALISE:
+                if part == _LOCALISE:
                     score = relocalise(log, values, folder, advance)
+                elif part == _NO_WHEELS:
+                    score = run_log(log, values, folder, advance, wheels=False)
                 else:
-                    score = run_log(log, {**values, "algorithm": algorithm}, folder, advance)
-            rows.append((name, algorithm, *_cells(score)))
-            notes += [f"{name}, {algorithm}: {note}" for note in score.outcome.notes]
+                    score = run_log(log, {**values, "algorithm": part}, folder, advance)
+            rows.append((name, part, *_cells(score)))
+            notes += [f"{name}, {part}: {note}" for note in score.outcome.notes]
     print_table("Recordings. Speed is by CPU time, files included", rows, _LOGS, left=2)
     for note in notes:
         say(f"Note: {note}")

@@ -27,7 +27,7 @@ from tracking_nodes.storage.tum_file import write_tum
 FOLDER = "laser"
 
 _NODE = LaserSlam.NAME
-_RATE = 8
+_RATE = 10
 
 
 def add_to(outcome: Outcome, stage: Path, scratch: Path, live: bool) -> None:
@@ -63,7 +63,8 @@ def _run_live(
     write_tum(folder / TRAJECTORY_FILE, path)
     section = map_section(read_grid_file(folder / MAP_FILE), path, np.zeros(0, int), status.values)
     summary = {_NODE: figures_of(status, floor.topics["/scan"].count)}
-    notes = [f"{_NODE}: {status.message}"] if status.level else []
+    # Its last status may already miss the player.
+    notes = [f"{_NODE}: {status.message}"] if status.level and "/scan" not in status.message else []
     part = Outcome(values, summary, {_NODE: section}, {}, notes)
     part.add_table(_NODE, AGAINST_TRUTH, truth_rows(path, floor.truth(BASE)))
     return part

@@ -45,7 +45,11 @@ def find_logs(path: Path) -> list[Path]:
 
 
 def run_log(
-    path: Path, values: Mapping[str, Any], folder: Path, advance: Callable[[float], None]
+    path: Path,
+    values: Mapping[str, Any],
+    folder: Path,
+    advance: Callable[[float], None],
+    wheels: bool = True,
 ) -> LogScore:
     """Relations are looked for beside `NAME.clf`, in `NAME.relations`."""
     beside = unpacked(path).with_suffix(".relations")
@@ -58,6 +62,8 @@ def run_log(
     LaserSlam.warm_up()
     began = time.process_time()
     with closing(open_source(path)) as source:
+        if not wheels:
+            source.topics.pop("/tf", None)
         outcome = Replay(source, {LaserSlam.NAME: values}).run(folder, carry_on)
     speed = (source.end - source.start) / SECOND / (time.process_time() - began)
     megabytes = resident("VmHWM")

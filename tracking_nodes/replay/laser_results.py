@@ -8,8 +8,8 @@ import numpy as np
 
 from tracking_nodes.core.errors import ParameterError
 from tracking_nodes.core.geometry.trajectory import Trajectory
-from tracking_nodes.core.laser_slam.grids import UNSEEN
 from tracking_nodes.core.laser_slam.laser_slam import MAP, POSE, LaserSlam, Located
+from tracking_nodes.core.laser_slam.picture import UNSEEN
 from tracking_nodes.core.laser_slam.planar import Planar, composed, to_matrices
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.pipeline import Step

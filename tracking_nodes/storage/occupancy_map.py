@@ -14,8 +14,8 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import FileError, ParameterError
-from tracking_nodes.core.laser_slam.grids import FREE, OCCUPIED, UNSEEN
 from tracking_nodes.core.laser_slam.laser_slam import LaserSlam
+from tracking_nodes.core.laser_slam.picture import FREE, OCCUPIED, UNSEEN
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.stream.readings import Grid
 from tracking_nodes.storage.yaml_file import read_yaml, write_yaml

@@ -62,3 +62,13 @@ def test_particles_that_fit_replace_those_that_do_not():
     particles.poses[:8] = 9, 9, 0
     particles.weigh(grids, seen().surfaces, (0.1, 0.1), 0.2)
     assert set(particles.resample(10)) == {8, 9}
+
+
+def test_a_lone_return_counts_only_once_it_is_seen_again():
+    grids, leg = Grids(0.05), seen(np.array([(1.02, 1.02)]))
+    grids.insert(seen(), (0, 0, 0))
+    values = []
+    for _ in range(3):
+        grids.insert(leg, (0, 0, 0))
+        values.append(value_at(grids.picture(), 1.02, 1.02))
+    assert values == [0, 0, 100]

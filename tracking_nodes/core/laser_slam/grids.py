@@ -11,15 +11,13 @@ import cv2
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.laser_slam import grid_kernels
-from tracking_nodes.core.laser_slam.grid_kernels import EVEN, HITS, TILE, UNIT, UNKNOWN, X, Y
+from tracking_nodes.core.laser_slam.grid_kernels import HITS, TILE, UNIT, X, Y
 from tracking_nodes.core.laser_slam.outline import Outline
+from tracking_nodes.core.laser_slam.picture import picture_of
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.stream.readings import Grid
 
-FREE, OCCUPIED, UNSEEN = 0, 100, -1
-"""The values of a published map."""
 FINE = 0.05
 """The size of the cells that scans are matched to, and the final width of the loss."""
 
@@ -27,8 +25,6 @@ _POINT_SIGMA = 0.04
 """More than a scanner's noise, since neighbouring points share their errors."""
 _ENOUGH = 25
 """Fewer points may well all be on somebody walking past, so each counts for less."""
-_VALUES = np.where(np.arange(256) > EVEN, OCCUPIED, FREE).astype(np.int8)
-_VALUES[UNKNOWN] = UNSEEN
 
 
 class Matches(NamedTuple):
@@ -133,18 +129,10 @@ class Grids:
         self._owned, self._spare = users == 1, np.flatnonzero(users == 0)
 
     def picture(self, which: int = 0) -> Grid:
-        """A copy of what has been seen, with one unknown cell round it."""
+        """A copy of what has been seen."""
         table = self._tables[which]
-        tiles = _VALUES[self._levels[table]].reshape(*table.shape, TILE, TILE)
-        cells = tiles.swapaxes(1, 2).reshape(table.shape[0] * TILE, table.shape[1] * TILE)
-        seen = cells != UNSEEN
-        rows, columns = np.flatnonzero(seen.any(axis=1)), np.flatnonzero(seen.any(axis=0))
-        if not len(rows):
-            return Grid(0, "", np.full((1, 1), UNSEEN, np.int8), self.resolution, Pose())
-        cells = cells[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-        x, y = ((self._corner * TILE + (columns[0], rows[0]) - 1) * self.resolution).tolist()
-        origin = Planar(round(x, 9), round(y, 9)).spatial
-        return Grid(0, "", np.pad(cells, 1, constant_values=UNSEEN), self.resolution, origin)
+        corner = self._corner * TILE
+        return picture_of(self._levels[table], self._spots[table, :, HITS], corner, self.resolution)
 
     def _draw(
         self,

@@ -8,8 +8,9 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
-from tracking_nodes.core.laser_slam.grids import FREE, OCCUPIED, Grids
+from tracking_nodes.core.laser_slam.grids import Grids
 from tracking_nodes.core.laser_slam.outline import Outline
+from tracking_nodes.core.laser_slam.picture import FREE, OCCUPIED
 from tracking_nodes.core.laser_slam.planar import Planar
 
 SIGHT = 12.0
