@@ -18,6 +18,10 @@ _STEP = 0.5
 _ACROSS = np.arange(-7, 7.1, _STEP)
 _SLOPE = np.arange(-4, 5) * np.exp(-0.5 * (np.arange(-4, 5) * _STEP / 0.7) ** 2)
 _SLOPE /= _STEP * _SLOPE @ np.arange(-4, 5)
+_WARP = 0.005
+"""How far a real target's edge may stray, as a share of its size."""
+_SETTLED, _TIGHTEST = 0.15, 0.45
+"""Pixels."""
 _FAINTEST = 3.0
 """Grey levels a pixel."""
 
@@ -33,15 +37,18 @@ class Outline(NamedTuple):
 
 def follow_outline(patch: Patch, shape: FlatShape, pose: Array) -> Outline | None:
     """From a pose that puts the outline within about three pixels."""
-    for reach in (3.5, 2.0, 1.5):
+    for reach in (3.5, 2.0, 2.0, 2.0, 1.5, 1.5):
         rays, weights, seen, errors = _measure(patch, shape, pose, reach)
         if len(rays) < _POINTS // 4:
             return None
         misfit = _misfit(shape, rays, weights)
         fit = fit_pose(misfit, pose, OUTLIER * reach / 1.5)
+        moved = np.abs(fit.residuals - misfit(pose)) * errors
         pose = fit.pose
-    off = np.abs(fit.residuals) * errors
-    return Outline(pose, misfit, seen / _POINTS, float(np.sum(1 / (1 + (off / 0.7) ** 4))) / seen)
+        if reach < 3 and moved.max() < _SETTLED:
+            break
+    off = np.abs(fit.residuals) * errors / max(_TIGHTEST, _WARP * patch.span)
+    return Outline(pose, misfit, seen / _POINTS, float(np.sum(1 / (1 + off**4))) / seen)
 
 
 def _misfit(shape: FlatShape, rays: Array, weights: Array) -> Misfit:

@@ -26,6 +26,8 @@ class Patch:
         if (shrink := longest / max(box.w, box.h)) < 1:
             size = max(round(w * shrink), 2), max(round(h * shrink), 2)
             light = cv2.resize(light, size, interpolation=cv2.INTER_AREA)
+        self.span = min(max(box.w, box.h), longest)
+        """Of the box, in the patch's pixels."""
         self._light = light
         self._corner = np.array([x, y]) - 0.5
         self._scale = np.array(light.shape[1::-1]) / (w, h)

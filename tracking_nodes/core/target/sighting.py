@@ -30,8 +30,8 @@ _SMALLEST = 10
 _STEEPEST = math.radians(75)
 _FILLS, _CONVINCING = 0.88, 0.88
 _LEAST_SEEN = 0.6
-_TRACKED_SUPPORT, _FRESH_SUPPORT = 0.7, 0.85
-"""Three true sides and one in the noise reach about 0.8."""
+_TRACKED_SUPPORT, _FRESH_SUPPORT = 0.7, 0.82
+"""Three true sides make 0.75."""
 _LEAST_MERIT, _SURE_MERIT = 0.3, 0.88
 _EDGE_BIAS, _PICTURE_BIAS = 0.12, 0.06
 """Pixels by which the target may seem too large or small in image after image."""
