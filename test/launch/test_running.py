@@ -81,6 +81,8 @@ def test_two_robots_do_not_cross_talk(graph, launch, prefix):
     assert graph.status("one/tf_tree").values["parent of laser"] == "base_link"
     assert graph.status("two/tf_tree").values == {"mounts": "0"}
     assert not outs["two"]
+    graph.status("two/tracker", "nothing publishes /two/image; remap image to /one/image")
+    assert "/vo/" not in graph.status("two/tracker").message
     shared = {name for name, _ in graph.node.get_topic_names_and_types() if name.count("/") == 1}
     assert shared <= {"/parameter_events", "/rosout"}
 

@@ -12,6 +12,8 @@ from tracking_nodes.core.stream.inputs import EVENT_QUEUE, Input, Role
 from tracking_nodes.core.stream.readings import Depth, Image
 from tracking_nodes.messages.convert import READERS, message_type, topic_variants
 from tracking_nodes.ros.build import message_class
+from tracking_nodes.ros.lock_step import TOPIC as RECEIPTS
+from tracking_nodes.ros.lock_step import owner
 
 _DEPTH = 10
 _PATIENCE = 2.0
@@ -148,12 +150,20 @@ class AdaptiveInput:
         if not self.spec.known_by_type:
             return f"start the node that publishes it, or remap {self.spec.topic}"
         file = f", or set {self.spec.name}.file" if self.spec.has_file else ""
+        topics = self._node.get_topic_names_and_types()
+        # What this package's nodes draw is no sensor's data.
+        ours = {
+            owner(one)
+            for topic, _ in topics
+            if topic.endswith(f"/{RECEIPTS}")
+            for one in self._node.get_publishers_info_by_topic(topic)
+        }
         fitting = [
             topic
-            for topic, types in self._node.get_topic_names_and_types()
+            for topic, types in topics
             if READERS[self.spec.kind].keys() & types
-            and self._readable(self._node.get_publishers_info_by_topic(topic))
-            and not any(own.topic_name == topic for own in self._node.publishers)
+            and set(map(owner, self._readable(self._node.get_publishers_info_by_topic(topic))))
+            - ours
         ]
         if fitting:
             return f"remap {self.spec.topic} to {' or '.join(sorted(fitting)[:5])}{file}"
