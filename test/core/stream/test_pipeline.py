@@ -8,6 +8,7 @@ from tracking_nodes.core.stream.cpu_times import CpuTimes
 from tracking_nodes.core.stream.inputs import Input, Role
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import Reading
+from tracking_nodes.core.stream.timeline import Timeline
 
 MS = 1_000_000
 
@@ -191,3 +192,10 @@ def test_cpu_percentile():
     for milliseconds in range(1, 101):
         times.add(milliseconds / 1000)
     assert (times.mean_ms, times.p95_ms) == pytest.approx((50.5, 95), rel=0.01)
+
+
+def test_stamps_that_come_in_bursts_are_no_loss():
+    timeline = Timeline()
+    for stamp in np.cumsum(np.random.default_rng(0).exponential(2e8, 100)):
+        timeline.add(int(stamp))
+    assert timeline.loss == 0

@@ -59,5 +59,8 @@ class Timeline:
             return 0.0
         period = statistics.median_low(self._intervals)
         # A longer silence is a pause, which is reported as such while it lasts.
-        slots = [max(round(gap / period), 1) for gap in self._intervals if gap < 10 * period]
-        return 1 - len(slots) / sum(slots)
+        gaps = [gap / period for gap in self._intervals if gap < 10 * period]
+        slots = [max(round(gap), 1) for gap in gaps]
+        # Stamps that come in bursts have no period to go by.
+        on_beat = sum(abs(gap - slot) < 0.3 for gap, slot in zip(gaps, slots, strict=True))
+        return 1 - len(slots) / sum(slots) if on_beat > 0.8 * len(gaps) else 0.0
