@@ -49,9 +49,7 @@ class Comparison:
                 f"{source.name} shows {truth.label!r}, but the model knows only "
                 f"{', '.join(labels)}; give --model"
             )
-        detectors = [Detector(DetectorParameters(depth_assist=on)) for on in (False, True)]
-        for detector in detectors:
-            detector.model = self._model
+        detectors = [detector_with(self._model, depth_assist=on) for on in (False, True)]
         locator, boxes, depths = _locator(truth), truth.boxes(), truth.seen[:, 2, 3]
         readings: dict[str, Any] = {"camera_info": truth.info}
         for number, image in images_of(source):
@@ -72,6 +70,12 @@ class Comparison:
             pose = locator.process(bundle).estimate
             readings = {"camera_info": truth.info, **({"target_pose": (pose,)} if pose else {})}
             advance((number + 1) / len(boxes))
+
+
+def detector_with(model: Model, depth_assist: bool = True) -> Detector:
+    detector = Detector(DetectorParameters(depth_assist=depth_assist))
+    detector.model = model
+    return detector
 
 
 def _count(tally: Tally, result: Detected, true: list[Detection], seconds: float) -> None:

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.lens import Lens
-from tracking_nodes.core.target.detection.heads import ALL, Found, overlaps
-from tracking_nodes.core.target.detection.model import Frame, Model
-from tracking_nodes.core.target.detection.parameters import DetectorParameters
+from tracking_nodes.core.stream.inputs import Bundle
+from tracking_nodes.core.stream.readings import Detection, Image
+from tracking_nodes.core.target.detection.detector import Detector
+from tracking_nodes.core.target.detection.heads import overlaps
+from tracking_nodes.core.target.detection.model import Model
 from tracking_nodes.evaluation.board_photos import BoardPhotos
+from tracking_nodes.evaluation.detector_benchmark import detector_with
 from tracking_nodes.evaluation.detector_frames import images_of
 from tracking_nodes.sources.source import Source
 
@@ -19,16 +21,17 @@ def board_overlaps(model: Model, photos: BoardPhotos) -> list[float]:
     lens, shares = Lens(photos.info, rectified=False), []
     for image, pose in photos:
         true = photos.shape.box(pose, lens).clipped(photos.info.width, photos.info.height)
-        found = _search(model, image.pixels)
+        found = _boxes(detector_with(model), image)
         shares.append(float(overlaps(np.array([true]), np.array(found[0].box))[0]) if found else 0)
     return shares
 
 
 def false_alarms(models: Sequence[Model], source: Source) -> tuple[int, list[int]]:
     """The count of frames, and for each model that of those in which it reports something."""
-    fired = [[bool(_search(one, image.pixels)) for one in models] for _, image in images_of(source)]
+    detectors = [detector_with(model) for model in models]
+    fired = [[bool(_boxes(one, image)) for one in detectors] for _, image in images_of(source)]
     return len(fired), np.sum(fired, axis=0).tolist()
 
 
-def _search(model: Model, pixels: Array) -> list[Found]:
-    return Frame(pixels).search(model.network, ALL, DetectorParameters().min_score)
+def _boxes(detector: Detector, image: Image) -> tuple[Detection, ...]:
+    return detector.process(Bundle(image)).boxes.detections

@@ -65,6 +65,8 @@ def recorded_subject(source: Source, target: Target, marks: Sequence[Mark | None
     random = np.random.default_rng(0)
     views, decoys, backgrounds, held_out = [], [], [], []
     for number, image in images_of(source, FRAMES):
+        if number >= count:
+            break  # A video's header may count too few.
         pixels, mark = canvas_of(image.pixels), marks[number]
         height, width = pixels.shape[:2]
         box = mark.box.clipped(width, height) if mark else Box(0, 0, 0, 0)

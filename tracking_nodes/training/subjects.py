@@ -23,6 +23,8 @@ Size = tuple[float, ...]
 """A width, a width and a height, or nothing."""
 
 _BOARD = "chessboard"
+_THINNEST = 20
+_STRETCH = 1.25
 _DRAWN = {f"sim:{label}": (label, shape) for label, shape in SHAPES.items()}
 
 
@@ -62,7 +64,13 @@ def _subject(name: str, size: Size, truths: Iterator[Path]) -> Subject:
         label, picture = path.stem, read_picture(name)
     else:
         return _recorded(name, size, truths)
-    target = _target(name, label, size, picture.shape[0] / picture.shape[1])
+    proportion = picture.shape[0] / picture.shape[1]
+    target = _target(name, label, size, proportion)
+    if not 1 / _STRETCH <= target.height / target.width / proportion <= _STRETCH:
+        raise ParameterError(
+            f"{name} is {picture.shape[1]} x {picture.shape[0]} pixels, which does not fit --size "
+            f"{target.width:g}x{target.height:g}; cut it to the target, or give the width first"
+        )
     return Subject(target, [View.of_picture(picture, target.width, target.height)])
 
 
@@ -88,6 +96,10 @@ def _stem(name: str) -> str:
 def _target(name: str, label: str, size: Size, proportion: float) -> Target:
     if not size:
         raise ParameterError(f"the size of {name} is unknown; give its width in metres with --size")
+    if not 1 / _THINNEST <= proportion <= _THINNEST:
+        raise ParameterError(
+            f"{name} is too thin to detect: over {_THINNEST} times as long as wide"
+        )
     return Target(label, size[0], size[1] if size[1:] else round(size[0] * proportion, 6))
 
 

@@ -51,7 +51,7 @@ class View:
     @classmethod
     def of_picture(cls, pixels: Array, width: float, height: float) -> "View":
         """The opaque part of a BGRA picture, stretched to the proportions of that size."""
-        x, y, w, h = cv2.boundingRect(np.uint8(pixels[..., 3] > 127))
+        x, y, w, h = cv2.boundingRect(np.uint8(pixels[..., 3] > pixels[..., 3].max() // 2))
         span = min(max(w, h, 64), _WIDEST)
         size = [max(round(span * side / max(width, height)), 1) for side in (width, height)]
         pixels = cv2.resize(pixels[y : y + h, x : x + w], size, interpolation=cv2.INTER_AREA)

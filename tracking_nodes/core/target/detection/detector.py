@@ -21,6 +21,7 @@ from tracking_nodes.core.target.detection.selector import selector_input
 
 _SWEEP = 30
 """All heads run at least once in so many frames, since another target may have come into view."""
+_KEPT = 1 / 3
 _PATIENCE = 10
 _UNCALIBRATED = "the camera is not calibrated; publish camera_info, or set camera_info.file"
 _UNUSED = "target/pose is older than max_pose_age, on another clock, or behind the camera"
@@ -78,10 +79,9 @@ class Detector(Capability[Detected]):
         image: Image = bundle.trigger
         frame = Frame(image.pixels, self.parameters.resolution)
         heads = self._choose(bundle, frame.scale) if self.parameters.depth_assist else ALL
-        network, min_score = self.model.network, self.parameters.min_score
-        found = frame.search(network, heads, min_score)
+        found = self._search(frame, heads)
         if not found and heads != ALL:
-            found, heads = frame.search(network, ALL - heads, min_score), ALL
+            found, heads = self._search(frame, ALL - heads), ALL
         self._found = found
         self._since_sweep = 0 if heads == ALL else self._since_sweep + 1
         self._assisted += heads != ALL
@@ -99,6 +99,19 @@ class Detector(Capability[Detected]):
 
     def figures(self) -> dict[str, object]:
         return {"assisted": self._assisted}
+
+    def _search(self, frame: Frame, heads: frozenset[int]) -> list[Found]:
+        """The score of a small target flickers, so one that was just seen needs less."""
+        enough = self.parameters.min_score
+        found = frame.search(self.model.network, heads, enough * _KEPT)
+        return [one for one in found if one.score >= enough or self._was_there(one)]
+
+    def _was_there(self, found: Found) -> bool:
+        return any(
+            one.label == found.label
+            and math.dist(one.box.centre, found.box.centre) < max(one.box[2:]) / 2
+            for one in self._found
+        )
 
     def _choose(self, bundle: Bundle, scale: float) -> frozenset[int]:
         image, info = bundle.trigger, bundle.readings.get("camera_info")

@@ -35,7 +35,7 @@ class Found(NamedTuple):
     score: float
     label: int
     heads: tuple[int, ...]
-    """Those that saw it, the surest first."""
+    """Those that saw it, the best suited first."""
 
 
 def overlaps(boxes: Array, box: Array) -> Array:
@@ -74,7 +74,9 @@ def _merge(cells: Array) -> list[Found]:
         scores = 1 / (1 + np.exp(-voters[:, 4]))
         votes = scores * voters[:, 7]
         box = Box(*(votes @ voters[:, :4] / votes.sum()).tolist())
-        heads = tuple(dict.fromkeys(map(int, voters[:, 6].tolist())))
+        heads = tuple(
+            dict.fromkeys(map(int, voters[np.argsort(-votes, kind="stable"), 6].tolist()))
+        )
         found.append(Found(box, float(scores[0]), int(best[5]), heads))
         cells = cells[~(alike | (kin & (shared > _SAME * np.minimum(areas, areas[0]))))]
     return found

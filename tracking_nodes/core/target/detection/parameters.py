@@ -12,7 +12,10 @@ class DetectorParameters(Parameters):
         "", "A file from `tracking-nodes train`. Empty is the shipped one, for `sign` and `pad`."
     )
     min_score: float = parameter(
-        0.7, "The least score that is reported.", limits=(0.01, 0.999), live=True
+        0.7,
+        "A target is first reported at this score, and then kept down to a third of it.",
+        limits=(0.01, 0.999),
+        live=True,
     )
     resolution: int = parameter(
         RESOLUTION,
