@@ -26,6 +26,8 @@ class LiveNodes:
         self._processes: dict[str, Popen[bytes]] = {
             node: graph.start_node(node, *common) for node in nodes
         }
+        self.ids = {node: process.pid for node, process in self._processes.items()}
+        """Of the processes, by node. The player's is added when it starts."""
 
     def await_start(self) -> None:
         # Hearing from the nodes shows that they know this listener, so no early result is missed.
@@ -42,6 +44,7 @@ class LiveNodes:
         rules = f"source:={recording.name}", f"wait_for:={self._nodes}", *rules
         words = (word for rule in rules for word in ("-p", rule))
         player = self._processes["player"] = self._graph.start_node("player", *words)
+        self.ids["player"] = player.pid
         with progress("Playing over DDS") as advance:
 
             def played() -> bool:
