@@ -10,7 +10,7 @@ export PYTEST_DISABLE_PLUGIN_AUTOLOAD := 1
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-nodes test-system test-offline kernels lint test-install test-train
-.PHONY: docs environment lock
+.PHONY: test-oldest test-endurance docs environment lock
 
 demo: kernels
 	$(BIN)/tracking-nodes demo --live
@@ -46,6 +46,18 @@ lint: environment
 test-install: environment
 	$(BIN)/python -m pytest test/install/check_pip_install.py
 
+# The same with Jazzy's NumPy and OpenCV. numba's cache does not tell NumPy's versions apart, so
+# the kernels are first compiled into a folder of their own, which shows that they can be.
+OLDEST := --no-print-directory VENV=.venv-oldest LOCK=tools/oldest.lock
+
+test-oldest:
+	@NUMBA_CACHE_DIR=.venv-oldest/kernels $(MAKE) $(OLDEST) kernels
+	@$(MAKE) $(OLDEST) test
+
+# Live tests that take minutes. Some have deadlines, so they want an idle machine.
+test-endurance: kernels
+	$(BIN)/python -m pytest $(wildcard test/endurance/check_*.py)
+
 # PyTorch is large, so it gets an environment of its own, and CI leaves this out.
 test-train:
 	$(PYTHON) -m venv .venv-train
@@ -56,8 +68,11 @@ docs: environment
 	$(BIN)/python tools/parameter_tables.py
 
 environment:
-	@$(PYTHON) tools/environment.py $(VENV)
+	@$(PYTHON) tools/environment.py $(VENV) $(LOCK)
 
 lock:
-	uv pip compile --quiet --upgrade --universal --python-version 3.10 --no-annotate \
-		--custom-compile-command "make lock" tools/wheels.in --output-file tools/wheels.lock
+	for name in wheels oldest; do \
+		uv pip compile --quiet --upgrade --universal --python-version 3.10 --no-annotate \
+			--custom-compile-command "make lock" tools/$$name.in --output-file tools/$$name.lock \
+			|| exit; \
+	done

@@ -1,6 +1,6 @@
 """Creates the virtual environment that `make` runs in, and redoes only what has changed.
 
-Usage: python3 tools/environment.py FOLDER
+Usage: python3 tools/environment.py FOLDER [LOCK]
 """
 
 import hashlib
@@ -15,17 +15,20 @@ from collections.abc import Callable
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+NEWEST = "tools/wheels.lock"
 APT = "On Debian or Ubuntu: sudo apt install"
 
 
-def main(venv: Path) -> None:
+def main(venv: Path, lock: str = NEWEST) -> None:
     python = venv / "bin" / "python"
     pip = [str(python), "-m", "pip", "install", "--quiet"]
     if distro := os.environ.get("ROS_DISTRO"):
+        if lock != NEWEST:
+            sys.exit(f"{lock} brings its own rclpy; use a shell without ROS {distro} sourced.")
         needs = ["requirements.txt", "tools/development.txt"]
         step(venv, "libraries", needs, lambda: install_on_distro(venv, pip, distro))
     else:
-        step(venv, "libraries", ["tools/wheels.lock"], lambda: install_wheels(venv, pip))
+        step(venv, "libraries", [lock], lambda: install_wheels(venv, pip, lock))
         needs = ["tools/interfaces.py", "tracking_nodes/messages/definitions.py"]
         step(venv, "interfaces", needs, lambda: generate_interfaces(python))
     editable = [*pip, "--no-deps", "--editable", str(ROOT)]
@@ -43,7 +46,7 @@ def step(venv: Path, name: str, inputs: list[str], action: Callable[[], None]) -
         stamp.write_text(digest)
 
 
-def install_wheels(venv: Path, pip: list[str]) -> None:
+def install_wheels(venv: Path, pip: list[str], lock: str) -> None:
     if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
         sys.exit(
             "The ROS wheels exist for x86-64 Linux only. Source a ROS 2 distro first, or use "
@@ -53,7 +56,7 @@ def install_wheels(venv: Path, pip: list[str]) -> None:
         sys.exit("The ROS wheels need Python 3.10 to 3.13: run `make PYTHON=python3.12 ...`.")
     require_compiler()
     create(venv)
-    run([*pip, "--no-deps", "--requirement", str(ROOT / "tools/wheels.lock")])
+    run([*pip, "--no-deps", "--requirement", str(ROOT / lock)])
 
 
 def install_on_distro(venv: Path, pip: list[str], distro: str) -> None:
@@ -103,4 +106,4 @@ def run(command: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve())
+    main(Path(sys.argv[1]).resolve(), *sys.argv[2:3])

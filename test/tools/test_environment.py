@@ -27,3 +27,11 @@ def test_a_step_is_repeated_only_when_its_input_changes(tmp_path):
         lock.write_text(content)
         step(tmp_path, "libraries", [lock], lambda: done.append(lock.read_text()))
     assert done == ["a", "b"]
+
+
+def test_the_oldest_lock_is_not_laid_over_a_distro(tmp_path):
+    command = [sys.executable, SCRIPT, tmp_path / "venv", "tools/oldest.lock"]
+    environment = {**os.environ, "ROS_DISTRO": "jazzy"}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert (done.returncode, "without ROS jazzy" in done.stderr) == (1, True)
+    assert not (tmp_path / "venv").exists()
