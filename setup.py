@@ -1,3 +1,4 @@
+import sys
 from glob import glob
 from pathlib import Path
 from xml.etree import ElementTree
@@ -27,6 +28,8 @@ source = Path(__file__).resolve().parent
 manifest = ElementTree.parse(source / "package.xml")
 lines = (source / "requirements.txt").read_text(encoding="utf-8").splitlines()
 libraries = [line for line in lines if line and not line.startswith("#")]
+# A wheel's commands go on PATH, where the node `touch` would hide the system's. colcon builds none.
+for_pip = any(word in sys.argv for word in ("bdist_wheel", "editable_wheel", "dist_info"))
 
 setup(
     name=NAME,
@@ -51,7 +54,7 @@ setup(
     entry_points={
         "console_scripts": [
             f"tracking-nodes = {NAME}.cli.main:main",
-            *(f"{node} = {NAME}.nodes.main:{node}" for node in NODES),
+            *(f"{node} = {NAME}.nodes.main:{node}" for node in NODES if not for_pip),
         ]
     },
 )

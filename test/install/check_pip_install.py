@@ -41,6 +41,7 @@ def test_from_a_wheel_and_from_a_git_url(tmp_path):
 
     for number, origin in enumerate((next(tmp_path.glob("dist/*.whl")), f"git+{ROOT.as_uri()}")):
         succeed(pip, "install", "--no-compile", origin, cwd=tmp_path)
+        assert not (tool.parent / "touch").exists()
         succeed(python, "-c", LOAD_EVERY_NODE, cwd=tmp_path)
         # The detector compiles nothing, and needs the model that is packed with the code.
         succeed(tool, "replay", picture, "--nodes=detector", f"--out={number}", cwd=tmp_path)
