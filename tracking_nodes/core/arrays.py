@@ -1,4 +1,4 @@
-"""The array type used in annotations, and the conversion of any picture to 8 bits."""
+"""The array type used in annotations, and what many modules do to an array."""
 
 from typing import Any
 
@@ -7,6 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+
+
+def rms(values: Array) -> float:
+    return float(np.sqrt(np.mean(np.square(values))))
 
 
 def to_8bit(pixels: Array) -> Array:

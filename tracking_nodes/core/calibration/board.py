@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from scipy.optimize import least_squares
 
-from tracking_nodes.core.arrays import Array, to_grey
+from tracking_nodes.core.arrays import Array, rms, to_grey
 from tracking_nodes.core.geometry.lens import Lens
 from tracking_nodes.core.geometry.matrices import apply, from_vector
 
@@ -73,7 +73,7 @@ class Board(NamedTuple):
             return np.nan_to_num(seen - pixels, nan=1e3).ravel()
 
         fit = least_squares(errors, np.zeros(6))
-        deviation = float(np.sqrt(np.mean(fit.fun**2)))
+        deviation = rms(fit.fun)
         covariance = np.linalg.pinv(fit.jac.T @ fit.jac) * max(deviation, _BEST_PIXELS) ** 2
         return Sighting(rough @ from_vector(fit.x), covariance, deviation * 2**0.5)
 

@@ -7,12 +7,11 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.calibration.board import Board, Sighting, ordered_like
-from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.fusion.sweep import OFF, read_sweep
 from tracking_nodes.core.geometry.lens import (
-    Lens,
     images_parameter,
     is_rectified,
+    lens_of,
     rectified_from_camera,
 )
 from tracking_nodes.core.geometry.matrices import rigid
@@ -81,13 +80,10 @@ class HoldFinder(Capability[None]):
 
     def process(self, bundle: Bundle) -> None:
         image, info = bundle.readings["image"], bundle.readings["camera_info"]
-        if image.pixels.shape[:2] != (info.height, info.width):
-            height, width = image.pixels.shape[:2]
-            raise DataError(
-                f"the images are {width}x{height}, but the calibration is for "
-                f"{info.width}x{info.height}; calibrate the camera at this size"
-            )
-        self._info = info
+        rectified = is_rectified(self.parameters.images, self.topics.get("image", ""))
+        self._lens = lens_of(info, rectified, image.pixels)
+        turn = rectified_from_camera(info).T if rectified else np.eye(3)
+        self._camera_from_view = rigid(turn, np.zeros(3))
         self.lidar_frame, self.camera_frame = bundle.trigger.frame, image.frame or info.frame
         points = read_sweep(bundle.trigger, OFF).points
         self.planar &= not points[:, 2].any()
@@ -159,9 +155,6 @@ class HoldFinder(Capability[None]):
             self._last_held = middle
 
     def _locate(self, corners: Array) -> Sighting | None:
-        rectified = is_rectified(self.parameters.images, self.topics.get("image", ""))
-        sighting = self.board.locate(corners, Lens(self._info, rectified))
-        if sighting is None or not rectified:
-            return sighting
-        camera_from_view = rigid(rectified_from_camera(self._info).T, np.zeros(3))
-        return sighting._replace(camera_from_board=camera_from_view @ sighting.camera_from_board)
+        if (seen := self.board.locate(corners, self._lens)) is None:
+            return None
+        return seen._replace(camera_from_board=self._camera_from_view @ seen.camera_from_board)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.arrays import Array, rms
 from tracking_nodes.core.calibration.board import Board
 from tracking_nodes.core.calibration.consensus import Mount, rough_mounts
 from tracking_nodes.core.calibration.holds import Hold
@@ -81,7 +81,7 @@ def calibrate(holds: Sequence[Hold], board: Board, planar: bool) -> Calibration:
         _deviation(fit.covariance[:3, :3]),
         _deviation(fit.covariance[3:, 3:]),
         (scale * board.square, doubt * board.square),
-        _rms(fit.residuals),
+        rms(fit.residuals),
         {i: (pairs[i].patch, float(r)) for i, r in zip(pairs, fit.residuals, strict=True)},
         dropped,
     )
@@ -143,8 +143,8 @@ def _on_pattern(hold: Hold, board: Board, planar: bool, mount: Mount) -> Patch |
 
 
 def _choose(solutions: list[_Solution], count: int) -> _Solution:
-    fitting = [one for one in solutions if _rms(one.fit.residuals) < _WORST_RESIDUAL]
-    ranked = sorted(fitting or solutions, key=lambda s: (-len(s.pairs), _rms(s.fit.residuals)))
+    fitting = [one for one in solutions if rms(one.fit.residuals) < _WORST_RESIDUAL]
+    ranked = sorted(fitting or solutions, key=lambda s: (-len(s.pairs), rms(s.fit.residuals)))
     if not ranked or len(ranked[0].pairs) < _LEAST_SHARE * count:
         raise DataError(
             f"no mount puts the LiDAR's points on the board in enough of the {count} poses; keep "
@@ -155,7 +155,7 @@ def _choose(solutions: list[_Solution], count: int) -> _Solution:
     pose = Pose.from_matrix(best.fit.mount.camera_from_lidar)
     for rival in ranked[1:]:
         metres, radians = pose.distance(Pose.from_matrix(rival.fit.mount.camera_from_lidar))
-        as_good = _rms(rival.fit.residuals) < 2 * _rms(best.fit.residuals)
+        as_good = rms(rival.fit.residuals) < 2 * rms(best.fit.residuals)
         apart = metres > _APART_METRES or radians > _APART_RADIANS
         if apart and as_good and len(rival.pairs) >= len(best.pairs) - 1:
             raise DataError(
@@ -210,7 +210,3 @@ def _require_precision(calibration: Calibration, planar: bool) -> None:
 
 def _deviation(covariance: Array) -> float:
     return math.sqrt(np.linalg.eigvalsh(covariance)[-1])
-
-
-def _rms(values: Array) -> float:
-    return float(np.sqrt(np.mean(values**2)))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.arrays import Array, rms
 
 _BIN = np.radians(1.0)
 _COLUMNS, _ROWS = 361, 181
@@ -94,7 +94,7 @@ def fit_patch(points: Array, planar: bool) -> Patch | None:
     moments[0, :axes], moments[0, 3] = surface.mean(axis=0), 1
     moments[1:, :axes] = (directions * np.sqrt(np.abs(variances))).T[1:]
     distances = errors[kept] * (beams[kept] @ directions[:, 0])
-    return Patch(moments, len(surface), float(np.sqrt(np.mean(distances**2))))
+    return Patch(moments, len(surface), rms(distances))
 
 
 def _polar(points: Array) -> tuple[Array, Array]:

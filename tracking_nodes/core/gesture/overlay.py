@@ -5,18 +5,14 @@ from collections import deque
 import cv2
 import numpy as np
 
-from tracking_nodes.core.drawing import canvas_of, draw_caption
+from tracking_nodes.core.drawing import AMBER, GREEN, canvas_of, draw_caption
 from tracking_nodes.core.geometry.pose import Vector
 from tracking_nodes.core.gesture import labels
 from tracking_nodes.core.gesture.hand import NO_BOX, Gestured
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Image, Marker, Markers
 
-COLOURS = {
-    labels.TOUCHING: (90, 200, 30),
-    labels.SEEN: (255, 190, 60),
-    labels.HIDDEN: (0, 180, 255),
-}
+COLOURS = {labels.TOUCHING: GREEN, labels.SEEN: (255, 190, 60), labels.HIDDEN: AMBER}
 """Blue, green, red."""
 _EVENT = (255, 255, 255)
 

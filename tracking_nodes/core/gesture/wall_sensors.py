@@ -7,7 +7,7 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError, TransformError
-from tracking_nodes.core.geometry.lens import Lens, rectified_from_camera, same_calibration
+from tracking_nodes.core.geometry.lens import lens_of, rectified_from_camera
 from tracking_nodes.core.geometry.matrices import rigid
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import TransformTree
@@ -32,7 +32,6 @@ class WallSensors:
         self.scanners: dict[str, Scanner] = {}
         self._frames: dict[str, str] = {}
         self._wall_from_first: Pose | None = None
-        self._lens: tuple[CameraInfo, bool, Lens] | None = None
 
     def scan(self, name: str, scan: Scan) -> None:
         first = name == "scan"
@@ -63,21 +62,11 @@ class WallSensors:
         assert self.hands and self._wall_from_first
         if info is None:
             raise DataError("it has no calibration; publish camera_info, or set camera_info.file")
-        if pixels.shape[:2] != (info.height, info.width):
-            raise DataError(
-                f"the image is {pixels.shape[1]}x{pixels.shape[0]}, but its calibration is for "
-                f"{info.width}x{info.height}; calibrate at the image's size"
-            )
-        if (
-            not self._lens
-            or self._lens[1] != rectified
-            or not same_calibration(info, self._lens[0])
-        ):
-            self._lens = info, rectified, Lens(info, rectified)
+        lens = lens_of(info, rectified, pixels)
         pose = self._wall_from_first @ self._tree.lookup(self.frame, self.camera_frame, image.stamp)
         if rectified:
             pose = pose @ Pose.from_matrix(rigid(rectified_from_camera(info).T, np.zeros(3)))
-        self.hands.look(pixels, WallCamera(self._lens[2], pose), image.stamp / SECOND)
+        self.hands.look(pixels, WallCamera(lens, pose), image.stamp / SECOND)
 
     def _lay_out(self, stamp: int) -> None:
         """Mounts may arrive after the first scans. The hands then start again."""

@@ -109,8 +109,8 @@ class Grids:
         scale = np.array([1 / self.resolution, 1 / self.resolution, 1.0])
         corner = np.array([*(self._corner * TILE), 0.0])
         poses = starts * scale - corner
-        means = poses.copy() if expected is None else np.broadcast_to(expected, poses.shape)
-        means = means if expected is None else means * scale - corner
+        means = np.broadcast_to(starts if expected is None else expected, poses.shape)
+        means = means * scale - corner
         weight = (min(len(surfaces) / _ENOUGH, 1) * self.resolution / _POINT_SIGMA) ** 2 + 1e-9
         stiffness = 1 / (scale * (sigmas[0], sigmas[0], sigmas[1])) ** 2 / weight
         narrowest = max(FINE / self.resolution, 0.7)

@@ -65,8 +65,6 @@ def _rewards(views: Iterable[tuple[Planar, Outline]], corner: Array, size: int) 
     for pose, outline in views:
         grids.insert(outline, pose)
     picture = grids.picture()
-    if not picture.cells.size:
-        return np.zeros((size, size), np.int16)
     walls = (picture.cells == OCCUPIED).astype(np.uint8)
     near = cv2.dilate(walls, np.ones((3, 3), np.uint8))
     kinds = [walls > 0, near > 0, picture.cells == FREE]

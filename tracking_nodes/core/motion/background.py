@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.arrays import Array, to_grey
 from tracking_nodes.core.motion import samples
 from tracking_nodes.core.motion.camera_motion import find_motion, moved, outline, relief, warp
 from tracking_nodes.core.motion.exposure import match_exposure
@@ -51,7 +51,7 @@ class BackgroundModel(Method):
             self._settle(frame)
         mean = self._match_exposure(threshold)
         # Blur and imperfect alignment show most at edges.
-        edges = cv2.morphologyEx(_grey(mean), cv2.MORPH_GRADIENT, _SQUARE)
+        edges = cv2.morphologyEx(to_grey(mean), cv2.MORPH_GRADIENT, _SQUARE)
         slack = cv2.convertScaleAbs(edges, alpha=0.1 + 0.4 * self._unrest)
         evidence = samples.compare(
             self._samples, self._state, self._colour, self._seen, slack, self._floor, CHANGED
@@ -105,8 +105,8 @@ class BackgroundModel(Method):
 
     def _settle(self, frame: Frame) -> None:
         """Aligns the frame with the model itself."""
-        known, present = self._known(), _grey(self._colour)
-        model = np.where(known, _grey(cv2.convertScaleAbs(self._mean)), present)
+        known, present = self._known(), to_grey(self._colour)
+        model = np.where(known, to_grey(cv2.convertScaleAbs(self._mean)), present)
         usable = cv2.erode(known, _WIDE)
         rest = find_motion(relief(model), relief(present), usable).now_from_before
         if rest is not None:
@@ -138,7 +138,7 @@ class BackgroundModel(Method):
         count, labels = cv2.connectedComponents(resting)
         border = (resting & cv2.erode(self._seen, _WIDE)) > cv2.erode(resting, _SQUARE)
         rim = border & (cv2.erode(self._moving, _WIDE) == 0)
-        present = cv2.morphologyEx(_grey(self._colour), cv2.MORPH_GRADIENT, _SQUARE)
+        present = cv2.morphologyEx(to_grey(self._colour), cv2.MORPH_GRADIENT, _SQUARE)
         then, now = (np.bincount(labels[rim], one[rim], count) for one in (edges, present))
         # A plain part of a mover rests too, but most of its border lies inside the mover.
         outer, whole = (np.bincount(labels[one], minlength=count) for one in (rim, border))
@@ -146,7 +146,3 @@ class BackgroundModel(Method):
         if gone.any():
             ghosts = gone[labels]
             self._state[samples.AGE][ghosts] = evidence[ghosts] = self._changed[ghosts] = 0
-
-
-def _grey(colour: Array) -> Array:
-    return cv2.cvtColor(colour, cv2.COLOR_BGR2GRAY)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.arrays import Array, to_grey
 from tracking_nodes.core.motion.camera_motion import warp
 from tracking_nodes.core.motion.exposure import match_exposure
 from tracking_nodes.core.motion.frames import Frame
@@ -90,7 +90,7 @@ class Flow(TwoFrame):
         difference, then, level = self._earlier[0].difference(frame, threshold)
         # DIS needs room for its pyramid.
         pad = [(0, max(64 - side, 0)) for side in frame.grey.shape]
-        pair = frame.grey, cv2.cvtColor(then, cv2.COLOR_BGR2GRAY)
+        pair = frame.grey, to_grey(then)
         flow = self._flow.calc(*(np.pad(one, pad, "edge") for one in pair), None)
         speed = cv2.magnitude(*cv2.split(flow))[: frame.size[1], : frame.size[0]]
         # Flow is arbitrary on plain surfaces, and spills over edges: the picture must change too.

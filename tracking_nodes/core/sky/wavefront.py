@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.arrays import Array, rms
 from tracking_nodes.core.drawing import canvas_of
 from tracking_nodes.core.errors import DataError, ParameterError
 from tracking_nodes.core.sky.hartmann import FEWEST, Spots, find_spots, match_spots
@@ -105,7 +105,7 @@ class HartmannSensor:
             values = np.linalg.lstsq(rows, shifts[used].ravel(), rcond=None)[0]
             misses = np.linalg.norm(design @ values - shifts, axis=1)
             used = misses <= _OUTLIER * np.median(misses)
-        residual = math.sqrt(np.mean(misses**2))
+        residual = rms(misses)
         if residual > _WORST_FIT * self._reference.pitch and len(slopes) >= 14:
             raise DataError(
                 f"the spots lie {residual:.1f} px from any smooth wavefront; "

@@ -11,7 +11,7 @@ from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.tracking.algorithm import SMALLEST_SIDE, Algorithm, Sighting, grown
 from tracking_nodes.core.tracking.colour_cue import ColourCue
 from tracking_nodes.core.tracking.confidence import Look, Usual, apce
-from tracking_nodes.core.tracking.features import GRADIENTS, colour_bins, describe
+from tracking_nodes.core.tracking.features import GRADIENTS, bgr_bins, describe
 from tracking_nodes.core.tracking.regularised_filter import RegularisedFilter
 from tracking_nodes.core.tracking.scale_filter import SIZES, ScaleFilter, Steps
 from tracking_nodes.core.tracking.window import Window, peak_of, shifted
@@ -90,7 +90,7 @@ class Auto(Algorithm):
 
     def _read(self, pixels: Array, box: Box) -> tuple[Array, Array]:
         patch = self._window.read(pixels, box)
-        bins = colour_bins(patch)
+        bins = bgr_bins(patch)
         return bins, describe(patch, bins)
 
     def _spectrum(self, features: Array) -> Array:

@@ -17,7 +17,7 @@ _SURROUND = 1.2
 class ColourCue:
     """Histograms of the target and of what surrounds it.
 
-    `bins` are a window's `colour_bins`, and `dx` and `dy` say where in them the target is.
+    `bins` are a window's `bgr_bins`, and `dx` and `dy` say where in them the target is.
     """
 
     def __init__(self, window: Window, bins: Array) -> None:

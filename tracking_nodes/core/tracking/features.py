@@ -54,7 +54,7 @@ GRADIENTS = len(_BASIS)
 """The number of leading channels that come from HOG."""
 
 
-def colour_bins(patch: Array) -> Array:
+def bgr_bins(patch: Array) -> Array:
     """Each pixel's place in a histogram of `BINS`, at half the patch's resolution."""
     half = cv2.resize(patch, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     levels = (half >> 3).astype(np.int32)
@@ -64,7 +64,7 @@ def colour_bins(patch: Array) -> Array:
 
 
 def describe(patch: Array, bins: Array) -> Array:
-    """(channels, rows, columns) of a patch and its `colour_bins`."""
+    """(channels, rows, columns) of a patch and its `bgr_bins`."""
     full = hog(patch[None])[0]
     rows, columns = full.shape[1:]
     features = np.empty((GRADIENTS + 1 + _COLOUR_CHANNELS, rows, columns), np.float32)

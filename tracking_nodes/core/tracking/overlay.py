@@ -2,16 +2,11 @@
 
 import cv2
 
-from tracking_nodes.core.drawing import canvas_of, draw_caption
+from tracking_nodes.core.drawing import AMBER, GREEN, RED, canvas_of, draw_caption
 from tracking_nodes.core.stream.readings import Image
 from tracking_nodes.core.tracking.tracker import State, Tracked
 
-COLOURS = {
-    State.TRACKING: (90, 200, 30),
-    State.UNCERTAIN: (0, 180, 255),
-    State.LOST: (60, 60, 230),
-}
-"""Blue, green, red."""
+COLOURS = {State.TRACKING: GREEN, State.UNCERTAIN: AMBER, State.LOST: RED}
 
 
 def draw_targets(image: Image, tracked: Tracked) -> Image:

@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.box import Box
-from tracking_nodes.core.tracking.features import colour_bins, describe
+from tracking_nodes.core.tracking.features import bgr_bins, describe
 from tracking_nodes.core.tracking.hog import CELL
 from tracking_nodes.core.tracking.mi_svm import MiSvm
 from tracking_nodes.core.tracking.patch import read_patch
@@ -155,7 +155,7 @@ def _places(centre: float, side: float, cells: int, limit: int) -> tuple[Array, 
 
 
 def _features(patch: Array) -> Array:
-    features = describe(patch, colour_bins(patch))
+    features = describe(patch, bgr_bins(patch))
     features[0] -= _EVEN_GRADIENT
     return features
 

@@ -14,7 +14,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.geometry.graph_links import Links
 from tracking_nodes.core.visual_slam import bundle, flaws
-from tracking_nodes.core.visual_slam.atlas import Atlas
+from tracking_nodes.core.visual_slam.atlas import NO_PAIRS, Atlas
 from tracking_nodes.core.visual_slam.relief import Surface
 from tracking_nodes.core.visual_slam.view import SURE, View
 
@@ -63,7 +63,7 @@ def correct(job: Job) -> Corrected:
     counts = [len(view.sightings) for view in job.views]
     views = np.repeat(np.arange(len(poses)), counts)
     sightings = np.concatenate([view.sightings for view in job.views])
-    pairs = [np.zeros((0, 2), np.int64), *(p for p, ok in zip(job.pairs, kept, strict=True) if ok)]
+    pairs = [NO_PAIRS, *(p for p, ok in zip(job.pairs, kept, strict=True) if ok)]
     landmarks = _merged(sightings["id"], np.concatenate(pairs))
 
     own = sightings["point"] * scales[views, None]

@@ -2,19 +2,15 @@
 
 import cv2
 
+from tracking_nodes.core.drawing import AMBER, GREEN, RED, canvas_of
 from tracking_nodes.core.stream.readings import Image
 from tracking_nodes.core.visual_slam.odometry import Estimate, State
 
-COLOURS = {
-    State.STARTING: (0, 180, 255),
-    State.TRACKING: (90, 200, 30),
-    State.LOST: (60, 60, 230),
-}
-"""Blue, green, red."""
+COLOURS = {State.STARTING: AMBER, State.TRACKING: GREEN, State.LOST: RED}
 
 
 def draw_landmarks(estimate: Estimate, frame: str) -> Image:
-    canvas = cv2.cvtColor(estimate.grey, cv2.COLOR_GRAY2BGR)
+    canvas = canvas_of(estimate.grey)
     colour, width = COLOURS[estimate.state], canvas.shape[1]
     radius = max(round(width / 240), 1)
     for x, y in estimate.pixels.round().astype(int).tolist():

@@ -25,9 +25,6 @@ class Sightings(NamedTuple):
     pixels: Array
     weights: Array
 
-    def where(self, chosen: Array) -> "Sightings":
-        return Sightings(*(part[chosen] for part in self))
-
 
 class Fit(NamedTuple):
     view_from_world: Array
