@@ -17,7 +17,7 @@ def test_loops_are_scored_against_the_truth(tmp_path):
     (tmp_path / "images").mkdir()
     for number, seed in enumerate([0, 1, 2, 2, 3, 4, 5, 6, 0, 1, 7], 1):
         cv2.imwrite(str(tmp_path / "images" / f"{number}.png"), moved(clutter(seed), number)[0])
-    (tmp_path / "loops.txt").write_text("# later earlier\n9 1\n11 3\n")
+    (tmp_path / "loops.txt").write_bytes(b"\xef\xbb\xbf9 1\r\n# later earlier\r\n11,3\r\n")
     score = run_places(tmp_path)
     assert (score.images, score.recall) == (11, 0.5)
     assert (score.true_loops, score.false_loops) == ([(9, 1)], [(10, 2)])

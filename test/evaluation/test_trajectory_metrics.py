@@ -23,8 +23,7 @@ def test_a_known_move_and_scale_are_recovered():
     estimate = MOVE.inverse().apply(HELIX) / 2.5
     result = compare(trajectory(estimate), trajectory(HELIX), with_scale=True)
     assert (result.ate, result.scale, result.matched) == pytest.approx((0, 2.5, 50), abs=1e-9)
-    assert result.truth_from_estimate == pytest.approx(MOVE.matrix)
-    assert result.align(estimate) == pytest.approx(HELIX)
+    assert result.aligned == pytest.approx(HELIX)
 
 
 def test_without_scale_a_wrong_size_is_an_error():

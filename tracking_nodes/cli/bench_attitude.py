@@ -5,8 +5,7 @@ from argparse import Namespace
 from collections.abc import Mapping
 from typing import Any
 
-import cv2
-
+from tracking_nodes.cli.suite_options import values_for
 from tracking_nodes.cli.terminal import print_table, say
 from tracking_nodes.evaluation import attitude_vision as vision
 from tracking_nodes.evaluation.attitude_benchmark import Score, score_attitude, score_vqf
@@ -16,8 +15,6 @@ from tracking_nodes.evaluation.attitude_trials import (
     read_trial,
     turntable_trial,
 )
-from tracking_nodes.replay.runner import specs_of
-from tracking_nodes.replay.settings import gather
 from tracking_nodes.sources.simulator.rig import Rig
 from tracking_nodes.sources.simulator.turntable import Turntable
 
@@ -29,8 +26,7 @@ _COLUMNS = (
 
 
 def run(options: Namespace) -> int:
-    values = gather(specs_of([_NODE]), options.params, options.assignments)[_NODE]
-    cv2.setNumThreads(0)
+    values = values_for(_NODE, options)
     for path in find_tables(options.data):
         _compare(path.name, read_trial(path), values)
     _compare("Turntable, simulated", turntable_trial(Turntable()), values)

@@ -5,7 +5,6 @@ from contextlib import closing
 from pathlib import Path
 from statistics import fmean
 
-import cv2
 import numpy as np
 
 from tracking_nodes.cli.terminal import print_table, progress, say
@@ -20,7 +19,6 @@ _COLUMNS = ("", "LiDAR alone", "With the labels' 2D boxes")
 
 def run(options: Namespace) -> int:
     drives = [drive for folder in options.data for drive in find_drives(Path(folder).expanduser())]
-    cv2.setNumThreads(0)
     Fusion.warm_up()
     for drive in drives:
         with closing(open_source(drive)) as source, progress(drive.name) as advance:

@@ -7,14 +7,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from typing import TypeVar
 
-import cv2
 import numpy as np
 
+from tracking_nodes.cli.suite_options import chosen
 from tracking_nodes.cli.terminal import print_table, progress, say
-from tracking_nodes.core.errors import FileError, ParameterError
+from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.gesture.labels import GESTURES
 from tracking_nodes.core.gesture.phrases import Limits
-from tracking_nodes.core.parameters import suggest
 from tracking_nodes.core.stream.readings import Scan
 from tracking_nodes.core.touch.events import CLICK, PRESS
 from tracking_nodes.evaluation import gesture_people, gesture_wall, touch_benchmark
@@ -39,11 +38,7 @@ def run(options: Namespace) -> int:
         "touch": _touch,
         "latency": _latency,
     }
-    for name in options.parts or ():
-        if name not in parts:
-            raise ParameterError(f"--parts: there is no {name!r}; {suggest(name, parts)}")
-    cv2.setNumThreads(0)
-    for name in options.parts or parts:
+    for name in chosen(options.parts, parts):
         parts[name](options)
     return 0
 

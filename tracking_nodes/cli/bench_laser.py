@@ -7,14 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 
+from tracking_nodes.cli.suite_options import chosen, values_for
 from tracking_nodes.cli.terminal import print_table, progress, say
 from tracking_nodes.core.errors import ParameterError
 from tracking_nodes.core.laser_slam.laser_slam import LaserSlam
 from tracking_nodes.core.laser_slam.parameters import GRAPH, PARTICLES
-from tracking_nodes.core.parameters import suggest
 from tracking_nodes.evaluation import laser_trials
 from tracking_nodes.evaluation.laser_benchmark import (
     LogScore,
@@ -25,8 +24,6 @@ from tracking_nodes.evaluation.laser_benchmark import (
 )
 from tracking_nodes.replay.laser_results import LaserResults
 from tracking_nodes.replay.results_folder import refuse_to_replace, staged
-from tracking_nodes.replay.runner import specs_of
-from tracking_nodes.replay.settings import gather
 from tracking_nodes.sources.floor.floors import OFFICE_LAP
 
 _NO_WHEELS, _LOCALISE = "no_wheels", "localise"
@@ -44,14 +41,10 @@ _HOUR, _LAPS = 3600, 10
 
 
 def run(options: Namespace) -> int:
-    parts = options.parts or _PARTS
-    for part in parts:
-        if part not in _PARTS:
-            raise ParameterError(f"there is no part {part!r}; {suggest(part, _PARTS)}")
-    values = gather(specs_of([LaserSlam.NAME]), options.params, options.assignments)[LaserSlam.NAME]
+    parts = chosen(options.parts, _PARTS)
+    values = values_for(LaserSlam.NAME, options)
     if values["map_file"]:
         raise ParameterError("the benchmark makes new maps; leave map_file empty")
-    cv2.setNumThreads(0)
     # First, so that freed memory of other parts cannot hide growth.
     if "soak" in parts:
         _soak(values)

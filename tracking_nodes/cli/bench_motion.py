@@ -5,20 +5,16 @@ from statistics import fmean
 
 import cv2
 
+from tracking_nodes.cli.suite_options import values_for
 from tracking_nodes.cli.terminal import print_table, progress, say
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.evaluation.motion_benchmark import Score, contestants, run_sequence
 from tracking_nodes.evaluation.motion_metrics import find_sequences
-from tracking_nodes.replay.runner import specs_of
-from tracking_nodes.replay.settings import gather
-
-_NODE = "motion_detector"
 
 
 def run(options: Namespace) -> int:
-    values = gather(specs_of([_NODE]), options.params, options.assignments)[_NODE]
+    values = values_for("motion_detector", options)
     sequences = find_sequences(options.data)
-    cv2.setNumThreads(0)
     scores: dict[str, dict[str, Score]] = {}
     skipped = []
     with progress("Benchmarking") as advance:

@@ -7,21 +7,19 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-import cv2
 import numpy as np
 
+from tracking_nodes.cli.suite_options import chosen, values_for
 from tracking_nodes.cli.terminal import print_table, progress, say
-from tracking_nodes.core.errors import DataError, FileError, ParameterError
-from tracking_nodes.core.parameters import suggest
+from tracking_nodes.core.arrays import rms
+from tracking_nodes.core.errors import DataError, FileError
 from tracking_nodes.core.sky.parameters import SkyParameters
 from tracking_nodes.core.sky.sky import Sky
 from tracking_nodes.core.sky.wavefront import HartmannSensor, Pupil
 from tracking_nodes.core.stream.readings import Image
-from tracking_nodes.evaluation.attitude_metrics import rms
+from tracking_nodes.evaluation.feeding import images_in
 from tracking_nodes.evaluation.sky_benchmark import WITHIN, Tally, run_field, sep_peer
 from tracking_nodes.evaluation.sky_hartmann import centroid_errors, term_errors
-from tracking_nodes.replay.runner import specs_of
-from tracking_nodes.replay.settings import gather
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.sources.sky.spot_pattern import PUPIL, SpotPattern
 from tracking_nodes.sources.sky.star_field import StarField
@@ -33,11 +31,8 @@ _FIELDS, _PEER_FIELDS = 10, 3
 
 
 def run(options: Namespace) -> int:
-    values = gather(specs_of([_NODE]), options.params, options.assignments)[_NODE]
-    parts = options.parts or _PARTS
-    if unknown := [part for part in parts if part not in _PARTS]:
-        raise ParameterError(f"there is no part {unknown[0]!r}; {suggest(unknown[0], _PARTS)}")
-    cv2.setNumThreads(0)
+    values = values_for(_NODE, options)
+    parts = chosen(options.parts, _PARTS)
     if not sep_peer():
         say("SEP is left out; `pip install sep` brings it.")
     if "real" in parts:
@@ -78,10 +73,7 @@ def _real(data: Path, values: Mapping[str, Any]) -> None:
 
 
 def _image(path: Path) -> Image:
-    source = open_source(path)
-    image = next(source.read(source.topics)).decode(Image)
-    assert isinstance(image, Image)
-    return image
+    return next(images_in(open_source(path)))
 
 
 def _hartmann() -> None:

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import cv2
 
+from tracking_nodes.cli.suite_options import chosen
 from tracking_nodes.cli.terminal import print_table, progress, say
-from tracking_nodes.core.errors import ExpectedError, FileError, ParameterError
-from tracking_nodes.core.parameters import suggest
+from tracking_nodes.core.errors import ExpectedError, FileError
 from tracking_nodes.evaluation.place_benchmark import TRUTH, PlaceScore, run_places
 from tracking_nodes.evaluation.slam_benchmark import MODES, SlamScore, find_sets, run_modes
 from tracking_nodes.evaluation.slam_metrics import share_of_length
@@ -27,14 +27,10 @@ _PLACES = ("Data", "Images", "Revisits", "Found", "False loops", "CPU an image (
 
 
 def run(options: Namespace) -> int:
-    modes = options.modes or list(MODES)
-    for mode in modes:
-        if mode not in MODES:
-            raise ParameterError(f"there is no mode {mode!r}; {suggest(mode, MODES)}")
+    modes = chosen(options.modes, MODES, "mode")
     sets = _named(options.data)
     if options.out:
         _prepare(options.out, list(sets), options.overwrite)
-    cv2.setNumThreads(0)
     slam, places, notes, failures = [], [], [], []
     for name, data in sets.items():
         try:

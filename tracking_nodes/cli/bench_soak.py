@@ -3,8 +3,6 @@
 from argparse import Namespace
 from itertools import accumulate, count
 
-import cv2
-
 from tracking_nodes.cli.terminal import print_table, progress
 from tracking_nodes.evaluation.map_size import MOST_FRAMES, measure_map
 from tracking_nodes.evaluation.soak import SMALL, Stretch, drive_and_park
@@ -16,7 +14,6 @@ _COLUMNS = (
 
 
 def run(options: Namespace) -> int:
-    cv2.setNumThreads(0)
     done, total = count(1), options.frames + options.parked + min(options.places, MOST_FRAMES)
     with progress("Soaking") as advance:
 

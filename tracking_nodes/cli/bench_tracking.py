@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 
 import cv2
 
+from tracking_nodes.cli.suite_options import chosen, values_for
 from tracking_nodes.cli.terminal import print_table, progress, say
-from tracking_nodes.core.errors import ParameterError
 from tracking_nodes.core.geometry.box import Box
-from tracking_nodes.core.parameters import suggest
 from tracking_nodes.evaluation.tracking_benchmark import (
     Score,
     find_sequences,
@@ -24,8 +23,6 @@ from tracking_nodes.evaluation.tracking_benchmark import (
 from tracking_nodes.evaluation.tracking_cost import SIZES, memory_over_time, time_by_size
 from tracking_nodes.evaluation.tracking_metrics import Recovery, is_present
 from tracking_nodes.evaluation.tracking_peers import PEERS, ours, peer, peers
-from tracking_nodes.replay.runner import specs_of
-from tracking_nodes.replay.settings import gather
 
 _PARTS = ("peers", "papers", "recovery", "cost")
 _PAPERS: dict[str, dict[str, Any]] = {
@@ -55,13 +52,9 @@ class _Total(NamedTuple):
 
 
 def run(options: Namespace) -> int:
-    values = gather(specs_of(["tracker"]), options.params, options.assignments)["tracker"]
-    parts, name = options.parts or _PARTS, values["algorithm"]
-    for part in parts:
-        if part not in _PARTS:
-            raise ParameterError(f"unknown part {part}; {suggest(part, _PARTS)}")
+    values = values_for("tracker", options)
+    parts, name = chosen(options.parts, _PARTS), values["algorithm"]
     sequences = find_sequences(options.data)
-    cv2.setNumThreads(0)
 
     trackers = {name: partial(ours, values)}
     if "papers" in parts:

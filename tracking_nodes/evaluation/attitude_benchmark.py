@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.arrays import Array, rms
 from tracking_nodes.core.attitude.attitude import Attitude
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import Imu, Odometry
-from tracking_nodes.evaluation.attitude_metrics import errors, rms
+from tracking_nodes.evaluation.attitude_metrics import errors
 from tracking_nodes.evaluation.attitude_trials import Trial
+from tracking_nodes.evaluation.feeding import feed
 
 
 class Score(NamedTuple):
@@ -39,8 +40,8 @@ def score_attitude(
         pipeline.capability.tree.add(edge)
     found = []
     for reading in sorted([*trial.samples, *poses], key=lambda one: one.stamp):
-        pipeline.add("imu" if isinstance(reading, Imu) else "odometry", reading)
-        found += [step.result.imu for step in pipeline.steps()]
+        name = "imu" if isinstance(reading, Imu) else "odometry"
+        found += [step.result.imu for step in feed(pipeline, name, reading)]
     variances = [np.trace(found[index].orientation_covariance[:2, :2]) for index in trial.scored]
     sigma = float(np.degrees(np.sqrt(np.mean(variances))))
     quaternions = np.array([one.orientation for one in found])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.arrays import Array, rms
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.stamps import SECOND
 
@@ -28,10 +28,6 @@ def errors(estimated: Array, true: Array) -> Errors:
     heading = np.unwrap(2 * np.arctan2(z, w))
     inclination = 2 * np.arctan2(np.hypot(x, y), np.hypot(z, w))
     return Errors(np.degrees(inclination), np.degrees(heading - heading[0]))
-
-
-def rms(values: Array) -> float:
-    return float(np.sqrt(np.mean(np.square(values))))
 
 
 def truth_table(table: Path, truth: Trajectory) -> dict[str, str]:

@@ -12,6 +12,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Imu
+from tracking_nodes.evaluation.feeding import readings_of
 from tracking_nodes.sources.simulator import imu
 from tracking_nodes.sources.simulator.turntable import Turntable
 
@@ -62,10 +63,9 @@ def read_trial(path: Path) -> Trial:
 
 def turntable_trial(table: Turntable) -> Trial:
     """Samples count from the first swing on."""
-    readings = (entry.decode(Imu) for entry in table.read([imu.TOPIC]))
     truth = table.truth(imu.FRAME)
     assert truth is not None
     rotations = Rotation.from_matrix(truth.poses[:, :3, :3])
     scored = np.arange(np.argmax(rotations.magnitude() > 0), len(rotations))
-    samples = [one for one in readings if isinstance(one, Imu)]
+    samples = [one for _, one in readings_of(table, [imu.TOPIC]) if isinstance(one, Imu)]
     return Trial(samples, scored, rotations[scored].as_quat())

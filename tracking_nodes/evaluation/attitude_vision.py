@@ -12,6 +12,7 @@ from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import Imu, Odometry, Reading, Transforms
 from tracking_nodes.core.visual_slam.odometry import VisualOdometry
 from tracking_nodes.evaluation.attitude_trials import Trial
+from tracking_nodes.evaluation.feeding import readings_of
 from tracking_nodes.sources.simulator import imu, robot, room
 from tracking_nodes.sources.simulator.drive import Drive
 from tracking_nodes.sources.simulator.rig import Rig
@@ -53,8 +54,7 @@ def jerky(seconds: float = 12.0) -> Simulation:
 
 
 def film_of(simulation: Simulation) -> Film:
-    entries = simulation.read(_INPUTS)
-    return [(_INPUTS[one.topic.name], one.decode(one.topic.kind or Reading)) for one in entries]
+    return [(_INPUTS[topic], one) for topic, one in readings_of(simulation, _INPUTS)]
 
 
 def trial_of(simulation: Simulation, film: Film) -> Trial:

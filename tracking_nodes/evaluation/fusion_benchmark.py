@@ -8,7 +8,7 @@ from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.fusion.fusion import Fusion
 from tracking_nodes.core.geometry.transform_tree import TransformTree
 from tracking_nodes.core.stream.pipeline import Pipeline, Step
-from tracking_nodes.core.stream.readings import Transforms
+from tracking_nodes.evaluation.feeding import feed, readings_of
 from tracking_nodes.evaluation.fusion_metrics import Moment, moment_of
 from tracking_nodes.replay.wiring import Wiring
 from tracking_nodes.sources.data_sets.kitti_raw import LABEL_BOXES
@@ -30,14 +30,9 @@ def steps_of(source: Source, with_boxes: bool) -> Iterator[tuple[TransformTree, 
     tree = pipeline.capability.tree
     remaps = {"detections": LABEL_BOXES} if with_boxes else {}
     remaps["image"] = "/colour/image" if "/colour/image" in source.topics else "/image"
-    inputs = {topic: one for one, topic in Wiring(source, pipeline, remaps).connect().items()}
-    for entry in source.read([*inputs, "/tf", "/tf_static"]):
-        if one := inputs.get(entry.topic.name):
-            pipeline.add(one.name, entry.decode(one.kind))
-        elif isinstance(transforms := entry.decode(Transforms), Transforms):
-            for edge in transforms.edges:
-                tree.add(edge)
-        yield from ((tree, step) for step in pipeline.steps())
+    names = {topic: one.name for one, topic in Wiring(source, pipeline, remaps).connect().items()}
+    for topic, reading in readings_of(source, [*names, "/tf", "/tf_static"]):
+        yield from ((tree, step) for step in feed(pipeline, names.get(topic, "tf"), reading))
     yield from ((tree, step) for step in pipeline.steps(final=True))
 
 

@@ -18,7 +18,7 @@ from tracking_nodes.core.gesture.labels import GESTURES
 from tracking_nodes.core.gesture.phrases import Limits
 from tracking_nodes.core.gesture.spotter import Spotter
 from tracking_nodes.core.stamps import SECOND
-from tracking_nodes.core.stream.readings import Image
+from tracking_nodes.evaluation.feeding import images_in
 from tracking_nodes.evaluation.gesture_runs import run_alone
 from tracking_nodes.sources.video import VIDEO_SUFFIXES, Video
 
@@ -86,9 +86,7 @@ def spot_clip(action: Action, limits: Limits) -> list[str]:
         if limits == Limits():
             return run_alone(video, ["/image"], {"mirrored": True}).gestures
         hands = FreeHands(limits, map(str, count(1)), facing=True)
-        for entry in video.read(video.topics):
-            image = entry.decode(Image)
-            assert isinstance(image, Image)
+        for image in images_in(video):
             hands.look(cv2.flip(image.pixels, 1), image.stamp / SECOND)
     hands.finish()
     return [event.name for event in hands.take_events()]

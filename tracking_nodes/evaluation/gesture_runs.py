@@ -7,6 +7,7 @@ from tracking_nodes.core.gesture.gesture import Gesture
 from tracking_nodes.core.gesture.hand import Gestured
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import Reading, Transforms
+from tracking_nodes.evaluation.feeding import feed, readings_of
 from tracking_nodes.sources.source import Source
 
 
@@ -24,12 +25,8 @@ class Run:
         return [event.name for result in self.results for event in result.events]
 
     def take(self, topic: str, reading: Reading) -> None:
-        if isinstance(reading, Transforms):
-            for edge in reading.edges:
-                self.pipeline.capability.tree.add(edge)
-        elif topic in self.topics:
-            self.pipeline.add(topic[1:], reading)
-        self.results += [step.result for step in self.pipeline.steps()]
+        if isinstance(reading, Transforms) or topic in self.topics:
+            self.results += [step.result for step in feed(self.pipeline, topic[1:], reading)]
 
     def finish(self) -> None:
         self.pipeline.finish()
@@ -41,11 +38,9 @@ class Run:
 def play(source: Source, runs: Sequence[Run]) -> Iterator[Reading]:
     """Gives each reading after the runs have had it."""
     wanted = {"/tf_static", *(topic for run in runs for topic in run.topics)} & source.topics.keys()
-    for entry in source.read(wanted):
-        assert entry.topic.kind
-        reading = entry.decode(entry.topic.kind)
+    for topic, reading in readings_of(source, wanted):
         for run in runs:
-            run.take(entry.topic.name, reading)
+            run.take(topic, reading)
         yield reading
     for run in runs:
         run.finish()

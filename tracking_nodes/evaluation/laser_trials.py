@@ -13,7 +13,8 @@ from tracking_nodes.core.laser_slam.laser_slam import LaserSlam, Located
 from tracking_nodes.core.laser_slam.planar import composed, to_matrices
 from tracking_nodes.core.stamps import nanoseconds
 from tracking_nodes.core.stream.pipeline import Pipeline
-from tracking_nodes.core.stream.readings import Reading, Scan, Transforms
+from tracking_nodes.core.stream.readings import Reading, Scan
+from tracking_nodes.evaluation.feeding import feed, readings_of
 from tracking_nodes.evaluation.laser_metrics import false_loops
 from tracking_nodes.evaluation.soak import resident
 from tracking_nodes.evaluation.trajectory_metrics import compare
@@ -54,12 +55,8 @@ class Driver:
         self.slam = self.pipeline.capability
 
     def feed(self, reading: Reading) -> list[Located]:
-        if isinstance(reading, Transforms):
-            for edge in reading.edges:
-                self.slam.tree.add(edge)
-        else:
-            self.pipeline.add("scan" if isinstance(reading, Scan) else "initial_pose", reading)
-        return [step.result for step in self.pipeline.steps()]
+        name = "scan" if isinstance(reading, Scan) else "initial_pose"
+        return [step.result for step in feed(self.pipeline, name, reading)]
 
     def drive(self, floor: Floor) -> Iterator[Located]:
         for reading in readings(floor):
@@ -67,8 +64,7 @@ class Driver:
 
 
 def readings(floor: Floor) -> Iterator[Reading]:
-    for entry in floor.read(floor.topics):
-        yield entry.decode(entry.topic.kind or Reading)
+    return (reading for _, reading in readings_of(floor, floor.topics))
 
 
 def run_trial(tour: Tour, values: Mapping[str, Any]) -> Trial:

@@ -9,9 +9,10 @@ import numpy as np
 
 from tracking_nodes.core.arrays import to_grey
 from tracking_nodes.core.errors import FileError
-from tracking_nodes.core.stream.readings import Image
 from tracking_nodes.core.visual_slam import features, places, two_view_check
+from tracking_nodes.evaluation.feeding import images_in
 from tracking_nodes.sources.open_source import open_source
+from tracking_nodes.storage.tum_file import read_rows
 
 TRUTH = "loops.txt"
 RECENT = 2
@@ -46,9 +47,7 @@ def run_places(folder: Path, recent: int = RECENT) -> PlaceScore:
     loops = []
     spent = 0.0
     with closing(open_source(folder / "images")) as source:
-        for number, entry in enumerate(source.read(source.topics)):
-            image = entry.decode(Image)
-            assert isinstance(image, Image)
+        for number, image in enumerate(images_in(source)):
             before = time.process_time()
             seen = features.Extractor(to_grey(image.pixels)).detect()
             allowed = np.arange(number) < number - recent
@@ -65,9 +64,10 @@ def run_places(folder: Path, recent: int = RECENT) -> PlaceScore:
 
 
 def _read_truth(path: Path) -> set[Pair]:
-    try:
-        rows = [line.partition("#")[0].split() for line in path.read_text().splitlines()]
-        pairs = [(int(a), int(b)) for a, b in filter(None, rows)]
-    except (OSError, ValueError) as error:
-        raise FileError(f"{path} must list two picture numbers a line: {error}") from error
-    return {(max(pair), min(pair)) for pair in pairs}
+    pairs = set()
+    for row in read_rows(path):
+        if len(row.fields) != 2 or not all(map(str.isdecimal, row.fields)):
+            raise row.error("write the numbers of two pictures")
+        earlier, later = sorted(map(int, row.fields))
+        pairs.add((later, earlier))
+    return pairs

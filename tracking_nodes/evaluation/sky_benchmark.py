@@ -9,14 +9,13 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.arrays import Array, rms
 from tracking_nodes.core.sky.background import remove_background
 from tracking_nodes.core.sky.parameters import SkyParameters
 from tracking_nodes.core.sky.result import TARGET
 from tracking_nodes.core.sky.sky import Sky
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Image
-from tracking_nodes.evaluation.attitude_metrics import rms
 from tracking_nodes.sources.sky.exposure import BIAS
 from tracking_nodes.sources.sky.star_field import StarField
 

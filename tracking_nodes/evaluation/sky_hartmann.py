@@ -7,10 +7,9 @@ from functools import partial
 import numpy as np
 from scipy.spatial import KDTree
 
-from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.arrays import Array, rms
 from tracking_nodes.core.sky.hartmann import find_spots
 from tracking_nodes.core.sky.wavefront import HartmannSensor, Pupil
-from tracking_nodes.evaluation.attitude_metrics import rms
 from tracking_nodes.sources.sky.spot_pattern import PITCH, TERMS, WIDTH, SpotPattern
 
 

@@ -5,17 +5,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.geometry import matrices
-from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.trajectory import Trajectory
-from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.visual_slam.atlas import Loop
-from tracking_nodes.evaluation.trajectory_metrics import Comparison, compare
+from tracking_nodes.evaluation.trajectory_metrics import Comparison, compare, pose_at
 
-_LONGEST_GAP = SECOND // 5
-_NEAR = SECOND // 100
 _ANGLE, _OFFSET, _SHARE = math.radians(10), 0.3, 0.1
 
 
@@ -45,19 +40,6 @@ def false_loops(loops: Iterable[Loop], truth: Trajectory, scale: float = 1.0) ->
             if angle > _ANGLE or offset > _OFFSET + _SHARE * np.linalg.norm(true[:3, 3]):
                 false.append(loop)
     return false
-
-
-def pose_at(truth: Trajectory, stamp: int) -> Array | None:
-    """The nearest pose if it is near, else one interpolated across a short gap."""
-    after = int(np.searchsorted(truth.stamps, stamp))
-    around = slice(max(after - 1, 0), after + 1)
-    apart, poses = np.abs(truth.stamps[around] - stamp), truth.poses[around]
-    if len(apart) and apart.min() <= _NEAR:
-        return poses[apart.argmin()]
-    if len(apart) == 2 and apart.sum() < _LONGEST_GAP:
-        one, other = map(Pose.from_matrix, poses)
-        return one.towards(other, float(apart[0] / apart.sum())).matrix
-    return None
 
 
 def share_of_length(comparison: Comparison) -> str:

@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.evaluation import slam_plots
-from tracking_nodes.evaluation.slam_metrics import false_loops, pose_at, scored, share_of_length
+from tracking_nodes.evaluation.slam_metrics import false_loops, scored, share_of_length
 from tracking_nodes.evaluation.slam_plots import CORRECTED, ODOMETRY, TRUTH, Plane
-from tracking_nodes.evaluation.trajectory_metrics import Comparison
+from tracking_nodes.evaluation.trajectory_metrics import Comparison, pose_at
 from tracking_nodes.replay.loop_results import LoopResults
 from tracking_nodes.replay.odometry_results import OdometryResults
 from tracking_nodes.replay.outcome import AGAINST_TRUTH, Outcome

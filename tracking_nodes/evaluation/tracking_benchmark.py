@@ -13,6 +13,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.stream.readings import Image
+from tracking_nodes.evaluation.feeding import images_in
 from tracking_nodes.evaluation.occlusion import Occlusions
 from tracking_nodes.evaluation.tracking_metrics import (
     Accuracy,
@@ -57,10 +58,7 @@ def truth_of(folder: Path) -> Array:
 
 def images_of(folder: Path) -> Iterator[Image]:
     with closing(open_source(folder)) as source:
-        for entry in source.read(source.topics):
-            image = entry.decode(Image)
-            assert isinstance(image, Image)
-            yield image
+        yield from images_in(source)
 
 
 def run_sequence(folder: Path, trackers: Trackers, seed: int | None = None) -> dict[str, Score]:

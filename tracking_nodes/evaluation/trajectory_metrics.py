@@ -7,6 +7,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.geometry import matrices
+from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.stamps import SECOND
 
@@ -23,8 +24,6 @@ class Comparison:
     """Their positions (n, 3) in the truth's frame."""
     true: Array
     scale: float
-    truth_from_estimate: Array
-    """4x4 and rigid. It applies to positions that have been multiplied by `scale`."""
 
     @property
     def matched(self) -> int:
@@ -40,36 +39,34 @@ class Comparison:
         """Of the true path through the matched poses."""
         return float(np.linalg.norm(np.diff(self.true, axis=0), axis=1).sum())
 
-    def align(self, points: Array) -> Array:
-        """Moves points (n, 3) of the estimate's frame, such as a map's, into the truth's."""
-        return matrices.apply(self.truth_from_estimate, self.scale * points)
-
 
 def compare(estimate: Trajectory, truth: Trajectory, with_scale: bool = False) -> Comparison:
     """Raises DataError if no pose has truth."""
-    if len(truth.stamps):
-        known, true = _positions_at(truth, estimate.stamps)
-        if known.any():
-            positions = estimate.poses[known, :3, 3]
-            scale, transform = _umeyama(positions, true[known], with_scale)
-            aligned = matrices.apply(transform, scale * positions)
-            return Comparison(estimate.stamps[known], aligned, true[known], scale, transform)
-    raise DataError(
-        f"none of the {len(estimate.stamps)} poses has truth near its stamp; "
-        "check that both come from one recording"
-    )
+    poses = [pose_at(truth, stamp) for stamp in estimate.stamps.tolist()]
+    known = [index for index, pose in enumerate(poses) if pose is not None]
+    if not known:
+        raise DataError(
+            f"none of the {len(estimate.stamps)} poses has truth near its stamp; "
+            "check that both come from one recording"
+        )
+    true = np.array([pose[:3, 3] for pose in poses if pose is not None])
+    positions = estimate.poses[known, :3, 3]
+    scale, transform = _umeyama(positions, true, with_scale)
+    aligned = matrices.apply(transform, scale * positions)
+    return Comparison(estimate.stamps[known], aligned, true, scale)
 
 
-def _positions_at(truth: Trajectory, stamps: Array) -> tuple[Array, Array]:
-    """Which stamps have truth, and positions: the nearest if it is near, else interpolated."""
-    after = np.searchsorted(truth.stamps, stamps)
-    before, after = np.maximum(after - 1, 0), np.minimum(after, len(truth.stamps) - 1)
-    since, until = np.abs(stamps - truth.stamps[before]), np.abs(truth.stamps[after] - stamps)
-    near = np.minimum(since, until) <= _NEAR
-    bridged = (before < after) & (since + until < _LONGEST_GAP)
-    share = np.where(near, until < since, since / np.maximum(since + until, 1))[:, None]
-    positions = truth.poses[:, :3, 3]
-    return near | bridged, (1 - share) * positions[before] + share * positions[after]
+def pose_at(truth: Trajectory, stamp: int) -> Array | None:
+    """The nearest pose if it is near, else one interpolated across a short gap."""
+    after = int(np.searchsorted(truth.stamps, stamp))
+    around = slice(max(after - 1, 0), after + 1)
+    apart, poses = np.abs(truth.stamps[around] - stamp), truth.poses[around]
+    if len(apart) and apart.min() <= _NEAR:
+        return poses[apart.argmin()]
+    if len(apart) == 2 and apart.sum() < _LONGEST_GAP:
+        one, other = map(Pose.from_matrix, poses)
+        return one.towards(other, float(apart[0] / apart.sum())).matrix
+    return None
 
 
 def _umeyama(points: Array, targets: Array, with_scale: bool) -> tuple[float, Array]:

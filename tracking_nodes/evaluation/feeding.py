@@ -1,0 +1,30 @@
+"""Gives a source's readings to a capability, for benchmarks that write no files."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from tracking_nodes.core.stream.pipeline import Pipeline, Step
+from tracking_nodes.core.stream.readings import Image, Reading, Transforms
+from tracking_nodes.sources.source import Source
+
+
+def readings_of(source: Source, topics: Collection[str]) -> Iterator[tuple[str, Reading]]:
+    """Each with its topic."""
+    for entry in source.read(topics):
+        assert entry.topic.kind
+        yield entry.topic.name, entry.decode(entry.topic.kind)
+
+
+def images_in(source: Source) -> Iterator[Image]:
+    """Of a source with one camera, such as a video."""
+    return (one for _, one in readings_of(source, source.topics) if isinstance(one, Image))
+
+
+def feed(pipeline: Pipeline[Any], name: str, reading: Reading) -> list[Step]:
+    """The steps that follow. Transforms go to the tree, and all else to the input `name`."""
+    if isinstance(reading, Transforms):
+        for edge in reading.edges:
+            pipeline.capability.tree.add(edge)
+    else:
+        pipeline.add(name, reading)
+    return list(pipeline.steps())
