@@ -9,6 +9,7 @@ from statistics import median
 import cv2
 
 from tracking_nodes.cli.terminal import print_table, progress, say
+from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.target.detection.model import Model
 from tracking_nodes.evaluation.board_photos import REFERENCE, BoardPhotos
 from tracking_nodes.evaluation.detector_benchmark import Comparison
@@ -72,8 +73,13 @@ def _board(model: Model | None, data: Sequence[Path]) -> None:
 def _alarms(models: Sequence[Model], data: Sequence[Path]) -> None:
     rows = []
     for folder in (one for path in data for one in sorted(path.glob("visual/*")) if one.is_dir()):
-        with closing(open_source(folder)) as source:
-            frames, fired = false_alarms(models, source)
+        pictures = folder / "images" if (folder / "images").is_dir() else folder
+        try:
+            with closing(open_source(pictures)) as source:
+                frames, fired = false_alarms(models, source)
+        except FileError as error:
+            say(f"Left out: {error}")
+            continue
         rows.append((folder.name, frames, *(f"{count} ({count / frames:.1%})" for count in fired)))
     if not rows:
         say("Left out: false alarms, since no DATA_DIR holds recordings in visual/.")

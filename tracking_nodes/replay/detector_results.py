@@ -77,7 +77,7 @@ class DetectorResults(Results):
         scores.plot(time, self._scores, ".")
         scores.set(ylabel="best score", ylim=(0, 1.05))
         scores.grid(alpha=0.3)
-        frames, ran = np.nonzero(self._ran)
+        frames, ran = np.array(self._ran).nonzero()
         heads.plot(time[frames], ran, "|", markersize=14)
         heads.set(xlabel="seconds", ylabel="head", ylim=(-0.5, len(ALL) - 0.5))
         heads.set_yticks(sorted(ALL), _HEAD_NAMES)

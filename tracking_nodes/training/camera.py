@@ -24,7 +24,7 @@ class Camera:
         field = cv2.resize(light.clip(24, 255).astype(np.uint8), size)
         if random.random() < 0.15:
             shadow = cv2.fillConvexPoly(
-                field * 0, np.int32(random.random((3, 2)) * size), (1, 1, 1)
+                field * 0, np.array(random.random((3, 2)) * size, np.int32), (1, 1, 1)
             )
             field -= shadow * (field // int(random.integers(2, 5)))
         haze = 50 * random.uniform(-1, 1) ** 3

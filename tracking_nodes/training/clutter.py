@@ -13,6 +13,7 @@ _TILE = 128
 _LETTERS = list(string.ascii_letters + string.digits + " " * 10)
 
 Colour = tuple[int, ...]
+Count = int | np.int64
 
 
 class Clutter:
@@ -75,13 +76,13 @@ class Clutter:
     def _lay(self, canvas: Array, pattern: Array, size: float) -> None:
         """A slanted quadrilateral or ellipse of `pattern`, somewhere."""
         random, side = self._random, int(size)
-        square = np.float32([[0, 0], [1, 0], [1, 1], [0, 1]])
+        square = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
         corners = (square - 0.5 + random.normal(0, 0.05, (4, 2))) * (random.uniform(0.25, 1), 1)
         turn = cv2.getRotationMatrix2D((0, 0), random.uniform(0, 360), 0.75)[:, :2]
         if side < _TILE / 2:
             pattern = cv2.resize(pattern, (side, side), interpolation=cv2.INTER_AREA)
         warp = cv2.getPerspectiveTransform(
-            square * len(pattern), np.float32((corners @ turn.T + 0.5) * side)
+            square * len(pattern), np.array((corners @ turn.T + 0.5) * side, np.float32)
         )
         mask = np.full(pattern.shape[:2], 255, np.uint8)
         if random.random() < 0.2:
@@ -106,18 +107,20 @@ class Clutter:
         if kind < 3:
             points = cv2.boxPoints((tuple(centre), sides, angle))
         if kind in (1, 3):
-            cv2.fillPoly(canvas, [np.int32(points)], colour, cv2.LINE_AA)
+            cv2.fillPoly(canvas, [np.array(points, np.int32)], colour, cv2.LINE_AA)
         else:
-            cv2.polylines(canvas, [np.int32(points)], bool(kind == 2), colour, line, cv2.LINE_AA)
+            cv2.polylines(
+                canvas, [np.array(points, np.int32)], bool(kind == 2), colour, line, cv2.LINE_AA
+            )
 
-    def _noise(self, rows: int, columns: int = 0) -> Array:
+    def _noise(self, rows: Count, columns: Count = 0) -> Array:
         return self._random.integers(0, 256, (rows, columns or rows), np.uint8)
 
-    def _dyed(self, levels: Array, colours: int, smooth: bool) -> Array:
+    def _dyed(self, levels: Array, colours: Count, smooth: bool) -> Array:
         """A tile whose grey levels are mapped to so many colours."""
         how = cv2.INTER_LINEAR if smooth else cv2.INTER_NEAREST
         table = cv2.resize(
-            np.uint8([[self.colour() for _ in range(colours)]]), (256, 1), None, 0, 0, how
+            np.array([[self.colour() for _ in range(colours)]], np.uint8), (256, 1), None, 0, 0, how
         )
         return cv2.LUT(cv2.merge([levels] * 3), table)
 
@@ -125,7 +128,7 @@ class Clutter:
         return cv2.resize(levels, (_TILE, _TILE), interpolation=how)
 
     def _plain(self) -> Array:
-        return cv2.resize(np.uint8([[self.colour()]]), (_TILE, _TILE))
+        return cv2.resize(np.array([[self.colour()]], np.uint8), (_TILE, _TILE))
 
     def _clouds(self) -> Array:
         random = self._random
@@ -149,10 +152,10 @@ class Clutter:
     def _checks(self) -> Array:
         """Light and dark, in turns or as in a printed code."""
         random = self._random
-        cells = np.indices(random.integers(2, 14, 2)).sum(axis=0) % 2
+        cells = np.indices(random.integers(2, 14, 2).tolist()).sum(axis=0) % 2
         cells ^= random.random(cells.shape) < random.choice((0, 0.2, 0.5))
         inks = sorted((self.colour() for _ in range(5)), key=sum)[::4]
-        return self._stretched(np.uint8(inks)[cells], cv2.INTER_NEAREST)
+        return self._stretched(np.array(inks, np.uint8)[cells], cv2.INTER_NEAREST)
 
     def _tiles(self) -> Array:
         """Also keys, bricks, windows and shelves."""

@@ -45,9 +45,10 @@ class Ssd(nn.Module):
     def __init__(self, backbone: Any, labels: int, pictures: Tensor) -> None:
         """It takes BGR from 0 to 255, as `pictures` are. They should be typical."""
         super().__init__()
-        gates = _mean_gates(backbone, pictures)
-        stages = [[_block(backbone.blocks[i][j], gates) for i, j in kept] for kept in _STAGES]
-        stages[0].insert(0, _stem(backbone))
+        with torch.no_grad():
+            gates = _mean_gates(backbone, pictures)
+            stages = [[_block(backbone.blocks[i][j], gates) for i, j in kept] for kept in _STAGES]
+            stages[0].insert(0, _stem(backbone))
         self.stages = nn.ModuleList(nn.Sequential(*blocks) for blocks in stages)
         widths = (stage[-1][-1][0].out_channels for stage in stages)
         self.heads = nn.ModuleList(_head(width, labels) for width in widths)
@@ -74,7 +75,6 @@ def load_backbone(file: Path | None) -> Any:
         ) from None
 
 
-@torch.no_grad()
 def _mean_gates(backbone: Any, pictures: Tensor) -> dict[nn.Module, Tensor]:
     """Squeeze-and-excitation makes each cell depend on the whole image, so it is held constant."""
     gates: dict[nn.Module, Tensor] = {}
@@ -94,7 +94,6 @@ def _statistics(backbone: Any) -> Tensor:
     return 255 * torch.tensor([settings["mean"], settings["std"]])[..., None, None]
 
 
-@torch.no_grad()
 def _stem(backbone: Any) -> Layer:
     layer = Layer.pretrained(backbone.conv_stem, backbone.bn1)
     mean, deviation = _statistics(backbone)
@@ -104,7 +103,6 @@ def _stem(backbone: Any) -> Layer:
     return layer
 
 
-@torch.no_grad()
 def _block(block: Any, gates: dict[nn.Module, Tensor]) -> nn.Sequential:
     modules = dict(block.named_children())
     convolutions = [module for module in modules.values() if isinstance(module, nn.Conv2d)]

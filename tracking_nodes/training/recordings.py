@@ -104,9 +104,9 @@ def _cut(pixels: Array, mark: Mark, random: np.random.Generator) -> View:
     patch = cv2.getRectSubPix(pixels, size.tolist(), np.subtract(mark.box.centre, 0.5).tolist())
     outline = mark.outline - mark.box.centre + size / 2
     outside = np.full(patch.shape[:2], 255, np.uint8)
-    cv2.fillPoly(outside, [np.int32((outline - 0.5) * 16)], 0, cv2.LINE_8, 4)
+    cv2.fillPoly(outside, [np.array((outline - 0.5) * 16, np.int32)], 0, cv2.LINE_8, 4)
     fade = 1 - cv2.distanceTransform(outside, cv2.DIST_L2, 3) / (1 if mark.exact else margin)
-    patch = np.dstack([patch, np.uint8(255 * fade.clip(0, 1))])
+    patch = np.dstack([patch, np.array(255 * fade.clip(0, 1), np.uint8)])
     return View(patch, outline, mark.span, 180 if mark.exact else 8, _TILT)
 
 

@@ -95,7 +95,7 @@ class Studio:
         return Sample(self._camera.shoot(canvas), shown)
 
     def _any(self, some: Sequence[Item]) -> Item:
-        return some[self._random.integers(len(some))]
+        return some[int(self._random.integers(len(some)))]
 
     def _background(self, size: tuple[int, int]) -> Array:
         random = self._random
@@ -114,9 +114,8 @@ class Studio:
         random, poster = self._random, cv2.cvtColor(self._clutter.poster(), cv2.COLOR_BGR2BGRA)
         if (kind := random.random()) < 0.3:
             return View.of_picture(poster, 1, random.uniform(0.5, 1))
-        true = cv2.cvtColor(
-            self._any(self._any(self._subjects).views).small(), cv2.COLOR_mRGBA2RGBA
-        )
+        view = self._any(self._any(self._subjects).views)
+        true = cv2.cvtColor(view.small(), cv2.COLOR_mRGBA2RGBA)
         height, width = true.shape[:2]
         poster = cv2.resize(poster, (width, height))
         poster[..., 3] = true[..., 3]
@@ -156,9 +155,9 @@ class Studio:
             centre, margin = view.outline.mean(axis=0), random.uniform(0.02, 0.25, 2)
             for colour in (self._clutter.colour(), (int(random.integers(170, 256)),) * 3):
                 if random.random() < 0.65:
-                    backing = np.float32([centre + (view.outline - centre) * (1 + margin)])
-                    points = cv2.perspectiveTransform(backing, placement.warp) - 0.5
-                    cv2.fillPoly(canvas, np.int32(points * 16), colour, cv2.LINE_AA, 4)
+                    backing = (centre + (view.outline - centre) * (1 + margin)).astype(np.float32)
+                    points = cv2.perspectiveTransform(backing[None], placement.warp) - 0.5
+                    cv2.fillPoly(canvas, np.array(points * 16, np.int32), colour, cv2.LINE_AA, 4)
                 margin *= random.uniform(0.2, 0.7)
         view.draw(canvas, placement, self._tint())
         if random.random() < 0.1:

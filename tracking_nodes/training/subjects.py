@@ -47,7 +47,7 @@ def gather_subjects(
 
 def chessboard(columns: int, rows: int) -> Array:
     """BGRA, without a margin."""
-    squares = np.uint8(20 + 215 * (np.indices((rows, columns)).sum(axis=0) % 2))
+    squares = np.array(20 + 215 * (np.indices((rows, columns)).sum(axis=0) % 2), np.uint8)
     return cv2.cvtColor(np.kron(squares, np.ones((32, 32), np.uint8)), cv2.COLOR_GRAY2BGRA)
 
 
@@ -108,4 +108,10 @@ def _joined(one: Subject, other: Subject) -> Subject:
         raise ParameterError(
             f"two targets of different sizes are called {one.target.label}; rename one"
         )
-    return Subject(one.target, *([*a, *b] for a, b in zip(one[1:], other[1:], strict=True)))
+    return Subject(
+        one.target,
+        [*one.views, *other.views],
+        [*one.backgrounds, *other.backgrounds],
+        [*one.decoys, *other.decoys],
+        [*one.held_out, *other.held_out],
+    )

@@ -87,13 +87,12 @@ def fit_network(
     return ssd
 
 
-@torch.no_grad()
 def calibrate(ssd: Ssd, studio: Studio, images: int) -> None:
     """Lowers each head's scores until few images without a target reach one half.
 
     Training shows targets far more often than a camera does, which leaves it too bold.
     """
-    ssd.eval()
+    ssd.eval().requires_grad_(False)
     peaks = []
     for _ in range(0, images, _CALIBRATION_BATCH):
         studio.renew()

@@ -40,7 +40,7 @@ class View:
         self, pixels: Array, outline: Array, span: float, turn: float = 180, tilt: float = 70
     ) -> None:
         """`pixels` are BGRA. It may be shown turned and tilted by up to so many degrees."""
-        self.outline, self.span = np.float32(outline), span
+        self.outline, self.span = np.array(outline, np.float32), span
         self._turn, self._tilt = math.radians(turn), math.radians(tilt)
         self._size = np.array(pixels.shape[1::-1])
         self._levels = [cv2.cvtColor(pixels, cv2.COLOR_RGBA2mRGBA)]
@@ -51,11 +51,13 @@ class View:
     @classmethod
     def of_picture(cls, pixels: Array, width: float, height: float) -> "View":
         """The opaque part of a BGRA picture, stretched to the proportions of that size."""
-        x, y, w, h = cv2.boundingRect(np.uint8(pixels[..., 3] > pixels[..., 3].max() // 2))
+        x, y, w, h = cv2.boundingRect(
+            np.array(pixels[..., 3] > pixels[..., 3].max() // 2, np.uint8)
+        )
         span = min(max(w, h, 64), _WIDEST)
         size = [max(round(span * side / max(width, height)), 1) for side in (width, height)]
         pixels = cv2.resize(pixels[y : y + h, x : x + w], size, interpolation=cv2.INTER_AREA)
-        hull = cv2.convexHull(cv2.findNonZero(np.uint8(pixels[..., 3] > 0)))
+        hull = cv2.convexHull(cv2.findNonZero(np.array(pixels[..., 3] > 0, np.uint8)))
         return cls(pixels, cv2.approxPolyDP(hull, span / 200, True).reshape(-1, 2) + 0.5, span)
 
     def small(self) -> Array:
@@ -76,7 +78,7 @@ class View:
             for level in self._levels[::-1]
             if max(level.shape) >= 64 or level is self._levels[0]
         )
-        inside, scale = np.uint8(pixels[..., 3] > 250), len(pixels) / self._size[1]
+        inside, scale = np.array(pixels[..., 3] > 250, np.uint8), len(pixels) / self._size[1]
         area, colours = cv2.contourArea(self.outline) * scale**2, pixels[..., :3].copy()
         colours[inside == 0] = cv2.mean(colours, inside)[:3]
         sharp = np.linalg.norm(cv2.meanStdDev(colours, mask=inside)[1])
@@ -106,7 +108,9 @@ class View:
 
     def draw(self, canvas: Array, placement: Placement, tint: Array) -> None:
         """`tint` (3, 4) maps BGRA to the BGR that is drawn."""
-        frame = np.float32([[(0, 0), (1, 0), (1, 1), (0, 1)]]) * np.float32(self._size)
+        frame = np.array([[(0, 0), (1, 0), (1, 1), (0, 1)]], np.float32) * np.array(
+            self._size, np.float32
+        )
         corners = cv2.perspectiveTransform(frame, placement.warp)[0]
         x, y = np.maximum(np.floor(corners.min(axis=0)), 0).astype(int)
         right, bottom = np.maximum(np.ceil(corners.max(axis=0)), 0).astype(int)
