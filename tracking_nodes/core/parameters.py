@@ -11,6 +11,7 @@ from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 from tracking_nodes.core.errors import ParameterError
 
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+_SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 @dataclass(frozen=True)
@@ -44,13 +45,18 @@ class Spec:
     def _check_one(self, name: str, value: Any, kind: type) -> Any:
         # Launch arguments arrive as text, and people write 2 for 2.0.
         if kind is bool and isinstance(value, str):
-            value = {"true": True, "false": False}.get(value.lower(), value)
+            value = _SWITCHES.get(value.lower(), value)
+        elif value is False and "off" in self.choices:
+            # ROS's parser reads a bare `off` as false.
+            value = "off"
         elif kind in (int, float) and type(value) in (int, float, str):
             with contextlib.suppress(ValueError, OverflowError):
                 number = float(value)
                 value = int(number) if kind is int and number.is_integer() else number
         if not isinstance(value, kind) or (kind is int and isinstance(value, bool)):
-            raise ParameterError(f"{name} must be {_KINDS[kind]}, not {value!r}")
+            cure = "; put it in quotes" if kind is str else ""
+            wanted = self.allowed if self.choices else _KINDS[kind]
+            raise ParameterError(f"{name} must be {wanted}, not {value!r}{cure}")
         if isinstance(value, float) and not math.isfinite(value):
             raise ParameterError(f"{name} must be finite, not {value}")
         checked: Any = value

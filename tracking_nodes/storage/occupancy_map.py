@@ -93,8 +93,10 @@ def read_grid_file(name: Path | str) -> Grid:
         raise FileError(
             f"{path}: origin must be [x, y, yaw], and resolution, negate and the thresholds numbers"
         ) from None
-    if not (resolution > 0 and math.isfinite(resolution + x + y + yaw) and 0 <= free <= occupied):
-        raise FileError(f"{path}: its resolution, origin or thresholds are out of range")
+    if not (resolution > 0 and math.isfinite(resolution + x + y + yaw)):
+        raise FileError(f"{path}: its resolution or origin is out of range")
+    if not 0 <= free <= occupied <= 1:
+        raise FileError(f"{path}: the thresholds must lie from 0 to 1, with free_thresh the lower")
     if (mode := str(given.get("mode", _MODES[0])).lower()) not in _MODES:
         raise FileError(f"{path}: mode must be one of {', '.join(_MODES)}, not {mode!r}")
 

@@ -1,5 +1,6 @@
 """The one place where YAML is read."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,9 @@ from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from tracking_nodes.core.errors import FileError
+
+_NO_BREAK = re.compile(rb"^ *(?:-|[^\s#]+:)? *\xc2\xa0", re.MULTILINE)
+"""Where YAML needs a space, it would take this one for part of a name or a value."""
 
 
 class _Constructor(SafeConstructor):
@@ -20,9 +24,15 @@ _Constructor.add_constructor("tag:yaml.org,2002:python/tuple", SafeConstructor.c
 
 def read_yaml(path: Path) -> Any:
     try:
-        return parse_yaml(path.expanduser().read_bytes(), str(path))
+        content = path.expanduser().read_bytes()
     except OSError as error:
         raise FileError(f"cannot read {path}: {error.strerror}") from None
+    if found := _NO_BREAK.search(content):
+        line = content.count(b"\n", 0, found.end()) + 1
+        raise FileError(
+            f"{path}, line {line}: a no-break space, as in text from a web page; retype the spaces"
+        )
+    return parse_yaml(content, str(path))
 
 
 def parse_yaml(content: bytes | str, origin: str) -> Any:
@@ -33,7 +43,7 @@ def parse_yaml(content: bytes | str, origin: str) -> Any:
     except MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise FileError(f"{origin}{line}: not valid YAML: {error.problem}") from None
-    except (YAMLError, ValueError) as error:
+    except (YAMLError, TypeError, ValueError) as error:
         reason = str(error).splitlines()[0]
         raise FileError(f"{origin}: not valid YAML in UTF-8: {reason}") from None
 

@@ -89,7 +89,7 @@ def _stored(reading: object) -> tuple[str, Array]:
 
 def _description(path: Path) -> ShapeParameters:
     content = read_yaml(path)
-    if not isinstance(content, dict) or content.pop("version", None) != VERSION:
+    if not isinstance(content, dict) or content.pop("version", None) not in (VERSION, str(VERSION)):
         raise FileError(f"{path} must state version: {VERSION}, label, shape and size")
     try:
         described = ShapeParameters(**resolve(ShapeParameters.specs(), content))
