@@ -11,7 +11,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.drawing import draw_caption
 from tracking_nodes.core.fusion.display import COLOURS, kind_of
 from tracking_nodes.core.fusion.fused import Fused
-from tracking_nodes.replay.report import Picture, plot
+from tracking_nodes.replay.report import Picture, plain, plot
 
 _SIZE = 640, 480
 _MAP_CELL = 0.1
@@ -67,7 +67,7 @@ class History:
             if kind_of(one, fused) != "other":
                 self._trails[one.id].append(one.centre[:2])
                 if one.label or one.id == fused.target_id:
-                    self._names[one.id] = f"{one.label or 'target'} {one.id}"
+                    self._names[one.id] = f"{plain(one.label) or 'target'} {one.id}"
 
     def plot(self, frame: str) -> Picture:
         figure = Figure(figsize=(11, 7), layout="constrained")
@@ -80,9 +80,7 @@ class History:
             if name or len(trail) >= 10:
                 (line,) = axes.plot(*np.array(trail).T, ".-", markersize=2)
                 if name:
-                    axes.annotate(
-                        name, trail[-1], color=line.get_color(), fontsize=8, parse_math=False
-                    )
+                    axes.annotate(name, trail[-1], color=line.get_color(), fontsize=8)
         axes.set(xlabel="x (m)", ylabel="y (m)", aspect="equal", adjustable="datalim")
         axes.legend(frameon=False)
         return plot(f"From above, in {frame}: the paths of labelled and moving objects.", figure)

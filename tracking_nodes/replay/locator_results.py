@@ -19,6 +19,8 @@ from tracking_nodes.sources.target.pictures import read_picture
 from tracking_nodes.storage.tum_file import write_tum
 
 TARGET_FILE = "target.tum"
+_LEAST_SPAN = 0.02
+"""Metres across the plot, for a target that stands still."""
 
 
 class LocatorResults(Results):
@@ -87,6 +89,7 @@ class LocatorResults(Results):
         figure = Figure(figsize=(11, 4.6), layout="constrained")
         panes = figure.subplot_mosaic("PAA;PBB")
         dots = panes["P"].scatter(places[:, 0], places[:, 1], c=time, s=6)
+        panes["P"].update_datalim(places[0, :2] + [[-_LEAST_SPAN / 2], [_LEAST_SPAN / 2]])
         panes["P"].set(xlabel="x (m)", ylabel="y (m)")
         panes["P"].set_aspect("equal", "datalim")
         figure.colorbar(dots, label="seconds", location="bottom")

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,8 +13,10 @@ import jinja2
 from matplotlib.figure import Figure
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.replay.csv_file import printable
 
 _WIDEST = 640
+_LONGEST_NAME = 24
 
 
 class Picture(NamedTuple):
@@ -57,9 +60,17 @@ class FrameSampler:
         return [picture for index, picture in enumerate(self._kept) if index in chosen]
 
 
+def plain(name: str) -> str:
+    """A name from outside, for a plot. Matplotlib reads text between dollar signs as a formula."""
+    return printable(name)[:_LONGEST_NAME].replace("$", r"\$")
+
+
 def plot(caption: str, figure: Figure) -> Picture:
     png = io.BytesIO()
-    figure.savefig(png, format="png", dpi=130)
+    with warnings.catch_warnings():
+        # A name in a script that the font lacks shows as boxes; the tables have it whole.
+        warnings.filterwarnings("ignore", "Glyph .* missing|.* does not support .* natively")
+        figure.savefig(png, format="png", dpi=130)
     return Picture(caption, _uri("png", png.getvalue()))
 
 

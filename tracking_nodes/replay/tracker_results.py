@@ -16,7 +16,7 @@ from tracking_nodes.core.stream.readings import Boxes, Image, Reading
 from tracking_nodes.core.tracking.overlay import COLOURS, draw_targets
 from tracking_nodes.core.tracking.tracker import State, Target, Tracked, Tracker
 from tracking_nodes.replay.csv_file import CsvFile, as_text
-from tracking_nodes.replay.report import FrameSampler, Picture, Section, plot
+from tracking_nodes.replay.report import FrameSampler, Picture, Section, plain, plot
 from tracking_nodes.replay.results import Results
 
 _IDLE = "idle"
@@ -98,7 +98,7 @@ class TrackerResults(Results):
                 style = f"C{index}{'-' if index < 2 else '--'}"
                 place.plot(time, values, style, label=None if row else label)
                 if len(names) > 1:
-                    place.annotate(_plain(name), (time[0], values[0]), fontsize=8, va="bottom")
+                    place.annotate(plain(name), (time[0], values[0]), fontsize=8, va="bottom")
             sureness.plot(time, score, color="0.8", linewidth=0.6, zorder=1)
             for index, state in enumerate(State):
                 colour, shown = np.divide(COLOURS[state][::-1], 255), states == index
@@ -108,7 +108,7 @@ class TrackerResults(Results):
         place.set_ylabel("pixels")
         sureness.set(ylabel="score", ylim=(-0.05, 1.05))
         strips.set(xlabel="seconds", ylabel="id", ylim=(len(names) - 0.4, -0.6))
-        strips.set_yticks(range(len(names)), list(map(_plain, names)))
+        strips.set_yticks(range(len(names)), list(map(plain, names)))
         for axes in (place, sureness):
             axes.grid(alpha=0.3)
             axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
@@ -116,8 +116,3 @@ class TrackerResults(Results):
             f"The {_PLOTTED} longest tracks'" if len(self._targets) > _PLOTTED else "Each target's"
         )
         return plot(f"{which} box, score and state over time.", figure)
-
-
-def _plain(name: str) -> str:
-    """Matplotlib would read text between dollar signs as a formula."""
-    return name[:20].replace("$", r"\$")

@@ -7,7 +7,9 @@ from functools import partial
 from pathlib import Path
 
 import cv2
+import numpy as np
 
+from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Image, Reading
@@ -35,6 +37,18 @@ class ImageFolder(Source):
                 yield Entry(self.topics[TOPIC], stamp, partial(_load, path, stamp))
 
 
+def read_pixels(path: Path) -> Array:
+    """Not with `cv2.imread`, which crashes on a name that is not UTF-8."""
+    try:
+        data = np.fromfile(path, np.uint8)
+    except OSError as error:
+        raise DataError(f"cannot read {path}: {error.strerror}") from None
+    pixels = cv2.imdecode(data, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH) if data.size else None
+    if pixels is None:
+        raise DataError(f"{path} is not a readable picture")
+    return pixels
+
+
 def _stamp_in_name(name: str) -> int:
     """Unix time in seconds with a fraction, or in nanoseconds; otherwise 0."""
     if re.fullmatch(r"\d{9,10}\.\d+", name):
@@ -43,7 +57,4 @@ def _stamp_in_name(name: str) -> int:
 
 
 def _load(path: Path, stamp: int, kind: type[Reading]) -> Image:
-    pixels = cv2.imread(str(path), cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
-    if pixels is None:
-        raise DataError(f"{path.name} is not a readable picture")
-    return Image(stamp, FRAME, pixels)
+    return Image(stamp, FRAME, read_pixels(path))

@@ -24,6 +24,9 @@ class Video(Source):
     def __init__(self, path: Path) -> None:
         super().__init__(str(path), "video")
         self._path = path
+        if any("\udc80" <= letter <= "\udcff" for letter in str(path.resolve())):
+            # OpenCV would crash.
+            raise FileError(f"the path {str(path.resolve())!a} is not UTF-8; rename it")
         capture = self._open()
         rate, count = capture.get(cv2.CAP_PROP_FPS), int(capture.get(cv2.CAP_PROP_FRAME_COUNT))
         if not capture.grab():

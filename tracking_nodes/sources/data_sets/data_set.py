@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
@@ -17,6 +16,7 @@ from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stream.readings import CameraInfo, Depth, Image, Imu, Reading, Transforms
 from tracking_nodes.messages.convert import message_type
+from tracking_nodes.sources.image_folder import read_pixels
 from tracking_nodes.sources.source import Entry, Kind, Source, Topic, ready
 from tracking_nodes.sources.truth import carried
 
@@ -120,21 +120,10 @@ def is_rotation(matrix: Array) -> bool:
     return bool(np.allclose(matrix @ matrix.T, np.eye(3), atol=0.01) and np.linalg.det(matrix) > 0)
 
 
-def _pixels(path: Path) -> Array:
-    try:
-        data = np.fromfile(path, np.uint8)
-    except OSError as error:
-        raise DataError(f"cannot read {path}: {error.strerror}") from None
-    pixels = cv2.imdecode(data, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH) if data.size else None
-    if pixels is None:
-        raise DataError(f"{path} is not a readable picture")
-    return pixels
-
-
 def _size(pictures: Pictures) -> tuple[int, int]:
     for _, path in pictures:
         try:
-            height, width = _pixels(path).shape[:2]
+            height, width = read_pixels(path).shape[:2]
         except DataError:
             continue
         return width, height
@@ -142,11 +131,11 @@ def _size(pictures: Pictures) -> tuple[int, int]:
 
 
 def _image(path: Path, stamp: int, frame: str, kind: Kind) -> Reading:
-    return Image(stamp, frame, _pixels(path))
+    return Image(stamp, frame, read_pixels(path))
 
 
 def _depth(path: Path, stamp: int, units: float, kind: Kind) -> Reading:
-    samples = _pixels(path)
+    samples = read_pixels(path)
     if samples.dtype != np.uint16 or samples.ndim != 2:
         raise DataError(f"{path} is not depth; expected one channel of 16 bits")
     metres = samples / np.float32(units)
