@@ -120,7 +120,5 @@
     </include>
   </group>
 
-  <include file="$(find-pkg-share tracking_nodes)/launch/rviz.launch.xml" if="$(var rviz)">
-    <arg name="view" value="robot"/>
-  </include>
+  <include file="$(find-pkg-share tracking_nodes)/launch/rviz.launch.xml" if="$(var rviz)"/>
 </launch>

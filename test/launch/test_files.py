@@ -29,6 +29,8 @@ def test_names_only_what_exists(prefix, file):
     path = share / "launch" / file
     arguments = declared_arguments(path)
     assert {"namespace", "params_file", "use_sim_time", "rviz"} <= set(arguments)
+    if (ROOT / "config" / file.replace(".launch.xml", ".yaml")).exists():
+        arguments += declared_arguments(share / "launch/robot.launch.xml")
     switches = {name: "true" for name in CAPABILITIES if name in arguments}
     *nodes, rviz = read_launch(path, share, bag="x", namespace="r1", rviz="true", **switches)
     assert rviz.executable == "rviz2"
@@ -59,6 +61,23 @@ def test_the_shipped_config_states_the_defaults():
     for section in read_parameter_file(ROOT / "config/robot.yaml"):
         assert section.pattern == f"/**/{section.node}"
         assert resolve(SPECS[section.node], section.values) == resolve(SPECS[section.node], {})
+
+
+@pytest.mark.parametrize(
+    ("name", "started"),
+    [
+        ("realsense_scanner", {"tracker", "fusion", "visual_odometry", "loop_closure", "gesture"}),
+        ("stereo_lidar", {"tracker", "fusion", "visual_odometry", "loop_closure"}),
+        ("touch_wall", {"gesture", "touch"}),
+    ],
+)
+def test_a_preset_gives_its_config_to_its_nodes(name, started):
+    nodes = read_launch(ROOT / f"launch/{name}.launch.xml", ROOT)
+    assert {node.name for node in nodes} == {*started, "tf_tree"}
+    assert {node.parameters[0] for node in nodes} == {config := ROOT / f"config/{name}.yaml"}
+    for section in read_parameter_file(config):
+        assert section.node in started
+        assert resolve(SPECS[section.node], section.values).items() >= section.values.items()
 
 
 def test_the_demo_starts_on_the_cart():
@@ -124,6 +143,6 @@ def test_package_xml_names_every_ros_package_that_is_imported():
     named = {entry.text for entry in ElementTree.parse(ROOT / "package.xml").iter("exec_depend")}
     keys = {"tf2_ros": "tf2_ros_py", "numpy": "python3-numpy", "cv2": "python3-opencv"}
     unlisted = {"open3d", "trackeval", "pythonosc", "pynput", "Xlib", "vqf", "sep"}
-    unlisted |= {"astropy", "torch", "timm", "onnx"}
+    unlisted |= {"astropy", "torch", "timm", "onnx", "PIL"}
     others = imported - unlisted - sys.stdlib_module_names - from_pypi - {"tracking_nodes"}
     assert {keys.get(name, name) for name in others} <= named
