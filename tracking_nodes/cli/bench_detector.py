@@ -46,11 +46,12 @@ def _detection(model: Model, data: Sequence[Path]) -> None:
         if frames := plain.frames:
             scores = (f"{one.precision.mean:.4f}" for one in (plain, assisted))
             costs = (f"{1000 * one.cpu_seconds / frames:.2f}" for one in (plain, assisted))
-            shares = 1 - assisted.cpu_seconds / plain.cpu_seconds, assisted.assisted / frames
+            ratio = assisted.cpu_seconds / plain.cpu_seconds
+            shares = 1 / ratio - 1, 1 - ratio, assisted.assisted / frames
             rows.append((band, frames, *scores, *costs, *(f"{share:.0%}" for share in shares)))
     columns = ("Depth", "Frames", "mAP, all heads", "with depth", "CPU ms, all heads", "with depth")
     title = f"Detection at IoU 0.5, {len(sources)} data sets"
-    print_table(title, rows, (*columns, "Saved", "Frames assisted"))
+    print_table(title, rows, (*columns, "Faster", "Time saved", "Assisted"))
 
 
 def _board(model: Model | None, data: Sequence[Path]) -> None:
@@ -85,4 +86,4 @@ def _alarms(models: Sequence[Model], data: Sequence[Path]) -> None:
         say("Left out: false alarms, since no DATA_DIR holds recordings in visual/.")
         return
     names = (" and ".join(target.label for target in model.targets) for model in models)
-    print_table("Real frames with a false alarm, all heads", rows, ("Recording", "Frames", *names))
+    print_table("Frames of other real scenes with a box", rows, ("Recording", "Frames", *names))

@@ -7,7 +7,7 @@ from statistics import fmean
 import numpy as np
 
 from tracking_nodes.core.stream.readings import Detection
-from tracking_nodes.core.target.detection.heads import overlaps
+from tracking_nodes.core.target.detection.heads import iou
 
 RIGHT = 0.5
 """The least IoU of a right box."""
@@ -15,9 +15,7 @@ RIGHT = 0.5
 
 def overlap(one: Detection, other: Detection) -> float:
     """The IoU, or 0 for different labels."""
-    if one.label != other.label:
-        return 0.0
-    return float(overlaps(np.array([one.box]), np.array(other.box))[0])
+    return iou(one.box, other.box) if one.label == other.label else 0.0
 
 
 class Precision:

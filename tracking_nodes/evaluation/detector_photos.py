@@ -8,7 +8,7 @@ from tracking_nodes.core.geometry.lens import Lens
 from tracking_nodes.core.stream.inputs import Bundle
 from tracking_nodes.core.stream.readings import Detection, Image
 from tracking_nodes.core.target.detection.detector import Detector
-from tracking_nodes.core.target.detection.heads import overlaps
+from tracking_nodes.core.target.detection.heads import iou
 from tracking_nodes.core.target.detection.model import Model
 from tracking_nodes.evaluation.board_photos import BoardPhotos
 from tracking_nodes.evaluation.detector_benchmark import detector_with
@@ -22,7 +22,7 @@ def board_overlaps(model: Model, photos: BoardPhotos) -> list[float]:
     for image, pose in photos:
         true = photos.shape.box(pose, lens).clipped(photos.info.width, photos.info.height)
         found = _boxes(detector_with(model), image)
-        shares.append(float(overlaps(np.array([true]), np.array(found[0].box))[0]) if found else 0)
+        shares.append(iou(true, found[0].box) if found else 0.0)
     return shares
 
 

@@ -69,7 +69,8 @@ def _model(network: Network) -> Model:
         targets = tuple(map(_target, json.loads(network.metadata["targets"])))
         layers = json.loads(network.metadata["selector"])
         selector = Selector(np.array(layers["hidden"], float), np.array(layers["output"], float))
-        sound = bool(selector.heads(0.0)) and selector.output.shape[1] == len(HEADS)
+        shape = selector.hidden.shape[1] + 1, len(HEADS)
+        sound = selector.output.shape == shape and bool(selector.heads(0.0))
     except (LookupError, TypeError, ValueError):
         raise DataError("its metadata is damaged") from None
     maps = network.run(np.zeros((32, 32, 3), np.uint8), ALL)

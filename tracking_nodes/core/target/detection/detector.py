@@ -78,7 +78,7 @@ class Detector(Capability[Detected]):
     def process(self, bundle: Bundle) -> Detected:
         image: Image = bundle.trigger
         frame = Frame(image.pixels, self.parameters.resolution)
-        heads = self._choose(bundle, frame.scale) if self.parameters.depth_assist else ALL
+        heads = self._choose(bundle, frame) if self.parameters.depth_assist else ALL
         found = self._search(frame, heads)
         if not found and heads != ALL:
             found, heads = self._search(frame, ALL - heads), ALL
@@ -113,20 +113,21 @@ class Detector(Capability[Detected]):
             for one in self._found
         )
 
-    def _choose(self, bundle: Bundle, scale: float) -> frozenset[int]:
+    def _choose(self, bundle: Bundle, frame: Frame) -> frozenset[int]:
         image, info = bundle.trigger, bundle.readings.get("camera_info")
-        calibrated = info and info.width > 0 and 0 < info.k[0, 0] < math.inf
+        # As a share of the width, since the calibration may be for an image of another size.
+        zoom = info.k.item(0) / info.width if info and info.width else 0.0
+        calibrated = 0 < zoom < math.inf
         for pose in bundle.readings.get("target_pose", ())[-2:]:
             self._obstacle = _UNUSED if calibrated else _UNCALIBRATED
             self._measure(pose, image.frame)
-        if not (info and calibrated and (depths := self._likely_depths(image.stamp))):
+        if not (calibrated and (depths := self._likely_depths(image.stamp))):
             self._wasted += "target_pose" in bundle.readings
             return ALL
         self._wasted = 0
         if not self._found or self._since_sweep >= _SWEEP - 1:
             return ALL
-        # The calibration may be for the full sensor, and the image binned.
-        focal_length = info.k[0, 0] * scale * image.pixels.shape[1] / info.width
+        focal_length = zoom * frame.pixels.shape[1]
         # The pose does not say which target it is of.
         sizes = {self.model.targets[one.label].size for one in self._found}
         chosen: set[int] = set()

@@ -1,6 +1,8 @@
 """The SSD's heads, and the boxes that their maps stand for."""
 
-from collections.abc import Sequence
+import math
+import operator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +11,10 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.box import Box
 
 _SAME = 0.5
-"""Two boxes show one thing if more than this share of the smaller lies in the other."""
+"""Two boxes show one thing above this IoU, or if of one label, this share of the smaller."""
 _STRANGER = 0.02
 """The weight of a head's word on a box that is outside its range."""
-_MOST_CELLS = 300
+_MOST_CELLS = 200
 
 
 class Head(NamedTuple):
@@ -38,51 +40,79 @@ class Found(NamedTuple):
     """Those that saw it, the best suited first."""
 
 
-def overlaps(boxes: Array, box: Array) -> Array:
-    """The IoU of each of `boxes` (n, 4) with `box`, all as x, y, w, h."""
-    shared = _shared(boxes, box)
-    return shared / (boxes[:, 2] * boxes[:, 3] + box[2] * box[3] - shared)
+class _Cell(NamedTuple):
+    logit: float
+    label: int
+    head: int
+    box: Box
+    vote: float
+
+
+def iou(one: Box, other: Box) -> float:
+    shared = _shared(one, other)
+    return shared / (one.w * one.h + other.w * other.h - shared) if shared else 0.0
 
 
 def decode(maps: Sequence[Array], min_score: float) -> list[Found]:
-    """Best first, in pixels of the network's input. The map of a head that did not run is empty."""
-    rows = []
-    least = np.log(min_score / (1 - min_score))
-    for index, (head, cells) in enumerate(zip(HEADS, maps, strict=True)):
-        if cells.size and cells[0, :-4].max() >= least:
-            label, row, column = np.nonzero(cells[0, :-4] >= least)
-            x, y, w, h = cells[0, -4:][:, row, column]
-            w, h = head.side * np.exp(np.clip((w, h), -3, 3))
-            x = column * head.stride + 0.5 + x * head.side - w / 2
-            y = row * head.stride + 0.5 + y * head.side - h / 2
-            logit = cells[0, label, row, column]
-            side = np.maximum(w, h)
-            vote = np.where((head.smallest <= side) & (side <= head.largest), 1, _STRANGER)
-            rows.append(np.array([x, y, w, h, logit, label, np.full(len(x), index), vote]).T)
-    return _merge(np.concatenate(rows)) if rows else []
+    """Best first, in pixels of the network's input. The map of a head that did not run is empty.
 
-
-def _merge(cells: Array) -> list[Found]:
-    """The best cell suppresses those that show the same thing, and they refine its box."""
-    cells = cells[np.argsort(-cells[:, 4], kind="stable")[:_MOST_CELLS]]
+    Few cells pass, and for so few, plain floats are several times as fast as arrays.
+    """
+    least = math.log(min_score / (1 - min_score))
+    cells = [
+        cell for index, one in enumerate(maps) if one.size for cell in _cells(one[0], index, least)
+    ]
+    cells.sort(reverse=True)
     found = []
-    while len(cells):
-        best, areas = cells[0], cells[:, 2] * cells[:, 3]
-        shared = _shared(cells, best)
-        alike, kin = shared > _SAME * (areas + areas[0] - shared), cells[:, 5] == best[5]
-        voters = cells[alike & kin]
-        scores = 1 / (1 + np.exp(-voters[:, 4]))
-        votes = scores * voters[:, 7]
-        box = Box(*(votes @ voters[:, :4] / votes.sum()).tolist())
-        heads = tuple(
-            dict.fromkeys(map(int, voters[np.argsort(-votes, kind="stable"), 6].tolist()))
-        )
-        found.append(Found(box, float(scores[0]), int(best[5]), heads))
-        cells = cells[~(alike | (kin & (shared > _SAME * np.minimum(areas, areas[0]))))]
+    while cells:
+        # The best cell suppresses those that show the same thing, and they refine its box.
+        best, voters, left = cells[0], cells[:1], []
+        for cell in cells[1:]:
+            alike, kin = iou(best.box, cell.box) > _SAME, cell.label == best.label
+            if alike and kin:
+                voters.append(cell)
+            elif not (alike or (kin and _nested(best.box, cell.box))):
+                left.append(cell)
+        found.append(_merged(voters))
+        cells = left
     return found
 
 
-def _shared(boxes: Array, box: Array) -> Array:
-    sides = np.minimum(boxes[:, :2] + boxes[:, 2:4], box[:2] + box[2:4])
-    sides = np.maximum(sides - np.maximum(boxes[:, :2], box[:2]), 0)
-    return sides[:, 0] * sides[:, 1]
+def _cells(values: Array, index: int, least: float) -> Iterator[_Cell]:
+    stride, side, smallest, largest = HEADS[index]
+    _, rows, columns = values.shape
+    logits = values[:-4].ravel()
+    passed = (logits >= least).nonzero()[0]
+    if len(passed) > _MOST_CELLS:
+        passed = passed[np.argsort(logits[passed])[-_MOST_CELLS:]]
+    for place in passed.tolist():
+        label, place = divmod(place, rows * columns)
+        row, column = divmod(place, columns)
+        *own, x, y, w, h = values[:, row, column].tolist()
+        w, h = side * math.exp(min(max(w, -3), 3)), side * math.exp(min(max(h, -3), 3))
+        box = Box.around(column * stride + 0.5 + x * side, row * stride + 0.5 + y * side, w, h)
+        vote = _score(own[label]) * (1 if smallest <= max(w, h) <= largest else _STRANGER)
+        if math.isfinite(sum(box)):
+            yield _Cell(own[label], label, index, box, vote)
+
+
+def _merged(voters: Sequence[_Cell]) -> Found:
+    votes = [cell.vote for cell in voters]
+    columns = zip(*(cell.box for cell in voters), strict=True)
+    box = Box(*(sum(map(operator.mul, votes, column)) / sum(votes) for column in columns))
+    heads = dict.fromkeys(cell.head for cell in sorted(voters, key=lambda cell: -cell.vote))
+    return Found(box, _score(voters[0].logit), voters[0].label, tuple(heads))
+
+
+def _score(logit: float) -> float:
+    return 1 / (1 + math.exp(-logit))
+
+
+def _nested(one: Box, other: Box) -> bool:
+    return _shared(one, other) > _SAME * min(one.w * one.h, other.w * other.h)
+
+
+def _shared(one: Box, other: Box) -> float:
+    across = min(one.x + one.w, other.x + other.w) - max(one.x, other.x)
+    down = min(one.y + one.h, other.y + other.h) - max(one.y, other.y)
+    return across * down if across > 0 and down > 0 else 0.0

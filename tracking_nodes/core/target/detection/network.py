@@ -14,6 +14,7 @@ SWITCHES = [f"run_head_{index}" for index in range(len(HEADS))]
 MAPS = [f"head_{index}" for index in range(len(HEADS))]
 
 _SILENT = 4
+_FLAGS = np.array(False), np.array(True)
 
 
 class Network:
@@ -35,7 +36,7 @@ class Network:
 
     def run(self, pixels: Array, heads: Collection[int]) -> list[Array]:
         """Each head's map for a BGR image. Only the stages that `heads` need are computed."""
-        switches = {name: np.array(index in heads) for index, name in enumerate(SWITCHES)}
+        switches = {name: _FLAGS[index in heads] for index, name in enumerate(SWITCHES)}
         try:
             return self.session.run(MAPS, {IMAGE: pixels[None], **switches})
         except Exception as error:

@@ -1,9 +1,9 @@
 """The learned map from a target's depth to the head that finds it."""
 
 import math
+import operator
 from dataclasses import dataclass
-
-import numpy as np
+from functools import cached_property
 
 from tracking_nodes.core.arrays import Array
 
@@ -25,9 +25,15 @@ class Selector:
     hidden: Array
     output: Array
 
+    @cached_property
+    def _rows(self) -> tuple[list[list[float]], list[list[float]]]:
+        """One for each neuron. At this size, plain floats are faster than arrays."""
+        return self.hidden.T.tolist(), self.output.T.tolist()
+
     def heads(self, normalised: float) -> set[int]:
         """The likeliest head, and any whose probability is close to it."""
-        hidden = np.tanh(normalised * self.hidden[0] + self.hidden[1])
-        logits = (hidden @ self.output[:-1] + self.output[-1]).tolist()
+        first, second = self._rows
+        hidden = [*(math.tanh(normalised * weight + bias) for weight, bias in first), 1.0]
+        logits = [sum(map(operator.mul, hidden, row)) for row in second]
         least = max(logits) + math.log(_CLOSE)
         return {index for index, logit in enumerate(logits) if logit >= least}
