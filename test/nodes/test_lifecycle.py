@@ -50,7 +50,7 @@ def test_a_section_that_a_namespace_would_hide_is_refused(graph, tmp_path):
 
 
 def test_a_file_shared_with_other_nodes_and_saved_on_windows(graph, tmp_path):
-    text = "\ufeff/**:\n  ros__parameters:\n    robot_name: a\n    stale_after: 9\n"
+    text = "\ufeff/**:\n  ros__parameters:\n    robot_name: a\n    ids: []\n    stale_after: 9\n"
     (tmp_path / "p.yaml").write_bytes(text.replace("\n", "\r\n").encode())
     process = graph.start_node("tf_tree", "--params-file", f"{tmp_path}/p.yaml")
     (value,) = graph.call("tf_tree/get_parameters", GetParameters, names=["stale_after"]).values

@@ -3,11 +3,13 @@
 from typing import Any
 
 from tracking_nodes.core.geometry.box import Box
+from tracking_nodes.core.limits import check_boxes
 from tracking_nodes.core.stream.readings import Boxes, Detection
 from tracking_nodes.messages.fields import Message, header_fields, read_header
 
 
 def read_boxes(message: Any) -> Boxes:
+    check_boxes(len(message.detections))
     return Boxes(*read_header(message), tuple(map(_detection, message.detections)))
 
 

@@ -7,6 +7,7 @@ from numpy.lib.recfunctions import repack_fields
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
+from tracking_nodes.core.limits import check_points
 from tracking_nodes.core.stream.readings import Cloud
 from tracking_nodes.messages.fields import Fields, Message, header_fields, read_header
 
@@ -14,13 +15,20 @@ _TYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8"), start=
 
 
 def read_cloud(message: Any) -> Cloud:
+    check_points(message.width * message.height)
     # PCL names its padding "_".
     fields = [field for field in message.fields if field.name not in ("", "_")]
     names = [field.name for field in fields]
     if not {"x", "y", "z"} <= set(names):
         raise DataError(f"the cloud lacks x, y or z; its fields are {', '.join(names) or 'none'}")
+    if any(field.count > 1 for field in fields if field.name in ("x", "y", "z")):
+        raise DataError("the cloud's x, y and z must each be one number; check their count")
     order = ">" if message.is_bigendian else "<"
     try:
+        # NumPy checks neither of these soundly, and would read other memory.
+        end = max(f.offset + max(f.count, 1) * int(_TYPES[f.datatype][1]) for f in fields)
+        if end > message.point_step or len(message.data) < message.width * message.height:
+            raise ValueError
         layout = np.dtype(
             {
                 "names": names,
@@ -34,7 +42,7 @@ def read_cloud(message: Any) -> Cloud:
         row_step = max(message.row_step, message.width * message.point_step)
         shape, strides = (message.height, message.width), (row_step, message.point_step)
         points: Array = np.ndarray(shape, layout, message.data, strides=strides)
-    except (KeyError, TypeError, ValueError):
+    except (KeyError, OverflowError, TypeError, ValueError):
         raise DataError(
             f"a cloud of {message.width}x{message.height} points does not fit its fields, its "
             f"point_step of {message.point_step} and {len(message.data)} bytes of data"

@@ -1,22 +1,27 @@
 """sensor_msgs/CompressedImage, as image_transport's compressed and compressedDepth write it."""
 
+import io
 import re
 import struct
+from contextlib import suppress
 from typing import Any
 
 import cv2
 import numpy as np
+from PIL.JpegImagePlugin import JpegImageFile
+from PIL.PngImagePlugin import PngImageFile
+from PIL.TiffImagePlugin import TiffImageFile
 
 from tracking_nodes.core.arrays import Array, to_8bit
 from tracking_nodes.core.compiled import kernel
 from tracking_nodes.core.errors import DataError
+from tracking_nodes.core.limits import check_image
 from tracking_nodes.core.stream.readings import Depth, Image
 from tracking_nodes.messages.fields import Message, header_fields, read_header
 from tracking_nodes.messages.images import to_grey_or_bgr, to_metres
 
 _DEPTH_HEADER = struct.Struct("<iff")
 _BAYER = re.compile(r"bayer_(rggb|bggr|gbrg|grbg)")
-_LARGEST_RVL = 100_000_000
 
 
 def read_compressed_image(message: Any) -> Image:
@@ -58,13 +63,23 @@ def compressed_message(reading: Image | Depth) -> Message:
 
 
 def _decompress(data: Array, name: str) -> Array:
-    try:
-        samples = cv2.imdecode(data, cv2.IMREAD_UNCHANGED)
-    except cv2.error:
-        samples = None
+    samples = None
+    if size := _declared_size(data):
+        check_image(*size, "compressed image")
+        with suppress(cv2.error):
+            samples = cv2.imdecode(data, cv2.IMREAD_UNCHANGED)
     if samples is None:
         raise DataError(f"the compressed image ({name!r}) is not a whole JPEG, PNG or TIFF")
     return samples
+
+
+def _declared_size(data: Array) -> tuple[int, int] | None:
+    """From the header alone, which OpenCV cannot read without the rest."""
+    content = data.tobytes()
+    for kind in (JpegImageFile, PngImageFile, TiffImageFile):
+        with suppress(OSError, SyntaxError, ValueError):
+            return kind(io.BytesIO(content)).size
+    return None
 
 
 def _depth_samples(message: Any) -> Array:
@@ -81,7 +96,8 @@ def _depth_samples(message: Any) -> Array:
 
 def _read_rvl(payload: Array) -> Array:
     words = np.frombuffer(payload[: len(payload) // 4 * 4].tobytes(), "<u4").astype(np.int64)
-    if len(words) > 2 and 0 < int(words[0]) * int(words[1]) <= _LARGEST_RVL:
+    if len(words) > 2 and words[0] and words[1]:
+        check_image(int(words[0]), int(words[1]), "compressed image")
         samples = np.zeros((words[1], words[0]), np.uint16)
         if _unpack_rvl(words[2:], samples.reshape(-1)):
             return samples

@@ -9,6 +9,7 @@ from rosbags.image.image import Format, convert_color, to_cvtype
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
+from tracking_nodes.core.limits import check_image
 from tracking_nodes.core.stream.readings import Depth, Image
 from tracking_nodes.messages.fields import Message, header_fields, read_header
 
@@ -85,6 +86,7 @@ def _samples(message: Any) -> Array:
     encoding, height, width, step = message.encoding, message.height, message.width, message.step
     if not height or not width:
         raise DataError(f"the image is empty ({width}x{height})")
+    check_image(width, height)
     if encoding in ("nv12", "nv21"):
         if height % 2 or width % 2:
             raise DataError(f"an {encoding} image needs even sides, not {width}x{height}")

@@ -104,10 +104,10 @@ class PlayerNode(BaseNode):
             self._receipts.close()
         try:
             if entry.topic.name in self._out.topics:
-                self._out.publish(entry)
+                if self._out.publish(entry):
+                    self._receipts.expect(self._out.resolved(entry.topic.name))
                 self._sent += 1
                 self._last_sent = time.monotonic()
-                self._receipts.expect(self._out.resolved(entry.topic.name))
         except DataError as error:
             self.incident("data", f"{entry.topic.name}: {error}")
         self._next = next(self._entries, None)

@@ -9,9 +9,14 @@ from typing import Any
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.geometry.tree_check import TreeCheck, TreeParameters
 from tracking_nodes.core.health import Finding
+from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stream.handover import Handover
 from tracking_nodes.ros.base_node import BaseNode
 from tracking_nodes.ros.distro import TfBroadcaster
 from tracking_nodes.storage.mounts import read_mounts
+
+_FORMING = 2
+"""Seconds in which the first moving edges may leave a gap: odometry listens before it sends."""
 
 
 class TfTreeNode(BaseNode):
@@ -20,8 +25,11 @@ class TfTreeNode(BaseNode):
         self._check = TreeCheck(TreeParameters.pick(self.values))
         self._static = TfBroadcaster(self, static=True)
         self._mounts: list[Edge] = []
+        self._formed, self._newest = 0, -1
+        self._forming_until = 0.0
         self.reset()
-        self.listen_to_tf(lambda edge: self._check.add(edge, time.monotonic()))
+        self.listen_to_tf(self._take)
+        self.mind_restarts(Handover())
 
     def reset(self) -> None:
         self._load(self._check.parameters.mounts_file)
@@ -33,11 +41,21 @@ class TfTreeNode(BaseNode):
         self._check.parameters = replace(self._check.parameters, **changes)
 
     def findings(self) -> list[Finding]:
-        return self._check.findings(time.monotonic())
+        now = time.monotonic()
+        excused = "chain" if now < self._forming_until else None
+        return [one for one in self._check.findings(now) if one.subject != excused]
 
     def figures(self) -> Mapping[str, object]:
         parents = {f"parent of {child}": parent for child, parent in self._check.parents.items()}
         return {"mounts": len(self._mounts), **parents}
+
+    def _take(self, edge: Edge) -> None:
+        self._check.add(edge, time.monotonic())
+        if not edge.static:
+            self._formed = self._formed or edge.stamp + _FORMING * SECOND
+            if self._newest < edge.stamp < self._formed:
+                self._forming_until = time.monotonic() + _FORMING
+            self._newest = max(self._newest, edge.stamp)
 
     def _load(self, name: str) -> None:
         """A faulty file raises before anything changes."""

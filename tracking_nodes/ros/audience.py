@@ -6,12 +6,15 @@ from collections.abc import Sequence
 from rclpy.node import Node
 
 from tracking_nodes.core.health import Finding, Level
+from tracking_nodes.ros.diagnostics import PENDING
 from tracking_nodes.ros.lock_step import ReceiptReader
 from tracking_nodes.ros.source_publishers import SourcePublishers
 
 _SETTLE = 1.0
 """Seconds without a new subscriber before playing starts, when no node is named."""
 _QUIET = 2.0
+_STARTING = 30.0
+"""Seconds for which it is nothing unusual to wait for named nodes."""
 _UNINTERESTED = 8.0
 """Seconds after which a named node that runs, but has not subscribed, is not waited for."""
 
@@ -51,6 +54,8 @@ class Audience:
         }
         missing -= self._uninterested
         missing |= self._receipts.unheard()
+        if now - self._changed < _UNINTERESTED:
+            missing |= self._receipts.strangers(self._topics())
         settled = self._named or (on_sensors and now - self._changed > _SETTLE)
         self._awaited = ", ".join(sorted(missing)) or ("" if settled else "a subscriber")
         if not self._awaited:
@@ -58,12 +63,16 @@ class Audience:
         return not self._awaited
 
     def findings(self) -> list[Finding]:
-        topics = ", ".join(self._publishers.topics)
+        topics, waited = ", ".join(self._topics()), time.monotonic() - self._changed
         found = [
             Finding(Level.WARN, name, f"{name} subscribes to none of {topics}; playing without it")
             for name in sorted(self._uninterested)
         ]
-        if self._awaited and time.monotonic() - self._changed > _QUIET:
+        if self._awaited and waited > _QUIET:
             text = f"waiting for {self._awaited} on any of {topics}"
-            found.append(Finding(Level.WARN, "waiting", text))
+            usual = self._named and waited < _STARTING
+            found.append(Finding(Level.OK if usual else Level.WARN, f"{PENDING}audience", text))
         return found
+
+    def _topics(self) -> list[str]:
+        return list(map(self._publishers.resolved, self._publishers.topics))

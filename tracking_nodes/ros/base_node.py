@@ -12,8 +12,10 @@ from tracking_nodes.core.errors import DataError, ExpectedError
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.parameters import Spec
+from tracking_nodes.core.stream.handover import Handover
 from tracking_nodes.ros import distro, parameters
 from tracking_nodes.ros.diagnostics import Diagnostics
+from tracking_nodes.ros.restarts import Restarts
 
 IDLE = 0.2
 """Seconds that a node with nothing to do may sleep."""
@@ -34,8 +36,11 @@ class BaseNode(Node):
         self.finished = False
         self.published: dict[str, int] = {}
         """How many messages each `Output` has sent, by topic."""
+        self.edges_heard: dict[str, int] = {}
+        """How many edges have come, by topic, if it listens to TF."""
         self._incidents: dict[str, tuple[float, Finding]] = {}
         self._diagnostics = Diagnostics(self)
+        self._restarts: Restarts | None = None
         # Watchdogs must run when simulated time stands still.
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
         self.every(_REPORT_PERIOD, self.report)
@@ -43,6 +48,11 @@ class BaseNode(Node):
         self.serve("pause", lambda: setattr(self, "paused", True))
         self.serve("resume", lambda: setattr(self, "paused", False))
         self.get_logger().info(distro.describe())
+
+    def declare_parameters(self, namespace: str, given: Any, ignore_override: bool = False) -> Any:
+        """ROS reads `[]` as no value, which rclpy refuses to declare. Empty text means the same."""
+        given = [(one[0], "", *one[2:]) if one[1:2] == (None,) else one for one in given]
+        return super().declare_parameters(namespace, given, ignore_override)
 
     @property
     def waitables(self) -> Iterator[Any]:
@@ -75,8 +85,11 @@ class BaseNode(Node):
 
     def listen_to_tf(self, take: Callable[[Edge], None]) -> None:
         """Calls `take` with every valid edge, and reports the others."""
+        topics = [self.resolve_topic_name(name) for name in ("/tf", "/tf_static")]
+        self.edges_heard = dict.fromkeys(topics, 0)
 
         def check(edge: Edge) -> None:
+            self.edges_heard[topics[edge.static]] += 1
             try:
                 take(edge.checked())
             except DataError as error:
@@ -84,12 +97,33 @@ class BaseNode(Node):
 
         self._tf_listener = distro.listen_to_tf(self, check)
 
+    def mind_restarts(self, handover: Handover) -> Restarts:
+        """From now on it reports a restart, and passes `handover` from process to process."""
+        self._restarts = Restarts(self, handover)
+        return self._restarts
+
+    def look_back(self) -> None:
+        if not (restarts := self._restarts):
+            return
+        if restarts.look():
+            text = f"restarted while the rest ran on (restart {restarts.count})"
+            self.incident("restart", text, Level.WARN)
+        restarts.store()
+        if restarts.problem:
+            self.get_logger().warning(restarts.problem, once=True)
+
+    def destroy_node(self) -> None:
+        if self._restarts:
+            self._restarts.close()
+        super().destroy_node()
+
     def incident(self, subject: str, text: str, level: Level = Level.ERROR) -> None:
         """Reports something that happened once, for long enough to be seen."""
         self._incidents[subject] = (time.monotonic(), Finding(level, subject, text))
 
     def report(self) -> None:
         self.heeds_qos_events = True
+        self.look_back()
         recent = time.monotonic() - _INCIDENT_LIFE
         self._incidents = {key: kept for key, kept in self._incidents.items() if kept[0] > recent}
         if self.paused:

@@ -1,5 +1,6 @@
 """Runs a capability live. A subclass names the capability and publishes its results."""
 
+import time
 from collections.abc import Mapping
 from functools import partial
 from typing import Any, ClassVar
@@ -13,12 +14,17 @@ from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.messages.convert import READERS
 from tracking_nodes.messages.topic_names import related_topic, uncompressed
 from tracking_nodes.ros.base_node import IDLE, BaseNode
-from tracking_nodes.ros.inputs import AdaptiveInput
+from tracking_nodes.ros.diagnostics import PENDING
+from tracking_nodes.ros.inputs import PATIENCE, AdaptiveInput
 from tracking_nodes.ros.lock_step import ReceiptSender
 from tracking_nodes.ros.own_edges import OwnEdges
 from tracking_nodes.storage.calibration_file import feed_calibrations
 
 _ADAPT_PERIOD = 0.2
+_SILENT = (" publisher", " silence", "sensors")
+"""How the subjects end of findings that say only that nothing has come."""
+_PLAYER_DUE = 30.0
+"""Seconds for which a node on simulated time takes it that a player is still starting."""
 
 
 class CapabilityNode(BaseNode):
@@ -31,6 +37,9 @@ class CapabilityNode(BaseNode):
         super().__init__(kind.NAME, kind.specs())
         self.pipeline = Pipeline(kind, self.values)
         self._receipts = ReceiptSender(self)
+        self._handover = self.pipeline.capability.handover
+        self._store = self.mind_restarts(self._handover).store
+        self._born = self._excused = time.monotonic()
         feed_calibrations(self.pipeline)
         self._inputs = [
             AdaptiveInput(self, one, partial(self._take, one))
@@ -58,17 +67,23 @@ class CapabilityNode(BaseNode):
     def work(self) -> float:
         if self._adapt_due:
             self._adapt()
+            self.look_back()
         for step in self.pipeline.steps(not self._receipts.wanted, refused=self._report_step):
+            self._store()
             try:
                 self.publish(*step)
             except ExpectedError as error:
                 self._report_step(error)
+        if self._handover.news:
+            self.incident("handover", self._handover.news, Level.WARN)
+            self._handover.news = ""
         received = {one.topic: one.received for one in self._inputs if one.subscribed}
-        self._receipts.send(received, self.published)
+        self._receipts.send(received | self.edges_heard, self.published)
         return IDLE
 
     def reset(self) -> None:
         self.pipeline.reset()
+        self._store()
 
     def reconfigure(self, changes: dict[str, Any]) -> None:
         self.pipeline.reconfigure(changes)
@@ -82,7 +97,7 @@ class CapabilityNode(BaseNode):
         topics = ", ".join(f"{one.spec.name} is {one.topic}" for one in self._inputs)
         for finding in self.pipeline.input_findings():
             found.append(finding._replace(text=f"{finding.text} ({topics})"))
-        return found + self.pipeline.capability.findings()
+        return self._excuse_silence(found + self.pipeline.capability.findings())
 
     def figures(self) -> Mapping[str, object]:
         figures: dict[str, object] = {
@@ -103,6 +118,22 @@ class CapabilityNode(BaseNode):
             self.pipeline.close()
         finally:
             super().destroy_node()
+
+    def _excuse_silence(self, found: list[Finding]) -> list[Finding]:
+        """Silence is only a remark before playback, and nothing for a moment after a start."""
+        if self._before_playback():
+            self._excused = time.monotonic()
+            return [_pending(one) if one.subject.endswith(_SILENT) else one for one in found]
+        fresh = time.monotonic() - self._excused < PATIENCE
+        return [one for one in found if not (fresh and one.subject.endswith(_SILENT))]
+
+    def _before_playback(self) -> bool:
+        """Whether simulated time has yet to begin, so that silence is no fault."""
+        clock = self.get_clock()
+        if not clock.ros_time_is_active or clock.now().nanoseconds:
+            return False
+        expected = self._receipts.wanted or time.monotonic() - self._born < _PLAYER_DUE
+        return expected and not any(one.received for one in self._inputs)
 
     def _report_step(self, error: ExpectedError) -> None:
         self.incident("step", str(error))
@@ -148,6 +179,14 @@ class CapabilityNode(BaseNode):
         self.urgent = spec.name in self.URGENT
         if self.pipeline.add(spec.name, reading):
             self.incident("rewind", "time jumped back, so the node started again", Level.OK)
-        waiting = self.pipeline.matcher.channels[spec.name].queue
+        matcher = self.pipeline.matcher
+        if matcher.stray:
+            self.incident("stray", matcher.stray, Level.WARN)
+            matcher.stray = ""
+        waiting = matcher.channels[spec.name].queue
         if source.bulky and len(waiting) > source.depth:
             waiting.popleft()
+
+
+def _pending(problem: Finding) -> Finding:
+    return Finding(Level.OK, f"{PENDING}{problem.subject}", f"no /clock yet; {problem.text}")

@@ -1,5 +1,6 @@
 """Publishes a node's findings on `diagnostics`, and logs each problem when it appears."""
 
+import re
 import time
 from collections.abc import Mapping
 
@@ -9,6 +10,8 @@ from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.messages.diagnostics import DIAGNOSTICS_TYPE, Status, diagnostics_message
 from tracking_nodes.ros.build import build, message_class
 
+PENDING = "pending "
+"""Begins the subject of what is no problem yet, but is worth a line in the log."""
 _REPEAT = 30.0
 """Seconds before the same problem is logged again."""
 
@@ -17,7 +20,7 @@ class Diagnostics:
     def __init__(self, node: Node) -> None:
         self._node = node
         self._publisher = node.create_publisher(message_class(DIAGNOSTICS_TYPE), "diagnostics", 10)
-        self._logged: dict[tuple[Level, str], float] = {}
+        self._logged: dict[tuple[Level, str, str], float] = {}
 
     def publish(self, findings: list[Finding], values: Mapping[str, object]) -> None:
         findings = sorted(findings, key=lambda finding: -finding.level)
@@ -35,10 +38,15 @@ class Diagnostics:
         now, logger = time.monotonic(), self._node.get_logger()
         self._logged = {key: at for key, at in self._logged.items() if now - at < _REPEAT}
         for level, subject, text in findings:
-            if level is Level.OK or (level, subject) in self._logged:
+            quiet = level is Level.OK and not subject.startswith(PENDING)
+            # Another cause under the same subject is news, and another figure is not.
+            key = level, subject, re.sub(r"[-\d.]+", "", text)
+            if quiet or key in self._logged:
                 continue
-            self._logged[level, subject] = now
+            self._logged[key] = now
             if level is Level.ERROR:
                 logger.error(text)
-            else:
+            elif level is Level.WARN:
                 logger.warning(text)
+            else:
+                logger.info(text)

@@ -16,7 +16,7 @@ from tracking_nodes.ros.lock_step import TOPIC as RECEIPTS
 from tracking_nodes.ros.lock_step import owner
 
 _DEPTH = 10
-_PATIENCE = 2.0
+PATIENCE = 2.0
 """Seconds of silence before an input counts as missing, unless it is slower than that."""
 
 
@@ -98,7 +98,7 @@ class AdaptiveInput:
                 f"{topic} is published with best-effort reliability, which a reliable "
                 f"subscription cannot receive; set {name}.reliability to auto"
             )
-        elif not self._expected(readable) or silence < max(_PATIENCE, 3 / rate if rate else 0):
+        elif not self._expected(readable) or silence < max(PATIENCE, 3 / rate if rate else 0):
             return None
         elif not readable:
             cause, text = "publisher", f"nothing publishes {topic}; {self._cure()}"

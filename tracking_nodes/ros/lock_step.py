@@ -3,9 +3,12 @@
 A receipt is a node's running count of messages per input and output topic, so a lost one does no
 harm. The topic is hidden, which keeps `ros2 bag record -a` from switching lock step on by
 listening to it.
+
+A receipt also names whom its node has discovered, since what is sent before that is lost.
 """
 
-from collections.abc import Mapping
+import uuid
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
@@ -14,11 +17,15 @@ from rclpy.node import Node
 TOPIC = "_lock_step"
 _SENT = "sent "
 """Comes before the name of an output topic."""
+_TO, _FROM = "to ", "from "
+"""Come before a topic, for its known subscribers and its known publishers."""
 
 
 class ReceiptSender:
     def __init__(self, node: Node) -> None:
-        self._name = node.get_fully_qualified_name()
+        self._node, self._name = node, node.get_fully_qualified_name()
+        self._process = uuid.uuid4().hex
+        self._links: list[KeyValue] = []
         self._publisher = node.create_publisher(DiagnosticStatus, TOPIC, 10)
         self._sent: Mapping[str, int] | None = None
         self._rounds = 0
@@ -32,7 +39,9 @@ class ReceiptSender:
         counts = {**received, **{_SENT + topic: count for topic, count in published.items()}}
         if counts != self._sent and self._rounds > 1 and self.wanted:
             values = [KeyValue(key=topic, value=str(count)) for topic, count in counts.items()]
-            self._publisher.publish(DiagnosticStatus(name=self._name, values=values))
+            values += self._links if self._sent is None else []
+            receipt = DiagnosticStatus(name=self._name, hardware_id=self._process, values=values)
+            self._publisher.publish(receipt)
             self._sent = counts
 
     def repeat(self) -> None:
@@ -43,12 +52,26 @@ class ReceiptSender:
         """
         self._rounds = self._rounds + 1 if self.wanted else 0
         self._sent = None
+        if self._rounds:
+            node = self._node
+            self._links = [
+                *(
+                    _link(_TO, one.topic_name, node.get_subscriptions_info_by_topic)
+                    for one in node.publishers
+                ),
+                *(
+                    _link(_FROM, one.topic_name, node.get_publishers_info_by_topic)
+                    for one in node.subscriptions
+                ),
+            ]
 
 
 class ReceiptReader:
     def __init__(self, node: Node) -> None:
         self._node = node
         self._counts: dict[str, dict[str, str]] = {}
+        self._links: dict[str, dict[str, str]] = {}
+        self._processes: dict[str, str] = {}
         self._topic = ""
         self._before: dict[str, str] = {}
         self._missed: dict[tuple[str, str], int] = {}
@@ -57,6 +80,22 @@ class ReceiptReader:
     def unheard(self) -> set[str]:
         """Nodes that send receipts, but from which none has come yet."""
         return capability_nodes(self._node) - self._counts.keys()
+
+    def strangers(self, played: Iterable[str]) -> set[str]:
+        """Nodes that have yet to discover another on a topic they share, or the player."""
+        living = capability_nodes(self._node)
+        links = {node: known for node, known in self._links.items() if node in living}
+        ends = [(self._node.get_fully_qualified_name(), _FROM + topic) for topic in played]
+        for node, known in links.items():
+            for key in known:
+                topic = key.partition(" ")[2]
+                ends.append((node, (_FROM if key.startswith(_TO) else _TO) + topic))
+        return {
+            node
+            for node, known in links.items()
+            for other, key in ends
+            if key in known and other not in known[key].split()
+        }
 
     def fed_by_nodes(self) -> set[str]:
         """Nodes with an input that another of these nodes publishes."""
@@ -101,7 +140,19 @@ class ReceiptReader:
         }
 
     def _take(self, receipt: DiagnosticStatus) -> None:
-        self._counts[receipt.name] = {value.key: value.value for value in receipt.values}
+        node, values = receipt.name, {value.key: value.value for value in receipt.values}
+        if links := {key: values.pop(key) for key in list(values) if key.startswith((_TO, _FROM))}:
+            self._links[node] = links
+        if self._processes.setdefault(node, receipt.hardware_id) != receipt.hardware_id:
+            # It has restarted, and counts from nothing.
+            self._processes[node] = receipt.hardware_id
+            self._before.pop(node, None)
+            self.write_off()
+        self._counts[node] = values
+
+
+def _link(way: str, topic: str, find: Callable[[str], list[Any]]) -> KeyValue:
+    return KeyValue(key=way + topic, value=" ".join(map(owner, find(topic))))
 
 
 def capability_nodes(node: Node) -> set[str]:

@@ -67,17 +67,17 @@ class SourcePublishers:
                 )
                 self._node.destroy_publisher(self._publishers.pop(name))
 
-    def publish(self, entry: Entry) -> None:
-        """Raises DataError if the entry cannot be read."""
+    def publish(self, entry: Entry) -> bool:
+        """False for static edges that are no news. Raises DataError if it cannot be read."""
         topic = entry.topic
         if entry.serialized:
             self._publishers[topic.name].publish(entry.serialized())
-            return
+            return True
         assert topic.kind is not None
         reading = entry.decode(topic.kind)
         if topic.name not in self._tf:
             self._publishers[topic.name].publish(distro.to_ros(reading))
-            return
+            return True
         assert isinstance(reading, Transforms)
         if not is_static(topic.name):
             self._tf[topic.name].send(reading.edges)
@@ -85,6 +85,9 @@ class SourcePublishers:
             # Only the last message is latched, so it has to hold every static edge so far.
             self._static.update((edge.child, edge) for edge in reading.edges)
             self._tf[topic.name].send(self._static.values())
+        else:
+            return False
+        return True
 
     def listeners(self) -> tuple[set[str], set[str]]:
         """The nodes connected to a sensor topic, and those connected to any topic, TF included."""

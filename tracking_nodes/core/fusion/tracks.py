@@ -7,6 +7,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.fusion import association, footprint
 from tracking_nodes.core.fusion.association import Expected
 from tracking_nodes.core.fusion.camera_view import CameraView, area, overlap
@@ -17,6 +18,7 @@ from tracking_nodes.core.fusion.segments import Segments
 from tracking_nodes.core.fusion.stillness import Stillness
 from tracking_nodes.core.fusion.track import Track
 from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.limits import MOST_TRACKS
 
 _CONFIRMED = 2
 _SHOWN_FOR = 0.35
@@ -60,6 +62,11 @@ class Tracks:
         settings: FusionParameters,
     ) -> None:
         """`origin` is where the segments are measured from, in the fixed frame."""
+        if (things := int((segments.count >= settings.min_points).sum())) > MOST_TRACKS:
+            raise DataError(
+                f"the sweep shows {things:,} separate things, past the limit of {MOST_TRACKS:,} "
+                "tracks; lower max_range, or raise min_points"
+            )
         self.all = [
             t
             for t in self.all
@@ -93,7 +100,11 @@ class Tracks:
         taken = {segment for parts in found.values() for segment in parts}
         for segment in np.flatnonzero(usable).tolist():
             large = segments.count[segment] >= settings.min_points
-            if segment not in taken and (large or segment in claims):
+            if (
+                segment not in taken
+                and (large or segment in claims)
+                and len(self.all) < MOST_TRACKS
+            ):
                 found[len(self.all)] = [segment]
                 self.all.append(Track(pieces.alone(segment), cells[segment]))
 

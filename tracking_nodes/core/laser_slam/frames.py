@@ -11,14 +11,15 @@ from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.laser_slam.scan_odometry import Wheels
 from tracking_nodes.core.laser_slam.tracked import Tracked
 from tracking_nodes.core.stamps import nanoseconds
+from tracking_nodes.core.stream.handover import Handover
 
 _BRIEF = 5
 """So many scans in a row may go without the wheels before that is reported."""
 
 
 class Frames:
-    def __init__(self, tree: TransformTree) -> None:
-        self._tree = tree
+    def __init__(self, tree: TransformTree, handover: Handover) -> None:
+        self._tree, self._handover = tree, handover
         self._scanner = ""
         self._body = Body("", "", moving=False)
         self._odom_from_base: Planar | None = None
@@ -36,10 +37,13 @@ class Frames:
         return odom if not body.owner and self._tree.is_parent(odom) else body.root, scanner
 
     def wheels(self, scanner: str, body: Body, stamp: int, seconds: float) -> Wheels | None:
-        """During a sweep that lasts `seconds`."""
+        """During a sweep that lasts `seconds`. After a restart, the last pose starts them off."""
+        first = not self._scanner
         self._scanner, self._body, self._odom_from_base = scanner, body, None
         if not body.owner:
-            return None
+            odom = self._handover.inherited.get("frames", [""])[0]
+            last = self._handover.take_pose(odom, body.root, stamp) if first else None
+            return Wheels(Planar.of(last.parent_from_child), None) if last else None
         try:
             self._odom_from_base = start = self._lookup(stamp)
         except TransformError as error:
@@ -64,9 +68,11 @@ class Frames:
         elif odom_from_base:
             pose = (map_from_base @ odom_from_base.inverse()).spatial
             self._correction = Edge(parameters.map_frame, odom, pose)
-        if owned and parameters.publish_tf:
-            return Edge(odom, body.root, local.spatial, tracked.stamp, static=False)
-        return None
+        if not (owned and parameters.publish_tf):
+            return None
+        edge = Edge(odom, body.root, local.spatial, tracked.stamp, static=False)
+        self._handover.leave_pose(edge, on_tf=True)
+        return edge
 
     def forget_map(self) -> None:
         self._correction = None

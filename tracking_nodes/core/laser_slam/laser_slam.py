@@ -89,7 +89,7 @@ class LaserSlam(Capability[Located]):
 
     def reset(self) -> None:
         self._odometry = ScanOdometry(self.parameters.beam_order)
-        self._frames = Frames(self.tree)
+        self._frames = Frames(self.tree, self.handover)
         self._mount = Pose()
         self._last: Located | None = None
         self._degenerate_scans = self._degenerate_run = 0

@@ -8,6 +8,7 @@ from tracking_nodes.core.geometry.transform_tree import TransformTree
 from tracking_nodes.core.health import Finding
 from tracking_nodes.core.parameters import Parameters, Spec
 from tracking_nodes.core.stream.background import Background
+from tracking_nodes.core.stream.handover import Handover
 from tracking_nodes.core.stream.inputs import (
     Bundle,
     FileParameters,
@@ -35,6 +36,7 @@ class Capability(ABC, Generic[Result]):
         """TF as it has come in, without this node's own edges. Filled if `USES_TF`."""
         self.topics: dict[str, str] = {}
         """The topic or file that feeds each connected input, by the input's name."""
+        self.handover = Handover()
 
     @abstractmethod
     def process(self, bundle: Bundle) -> Result:

@@ -7,7 +7,7 @@ from typing import Any
 
 from tracking_nodes.core.errors import ExpectedError, TransformError
 from tracking_nodes.core.geometry.pose import Pose
-from tracking_nodes.core.stamps import SECOND, nanoseconds
+from tracking_nodes.core.stamps import SECOND, nanoseconds, seconds_text
 from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.channel import Channel
 from tracking_nodes.core.stream.inputs import Bundle, Input, Role, WaitParameters
@@ -33,6 +33,8 @@ class Matcher:
         self.dropped = 0
         self.obstacle = ""
         """Why the last trigger was given up, until one gets through again."""
+        self.stray = ""
+        """What was wrong with the last reading that was left out for its stamp."""
         self._capability = capability
         self._begun = False
         self._ready: deque[Bundle] = deque()
@@ -45,6 +47,11 @@ class Matcher:
         """Takes a reading in. True if it showed that the trigger's time has rewound."""
         channel = self.channels[name]
         role, order = channel.spec.role, channel.timeline.add(reading.stamp)
+        if order is Order.STRAY and role in (Role.TRIGGER, Role.MATCHED):
+            self.dropped += role is Role.TRIGGER
+            stamp = seconds_text(reading.stamp, 3)
+            self.stray = f"{name}: one message is stamped {stamp} s, far from the others; left out"
+            return False
         if role is Role.TRIGGER:
             if order is Order.LATE:
                 self.dropped += 1

@@ -51,6 +51,7 @@ class Pipeline(Generic[Result]):
             reading = dataclasses.replace(reading, stamp=reading.stamp + nanoseconds(offset))
         if rewound := self.matcher.add(name, reading):
             self.rewinds += 1
+            self.capability.handover.clear()
             self.capability.reset()
         return rewound
 
@@ -98,6 +99,7 @@ class Pipeline(Generic[Result]):
 
     def reset(self) -> None:
         self.matcher.clear()
+        self.capability.handover.clear()
         self.capability.reset()
 
     def summary(self) -> dict[str, float]:

@@ -10,12 +10,15 @@ REWIND = SECOND // 2
 """A step back this large is a rewind at once."""
 _LATE_RUN = 3
 """So many late readings in a row are a rewind too: a very short bag is looping."""
+_STRAY = 86_400 * SECOND
+"""One stamp so far from a steady stream's is damaged. Two in a row are a new clock."""
 
 
 class Order(Enum):
     IN_ORDER = auto()
     LATE = auto()
     REWOUND = auto()
+    STRAY = auto()
 
 
 class Timeline:
@@ -23,10 +26,18 @@ class Timeline:
         self.newest: int | None = None
         self.zero_run = 0
         self._late_run = 0
+        self._strayed = False
+        self._began = 0
         self._intervals: deque[int] = deque(maxlen=100)
 
     def add(self, stamp: int) -> Order:
         self.zero_run = self.zero_run + 1 if stamp == 0 else 0
+        far = self.newest is not None and abs(stamp - self.newest) > _STRAY
+        # A video begins each pass at zero. Anywhere else, zero is a stamp that was never set.
+        unset = stamp == 0 and self._began > REWIND
+        self._strayed = (far or unset) and not self._strayed and self.rate >= 1
+        if self._strayed:
+            return Order.STRAY
         order = Order.IN_ORDER
         if self.newest is not None and stamp < self.newest:
             self._late_run += 1
@@ -35,6 +46,8 @@ class Timeline:
             order = Order.REWOUND
         elif self.newest is not None and stamp > self.newest:
             self._intervals.append(stamp - self.newest)
+        if self.newest is None or order is Order.REWOUND:
+            self._began = stamp
         self.newest, self._late_run = stamp, 0
         return order
 

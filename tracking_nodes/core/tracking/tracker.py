@@ -16,6 +16,7 @@ from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.inputs import Bundle, Input, Role
 from tracking_nodes.core.stream.readings import Boxes, Detection, Image
+from tracking_nodes.core.tracking import keepsake
 from tracking_nodes.core.tracking.algorithm import SMALLEST_SIDE
 from tracking_nodes.core.tracking.parameters import MOST_TARGETS, State, TrackerParameters
 from tracking_nodes.core.tracking.patch import read_patch
@@ -26,6 +27,7 @@ __all__ = ["State", "Target", "Tracked", "Tracker", "TrackerParameters"]
 _HISTORY = 2 * SECOND
 _HISTORY_BYTES = 100_000_000
 _REPLACE_AFTER = SECOND
+_LEAVE_EVERY = SECOND
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,8 @@ class Tracker(Capability[Tracked]):
         image: Image = bundle.trigger
         pixels = to_8bit(image.pixels)
         self._remember(image.stamp, pixels)
+        if self.handover.inherited:
+            self._carry_on(image.stamp)
         for track in self._tracks:
             track.follow(image.stamp, pixels, self._taken(track))
         if starts := bundle.readings.get("start"):
@@ -85,7 +89,13 @@ class Tracker(Capability[Tracked]):
             self._start_from_parameter(pixels)
         elif detections := bundle.readings.get("detections"):
             self._start_from_detections(detections[-1], image.stamp)
+        if self.handover.stored and not self._initial_box_due:
+            self._leave(image.stamp, pixels)
         return Tracked(image.stamp, image.frame, tuple(track.target for track in self._tracks))
+
+    def close(self) -> None:
+        """Whoever stops the tracker and starts it again wants `initial_box` anew."""
+        self.handover.clear()
 
     def findings(self) -> list[Finding]:
         found = [Finding(Level.WARN, "start", self._notice)] if self._notice else []
@@ -102,6 +112,23 @@ class Tracker(Capability[Tracked]):
     def warm_up(cls) -> None:
         """For the default algorithm. Another is compiled when it is chosen."""
         _rehearse(TrackerParameters().algorithm)
+
+    def _carry_on(self, stamp: int) -> None:
+        """After a crash, `initial_box` holds something else by now."""
+        kept, self.handover.inherited = self.handover.inherited, {}
+        if (tracks := keepsake.unpack(kept, stamp, self.parameters)) is not None:
+            self._tracks, self._initial_box_due = tracks, False
+            self.handover.left = kept
+            self.handover.news = "it looks for the targets that it had" if tracks else ""
+
+    def _leave(self, stamp: int, pixels: Array) -> None:
+        """The last picture of a target that is in doubt is kept, until the targets change."""
+        left = self.handover.left
+        same = [one[0] for one in left.get("targets", ())] == [t.target.id for t in self._tracks]
+        sure = [track for track in self._tracks if track.target.state is State.TRACKING]
+        due = not left or stamp - left["stamp"] >= _LEAVE_EVERY
+        if due and (sure == self._tracks or not same):
+            self.handover.left = keepsake.pack(sure, stamp, pixels, self.parameters)
 
     def _remember(self, stamp: int, pixels: Array) -> None:
         recent = self._recent

@@ -5,6 +5,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Odometry
 from tracking_nodes.core.visual_slam.front_end import Move
@@ -34,6 +35,11 @@ class OdomFrame:
         """Of a small motion of everything about the origin of `odom`."""
         self._stretch = np.zeros(6)
         """One sigma of what an error of scale has added to the pose."""
+
+    def carry_on(self, last: Edge) -> None:
+        """Starts where an earlier process stopped. The time since counts as lost."""
+        self.odom_from_base = last.parent_from_child.matrix
+        self.started, self._stamp = True, last.stamp
 
     def hold(self, stamp: int, base_from_view: Array) -> None:
         """Carries the pose over a stretch of unknown motion."""

@@ -138,6 +138,12 @@ class VisualOdometry(Capability[Estimate]):
         needs = {"depth": RGBD, "right": STEREO, "right_info": STEREO, "lidar_depth": MONO}
         return self.mode != needs.get(name, self.mode)
 
+    def awaits(self, trigger: Any) -> str:
+        """After a restart, the first images may overtake the mounts."""
+        _, child = self.handover.inherited.get("frames", ("", trigger.frame))
+        known = self._run or child in self.tree.ancestry(trigger.frame)
+        return "" if known else f"TF has no mount for {trigger.frame} yet"
+
     def transforms_needed(self, trigger: Any, readings: Mapping[str, Any]) -> list[tuple[str, str]]:
         root = self._body(trigger).root
         return [(frame, trigger.frame) for frame in {root, self.parameters.base_frame or root}]
@@ -181,15 +187,11 @@ class VisualOdometry(Capability[Estimate]):
             Payload(one.sketch.stamp, posed.odometry.child, encode(one)) for one in posed.keyframes
         )
         self._odom_from_camera = posed.odometry.pose @ child_from_camera
+        odometry, edge = posed.odometry, self._edge(bundle, body, run.scale, self._odom_from_camera)
+        last = Edge(odometry.frame, odometry.child, odometry.pose, image.stamp)
+        self.handover.leave_pose(last, on_tf=edge is not None)
         return Estimate(
-            image.stamp,
-            self.state,
-            run.scale,
-            frame.grey,
-            posed.pixels,
-            payloads,
-            posed.odometry,
-            self._edge(bundle, body, run.scale, self._odom_from_camera),
+            image.stamp, self.state, run.scale, frame.grey, posed.pixels, payloads, odometry, edge
         )
 
     def figures(self) -> dict[str, object]:
@@ -244,6 +246,7 @@ class VisualOdometry(Capability[Estimate]):
         if not self._odom or self._odom.frames != frames:
             self._odom = self._odom_frame(frames, scale, child_from_camera)
             self.state = State.STARTING
+            self._carry_on(self._odom, bundle.trigger.stamp)
         if scale == LIDAR:
             self._lidar_odom = self._odom
         if not self._odom.started:
@@ -260,6 +263,13 @@ class VisualOdometry(Capability[Estimate]):
                 run = Run(self._number, scale, self._odom, rig, self.background)
             self._run, self._setup = run, setup
         return self._run, child_from_camera
+
+    def _carry_on(self, odom: OdomFrame, stamp: int) -> None:
+        """An edge that was this node's before a restart need not be watched for an owner."""
+        on_tf = self.handover.inherited.get("on_tf")
+        if last := self.handover.take_pose(*odom.frames, stamp):
+            odom.carry_on(last)
+            self._watched += _LISTEN if on_tf else 0
 
     def _odom_frame(
         self, frames: tuple[str, str], scale: str, child_from_camera: Pose
