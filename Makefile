@@ -53,6 +53,7 @@ OLDEST := --no-print-directory VENV=.venv-oldest LOCK=tools/oldest.lock
 test-oldest:
 	@NUMBA_CACHE_DIR=.venv-oldest/kernels $(MAKE) $(OLDEST) kernels
 	@$(MAKE) $(OLDEST) test
+	.venv-oldest/bin/python -m pytest test/install/check_robot_install.py
 
 # Live tests that take minutes. Some have deadlines, so they want an idle machine.
 test-endurance: kernels
