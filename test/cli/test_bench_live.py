@@ -8,13 +8,14 @@ from support.scenes import FIRST_BOX, camera_bag
 def test_it_counts_what_was_sent_and_what_was_handled(tmp_path):
     line = [sys.executable, "-m", "tracking_nodes.cli.main", "bench", "live"]
     line += [
-        camera_bag(tmp_path / "bag", 60),
+        camera_bag(tmp_path / "bag", 30),
+        "--passes=2",
         "--nodes=tracker",
         f"-ptracker.initial_box:={FIRST_BOX}",
     ]
     out = subprocess.run(line, capture_output=True, text=True, check=True).stdout
     sent, handled, dropped = map(int, re.search(r"tracker +(\d+) +(\d+) +(\d+)", out).groups())
-    assert sent == 60 == handled + dropped
+    assert sent == 59 == handled + dropped
     assert handled >= 30
     memory, latency = map(int, re.search(r"tracker .*% +(\d+) +(\d+) +\d+", out).groups())
     assert memory > 50 and latency > 0

@@ -22,6 +22,7 @@ from tracking_nodes.replay.capabilities import CAPABILITIES
 from tracking_nodes.replay.runner import specs_of
 from tracking_nodes.replay.settings import gather
 from tracking_nodes.sources.open_source import open_source
+from tracking_nodes.sources.repeated import Repeated
 from tracking_nodes.sources.source import Source
 from tracking_nodes.storage.parameter_file import write_parameter_file
 
@@ -44,18 +45,18 @@ def run(options: Namespace) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     values = gather(specs_of(options.nodes), options.params, options.assignments)
     with tempfile.TemporaryDirectory(prefix="tracking_nodes_") as scratch:
-        played, parameters = options.source, Path(scratch, "parameters.yaml")
+        bag, parameters = Path(scratch, "recording"), Path(scratch, "parameters.yaml")
         write_parameter_file(parameters, values)
-        if not options.direct:
-            with closing(open_source(played)) as source:
-                # Raw, as a driver sends them, so that the player takes little of the processor.
-                played = Path(scratch, "recording")
-                record(source, _topics(source, options.topics), played, compress=False)
-        logs = Path(scratch, "logs")
-        with closing(open_source(played)) as recording, closing(LocalGraph(logs)) as graph:
+        with closing(open_source(options.source)) as source:
+            # Raw, as a driver sends them, so that the player takes little of the processor.
+            record(source, _topics(source, options.topics), bag, compress=False)
+        with (
+            closing(Repeated(open_source(bag), options.passes)) as recording,
+            closing(LocalGraph(bag / "logs")) as graph,
+        ):
             nodes = LiveNodes(graph, values, parameters)
             meter = Meter(graph, nodes.ids)
-            nodes.play(recording)
+            nodes.play(recording, f"passes:={options.passes}")
     rows = [
         [node, *_counts(nodes.statuses.get(node), recording), *_measures(meter, node)]
         for node in (*values, "player")

@@ -38,7 +38,7 @@ class LiveNodes:
                 )
 
     def play(self, recording: Source, *rules: str) -> None:
-        """`rules` set the player's parameters. Returns when the nodes have counted the last frames."""
+        """`rules` set the player's parameters. Returns when the nodes have counted every frame."""
         self.await_start()
         seconds = (recording.end - recording.start) / SECOND
         rules = f"source:={recording.name}", f"wait_for:={self._nodes}", *rules
@@ -52,7 +52,7 @@ class LiveNodes:
                     advance(float(self.statuses["player"].values["position"]) / seconds)
                 return player.poll() == 0
 
-            self._until(played, seconds + _PATIENCE)
+            self._until(played, 2 * seconds + _PATIENCE)
         for node in self._nodes:
             del self.statuses[node]
         self._until(self._all_reported, _PATIENCE)

@@ -18,6 +18,7 @@ from tracking_nodes.ros.lock_step import ReceiptReader
 from tracking_nodes.ros.source_publishers import SourcePublishers
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.sources.playback import Playback, PlayerParameters
+from tracking_nodes.sources.repeated import Repeated
 
 _TICK = 0.02
 """Seconds between messages on /clock. A faster clock costs every Python node dearly."""
@@ -35,6 +36,8 @@ class PlayerNode(BaseNode):
         self._settings = settings = PlayerParameters.pick(self.values)
         self._source = open_source(settings.source)
         self._source.require_messages()
+        if settings.passes > 1:
+            self._source = Repeated(self._source, settings.passes)
         self._source.warm_up()
         self._out = SourcePublishers(self, self._source)
         if not self._out.topics:

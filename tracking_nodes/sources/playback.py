@@ -26,6 +26,12 @@ class PlayerParameters(Parameters):
         0.0, "Where to begin, from the source's start.", unit="s", limits=(0, 1e9)
     )
     loop: bool = parameter(False, "Play again and again.", live=True)
+    passes: int = parameter(
+        1,
+        "Play it so many times with its stamps running on, for a long run. Points' absolute times "
+        "stay as they were.",
+        limits=(1, 100_000),
+    )
     lock_step: bool = parameter(
         False, "Send each message only when this package's nodes have handled the last."
     )

@@ -73,9 +73,8 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
     live.add_argument("source", help=SOURCE)
     add_nodes(live)
     add_parameters(live)
-    how = live.add_mutually_exclusive_group()
-    how.add_argument("--topics", type=names, help="those that are played; default: all")
-    how.add_argument("--direct", action="store_true", help="play the source, not a raw copy of it")
+    live.add_argument("--topics", type=names, help="those that are played; default: all")
+    live.add_argument("--passes", type=count, default=1, help="times to play it, stamps running on")
 
     soak = suites.add_parser("soak", help="their time and memory over a long simulated drive")
     for name, default, meaning in (

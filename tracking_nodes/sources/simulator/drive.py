@@ -29,7 +29,6 @@ DRIVES = {
     drive.name: drive
     for drive in (
         Drive(),
-        Drive(seconds=1800, rig=Rig(size=(320, 240), rate=10), name="sim:patrol"),
         Drive(ring.path, ring.SECONDS, scene=ring.Ring, name="sim:ring"),
         Drive(twins.path, twins.SECONDS, scene=twins.Twins, name="sim:twins"),
         Drive(
