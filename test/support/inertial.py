@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 
 from tracking_nodes.core.attitude.attitude import Attitude
-from tracking_nodes.core.attitude.rotations import vector_of
 from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.geometry.rotations import vector_of
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.pipeline import Pipeline

@@ -6,8 +6,6 @@ from contextlib import closing
 from pathlib import Path
 from statistics import median
 
-import cv2
-
 from tracking_nodes.cli.terminal import print_table, progress, say
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.target.detection.model import Model
@@ -25,7 +23,6 @@ _BOARD_COMMAND = "tracking-nodes train chessboard:10x7 --size 0.25"
 def report(options: Namespace, parts: Collection[str]) -> None:
     if not {"detection", "photos"} & set(parts):
         return
-    cv2.setNumThreads(0)
     model = read_model(model_path(options.model))
     board = read_model(model_path(options.board_model)) if options.board_model else None
     if "detection" in parts:

@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
-import cv2
 import numpy as np
 
 from tracking_nodes.cli import bench_detector
+from tracking_nodes.cli.suite_options import chosen
 from tracking_nodes.cli.terminal import print_table, progress, say
-from tracking_nodes.core.errors import FileError, ParameterError
-from tracking_nodes.core.parameters import suggest
+from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.target.parameters import LocatorParameters
 from tracking_nodes.evaluation.board_photos import REFERENCE, BoardPhotos
 from tracking_nodes.evaluation.locator_benchmark import range_errors, run_set_up, set_ups
@@ -30,14 +29,10 @@ _STATIONS = ((0.5, 2.0), (0.5, 5.0), (1.5, 5.0), (1.5, 15.0), (30.0, 50.0), (30.
 
 
 def run(options: Namespace) -> int:
-    parts = options.parts or _PARTS
-    for part in parts:
-        if part not in _PARTS:
-            raise ParameterError(f"there is no part {part!r}; {suggest(part, _PARTS)}")
+    parts = chosen(options.parts, _PARTS)
     for path in options.data:
         if not path.is_dir():
             raise FileError(f"{path} is not a folder")
-    cv2.setNumThreads(0)
     with tempfile.TemporaryDirectory(prefix="tracking_nodes_") as scratch:
         sets = [path for path in options.data if (path / DESCRIPTION).is_file()]
         if not sets and {"detection", "pose"} & set(parts):

@@ -17,7 +17,8 @@ from tracking_nodes.core.touch.touch import HANDS, Touch
 from tracking_nodes.replay.settings import gather
 from tracking_nodes.replay.wiring import parse_remaps
 from tracking_nodes.sources.open_source import open_source
-from tracking_nodes.storage.screen_file import refuse_to_overwrite, screen_path, write_screen
+from tracking_nodes.storage.screen_file import screen_path, write_screen
+from tracking_nodes.storage.whole_file import refuse_to_overwrite
 
 _NOTABLE_SKEW = 3.0
 

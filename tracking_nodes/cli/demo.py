@@ -14,7 +14,6 @@ from tracking_nodes.cli.recording import record
 from tracking_nodes.cli.replay import conclude, run_with_progress
 from tracking_nodes.cli.terminal import deferred_interrupt
 from tracking_nodes.core.errors import ExpectedError
-from tracking_nodes.core.parameters import resolve
 from tracking_nodes.evaluation.attitude_metrics import truth_table
 from tracking_nodes.evaluation.slam_report import add_paths
 from tracking_nodes.evaluation.target_metrics import cart_errors
@@ -24,7 +23,7 @@ from tracking_nodes.replay.capabilities import CAPABILITIES
 from tracking_nodes.replay.fusion_results import FusionResults
 from tracking_nodes.replay.outcome import AGAINST_TRUTH
 from tracking_nodes.replay.results_folder import fresh_folder, staged
-from tracking_nodes.replay.runner import Replay, specs_of
+from tracking_nodes.replay.runner import Replay, values_of
 from tracking_nodes.replay.tracker_results import TrackerResults
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.sources.simulator import imu, room
@@ -47,8 +46,7 @@ def run(options: Namespace) -> int:
     simulation = Simulation(seconds=room.LAP + _OVERLAP)
     # The one thing taken from truth is the box that a user would draw in the first image.
     given = {"tracker": {"initial_box": [round(v) for v in simulation.true_box(simulation.start)]}}
-    specs = specs_of([*_NODES, "tf_tree"])
-    values = {node: resolve(specs[node], given.get(node, {})) for node in specs}
+    values = values_of({node: given.get(node, {}) for node in (*_NODES, "tf_tree")})
     files = [file for node in _NODES for file in CAPABILITIES[node].FILES]
     folder = options.out or fresh_folder("demo")
     with (

@@ -6,23 +6,22 @@ from pathlib import Path
 from tracking_nodes.cli.recording import record
 from tracking_nodes.cli.replay import run_with_progress
 from tracking_nodes.cli.terminal import deferred_interrupt
-from tracking_nodes.core.parameters import resolve
 from tracking_nodes.evaluation.locator_metrics import add_target_truth
 from tracking_nodes.replay.outcome import Outcome
-from tracking_nodes.replay.runner import Replay, specs_of
+from tracking_nodes.replay.runner import Replay, values_of
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.sources.target.flight import TargetFlight, Trial
 
 FOLDER = "target"
 
 _TOPICS = ("/tf_static", "/tf", "/camera_info", "/image")
-_GIVEN = {"detector": {}, "target_locator": {"size": [0.4], "picture": "sim:sign"}}
+_GIVEN = {"detector": {}, "target_locator": {"label": "sign", "size": [0.4], "picture": "sim:sign"}}
 
 
 def add_to(outcome: Outcome, stage: Path, scratch: Path, live: bool) -> None:
     flight, folder = TargetFlight(Trial("sign", seconds=6)), stage / FOLDER
     folder.mkdir()
-    values = {node: resolve(specs, _GIVEN[node]) for node, specs in specs_of(list(_GIVEN)).items()}
+    values = values_of(_GIVEN)
     record(flight, _TOPICS, scratch / FOLDER)
     with closing(open_source(scratch / FOLDER)) as recording:
         if live:

@@ -10,12 +10,11 @@ from tracking_nodes.cli.recording import record
 from tracking_nodes.cli.replay import run_with_progress
 from tracking_nodes.cli.terminal import deferred_interrupt
 from tracking_nodes.core.gesture.labels import GESTURES
-from tracking_nodes.core.parameters import resolve
 from tracking_nodes.core.touch.events import CLICK
 from tracking_nodes.evaluation.touch_benchmark import calibrated, hands_at, tap_errors
 from tracking_nodes.replay.gesture_results import GestureResults
 from tracking_nodes.replay.outcome import AGAINST_TRUTH, Outcome
-from tracking_nodes.replay.runner import Replay, specs_of
+from tracking_nodes.replay.runner import Replay, values_of
 from tracking_nodes.replay.touch_results import TouchResults
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.sources.wall.scripts import show, touch_trial
@@ -32,7 +31,7 @@ def add_to(outcome: Outcome, stage: Path, scratch: Path, live: bool) -> None:
     folder.mkdir()
     write_screen(folder / "screen.yaml", calibrated(hands_at(Wall(touch_trial(0, 0)))))
     given = {"gesture": {}, "touch": {"screen_file": str(folder / "screen.yaml")}}
-    values = {node: resolve(specs, given[node]) for node, specs in specs_of(list(given)).items()}
+    values = values_of(given)
     record(wall, _TOPICS, scratch / FOLDER)
     with closing(open_source(scratch / FOLDER)) as recording:
         if live:

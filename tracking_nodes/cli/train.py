@@ -18,7 +18,7 @@ from tracking_nodes.core.errors import ExpectedError, FileError
 from tracking_nodes.core.target.detection.network import Network
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.storage.detector_model import metadata_of, model_path, write_model
-from tracking_nodes.storage.screen_file import refuse_to_overwrite
+from tracking_nodes.storage.whole_file import refuse_to_overwrite
 from tracking_nodes.training.exam import Exam, examine
 from tracking_nodes.training.recordings import background_frames
 from tracking_nodes.training.samples import Studio, Subject

@@ -86,8 +86,4 @@ def _count(tally: Tally, result: Detected, true: list[Detection], seconds: float
 
 
 def _locator(truth: TargetTruth) -> TargetLocator:
-    width, height, circle, angle = truth.shape
-    shape = "circle" if circle else "parallelogram"
-    return TargetLocator(
-        LocatorParameters(truth.label, shape, (width, height), math.degrees(angle))
-    )
+    return TargetLocator(LocatorParameters.pick({"label": truth.label, **truth.described()}))

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from tracking_nodes.core.parameters import resolve
 from tracking_nodes.core.stream.inputs import Bundle
 from tracking_nodes.core.stream.readings import Boxes, Detection
 from tracking_nodes.core.target.detection.heads import ALL
@@ -17,7 +16,7 @@ from tracking_nodes.core.target.locator import TargetLocator
 from tracking_nodes.core.target.parameters import LocatorParameters
 from tracking_nodes.evaluation.board_photos import BoardPhotos
 from tracking_nodes.evaluation.locator_metrics import PoseErrors, outcome_errors
-from tracking_nodes.replay.runner import Replay, specs_of
+from tracking_nodes.replay.runner import Replay, values_of
 from tracking_nodes.sources.source import Source
 from tracking_nodes.sources.target.pictures import SHAPES, read_picture
 
@@ -39,7 +38,7 @@ def set_ups(source: Source, model: Path | None) -> dict[str, dict[str, Any]]:
 
 def run_set_up(source: Source, given: Mapping[str, Any]) -> tuple[PoseErrors, float]:
     """Also gives the locator's CPU time a frame, in ms."""
-    values = {node: resolve(specs, given[node]) for node, specs in specs_of(list(given)).items()}
+    values = values_of(given)
     with tempfile.TemporaryDirectory(prefix="tracking_nodes_") as scratch:
         outcome = Replay(source, values).run(Path(scratch), lambda share: True, with_bag=False)
     errors = outcome_errors(outcome, source) or PoseErrors(np.zeros((0, 3)), 0)

@@ -8,6 +8,7 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import FileError
+from tracking_nodes.core.geometry.overlap import bounds_of, overlap
 
 OVERLAPS = np.linspace(0, 1, 21)
 RADII = np.arange(51)
@@ -78,7 +79,7 @@ def accuracy(boxes: Array, truth: Array) -> Accuracy:
     apart = boxes[:, :2] - truth[:, :2] + (boxes[:, 2:] - truth[:, 2:]) / 2
     error = np.nan_to_num(np.hypot(*apart.T), nan=np.inf)
     return Accuracy(
-        successes=(_overlaps(boxes, truth)[:, None] > OVERLAPS).mean(axis=0),
+        successes=(overlap(bounds_of(boxes), bounds_of(truth))[:, None] > OVERLAPS).mean(axis=0),
         precisions=(error[:, None] <= RADII).mean(axis=0),
         centre_error=float(np.median(error)),
     )
@@ -87,20 +88,13 @@ def accuracy(boxes: Array, truth: Array) -> Accuracy:
 def recovery(boxes: Array, lost: Array, truth: Array) -> Recovery:
     """How well `lost` tells the frames without the target, and whether it is found again."""
     present = is_present(truth)
-    right = present & (_overlaps(boxes, truth) > _RIGHT)
+    right = present & (overlap(bounds_of(boxes), bounds_of(truth)) > _RIGHT)
     returns = np.flatnonzero(present[1:] & ~present[:-1]) + 1
     stays = (np.logical_and.accumulate(present[at : at + _PATIENCE]) for at in returns)
     held = right & ~lost
     retaken = [held[at : at + stay.sum()].any() for at, stay in zip(returns, stays, strict=True)]
     counted = (~present, ~present & lost, right, right & lost, returns, retaken)
     return Recovery(*(int(np.count_nonzero(some)) for some in counted))
-
-
-def _overlaps(boxes: Array, truth: Array) -> Array:
-    low = np.maximum(boxes[:, :2], truth[:, :2])
-    high = np.minimum(boxes[:, :2] + boxes[:, 2:], truth[:, :2] + truth[:, 2:])
-    shared = np.maximum(high - low, 0).prod(axis=1)
-    return np.minimum(shared / (boxes[:, 2:].prod(axis=1) + truth[:, 2:].prod(axis=1) - shared), 1)
 
 
 def read_truth(path: Path) -> Array:

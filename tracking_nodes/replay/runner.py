@@ -9,7 +9,7 @@ from typing import Any
 from tracking_nodes.core.errors import DataError, ParameterError
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.geometry.tree_check import TreeParameters
-from tracking_nodes.core.parameters import Spec, suggest
+from tracking_nodes.core.parameters import Spec, resolve, suggest
 from tracking_nodes.core.stream.readings import Reading, Transforms
 from tracking_nodes.messages.transforms import is_static
 from tracking_nodes.replay.capabilities import CAPABILITIES
@@ -34,6 +34,11 @@ def specs_of(nodes: Sequence[str]) -> dict[str, dict[str, Spec]]:
         node: TreeParameters.specs() if node == _TREE else CAPABILITIES[node].CAPABILITY.specs()
         for node in nodes
     }
+
+
+def values_of(given: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]:
+    """Every parameter of these nodes, from those that are given."""
+    return {node: resolve(specs, given[node]) for node, specs in specs_of(list(given)).items()}
 
 
 class Replay:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from tracking_nodes.core.target.detection.heads import ALL, HEADS
 from tracking_nodes.core.target.detection.model import Model, Target
 from tracking_nodes.core.target.detection.network import Network
 from tracking_nodes.core.target.detection.selector import Selector
+from tracking_nodes.storage.whole_file import replacing
 
 VERSION = 1
 SHIPPED = Path(__file__).resolve().parents[1] / "models" / "sign_and_pad.onnx"
@@ -38,15 +38,8 @@ def metadata_of(targets: Sequence[Target], selector: Selector) -> dict[str, str]
 
 def write_model(path: Path, graph: bytes) -> None:
     """Whatever happens meanwhile, `path` holds either what it did or the whole model."""
-    try:
-        with tempfile.TemporaryDirectory(prefix=f".{path.name}.", dir=path.parent) as folder:
-            with Path(folder, path.name).open("wb") as file:
-                file.write(graph)
-                file.flush()
-                os.fsync(file.fileno())
-            Path(folder, path.name).replace(path)
-    except OSError as error:
-        raise FileError(f"cannot write {path}: {error.strerror}") from None
+    with replacing(path) as draft:
+        draft.write_bytes(graph)
 
 
 def read_model(path: Path) -> Model:

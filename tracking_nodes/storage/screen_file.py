@@ -1,7 +1,6 @@
 """The screen's calibration: a YAML file of four corners in the scanner's frame."""
 
 import os
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,7 @@ from tracking_nodes.core.errors import DataError, ExpectedError, FileError
 from tracking_nodes.core.parameters import Spec, suggest
 from tracking_nodes.core.touch.screen import CORNERS, Screen
 from tracking_nodes.messages.fields import frame_name
+from tracking_nodes.storage.whole_file import refuse_to_overwrite, replacing
 from tracking_nodes.storage.yaml_file import read_yaml, write_yaml
 
 VERSION = 1
@@ -24,27 +24,12 @@ def screen_path(name: str | Path) -> Path:
     return Path(os.path.realpath(os.path.expanduser(name)))
 
 
-def refuse_to_overwrite(path: Path, overwrite: bool) -> None:
-    if path.is_dir():
-        raise FileError(f"{path} is a folder; name a file with --out")
-    if path.exists() and not overwrite:
-        raise FileError(f"{path} exists; add --overwrite to replace it, or choose another --out")
-
-
 def write_screen(path: Path, screen: Screen, overwrite: bool = False) -> None:
     """Whatever happens meanwhile, `path` holds either what it did or the whole calibration."""
     refuse_to_overwrite(path, overwrite)
     corners = {key: list(corner) for key, corner in zip(_CORNERS, screen.corners, strict=True)}
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=f".{path.name}.", dir=path.parent) as folder:
-            draft = Path(folder, path.name)
-            write_yaml(draft, {_MARK: VERSION, "frame": screen.frame, **corners})
-            with draft.open("rb") as file:
-                os.fsync(file.fileno())
-            draft.replace(path)
-    except OSError as error:
-        raise FileError(f"cannot write {path}: {error.strerror}") from None
+    with replacing(path, make_folder=True) as draft:
+        write_yaml(draft, {_MARK: VERSION, "frame": screen.frame, **corners})
 
 
 def read_screen(path: Path) -> Screen:

@@ -1,7 +1,5 @@
 """The map file of `loop_closure`: a NumPy archive, whose checksums show any damage."""
 
-import os
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -15,6 +13,7 @@ from tracking_nodes.core.errors import FileError, ParameterError
 from tracking_nodes.core.visual_slam.atlas import Atlas
 from tracking_nodes.core.visual_slam.atlas_arrays import from_arrays, to_arrays
 from tracking_nodes.core.visual_slam.loop_closure import LoopClosure
+from tracking_nodes.storage.whole_file import replacing
 
 VERSION = 1
 _MARK = "tracking_nodes_visual_map"
@@ -28,15 +27,8 @@ def write_map(path: Path, atlas: Atlas) -> None:
     if path.exists() and not is_map_file(path):
         raise FileError(f"{path} exists and is not a map; remove it, or choose another map_file")
     arrays = {_MARK: np.array(VERSION), **to_arrays(atlas)}
-    try:
-        with tempfile.TemporaryDirectory(prefix=f".{path.name}.", dir=path.parent) as folder:
-            with Path(folder, path.name).open("wb") as file:
-                np.savez(file, **arrays)  # type: ignore[arg-type]
-                file.flush()
-                os.fsync(file.fileno())
-            Path(folder, path.name).replace(path)
-    except OSError as error:
-        raise FileError(f"cannot write {path}: {error.strerror}") from None
+    with replacing(path) as draft, draft.open("wb") as file:
+        np.savez(file, **arrays)  # type: ignore[arg-type]
 
 
 def read_map(path: Path) -> Atlas:

@@ -11,9 +11,9 @@ from tracking_nodes.core.attitude.accelerometer import Accelerometer
 from tracking_nodes.core.attitude.filter import AttitudeFilter
 from tracking_nodes.core.attitude.heading import Heading
 from tracking_nodes.core.attitude.parameters import AttitudeParameters
-from tracking_nodes.core.attitude.rotations import FASTEST, Turns, turn
 from tracking_nodes.core.errors import DataError, TransformError
 from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.geometry.rotations import FASTEST, Turns, turn
 from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.capability import Capability

@@ -13,8 +13,8 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.attitude.accelerometer import GRAVITY
 from tracking_nodes.core.attitude.parameters import AttitudeParameters
 from tracking_nodes.core.attitude.rest import Rest
-from tracking_nodes.core.attitude.rotations import turn, upright
 from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.geometry.rotations import turn, upright
 
 _TILT, _YAW, _ANGLES, _BIAS = slice(0, 2), 2, slice(0, 3), slice(3, 6)
 _VELOCITY, _ODOM_YAW = slice(6, 8), 8

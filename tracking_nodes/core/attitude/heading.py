@@ -8,9 +8,9 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.attitude.filter import AttitudeFilter
-from tracking_nodes.core.attitude.rotations import Turns, vector_of
 from tracking_nodes.core.geometry.body import UNSCALED
 from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.geometry.rotations import Turns, vector_of
 from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Odometry

@@ -9,12 +9,11 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.calibration.board import Board, Sighting, ordered_like
 from tracking_nodes.core.fusion.sweep import OFF, read_sweep
 from tracking_nodes.core.geometry.lens import (
+    camera_from_view,
     images_parameter,
     is_rectified,
     lens_of,
-    rectified_from_camera,
 )
-from tracking_nodes.core.geometry.matrices import rigid
 from tracking_nodes.core.health import Finding
 from tracking_nodes.core.parameters import Parameters, parameter
 from tracking_nodes.core.stamps import SECOND, nanoseconds
@@ -82,8 +81,7 @@ class HoldFinder(Capability[None]):
         image, info = bundle.readings["image"], bundle.readings["camera_info"]
         rectified = is_rectified(self.parameters.images, self.topics.get("image", ""))
         self._lens = lens_of(info, rectified, image.pixels)
-        turn = rectified_from_camera(info).T if rectified else np.eye(3)
-        self._camera_from_view = rigid(turn, np.zeros(3))
+        self._camera_from_view = camera_from_view(info, rectified).matrix
         self.lidar_frame, self.camera_frame = bundle.trigger.frame, image.frame or info.frame
         points = read_sweep(bundle.trigger, OFF).points
         self.planar &= not points[:, 2].any()

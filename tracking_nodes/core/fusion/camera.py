@@ -10,8 +10,7 @@ from tracking_nodes.core.errors import DataError, TransformError
 from tracking_nodes.core.fusion.camera_view import CameraView
 from tracking_nodes.core.fusion.motion import Motion
 from tracking_nodes.core.geometry.body import not_optical
-from tracking_nodes.core.geometry.lens import Lens, lens_of, rectified_from_camera
-from tracking_nodes.core.geometry.matrices import rigid
+from tracking_nodes.core.geometry.lens import Lens, camera_from_view, lens_of
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stream.readings import CameraInfo, Image
 
@@ -49,8 +48,7 @@ class Camera:
             self.remarks["camera"] = f"the camera is not used: {error}"
             return {}
         self._check_mount(motion)
-        r = rectified_from_camera(readings["camera_info"]) if rectified else np.eye(3)
-        turn = Pose.from_matrix(rigid(r.T, np.zeros(3)))
+        turn = camera_from_view(readings["camera_info"], rectified)
         back = Pose(motion.fixed_from_lidar.translation).inverse()
         return {
             name: CameraView(lens, back @ pose @ turn)

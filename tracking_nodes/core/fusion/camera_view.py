@@ -47,18 +47,3 @@ class CameraView:
     def is_cut(self, box: Array, axis: int = 0) -> bool:
         """Whether the box reaches the image's left or right border; with axis 1, top or bottom."""
         return bool(box[axis] < 3 or box[axis + 2] > self.size[axis] - 3)
-
-
-def area(boxes: Array) -> Array:
-    width, height = boxes[..., 2] - boxes[..., 0], boxes[..., 3] - boxes[..., 1]
-    return np.maximum(width, 0) * np.maximum(height, 0)
-
-
-def common_area(a: Array, b: Array) -> Array:
-    return area(np.concatenate([np.maximum(a, b)[..., :2], np.minimum(a, b)[..., 2:]], axis=-1))
-
-
-def overlap(a: Array, b: Array) -> Array:
-    """Intersection over union."""
-    common = common_area(a, b)
-    return common / np.maximum(area(a) + area(b) - common, 1e-9)

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.fusion.camera_view import CameraView, overlap
+from tracking_nodes.core.fusion.camera_view import CameraView
 from tracking_nodes.core.fusion.footprint import LENGTH
 from tracking_nodes.core.fusion.segments import Segments
 from tracking_nodes.core.fusion.usual_sizes import usual_size
+from tracking_nodes.core.geometry.overlap import overlap
 from tracking_nodes.core.stream.readings import Detection
 
 _LEAST_FIT = 0.12

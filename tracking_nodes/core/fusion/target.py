@@ -6,7 +6,7 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.fusion import footprint
-from tracking_nodes.core.fusion.camera_view import CameraView, area, common_area
+from tracking_nodes.core.fusion.camera_view import CameraView
 from tracking_nodes.core.fusion.claims import Claims, Sighting, sightings_of
 from tracking_nodes.core.fusion.columns import Columns
 from tracking_nodes.core.fusion.footprint import LENGTH
@@ -17,6 +17,7 @@ from tracking_nodes.core.fusion.segments import Segments
 from tracking_nodes.core.fusion.track import Track
 from tracking_nodes.core.fusion.tracks import Tracks, image_boxes
 from tracking_nodes.core.geometry.box import Box
+from tracking_nodes.core.geometry.overlap import area, common_area
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stream.readings import Boxes, Detection, Odometry
 

@@ -8,7 +8,6 @@ from filterpy.kalman import KalmanFilter
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.fusion import footprint, shape
-from tracking_nodes.core.fusion.camera_view import overlap
 from tracking_nodes.core.fusion.claims import Sighting
 from tracking_nodes.core.fusion.footprint import LENGTH
 from tracking_nodes.core.fusion.fused import TrackedObject
@@ -16,6 +15,7 @@ from tracking_nodes.core.fusion.parameters import FusionParameters
 from tracking_nodes.core.fusion.pieces import Piece
 from tracking_nodes.core.fusion.segments import VEHICLE
 from tracking_nodes.core.fusion.usual_sizes import change, completions, usual_size
+from tracking_nodes.core.geometry.overlap import overlap
 from tracking_nodes.core.geometry.pose import Pose
 
 FASTEST = 35.0

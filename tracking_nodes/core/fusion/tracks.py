@@ -10,13 +10,14 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.fusion import association, footprint
 from tracking_nodes.core.fusion.association import Expected
-from tracking_nodes.core.fusion.camera_view import CameraView, area, overlap
+from tracking_nodes.core.fusion.camera_view import CameraView
 from tracking_nodes.core.fusion.claims import Sighting
 from tracking_nodes.core.fusion.parameters import FusionParameters
 from tracking_nodes.core.fusion.pieces import Pieces
 from tracking_nodes.core.fusion.segments import Segments
 from tracking_nodes.core.fusion.stillness import Stillness
 from tracking_nodes.core.fusion.track import Track
+from tracking_nodes.core.geometry.overlap import area, overlap
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.limits import MOST_TRACKS
 

@@ -126,6 +126,12 @@ def rectified_from_camera(info: CameraInfo) -> Array:
     return Pose.from_matrix(np.column_stack([info.r, np.zeros(3)])).rotation_matrix
 
 
+def camera_from_view(info: CameraInfo, rectified: bool) -> Pose:
+    """From the frame that `Lens` projects in, which rectification turns, to the optical frame."""
+    turn = rectified_from_camera(info).T if rectified else np.eye(3)
+    return Pose.from_matrix(np.column_stack([turn, np.zeros(3)]))
+
+
 def same_calibration(a: CameraInfo, b: CameraInfo) -> bool:
     """Whether everything but the stamp is equal."""
     return a is b or _calibration(a) == _calibration(b)

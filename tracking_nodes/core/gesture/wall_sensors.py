@@ -3,12 +3,9 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-import numpy as np
-
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError, TransformError
-from tracking_nodes.core.geometry.lens import lens_of, rectified_from_camera
-from tracking_nodes.core.geometry.matrices import rigid
+from tracking_nodes.core.geometry.lens import camera_from_view, lens_of
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import TransformTree
 from tracking_nodes.core.gesture.parameters import GestureParameters
@@ -64,8 +61,7 @@ class WallSensors:
             raise DataError("it has no calibration; publish camera_info, or set camera_info.file")
         lens = lens_of(info, rectified, pixels)
         pose = self._wall_from_first @ self._tree.lookup(self.frame, self.camera_frame, image.stamp)
-        if rectified:
-            pose = pose @ Pose.from_matrix(rigid(rectified_from_camera(info).T, np.zeros(3)))
+        pose = pose @ camera_from_view(info, rectified)
         self.hands.look(pixels, WallCamera(lens, pose), image.stamp / SECOND)
 
     def _lay_out(self, stamp: int) -> None:

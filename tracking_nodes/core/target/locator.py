@@ -11,8 +11,8 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError, ParameterError
 from tracking_nodes.core.geometry.body import find_body
 from tracking_nodes.core.geometry.box import Box
-from tracking_nodes.core.geometry.lens import Lens, is_rectified, lens_of, rectified_from_camera
-from tracking_nodes.core.geometry.matrices import inverse, rigid
+from tracking_nodes.core.geometry.lens import Lens, camera_from_view, is_rectified, lens_of
+from tracking_nodes.core.geometry.matrices import inverse
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.health import Finding, Level
@@ -90,10 +90,7 @@ class TargetLocator(Capability[Located]):
         rectified = is_rectified(self.parameters.images, self.topics.get("image", ""))
         lens = lens_of(info, rectified, image.pixels)
         frame, frame_from_camera = self._place_camera(bundle)
-        if rectified:
-            frame_from_camera = frame_from_camera @ rigid(
-                rectified_from_camera(info).T, np.zeros(3)
-            )
+        frame_from_camera = frame_from_camera @ camera_from_view(info, rectified).matrix
         track, stamp = self._track, boxes.stamp
         if track and (frame != self._frame or not 0 < stamp - track.stamp < _MEMORY):
             self._track = None

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.attitude.rotations import FASTEST, Turns, turn
 from tracking_nodes.core.errors import TransformError
 from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.geometry.rotations import FASTEST, Turns, turn
 from tracking_nodes.core.geometry.transform_tree import TransformTree
 from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.stamps import SECOND

@@ -11,12 +11,10 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import TransformError
 from tracking_nodes.core.geometry.body import UNSCALED, Body, find_body
-from tracking_nodes.core.geometry.lens import images_parameter, is_rectified
+from tracking_nodes.core.geometry.lens import is_rectified
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.health import Finding, Level
-from tracking_nodes.core.parameters import Parameters, parameter
-from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.background import Background
 from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.inputs import Bundle, Input, Role
@@ -26,35 +24,15 @@ from tracking_nodes.core.visual_slam.front_end import Hindrance
 from tracking_nodes.core.visual_slam.gyro import Gyro
 from tracking_nodes.core.visual_slam.keyframe import encode
 from tracking_nodes.core.visual_slam.lidar_watch import LidarWatch
+from tracking_nodes.core.visual_slam.odom_edge import OdomEdge
 from tracking_nodes.core.visual_slam.odom_frame import OdomFrame
+from tracking_nodes.core.visual_slam.odometry_parameters import OdometryParameters
 from tracking_nodes.core.visual_slam.rehearsal import rehearse_odometry
 from tracking_nodes.core.visual_slam.remarks import remarks
 from tracking_nodes.core.visual_slam.rig import Rig
 from tracking_nodes.core.visual_slam.run import LIDAR, NO_SCALE, WHEELS, Run
 
-_LISTEN = SECOND
-"""How long TF is watched for another owner of the edge, before this node takes it."""
 _LEVEL = Pose.from_rpy((0, 0, 0), (-math.pi / 2, 0, -math.pi / 2))
-
-
-@dataclass(frozen=True)
-class OdometryParameters(Parameters):
-    mode: str = parameter(
-        "auto",
-        "`auto` is `rgbd` if `depth` has a publisher, else `stereo` if `right/image` has one.",
-        choices=("auto", RGBD, STEREO, MONO),
-    )
-    images: str = images_parameter()
-    odom_frame: str = parameter("odom", "The frame that poses are in.")
-    base_frame: str = parameter(
-        "", "The frame whose pose is reported. Empty takes the root of the robot's own tree."
-    )
-    publish_tf: str = parameter(
-        "auto",
-        "`auto` sends the edge from `odom_frame` to the robot's root, if nothing else does and "
-        "the scale is known. `unscaled` sends it whatever the scale.",
-        choices=("auto", "unscaled", "never"),
-    )
 
 
 class State(Enum):
@@ -106,7 +84,7 @@ class VisualOdometry(Capability[Estimate]):
         super().__init__(parameters)
         self.background = Background()
         self._camera = CameraInputs()
-        self._watched = 0
+        self._edge = OdomEdge(parameters)
         self._number = 0
         self.reset()
 
@@ -123,8 +101,7 @@ class VisualOdometry(Capability[Estimate]):
         self._gyro = Gyro()
         self._hindrance: Hindrance | None = None
         self._remarks: list[Finding] = []
-        self._tf_note = ""
-        self._edge_stamp: int | None = None
+        self._edge.reset()
 
     @property
     def mode(self) -> str:
@@ -187,7 +164,8 @@ class VisualOdometry(Capability[Estimate]):
             Payload(one.sketch.stamp, posed.odometry.child, encode(one)) for one in posed.keyframes
         )
         self._odom_from_camera = posed.odometry.pose @ child_from_camera
-        odometry, edge = posed.odometry, self._edge(bundle, body, run.scale, self._odom_from_camera)
+        odometry = posed.odometry
+        edge = self._edge.of(bundle, body, run.scale, self._odom_from_camera)
         last = Edge(odometry.frame, odometry.child, odometry.pose, image.stamp)
         self.handover.leave_pose(last, on_tf=edge is not None)
         return Estimate(
@@ -214,8 +192,8 @@ class VisualOdometry(Capability[Estimate]):
             cause = self._hindrance.value if self._hindrance else "the last image was refused"
             level = Level.ERROR if self.state is State.LOST else Level.WARN
             found = [Finding(level, "state", f"{self.state.value}: {cause}")]
-        if self._tf_note:
-            found.append(Finding(Level.OK, "tf", f"TF is off: {self._tf_note}"))
+        if self._edge.obstacle:
+            found.append(Finding(Level.OK, "tf", f"TF is off: {self._edge.obstacle}"))
         return found + self._remarks + self._gyro.findings()
 
     @classmethod
@@ -265,11 +243,11 @@ class VisualOdometry(Capability[Estimate]):
         return self._run, child_from_camera
 
     def _carry_on(self, odom: OdomFrame, stamp: int) -> None:
-        """An edge that was this node's before a restart need not be watched for an owner."""
         on_tf = self.handover.inherited.get("on_tf")
         if last := self.handover.take_pose(*odom.frames, stamp):
             odom.carry_on(last)
-            self._watched += _LISTEN if on_tf else 0
+            if on_tf:
+                self._edge.claim()
 
     def _odom_frame(
         self, frames: tuple[str, str], scale: str, child_from_camera: Pose
@@ -294,23 +272,3 @@ class VisualOdometry(Capability[Estimate]):
         except TransformError:
             return None
         return camera_from_view.T @ (then.inverse() @ wheels).matrix @ camera_from_view
-
-    def _edge(self, bundle: Bundle, body: Body, scale: str, odom_from_camera: Pose) -> Edge | None:
-        image, settings = bundle.trigger, self.parameters
-        self._watched += image.stamp - (self._edge_stamp or image.stamp)
-        self._edge_stamp = image.stamp
-        if settings.publish_tf == "never":
-            self._tf_note = ""
-            return None
-        if body.owner:
-            self._tf_note = f"{body.owner} -> {body.root} has another publisher"
-        elif scale == NO_SCALE and settings.publish_tf != "unscaled":
-            self._tf_note = "the scale is unknown; add depth, a right camera, wheels or a LiDAR"
-        elif body.root == image.frame != settings.base_frame or not body.root:
-            self._tf_note = f"{image.frame!r} has no mount in TF; add one, or name it as base_frame"
-        else:
-            self._tf_note = ""
-            if self._watched >= _LISTEN:
-                pose = odom_from_camera @ bundle.transforms[body.root, image.frame].inverse()
-                return Edge(settings.odom_frame, body.root, pose, image.stamp, static=False)
-        return None

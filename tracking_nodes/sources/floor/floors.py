@@ -81,7 +81,6 @@ _TOURS: dict[str, Callable[[], Tour]] = {
     "sim:aisles": aisles,
     "sim:office": office,
 }
-NAMES = tuple(_TOURS)
 
 
 def open_floor(name: str) -> Floor:

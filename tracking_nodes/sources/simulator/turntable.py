@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from tracking_nodes.core.attitude.rotations import turn
 from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.geometry.rotations import turn
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Imu, Reading

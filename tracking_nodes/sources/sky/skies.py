@@ -12,7 +12,6 @@ from tracking_nodes.sources.sky.star_field import StarField
 from tracking_nodes.sources.source import Entry, Kind, Source, Topic
 from tracking_nodes.sources.video import FRAME, TOPIC
 
-NAMES = ("sim:sidereal", "sim:gaze", "sim:hartmann")
 REFERENCE = "/reference/image"
 
 _Camera = tuple[int, Callable[[int], Array]]
