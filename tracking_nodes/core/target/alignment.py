@@ -123,7 +123,7 @@ class Picture:
         return cv2.GaussianBlur(grey, (0, 0), softness), seen
 
     def _make_level(self, side: int, softness: float) -> tuple[Array, Array]:
-        """The picture, and the terms whose sum is fitted to the image: light, tone, blur, motion."""
+        """The picture, and the terms that are fitted to the image: light, tone, blur, motion."""
         small = cv2.resize(self._both[..., 0], (side, side), interpolation=cv2.INTER_AREA)
         picture = cv2.GaussianBlur(small, (0, 0), np.hypot(softness, 0.8)).astype(float)
         down, du = np.gradient(picture, 2 / side)
