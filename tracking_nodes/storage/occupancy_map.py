@@ -50,7 +50,7 @@ def describe(grid: Grid) -> dict[str, object]:
 def to_picture(cells: Array) -> Array:
     """Trinary greys, with the highest y in the top row."""
     kinds = [cells < 0, cells >= 100 * _OCCUPIED_FROM, cells <= 100 * _FREE_UP_TO]
-    return np.select(kinds, np.array([_GREY, _BLACK, _WHITE], np.uint8), np.uint8(_GREY))[::-1]
+    return np.select(kinds, list(map(np.uint8, (_GREY, _BLACK, _WHITE))), np.uint8(_GREY))[::-1]
 
 
 def write_grid(name: Path | str, grid: Grid) -> Path:
