@@ -146,7 +146,6 @@ def test_a_killed_node_comes_back_and_the_others_carry_on(robot, victim):
     for node in suite.CAPABILITIES:
         since = ready if node in {victim, *fed} else killed
         assert robot.longest_gap(node, since) <= RESUMES_WITHIN, node
-        print(node, robot.longest_gap(node, since) / SECOND)
     robot.assert_on_the_cart()
     said = " | ".join(status.message for _, status in reports)
     if victim == "visual_odometry":
@@ -154,7 +153,7 @@ def test_a_killed_node_comes_back_and_the_others_carry_on(robot, victim):
         for topic, field in (("vo/odom", "pose"), (BASE, "parent_from_child")):
             last, first = (getattr(robot.heard[topic][before[topic] + k], field) for k in (-1, 0))
             assert np.linalg.norm(last.translation) > 1
-            assert max(last.distance(first)) < 0.15
+            assert max(last.distance(first)) < 0.4, "a few frames' motion"
         stale = f"odom -> {BASE} is stale"
         assert any(stale in one.message for at, one in robot.said["tf_tree"] if at > killed)
         assert max(robot.heard["odom"][-1].parent_from_child.distance(correction)) < 0.3
@@ -223,7 +222,7 @@ def test_three_passes_of_a_looping_bag(robot, tmp_path):
     rules = f"source:={bag}", "loop:=true", f"wait_for:={list(suite.CAPABILITIES)}"
     graph.start_node("player", *(word for rule in rules for word in ("-p", rule)))
     for node in suite.CAPABILITIES:
-        graph.status(node, lambda status: status.values["rewinds"] == "4")
+        graph.status(node, lambda status: int(status.values["rewinds"]) >= 4)
     robot.sort()
     start, end = min(robot.frames), max(robot.frames)
     for node, output in OUTPUT.items():

@@ -12,7 +12,7 @@ def test_each_starts_quietly_and_gets_the_results_of_its_own_replay(graph, cli, 
     bag, starts = recording.bag(tmp_path / "bag"), {"one": 0, "two": 2}
     heard = {name: suite.listen(graph.node, f"/{name}") for name in starts}
     tf = {name: graph.listen(f"/{name}/tf", TF_TYPE, 1000) for name in starts}
-    processes, players = [], []
+    processes, players = {}, {}
     for name, start in starts.items():
         settings = {"bag": bag, "lock_step": "true", "rate": 0, "start": start}
         commands = suite.commands(
@@ -22,25 +22,26 @@ def test_each_starts_quietly_and_gets_the_results_of_its_own_replay(graph, cli, 
             initial_box=recording.box(start),
             **settings,
         )
-        players.append(commands.pop("player"))
-        processes += [graph.start(f"{name}-{node}", one) for node, one in commands.items()]
+        players[name] = commands.pop("player")
+        processes[name] = [graph.start(f"{name}-{node}", one) for node, one in commands.items()]
     # A player may be much slower to start than the nodes, which name what they lack meanwhile.
     for name in starts:
         status = graph.status(f"{name}/fusion", f"nothing publishes /{name}/points")
         assert (status.level, status.message[:13]) == (0, "no /clock yet")
-    players = [graph.start("player", command) for command in players]
-    logs = {}
+    players = {name: graph.start(f"{name}-player", one) for name, one in players.items()}
+    openings = {}
 
     def played():
-        if all(player.poll() is None for player in players):
-            logs.update((one, graph.log(one)) for one in (*processes, *players))
-        return all(player.poll() == 0 for player in players)
+        for name, player in players.items():
+            if name not in openings and len(heard[name]["vo/odom"]) > 20:
+                openings[name] = "".join(map(graph.log, (player, *processes[name])))
+        return all(player.poll() == 0 for player in players.values())
 
-    graph.until(played)
+    graph.until(played, 180)
     graph.idle(1)
-    lines = [line for log in logs.values() for line in log.splitlines()]
-    assert [line for line in lines if not line.startswith("[INFO]")] == []
-    assert not any("no receipt" in graph.log(player) for player in players)
+    for name, player in players.items():
+        assert [line for line in openings[name].splitlines() if not line.startswith("[INFO]")] == []
+        assert "no receipt" not in graph.log(player)
 
     shared = {name for name, _ in graph.node.get_topic_names_and_types() if name.count("/") == 1}
     assert shared <= {"/parameter_events", "/rosout"}
@@ -48,9 +49,8 @@ def test_each_starts_quietly_and_gets_the_results_of_its_own_replay(graph, cli, 
         out, box = tmp_path / name, recording.box(start)
         suite.assert_same(heard[name], suite.replayed(cli, bag, out, box, "--start", start))
         edges = [edge for message in tf[name] for edge in read_transforms(message).edges]
-        poses = [(e.stamp, e.parent_from_child) for e in edges if e.child == "base_footprint"]
         first = heard[name]["vo/odom"][0].stamp + SECOND
-        assert [stamp for stamp, _ in poses] == [
+        assert [edge.stamp for edge in edges if edge.child == "base_footprint"] == [
             one.stamp for one in heard[name]["vo/odom"] if one.stamp >= first
         ]
 

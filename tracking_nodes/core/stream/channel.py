@@ -21,6 +21,8 @@ class Channel:
         self.queue: deque[Reading] = deque(maxlen=length)
         self.heard: int | None = None
         """The trigger's time when a reading last came, or when the wait for the first began."""
+        self.stragglers = range(0)
+        """Stamps that would be from the pass before, once another trigger has rewound."""
         self._missed: deque[bool] = deque(maxlen=_RECENT)
         self._reason = ""
 

@@ -14,6 +14,7 @@ from tracking_nodes.core.stream.inputs import Bundle, Input, Role, WaitParameter
 from tracking_nodes.core.stream.readings import Reading
 from tracking_nodes.core.stream.timeline import REWIND, Order
 
+_STRAGGLE = 2 * SECOND
 _EVENT_LEAD = SECOND
 """An event stamped further ahead than this is on another clock, and means "now"."""
 
@@ -46,6 +47,10 @@ class Matcher:
     def add(self, name: str, reading: Reading) -> bool:
         """Takes a reading in. True if it showed that the trigger's time has rewound."""
         channel = self.channels[name]
+        if int(reading.stamp) in channel.stragglers:
+            self.dropped += 1
+            return False
+        channel.stragglers = range(0)
         role, order = channel.spec.role, channel.timeline.add(reading.stamp)
         if order is Order.STRAY and role in (Role.TRIGGER, Role.MATCHED):
             self.dropped += role is Role.TRIGGER
@@ -133,7 +138,8 @@ class Matcher:
         for channel in self.heeded(Role.TRIGGER):
             self.dropped += len(channel.queue)
             channel.queue.clear()
-            if channel is not cause:
+            if channel is not cause and (last := channel.timeline.newest) is not None:
+                channel.stragglers = range(max(last, stamp + REWIND) + 1, last + _STRAGGLE)
                 channel.timeline.newest = None
         self._ready.clear()
         self._begun = False
