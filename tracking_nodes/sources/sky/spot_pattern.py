@@ -20,9 +20,9 @@ TERMS = {2: 1.5, 3: -1.0, 4: 0.8, 5: -0.5, 6: 0.6, 7: 0.3, 8: -0.25, 9: 0.2, 10:
 _MODES: dict[int, Callable[[Array, Array, Array], Array]] = {
     2: lambda x, y, rr: 2 * x,
     3: lambda x, y, rr: 2 * y,
-    4: lambda x, y, rr: math.sqrt(3) * np.subtract(2 * rr, 1),
+    4: lambda x, y, rr: math.sqrt(3) * (2 * rr - 1),
     5: lambda x, y, rr: math.sqrt(6) * 2 * x * y,
-    6: lambda x, y, rr: math.sqrt(6) * (x * x - y * y),
+    6: lambda x, y, rr: math.sqrt(6) * np.subtract(x * x, y * y),
     7: lambda x, y, rr: math.sqrt(8) * (3 * rr - 2) * y,
     8: lambda x, y, rr: math.sqrt(8) * (3 * rr - 2) * x,
     9: lambda x, y, rr: math.sqrt(8) * (3 * x * x - y * y) * y,
