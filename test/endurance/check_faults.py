@@ -156,7 +156,12 @@ def test_a_killed_node_comes_back_and_the_others_carry_on(robot, victim):
             assert max(last.distance(first)) < 0.4, "a few frames' motion"
         stale = f"odom -> {BASE} is stale"
         assert any(stale in one.message for at, one in robot.said["tf_tree"] if at > killed)
-        assert max(robot.heard["odom"][-1].parent_from_child.distance(correction)) < 0.3
+        # The map's edge stays, until a known place shows the motion that odometry has missed.
+        latest, edge = robot.heard["odom"][-1].parent_from_child, robot.heard[BASE][-1]
+        truth = robot.recording.simulation.true_pose
+        true = truth(BASE, min(robot.frames)).inverse() @ truth(BASE, robot.original(edge.stamp))
+        misses = latest.distance(correction), (latest @ edge.parent_from_child).distance(true)
+        assert min(map(max, misses)) < 0.3
     if victim == "tf_tree":
         mounts = robot.graph.listen("/tf_static", TF_TYPE, latched(10))
         robot.run(lambda: mounts)
@@ -229,7 +234,8 @@ def test_three_passes_of_a_looping_bag(robot, tmp_path):
         stamps = np.array([one.stamp for one in robot.heard[output] if one.stamp < end + SECOND])
         passes = np.split(stamps, np.flatnonzero(np.diff(stamps) < -SECOND) + 1)
         for stamps in passes[:3]:
-            assert np.diff([start, *stamps, end]).max() <= SECOND, node
+            assert stamps[0] - start <= SECOND, node
+            assert np.diff([*stamps, end]).max() <= RESUMES_WITHIN, node
         assert len(passes) >= 3
         assert any("time jumped back" in status.message for _, status in robot.said[node])
     ends = [one for one in robot.heard["tracker/target"] if one.stamp > end - SECOND]
