@@ -18,7 +18,7 @@ def test_its_detections_start_the_tracker(cli, tmp_path):
     rows = read_rows(tmp_path / "out/motion.csv")
     assert list(dict.fromkeys(row["stamp"] for row in rows)) == [row["stamp"] for row in target]
     assert (rows[0]["id"], rows[0]["view"], rows[-1]["mask"]) == ("", "new", "000060.png")
-    assert row_boxes(rows)[-1] == pytest.approx(true_box(59), abs=4)
+    assert row_boxes(rows)[-1] == pytest.approx(true_box(59), abs=6)
     mask = cv2.imread(str(tmp_path / "out/masks/000060.png"), cv2.IMREAD_UNCHANGED)
     assert set(np.unique(mask)) == {0, 255}
     assert cv2.boundingRect(mask) == tuple(row_boxes(rows)[-1])

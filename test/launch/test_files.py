@@ -74,7 +74,8 @@ def test_the_shipped_config_states_the_defaults():
 def test_a_preset_gives_its_config_to_its_nodes(name, started):
     nodes = read_launch(ROOT / f"launch/{name}.launch.xml", ROOT)
     assert {node.name for node in nodes} == {*started, "tf_tree"}
-    assert {node.parameters[0] for node in nodes} == {config := ROOT / f"config/{name}.yaml"}
+    config = ROOT / f"config/{name}.yaml"
+    assert {node.parameters[0] for node in nodes} == {config}
     for section in read_parameter_file(config):
         assert section.node in started
         assert resolve(SPECS[section.node], section.values).items() >= section.values.items()

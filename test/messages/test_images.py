@@ -96,6 +96,7 @@ def test_yuv_encodings(encoding, step, data):
         (raw("bgr8", filled(1)), "does not fit its step of 8"),
         (raw("mono8", filled(1), height=7), "48 bytes"),
         (raw("mono8", filled(1), width=0), "empty"),
+        (raw("yuyv", filled(1, 1)[:, :7]), "needs an even width, not 7"),
         (raw("h264", filled(1)), "'h264' is not a standard one"),
     ],
 )

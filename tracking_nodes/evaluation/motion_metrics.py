@@ -87,7 +87,8 @@ def _temporal_roi(path: Path) -> tuple[float, float]:
 
 
 def _read(path: Path, flags: int) -> Array:
-    pixels = cv2.imread(str(path), flags)
+    data = np.fromfile(path, np.uint8) if path.is_file() else np.zeros(0, np.uint8)
+    pixels = cv2.imdecode(data, flags) if data.size else None
     if pixels is None:
         raise FileError(f"{path} is not a readable picture")
     return pixels

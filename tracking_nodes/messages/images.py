@@ -64,6 +64,9 @@ def to_grey_or_bgr(samples: Array, encoding: str) -> Array:
         return np.ascontiguousarray(samples[..., :3]) if channels == 4 else samples
     if layout is Format.GRAY:
         return samples
+    if layout in (Format.YUV_UYVY, Format.YUV_YUYV) and samples.shape[1] % 2:
+        # OpenCV 4.6 does not check this, and writes past the end of its result.
+        raise DataError(f"a {encoding} image needs an even width, not {samples.shape[1]}")
     try:
         return convert_color(samples, encoding, f"bgr{bits}")
     except cv2.error:

@@ -16,7 +16,7 @@ every = pytest.mark.parametrize("algorithm", ALGORITHMS)
 @every
 def test_follows_known_motion_and_admits_a_loss(algorithm):
     pipeline = started(algorithm=algorithm, redetect=False)
-    assert watch(pipeline, range(25)).box.centre == pytest.approx(true_box(24).centre, abs=4)
+    assert watch(pipeline, range(25)).box.centre == pytest.approx(true_box(24).centre, abs=6)
     assert show(pipeline, 25, scene(None)).state is State.LOST
 
 

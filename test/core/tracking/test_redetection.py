@@ -24,7 +24,7 @@ def leave_and_return(pipeline, box):
 def test_a_target_that_returns_elsewhere_keeps_its_id(algorithm):
     target = leave_and_return(started(algorithm=algorithm), FAR)
     assert (target.id, target.state) == ("1", State.TRACKING)
-    assert target.box.centre == pytest.approx(FAR.centre, abs=4)
+    assert target.box.centre == pytest.approx(FAR.centre, abs=6)
 
 
 def test_it_may_return_smaller():

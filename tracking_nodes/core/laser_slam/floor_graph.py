@@ -68,7 +68,7 @@ class FloorGraph:
         self.serials = np.zeros(0, int)
         self.poses = np.zeros((0, 3))
         """`map_from_base` of each place. It is replaced, and never changed."""
-        self.links = np.zeros(0, LINK)
+        self.links: Array = np.zeros(0, LINK)
 
     def pose(self, place: int) -> Planar:
         return Planar(*self.poses[place].tolist())

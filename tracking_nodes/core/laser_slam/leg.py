@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.laser_slam.floor_graph import Doubt
 from tracking_nodes.core.laser_slam.scan_odometry import KEY_STEP
 from tracking_nodes.core.laser_slam.tracked import Tracked, weakest
@@ -29,7 +30,7 @@ class Leg:
     def __init__(self, start: Tracked) -> None:
         self._last = start
         self._way = self._slack = self._lost = 0.0
-        self._axis = np.zeros(2)
+        self._axis: Array = np.zeros(2)
         self._shaky = False
 
     def extend(self, tracked: Tracked) -> None:
