@@ -39,7 +39,8 @@ def test_laser_odometry_carries_on_after_a_kill_but_not_among_strangers(
     monkeypatch.setenv("ROS_HOME", str(tmp_path))
     floor, tf = room(wheels=False), graph.listen("/tf", TF_TYPE, 1000)
     (mounts,) = (entry.decode(entry.topic.kind) for entry in floor.read(["/tf_static"]))
-    TfBroadcaster(graph.node, static=True).send(mounts.edges)
+    broadcaster = TfBroadcaster(graph.node, static=True)
+    broadcaster.send(mounts.edges)
     scanner = graph.publisher("scan", Scan, 100)
     scans = [entry.decode(Scan) for entry in floor.read(["/scan"])]
     third = len(scans) // 3
@@ -72,6 +73,8 @@ def test_laser_odometry_carries_on_after_a_kill_but_not_among_strangers(
         return [edge.parent_from_child for edge in edges("base_link")]
 
     before = life(scans[:third], False)
+    # The restarted node gets the mounts from its record alone.
+    graph.node.destroy_publisher(broadcaster.publisher)
     after = life(scans[third : 2 * third], True)
     assert before[-1].translation[0] > 0.5
     assert max(before[-1].distance(after[0])) < 1e-6
@@ -80,5 +83,6 @@ def test_laser_odometry_carries_on_after_a_kill_but_not_among_strangers(
     assert moved == pytest.approx(Planar(*true[0]).to(Planar(*true[1])), abs=0.15)
 
     (record,) = tmp_path.glob("tracking_nodes/*.laser_slam.json")
+    TfBroadcaster(graph.node, static=True).send(mounts.edges)
     record.write_bytes(RECORD.read_bytes())
     assert life(scans[-10:], False)[0].translation == (0, 0, 0)

@@ -68,6 +68,8 @@ class CapabilityNode(BaseNode):
         if self._adapt_due:
             self._adapt()
             self.look_back()
+        for edge in self._handover.take_mounts():
+            self._take_edge(edge)
         for step in self.pipeline.steps(not self._receipts.wanted, refused=self._report_step):
             self._store()
             try:
@@ -161,6 +163,8 @@ class CapabilityNode(BaseNode):
     def _take_edge(self, edge: Edge) -> None:
         if edge not in self._own_edges:
             self.pipeline.capability.tree.add(edge)
+            if edge.static:
+                self._handover.leave_mount(edge)
 
     def _take(self, spec: Input, message: Any, type_name: str) -> None:
         source = next(one for one in self._inputs if one.spec is spec)

@@ -51,6 +51,7 @@ class Restarts:
             return False
         earlier, self._earlier = self._earlier, {}
         self.count = earlier["restarts"] + 1
+        self._handover.inherited_mounts = earlier.get("mounts", {})
         if not self._handover.left:
             self._handover.inherited = earlier["left"]
         return True
@@ -59,6 +60,7 @@ class Restarts:
         """Writes only news, in one call and in place: it reaches the disk when the system likes."""
         left = self._handover.left or self._handover.inherited
         record = {"version": VERSION, "restarts": self.count, "peers": self._peers, "left": left}
+        record["mounts"] = self._handover.mounts
         if record == self._written or not self._peers or self.problem:
             return
         try:
