@@ -6,6 +6,8 @@ import pytest
 
 # Before rclpy loads: a number of the wrong type then raises instead of being sent corrupted.
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+# Before NumPy loads, as in the nodes and commands: more threads would round differently.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 # A shell's `&` ignores SIGINT. `ros2 launch` would inherit that, and leave its nodes running.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
