@@ -38,10 +38,10 @@ setup(
     license=manifest.findtext("license"),
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed", "models/*"], f"{NAME}.replay": ["*.html"]},
+    package_data={NAME: ["py.typed", "models/*", "ros/*.xml"], f"{NAME}.replay": ["*.html"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
-        (f"share/{NAME}", ["package.xml"]),
+        (f"share/{NAME}", ["package.xml", f"{NAME}/ros/fastdds.xml"]),
         *((f"share/{NAME}/{name}", glob(f"{name}/*")) for name in ("config", "launch", "rviz")),
     ],
     install_requires=[*libraries, "numpy>=1.26", "opencv-python-headless>=4.6"],

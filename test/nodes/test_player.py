@@ -1,3 +1,4 @@
+import psutil
 from support import scenes
 from support.data import real
 from support.scenes import FIRST_BOX, START, boxes, camera_bag, frame, true_box
@@ -85,3 +86,10 @@ def test_a_real_ros1_bag_arrives_as_ros2_messages(graph):
     assert len(scans) > 100 < len(odometry)
     assert len(read_scan(scans[-1]).ranges) == 726
     assert odometry[-1].header.frame_id == "odom"
+
+
+def test_it_has_shared_memory_to_spare(graph):
+    player = graph.start_node("player", "-p", "source:=sim:office")
+    graph.status("player")
+    regions = psutil.Process(player.pid).memory_maps()
+    assert any(one.rss > 16e6 for one in regions if one.path.startswith("/dev/shm/"))

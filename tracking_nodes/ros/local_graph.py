@@ -13,6 +13,7 @@ from typing import Any
 from tracking_nodes.core.errors import ExpectedError
 from tracking_nodes.ros.build import message_class
 from tracking_nodes.ros.private_node import PrivateNode
+from tracking_nodes.ros.shared_memory import roomy_memory
 
 _DOMAINS = range(215, 233)
 """Rarely used, and their ports lie above Linux's ephemeral range."""
@@ -48,7 +49,9 @@ class LocalGraph(PrivateNode):
         logs.mkdir(parents=True, exist_ok=True)
         self._logs = logs
         self._processes: dict[subprocess.Popen[bytes], Path] = {}
-        super().__init__("watcher")
+        # It may stand in for a driver.
+        with roomy_memory():
+            super().__init__("watcher")
 
     def start_node(self, node: str, *ros_arguments: str) -> "subprocess.Popen[bytes]":
         command = [sys.executable, "-m", "tracking_nodes.nodes.main", node]
