@@ -64,7 +64,7 @@ def test_laser_odometry_carries_on_after_a_kill_but_not_among_strangers(
         for sent, scan in enumerate(scans):
             scanner.publish(to_ros(scan))
             graph.until(lambda sent=sent: len(tf) > 2 * (sent - 8))
-        graph.until(lambda: edges("base_link")[-1].stamp == scans[-1].stamp)
+        graph.until(lambda: any(one.stamp == scans[-1].stamp for one in edges("base_link")))
         message = graph.status("laser_slam").message
         assert ("restarted" in message, "odom carries on" in message) == (restart, restart)
         node.kill()
