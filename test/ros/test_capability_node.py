@@ -138,7 +138,7 @@ def test_a_slow_node_works_on_the_newest_and_counts_the_rest(graph):
     # Whichever of a burst it starts on, the rest arrives while it is busy.
     for index in range(1, 9):
         camera.send(START + index * PERIOD)
-    graph.until(lambda: read_boxes(out[-1]).stamp == START + 8 * PERIOD)
+    graph.until(lambda: out and read_boxes(out[-1]).stamp == START + 8 * PERIOD)
     assert len(out) <= 3
     values = graph.status("probe", lambda status: status.values["frames"] == str(len(out))).values
     assert (values["image.received"], values["dropped"]) == ("9", str(9 - len(out)))
