@@ -78,7 +78,7 @@
     shape: parallelogram
     size: ""  # In metres, such as [0.4, 0.3].
     picture: ""
-    fixed_frame: odom
+    fixed_frame: ""
 
 /**/laser_slam:
   ros__parameters:

@@ -22,7 +22,7 @@ def graph(tmp_path):
     for log in sorted((tmp_path / "logs").iterdir()):
         text = log.read_text()
         print(f"--- {log.name}\n{text}")
-        assert "Traceback" not in text
+        assert "Traceback" not in text and "internal error" not in text
 
 
 @pytest.fixture
@@ -35,6 +35,8 @@ def cli(capfd, monkeypatch, tmp_path):
     def run(*arguments):
         capfd.readouterr()
         status = main([str(argument) for argument in arguments])
-        return status, *capfd.readouterr()
+        output, errors = capfd.readouterr()
+        assert "internal error" not in output + errors
+        return status, output, errors
 
     return run

@@ -31,7 +31,6 @@ def read(path, content):
     [
         ("a.clf", LOG.encode()),
         ("A.LOG", ("\ufeff" + LOG.replace("\n", " \r\n").replace(" ", "\t")).encode()),
-        ("a.log", LOG.encode("utf-16")),
         ("a.clf.bz2", bz2.compress(LOG.encode())),
         ("a.log.gz", gzip.compress(LOG.encode())),
     ],
@@ -65,3 +64,8 @@ def test_what_is_whole_of_a_damaged_log_is_read(tmp_path):
 def test_another_kind_of_log_is_refused(tmp_path):
     with pytest.raises(FileError, match="no FLASER or ROBOTLASER1 line"):
         read(tmp_path / "node.log", b"[INFO] started\n")
+
+
+def test_another_encoding_is_refused_with_the_one_that_is_wanted(tmp_path):
+    with pytest.raises(FileError, match="in UTF-8"):
+        read(tmp_path / "a.log", LOG.encode("utf-16"))

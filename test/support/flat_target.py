@@ -6,6 +6,7 @@ import numpy as np
 
 from tracking_nodes.core.geometry.lens import Lens
 from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.inputs import Bundle
 from tracking_nodes.core.stream.readings import Boxes, Detection, Image
@@ -28,6 +29,7 @@ def facing(place, tilt=(0, 0), spin=0):
 class Studio:
     def __init__(self, drawn, rig=RIG, by_picture=False, **given):
         self.locator = TargetLocator(LocatorParameters(**given))
+        self.locator.tree.add(Edge("odom", CAMERA, Pose()))
         if by_picture:
             self.locator.use_picture(drawn)
         self.shape, self.info = self.locator.shape, rig.calibration(CAMERA, 0)

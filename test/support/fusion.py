@@ -113,12 +113,15 @@ class Yard:
             found.append(Detection(box.clipped(640, 480), 0.9, label, ids))
         return Boxes(at(time), INFO.frame, tuple(found))
 
-    def step(self, time, sweep=None, **readings):
+    def send(self, time, sweep=None, **readings):
         for moment in np.arange(-0.1, 0.121, 0.02) + time if self.odometry else ():
             self.fusion.tree.add(Edge("odom", "base", self.path(moment), at(moment), static=False))
         for name, reading in readings.items():
             self.pipeline.add(name, reading)
         self.pipeline.add(self.name, replace(sweep or self.sweep(time), stamp=at(time)))
+
+    def step(self, time, sweep=None, **readings):
+        self.send(time, sweep, **readings)
         (step,) = self.pipeline.steps(final=True)
         return step.result
 

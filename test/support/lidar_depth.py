@@ -6,10 +6,10 @@ from functools import lru_cache
 import numpy as np
 
 from support.slam import BASE, SECOND, film, seconds
-from tracking_nodes.core.fusion.sweep import read_sweep
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.geometry.lens import Lens
 from tracking_nodes.core.geometry.transform_tree import TransformTree
+from tracking_nodes.core.lidar.sweep import read_sweep
 from tracking_nodes.core.stream.readings import Depth
 from tracking_nodes.sources.simulator.robot import OPTICAL
 from tracking_nodes.sources.simulator.simulation import Simulation

@@ -1,6 +1,5 @@
 """`tracking-nodes bench laser`."""
 
-import tempfile
 from argparse import Namespace
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -25,6 +24,7 @@ from tracking_nodes.evaluation.laser_benchmark import (
 from tracking_nodes.replay.laser_results import LaserResults
 from tracking_nodes.replay.results_folder import refuse_to_replace, staged
 from tracking_nodes.sources.floor.floors import OFFICE_LAP
+from tracking_nodes.storage.drafts import draft_folder
 
 _NO_WHEELS, _LOCALISE = "no_wheels", "localise"
 _RUNS = (GRAPH, PARTICLES, _NO_WHEELS, _LOCALISE)
@@ -84,10 +84,10 @@ def _folder(out: Path | None, log: Path, overwrite: bool) -> Iterator[Path]:
     if out:
         refuse_to_replace({log: "the source"}, out, LaserResults.FILES)
         with staged(out, LaserResults.FILES, overwrite) as stage:
-            yield stage
+            yield stage.path
     else:
-        with tempfile.TemporaryDirectory(prefix="tracking_nodes_") as scratch:
-            yield Path(scratch)
+        with draft_folder() as scratch:
+            yield scratch
 
 
 def _cells(score: LogScore) -> list[object]:

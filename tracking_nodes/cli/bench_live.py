@@ -2,11 +2,9 @@
 
 import importlib.util
 import signal
-import tempfile
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,6 +22,7 @@ from tracking_nodes.replay.settings import gather
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.sources.repeated import Repeated
 from tracking_nodes.sources.source import Source
+from tracking_nodes.storage.drafts import draft_folder
 from tracking_nodes.storage.parameter_file import write_parameter_file
 
 if TYPE_CHECKING:
@@ -44,8 +43,8 @@ def run(options: Namespace) -> int:
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     values = gather(specs_of(options.nodes), options.params, options.assignments)
-    with tempfile.TemporaryDirectory(prefix="tracking_nodes_") as scratch:
-        bag, parameters = Path(scratch, "recording"), Path(scratch, "parameters.yaml")
+    with draft_folder() as scratch:
+        bag, parameters = (scratch / "recording"), (scratch / "parameters.yaml")
         write_parameter_file(parameters, values)
         with closing(open_source(options.source)) as source:
             # Raw, as a driver sends them, so that the player takes little of the processor.

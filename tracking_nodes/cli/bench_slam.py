@@ -1,7 +1,6 @@
 """`tracking-nodes bench slam`."""
 
 import shutil
-import tempfile
 from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import closing
@@ -17,6 +16,7 @@ from tracking_nodes.evaluation.slam_benchmark import MODES, SlamScore, find_sets
 from tracking_nodes.evaluation.slam_metrics import share_of_length
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.sources.simulator.drive import DRIVES
+from tracking_nodes.storage.drafts import draft_folder
 
 _SLAM = (
     *("Data", "Mode", "Frames", "Posed", "Length\n(m)", "Odometry\nATE (m)", "Of\nlength"),
@@ -93,13 +93,13 @@ def _replay(
 ) -> dict[str, SlamScore]:
     with (
         closing(open_source(data)) as source,
-        tempfile.TemporaryDirectory(prefix="tracking_nodes_") as scratch,
+        draft_folder() as scratch,
         progress(name) as advance,
     ):
-        scores = run_modes(source, modes, Path(scratch), advance)
+        scores = run_modes(source, modes, scratch, advance)
         if out:
             for mode in scores:
-                shutil.copytree(Path(scratch, mode), _kept_in(out, name) / mode, dirs_exist_ok=True)
+                shutil.copytree((scratch / mode), _kept_in(out, name) / mode, dirs_exist_ok=True)
     return scores
 
 

@@ -1,6 +1,5 @@
 """`tracking-nodes bench target`."""
 
-import tempfile
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,6 +20,7 @@ from tracking_nodes.sources.data_sets.otmp import DESCRIPTION, Otmp, write_otmp
 from tracking_nodes.sources.target.flight import TargetFlight, Trial
 from tracking_nodes.sources.target.pictures import SHAPES
 from tracking_nodes.storage.detector_model import model_path, read_model
+from tracking_nodes.storage.drafts import draft_folder
 
 _PARTS = ("detection", "pose", "station", "photos")
 _SEEDS = (11, 12, 13)
@@ -33,10 +33,10 @@ def run(options: Namespace) -> int:
     for path in options.data:
         if not path.is_dir():
             raise FileError(f"{path} is not a folder")
-    with tempfile.TemporaryDirectory(prefix="tracking_nodes_") as scratch:
+    with draft_folder() as scratch:
         sets = [path for path in options.data if (path / DESCRIPTION).is_file()]
         if not sets and {"detection", "pose"} & set(parts):
-            options.data += (sets := _simulate(Path(scratch)))
+            options.data += (sets := _simulate(scratch))
         bench_detector.report(options, parts)
         if "pose" in parts:
             _poses(sets, options.model)

@@ -1,11 +1,8 @@
 """`tracking-nodes demo`: runs the nodes on simulated recordings, and scores them."""
 
 import importlib.util
-import signal
-import tempfile
 from argparse import Namespace
 from contextlib import closing
-from pathlib import Path
 
 import numpy as np
 
@@ -28,6 +25,7 @@ from tracking_nodes.replay.tracker_results import TrackerResults
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.sources.simulator import imu, room
 from tracking_nodes.sources.simulator.simulation import IMAGE_TOPIC, Simulation
+from tracking_nodes.storage.drafts import draft_folder
 
 _NODES = ("tracker", "visual_odometry", "loop_closure", "fusion", "attitude")
 _TOPICS = ("/tf_static", "/camera_info", "/depth", IMAGE_TOPIC, "/points", "/imu/data_raw")
@@ -42,7 +40,6 @@ _TITLE = "A room with a cart, a flying sign, an office and a touch wall"
 def run(options: Namespace) -> int:
     if options.live and importlib.util.find_spec("rclpy") is None:
         raise ExpectedError("--live needs ROS 2: source a distro, use `make demo`, or leave it out")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     simulation = Simulation(seconds=room.LAP + _OVERLAP)
     # The one thing taken from truth is the box that a user would draw in the first image.
     given = {"tracker": {"initial_box": [round(v) for v in simulation.true_box(simulation.start)]}}
@@ -52,11 +49,12 @@ def run(options: Namespace) -> int:
     with (
         staged(
             folder, [*files, "logs", *(part.FOLDER for part in _PARTS)], options.overwrite
-        ) as stage,
-        tempfile.TemporaryDirectory(prefix="tracking_nodes_") as scratch,
+        ) as staging,
+        draft_folder() as scratch,
     ):
-        record(simulation, _TOPICS, Path(scratch, "recording"))
-        with closing(open_source(Path(scratch, "recording"))) as recording:
+        stage = staging.path
+        record(simulation, _TOPICS, (scratch / "recording"))
+        with closing(open_source(scratch / "recording")) as recording:
             if options.live:
                 from tracking_nodes.cli.live_demo import run_live
 
@@ -78,7 +76,8 @@ def run(options: Namespace) -> int:
             outcome.add_table("attitude", AGAINST_TRUTH, table)
         for part in _PARTS:
             if not outcome.interrupted:
-                part.add_to(outcome, stage, Path(scratch), options.live)
+                part.add_to(outcome, stage, scratch, options.live)
         how = "live, as separate processes over DDS" if options.live else "offline"
         outcome.write(stage, _TITLE, f"Simulated data; nodes run {how}")
-    return conclude(outcome, folder)
+        staging.complete = not outcome.interrupted
+    return conclude(outcome, staging.destination)

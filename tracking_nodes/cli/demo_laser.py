@@ -63,8 +63,7 @@ def _run_live(
     write_tum(folder / TRAJECTORY_FILE, path)
     section = map_section(read_grid_file(folder / MAP_FILE), path, np.zeros(0, int), status.values)
     summary = {_NODE: figures_of(status, floor.topics["/scan"].count)}
-    # Its last status may already miss the player.
-    notes = [f"{_NODE}: {status.message}"] if status.level and "/scan" not in status.message else []
+    notes = [f"{_NODE}: {status.message}"] if status.level else []
     part = Outcome(values, summary, {_NODE: section}, {}, notes)
     part.add_table(_NODE, AGAINST_TRUTH, truth_rows(path, floor.truth(BASE)))
     return part

@@ -14,7 +14,7 @@ from tracking_nodes.cli.live_tracker import RECORDED_IMAGE, collect_targets
 from tracking_nodes.core.stream.readings import Boxes
 from tracking_nodes.core.tracking.tracker import TrackerParameters
 from tracking_nodes.core.visual_slam.loop_closure import LoopParameters
-from tracking_nodes.core.visual_slam.map_display import displays
+from tracking_nodes.core.visual_slam.map_display import KINDS, displays
 from tracking_nodes.messages.boxes import read_boxes
 from tracking_nodes.messages.convert import message_type
 from tracking_nodes.replay.attitude_results import AttitudeResults
@@ -49,7 +49,7 @@ def run_live(recording: Source, values: Mapping[str, Mapping[str, Any]], folder:
         closing(TrackerResults(folder)) as tracker,
         closing(FusionResults(folder)) as objects,
         closing(AttitudeResults(folder)) as attitude,
-        closing(BagWriter(folder / BAG)) as bag,
+        closing(BagWriter(folder / BAG, latched=[f"/{topic}" for topic in KINDS])) as bag,
     ):
         following = TrackerParameters.pick(values["tracker"])
         targets = collect_targets(recording, list(map(read_boxes, boxes)), following, tracker)

@@ -8,8 +8,8 @@ import numpy as np
 from tracking_nodes.core.fusion.fused import Fused, objects_of
 from tracking_nodes.core.fusion.obstacles import find_obstacles
 from tracking_nodes.core.fusion.parameters import FusionParameters
-from tracking_nodes.core.fusion.sweep import read_sweep
 from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.lidar.sweep import read_sweep
 from tracking_nodes.core.stream.inputs import Bundle
 from tracking_nodes.core.stream.pipeline import Step
 from tracking_nodes.core.stream.readings import Cloud, Image, Odometry, Reading, Solids
@@ -19,6 +19,7 @@ from tracking_nodes.messages.images import read_image
 from tracking_nodes.messages.poses import read_odometry
 from tracking_nodes.messages.solids import read_solids
 from tracking_nodes.replay.fusion_results import FusionResults
+from tracking_nodes.replay.results import each_of
 from tracking_nodes.ros.local_graph import LocalGraph
 from tracking_nodes.sources.source import Source
 
@@ -54,7 +55,8 @@ class FusionListener:
             found, target = objects_of(solids, velocities[entry.time]), targets.get(entry.time)
             place = target and target.pose.translation
             chosen = next((one.id for one in found if one.centre == place), "")
-            fused = Fused(sweep.stamp, solids.frame, moves, pose, found, obstacles, target, chosen)
-            yield from results.add(Step(Bundle(sweep), fused)).items()
+            output = solids.frame, Pose()
+            fused = Fused(sweep.stamp, solids.frame, output, pose, found, obstacles, target, chosen)
+            yield from each_of(results.add(Step(Bundle(sweep), fused)))
         for picture in map(read_image, self._pictures):
             results.keep_overlay(picture)

@@ -1,10 +1,8 @@
 """Times touches over DDS, from a scan's publication to its event's arrival in this process."""
 
-import tempfile
 import time
 from collections import deque
 from contextlib import closing
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from tracking_nodes.cli.live_graph import LiveNodes
@@ -20,6 +18,7 @@ from tracking_nodes.ros.build import message_class
 from tracking_nodes.ros.local_graph import LocalGraph
 from tracking_nodes.sources.wall import scanner
 from tracking_nodes.sources.wall.wall import Wall
+from tracking_nodes.storage.drafts import draft_folder
 from tracking_nodes.storage.parameter_file import write_parameter_file
 from tracking_nodes.storage.screen_file import write_screen
 
@@ -37,10 +36,10 @@ def press_latencies(wall: Wall, screen: Screen) -> list[Latency]:
     sent: dict[int, float] = {}
     heard: list[tuple[float, Any]] = []
     with (
-        tempfile.TemporaryDirectory(prefix="tracking_nodes_") as scratch,
-        closing(LocalGraph(Path(scratch))) as graph,
+        draft_folder() as scratch,
+        closing(LocalGraph(scratch)) as graph,
     ):
-        file, parameters = Path(scratch, "screen.yaml"), Path(scratch, "parameters.yaml")
+        file, parameters = (scratch / "screen.yaml"), (scratch / "parameters.yaml")
         write_screen(file, screen)
         write_parameter_file(parameters, {"touch": {"screen_file": str(file)}})
         publisher = graph.node.create_publisher(message_class(message_type(Scan)), "scan", 10)

@@ -4,6 +4,7 @@ import argparse
 import importlib
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,6 +23,7 @@ from tracking_nodes.cli.arguments.common import (
 from tracking_nodes.cli.arguments.train import add_train
 from tracking_nodes.cli.arguments.wavefront import add_wavefront
 from tracking_nodes.core.errors import ExpectedError
+from tracking_nodes.core.text import printable
 
 INTERRUPTED = 130
 
@@ -34,11 +36,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Idle BLAS threads spin, and would be counted as a node's CPU time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    # So that a command that is told to stop removes its unfinished files.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         # Imported late, so that --help is instant.
         return importlib.import_module(f"tracking_nodes.cli.{options.command}").run(options)
     except (ExpectedError, OSError) as error:
-        print(f"tracking-nodes: {' '.join(str(error).splitlines())}", file=sys.stderr)
+        print(f"tracking-nodes: {printable(' '.join(str(error).splitlines()))}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return INTERRUPTED

@@ -33,16 +33,17 @@ def run(options: Namespace) -> int:
         folder = options.out or fresh_folder(re.sub(r"[^\w.-]+", "_", path.stem))
         refuse_to_replace({path: "the source", **replay.inputs}, folder, replay.files)
         with staged(folder, replay.files, options.overwrite) as stage, deferred_interrupt() as stop:
-            outcome = run_with_progress(replay, stage, stop)
+            outcome = run_with_progress(replay, stage.path, stop)
+            stage.complete = not outcome.interrupted
             if truth is not None:
                 add_truth(outcome, truth)
             add_paths(outcome, source)
             add_target_truth(outcome, source)
             add_laser_truth(outcome, source)
             outcome.write(
-                stage, source.name, f"Replay of {', '.join(values)} on this {source.format}"
+                stage.path, source.name, f"Replay of {', '.join(values)} on this {source.format}"
             )
-    return conclude(outcome, folder)
+    return conclude(outcome, stage.destination)
 
 
 def run_with_progress(replay: Replay, stage: Path, stop: list[int]) -> Outcome:

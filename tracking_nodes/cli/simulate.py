@@ -1,6 +1,5 @@
 """`tracking-nodes simulate`: writes a flight after a target as a data set."""
 
-import tempfile
 from argparse import Namespace
 from pathlib import Path
 
@@ -8,22 +7,19 @@ from tracking_nodes.cli.terminal import progress, say
 from tracking_nodes.core.errors import FileError, ParameterError
 from tracking_nodes.sources.data_sets.otmp import write_otmp
 from tracking_nodes.sources.target.flight import TargetFlight, Trial
+from tracking_nodes.storage.drafts import holds_anything, writing_in
 
 
 def run(options: Namespace) -> int:
     folder: Path = options.out.expanduser()
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+    if folder.exists() and (folder.is_file() or holds_anything(folder)):
         raise FileError(f"{folder} exists and is not an empty folder; choose another --out")
     if not 0.1 <= options.seconds <= 3600:
         raise ParameterError(f"--seconds must be from 0.1 to 3600, not {options.seconds:g}")
     flight = TargetFlight(Trial(options.target, options.seed, options.seconds))
-    folder.mkdir(parents=True, exist_ok=True)
-    with (
-        tempfile.TemporaryDirectory(prefix="unfinished-", dir=folder) as stage,
-        progress("Simulating") as advance,
-    ):
-        write_otmp(flight, Path(stage), advance)
-        for path in Path(stage).iterdir():
+    with writing_in(folder) as stage, progress("Simulating") as advance:
+        write_otmp(flight, stage, advance)
+        for path in stage.iterdir():
             path.rename(folder / path.name)
     say(f"Wrote {flight.topics['/image'].count} frames to {folder.resolve()}")
     return 0

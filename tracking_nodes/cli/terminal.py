@@ -6,28 +6,31 @@ from contextlib import contextmanager
 
 from rich import box
 from rich.console import Console
+from rich.markup import escape
 from rich.progress import Progress
 from rich.table import Table
+
+from tracking_nodes.core.text import printable
 
 
 def say(text: str) -> None:
     """Prints names as they are: never as markup, and never broken over lines."""
-    _console().print(text, soft_wrap=True)
+    _console().print(printable(text), soft_wrap=True)
 
 
 def print_table(
     title: str, rows: Iterable[Sequence[object]], columns: Sequence[str] = (), left: int = 1
 ) -> None:
     """The first `left` columns are aligned left, the others right."""
-    cells = [[str(cell) for cell in row] for row in rows]
+    cells = [[printable(str(cell)) for cell in row] for row in rows]
     table = Table(box=box.SIMPLE_HEAD, show_header=bool(columns), show_edge=False)
     for index, name in enumerate(columns or [""] * len(cells[0])):
-        table.add_column(name, justify="left" if index < left else "right")
+        table.add_column(printable(name), justify="left" if index < left else "right")
     for row in cells:
         table.add_row(*row)
     # Wide enough that no topic is cut; a narrow terminal wraps the line itself.
     console = _console(width=1000)
-    console.print(title, style="bold")
+    console.print(printable(title), style="bold")
     console.print(table)
     console.print()
 
@@ -37,7 +40,7 @@ def progress(title: str) -> Iterator[Callable[[float], None]]:
     """A bar on standard error. Gives a function that takes the share that is done."""
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task(title, total=1)
+        task = bar.add_task(escape(printable(title)), total=1)
         yield lambda share: bar.update(task, completed=share)
 
 

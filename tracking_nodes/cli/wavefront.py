@@ -20,6 +20,7 @@ from tracking_nodes.replay.csv_file import CsvFile
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.sources.sky.skies import REFERENCE
 from tracking_nodes.sources.source import Entry, Source
+from tracking_nodes.storage.drafts import writing_in
 
 _TERMS, _SLOPES, _PICTURE = "zernike.csv", "slopes.csv", "spots.png"
 
@@ -46,7 +47,10 @@ def run(options: Namespace) -> int:
         raise faults[0]
     optics = options.pixel_size and (options.pixel_size * 1e-6, options.focal_length * 1e-3)
     if options.out:
-        _write(options.out, found, optics, last)
+        with writing_in(options.out) as draft:
+            _write(draft, found, optics, last)
+            for file in list(draft.iterdir()):
+                file.replace(options.out / file.name)
     _print([one for _, one in found], optics)
     for note in source.notes:
         say(f"Note: {note}")
@@ -124,7 +128,6 @@ def _write(
     optics: tuple[float, float] | None,
     pixels: Array,
 ) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
     last = found[-1][1]
     names = [f"z{index}_{'um' if optics else 'px'}" for index in last.terms]
     with (

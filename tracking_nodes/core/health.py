@@ -17,3 +17,7 @@ class Finding(NamedTuple):
     subject: str
     """What it is about. It stays the same while figures in the text change."""
     text: str
+    in_replay: str = ""
+    """The text for `replay`, where the cure that `text` gives needs a running robot."""
+    silence: bool = False
+    """Whether it says only that nothing has come."""

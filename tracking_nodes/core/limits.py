@@ -9,13 +9,15 @@ MOST_POINTS = 10_000_000
 MOST_RAYS = 100_000
 MOST_BOXES = 10_000
 MOST_TRACKS = 2_000
+MOST_BYTES = 1 << 30
+"""In one message, or one chunk of a bag, once it is unpacked."""
 
 
 def check_image(width: int, height: int, what: str = "image") -> None:
     if width * height > MOST_PIXELS or max(width, height) > LONGEST_SIDE:
         raise DataError(
             f"the {what} is {width}x{height}, past the limit of {MOST_PIXELS:,} pixels and "
-            f"{LONGEST_SIDE:,} a side; bin or crop it in its driver"
+            f"{LONGEST_SIDE:,} a side; bin, crop or shrink it"
         )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.fusion.fusion import Fusion
 from tracking_nodes.core.fusion.parameters import FusionParameters
-from tracking_nodes.core.fusion.sweep import read_sweep
+from tracking_nodes.core.lidar.sweep import read_sweep
 from tracking_nodes.core.stream.inputs import Bundle
 from tracking_nodes.core.stream.readings import Cloud
 from tracking_nodes.evaluation.fusion_benchmark import steps_of

@@ -1,6 +1,5 @@
 """Runs `laser_slam` over recordings as `replay` does, and scores it by their relations."""
 
-import tempfile
 import time
 from collections.abc import Callable, Mapping
 from contextlib import closing
@@ -17,6 +16,7 @@ from tracking_nodes.replay.laser_results import MAP_FILE, TRAJECTORY_FILE
 from tracking_nodes.replay.outcome import Outcome
 from tracking_nodes.replay.runner import Replay
 from tracking_nodes.sources.open_source import open_source
+from tracking_nodes.storage.drafts import draft_folder
 from tracking_nodes.storage.tum_file import read_tum
 
 _PACKED, _LOGS = (".gz", ".bz2"), (".clf", ".log")
@@ -78,7 +78,7 @@ def relocalise(
     path: Path, values: Mapping[str, Any], folder: Path, advance: Callable[[float], None]
 ) -> LogScore:
     """Maps a recording, and then localises all of it in that map from a rough start."""
-    with tempfile.TemporaryDirectory(prefix="tracking_nodes_") as name:
+    with draft_folder() as name:
         run_log(path, values, Path(name), lambda share: advance(share / 2))
         start = Planar.of(Pose.from_matrix(read_tum(Path(name, TRAJECTORY_FILE)).poses[0]))
         given = {"map_file": str(Path(name, MAP_FILE)), "start_pose": tuple(start @ _ROUGHLY)}

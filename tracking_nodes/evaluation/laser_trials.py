@@ -10,6 +10,7 @@ import numpy as np
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.laser_slam.graph_slam import GraphSlam
 from tracking_nodes.core.laser_slam.laser_slam import LaserSlam, Located
+from tracking_nodes.core.laser_slam.mapper import Fix
 from tracking_nodes.core.laser_slam.planar import composed, to_matrices
 from tracking_nodes.core.stamps import nanoseconds
 from tracking_nodes.core.stream.pipeline import Pipeline
@@ -73,7 +74,10 @@ def run_trial(tour: Tour, values: Mapping[str, Any]) -> Trial:
     driver.slam.reset()
     steps = list(driver.drive(floor))
     driver.pipeline.finish()
-    mapper, fixes = driver.slam.mapper, [step.fix for step in steps if step.fix]
+    mapper, fixes = driver.slam.mapper, list[Fix]()
+    for step in steps:
+        fixes[: len(step.revised)] = step.revised
+        fixes += filter(None, [step.fix])
     places = mapper.places()[[fix.place for fix in fixes]]
     poses = composed(places, np.array([fix.place_from_base for fix in fixes]))
     stamps, truth = np.array([step.tracked.stamp for step in steps]), floor.truth(BASE)

@@ -1,6 +1,5 @@
 """Runs `target_locator` behind `detector`: on recordings with truth, and on real photos."""
 
-import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -19,6 +18,7 @@ from tracking_nodes.evaluation.locator_metrics import PoseErrors, outcome_errors
 from tracking_nodes.replay.runner import Replay, values_of
 from tracking_nodes.sources.source import Source
 from tracking_nodes.sources.target.pictures import SHAPES, read_picture
+from tracking_nodes.storage.drafts import draft_folder
 
 OUTLINE, PICTURE, OWN_ODOMETRY = "outline", "picture", "outline, our RGB-D odometry"
 
@@ -39,8 +39,8 @@ def set_ups(source: Source, model: Path | None) -> dict[str, dict[str, Any]]:
 def run_set_up(source: Source, given: Mapping[str, Any]) -> tuple[PoseErrors, float]:
     """Also gives the locator's CPU time a frame, in ms."""
     values = values_of(given)
-    with tempfile.TemporaryDirectory(prefix="tracking_nodes_") as scratch:
-        outcome = Replay(source, values).run(Path(scratch), lambda share: True, with_bag=False)
+    with draft_folder() as scratch:
+        outcome = Replay(source, values).run(scratch, lambda share: True, with_bag=False)
     errors = outcome_errors(outcome, source) or PoseErrors(np.zeros((0, 3)), 0)
     return errors, outcome.summary["target_locator"]["cpu_ms_mean"]
 

@@ -1,6 +1,5 @@
 """What a large map takes on disk and in memory."""
 
-import tempfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
@@ -15,6 +14,7 @@ from tracking_nodes.core.visual_slam.correction import correct, job_for
 from tracking_nodes.core.visual_slam.loop_closure import LoopClosure, LoopParameters
 from tracking_nodes.evaluation.soak import Soak, render, resident
 from tracking_nodes.sources.simulator.drive import Drive
+from tracking_nodes.storage.drafts import draft_folder
 from tracking_nodes.storage.visual_map import read_map, write_map
 
 MOST_FRAMES = 120
@@ -41,7 +41,7 @@ def measure_map(places: int, tick: Callable[[], None]) -> MapSize:
         soak.play(render(drive, min(places, MOST_FRAMES)), drive.rig.rate, tick)
         atlas = _repeated(soak.atlas, places)
     with (
-        tempfile.TemporaryDirectory(prefix="tracking_nodes_") as folder,
+        draft_folder() as folder,
         ProcessPoolExecutor(1, get_context("spawn")) as pool,
     ):
         write_map(path := Path(folder, "map.npz"), atlas)

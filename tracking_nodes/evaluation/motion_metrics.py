@@ -12,6 +12,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.sources.image_folder import IMAGE_SUFFIXES
 from tracking_nodes.sources.source import visible_files
+from tracking_nodes.storage.pictures import read_pixels
 
 _SHADOW, _OUTSIDE, _MOVING = 50, 85, 255
 
@@ -57,11 +58,15 @@ def read_sequence(folder: Path) -> Iterator[tuple[Array, Array | None]]:
     """Each frame, with its labels if it lies in the second half and in the temporal ROI."""
     frames, labels = _numbered(folder / "input"), _numbered(folder / "groundtruth")
     first, last = _temporal_roi(folder / "temporalROI.txt")
-    roi = _read(folder / "ROI.bmp", cv2.IMREAD_GRAYSCALE) if (folder / "ROI.bmp").exists() else None
+    roi = (
+        read_pixels(folder / "ROI.bmp", cv2.IMREAD_GRAYSCALE)
+        if (folder / "ROI.bmp").exists()
+        else None
+    )
     for index, (number, path) in enumerate(sorted(frames.items())):
-        pixels, truth = _read(path, cv2.IMREAD_COLOR), None
+        pixels, truth = read_pixels(path, cv2.IMREAD_COLOR), None
         if index >= len(frames) // 2 and first <= number <= last and number in labels:
-            truth = _read(labels[number], cv2.IMREAD_GRAYSCALE)
+            truth = read_pixels(labels[number], cv2.IMREAD_GRAYSCALE)
             if truth.shape != pixels.shape[:2]:
                 raise FileError(f"{labels[number]} is not of the size of {path.name}")
             if roi is not None:
@@ -84,11 +89,3 @@ def _temporal_roi(path: Path) -> tuple[float, float]:
     except ValueError:
         raise FileError(f"{path} must hold two numbers, the first and last scored frame") from None
     return first, last
-
-
-def _read(path: Path, flags: int) -> Array:
-    data = np.fromfile(path, np.uint8) if path.is_file() else np.zeros(0, np.uint8)
-    pixels = cv2.imdecode(data, flags) if data.size else None
-    if pixels is None:
-        raise FileError(f"{path} is not a readable picture")
-    return pixels

@@ -10,7 +10,9 @@ from tracking_nodes.messages.fields import Message, header_fields, read_header
 
 def read_boxes(message: Any) -> Boxes:
     check_boxes(len(message.detections))
-    return Boxes(*read_header(message), tuple(map(_detection, message.detections)))
+    detections = tuple(map(_detection, message.detections))
+    from_oak = bool(detections) and all(map(_is_oaks, message.detections, detections))
+    return Boxes(*read_header(message), detections, from_oak=from_oak)
 
 
 def boxes_message(boxes: Boxes) -> Message:
@@ -29,6 +31,12 @@ def boxes_message(boxes: Boxes) -> Message:
         for one in boxes.detections
     ]
     return Message("vision_msgs/msg/Detection2DArray", {"header": header, "detections": detections})
+
+
+def _is_oaks(message: Any, one: Detection) -> bool:
+    """depthai-ros repeats the class number as the id, rounds the box, and fills no header."""
+    numbered = one.id.isdecimal() and one.id == one.label
+    return numbered and not message.header.frame_id and not any(side % 1 for side in one.box)
 
 
 def _result(one: Detection) -> dict[str, Any]:

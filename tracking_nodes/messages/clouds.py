@@ -11,13 +11,17 @@ from tracking_nodes.core.limits import check_points
 from tracking_nodes.core.stream.readings import Cloud
 from tracking_nodes.messages.fields import Fields, Message, header_fields, read_header
 
-_TYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8"), start=1))
+_TYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8", "i8", "u8", "b1"), 1))
 
 
 def read_cloud(message: Any) -> Cloud:
     check_points(message.width * message.height)
     # PCL names its padding "_".
     fields = [field for field in message.fields if field.name not in ("", "_")]
+    # A field of a type yet to come is no reason to refuse the others.
+    fields = [
+        field for field in fields if field.datatype in _TYPES or field.name in ("x", "y", "z")
+    ]
     names = [field.name for field in fields]
     if not {"x", "y", "z"} <= set(names):
         raise DataError(f"the cloud lacks x, y or z; its fields are {', '.join(names) or 'none'}")

@@ -1,30 +1,46 @@
-"""sensor_msgs/CompressedImage, as image_transport's compressed and compressedDepth write it."""
+"""CompressedImage, as image_transport's compressed, compressedDepth and zstd write it."""
 
 import io
 import re
 import struct
+import zlib
 from contextlib import suppress
+from types import SimpleNamespace
 from typing import Any
 
 import cv2
 import numpy as np
+import zstandard
+from PIL.BmpImagePlugin import BmpImageFile
 from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile
+from PIL.PpmImagePlugin import PpmImageFile
 from PIL.TiffImagePlugin import TiffImageFile
+from PIL.WebPImagePlugin import WebPImageFile
 
 from tracking_nodes.core.arrays import Array, to_8bit
 from tracking_nodes.core.compiled import kernel
 from tracking_nodes.core.errors import DataError
-from tracking_nodes.core.limits import check_image
+from tracking_nodes.core.limits import MOST_BYTES, check_image
 from tracking_nodes.core.stream.readings import Depth, Image
 from tracking_nodes.messages.fields import Message, header_fields, read_header
-from tracking_nodes.messages.images import to_grey_or_bgr, to_metres
+from tracking_nodes.messages.images import (
+    DEPTH_ENCODINGS,
+    read_depth,
+    read_image,
+    to_grey_or_bgr,
+    to_metres,
+)
 
 _DEPTH_HEADER = struct.Struct("<iff")
+_ZSTD, _ZSTD_HEADER = "zstd", struct.Struct("<IIBII")
+_PICTURES = (JpegImageFile, PngImageFile, TiffImageFile, PpmImageFile, BmpImageFile, WebPImageFile)
 _BAYER = re.compile(r"bayer_(rggb|bggr|gbrg|grbg)")
 
 
 def read_compressed_image(message: Any) -> Image:
+    if message.format == _ZSTD:
+        return read_image(_unpack_zstd(message))
     if "compressedDepth" in message.format:
         return Image(*read_header(message), _depth_samples(message))
     samples = _decompress(np.frombuffer(message.data, np.uint8), message.format)
@@ -39,6 +55,8 @@ def read_compressed_image(message: Any) -> Image:
 
 
 def read_compressed_depth(message: Any) -> Depth:
+    if message.format == _ZSTD:
+        return read_depth(_unpack_zstd(message))
     if "compressedDepth" in message.format:
         samples = _depth_samples(message)
     else:
@@ -62,13 +80,27 @@ def compressed_message(reading: Image | Depth) -> Message:
     return Message("sensor_msgs/msg/CompressedImage", fields)
 
 
-def _decompress(data: Array, name: str) -> Array:
-    samples = None
+def decode_picture(data: Array, flags: int, what: str) -> Array | None:
+    """None if it is no whole picture. Raises DataError, before decoding, if it is too large."""
     if size := _declared_size(data):
-        check_image(*size, "compressed image")
+        check_image(*size, what)
         with suppress(cv2.error):
-            samples = cv2.imdecode(data, cv2.IMREAD_UNCHANGED)
-    if samples is None:
+            return cv2.imdecode(data, flags)
+    return None
+
+
+def holds_depth(message: Any, topic: str) -> bool:
+    """For an Image or a CompressedImage."""
+    encoding = getattr(message, "encoding", "") or message.format
+    if encoding == _ZSTD:
+        encoding = _zstd_header(message).encoding
+    return encoding.startswith(DEPTH_ENCODINGS) or (
+        encoding.startswith("mono16") and "depth" in topic.lower()
+    )
+
+
+def _decompress(data: Array, name: str) -> Array:
+    if (samples := decode_picture(data, cv2.IMREAD_UNCHANGED, "compressed image")) is None:
         raise DataError(f"the compressed image ({name!r}) is not a whole JPEG, PNG or TIFF")
     return samples
 
@@ -76,10 +108,42 @@ def _decompress(data: Array, name: str) -> Array:
 def _declared_size(data: Array) -> tuple[int, int] | None:
     """From the header alone, which OpenCV cannot read without the rest."""
     content = data.tobytes()
-    for kind in (JpegImageFile, PngImageFile, TiffImageFile):
+    # Not with PIL's `open`, whose own limit on the size would come before ours.
+    for kind in _PICTURES:
         with suppress(OSError, SyntaxError, ValueError):
             return kind(io.BytesIO(content)).size
     return None
+
+
+def _zstd_header(message: Any) -> SimpleNamespace:
+    """The fields of the raw Image, with its data still packed."""
+    data = bytes(message.data)
+    if len(data) < _ZSTD_HEADER.size:
+        raise DataError("the zstd image is cut short")
+    *numbers, length = _ZSTD_HEADER.unpack_from(data)
+    end = _ZSTD_HEADER.size + length
+    return SimpleNamespace(
+        **dict(zip(("height", "width", "is_bigendian", "step"), numbers, strict=True)),
+        header=message.header,
+        encoding=data[_ZSTD_HEADER.size : end][:40].decode(errors="replace"),
+        data=data[end:],
+    )
+
+
+def _unpack_zstd(message: Any) -> SimpleNamespace:
+    """Despite its name, the plugin's older releases deflate."""
+    image = _zstd_header(message)
+    check_image(image.width, image.height, "compressed image")
+    # The planar YUV encodings hold up to three times the rows that `step` counts.
+    most = min(image.height * min(3 * image.step, 32 * image.width + 4096), MOST_BYTES) + 1
+    try:
+        if image.data.startswith(zstandard.FRAME_HEADER):
+            image.data = zstandard.ZstdDecompressor().stream_reader(image.data).read(most)
+        else:
+            image.data = zlib.decompressobj(zlib.MAX_WBITS + 32).decompress(image.data, most)
+    except (zlib.error, zstandard.ZstdError):
+        raise DataError("the zstd image is damaged") from None
+    return image
 
 
 def _depth_samples(message: Any) -> Array:

@@ -92,5 +92,5 @@ def to_message(reading: Reading) -> Message:
 
 def topic_variants(topic: str, kind: type[Reading]) -> list[str]:
     """`topic`, then the names under which image_transport offers it compressed."""
-    suffixes = {Image: ["compressed"], Depth: ["compressedDepth", "compressed"]}.get(kind, [])
-    return [topic, *(f"{topic}/{suffix}" for suffix in suffixes)]
+    suffixes = {Image: ["compressed", "zstd"], Depth: ["compressedDepth", "zstd", "compressed"]}
+    return [topic, *(f"{topic}/{suffix}" for suffix in suffixes.get(kind, ()))]

@@ -4,7 +4,7 @@ import re
 
 from tracking_nodes.core.stream.inputs import Input
 
-_TRANSPORT = re.compile(r"/(compressed|compressedDepth)$")
+_TRANSPORT = re.compile(r"/(compressed|compressedDepth|zstd)$")
 _RIGHT = {"left": "right", "infra1": "infra2"}
 _LEFT = re.compile(rf"(?<![a-z])({'|'.join(_RIGHT)})(?![a-z0-9])")
 _ALIGNED = re.compile(r"(?<![a-z])(aligned|registered)", re.IGNORECASE)

@@ -1,5 +1,7 @@
 """The `fusion` node."""
 
+from typing import cast
+
 from tracking_nodes.core.fusion.display import draw_overlay, markers_of
 from tracking_nodes.core.fusion.fused import Fused
 from tracking_nodes.core.fusion.fusion import Fusion
@@ -32,16 +34,9 @@ class FusionNode(CapabilityNode):
         self._markers = Output(self, "fusion/markers", Markers, depth=2)
 
     def publish(self, bundle: Bundle, result: Fused) -> None:
-        if result.target:
-            self._target.publish(result.target)
         if result.start:
             self._start.publish(result.start)
-        if self._objects.wanted:
-            self._objects.publish(result.solids())
-        if self._velocities.wanted:
-            self._velocities.publish(result.velocities())
-        if self._markers.wanted:
-            self._markers.publish(markers_of(result))
+        self._publish_objects(result.published())
         if registration := result.registration:
             if self._depth.wanted:
                 self._depth.publish(registration.depth())
@@ -49,3 +44,18 @@ class FusionNode(CapabilityNode):
                 self._points.publish(registration.cloud())
             if self._picture.wanted:
                 self._picture.publish(draw_overlay(result, registration))
+
+    def flush(self) -> None:
+        super().flush()
+        self._publish_objects(cast(Fusion, self.pipeline.capability).release())
+
+    def _publish_objects(self, steps: list[Fused]) -> None:
+        for fused in steps:
+            if fused.target:
+                self._target.publish(fused.target)
+            if self._objects.wanted:
+                self._objects.publish(fused.solids())
+            if self._velocities.wanted:
+                self._velocities.publish(fused.velocities())
+            if self._markers.wanted:
+                self._markers.publish(markers_of(fused))

@@ -5,9 +5,11 @@ from functools import partial
 from pathlib import Path
 from typing import ClassVar, cast
 
-from tracking_nodes.core.errors import FileError
+from tracking_nodes.core.errors import EMPTY_MAP, FileError
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.laser_slam.laser_slam import MAP, POSE, LaserSlam, Located
+from tracking_nodes.core.laser_slam.mapper import Painter
+from tracking_nodes.core.stream.discarded import DiscardedMaps
 from tracking_nodes.core.stream.inputs import Bundle
 from tracking_nodes.core.stream.readings import Grid, PoseEstimate, Reading
 from tracking_nodes.ros.latched_views import Draw
@@ -51,18 +53,24 @@ class LaserSlamNode(MapNode):
         paint = self._slam.painter()
         return lambda: {MAP: paint()}
 
-    def save(self) -> Errand:
-        path, paint = description_of(self.map_file()), self._slam.painter()
+    def map_file(self) -> Path:
+        return description_of(super().map_file())
+
+    def current_map(self, path: Path) -> Painter:
         if path.resolve() in self._loaded_from:
             raise FileError(f"localising leaves {path} as it is; for a new map, start without it")
+        if self._slam.revision is None:
+            raise FileError(EMPTY_MAP)
+        return self._slam.painter()
 
-        def write() -> str:
-            return _told("saved", write_grid(path, grid := paint()), grid)
+    def discarded(self) -> DiscardedMaps[Painter]:
+        return self._slam.discarded
 
-        return Errand(write, str)
+    def write(self, path: Path, one: Painter) -> str:
+        return _told("saved", write_grid(path, grid := one()), grid)
 
     def load(self) -> Errand:
-        path = description_of(self.map_file())
+        path = self.map_file()
 
         def adopt(grid: Grid) -> str:
             self._slam.load(grid)

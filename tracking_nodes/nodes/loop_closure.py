@@ -4,8 +4,9 @@ from functools import partial
 from pathlib import Path
 from typing import cast
 
-from tracking_nodes.core.errors import ParameterError
+from tracking_nodes.core.errors import EMPTY_MAP, FileError, ParameterError
 from tracking_nodes.core.geometry.transform_tree import Edge
+from tracking_nodes.core.stream.discarded import DiscardedMaps
 from tracking_nodes.core.stream.inputs import Bundle
 from tracking_nodes.core.visual_slam import map_display
 from tracking_nodes.core.visual_slam.atlas import Atlas
@@ -41,11 +42,19 @@ class LoopClosureNode(MapNode):
         frame = self._slam.parameters.map_frame
         return partial(map_display.displays, self._slam.atlas.copy(), frame, 0)
 
-    def save(self) -> Errand:
+    def current_map(self, path: Path) -> Atlas:
         if self._slam.parameters.localise:
             raise ParameterError("localise leaves the map as it is; start without it to save one")
-        path, atlas = self.map_file(), self._slam.atlas.copy()
-        return Errand(partial(write_map, path, atlas), lambda _: _told("saved", path, atlas))
+        if not self._slam.atlas.places:
+            raise FileError(EMPTY_MAP)
+        return self._slam.atlas.copy()
+
+    def discarded(self) -> DiscardedMaps[Atlas]:
+        return self._slam.discarded
+
+    def write(self, path: Path, one: Atlas) -> str:
+        write_map(path, one)
+        return _told("saved", path, one)
 
     def load(self) -> Errand:
         path = self.map_file()

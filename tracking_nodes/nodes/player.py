@@ -15,8 +15,8 @@ from tracking_nodes.ros.audience import Audience
 from tracking_nodes.ros.base_node import IDLE, BaseNode
 from tracking_nodes.ros.build import build
 from tracking_nodes.ros.lock_step import ReceiptReader
-from tracking_nodes.ros.shared_memory import roomy_memory
 from tracking_nodes.ros.source_publishers import SourcePublishers
+from tracking_nodes.ros.transport import PUBLISHER
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.sources.playback import Playback, PlayerParameters
 from tracking_nodes.sources.repeated import Repeated
@@ -32,9 +32,10 @@ _OPENING = SECOND // 2
 
 
 class PlayerNode(BaseNode):
+    PROFILE = PUBLISHER
+
     def __init__(self) -> None:
-        with roomy_memory():
-            super().__init__("player", PlayerParameters.specs())
+        super().__init__("player", PlayerParameters.specs())
         self._settings = settings = PlayerParameters.pick(self.values)
         self._source = open_source(settings.source)
         self._source.require_messages()

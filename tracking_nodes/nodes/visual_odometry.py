@@ -1,11 +1,17 @@
 """The `visual_odometry` node."""
 
+from typing import cast
+
 from tracking_nodes.core.stream.inputs import EVENT_QUEUE, Bundle
 from tracking_nodes.core.stream.readings import Image, Odometry, Payload
+from tracking_nodes.core.visual_slam.camera_inputs import MONO
 from tracking_nodes.core.visual_slam.odometry import Estimate, VisualOdometry
 from tracking_nodes.core.visual_slam.overlay import draw_landmarks
 from tracking_nodes.ros.capability_node import CapabilityNode
+from tracking_nodes.ros.feedback import filter_fed_only_by
 from tracking_nodes.ros.outputs import Output
+
+_FILTER_PERIOD = 0.5
 
 
 class VisualOdometryNode(CapabilityNode):
@@ -16,6 +22,7 @@ class VisualOdometryNode(CapabilityNode):
         self._keyframes = Output(self, "vo/keyframe", Payload, depth=EVENT_QUEUE)
         self._odometry = Output(self, "vo/odom", Odometry, depth=100)
         self._picture = Output(self, "vo/image", Image, depth=2)
+        self.every(_FILTER_PERIOD, self._look_for_filter)
 
     def publish(self, bundle: Bundle, result: Estimate) -> None:
         for keyframe in result.keyframes:
@@ -26,3 +33,8 @@ class VisualOdometryNode(CapabilityNode):
             self.broadcast(result.edge)
         if self._picture.wanted:
             self._picture.publish(draw_landmarks(result, bundle.trigger.frame))
+
+    def _look_for_filter(self) -> None:
+        odometry = cast(VisualOdometry, self.pipeline.capability)
+        if odometry.mode == MONO and (image := odometry.topics.get("image")):
+            odometry.filter = filter_fed_only_by(self, "vo/odom", image)

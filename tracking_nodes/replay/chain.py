@@ -1,9 +1,10 @@
 """The nodes of a replay, wired to the source and to each other."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from tracking_nodes.core.errors import DataError, ExpectedError, TransformError
+from tracking_nodes.core.errors import DataError, ExpectedError, InternalError, TransformError
 from tracking_nodes.core.stream.inputs import Input
 from tracking_nodes.core.stream.pipeline import Pipeline, Step
 from tracking_nodes.replay.results import Results
@@ -20,9 +21,13 @@ class ReplayNode:
         self.topics: dict[Input, str] = {}
         self.producers: dict[Input, str] = {}
         """For the inputs that the source does not feed, the node that does."""
-        self.refusal = ""
+        self._refusals: Counter[type] = Counter()
+        self._causes: dict[type, str] = {}
+
+    @property
+    def refusal(self) -> str:
         """Why the first step that failed did so."""
-        self._refusals = 0
+        return next(iter(self._causes.values()), "")
 
     def readers(self, topic: str, producer: str | None) -> list[Input]:
         """The inputs that take `topic` from this node, or with None from the source."""
@@ -34,7 +39,7 @@ class ReplayNode:
         ]
 
     def steps(self, final: bool) -> Iterator[Step]:
-        return self.pipeline.steps(final=final, refused=self._skip)
+        return self.pipeline.steps(final=final, refused=self.skip)
 
     def starved_by(self) -> str | None:
         """The node that was to trigger this one, if it never did."""
@@ -44,19 +49,23 @@ class ReplayNode:
 
     def problems(self) -> list[str]:
         findings = self.pipeline.input_findings() + self.pipeline.capability.findings()
-        texts = [finding.text for finding in findings if finding.level]
-        if self._refusals:
-            texts.insert(0, f"skipped {self._refusals} of its readings: {self.refusal}")
+        texts = [finding.in_replay or finding.text for finding in findings if finding.level]
+        texts += filter(None, (one.odd_stamps for one in self.pipeline.matcher.channels.values()))
+        texts[:0] = (
+            f"skipped {count} of its readings: {self._causes[kind]}"
+            for kind, count in self._refusals.items()
+        )
         if producer := self.starved_by():
             topic = self.topics[self.pipeline.matcher.trigger]
             texts = [f"had nothing to work on, because {producer} gave no output on {topic}"]
         return [f"{self.name}: {text}" for text in texts]
 
-    def _skip(self, error: ExpectedError) -> None:
-        if not isinstance(error, DataError | TransformError):
+    def skip(self, error: ExpectedError) -> None:
+        """Counts a step that failed, unless its error has to end the run."""
+        if not isinstance(error, DataError | TransformError | InternalError):
             raise error
-        self._refusals += 1
-        self.refusal = self.refusal or str(error)
+        self._refusals[type(error)] += 1
+        self._causes.setdefault(type(error), str(error))
 
 
 def chain(

@@ -1,9 +1,10 @@
 """Result tables."""
 
 import csv
-import re
 from collections.abc import Sequence
 from pathlib import Path
+
+from tracking_nodes.core.text import printable
 
 
 class CsvFile:
@@ -23,8 +24,3 @@ def as_text(text: str) -> str:
     """For a name from outside: keeps it to one row, and from being run as a formula."""
     text = printable(text)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
-
-
-def printable(text: str) -> str:
-    """With control characters, such as a line break, spelt out as Python does."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)

@@ -22,7 +22,7 @@ from tracking_nodes.core.stream.readings import (
 from tracking_nodes.replay.csv_file import CsvFile, as_text
 from tracking_nodes.replay.fusion_plots import History, from_above
 from tracking_nodes.replay.report import FrameSampler, Section
-from tracking_nodes.replay.results import Results
+from tracking_nodes.replay.results import Published, Results
 
 OBJECTS_FILE = "objects.csv"
 _COLUMNS = "stamp,id,label,x,y,z,length,width,height,yaw,vx,vy,score"
@@ -43,32 +43,21 @@ class FusionResults(Results):
     }
 
     def __init__(self, folder: Path, capability: Fusion | None = None) -> None:
-        self._path = folder / OBJECTS_FILE
+        self._csv = CsvFile(folder / OBJECTS_FILE, _COLUMNS.split(","))
         self._overlays, self._plans = FrameSampler(6), FrameSampler(6)
         self._first: int | None = None
         self._sweeps = 0
         self.targets: list[Odometry] = []
-        self._begin("", on_robot=True)
+        self._fusion = capability
+        self._frame, self._written = "", 0
+        self._history = History()
+        self._labels: dict[str, str] = {}
 
-    def add(self, step: Step) -> dict[str, Reading]:
+    def add(self, step: Step) -> Published:
         fused: Fused = step.result
         self._first = fused.stamp if self._first is None else self._first
         self._sweeps += 1
-        if not self._frame or (self._on_robot and not fused.on_robot):
-            self._csv.close()
-            self._begin(fused.frame, fused.on_robot)
-        if fused.frame == self._frame:
-            self._write(fused)
-        self._plans.offer(f"From above, {self._time(fused.stamp)}", from_above(fused))
-
-        outputs: dict[str, Reading] = {
-            "fusion/objects": fused.solids(),
-            "fusion/velocities": fused.velocities(),
-            "fusion/markers": markers_of(fused),
-        }
-        if fused.target:
-            self.targets.append(fused.target)
-            outputs["fusion/target"] = fused.target
+        outputs = self._store(fused.published())
         if fused.start:
             outputs["tracker/start"] = fused.start
         if registration := fused.registration:
@@ -78,6 +67,12 @@ class FusionResults(Results):
             self.keep_overlay(picture)
         return outputs
 
+    def finish(self) -> None:
+        self._last = self._store(self._fusion.release() if self._fusion else [])
+
+    def last_outputs(self) -> Published:
+        return self._last
+
     def keep_overlay(self, picture: Image) -> None:
         self._overlays.offer(f"Overlay, {self._time(picture.stamp)}", picture.pixels)
 
@@ -85,8 +80,7 @@ class FusionResults(Results):
         if not (others := self._sweeps - self._written):
             return []
         return [
-            f"{OBJECTS_FILE} is in {self._frame}; {others} sweeps for which TF had no odometry "
-            "there are only in the bag"
+            f"{others} of {self._sweeps} sweeps have no objects, because TF had no odometry then"
         ]
 
     def section(self) -> Section:
@@ -98,15 +92,21 @@ class FusionResults(Results):
     def close(self) -> None:
         self._csv.close()
 
-    def _begin(self, frame: str, on_robot: bool) -> None:
-        """The file names no frame, so it must keep to one."""
-        self._csv = CsvFile(self._path, _COLUMNS.split(","))
-        self._frame, self._on_robot, self._written = frame, on_robot, 0
-        self._history = History()
-        self._labels: dict[str, str] = {}
+    def _store(self, steps: list[Fused]) -> dict[str, Reading | tuple[Reading, ...]]:
+        for fused in steps:
+            self._write(fused)
+            self._plans.offer(f"From above, {self._time(fused.stamp)}", from_above(fused))
+        targets = [fused.target for fused in steps if fused.target]
+        self.targets += targets
+        return {
+            "fusion/objects": tuple(fused.solids() for fused in steps),
+            "fusion/velocities": tuple(fused.velocities() for fused in steps),
+            "fusion/markers": tuple(map(markers_of, steps)),
+            "fusion/target": tuple(targets),
+        }
 
     def _write(self, fused: Fused) -> None:
-        self._written += 1
+        self._frame, self._written = fused.frame, self._written + 1
         self._history.add(fused)
         for one in fused.objects:
             numbers = (*one.centre, *one.size, one.yaw, *one.velocity, one.score)

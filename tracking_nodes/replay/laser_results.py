@@ -17,6 +17,7 @@ from tracking_nodes.core.stream.readings import Grid, PoseEstimate, Reading, Tra
 from tracking_nodes.replay.laser_plots import map_section
 from tracking_nodes.replay.report import Section
 from tracking_nodes.replay.results import Published, Results
+from tracking_nodes.storage.discarded_maps import free_name, possible_names
 from tracking_nodes.storage.occupancy_map import description_of, load_at_start, write_grid
 from tracking_nodes.storage.tum_file import write_tum
 
@@ -28,8 +29,9 @@ _MAP_PERIOD = 5 * SECOND
 
 class LaserResults(Results):
     CAPABILITY = LaserSlam
-    FILES = (TRAJECTORY_FILE, "map.pgm", MAP_FILE)
+    FILES = (TRAJECTORY_FILE, "map.pgm", MAP_FILE, *possible_names(MAP_FILE, "map.pgm"))
     OUTPUTS: ClassVar = {MAP: Grid, POSE: PoseEstimate}
+    LATCHED = (MAP,)
 
     def __init__(self, folder: Path, capability: LaserSlam) -> None:
         self._folder = folder
@@ -40,6 +42,7 @@ class LaserResults(Results):
         self._rows: list[tuple[int, int, Planar, bool]] = []
         """For each scan: its stamp, its place, `place_from_base`, and whether it is degenerate."""
         self._scans = self._left_out = self._unaided = 0
+        self._earlier: list[str] = []
         self._shown: tuple[int, int | None] | None = None
         """The stamp from which the next map is due, and the revision of the last."""
         self.trajectory = Trajectory(np.zeros(0, np.int64), np.zeros((0, 4, 4)))
@@ -62,7 +65,10 @@ class LaserResults(Results):
     def add(self, step: Step) -> Published:
         located: Located = step.result
         capability, tracked, stamp = self.capability, located.tracked, located.tracked.stamp
-        if capability.mapper is not self._mapper:
+        if located.revised:
+            self._mapper, pairs = capability.mapper, zip(self._rows, located.revised, strict=False)
+            self._rows = [(row[0], fix.place, fix.place_from_base, row[3]) for row, fix in pairs]
+        elif capability.mapper is not self._mapper:
             self._left_out += self._scans
             self._mapper, self._rows, self._shown = capability.mapper, [], None
             self._scans = self._unaided = 0
@@ -91,6 +97,8 @@ class LaserResults(Results):
         self.grid = self.capability.painter()()
         if (self.grid.cells != UNSEEN).any():
             write_grid(self._folder / MAP_FILE, self.grid)
+        for paint in self.capability.discarded.maps:
+            self._earlier.append(write_grid(free_name(self._folder / MAP_FILE), paint()).name)
 
     def last_outputs(self) -> dict[str, Reading]:
         return {MAP: self.grid}
@@ -102,6 +110,8 @@ class LaserResults(Results):
                 f"the map and {TRAJECTORY_FILE} leave out the first {self._left_out} scans, after "
                 "which time went back or the scanner's mount appeared"
             )
+        if self._earlier:
+            notes.append(f"the maps from before that are in {', '.join(self._earlier)}")
         if missing := self._scans - len(self._rows):
             notes.append(f"{TRAJECTORY_FILE} lacks the {missing} scans before the initial pose")
         if self._unaided > self._scans / 50:

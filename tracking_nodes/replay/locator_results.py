@@ -31,7 +31,7 @@ class LocatorResults(Results):
     def __init__(self, folder: pathlib.Path, capability: TargetLocator) -> None:
         self._file, self._locator = folder / TARGET_FILE, capability
         self._frames, self._trail = FrameSampler(), Trail()
-        self._all: list[PoseEstimate] = []
+        self.estimates: list[PoseEstimate] = []
         self._outcomes: Counter[str] = Counter()
         self._first: int | None = None
 
@@ -42,12 +42,6 @@ class LocatorResults(Results):
         capability.use_picture(read_picture(name))
         return [pathlib.Path(name).expanduser()]
 
-    @property
-    def estimates(self) -> list[PoseEstimate]:
-        """The file names no frame, so it keeps to the one that most poses are in."""
-        most = Counter(one.frame for one in self._all).most_common(1)
-        return [one for one in self._all if one.frame == most[0][0]]
-
     def add(self, step: Step) -> dict[str, Reading]:
         located: Located = step.result
         picture = draw_located(step.bundle.readings["image"], located, self._locator.shape)
@@ -56,7 +50,7 @@ class LocatorResults(Results):
         self._outcomes[f"no pose: {located.withheld}" if located.withheld else "located"] += 1
         outputs: dict[str, Reading] = {"target/image": picture}
         if estimate := located.estimate:
-            self._all.append(estimate)
+            self.estimates.append(estimate)
             outputs["target/pose"] = estimate
             if self._trail.add(estimate):
                 outputs["target/path"] = self._trail.path()
@@ -64,16 +58,9 @@ class LocatorResults(Results):
             outputs["tf"] = Transforms(located.edge.stamp, "", (located.edge,))
         return outputs
 
-    def notes(self) -> list[str]:
-        if not (others := len(self._all) - len(kept := self.estimates)):
-            return []
-        return [
-            f"{TARGET_FILE} is in {kept[0].frame}; {others} poses in other frames are in the bag"
-        ]
-
     def section(self) -> Section:
         tables = {"Frames by outcome": dict(self._outcomes.most_common(8))}
-        plots = [self._plot()] if self._all else []
+        plots = [self._plot()] if self.estimates else []
         return Section("target_locator", {**tables}, plots, self._frames.pictures())
 
     def close(self) -> None:

@@ -16,6 +16,7 @@ from tracking_nodes.replay.csv_file import CsvFile
 from tracking_nodes.replay.pose_log import PoseLog
 from tracking_nodes.replay.report import Section
 from tracking_nodes.replay.results import Published, Results
+from tracking_nodes.storage.discarded_maps import free_name, possible_names
 from tracking_nodes.storage.tum_file import write_tum
 from tracking_nodes.storage.visual_map import load_at_start, write_map
 
@@ -27,8 +28,9 @@ _DISPLAY_PERIOD = 5 * SECOND
 
 class LoopResults(Results):
     CAPABILITY = LoopClosure
-    FILES = (TRAJECTORY_FILE, LOOPS_FILE, MAP_FILE)
+    FILES = (TRAJECTORY_FILE, LOOPS_FILE, MAP_FILE, *possible_names(MAP_FILE))
     OUTPUTS: ClassVar = KINDS
+    LATCHED = tuple(KINDS)
 
     def __init__(self, folder: Path, capability: LoopClosure) -> None:
         self._folder = folder
@@ -36,6 +38,7 @@ class LoopResults(Results):
         self._stamp: int | None = None
         self._shown_at: int | None = None
         self._shown_revision = 0
+        self._earlier: list[str] = []
         self.atlas = capability.atlas
         self.poses = PoseLog()
         self.fixes: list[Fix] = []
@@ -74,6 +77,9 @@ class LoopResults(Results):
         self.write_tables()
         if self.atlas.places and not self._capability.parameters.localise:
             write_map(self._folder / MAP_FILE, self.atlas)
+        for atlas in self._capability.discarded.maps:
+            write_map(path := free_name(self._folder / MAP_FILE), atlas)
+            self._earlier.append(path.name)
 
     def write_tables(self) -> None:
         self.trajectory = in_map(self.poses.trajectory(), self.fixes, self.atlas)
@@ -92,6 +98,8 @@ class LoopResults(Results):
 
     def notes(self) -> list[str]:
         notes = self.poses.notes(TRAJECTORY_FILE)
+        if self._earlier:
+            notes.append(f"the maps from before time went back are in {', '.join(self._earlier)}")
         if missing := len(self.poses.trajectory().stamps) - len(self.trajectory.stamps):
             notes.append(f"{TRAJECTORY_FILE} lacks {missing} poses that have no place in the map")
         return notes

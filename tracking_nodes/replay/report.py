@@ -13,7 +13,7 @@ import jinja2
 from matplotlib.figure import Figure
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.replay.csv_file import printable
+from tracking_nodes.core.text import printable
 
 _WIDEST = 640
 _LONGEST_NAME = 24

@@ -1,7 +1,7 @@
 """What a capability provides so that its steps become files, topics and a part of the report."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -14,11 +14,19 @@ Published = Mapping[str, Reading | tuple[Reading, ...]]
 """By topic, one reading or several, in the order in which they are sent."""
 
 
+def each_of(published: Published) -> Iterator[tuple[str, Reading]]:
+    for topic, sent in published.items():
+        for reading in sent if isinstance(sent, tuple) else (sent,):
+            yield topic, reading
+
+
 class Results(ABC):
     CAPABILITY: ClassVar[type[Capability[Any]]]
     FILES: ClassVar[tuple[str, ...]]
     OUTPUTS: ClassVar[Mapping[str, type[Reading]]] = {}
     """The topics that `add` may return, such as `vo/odom`. They feed the replay's other nodes."""
+    LATCHED: ClassVar[tuple[str, ...]] = ()
+    """Those of them that the live node latches."""
 
     @abstractmethod
     def __init__(self, folder: Path, capability: Any) -> None: ...
@@ -47,7 +55,7 @@ class Results(ABC):
     def finish(self) -> None:  # noqa: B027
         """Called once, after the capability's `finish` and before `close` and `section`."""
 
-    def last_outputs(self) -> dict[str, Reading]:
+    def last_outputs(self) -> Published:
         """What ends the bag, by topic. Asked for after `finish`."""
         return {}
 

@@ -2,13 +2,13 @@
 
 import itertools
 import json
-import shutil
-import tempfile
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
-from tracking_nodes.core.errors import ExpectedError, FileError
+from tracking_nodes.core.errors import FileError
+from tracking_nodes.storage.drafts import is_abandoned, writing_in
 
 SUMMARY, PARAMETERS, REPORT, BAG = "summary.json", "parameters.yaml", "report.html", "bag"
 MASKS = "masks"
@@ -16,10 +16,11 @@ _CONTENTS = ".contents.json"
 """In `MASKS`, where users may well keep masks of their own: the files that a replay wrote."""
 
 
-def fresh_folder(name: str) -> Path:
-    """results/NAME, or results/NAME-2 and so on."""
+def fresh_folder(name: str, parent: Path = Path("results")) -> Path:
+    """NAME, or NAME-2 and so on. A folder that holds only a killed run's draft is free."""
     names = (name if number == 1 else f"{name}-{number}" for number in itertools.count(1))
-    return next(path for one in names if not (path := Path("results", one)).exists())
+    paths = (parent / one for one in names)
+    return next(path for path in paths if not path.exists() or is_abandoned(path))
 
 
 def refuse_to_replace(inputs: Mapping[Path, str], folder: Path, names: Collection[str]) -> None:
@@ -30,8 +31,17 @@ def refuse_to_replace(inputs: Mapping[Path, str], folder: Path, names: Collectio
             raise FileError(f"the results would replace {what}, {path}; choose another --out")
 
 
+@dataclass
+class Stage:
+    path: Path
+    """Where to write meanwhile."""
+    destination: Path
+    complete: bool = True
+    """Set it false for a run that was interrupted, whose results then replace no others."""
+
+
 @contextmanager
-def staged(folder: Path, names: Collection[str], overwrite: bool) -> Iterator[Path]:
+def staged(folder: Path, names: Collection[str], overwrite: bool) -> Iterator[Stage]:
     """A folder to write `names` and the common files in. They move into `folder` at the end."""
     names = {*names, SUMMARY, PARAMETERS, REPORT, BAG}
     if taken := ", ".join(sorted(name for name in names if (folder / name).exists())):
@@ -44,32 +54,27 @@ def staged(folder: Path, names: Collection[str], overwrite: bool) -> Iterator[Pa
             )
     if MASKS in names:
         _refuse_users_files(folder / MASKS)
-    created = [path for path in (folder, *folder.parents) if not path.exists()]
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        stage = Path(tempfile.mkdtemp(prefix="unfinished-", dir=folder))
-    except OSError as error:
-        raise FileError(f"cannot write to {folder}: {error.strerror}") from None
-    try:
-        yield stage
-    except (ExpectedError, KeyboardInterrupt):
-        shutil.rmtree(stage)
-        for path in created:
-            if not any(path.iterdir()):
-                path.rmdir()
-        raise
-    for path in (folder / name for name in names if not (stage / name).exists()):
+    with writing_in(folder) as draft:
+        yield (stage := Stage(draft, folder))
+        if taken and not stage.complete:
+            stage.destination = fresh_folder("interrupted", folder)
+            stage.destination.mkdir(exist_ok=True)
+        _move(draft, stage.destination, names)
+
+
+def _move(draft: Path, folder: Path, names: Collection[str]) -> None:
+    if (masks := draft / MASKS).exists():
+        contents = {"version": 1, "files": sorted(file.name for file in masks.iterdir())}
+        (masks / _CONTENTS).write_text(json.dumps(contents), encoding="utf-8")
+    for path in (folder / name for name in names if not (draft / name).exists()):
         # Such as an earlier run's map, which would pass for this run's.
         if path.is_file():
             path.unlink()
-    for path in stage.iterdir():
-        if path.name == MASKS:
-            contents = {"version": 1, "files": sorted(file.name for file in path.iterdir())}
-            (path / _CONTENTS).write_text(json.dumps(contents), encoding="utf-8")
+    # Only renames from here on, so that a kill has next to no time to leave a mixture.
+    for path in list(draft.iterdir()):
         if (folder / path.name).is_dir():
-            shutil.rmtree(folder / path.name)
+            (folder / path.name).replace(draft / f"{path.name}.replaced")
         path.replace(folder / path.name)
-    stage.rmdir()
 
 
 def _refuse_users_files(path: Path) -> None:

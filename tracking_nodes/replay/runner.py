@@ -6,7 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tracking_nodes.core.errors import DataError, ParameterError
+from tracking_nodes.core.errors import (
+    DataError,
+    ExpectedError,
+    InternalError,
+    ParameterError,
+    contained,
+)
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.geometry.tree_check import TreeParameters
 from tracking_nodes.core.parameters import Spec, resolve, suggest
@@ -15,7 +21,7 @@ from tracking_nodes.messages.transforms import is_static
 from tracking_nodes.replay.capabilities import CAPABILITIES
 from tracking_nodes.replay.chain import ReplayNode, chain
 from tracking_nodes.replay.outcome import Outcome
-from tracking_nodes.replay.results import Results
+from tracking_nodes.replay.results import Results, each_of
 from tracking_nodes.replay.results_folder import BAG
 from tracking_nodes.replay.tree_replay import TreeReplay
 from tracking_nodes.sources.playback import Playback
@@ -65,6 +71,7 @@ class Replay:
         self._playback = Playback(source, wanted, start, skip_frames)
         self._tree = TreeReplay(values[_TREE], self._playback.start) if _TREE in values else None
         self._notes: dict[str, str] = {}
+        self._skipped: dict[str, tuple[int, str]] = {}
         self._bag: BagWriter | None = None
         self._time = self._playback.start
         self.files = [file for node in self._nodes for file in node.kind.files(values[node.name])]
@@ -91,7 +98,8 @@ class Replay:
         """As `run`, but yields each message's time first, so that replays can run side by side."""
         with ExitStack() as capabilities, ExitStack() as files:
             if with_bag:
-                self._bag = files.enter_context(closing(BagWriter(folder / BAG)))
+                latched = [f"/{topic}" for node in self._nodes for topic in node.kind.LATCHED]
+                self._bag = files.enter_context(closing(BagWriter(folder / BAG, latched=latched)))
             results = {}
             for node in self._nodes:
                 capabilities.callback(node.pipeline.close)
@@ -104,7 +112,7 @@ class Replay:
             for node in self._nodes:
                 node.pipeline.finish()
                 results[node.name].finish()
-                for topic, reading in results[node.name].last_outputs().items():
+                for topic, reading in each_of(results[node.name].last_outputs()):
                     self._record(f"/{topic}", reading)
             files.close()
             return self._outcome(results, interrupted)
@@ -136,16 +144,22 @@ class Replay:
             assert isinstance(transforms, Transforms)
             self._take_edges(topic, transforms.edges)
         decoded: dict[type[Reading], Reading] = {}
+        failures: dict[str, str] = {}
         for node in self._nodes:
             for one in node.readers(topic, None):
                 try:
                     if one.kind not in decoded:
-                        decoded[one.kind] = entry.decode(one.kind)
-                except DataError as error:
+                        with contained():
+                            decoded[one.kind] = entry.decode(one.kind)
+                except (DataError, InternalError) as error:
                     node.pipeline.refuse(one.name)
-                    self._notes.setdefault(topic, f"skipped messages on {topic}: {error}")
+                    failures.setdefault(topic, str(error))
                 else:
                     node.pipeline.add(one.name, decoded[one.kind])
+        for cause in failures.values():
+            count, first = self._skipped.get(topic, (0, cause))
+            self._skipped[topic] = count + 1, first
+            self._notes[topic] = f"skipped messages on {topic}, {count + 1} in all: {first}"
 
     def _take_edges(
         self, topic: str, edges: Sequence[Edge], sender: ReplayNode | None = None
@@ -166,9 +180,12 @@ class Replay:
     def _step(self, results: Mapping[str, Results], final: bool) -> None:
         for node in self._nodes:
             for step in node.steps(final):
-                for topic, sent in results[node.name].add(step).items():
-                    for reading in sent if isinstance(sent, tuple) else (sent,):
-                        self._pass_on(node, f"/{topic}", reading)
+                try:
+                    with contained():
+                        for topic, reading in each_of(results[node.name].add(step)):
+                            self._pass_on(node, f"/{topic}", reading)
+                except ExpectedError as error:
+                    node.skip(error)
 
     def _pass_on(self, sender: ReplayNode, topic: str, reading: Reading) -> None:
         if isinstance(reading, Transforms):

@@ -13,7 +13,7 @@ from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.parameters import Spec
 from tracking_nodes.core.stream.handover import Handover
-from tracking_nodes.ros import distro, parameters
+from tracking_nodes.ros import distro, parameters, transport
 from tracking_nodes.ros.diagnostics import Diagnostics
 from tracking_nodes.ros.restarts import Restarts
 
@@ -24,13 +24,15 @@ _INCIDENT_LIFE = 5.0
 
 
 class BaseNode(Node):
+    PROFILE = transport.RECEIVER
     heeds_qos_events = False
     """Set at each report, and cleared once the waiting callbacks have run."""
     urgent = False
     """Set by a callback whose work should not wait for a look at the other subscriptions."""
 
     def __init__(self, name: str, specs: Mapping[str, Spec]) -> None:
-        super().__init__(name, automatically_declare_parameters_from_overrides=True)
+        with transport.fast_dds_profile(self.PROFILE):
+            super().__init__(name, automatically_declare_parameters_from_overrides=True)
         self.values = parameters.declare(self, specs, self.reconfigure)
         self.paused = False
         self.finished = False

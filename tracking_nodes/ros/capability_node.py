@@ -1,28 +1,29 @@
 """Runs a capability live. A subclass names the capability and publishes its results."""
 
+import math
 import time
 from collections.abc import Mapping
 from functools import partial
 from typing import Any, ClassVar
 
-from tracking_nodes.core.errors import ExpectedError
+from tracking_nodes.core.errors import ExpectedError, contained
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.inputs import Bundle, Input, Role
 from tracking_nodes.core.stream.pipeline import Pipeline
+from tracking_nodes.core.stream.timeline import PATIENCE
 from tracking_nodes.messages.convert import READERS
 from tracking_nodes.messages.topic_names import related_topic, uncompressed
 from tracking_nodes.ros.base_node import IDLE, BaseNode
 from tracking_nodes.ros.diagnostics import PENDING
-from tracking_nodes.ros.inputs import PATIENCE, AdaptiveInput
+from tracking_nodes.ros.inputs import AdaptiveInput
 from tracking_nodes.ros.lock_step import ReceiptSender
 from tracking_nodes.ros.own_edges import OwnEdges
 from tracking_nodes.storage.calibration_file import feed_calibrations
 
 _ADAPT_PERIOD = 0.2
-_SILENT = (" publisher", " silence", "sensors")
-"""How the subjects end of findings that say only that nothing has come."""
+_ENDED = Finding(Level.OK, f"{PENDING}end", "idle: the recording has ended")
 _PLAYER_DUE = 30.0
 """Seconds for which a node on simulated time takes it that a player is still starting."""
 
@@ -47,6 +48,7 @@ class CapabilityNode(BaseNode):
             if one.name not in self.pipeline.capability.topics
         ]
         self._adapt_due = False
+        self._flush_at = math.inf
         if kind.USES_TF:
             self._own_edges = OwnEdges(self)
             self.listen_to_tf(self._take_edge)
@@ -70,18 +72,20 @@ class CapabilityNode(BaseNode):
             self.look_back()
         for edge in self._handover.take_mounts():
             self._take_edge(edge)
-        for step in self.pipeline.steps(not self._receipts.wanted, refused=self._report_step):
-            self._store()
-            try:
-                self.publish(*step)
-            except ExpectedError as error:
-                self._report_step(error)
+        self._run_steps(final=False)
+        if time.monotonic() > self._flush_at and not (self._receipts.wanted or self.paused):
+            self._flush_at = math.inf
+            self.flush()
         if self._handover.news:
             self.incident("handover", self._handover.news, Level.WARN)
             self._handover.news = ""
         received = {one.topic: one.received for one in self._inputs if one.subscribed}
         self._receipts.send(received | self.edges_heard, self.published)
         return IDLE
+
+    def flush(self) -> None:
+        """Gives out what was held for more data, once all inputs have stopped."""
+        self._run_steps(final=True)
 
     def reset(self) -> None:
         self.pipeline.reset()
@@ -95,11 +99,17 @@ class CapabilityNode(BaseNode):
         heeded = [
             one for one in self._inputs if not self.pipeline.capability.ignores(one.spec.name)
         ]
-        found = [p for one in heeded if (p := one.problem(timelines[one.spec.name].rate))]
+        found = [p for one in heeded if (p := one.problem(timelines[one.spec.name]))]
+        triggers = [one for one in heeded if one.spec.role is Role.TRIGGER]
+        own = self.pipeline.capability.findings()
+        if not any(one.received for one in triggers):
+            found, own = _idle(found + own, triggers), []
+        elif self._recording_ended(triggers):
+            return [_ENDED, *(one for one in own if not one.silence)]
         topics = ", ".join(f"{one.spec.name} is {one.topic}" for one in self._inputs)
         for finding in self.pipeline.input_findings():
             found.append(finding._replace(text=f"{finding.text} ({topics})"))
-        return self._excuse_silence(found + self.pipeline.capability.findings())
+        return self._excuse_silence(found + own)
 
     def figures(self) -> Mapping[str, object]:
         figures: dict[str, object] = {
@@ -125,9 +135,16 @@ class CapabilityNode(BaseNode):
         """Silence is only a remark before playback, and nothing for a moment after a start."""
         if self._before_playback():
             self._excused = time.monotonic()
-            return [_pending(one) if one.subject.endswith(_SILENT) else one for one in found]
+            return [_pending(one) if one.silence else one for one in found]
         fresh = time.monotonic() - self._excused < PATIENCE
-        return [one for one in found if not (fresh and one.subject.endswith(_SILENT))]
+        return [one for one in found if not (fresh and one.silence)]
+
+    def _recording_ended(self, triggers: list[AdaptiveInput]) -> bool:
+        if all(one.played_out for one in triggers if one.received):
+            return True
+        clock = self.get_clock()
+        simulated = clock.ros_time_is_active and clock.now().nanoseconds
+        return bool(simulated) and not self.count_publishers(self.resolve_topic_name("/clock"))
 
     def _before_playback(self) -> bool:
         """Whether simulated time has yet to begin, so that silence is no fault."""
@@ -136,6 +153,15 @@ class CapabilityNode(BaseNode):
             return False
         expected = self._receipts.wanted or time.monotonic() - self._born < _PLAYER_DUE
         return expected and not any(one.received for one in self._inputs)
+
+    def _run_steps(self, final: bool) -> None:
+        for step in self.pipeline.steps(not self._receipts.wanted, final, self._report_step):
+            self._store()
+            try:
+                with contained():
+                    self.publish(*step)
+            except ExpectedError as error:
+                self._report_step(error)
 
     def _report_step(self, error: ExpectedError) -> None:
         self.incident("step", str(error))
@@ -175,22 +201,34 @@ class CapabilityNode(BaseNode):
         if self.paused and (source.bulky or spec.role in (Role.TRIGGER, Role.MATCHED)):
             return
         try:
-            reading = READERS[spec.kind][type_name](message)
+            with contained():
+                reading = READERS[spec.kind][type_name](message)
         except ExpectedError as error:
             self.pipeline.refuse(spec.name)
             self.incident(f"{spec.name} data", f"{spec.name}: {error}")
             return
         self.urgent = spec.name in self.URGENT
+        channel = self.pipeline.matcher.channels[spec.name]
+        odd_stamps = channel.odd_stamps
+        if spec.periodic:
+            self._flush_at = time.monotonic() + channel.timeline.patience
         if self.pipeline.add(spec.name, reading):
-            self.incident("rewind", "time jumped back, so the node started again", Level.OK)
-        matcher = self.pipeline.matcher
-        if matcher.stray:
-            self.incident("stray", matcher.stray, Level.WARN)
-            matcher.stray = ""
-        waiting = matcher.channels[spec.name].queue
-        if source.bulky and len(waiting) > source.depth:
-            waiting.popleft()
+            self.incident("rewind", "time jumped back, so the node started again", Level.WARN)
+        if channel.odd_stamps != odd_stamps:
+            self.incident(f"{spec.name} odd stamps", channel.odd_stamps, Level.WARN)
+        if source.bulky and len(channel.queue) > source.depth:
+            channel.queue.popleft()
+
+
+def _idle(found: list[Finding], triggers: list[AdaptiveInput]) -> list[Finding]:
+    """A robot need not have every sensor. Of all that is then silent, the trigger is the news."""
+    if any(one.connected and one.spec.known_by_type for one in triggers):
+        return found
+    first = [one for one in found if one.silence][:1]
+    idle = [one._replace(level=Level.WARN, text=f"idle: {one.text}") for one in first]
+    return idle + [one for one in found if not one.silence]
 
 
 def _pending(problem: Finding) -> Finding:
-    return Finding(Level.OK, f"{PENDING}{problem.subject}", f"no /clock yet; {problem.text}")
+    subject, text = f"{PENDING}{problem.subject}", f"no /clock yet; {problem.text}"
+    return problem._replace(level=Level.OK, subject=subject, text=text)

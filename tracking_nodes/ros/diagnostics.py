@@ -7,13 +7,14 @@ from collections.abc import Mapping
 from rclpy.node import Node
 
 from tracking_nodes.core.health import Finding, Level
+from tracking_nodes.core.text import printable
 from tracking_nodes.messages.diagnostics import DIAGNOSTICS_TYPE, Status, diagnostics_message
 from tracking_nodes.ros.build import build, message_class
 
 PENDING = "pending "
 """Begins the subject of what is no problem yet, but is worth a line in the log."""
 _REPEAT = 30.0
-"""Seconds before the same problem is logged again."""
+"""Seconds for which a problem must have been gone, before it is logged again."""
 
 
 class Diagnostics:
@@ -37,13 +38,14 @@ class Diagnostics:
     def _log(self, findings: list[Finding]) -> None:
         now, logger = time.monotonic(), self._node.get_logger()
         self._logged = {key: at for key, at in self._logged.items() if now - at < _REPEAT}
-        for level, subject, text in findings:
+        for level, subject, text, _, silence in findings:
             quiet = level is Level.OK and not subject.startswith(PENDING)
             # Another cause under the same subject is news, and another figure is not.
-            key = level, subject, re.sub(r"[-\d.]+", "", text)
-            if quiet or key in self._logged:
+            key = level, subject, "" if silence else re.sub(r"[-\d.]+", "", text)
+            known, self._logged[key] = key in self._logged, now
+            if quiet or known:
                 continue
-            self._logged[key] = now
+            text = printable(text)
             if level is Level.ERROR:
                 logger.error(text)
             elif level is Level.WARN:

@@ -10,14 +10,14 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.stream.inputs import EVENT_QUEUE, Input, Role
 from tracking_nodes.core.stream.readings import Depth, Image
+from tracking_nodes.core.stream.timeline import Timeline
 from tracking_nodes.messages.convert import READERS, message_type, topic_variants
 from tracking_nodes.ros.build import message_class
 from tracking_nodes.ros.lock_step import TOPIC as RECEIPTS
 from tracking_nodes.ros.lock_step import owner
 
 _DEPTH = 10
-PATIENCE = 2.0
-"""Seconds of silence before an input counts as missing, unless it is slower than that."""
+_PLAYERS = {"player", "rosbag2_player"}
 
 
 class _Link(NamedTuple):
@@ -49,6 +49,7 @@ class AdaptiveInput:
         self._link = _Link(self._named, message_type(spec.kind), reliable=True, latched=False)
         self._subscription: Any = None
         self._publishers: list[Any] = []
+        self._played = False
         self._heard = time.monotonic()
 
     @property
@@ -58,6 +59,11 @@ class AdaptiveInput:
     @property
     def subscribed(self) -> bool:
         return self._subscription is not None
+
+    @property
+    def played_out(self) -> bool:
+        """Whether its publisher was a bag's player, which has now gone."""
+        return self._played and not self._publishers
 
     def unsubscribe(self) -> None:
         if self._subscription:
@@ -84,9 +90,9 @@ class AdaptiveInput:
             message_class(link.type), topic, lambda message: self._take(message, link.type), qos
         )
 
-    def problem(self, rate: float) -> Finding | None:
-        """Why nothing arrives, given the input's usual rate."""
-        name, topic = self.spec.name, self.topic
+    def problem(self, timeline: Timeline) -> Finding | None:
+        """Why nothing arrives."""
+        name, topic, rate = self.spec.name, self.topic, timeline.rate
         readable = self._readable(self._publishers)
         silence = time.monotonic() - self._heard
         if self._publishers and not readable:
@@ -98,7 +104,7 @@ class AdaptiveInput:
                 f"{topic} is published with best-effort reliability, which a reliable "
                 f"subscription cannot receive; set {name}.reliability to auto"
             )
-        elif not self._expected(readable) or silence < max(PATIENCE, 3 / rate if rate else 0):
+        elif not self._expected(readable) or silence < timeline.patience:
             return None
         elif not readable:
             cause, text = "publisher", f"nothing publishes {topic}; {self._cure()}"
@@ -106,9 +112,11 @@ class AdaptiveInput:
             cause = "silence"
             before = f"it ran at {rate:.1f} Hz" if rate else "0 Hz"
             text = f"{topic} has a publisher, but no message for {silence:.0f} s ({before})"
-        return Finding(
-            Level.ERROR if self.spec.required else Level.WARN, f"{name} {cause}", f"{name}: {text}"
-        )
+        silent = cause in ("publisher", "silence")
+        # Another node may simply have nothing to say, and reports its own faults.
+        excused = silent and readable and not self.spec.known_by_type
+        level = Level.ERROR if self.spec.required and not excused else Level.WARN
+        return Finding(level, f"{name} {cause}", f"{name}: {text}", silence=silent)
 
     def _expected(self, readable: list[Any]) -> bool:
         """Whether silence would be a fault."""
@@ -130,6 +138,7 @@ class AdaptiveInput:
             publishers = self._node.get_publishers_info_by_topic(topic)
             if readable := self._readable(publishers):
                 self._publishers, self.connected = publishers, True
+                self._played = {one.node_name for one in readable} <= _PLAYERS
                 durable = all(
                     one.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL
                     for one in readable

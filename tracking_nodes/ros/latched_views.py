@@ -30,15 +30,25 @@ class LatchedViews:
         self._snapshot = snapshot
         self._background = Background()
         self._shown: dict[str, int] = {}
+        self._latched: set[str] = set()
         self._began = -math.inf
         self._cpu_before = 0.0
 
-    def update(self, revision: int) -> None:
-        """Redraws the topics that someone listens to, if they show another revision."""
+    def update(self, revision: int | None) -> None:
+        """Redraws the outdated topics that someone listens to. None is for no map at all.
+
+        The others are emptied, so that a subscriber's first message is never an old one.
+        """
         for topic, message in (self._background.take(hurried=True) or {}).items():
             self._outputs[topic].send(message)
+            self._latched.add(topic)
+        for topic in list(self._latched):
+            output = self._outputs[topic]
+            if self._shown[topic] != revision and (revision is None or not output.wanted):
+                output.withdraw()
+                self._latched.remove(topic)
         rest = max(_PERIOD, _REST * (self._background.cpu_seconds - self._cpu_before))
-        if self._background.busy or time.monotonic() < self._began + rest:
+        if revision is None or self._background.busy or time.monotonic() < self._began + rest:
             return
         stale = [
             topic

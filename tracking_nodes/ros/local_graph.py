@@ -13,7 +13,7 @@ from typing import Any
 from tracking_nodes.core.errors import ExpectedError
 from tracking_nodes.ros.build import message_class
 from tracking_nodes.ros.private_node import PrivateNode
-from tracking_nodes.ros.shared_memory import roomy_memory
+from tracking_nodes.ros.transport import PUBLISHER, fast_dds_profile
 
 _DOMAINS = range(215, 233)
 """Rarely used, and their ports lie above Linux's ephemeral range."""
@@ -50,7 +50,7 @@ class LocalGraph(PrivateNode):
         self._logs = logs
         self._processes: dict[subprocess.Popen[bytes], Path] = {}
         # It may stand in for a driver.
-        with roomy_memory():
+        with fast_dds_profile(PUBLISHER):
             super().__init__("watcher")
 
     def start_node(self, node: str, *ros_arguments: str) -> "subprocess.Popen[bytes]":

@@ -2,15 +2,19 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from tracking_nodes.core.errors import ParameterError
+from tracking_nodes.core.errors import ExpectedError, ParameterError
 from tracking_nodes.core.geometry.transform_tree import Edge
+from tracking_nodes.core.health import Finding, Level
+from tracking_nodes.core.stream.discarded import DiscardedMaps
 from tracking_nodes.core.stream.readings import Reading
 from tracking_nodes.core.stream.timeline import REWIND
 from tracking_nodes.ros.capability_node import CapabilityNode
+from tracking_nodes.ros.diagnostics import PENDING
 from tracking_nodes.ros.latched_views import Draw, LatchedViews
 from tracking_nodes.ros.slow_services import Errand, SlowServices
+from tracking_nodes.storage.discarded_maps import free_name
 
 _TICK = 0.05
 
@@ -24,7 +28,7 @@ class MapNode(CapabilityNode):
         super().__init__()
         self._stamp_sent: int | None = None
         self._views = LatchedViews(self, self.VIEWS, self.snapshot)
-        self._files = SlowServices(self, {"save_map": self.save, "load_map": self.load})
+        self._files = SlowServices(self, {"save_map": self._save, "load_map": self.load})
         self.every(_TICK, self._keep_up)
 
     def edge(self) -> Edge | None:
@@ -38,7 +42,15 @@ class MapNode(CapabilityNode):
     def snapshot(self) -> Draw:
         raise NotImplementedError
 
-    def save(self) -> Errand:
+    def current_map(self, path: Path) -> Any:
+        """A copy for `write`. Raises ExpectedError if there is none to be saved as `path`."""
+        raise NotImplementedError
+
+    def discarded(self) -> DiscardedMaps[Any]:
+        raise NotImplementedError
+
+    def write(self, path: Path, one: Any) -> str:
+        """Runs on a thread. Says what was saved."""
         raise NotImplementedError
 
     def load(self) -> Errand:
@@ -47,7 +59,12 @@ class MapNode(CapabilityNode):
     def map_file(self) -> Path:
         if not (name := self.pipeline.values["map_file"]):
             raise ParameterError("map_file is empty; set it, or use `tracking-nodes map`")
-        return Path(name)
+        return Path(name).expanduser()
+
+    def findings(self) -> list[Finding]:
+        text = "the map from before the reset is kept; ~/save_map writes it beside map_file"
+        kept = [Finding(Level.OK, f"{PENDING}discarded", text)] if self.discarded().maps else []
+        return super().findings() + kept
 
     def log_start(self, loaded: str) -> None:
         """`loaded` tells what was read from `map_file`, if anything was."""
@@ -72,5 +89,26 @@ class MapNode(CapabilityNode):
     def _keep_up(self) -> None:
         self.send_edge()
         self._files.answer()
-        if (revision := self.revision()) is not None:
-            self._views.update(revision)
+        self._views.update(self.revision())
+
+    def _save(self) -> Errand:
+        """Discarded maps go first and to new names, since `map_file` may hold one of them."""
+        path, discarded = self.map_file(), self.discarded()
+        earlier = discarded.maps
+        try:
+            files = [(path, self.current_map(path))]
+        except ExpectedError:
+            if not earlier:
+                raise
+            files = []
+
+        def write() -> list[str]:
+            answers = [self.write(free_name(path), one) for one in earlier]
+            return [self.write(*file) for file in files] + answers
+
+        def finish(answers: list[str]) -> str:
+            for one in earlier:
+                discarded.release(one)
+            return "; ".join(answers)
+
+        return Errand(write, finish)

@@ -1,5 +1,7 @@
 """A publisher of readings."""
 
+from functools import partial
+
 from tracking_nodes.core.stream.readings import Reading
 from tracking_nodes.messages.convert import message_type
 from tracking_nodes.ros import distro
@@ -22,7 +24,9 @@ class Output:
         latched: bool = False,
     ) -> None:
         qos = distro.latched(1) if latched else depth
-        self._publisher = node.create_publisher(message_class(message_type(kind)), topic, qos)
+        self._node = node
+        self._open = partial(node.create_publisher, message_class(message_type(kind)), topic, qos)
+        self._publisher = self._open()
         self._topic, self._counts = self._publisher.topic_name, node.published
         self._counts[self._topic] = 0
 
@@ -30,6 +34,11 @@ class Output:
     def wanted(self) -> bool:
         """Whether someone listens. Pictures and markers are made only then."""
         return self._publisher.get_subscription_count() > 0
+
+    def withdraw(self) -> None:
+        """Takes a latched message back. DDS keeps one for as long as its publisher lives."""
+        self._node.destroy_publisher(self._publisher)
+        self._publisher = self._open()
 
     def publish(self, reading: Reading) -> None:
         self.send(distro.to_ros(reading))

@@ -16,6 +16,7 @@ from rclpy.logging import get_logger
 from rclpy.signals import SignalHandlerOptions
 
 from tracking_nodes.core.errors import ExpectedError, ParameterError
+from tracking_nodes.core.text import printable
 from tracking_nodes.ros.base_node import BaseNode
 from tracking_nodes.ros.parameters import parameter_files
 
@@ -44,7 +45,7 @@ def run(name: str, kind: Any) -> int:
             cleanup.callback(node.destroy_node)
             _spin(node, stops)
         except ExpectedError as error:
-            get_logger(name).error(str(error))
+            get_logger(name).error(printable(str(error)))
             return 1
         except _Interrupted:
             pass

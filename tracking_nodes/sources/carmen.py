@@ -1,7 +1,6 @@
 """CARMEN logs, plain or compressed: the front laser's scans, and the odometry stored with each."""
 
 import bz2
-import codecs
 import gzip
 import math
 import zlib
@@ -24,7 +23,7 @@ BASE, LASER = "base_link", "laser"
 _NO_RETURN = 80.0
 """SICK scanners report about 81.8 m for a ray that met nothing."""
 _OLD, _NEW = "FLASER", "ROBOTLASER1"
-_OPENERS: dict[bytes, Callable[..., Any]] = {b"BZ": bz2.open, b"\x1f\x8b": gzip.open}
+_OPENERS: dict[str, Callable[..., Any]] = {".bz2": bz2.open, ".gz": gzip.open}
 
 
 class _Record(NamedTuple):
@@ -54,7 +53,9 @@ class Carmen(Source):
         self._records = [records[stamp] for stamp in sorted(records)]
         if not records:
             cause = (
-                damaged or self.notes or [f"{path} holds no {_OLD} or {_NEW} line of a CARMEN log"]
+                damaged
+                or self.notes
+                or [f"{path} holds no {_OLD} or {_NEW} line of a CARMEN log in UTF-8"]
             )
             raise FileError(str(cause[0]))
         if damaged:
@@ -82,11 +83,8 @@ class Carmen(Source):
             yield "/scan", scan
 
     def _lines(self, path: Path) -> Iterator[str]:
-        with path.open("rb") as file:
-            mark = file.read(2)
-        wide = mark in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-        encoding = "utf-16" if wide else "utf-8-sig"
-        with _OPENERS.get(mark, open)(path, "rt", encoding=encoding, errors="replace") as text:
+        opener = _OPENERS.get(path.suffix.lower(), open)
+        with opener(path, "rt", encoding="utf-8-sig", errors="replace") as text:
             try:
                 yield from text
             except (EOFError, OSError, zlib.error) as error:

@@ -1,11 +1,9 @@
 """FITS files as one camera. Pixels stay in the file's own order: its first row is the top one."""
 
-import re
 import warnings
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from datetime import datetime, timezone
 from decimal import Decimal, InvalidOperation
 from functools import partial
 from pathlib import Path
@@ -14,15 +12,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tracking_nodes.core.errors import DataError, FileError
+from tracking_nodes.core.limits import check_image
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Image, Reading
 from tracking_nodes.messages.convert import IMAGE
+from tracking_nodes.sources.frame_times import LAST_STAMP, date_time
 from tracking_nodes.sources.source import Entry, Kind, Source, Topic
 from tracking_nodes.sources.video import FRAME, TOPIC
 
 _UNIX_DAYS = {"MJD-OBS": Decimal(40587), "JD": Decimal("2440587.5")}
-_TIME = re.compile(r"(\d{4}-\d\d-\d\d)[T ]+(\d\d:\d\d:\d\d)(\.\d+)?")
-_LAST_STAMP = 2**31 * SECOND
+_DATES, _CLOCKS = ("DATE-OBS", "DATE_OBS", "DATE-BEG"), ("TIME-OBS", "UT", "UTC", "UT-START")
+_MOST_PLANES = 1_000_000
 
 
 class _Frame(NamedTuple):
@@ -90,6 +90,9 @@ def _frames(path: Path) -> list[_Frame]:
         for index, unit in enumerate(units):
             shape = [side for side in unit.shape if side != 1] if unit.is_image else []
             if len(shape) in (2, 3) and all(shape):
+                check_image(shape[-1], shape[-2], f"image in {path}")
+                if len(shape) == 3 and shape[0] > _MOST_PLANES:
+                    raise DataError(f"{path} declares {shape[0]:,} frames, past the limit")
                 stamp = _stamp(unit.header) or _stamp(units[0].header)
                 if len(shape) == 2 or shape[0] == 3:
                     return [_Frame(stamp, path, index, None)]
@@ -102,16 +105,17 @@ def _stamp(header: Any) -> int | None:
     found = []
     for key, zero in _UNIX_DAYS.items():
         with suppress(InvalidOperation, ValueError, OverflowError):
-            found.append(int((Decimal(_text(header, key)) - zero) * 86400 * SECOND))
-    clock = _text(header, "TIME-OBS") or _text(header, "UT")
-    if match := _TIME.match(f"{_text(header, 'DATE-OBS')} {clock}"):
-        with suppress(ValueError):
-            time = datetime.fromisoformat(f"{match[1]}T{match[2]}").replace(tzinfo=timezone.utc)
-            stamp = int((int(time.timestamp()) + Decimal(match[3] or 0)) * SECOND)
-            # A day's number may be finer than whole seconds.
-            agreed = not match[3] and found and abs(found[0] - stamp) < SECOND
-            found.insert(bool(agreed), stamp)
-    return next((stamp for stamp in found if 0 < stamp < _LAST_STAMP), None)
+            found.append(
+                int((Decimal(_text(header, key).replace(",", ".")) - zero) * 86400 * SECOND)
+            )
+    date, clock = (
+        next(filter(None, map(partial(_text, header), keys)), "") for keys in (_DATES, _CLOCKS)
+    )
+    if stamp := date_time(date) or date_time(f"{date} {clock}"):
+        # A day's number may be finer than whole seconds.
+        agreed = not stamp % SECOND and found and abs(found[0] - stamp) < SECOND
+        found.insert(bool(agreed), stamp)
+    return next((stamp for stamp in found if 0 < stamp < LAST_STAMP), None)
 
 
 def _text(header: Any, key: str) -> str:

@@ -3,10 +3,11 @@
 import dataclasses
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 from tracking_nodes.core.errors import DataError, ParameterError
 from tracking_nodes.core.parameters import Parameters, parameter
-from tracking_nodes.core.stamps import nanoseconds, seconds_text
+from tracking_nodes.core.stamps import SECOND, nanoseconds, seconds_text
 from tracking_nodes.core.stream.readings import CameraInfo, Transforms
 from tracking_nodes.messages.fields import frame_name
 from tracking_nodes.messages.transforms import is_static
@@ -67,23 +68,29 @@ class Playback:
 
     def _latched(self) -> Iterator[Entry]:
         """Static TF and the last calibrations from before the start, which may not come again."""
-        topics = [
-            name
-            for name in self._topics
-            if is_static(name) or self._source.topics[name].kind is CameraInfo
-        ]
-        if self.start == self._source.start or not topics:
+        if self.start == self._source.start:
             return
-        calibrations = {}
-        for entry in self._source.read(topics):
-            if entry.time >= self.start:
-                break
-            moved = dataclasses.replace(entry, time=self.start)
-            if entry.topic.kind is CameraInfo:
-                calibrations[entry.topic.name] = moved
+        for name in self._topics:
+            if is_static(name):
+                entries = self._before_start(name, self._source.start)
+            elif self._source.topics[name].kind is CameraInfo:
+                entries = self._last_before_start(name)
             else:
-                yield moved
-        yield from calibrations.values()
+                continue
+            yield from (dataclasses.replace(entry, time=self.start) for entry in entries)
+
+    def _last_before_start(self, topic: str) -> list[Entry]:
+        """It looks ever further back, so that little of a long bag is read."""
+        reach = SECOND // 2
+        while not (entries := self._before_start(topic, self.start - reach)):
+            if self.start - reach <= self._source.start:
+                break
+            reach *= 4
+        return entries[-1:]
+
+    def _before_start(self, topic: str, since: int) -> list[Entry]:
+        entries = self._source.read([topic], max(since, self._source.start))
+        return list(takewhile(lambda entry: entry.time < self.start, entries))
 
     def _without_skipped(self, entry: Entry) -> Iterator[Entry]:
         try:

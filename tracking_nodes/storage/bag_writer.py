@@ -1,5 +1,6 @@
 """Writes ROS 2 bags (MCAP) without ROS."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from rosbags.interfaces import (
@@ -36,8 +37,8 @@ _LATCHED = Qos(
 class BagWriter:
     """Use with `contextlib.closing`: the bag is then whole even after an exception."""
 
-    def __init__(self, folder: Path, compress: bool = True) -> None:
-        self._compress = compress
+    def __init__(self, folder: Path, compress: bool = True, latched: Collection[str] = ()) -> None:
+        self._compress, self._latched = compress, latched
         self._writer = Writer(folder, version=8, storage_plugin=StoragePlugin.MCAP)
         self._writer.open()
         self._connections: dict[str, Connection] = {}
@@ -54,9 +55,15 @@ class BagWriter:
                 topic,
                 message.type,
                 typestore=cdr.typestore(),
-                offered_qos_profiles=[_LATCHED] if is_static(topic) else [],
+                offered_qos_profiles=self._offered(topic),
             )
         self._writer.write(self._connections[topic], max(time, 0), cdr.serialize(message))
 
     def close(self) -> None:
         self._writer.close()
+
+    def _offered(self, topic: str) -> list[Qos]:
+        """Every message on /tf_static counts, but of a map only the last."""
+        if is_static(topic):
+            return [_LATCHED]
+        return [_LATCHED._replace(depth=1)] if topic in self._latched else []

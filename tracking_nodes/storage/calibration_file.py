@@ -1,9 +1,10 @@
-"""The YAML file that ROS's camera_calibration writes, in place of a CameraInfo topic."""
+"""The file that ROS's camera_calibration or OpenCV writes, in place of a CameraInfo topic."""
 
 from difflib import get_close_matches
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 
@@ -34,7 +35,7 @@ def feed_calibrations(pipeline: Pipeline[Any]) -> None:
 
 def read_calibration(path: Path) -> CameraInfo:
     """The file holds neither stamp nor frame, so those are 0 and empty."""
-    content = read_yaml(path)
+    content = _read_xml(path) if path.suffix.lower() == ".xml" else read_yaml(path)
     try:
         return read_camera_info(_message(content if isinstance(content, dict) else {}))
     except ExpectedError as error:
@@ -52,9 +53,24 @@ def write_calibration(path: Path, info: CameraInfo) -> None:
     write_yaml(path, content)
 
 
+def _read_xml(path: Path) -> dict[str, Any]:
+    """OpenCV's other form. A matrix has its numbers in `data`, between spaces."""
+    try:
+        entries = ElementTree.parse(path.expanduser()).getroot()
+    except OSError as error:
+        raise FileError(f"cannot read {path}: {error.strerror}") from None
+    except ElementTree.ParseError as error:
+        raise FileError(f"{path}: not valid XML: {error}") from None
+    return {one.tag: ",".join(one.findtext("data", one.text or "").split()) for one in entries}
+
+
 def _message(content: dict[str, Any]) -> SimpleNamespace:
+    # The older of OpenCV's samples write Camera_Matrix.
+    content = {
+        str(key).lower() if str(key).lower() in _NEEDED else key: content[key] for key in content
+    }
     if missing := [key for key in _NEEDED if key not in content]:
-        raise DataError(f"{missing[0]} is missing; give the YAML file of camera_calibration")
+        raise DataError(f"{missing[0]} is missing; give the file of camera_calibration or OpenCV")
     absent = [key for key in _OPTIONAL if key not in content]
     for key in content.keys() - {*_NEEDED, *_OPTIONAL}:
         # Other keys are allowed, but a misspelt one would silently give way to the default.
@@ -64,7 +80,7 @@ def _message(content: dict[str, Any]) -> SimpleNamespace:
     if min(k[0, 0], k[1, 1]) <= 0 or k[2].tolist() != [0, 0, 1]:
         raise DataError("camera_matrix is not [fx, 0, cx, 0, fy, cy, 0, 0, 1]; calibrate again")
     # Some releases of camera_calibration wrote camera_model, and the oldest wrote neither.
-    model = str(content.get("distortion_model") or content.get("camera_model") or "plumb_bob")
+    model = str(content.get("distortion_model") or content.get("camera_model") or _implied(content))
     if (model := model.strip()) not in _TERMS:
         raise DataError(f"distortion_model {model} is unknown; {suggest(model, _TERMS)}")
     ideal = {"rectification_matrix": np.eye(3), "projection_matrix": k @ np.eye(3, 4)}
@@ -84,6 +100,16 @@ def _message(content: dict[str, Any]) -> SimpleNamespace:
         roi=SimpleNamespace(**{key: _PIXELS.check(f"roi.{key}", roi.get(key, 0)) for key in _ROI}),
         **{key: _PIXELS.check(key, content.get(key, 0)) for key in ("binning_x", "binning_y")},
     )
+
+
+def _implied(content: dict[str, Any]) -> str:
+    """OpenCV names no model."""
+    if str(content.get("fisheye_model")) == "1":
+        return "equidistant"
+    terms = _matrix(
+        content, "distortion_coefficients", *_TERMS["plumb_bob"], *_TERMS["rational_polynomial"]
+    )
+    return "plumb_bob" if len(terms) in _TERMS["plumb_bob"] else "rational_polynomial"
 
 
 def _matrix(content: dict[str, Any], key: str, *sizes: int) -> Array:

@@ -1,7 +1,6 @@
 """The mounts file: where each sensor sits on the robot. docs/tf_tree.md gives the format."""
 
 import math
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from tracking_nodes.core.geometry.pose import Pose, Vector
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.parameters import Spec, suggest
 from tracking_nodes.messages.fields import frame_name
+from tracking_nodes.storage.whole_file import replacing
 from tracking_nodes.storage.yaml_file import read_yaml
 
 VERSION = 1
@@ -65,16 +65,9 @@ def write_mount(path: Path, edge: Edge) -> None:
     for key, numbers in (("xyz", pose.translation), (rotation, forms[rotation])):
         entry[key] = row = CommentedSeq(round(float(number), 5) + 0.0 for number in numbers)
         row.fa.set_flow_style()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.new")
-    try:
+    with replacing(path, make_folder=True) as draft:
         yaml.dump(content, draft)
         read_mounts(draft)
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def roll_pitch_yaw(pose: Pose) -> Vector:

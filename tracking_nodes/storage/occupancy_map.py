@@ -1,7 +1,6 @@
 """The map files of Nav2's map server: a YAML file, and the image that it names."""
 
 import math
-import os
 import re
 import secrets
 from collections.abc import Mapping
@@ -13,11 +12,13 @@ import cv2
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.errors import FileError, ParameterError
+from tracking_nodes.core.errors import EMPTY_MAP, DataError, FileError, ParameterError
 from tracking_nodes.core.laser_slam.laser_slam import LaserSlam
 from tracking_nodes.core.laser_slam.picture import FREE, OCCUPIED, UNSEEN
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.stream.readings import Grid
+from tracking_nodes.storage.pictures import read_pixels
+from tracking_nodes.storage.whole_file import replacing
 from tracking_nodes.storage.yaml_file import read_yaml, write_yaml
 
 _BLACK, _WHITE, _GREY = 0, 254, 205
@@ -59,26 +60,20 @@ def write_grid(name: Path | str, grid: Grid) -> Path:
     Two files cannot be replaced at once, so for a moment the YAML names a spare image.
     """
     if (grid.cells == UNSEEN).all():
-        raise FileError("the map is empty, so there is nothing to save")
+        raise FileError(EMPTY_MAP)
     path = description_of(name).resolve()
     image = path.with_suffix(".pgm")
     _refuse_others_files(path, image)
     spare = path.with_name(f"{path.stem}.saving-{secrets.token_hex(4)}.pgm")
     pixels = cv2.imencode(".pgm", to_picture(grid.cells))[1].tobytes()
-    draft = spare.with_suffix(".part")
     try:
         for target in (spare, image):
-            draft.write_bytes(pixels)
-            _put(draft, target)
-            write_yaml(draft, _description(grid, target.name))
-            _put(draft, path)
-        for other in path.parent.iterdir():
-            if _is_spare(other, path):
-                other.unlink()
-    except OSError as error:
-        with suppress(OSError):
-            draft.unlink()
-        raise FileError(f"cannot write {path}: {error.strerror}") from None
+            with replacing(target) as draft:
+                draft.write_bytes(pixels)
+            with replacing(path) as draft:
+                write_yaml(draft, _description(grid, target.name))
+    finally:
+        _remove_spares(path)
     return path
 
 
@@ -168,12 +163,11 @@ def _read_description(path: Path) -> Mapping[str, Any]:
 def _read_image(path: Path) -> tuple[Array, Array]:
     """Greys at 8 bits, and which pixels are transparent."""
     try:
-        content = np.frombuffer(path.read_bytes(), np.uint8)
-    except OSError as error:
-        raise FileError(f"cannot read the map's image {path}: {error.strerror}") from None
-    pixels = cv2.imdecode(content, cv2.IMREAD_UNCHANGED) if content.size else None
-    if pixels is None or pixels.dtype not in (np.uint8, np.uint16):
-        raise FileError(f"{path} is damaged, or is not an image of 8 or 16 bits")
+        pixels = read_pixels(path, cv2.IMREAD_UNCHANGED)
+    except DataError as error:
+        raise FileError(f"cannot use the map's image: {error}") from None
+    if pixels.dtype not in (np.uint8, np.uint16):
+        raise FileError(f"{path} is not an image of 8 or 16 bits")
     layers = np.atleast_3d(pixels >> 8 if pixels.dtype == np.uint16 else pixels)
     greys = np.rint(layers[..., :3].mean(axis=2, dtype=np.float32)).astype(np.uint8)
     return greys, layers[..., 3:].min(axis=2, initial=255) < 255
@@ -191,7 +185,10 @@ def _is_spare(file: Path, path: Path) -> bool:
     return bool(re.fullmatch(re.escape(path.stem) + r"\.saving-[0-9a-f]{8}\.(pgm|part)", file.name))
 
 
-def _put(draft: Path, target: Path) -> None:
-    with draft.open("rb") as file:
-        os.fsync(file.fileno())
-    draft.replace(target)
+def _remove_spares(path: Path) -> None:
+    """All but one that the YAML file names, after a save that failed halfway."""
+    with suppress(OSError):
+        named = path.parent / str(read_yaml(path)["image"]) if is_grid_file(path) else None
+        for other in path.parent.iterdir():
+            if _is_spare(other, path) and other != named:
+                other.unlink()

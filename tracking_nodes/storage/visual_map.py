@@ -1,5 +1,6 @@
 """The map file of `loop_closure`: a NumPy archive, whose checksums show any damage."""
 
+import math
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -9,7 +10,8 @@ from typing import Any, cast
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.errors import FileError, ParameterError
+from tracking_nodes.core.errors import EMPTY_MAP, FileError, ParameterError
+from tracking_nodes.core.limits import MOST_BYTES
 from tracking_nodes.core.visual_slam.atlas import Atlas
 from tracking_nodes.core.visual_slam.atlas_arrays import from_arrays, to_arrays
 from tracking_nodes.core.visual_slam.loop_closure import LoopClosure
@@ -17,12 +19,14 @@ from tracking_nodes.storage.whole_file import replacing
 
 VERSION = 1
 _MARK = "tracking_nodes_visual_map"
+_MOST_PACKING = 20
+"""Maps are stored as they are. One that a user has zipped again shrinks by far less than this."""
 
 
 def write_map(path: Path, atlas: Atlas) -> None:
     """Whatever happens meanwhile, `path` holds either the earlier map or the new one."""
     if not atlas.places:
-        raise FileError("the map is empty, so there is nothing to save")
+        raise FileError(EMPTY_MAP)
     path = path.expanduser().resolve()
     if path.exists() and not is_map_file(path):
         raise FileError(f"{path} exists and is not a map; remove it, or choose another map_file")
@@ -34,6 +38,7 @@ def write_map(path: Path, atlas: Atlas) -> None:
 def read_map(path: Path) -> Atlas:
     try:
         with path.expanduser().open("rb") as file, np.lib.npyio.NpzFile(cast(Any, file)) as archive:
+            _check_sizes(cast(Any, archive).zip)
             return _read(path, archive)
     except OSError as error:
         raise FileError(f"cannot read {path}: {error.strerror or error}") from None
@@ -57,6 +62,19 @@ def load_at_start(capability: LoopClosure) -> None:
         raise ParameterError("localise needs a map; set map_file")
     if localise or (name and Path(name).expanduser().exists()):
         capability.load(read_map(Path(name)))
+
+
+def _check_sizes(archive: zipfile.ZipFile) -> None:
+    """NumPy allocates what an array's header declares, before it reads a byte."""
+    for entry in archive.infolist():
+        if entry.file_size > max(MOST_BYTES // 16, _MOST_PACKING * entry.compress_size):
+            raise ValueError(f"{entry.filename} would unpack to {entry.file_size:,} bytes")
+        with archive.open(entry) as array:
+            if np.lib.format.read_magic(array) != (1, 0):
+                raise ValueError(f"{entry.filename} is no array of a map")
+            shape, _, kind = np.lib.format.read_array_header_1_0(array)
+        if (size := math.prod(shape) * kind.itemsize) > entry.file_size:
+            raise ValueError(f"{entry.filename} declares {size:,} bytes, and holds far fewer")
 
 
 def _read(path: Path, archive: Mapping[str, Array]) -> Atlas:

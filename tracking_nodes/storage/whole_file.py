@@ -1,12 +1,13 @@
 """Writes a file so that, whatever happens meanwhile, it holds its old content or all the new."""
 
 import os
-import tempfile
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from tracking_nodes.core.errors import FileError
+from tracking_nodes.storage.drafts import draft_folder
 
 
 def refuse_to_overwrite(path: Path, overwrite: bool) -> None:
@@ -22,10 +23,12 @@ def replacing(path: Path, make_folder: bool = False) -> Iterator[Path]:
     try:
         if make_folder:
             path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=f".{path.name}.", dir=path.parent) as folder:
-            yield (draft := Path(folder, path.name))
+        with draft_folder(path.parent) as folder:
+            yield (draft := folder / path.name)
             with draft.open("rb") as file:
                 os.fsync(file.fileno())
+            if path.exists():
+                shutil.copymode(path, draft)
             draft.replace(path)
     except OSError as error:
         raise FileError(f"cannot write {path}: {error.strerror}") from None

@@ -20,6 +20,7 @@ class _Constructor(SafeConstructor):
 
 # `ros2 launch` writes the lists in its temporary parameter files with this tag.
 _Constructor.add_constructor("tag:yaml.org,2002:python/tuple", SafeConstructor.construct_yaml_seq)
+_Constructor.add_constructor("tag:yaml.org,2002:opencv-matrix", SafeConstructor.construct_yaml_map)
 
 
 def read_yaml(path: Path) -> Any:
@@ -32,7 +33,8 @@ def read_yaml(path: Path) -> Any:
         raise FileError(
             f"{path}, line {line}: a no-break space, as in text from a web page; retype the spaces"
         )
-    return parse_yaml(content, str(path))
+    # OpenCV begins its files with a directive that is not YAML.
+    return parse_yaml(content.replace(b"%YAML:1.0", b"", 1), str(path))
 
 
 def parse_yaml(content: bytes | str, origin: str) -> Any:

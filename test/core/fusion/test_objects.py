@@ -157,7 +157,10 @@ def test_ids_outlast_a_gap_in_odometry():
 def test_a_rewind_starts_again():
     yard = Yard(lambda time: [person(4, time)])
     first = yard.run(1)
-    assert [fused.objects for fused in yard.run(1)] == [fused.objects for fused in first]
+    for tenth in range(10):
+        yard.send(tenth / 10)
+    again = [step.result for step in yard.pipeline.steps()]
+    assert [fused.objects for fused in again] == [fused.objects for fused in first]
 
 
 def test_the_same_sweep_twice_does_no_harm():

@@ -46,12 +46,21 @@ def test_a_failed_lookup_names_the_cause(tree, target, time, message):
 
 
 def test_a_late_sample_is_kept_and_a_jump_back_starts_again(tree):
+    drive(tree, 101.2)
     tree.add(Edge("odom", "base", Pose((7, 0, 0)), nanoseconds(100.5), static=False))
     assert tree.lookup("odom", "base", nanoseconds(100.5)).translation[0] == 7
-    drive(tree, 5, 6)
+    drive(tree, 5, 6, 7)
     assert tree.lookup("odom", "laser", nanoseconds(5.5)).translation[0] == 6.5
     with pytest.raises(TransformError):
         tree.lookup("odom", "base", 100 * SECOND)
+
+
+@pytest.mark.parametrize("offset", [-3600, -1.5, 0.75, 3600])
+def test_one_wrong_stamp_costs_that_sample_only(tree, offset):
+    tree.add(Edge("odom", "base", Pose((101.1, 0, 0)), nanoseconds(101.1 + offset), static=False))
+    drive(tree, 101.2)
+    assert tree.span("odom", "base") == (100 * SECOND, nanoseconds(101.2))
+    assert tree.lookup("odom", "base", nanoseconds(100.5)).translation[0] == 100.5
 
 
 def test_history_is_ten_seconds(tree):

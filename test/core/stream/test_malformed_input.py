@@ -8,6 +8,7 @@ from support import touch
 from support.malformed import XYZ
 from support.scenes import PERIOD, START, boxes, frame, true_box
 
+from tracking_nodes.core.errors import InternalError
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.stream.inputs import Role
 from tracking_nodes.core.stream.pipeline import Pipeline
@@ -160,6 +161,8 @@ def test_the_next_good_reading_gives_a_result(node, names, values):
             errors = []
             step(name, errors.append, **change)
             assert all(len(str(error).splitlines()) == 1 for error in errors)
+            assert not any(isinstance(error, InternalError) for error in errors)
+            assert "internal error" not in pipeline.matcher.obstacle
             (after,) = step()
             assert finite(after.result), (name, change)
     assert pipeline.rewinds == 0

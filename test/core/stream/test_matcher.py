@@ -97,7 +97,8 @@ def test_a_wanted_transform_is_awaited_only_while_it_is_merely_late():
     move(pipeline, 1150)
     assert send(pipeline) == [(1100, frames)]
     assert send(pipeline, image=1200) == []
-    assert send(pipeline, image=1800) == [(1200,), (1800,)]
+    assert send(pipeline, image=1500) == []
+    assert send(pipeline, image=1800) == [(1200,)]
     tree = pipeline.capability.tree
     assert tree.ancestry("camera") == ["camera", "odom"]
     assert (tree.newest("camera"), tree.newest("odom")) == (1150 * MS, None)

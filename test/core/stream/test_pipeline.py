@@ -197,5 +197,5 @@ def test_cpu_percentile():
 def test_stamps_that_come_in_bursts_are_no_loss():
     timeline = Timeline()
     for stamp in np.cumsum(np.random.default_rng(0).exponential(2e8, 100)):
-        timeline.add(int(stamp))
+        timeline.add(Reading(int(stamp), ""))
     assert timeline.loss == 0

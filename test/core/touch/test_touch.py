@@ -137,7 +137,7 @@ def test_a_break_releases_every_touch_without_a_click(cause):
     wall.index += {"gap": 21, "rewind": -40}.get(cause, 0)
     if cause == "reset":
         wall.pipeline.reset()
-    events = wall.play(held(0.2, 0.2, 1), "other" if cause == "frame" else "laser")
+    events = wall.play(held(0.2, 0.2, 20), "other" if cause == "frame" else "laser")
     assert story(events) == "release1 release2" + " press3" * (cause != "frame")
     assert (wall.moments[0].stamp, wall.moments[0].cursors) == (last, ())
 

@@ -155,7 +155,10 @@ def test_a_change_of_image_size_keeps_the_target():
 
 def test_a_rewind_repeats_the_first_pass():
     pipeline = started()
-    assert watch(pipeline, range(30)) == watch(pipeline, range(30))
+    first = [show_all(pipeline, index) for index in range(30)]
+    for index in range(30):
+        pipeline.add("image", frame(index))
+    assert [step.result.targets for step in pipeline.steps()] == first
 
 
 def two_targets(index):

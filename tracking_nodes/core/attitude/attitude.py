@@ -19,6 +19,7 @@ from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.inputs import Bundle, Input, Role
 from tracking_nodes.core.stream.readings import Imu, Odometry, PoseEstimate
+from tracking_nodes.core.stream.sample_clock import SampleClock
 
 LEVEL = "level"
 """The frame that orientations are in: z is up, and x is where the IMU first headed."""
@@ -59,6 +60,7 @@ class Attitude(Capability[Oriented]):
         self._heading = Heading(self._filter, self._turns)
         self._accelerometer = Accelerometer()
         self._last: Imu | None = None
+        self._clock, self._time = SampleClock(), 0
         self._level_due = True
         self._gaps = 0
 
@@ -68,13 +70,15 @@ class Attitude(Capability[Oriented]):
     def update(self, imu: Imu, poses: tuple[Odometry, ...] = ()) -> Oriented:
         last, attitude, corrects = self._last or imu, self._filter, self._corrects
         _check(imu, self._last)
-        self._last, seconds = imu, (imu.stamp - last.stamp) / SECOND
+        time = self._clock.time_of(imu.stamp)
+        seconds = (time - self._time) / SECOND if self._last else 0.0
+        self._last, self._time = imu, time
         acceleration = self._accelerometer.read(imu.acceleration, seconds)
         if seconds > _LONGEST_STEP:
             attitude.lose(seconds)
             self._turns.clear()
             self._gaps, self._level_due, seconds = self._gaps + 1, corrects, 0.0
-        self._turns.add(imu.stamp, attitude.advance(last.rate, imu.rate, seconds))
+        self._turns.add(time, attitude.advance(last.rate, imu.rate, seconds))
         self._level_due |= corrects and self._accelerometer.changed
         if self._level_due and acceleration is not None:
             attitude.level(acceleration)
@@ -146,5 +150,5 @@ def _check(imu: Imu, last: Imu | None) -> None:
     if last and imu.frame != last.frame:
         raise DataError(
             f"the IMU's frame was {last.frame!r} and is now {imu.frame!r}; give each IMU its own "
-            "topic, or call ~/reset"
+            "topic"
         )

@@ -7,7 +7,6 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.calibration.board import Board, Sighting, ordered_like
-from tracking_nodes.core.fusion.sweep import OFF, read_sweep
 from tracking_nodes.core.geometry.lens import (
     camera_from_view,
     images_parameter,
@@ -15,6 +14,8 @@ from tracking_nodes.core.geometry.lens import (
     lens_of,
 )
 from tracking_nodes.core.health import Finding
+from tracking_nodes.core.lidar.sweep import read_sweep
+from tracking_nodes.core.lidar.timing import OFF
 from tracking_nodes.core.parameters import Parameters, parameter
 from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.capability import Capability

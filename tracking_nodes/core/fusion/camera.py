@@ -58,7 +58,7 @@ class Camera:
 
     def _lens(self, info: CameraInfo | None, image: Image | None, rectified: bool) -> Lens:
         if info is None:
-            raise DataError("it has no calibration; publish camera_info, or set camera_info.file")
+            raise DataError("it has no calibration; calibrate its driver, or set camera_info.file")
         return lens_of(info, rectified, image.pixels if image else None)
 
     def _is_ours(self, name: str, reading: Any, pose: Pose, motion: Motion) -> bool:

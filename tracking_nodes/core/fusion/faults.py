@@ -6,8 +6,8 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.fusion.camera_view import CameraView
-from tracking_nodes.core.fusion.sweep import Sweep
 from tracking_nodes.core.geometry.body import is_world
+from tracking_nodes.core.lidar.sweep import Sweep
 from tracking_nodes.core.stream.readings import Cloud, Scan
 
 _SAMPLES = 997
@@ -18,6 +18,11 @@ def sweep_fault(reading: Cloud | Scan, sweep: Sweep, max_range: float) -> str:
     count = len(reading.points if isinstance(reading, Cloud) else reading.ranges)
     if not count:
         return f"the {name} is empty; check the LiDAR's driver and any filter after it"
+    if not len(sweep.points) and isinstance(reading, Scan) and _all_beyond_limits(reading):
+        return (
+            f"all ranges of the scan lie outside its own limits, range_min {reading.range_min:g} "
+            f"and range_max {reading.range_max:g} m; check its driver"
+        )
     if not len(sweep.points):
         return f"all {count} points of the {name} are NaN or without a return; is it covered?"
     nearest = np.linalg.norm(_sample(sweep.points).astype(float), axis=1).min()
@@ -35,6 +40,10 @@ def misaim(points: Array, view: CameraView | None) -> str:
     if view.lens.pinhole.contains(view.pixels(_sample(points))).any():
         return ""
     return "no LiDAR point falls in the image; check the camera's mount in TF, and its direction"
+
+
+def _all_beyond_limits(scan: Scan) -> bool:
+    return bool((np.isnan(scan.distances()) & np.isfinite(scan.ranges) & (scan.ranges > 0)).any())
 
 
 def _sample(points: Array) -> Array:

@@ -1,7 +1,7 @@
 """What one step of `fusion` comes to."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -29,14 +29,20 @@ class TrackedObject(NamedTuple):
         rectangle = np.array([x, y, self.yaw, length, width])
         return footprint.corners(rectangle, z - height / 2, z + height / 2)
 
+    def moved(self, pose: Pose) -> "TrackedObject":
+        turn = pose.rotation_matrix[:2, :2]
+        (x, y), (vx, vy) = turn @ (math.cos(self.yaw), math.sin(self.yaw)), turn @ self.velocity
+        centre = (pose @ Pose(self.centre)).translation
+        return self._replace(centre=centre, yaw=math.atan2(y, x), velocity=(float(vx), float(vy)))
+
 
 @dataclass(frozen=True, eq=False)
 class Fused:
     stamp: int
     frame: str
-    """The fixed frame, which the objects are in."""
-    on_robot: bool
-    """Whether that is the robot's own, for want of odometry."""
+    """What the objects are tracked in: the fixed frame, or the robot's while odometry fails."""
+    output: tuple[str, Pose] | None
+    """The one frame of the topics, and `output_from_frame`. None while that is not known."""
     fixed_from_lidar: Pose
     objects: tuple[TrackedObject, ...]
     obstacles: Array
@@ -47,6 +53,26 @@ class Fused:
     """None without a usable image."""
     start: Boxes | None = None
     """For the tracker, after a click."""
+    earlier: tuple["Fused", ...] = ()
+    """The first steps of a run, held back until it was known which frame the topics have."""
+
+    def published(self) -> list["Fused"]:
+        """The steps that go out now, each in the frame of the topics."""
+        return [one._placed(*one.output) for one in (*self.earlier, self) if one.output]
+
+    def _placed(self, frame: str, pose: Pose) -> "Fused":
+        if frame == self.frame:
+            return self
+        turn = pose.rotation_matrix
+        return replace(
+            self,
+            frame=frame,
+            output=(frame, Pose()),
+            fixed_from_lidar=pose @ self.fixed_from_lidar,
+            objects=tuple(one.moved(pose) for one in self.objects),
+            obstacles=self.obstacles @ turn[:2, :2].T,
+            target=self.target and _moved(self.target, frame, pose),
+        )
 
     def solids(self) -> Solids:
         solids = (
@@ -61,6 +87,19 @@ class Fused:
         """A point for each of `solids`, in their order. vision_msgs has no room for a velocity."""
         rows = [(*one.centre, *one.velocity, int(one.id)) for one in self.objects]
         return Cloud(self.stamp, self.frame, np.array(rows, _VELOCITY))
+
+
+def _moved(target: Odometry, frame: str, pose: Pose) -> Odometry:
+    """Its axes stay those of its frame."""
+    turn = np.kron(np.eye(2), pose.rotation_matrix)
+    return replace(
+        target,
+        frame=frame,
+        pose=Pose((pose @ target.pose).translation),
+        pose_covariance=turn @ target.pose_covariance @ turn.T,
+        twist=turn @ target.twist,
+        twist_covariance=turn @ target.twist_covariance @ turn.T,
+    )
 
 
 def objects_of(solids: Solids, velocities: Cloud) -> tuple[TrackedObject, ...]:

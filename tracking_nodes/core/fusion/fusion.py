@@ -1,13 +1,16 @@
 """The `fusion` capability."""
 
 import dataclasses
+import math
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from tracking_nodes.core.errors import TransformError
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.errors import DataError, TransformError
 from tracking_nodes.core.fusion.camera import VIEWED, Camera, camera_frame
 from tracking_nodes.core.fusion.claims import Claims, Sighting, sightings_of
 from tracking_nodes.core.fusion.faults import misaim, sweep_fault
@@ -16,18 +19,30 @@ from tracking_nodes.core.fusion.motion import Motion, frames_of
 from tracking_nodes.core.fusion.obstacles import find_obstacles
 from tracking_nodes.core.fusion.parameters import FusionParameters
 from tracking_nodes.core.fusion.registration import Registration
-from tracking_nodes.core.fusion.sweep import Sweep, read_sweep
 from tracking_nodes.core.fusion.target import Target
 from tracking_nodes.core.fusion.tracks import Glance, Tracks
 from tracking_nodes.core.geometry.lens import is_rectified
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.health import Finding, Level
+from tracking_nodes.core.lidar.sweep import Sweep, read_sweep
+from tracking_nodes.core.lidar.timing import duration
+from tracking_nodes.core.lidar.timing_estimator import TimingEstimator
 from tracking_nodes.core.parameters import Spec
 from tracking_nodes.core.stamps import SECOND, nanoseconds
+from tracking_nodes.core.stream.box_pixels import in_image_pixels
 from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.inputs import Bundle, Input, Role
-from tracking_nodes.core.stream.readings import Boxes, CameraInfo, Cloud, Image, Point, Scan
+from tracking_nodes.core.stream.output_frame import OutputFrame
+from tracking_nodes.core.stream.readings import (
+    Boxes,
+    CameraInfo,
+    Cloud,
+    Detection,
+    Image,
+    Point,
+    Scan,
+)
 
 _MATCH_TOLERANCE = 0.1
 """A LiDAR and a camera seldom fire together, and odometry bridges the difference."""
@@ -53,6 +68,9 @@ class Fusion(Capability[Fused]):
     def __init__(self, parameters: FusionParameters) -> None:
         super().__init__(parameters)
         self._read = lru_cache(maxsize=2)(read_sweep)
+        self._timings = TimingEstimator()
+        self._output = OutputFrame(self.tree, self.handover, parameters.fixed_frame)
+        self._held_back: list[Fused] = []
         self.reset()
 
     @classmethod
@@ -68,6 +86,12 @@ class Fusion(Capability[Fused]):
         self._last: Motion | None = None
         self._remarks: dict[str, tuple[int, str]] = {}
         self._objects = 0
+        self._output.restart()
+
+    def expects_odometry(self, trigger: Any, readings: Mapping[str, Any]) -> bool:
+        body, fixed = frames_of(self.tree, trigger.frame, self.parameters.fixed_frame)
+        # Steps go on while there is no odometry at all: one camera's needs `fusion/depth` first.
+        return bool(fixed) and self._output.expects_odometry(fixed, body, trigger.stamp)
 
     def transforms_wanted(self, trigger: Any, readings: Mapping[str, Any]) -> list[tuple[str, str]]:
         body, fixed = frames_of(self.tree, trigger.frame, self.parameters.fixed_frame)
@@ -85,6 +109,8 @@ class Fusion(Capability[Fused]):
         sweep = self._sweep(trigger)
         motion = Motion(self.tree, trigger.frame, trigger.stamp, settings.fixed_frame)
         points, origin = motion.steadied(sweep), np.array(motion.fixed_from_lidar.translation)
+        self._observe_timing(trigger, motion)
+        output = self._place_output(trigger, motion)
         rectified = is_rectified(settings.images, self.topics.get("image", ""))
         views = self._camera.views(readings, motion, rectified)
 
@@ -92,7 +118,7 @@ class Fusion(Capability[Fused]):
         segments, glance = obstacles.segments, None
         claims: dict[int, Sighting] = {}
         if view := views.get("detections"):
-            found = readings["detections"].detections
+            found = self._detections(readings)
             sure = [one for one in found if one.score >= settings.detection_score]
             glance = Glance(view, sightings_of(sure, view), sweep.planar)
             if glance.sightings:
@@ -115,17 +141,17 @@ class Fusion(Capability[Fused]):
             trigger.stamp,
             sweep=sweep_fault(trigger, sweep, settings.max_range) or obstacles.remark,
             times=sweep.remark,
-            odometry=motion.problem and f"objects are in {motion.frame}: {motion.problem}",
+            odometry=self._odometry_remark(motion, placed=output is not None),
             click=missed[-1] if missed else "",
             aim=misaim(points, views.get("image")),
             **self._camera.remarks,
         )
         objects = tuple(track.report(settings) for track in self._tracks.shown())
         self._objects = len(objects)
-        return Fused(
+        fused = Fused(
             trigger.stamp,
             motion.frame,
-            motion.frame == motion.body,
+            output,
             motion.fixed_from_lidar,
             objects,
             segments.columns.xy,
@@ -134,15 +160,32 @@ class Fusion(Capability[Fused]):
             registration,
             self._target.start(self._tracks, segments.columns, registration, origin),
         )
+        if self._output.name:
+            return dataclasses.replace(fused, earlier=tuple(self.release()))
+        self._held_back.append(dataclasses.replace(fused, registration=None))
+        return fused
+
+    def release(self) -> list[Fused]:
+        """The steps that were held back. If the data ends first, they are in the robot's frame."""
+        held, self._held_back = self._held_back, []
+        if held:
+            self._output.settle("", held[-1].frame, held[-1].stamp)
+        frame = self._output.name
+        return [
+            dataclasses.replace(one, output=(frame, Pose())) for one in held if one.frame == frame
+        ]
 
     def figures(self) -> dict[str, object]:
-        frame = self._last.frame if self._last else ""
-        return {"objects": self._objects, "fixed_frame": frame, "target": self._target.id}
+        return {
+            "objects": self._objects,
+            "fixed_frame": self._output.name,
+            "target": self._target.id,
+        }
 
     def findings(self) -> list[Finding]:
         if not (last := self._last):
             return []
-        text = f"{self._objects} objects in {last.frame}"
+        text = f"{self._objects} objects in {self._output.name or last.frame}"
         if last.frame == last.body and not last.problem:
             text += "; there is no odometry, so velocities are relative to the robot"
         remarks = [Finding(Level.WARN, key, text) for key, (_, text) in self._remarks.items()]
@@ -168,7 +211,49 @@ class Fusion(Capability[Fused]):
         fused.registration.depth()
 
     def _sweep(self, trigger: Cloud | Scan) -> Sweep:
-        return self._read(trigger, self.parameters.point_time)
+        timing = self.parameters.point_time
+        if isinstance(trigger, Scan):
+            timing = self._timings.timing(trigger, timing)
+        return self._read(trigger, timing)
+
+    def _detections(self, readings: Mapping[str, Any]) -> tuple[Detection, ...]:
+        info, topic = readings["camera_info"], self.topics.get("image", "")
+        try:
+            return in_image_pixels(
+                readings["detections"], info.width, info.height, topic
+            ).detections
+        except DataError as error:
+            self._camera.remarks["detections"] = f"detections is not used: {error}"
+            return ()
+
+    def _observe_timing(self, scan: Cloud | Scan, motion: Motion) -> None:
+        if not self._last or self._last.frame != motion.frame:
+            self._timings.forget_scans()
+        if isinstance(scan, Scan) and (seconds := duration(scan)) and motion.frame != motion.body:
+            yaw, origin = motion.heading(0), motion.fixed_from_lidar.translation[:2]
+            rate = math.remainder(motion.heading(seconds) - yaw, math.tau) / seconds
+
+            def deskew(timing: str) -> Array:
+                return motion.steadied(read_sweep(scan, timing))[:, :2] + origin
+
+            self._timings.observe(scan, yaw, rate, deskew, odometry=True)
+
+    def _place_output(self, trigger: Cloud | Scan, motion: Motion) -> tuple[str, Pose] | None:
+        output = self._output
+        body, fixed = frames_of(self.tree, trigger.frame, self.parameters.fixed_frame)
+        output.settle(fixed, body, trigger.stamp, defer=True)
+        if output.name == motion.frame:
+            return output.name, Pose()
+        if output.on_robot:
+            with suppress(TransformError):
+                return output.name, motion.pose(output.name, trigger.stamp).inverse()
+        return None
+
+    def _odometry_remark(self, motion: Motion, placed: bool) -> str:
+        if self._output.name and not placed:
+            cause = motion.problem or "TF does not join it to the LiDAR"
+            return f"objects are withheld, since they cannot be put in {self._output.name}: {cause}"
+        return motion.problem and f"velocities are relative to the robot: {motion.problem}"
 
     def _advance(self, motion: Motion) -> float:
         """Seconds since the last sweep. If the fixed frame has changed, the tracks go with it."""

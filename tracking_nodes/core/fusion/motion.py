@@ -1,15 +1,18 @@
 """Where the sensors were at any moment near a sweep, in the frame that objects are tracked in."""
 
+import math
+
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
 from tracking_nodes.core.errors import TransformError
-from tracking_nodes.core.fusion.sweep import Sweep
 from tracking_nodes.core.geometry.body import find_body
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import TransformTree
+from tracking_nodes.core.lidar.sweep import Sweep
 from tracking_nodes.core.stamps import SECOND, nanoseconds
+from tracking_nodes.core.stream.output_frame import refuse_lapse
 
 _REACH = SECOND // 4
 """How far odometry is extrapolated."""
@@ -41,6 +44,8 @@ class Motion:
             span = self._span
             if span is None or not span[0] - _REACH <= stamp <= span[1] + _REACH:
                 tree.lookup(self.frame, self.body, stamp)
+            if span:
+                refuse_lapse(tree, self.body, stamp)
         except TransformError as error:
             self.frame, self._span, self.problem = self.body, None, str(error)
         self.fixed_from_lidar = self._body_at(stamp) @ self._body_from_lidar
@@ -48,6 +53,11 @@ class Motion:
     @property
     def fixed_from_body(self) -> Pose:
         return self._body_at(self.stamp)
+
+    def heading(self, seconds: float) -> float:
+        """The robot's yaw, so many seconds after the stamp."""
+        x, y, _ = self._body_at(self.stamp + nanoseconds(seconds)).rotation_matrix[:, 0]
+        return math.atan2(y, x)
 
     def pose(self, frame: str, stamp: int) -> Pose:
         """`fixed_from_frame` for a frame on the robot. Raises TransformError without its mount."""

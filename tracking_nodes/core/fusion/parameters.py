@@ -3,22 +3,25 @@
 from dataclasses import dataclass
 
 from tracking_nodes.core.errors import ParameterError
-from tracking_nodes.core.fusion.sweep import AUTO, OFF, REVERSED, UNITS
 from tracking_nodes.core.geometry.lens import images_parameter
+from tracking_nodes.core.lidar.sweep import UNITS
+from tracking_nodes.core.lidar.timing import AUTO, TIMINGS
 from tracking_nodes.core.parameters import Parameters, parameter
 
 
 @dataclass(frozen=True)
 class FusionParameters(Parameters):
     fixed_frame: str = parameter(
-        "", "The frame that objects are tracked in. Empty takes odometry's, else the robot's own."
+        "",
+        "The frame of the objects. Empty takes odometry's if it is there within 3 s, "
+        "else the robot's own.",
     )
     images: str = images_parameter()
     point_time: str = parameter(
         AUTO,
-        "The unit of a cloud's time field, which `auto` finds by its size. `reversed` is for a "
-        "scan whose last ray was measured first.",
-        choices=(AUTO, OFF, REVERSED, *UNITS),
+        "The unit of a cloud's time field, which `auto` finds by its size, or the timing of a "
+        "scan's rays, which it finds in the first turns.",
+        choices=(AUTO, *TIMINGS, *UNITS),
         live=True,
     )
     min_range: float = parameter(

@@ -11,6 +11,10 @@ from tracking_nodes.core.stamps import OTHER_CLOCK, SECOND, seconds_text
 HISTORY = 10 * SECOND
 POST_DATING = SECOND
 """How far ahead of the sensors an edge may be stamped, and how late a sample may come."""
+_SUSTAINED = 3
+"""So many samples in a row from further back are a rewind."""
+_OUT_OF_LINE = SECOND // 4
+"""The newest sample had a wrong stamp if the next one falls this far behind it, into its gap."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,23 @@ class _History:
     static: bool
     stamps: list[int] = field(default_factory=list)
     poses: list[Pose] = field(default_factory=list)
+    earlier: list[Edge] = field(default_factory=list)
+    """The last samples, if they were far in the past: a rewind, or wrong stamps."""
+
+    def insert(self, edge: Edge) -> None:
+        index = bisect.bisect_left(self.stamps, edge.stamp)
+        end = index + (self.stamps[index : index + 1] == [edge.stamp])
+        self.stamps[index:end] = [edge.stamp]
+        self.poses[index:end] = [edge.parent_from_child]
+        # By the last stamp but one, since the last may yet prove wrong.
+        expired = max(bisect.bisect_left(self.stamps, self.stamps[-2:][0] - HISTORY) - 1, 0)
+        del self.stamps[:expired], self.poses[:expired]
+
+    def restart(self) -> None:
+        """With the earlier samples alone."""
+        edges, self.stamps, self.poses, self.earlier = self.earlier, [], [], []
+        for edge in edges:
+            self.insert(edge)
 
 
 class TransformTree:
@@ -58,24 +79,26 @@ class TransformTree:
         self._edges: dict[str, _History] = {}
 
     def add(self, edge: Edge) -> None:
-        """Stores a checked edge. A sample far in the past starts that edge's history again."""
+        """Stores a checked edge. A sustained jump into the past starts its history again."""
         history = self._edges.get(edge.child)
-        if (
-            history is None
-            or edge.static
-            or (history.parent, history.static) != (edge.parent, edge.static)
-            or edge.stamp < history.stamps[-1] - POST_DATING
-        ):
+        if history is None or edge.static or history.static or history.parent != edge.parent:
             history = self._edges[edge.child] = _History(edge.parent, edge.static)
-        index = bisect.bisect_left(history.stamps, edge.stamp)
-        end = index + (history.stamps[index : index + 1] == [edge.stamp])
-        history.stamps[index:end] = [edge.stamp]
-        history.poses[index:end] = [edge.parent_from_child]
-        expired = max(bisect.bisect_left(history.stamps, history.stamps[-1] - HISTORY) - 1, 0)
-        del history.stamps[:expired], history.poses[:expired]
+        stamps = history.stamps
+        if len(stamps) > 1 and stamps[-2] < edge.stamp < stamps[-1] - _OUT_OF_LINE:
+            del stamps[-1], history.poses[-1]
+        if stamps and edge.stamp < stamps[-1] - POST_DATING:
+            history.earlier.append(edge)
+            if len(history.earlier) >= min(_SUSTAINED, len(stamps)):
+                history.restart()
+        else:
+            history.earlier.clear()
+            history.insert(edge)
 
     def rewind(self, stamp: int) -> None:
         """Forgets moving edges left over from before time jumped back to `stamp`."""
+        for history in self._edges.values():
+            if history.earlier:
+                history.restart()
         self._edges = {
             child: history
             for child, history in self._edges.items()
@@ -89,7 +112,7 @@ class TransformTree:
         if common is None:
             raise TransformError(
                 f"no transform from {source!r} to {target!r}: {self._describe(above_source)}, and "
-                f"{self._describe(above_target)}; publish the missing edge or add it to the mounts"
+                f"{self._describe(above_target)}; add the missing edge to the mounts or the URDF"
             )
         common_from_target = self._chain(above_target[: above_target.index(common)], stamp)
         common_from_source = self._chain(above_source[: above_source.index(common)], stamp)
@@ -97,6 +120,20 @@ class TransformTree:
 
     def is_parent(self, frame: str) -> bool:
         return any(history.parent == frame for history in self._edges.values())
+
+    def joins(self, first: str, second: str) -> bool:
+        try:
+            return bool(first) and self.ancestry(first)[-1] == self.ancestry(second)[-1]
+        except TransformError:
+            return False
+
+    def gap(self, child: str, stamp: int) -> int:
+        """From `stamp` to the nearest sample of the edge above `child`; 0 if none moves there."""
+        history = self._edges.get(child)
+        if history is None or history.static:
+            return 0
+        index = bisect.bisect_left(history.stamps, stamp)
+        return min(abs(one - stamp) for one in history.stamps[max(index - 1, 0) : index + 1])
 
     def newest(self, child: str) -> int | None:
         """The newest stamp of the edge above `child`. None if that is static or absent."""
@@ -147,7 +184,11 @@ class TransformTree:
         if not stamps[0] <= stamp <= stamps[-1]:
             gap = max(stamps[0] - stamp, stamp - stamps[-1])
             where = "starts {} s after" if stamp < stamps[0] else "ends {} s before"
-            cause = "; the clocks differ, so check use_sim_time" if gap > OTHER_CLOCK else ""
+            cause = (
+                "; the clocks differ, so check its sender's use_sim_time"
+                if gap > OTHER_CLOCK
+                else ""
+            )
             raise TransformError(
                 f"the transform {history.parent} -> {child} "
                 f"{where.format(seconds_text(gap, 3))} the data's stamp{cause}"

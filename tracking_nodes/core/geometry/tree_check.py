@@ -88,7 +88,9 @@ class TreeCheck:
             claim = min(claims, key=lambda claim: self._age(child, claim, now))
             parents[child] = claim[0]
             if text := self._conflict(child, current or [claim], now):
-                found.append(Finding(Level.ERROR, f"owners of {child}", text))
+                live = f"{text}; switch one publisher off"
+                recorded = f"{text}; --skip-frames {child} leaves the recorded ones out"
+                found.append(Finding(Level.ERROR, f"owners of {child}", live, recorded))
             elif (age := self._age(child, claim, now)) > self.parameters.stale_after:
                 text = (
                     f"{claim[0]} -> {child} is stale: its stamp last advanced {age:.1f} s ago; "
@@ -104,15 +106,15 @@ class TreeCheck:
     def _conflict(self, child: str, claims: list[tuple[str, bool]], now: float) -> str:
         parents = sorted({parent for parent, _ in claims})
         if len(parents) > 1:
-            return f"{child} has two parents, {' and '.join(parents)}; switch one publisher off"
+            return f"{child} has two parents, {' and '.join(parents)}"
         name = f"{parents[0]} -> {child}"
         if len(claims) > 1:
-            return f"{name} is published as both static and moving; switch one publisher off"
+            return f"{name} is published as both static and moving"
         if child in self._contested:
             return f"{name} is in the mounts file, but another publisher gives it another pose"
         clashes = self._seen[parents[0], child, claims[0][1]].clashes
         if len(clashes) == 3 and now - clashes[0] < _MEMORY:
-            return f"{name} flickers between two poses, so it has two publishers; switch one off"
+            return f"{name} flickers between two poses, so it has two publishers"
         return ""
 
 
@@ -146,5 +148,5 @@ def _shape(parents: dict[str, str]) -> list[Finding]:
         f"{root} (with {', '.join(below[:3])}{', ...' if len(below) > 3 else ''})"
         for root, below in sorted(trees.items())
     )
-    text = f"the chain is broken: no edge joins {parts}; publish one or add it to the mounts"
+    text = f"the chain is broken: no edge joins {parts}; add one to the mounts or the URDF"
     return [Finding(Level.ERROR, "chain", text)]

@@ -72,6 +72,9 @@ def measure(
     bins = colour_bins(pixels[window])
     chances = likelihood(model, histogram(bins))[bins]
     mask = (cv2.blur(chances, (3, 3)) > 0.45).astype(np.uint8)
+    if mask.all():
+        # A patch without an edge in sight has no width.
+        return None
     depths = cv2.distanceTransform(mask, cv2.DIST_L2, 5)
     x, y = round((place[0] - left) / step), round((place[1] - top) / step)
     near = np.zeros_like(mask)

@@ -90,7 +90,7 @@ class Gesture(Capability[Gestured]):
         if not any(name in self.topics and not self.ignores(name) for name in ("scan", "image")):
             wanted = " or ".join(name for name in ("scan", "image") if not self.ignores(name))
             text = f"nothing publishes {wanted}; start its driver, or remap it"
-            return [Finding(Level.ERROR, "sensors", text)]
+            return [Finding(Level.ERROR, "sensors", text, silence=True)]
         if self._wall.frame and not self._wall.hands:
             text = (
                 f"scan is not used: TF says that {self._wall.frame} is level, so it sees no "
@@ -99,6 +99,8 @@ class Gesture(Capability[Gestured]):
             found.append(Finding(Level.OK if self._free else Level.WARN, "level", text))
         if self._free and not self._free.steadiness.steady:
             text = "the camera is moving, and finds hands only while it stands still"
+        elif any(scanner.moved for scanner in self._wall.scanners.values()):
+            text = "the scanner is moving, and finds hands only while it stands still"
         elif any(scanner.learning for scanner in self._wall.scanners.values()):
             text = "learning the background; keep the scanner's plane clear"
         else:

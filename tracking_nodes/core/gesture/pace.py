@@ -29,5 +29,5 @@ class Pace:
             way = "behind" if gap > 0 else "ahead of"
             raise DataError(
                 f"it is stamped {seconds_text(abs(gap), 2)} s {way} {lead}; "
-                f"check use_sim_time, or add {seconds_text(gap, 3)} to {name}.offset"
+                f"check the drivers' use_sim_time, or add {seconds_text(gap, 3)} to {name}.offset"
             )

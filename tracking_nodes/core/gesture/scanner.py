@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import minimum_filter1d
+from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
@@ -22,6 +22,8 @@ _GAP = 0.05
 _FINGER, _HAND, _TOO_WIDE = 0.02, 0.12, 0.22
 """Widths in metres."""
 _NOISE = 0.01
+_MOVED, _FEWEST_MOVED = 0.08, 10
+"""The share of the beams, and their number, that must end elsewhere when the scanner has moved."""
 
 
 class Region(NamedTuple):
@@ -40,6 +42,8 @@ class Scanner:
         self._first: list[Array] = []
         self._began = self.time = -math.inf
         self.period = 0.0
+        self.moved = False
+        """Whether its background is being learned again, because it did not stay still."""
         self._background: Array | None = None
 
     @property
@@ -60,6 +64,10 @@ class Scanner:
         nearest = minimum_filter1d(self._background, 3)
         before = ranges < nearest - _MARGIN - 0.005 * np.minimum(nearest, 20)
         self._ranges = ranges
+        if self._has_moved(self._background, ranges, before):
+            self._background, self._began, self.moved = None, time, True
+            return []
+        self.moved = False
         self._adapt(self._background, ranges, before, seconds)
         return self._regions(ranges, before)
 
@@ -91,10 +99,7 @@ class Scanner:
                 step,
                 time,
             )
-        valid = (
-            (scan.ranges > 0) & (scan.ranges >= scan.range_min) & (scan.ranges <= scan.range_max)
-        )
-        ranges = np.append(np.where(valid & (scan.ranges < _FAR), scan.ranges, _FAR), _FAR)
+        ranges = np.append(np.fmin(scan.distances(), _FAR), _FAR)
         turns = (
             (self._angles - scan.angle_min) * math.copysign(1, step) + abs(step) / 2
         ) % math.tau
@@ -107,6 +112,13 @@ class Scanner:
             self._ranges = ranges
             self._nearer, self._farther = np.zeros((2, len(ranges)))
             self._first = []
+
+    def _has_moved(self, background: Array, ranges: Array, before: Array) -> bool:
+        """Hands only come before the background. A scanner that moves also sees behind it."""
+        known = (background < _FAR) & (ranges < _FAR)
+        farthest = maximum_filter1d(background, 3)
+        behind = known & (ranges > farthest + _MARGIN + 0.02 * background)
+        return min(behind.sum(), before.sum()) > max(_MOVED * known.sum(), _FEWEST_MOVED)
 
     def _adapt(self, background: Array, ranges: Array, before: Array, seconds: float) -> None:
         """What has been put down becomes background, and what has been taken away ceases to be."""

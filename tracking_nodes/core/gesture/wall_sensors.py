@@ -58,7 +58,7 @@ class WallSensors:
         """`pixels` are the image's, unmirrored and at 8 bits."""
         assert self.hands and self._wall_from_first
         if info is None:
-            raise DataError("it has no calibration; publish camera_info, or set camera_info.file")
+            raise DataError("it has no calibration; calibrate its driver, or set camera_info.file")
         lens = lens_of(info, rectified, pixels)
         pose = self._wall_from_first @ self._tree.lookup(self.frame, self.camera_frame, image.stamp)
         pose = pose @ camera_from_view(info, rectified)
@@ -70,8 +70,12 @@ class WallSensors:
         root = self._tree.ancestry(self.frame)[-1]
         # A tree of only the sensors says nothing of where up is.
         if root not in (self.frame, self.camera_frame, *self._frames.values()):
+            # Odometry trails the scans, and any recent moment tells where up is.
+            first, last = self._tree.span(root, self.frame) or (stamp, stamp)
             with suppress(TransformError):
-                root_from_scanner = self._tree.lookup(root, self.frame, stamp)
+                root_from_scanner = self._tree.lookup(
+                    root, self.frame, min(max(stamp, first), last)
+                )
             if root_from_scanner is None and self._wall_from_first:
                 return
         with suppress(TransformError):

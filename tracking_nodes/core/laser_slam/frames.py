@@ -9,6 +9,7 @@ from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.laser_slam.parameters import LaserParameters
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.laser_slam.scan_odometry import Wheels
+from tracking_nodes.core.laser_slam.sweeps import Sweep
 from tracking_nodes.core.laser_slam.tracked import Tracked
 from tracking_nodes.core.stamps import nanoseconds
 from tracking_nodes.core.stream.handover import Handover
@@ -36,9 +37,9 @@ class Frames:
         body, odom = find_body(self._tree, scanner, parameters.odom_frame), parameters.odom_frame
         return odom if not body.owner and self._tree.is_parent(odom) else body.root, scanner
 
-    def wheels(self, scanner: str, body: Body, stamp: int, seconds: float) -> Wheels | None:
-        """During a sweep that lasts `seconds`. After a restart, the last pose starts them off."""
-        first = not self._scanner
+    def wheels(self, scanner: str, body: Body, sweep: Sweep) -> Wheels | None:
+        """During the sweep. After a restart, the last pose starts them off."""
+        first, stamp = not self._scanner, sweep.stamp
         self._scanner, self._body, self._odom_from_base = scanner, body, None
         if not body.owner:
             odom = self._handover.inherited.get("frames", [""])[0]
@@ -49,11 +50,17 @@ class Frames:
         except TransformError as error:
             self._misses, self._why_missed = self._misses + 1, str(error)
             return None
-        self._misses, velocity = 0, None
-        if seconds:
+        self._misses = 0
+        return Wheels(start, self.velocity(sweep)) if body.moving else None
+
+    def velocity(self, sweep: Sweep) -> Planar | None:
+        """The wheels' during the sweep, if TF covers it."""
+        if sweep.seconds and self._body.moving:
+            begin = sweep.stamp + nanoseconds(sweep.start)
             with suppress(TransformError):
-                velocity = start.to(self._lookup(stamp + nanoseconds(seconds))).velocity(seconds)
-        return Wheels(start, velocity) if body.moving else None
+                step = self._lookup(begin).to(self._lookup(begin + nanoseconds(sweep.seconds)))
+                return step.velocity(sweep.seconds)
+        return None
 
     def update(
         self, tracked: Tracked, map_from_base: Planar | None, parameters: LaserParameters
@@ -96,7 +103,11 @@ class Frames:
             found.append(Finding(Level.WARN, "odometry", f"going by scans: {self._why_missed}"))
         if parameters.publish_tf and (rival := self._rival(parameters)):
             text = f"TF is off: {rival} has another publisher; stop that, or unset publish_tf"
-            found.append(Finding(Level.WARN, "tf", text))
+            recorded = (
+                f"the recording has its own {rival}, so this node's is not written; to replace "
+                f"it, add --skip-frames {rival.split()[-1]}"
+            )
+            found.append(Finding(Level.WARN, "tf", text, recorded))
         return found
 
     def _lookup(self, stamp: int) -> Planar:

@@ -44,6 +44,10 @@ class GraphSlam(Mapper):
         """The places and links of the last optimisation that was started."""
         self._torn = self._adrift = self._drawing = False
 
+    @property
+    def size(self) -> int:
+        return len(self.graph.places)
+
     def take(self, tracked: Tracked, hurried: bool) -> Fix:
         self._settle(hurried)
         for leg in self._legs:

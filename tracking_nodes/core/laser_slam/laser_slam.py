@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.geometry.body import Body, find_body
 from tracking_nodes.core.geometry.pose import Pose
@@ -20,12 +21,15 @@ from tracking_nodes.core.laser_slam.mapper import Fix, Mapper, Painter
 from tracking_nodes.core.laser_slam.parameters import GRAPH, LaserParameters
 from tracking_nodes.core.laser_slam.particle_slam import ParticleSlam
 from tracking_nodes.core.laser_slam.planar import Planar
-from tracking_nodes.core.laser_slam.scan_odometry import ScanOdometry
-from tracking_nodes.core.laser_slam.sweeps import Sweep, duration
+from tracking_nodes.core.laser_slam.scan_odometry import ScanOdometry, Wheels
+from tracking_nodes.core.laser_slam.sweeps import Sweep
 from tracking_nodes.core.laser_slam.tracked import Tracked
-from tracking_nodes.core.stamps import nanoseconds
+from tracking_nodes.core.lidar.timing import AUTO, FORWARD, OFF, duration
+from tracking_nodes.core.lidar.timing_estimator import TimingEstimator
+from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.background import Background
 from tracking_nodes.core.stream.capability import Capability
+from tracking_nodes.core.stream.discarded import DiscardedMaps
 from tracking_nodes.core.stream.inputs import Bundle, Input, Role
 from tracking_nodes.core.stream.readings import Grid, PoseEstimate, Scan
 
@@ -33,6 +37,10 @@ MAP, POSE = "map", "laser/pose"
 
 _LASTING = 3
 """Degenerate scans in a row that are reported."""
+_OPENING = 3 * SECOND
+"""For so long the first scans are kept, in case their timing proves wrong."""
+_BENT = 0.02
+"""Radians within a sweep that visibly bend a wall."""
 _ON_FLOOR = [0, 1, 5]
 """Where x, y and yaw are in a covariance of ROS."""
 
@@ -45,6 +53,8 @@ class Located:
     pose: PoseEstimate | None
     odometry: Edge | None
     """The edge from odometry to the robot, if this node owns it."""
+    revised: tuple[Fix, ...] = ()
+    """New fixes for all earlier scans, if the map was begun again with another timing."""
 
 
 class LaserSlam(Capability[Located]):
@@ -57,6 +67,8 @@ class LaserSlam(Capability[Located]):
     USES_TF = True
     parameters: LaserParameters
     background: Background
+    _opening: list[tuple[Scan, Wheels | None]] | None
+    _first_velocity: Planar
 
     def __init__(self, parameters: LaserParameters) -> None:
         super().__init__(parameters)
@@ -66,6 +78,8 @@ class LaserSlam(Capability[Located]):
         """Whether `mapper.places` will be asked for. It takes effect at the next reset."""
         self.base = ""
         """The frame whose poses these are."""
+        self.discarded: DiscardedMaps[Painter] = DiscardedMaps()
+        self._timings, self._timing = TimingEstimator(), FORWARD
         self._earlier_revisions = 0
         self.mapper: Mapper = ParticleSlam(1, parameters.resolution, keeps_path=False)
         self.reset()
@@ -88,10 +102,11 @@ class LaserSlam(Capability[Located]):
         self._begin_map()
 
     def reset(self) -> None:
-        self._odometry = ScanOdometry(self.parameters.beam_order)
+        self._odometry = ScanOdometry()
         self._frames = Frames(self.tree, self.handover)
         self._mount = Pose()
         self._last: Located | None = None
+        self._timings.forget_scans()
         self._degenerate_scans = self._degenerate_run = 0
         self._notes: dict[str, str] = {}
         self._begin_map()
@@ -112,16 +127,21 @@ class LaserSlam(Capability[Located]):
 
     def process(self, bundle: Bundle) -> Located:
         scan, body = bundle.trigger, self._body(bundle.trigger)
-        sweep = Sweep(scan, self._mounted(scan, body), self.parameters)
+        mount = self._mounted(scan, body)
+        revised = self._adopt_timing(scan, bundle.hurried)
+        sweep = Sweep(scan, mount, self.parameters, self._timing)
         self._notes["sweep"] = sweep.remark
-        wheels = self._frames.wheels(scan.frame, body, scan.stamp, sweep.seconds)
+        wheels = self._frames.wheels(scan.frame, body, sweep)
         tracked = self._odometry.track(sweep, wheels)
+        if self.parameters.beam_order == AUTO:
+            self._observe_timing(scan, tracked, wheels)
         self._degenerate_scans += tracked.degenerate
         self._degenerate_run = self._degenerate_run + 1 if tracked.degenerate else 0
         self._take_guesses(bundle)
         fix = self.mapper.take(tracked, bundle.hurried)
         edge = self._frames.update(tracked, fix.map_from_base if fix else None, self.parameters)
-        self._last = Located(tracked, fix, self._estimate(tracked, fix) if fix else None, edge)
+        estimate = self._estimate(tracked, fix) if fix else None
+        self._last = Located(tracked, fix, estimate, edge, revised)
         return self._last
 
     def edge(self) -> Edge | None:
@@ -137,7 +157,7 @@ class LaserSlam(Capability[Located]):
             "located": bool(self._last and self._last.fix),
             "degenerate": self._degenerate_run >= _LASTING,
             "degenerate_scans": self._degenerate_scans,
-            "beam_order": self._odometry.map.order.best,
+            "beam_order": self._timing,
         }
 
     def findings(self) -> list[Finding]:
@@ -153,17 +173,61 @@ class LaserSlam(Capability[Located]):
     @classmethod
     def warm_up(cls) -> None:
         scan = Scan(0, "", np.ones(90, np.float32), 0.0, 0.05, 0.0, 0.1, 10.0)
-        ScanOdometry("off").track(Sweep(scan, Pose(), LaserParameters()), None)
+        ScanOdometry().track(Sweep(scan, Pose(), LaserParameters(), OFF), None)
         wide_search.warm_up()
 
     def _body(self, scan: Scan) -> Body:
         return find_body(self.tree, scan.frame, self.parameters.odom_frame)
 
+    def _adopt_timing(self, scan: Scan, hurried: bool) -> tuple[Fix, ...]:
+        """A robot that starts in a turn has nothing but bent walls, so those are drawn again."""
+        before, self._timing = self._timing, self._timings.timing(scan, self.parameters.beam_order)
+        if self._opening and scan.stamp - self._opening[0][0].stamp > _OPENING:
+            self._opening = None
+        if not self._opening:
+            return ()
+        # Without wheels, only the second scan shows how fast the robot turned in the first.
+        if len(self._opening) == 2 and not any(
+            wheels and wheels.velocity for _, wheels in self._opening
+        ):
+            self._first_velocity = self._odometry.velocity
+            before = "" if abs(self._first_velocity.yaw) * duration(scan) > _BENT else before
+        if self._timing == before:
+            return ()
+        self._odometry = ScanOdometry(self._first_velocity)
+        self._new_mapper()
+        fixes = []
+        for earlier, wheels in self._opening:
+            sweep = Sweep(earlier, self._mount, self.parameters, self._timing)
+            wheels = wheels and wheels._replace(velocity=self._frames.velocity(sweep))
+            fixes.append(self.mapper.take(self._odometry.track(sweep, wheels), hurried))
+        return tuple(filter(None, fixes))
+
+    def _observe_timing(self, scan: Scan, tracked: Tracked, wheels: Wheels | None) -> None:
+        if self._opening is not None:
+            self._opening.append((scan, wheels))
+        if not (self._last or (wheels and wheels.velocity)):
+            return
+        mount, matched = self._mount, self._odometry.velocity
+        pose = wheels.odom_from_base if wheels else tracked.local_from_base
+
+        def deskew(timing: str) -> Array:
+            sweep = Sweep(scan, mount, self.parameters, timing)
+            return pose.apply(sweep.deskewed(self._frames.velocity(sweep) or matched))
+
+        self._timings.observe(scan, pose.yaw, matched.yaw, deskew, odometry=bool(wheels))
+
     def _begin_map(self) -> None:
-        self.background.cancel()
+        self.discarded.keep(self.mapper.size, self.mapper.painter)
         self._frames.forget_map()
-        self._earlier_revisions += self.mapper.revision + 1
         self._last = self._last and replace(self._last, fix=None, pose=None)
+        self._opening = None if self.loaded else []
+        self._first_velocity = Planar()
+        self._new_mapper()
+
+    def _new_mapper(self) -> None:
+        self.background.cancel()
+        self._earlier_revisions += self.mapper.revision + 1
         settings = self.parameters
         if self.loaded:
             self.mapper = Localiser(self.loaded, settings.particles)
@@ -216,6 +280,11 @@ class LaserSlam(Capability[Located]):
         if not (self._last and self._last.fix):
             return Finding(Level.WARN, "state", "not yet localised; give initialpose or start_pose")
         if self.mapper.lost:
-            text = f"only {self.mapper.fit:.0%} of the scan fits the map; give initialpose again"
-            return Finding(Level.WARN, "state", text)
+            text = f"only {self.mapper.fit:.0%} of the scan fits the map"
+            return Finding(
+                Level.WARN,
+                "state",
+                f"{text}; give initialpose again",
+                f"{text}; check start_pose and map_file",
+            )
         return Finding(Level.OK, "state", "localised")

@@ -7,18 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.fusion.sweep import OFF
 from tracking_nodes.core.laser_slam import wide_search
 from tracking_nodes.core.laser_slam.grids import Grids, Matches
 from tracking_nodes.core.laser_slam.outline import Outline
 from tracking_nodes.core.laser_slam.planar import Planar, wrapped
-from tracking_nodes.core.laser_slam.sweeps import BeamOrder, Sweep
+from tracking_nodes.core.laser_slam.sweeps import Sweep
 
 _REACH = 0.3
 _PLENTY = 40
 """Points from which a scan may overrule the wheels."""
-_TURNING = 0.03
-"""Radians in one sweep from which the order of the beams shows."""
 _DOUBTFUL, _BETTER = 0.75, 0.12
 """Below this share of the usual score other starts are tried, and one must win by this much."""
 _SHIFTS = (0, 0), (0.4, 0), (-0.4, 0), (0, 0.4), (0, -0.4)
@@ -48,8 +45,7 @@ class Fit(NamedTuple):
 
 
 class LocalMap:
-    def __init__(self, beam_order: str) -> None:
-        self.order = BeamOrder(beam_order)
+    def __init__(self) -> None:
         self._views: list[tuple[Planar, Outline]] = []
         self._grids = Grids.of_surfaces([])
         self._usual_score = 0.0
@@ -62,19 +58,11 @@ class LocalMap:
         return fit.score < share * self._usual_score and len(fit.outline.surfaces) >= _PLENTY
 
     def match(self, sweep: Sweep, guess: Guess) -> Fit:
-        return self._match(sweep.outline(guess.velocity, self.order.best), guess.pose, guess.sigmas)
+        return self._match(sweep.outline(guess.velocity), guess.pose, guess.sigmas)
 
     def fit(self, sweep: Sweep, guess: Guess, before: Planar) -> Fit:
         """`before` is the last pose, in case the guess is far off."""
-        turning = abs(guess.velocity.yaw) * sweep.seconds > _TURNING
-        fits = {
-            order: self._match(sweep.outline(guess.velocity, order), guess.pose, guess.sigmas)
-            for order in (self.order.candidates if turning else [self.order.best])
-        }
-        if len(fits) > 1:
-            weight = min(len(fits[self.order.best].outline.surfaces) / _PLENTY, 1)
-            self.order.vote({order: weight * fit.score for order, fit in fits.items()})
-        fit = fits[self.order.best]
+        fit = self.match(sweep, guess)
         if self.is_poor(fit):
             # Some wheels count a step backward as one forward.
             step = before.to(guess.pose)
@@ -89,7 +77,7 @@ class LocalMap:
 
     def settle(self, sweep: Sweep, guess: Guess, fit: Fit) -> Fit:
         """Seeks the turn within the sweep that fits best, since wheels lag and robots jerk."""
-        if sweep.seconds and self.order.best != OFF and len(fit.outline.surfaces) >= _PLENTY:
+        if sweep.seconds and len(fit.outline.surfaces) >= _PLENTY:
             for bend in _BENDS:
                 for side in (bend, -bend):
                     guess, fit, bent = self._bend(sweep, guess, fit, side)
@@ -116,7 +104,7 @@ class LocalMap:
         first = fit
         for _ in range(_MOST_BENDS if fit.score < _STRAIGHT else 0):
             velocity = guess.velocity._replace(yaw=guess.velocity.yaw + step / sweep.seconds)
-            start = fit.matches.pose() @ Planar(yaw=-step / 2)
+            start = fit.matches.pose() @ Planar(yaw=-step * sweep.middle / sweep.seconds)
             other = self.match(sweep, Guess(start, guess.sigmas, velocity))
             if other.score < fit.score + _STRAIGHTER:
                 break

@@ -26,6 +26,11 @@ class Mapper(ABC):
     revision = 0
     """Goes up whenever the map changes."""
 
+    @property
+    def size(self) -> int:
+        """The keyframes that it has mapped."""
+        return 0
+
     @abstractmethod
     def take(self, tracked: Tracked, hurried: bool) -> Fix | None:
         """None while it is not known where in the map the robot is."""

@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 
 from tracking_nodes.core.errors import ParameterError
-from tracking_nodes.core.fusion.sweep import AUTO, OFF, REVERSED
+from tracking_nodes.core.lidar.timing import AUTO, TIMINGS
 from tracking_nodes.core.parameters import Parameters, parameter
 
 GRAPH, PARTICLES = "graph", "particles"
-FORWARD = "forward"
 
 
 @dataclass(frozen=True)
@@ -34,9 +33,9 @@ class LaserParameters(Parameters):
     )
     beam_order: str = parameter(
         AUTO,
-        "The order in which a scan's rays were measured. `auto` finds it in the first turns, and "
+        "When each ray of a scan was measured. `auto` finds that in the first turns, and "
         "`off` takes a sweep for an instant.",
-        choices=(AUTO, FORWARD, REVERSED, OFF),
+        choices=(AUTO, *TIMINGS),
     )
     map_file: str = parameter(
         "",

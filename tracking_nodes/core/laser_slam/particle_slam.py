@@ -24,6 +24,10 @@ class ParticleSlam(Mapper):
         self._key: tuple[Planar, Leg] | None = None
         self._resamplings = 0
 
+    @property
+    def size(self) -> int:
+        return self.revision
+
     def take(self, tracked: Tracked, hurried: bool) -> Fix:
         if self._key:
             self._key[1].extend(tracked)

@@ -34,12 +34,13 @@ class Wheels(NamedTuple):
 
 
 class ScanOdometry:
-    def __init__(self, beam_order: str) -> None:
+    def __init__(self, velocity: Planar | None = None) -> None:
+        """`velocity` is the robot's in the first scan, where no wheels tell it."""
         self.keyframes: deque[Tracked] = deque(maxlen=WINDOW)
-        self.map = LocalMap(beam_order)
+        self.map = LocalMap()
         self._last: Tracked | None = None
         self._wheels_at: tuple[Tracked, Planar] | None = None
-        self._velocity = Planar()
+        self.velocity = velocity or Planar()
         self._interval = 0.0
 
     def track(self, sweep: Sweep, wheels: Wheels | None) -> Tracked:
@@ -60,8 +61,8 @@ class ScanOdometry:
     def _begin(self, sweep: Sweep, wheels: Wheels | None) -> Tracked:
         """The first scan is matched to itself, to learn how well it fixes the pose."""
         pose, velocity = wheels or (Planar(), None)
-        guess = Guess(pose, _SKEW, velocity or Planar())
-        self.map.show([(pose, sweep.outline(guess.velocity, self.map.order.best))])
+        guess = Guess(pose, _SKEW, velocity or self.velocity)
+        self.map.show([(pose, sweep.outline(guess.velocity))])
         outline, matches = self.map.match(sweep, guess)
         return Tracked(sweep.stamp, pose, outline, matches.along_robot(), bool(wheels), key=True)
 
@@ -80,22 +81,22 @@ class ScanOdometry:
         placed = sweep.stamp, fit.matches.pose(), fit.outline, fit.matches.along_robot()
         tracked = Tracked(*placed, bool(rolled), self._is_key(fit), shaky)
         coasting = tracked.degenerate and not rolled
-        self._velocity = guess.velocity.times(math.exp(-seconds / _COASTING) if coasting else 1)
+        self.velocity = guess.velocity.times(math.exp(-seconds / _COASTING) if coasting else 1)
         if shaky and not rolled:
-            self._velocity = self._velocity.times(0.5)
+            self.velocity = self.velocity.times(0.5)
         return tracked
 
     def _measured(
         self, sweep: Sweep, guess: Guess, fit: Fit, before: Planar, seconds: float
     ) -> Guess:
         """With the velocity between the middles of the sweeps, which a wrong one does not move."""
-        half = sweep.seconds / 2
-        step = (before @ self._velocity.times(half)).to(
+        half = sweep.middle
+        step = (before @ self.velocity.times(half)).to(
             fit.matches.pose() @ guess.velocity.times(half)
         )
         # Stamps that come in bursts would give wild speeds, so a short step counts for less.
         span = max(seconds, (1 if half else 3) * self._interval, 1e-3)
-        kept, new = self._velocity.times(1 - seconds / span), step.velocity(span)
+        kept, new = self.velocity.times(1 - seconds / span), step.velocity(span)
         return guess._replace(velocity=Planar(kept.x + new.x, kept.y + new.y, kept.yaw + new.yaw))
 
     def _rolled(self, stamp: int, wheels: Wheels | None) -> Guess | None:
@@ -108,12 +109,12 @@ class ScanOdometry:
         if metres > 1 + _FASTEST[0] * (stamp - then.stamp) / SECOND:
             return None
         sigmas = 0.01 + 0.2 * metres + 0.05 * radians, 0.01 + 0.1 * metres + 0.3 * radians
-        return Guess(then.local_from_base @ step, sigmas, wheels.velocity or self._velocity)
+        return Guess(then.local_from_base @ step, sigmas, wheels.velocity or self.velocity)
 
     def _coasted(self, before: Planar, seconds: float) -> Guess:
-        step = self._velocity.times(min(seconds, 1.0))
+        step = self.velocity.times(min(seconds, 1.0))
         seconds = max(seconds, self._interval)
-        return Guess(before @ step, (0.03 + 0.5 * seconds, 0.03 + seconds), self._velocity)
+        return Guess(before @ step, (0.03 + 0.5 * seconds, 0.03 + seconds), self.velocity)
 
     def _is_key(self, fit: Fit) -> bool:
         newest, count = self.keyframes[-1], len(fit.outline.surfaces)

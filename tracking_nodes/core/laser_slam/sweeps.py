@@ -7,30 +7,24 @@ from scipy.ndimage import binary_erosion
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
-from tracking_nodes.core.fusion.sweep import AUTO, OFF, REVERSED, read_sweep
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.laser_slam.grids import FINE
 from tracking_nodes.core.laser_slam.outline import Outline, outline_of
-from tracking_nodes.core.laser_slam.parameters import FORWARD, LaserParameters
+from tracking_nodes.core.laser_slam.parameters import LaserParameters
 from tracking_nodes.core.laser_slam.planar import Planar
+from tracking_nodes.core.lidar.sweep import read_sweep
+from tracking_nodes.core.lidar.timing import TIMINGS, duration
 from tracking_nodes.core.stream.readings import Scan
 
 _STEEPEST = math.radians(30)
-_LONGEST = 1.0
 _BESIDE_A_VOID = 2
 """So many rays to either side must also have met nothing: a lone one is a failed reading."""
-_DECISIVE = 1.0
-"""A lead, in summed scores, that settles the order of the beams."""
-
-
-def duration(scan: Scan) -> float:
-    """Seconds from its first ray to its last, or 0 if it claims what no sweep takes."""
-    seconds = abs(scan.time_increment) * (len(scan.ranges) - 1)
-    return seconds if 0 < seconds <= _LONGEST else 0.0
 
 
 class Sweep:
-    def __init__(self, scan: Scan, base_from_scanner: Pose, parameters: LaserParameters) -> None:
+    def __init__(
+        self, scan: Scan, base_from_scanner: Pose, parameters: LaserParameters, timing: str
+    ) -> None:
         rotation = base_from_scanner.rotation_matrix
         if abs(rotation[2, 2]) < math.cos(_STEEPEST):
             tilt = math.degrees(math.acos(abs(rotation[2, 2])))
@@ -41,53 +35,39 @@ class Sweep:
         self.stamp = scan.stamp
         self._origin = base_from_scanner.translation[:2]
         self._spacing = 0.7 * min(parameters.resolution, FINE)
-        points, times, _, self.remark = read_sweep(scan)
+        points, times, _, self.remark = read_sweep(scan, timing)
         near = np.hypot(points[:, 0], points[:, 1]) <= parameters.max_range
         self._points = points[near, :2] @ rotation[:2, :2].T + self._origin
         self._voids = _voids(scan, parameters) @ rotation[:2, :2].T + self._origin
         self.seconds = 0.0 if times is None else duration(scan)
         """How long it took, or 0 if that is not known."""
-        self._times = np.zeros(0) if times is None else np.abs(times[near])
+        self.start = TIMINGS[timing].start(self.seconds)
+        self.middle = self.start + self.seconds / 2
+        """Both in seconds after the stamp."""
+        self._times = np.zeros(0) if times is None else times[near]
 
-    def outline(self, velocity: Planar, order: str) -> Outline:
-        points, voids, origin = self._points, self._voids, self._origin
-        if self.seconds and order != OFF:
-            times = self.seconds - self._times if order == REVERSED else self._times
-            turns = np.exp(0.5j * velocity.yaw * times)
-            moved = (points @ (1, 1j) * turns + complex(velocity.x, velocity.y) * times) * turns
-            points = np.column_stack([moved.real, moved.imag])
-            halfway = velocity.times(self.seconds / 2)
+    def deskewed(self, velocity: Planar) -> Array:
+        """The points (n, 2) in the robot's frame at the stamp."""
+        if not self.seconds:
+            return self._points
+        times = self._times
+        turns = np.exp(0.5j * velocity.yaw * times)
+        moved = (self._points @ (1, 1j) * turns + complex(velocity.x, velocity.y) * times) * turns
+        return np.column_stack([moved.real, moved.imag])
+
+    def outline(self, velocity: Planar) -> Outline:
+        voids, origin = self._voids, self._origin
+        if self.seconds:
+            halfway = velocity.times(self.middle)
             voids, origin = halfway.apply(voids), (halfway @ Planar(*origin))[:2]
-        return outline_of(points, origin, voids, self._spacing)
-
-
-class BeamOrder:
-    """Drivers reverse their arrays without saying so. In a turn, only the true order fits."""
-
-    def __init__(self, given: str) -> None:
-        orders = (FORWARD, REVERSED, OFF) if given == AUTO else (given,)
-        self._votes = dict.fromkeys(orders, 0.0)
-
-    @property
-    def best(self) -> str:
-        return max(self._votes, key=self._votes.__getitem__)
-
-    @property
-    def candidates(self) -> list[str]:
-        return list(self._votes)
-
-    def vote(self, scores: dict[str, float]) -> None:
-        votes = {order: self._votes[order] + score for order, score in scores.items()}
-        least = max(votes.values()) - _DECISIVE
-        self._votes = {order: total for order, total in votes.items() if total > least}
+        return outline_of(self.deskewed(velocity), origin, voids, self._spacing)
 
 
 def _voids(scan: Scan, parameters: LaserParameters) -> Array:
     if not parameters.clear_range:
         return np.zeros((0, 2))
-    ranges = scan.ranges
-    empty = np.isposinf(ranges) | ((ranges > parameters.max_range) & (ranges <= scan.range_max))
+    empty = scan.distances() > parameters.max_range
     rays = np.flatnonzero(binary_erosion(empty, iterations=_BESIDE_A_VOID, border_value=1))
     angles = scan.angle_min + rays * scan.angle_increment
-    reach = min(parameters.clear_range, parameters.max_range, scan.range_max)
+    reach = min(parameters.clear_range, parameters.max_range, scan.reach)
     return reach * np.column_stack([np.cos(angles), np.sin(angles)])

@@ -25,6 +25,8 @@ _CLIPPED = 0.02
 """If this share of the pixels has the highest value, that is saturation."""
 _NO_VALUE = 1e30
 """Some programs mark a missing pixel with the largest float."""
+_WIDEST_MARGIN, _STEP = 128, 15
+"""Unexposed lines: the most of them, and their edge in usual steps from line to line."""
 _NOISE_CELL = 16
 """The side, in samples, of the cells that noise is measured in."""
 
@@ -33,11 +35,11 @@ class Flattened(NamedTuple):
     """At the image's size."""
 
     signal: Array
-    """The image less its background, and 0 where it was NaN or saturated."""
+    """The image less its background, and 0 where it was NaN, saturated or unexposed."""
     noise: Array
     """One pixel's standard deviation."""
     valid: Array | None
-    """False where it was either; None if it was nowhere."""
+    """False where it was one of those; None if it was nowhere."""
 
 
 def remove_background(pixels: Array, scale: int = 64, binning: int = 4) -> Flattened:
@@ -86,10 +88,25 @@ def _usable(pixels: Array) -> tuple[Array, Array | None]:
             cv2.morphologyEx(clipped.view(np.uint8), cv2.MORPH_OPEN, np.ones((15, 15), np.uint8))
             == 0
         )
+    for lines, known in ((image, valid), (image.T, valid.T)):
+        for way in (1, -1):
+            known[::way][: _unexposed(lines[::way])] = False
     if valid.all():
         return image, None
     image[~valid] = 0
     return image, valid
+
+
+def _unexposed(lines: Array) -> int:
+    """How many of the first lines are masked or overscan: darker than the sky by a sharp step."""
+    sample = lines[: min(len(lines) // 4, _WIDEST_MARGIN), :: max(lines.shape[1] // 48, 1)]
+    levels = np.sort(sample, axis=1)[:, sample.shape[1] // 2].astype(float)
+    steps = np.nan_to_num(np.diff(levels))
+    (rises,) = np.nonzero(steps > _STEP * np.median(np.abs(steps)) + 1e-3 * abs(levels[-1]))
+    for count in rises[::-1] + 1:
+        if count < len(levels) - 4 and levels[:count].max() < levels[count:].min():
+            return int(count)
+    return 0
 
 
 class _Spline(NamedTuple):

@@ -15,6 +15,7 @@ from tracking_nodes.core.stream.inputs import (
     Input,
     InputParameters,
     Role,
+    SizeParameters,
     WaitParameters,
 )
 
@@ -74,6 +75,10 @@ class Capability(ABC, Generic[Result]):
         """What a step would rather wait for, up to `max_wait`, though it can do without."""
         return ""
 
+    def expects_odometry(self, trigger: Any, readings: Mapping[str, Any]) -> bool:
+        """Whether to hold a step beyond `max_wait`. See `OutputFrame`."""
+        return False
+
     def ignores(self, name: str) -> bool:
         """Whether this input is of no use at present, and so is neither awaited nor decoded.
 
@@ -104,4 +109,6 @@ class Capability(ABC, Generic[Result]):
             specs |= InputParameters.specs(f"{one.name}.")
             if one.has_file:
                 specs |= FileParameters.specs(f"{one.name}.")
+            if one.has_size:
+                specs |= SizeParameters.specs(f"{one.name}.")
         return specs

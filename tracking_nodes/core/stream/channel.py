@@ -36,6 +36,17 @@ class Channel:
         steps = len(self._missed)
         return self._reason if steps >= _FEWEST and 2 * sum(self._missed) > steps else ""
 
+    @property
+    def odd_stamps(self) -> str:
+        """How many readings were left out for their stamps, if any were."""
+        count, offset = self.timeline.left_out, self.timeline.last_offset
+        if not count or not self.spec.periodic:
+            return ""
+        return (
+            f"left out {count} of {self.spec.name}'s messages for their stamps; the last was "
+            f"{seconds_text(abs(offset), 3)} s {'ahead of' if offset > 0 else 'behind'} the others"
+        )
+
     def record(self, reason: str) -> None:
         """Notes why a step went without this input, or with no reason that it had it."""
         self._missed.append(bool(reason))
@@ -64,7 +75,7 @@ class Channel:
                     "make its driver stamp"
                 )
         if not self.queue:
-            cure = f"; publish it, or set {name}.file" if self.spec.has_file else ""
+            cure = f"; check its driver, or set {name}.file" if self.spec.has_file else ""
             return f"nothing has arrived on {name}{cure}"
         silence = 0 if self.heard is None else newest - self.heard
         usual = max(parameters.max_wait, 3 / rate if rate else 0)
@@ -79,7 +90,7 @@ class Channel:
         )
         if abs(skew) > OTHER_CLOCK:
             return (
-                f"the clocks differ: {measured}; check use_sim_time, or add "
+                f"the clocks differ: {measured}; check the drivers' use_sim_time, or add "
                 f"{seconds_text(newest - self.queue[-1].stamp, 3)} to {name}.offset"
             )
         if skew > nanoseconds(parameters.max_wait) and not self.passed(oldest):

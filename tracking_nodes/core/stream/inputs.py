@@ -13,6 +13,7 @@ from tracking_nodes.core.stream.readings import (
     Depth,
     Image,
     Imu,
+    Odometry,
     Reading,
     Scan,
 )
@@ -58,6 +59,16 @@ class Input:
         return self.kind is CameraInfo
 
     @property
+    def has_size(self) -> bool:
+        """Whether its boxes come from any detector, and `<name>.size` can say whose pixels."""
+        return self.topic == "detections"
+
+    @property
+    def periodic(self) -> bool:
+        """Whether its stamps should run on steadily. Those of a click or a calibration need not."""
+        return self.role in (Role.TRIGGER, Role.MATCHED) or self.kind in (Imu, Odometry)
+
+    @property
     def known_by_type(self) -> bool:
         """Whether any topic of its type may be meant. Boxes or poses could be about anything."""
         sensor = self.kind in (Image, Depth, CameraInfo, Scan, Cloud, Imu)
@@ -98,7 +109,19 @@ class InputParameters(Parameters):
 
 @dataclass(frozen=True)
 class FileParameters(Parameters):
-    file: str = parameter("", "A YAML file from camera_calibration, used instead of the topic.")
+    file: str = parameter(
+        "", "A file from camera_calibration or OpenCV, used instead of the topic."
+    )
+
+
+@dataclass(frozen=True)
+class SizeParameters(Parameters):
+    size: tuple[int, ...] = parameter(
+        (),
+        "The width and height of the detector's own input, if its boxes are in those pixels, as "
+        "an OAK's are. That input is the largest central cut of the image.",
+        limits=(1, 32_000),
+    )
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from tracking_nodes.core.errors import ExpectedError, TransformError
+from tracking_nodes.core.errors import ExpectedError, InternalError, TransformError, contained
 from tracking_nodes.core.geometry.pose import Pose
-from tracking_nodes.core.stamps import SECOND, nanoseconds, seconds_text
+from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.channel import Channel
 from tracking_nodes.core.stream.inputs import Bundle, Input, Role, WaitParameters
+from tracking_nodes.core.stream.output_frame import TF_PATIENCE
 from tracking_nodes.core.stream.readings import Reading
-from tracking_nodes.core.stream.timeline import REWIND, Order
+from tracking_nodes.core.stream.timeline import REWIND, Admitted
 
 _STRAGGLE = 2 * SECOND
 _EVENT_LEAD = SECOND
@@ -23,6 +24,10 @@ class _NotReadyError(ExpectedError):
     """A trigger lacks a partner."""
 
 
+class _DelayedError(ExpectedError):
+    """A trigger has its partners, and is held for odometry."""
+
+
 class Matcher:
     """Holds each trigger until its partners and transforms are in, or `max_wait` has passed."""
 
@@ -31,45 +36,34 @@ class Matcher:
         self.tree = capability.tree
         self.channels = {one.name: Channel(one) for one in capability.INPUTS}
         self.timelines = {name: channel.timeline for name, channel in self.channels.items()}
-        self.dropped = 0
+        self._dropped = 0
         self.obstacle = ""
         """Why the last trigger was given up, until one gets through again."""
-        self.stray = ""
-        """What was wrong with the last reading that was left out for its stamp."""
         self._capability = capability
         self._begun = False
+        self._catch_up = range(0)
+        """Stamps that are not skipped, because it was this matcher that let them pile up."""
         self._ready: deque[Bundle] = deque()
 
     @property
     def trigger(self) -> Input:
         return self._triggers.spec
 
+    @property
+    def dropped(self) -> int:
+        triggers = (one for one in self.channels.values() if one.spec.role is Role.TRIGGER)
+        return self._dropped + sum(channel.timeline.left_out for channel in triggers)
+
     def add(self, name: str, reading: Reading) -> bool:
         """Takes a reading in. True if it showed that the trigger's time has rewound."""
         channel = self.channels[name]
         if int(reading.stamp) in channel.stragglers:
-            self.dropped += 1
+            self._dropped += channel.spec.role is Role.TRIGGER
             return False
         channel.stragglers = range(0)
-        role, order = channel.spec.role, channel.timeline.add(reading.stamp)
-        if order is Order.STRAY and role in (Role.TRIGGER, Role.MATCHED):
-            self.dropped += role is Role.TRIGGER
-            stamp = seconds_text(reading.stamp, 3)
-            self.stray = f"{name}: one message is stamped {stamp} s, far from the others; left out"
-            return False
-        if role is Role.TRIGGER:
-            if order is Order.LATE:
-                self.dropped += 1
-                return False
-            if order is Order.REWOUND:
-                self._rewind(channel, reading.stamp)
-            elif channel.full:
-                self.dropped += 1
-        elif role is Role.MATCHED and order is Order.REWOUND:
-            channel.queue.clear()
-        channel.queue.append(reading)
-        channel.heard = self._triggers.timeline.newest
-        return role is Role.TRIGGER and order is Order.REWOUND
+        others = (one.timeline.newest for one in self._periodic if one is not channel)
+        admitted = channel.timeline.add(reading, filter(None, others))
+        return self._admit(channel, admitted if channel.spec.periodic else Admitted([reading]))
 
     def clear(self) -> None:
         """Forgets what is waiting, but neither the latest readings nor TF: they may be latched."""
@@ -85,24 +79,32 @@ class Matcher:
 
         `final` says that no more data will come.
         """
+        for channel in self._periodic if final else ():
+            self._admit(channel, channel.timeline.finish())
         while self._pending:
             trigger = self._pending[0]
             overdue = final or trigger.stamp < self._expiry
             try:
-                self._ready.append(self._complete(trigger, overdue))
+                with contained():
+                    self._ready.append(self._complete(trigger, overdue, final))
                 self.obstacle = ""
-            except (_NotReadyError, TransformError) as error:
+            except _DelayedError:
+                if overdue:
+                    self._catch_up = range(trigger.stamp, self._pending[-1].stamp + TF_PATIENCE)
+                break
+            except (_NotReadyError, TransformError, InternalError) as error:
                 if not overdue and not self._hopeless(trigger):
                     break
                 self.obstacle = str(error)
-                self.dropped += 1
+                self._dropped += 1
             self._pending.popleft()
         while self._ready:
             bundle = self._ready.popleft()
             # The first reading is never skipped: a start such as `initial_box` refers to it.
             skippable = newest_only and not self.channels[bundle.cause].spec.lossless
+            skippable &= int(bundle.trigger.stamp) not in self._catch_up
             if skippable and self._begun and any(b.cause == bundle.cause for b in self._ready):
-                self.dropped += 1
+                self._dropped += 1
                 continue
             self._begun = True
             readings = {**bundle.readings, **self._events(bundle.trigger.stamp)}
@@ -133,24 +135,44 @@ class Matcher:
         """What is older than this has been waited for long enough."""
         return self._pending[-1].stamp - nanoseconds(self.parameters.max_wait)
 
-    def _rewind(self, cause: Channel, stamp: int) -> None:
-        self.dropped += len(self._ready)
-        for channel in self.heeded(Role.TRIGGER):
-            self.dropped += len(channel.queue)
+    @property
+    def _periodic(self) -> Iterator[Channel]:
+        return (channel for channel in self.channels.values() if channel.spec.periodic)
+
+    def _admit(self, channel: Channel, admitted: Admitted) -> bool:
+        trigger = channel.spec.role is Role.TRIGGER
+        if admitted.rewound and trigger:
+            self._rewind(channel, admitted.readings[-1].stamp)
+        elif admitted.rewound:
             channel.queue.clear()
-            if channel is not cause and (last := channel.timeline.newest) is not None:
-                channel.stragglers = range(max(last, stamp + REWIND) + 1, last + _STRAGGLE)
-                channel.timeline.newest = None
+        for reading in admitted.readings:
+            self._dropped += trigger and channel.full
+            channel.queue.append(reading)
+            channel.heard = self._triggers.timeline.newest
+        return trigger and admitted.rewound
+
+    def _rewind(self, cause: Channel, stamp: int) -> None:
+        """`stamp` is the newest of the new pass."""
+        self._dropped += len(self._ready)
         self._ready.clear()
         self._begun = False
         self.tree.rewind(stamp)
         for channel in self.channels.values():
             channel.restart()
-            if channel.spec.role is not Role.LATEST:
+            trigger, last = channel.spec.role is Role.TRIGGER, channel.timeline.newest
+            if trigger:
+                self._dropped += len(channel.queue)
+                channel.queue.clear()
+            elif channel.spec.role is not Role.LATEST:
                 # What this input has already sent from the new pass is kept.
                 kept = [reading for reading in channel.queue if reading.stamp <= stamp + REWIND]
                 channel.queue.clear()
                 channel.queue.extend(kept)
+            if channel is cause or last is None or not channel.spec.periodic:
+                continue
+            if trigger or last > stamp + REWIND:
+                channel.queue.extend(channel.timeline.follow_rewind())
+                channel.stragglers = range(max(last, stamp + REWIND) + 1, last + _STRAGGLE)
 
     def _hopeless(self, trigger: Reading) -> bool:
         """Whether waiting cannot help, because stamps stand still or a partner is past it."""
@@ -160,7 +182,7 @@ class Matcher:
             if channel.spec.required
         )
 
-    def _complete(self, trigger: Reading, overdue: bool) -> Bundle:
+    def _complete(self, trigger: Reading, overdue: bool, final: bool) -> Bundle:
         patient = not overdue and not self._triggers.timeline.unstamped
         partners = self.heeded(Role.MATCHED, Role.LATEST)
         for channel in partners:
@@ -176,6 +198,8 @@ class Matcher:
                 raise _NotReadyError(channel.why_missing(self._triggers, self.parameters))
             if reading is not None:
                 readings[channel.spec.name] = reading
+        if not final and self._capability.expects_odometry(trigger, readings) and self._can_hold():
+            raise _DelayedError
         transforms = self._transforms(trigger, readings, patient)
         for channel in partners:
             if channel.spec.name in readings:
@@ -183,6 +207,11 @@ class Matcher:
             elif self._expected(channel):
                 channel.record(channel.why_missing(self._triggers, self.parameters))
         return Bundle(trigger, readings, transforms, cause=self.trigger.name)
+
+    def _can_hold(self) -> bool:
+        waited = self._pending[-1].stamp - self._pending[0].stamp
+        full = any(channel.full for channel in self.heeded(Role.TRIGGER, Role.MATCHED))
+        return waited < TF_PATIENCE and not full and not self._triggers.timeline.unstamped
 
     def _partner(self, channel: Channel, stamp: int) -> tuple[Reading | None, bool]:
         """The best reading so far, and whether no better one can come."""

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Generic, NamedTuple
 
-from tracking_nodes.core.errors import ExpectedError
+from tracking_nodes.core.errors import ExpectedError, ParameterError, contained
 from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.parameters import resolve
 from tracking_nodes.core.stamps import nanoseconds
@@ -13,7 +13,7 @@ from tracking_nodes.core.stream.capability import Capability, Result
 from tracking_nodes.core.stream.cpu_times import CpuTimes
 from tracking_nodes.core.stream.inputs import Bundle, Role, WaitParameters
 from tracking_nodes.core.stream.matcher import Matcher
-from tracking_nodes.core.stream.readings import Reading
+from tracking_nodes.core.stream.readings import Boxes, Cloud, Depth, Image, Reading
 
 _NOTABLE_LOSS = 0.1
 
@@ -26,6 +26,9 @@ class Step(NamedTuple):
 class Pipeline(Generic[Result]):
     def __init__(self, kind: type[Capability[Result]], given: Mapping[str, Any]) -> None:
         self.values = resolve(kind.specs(), given)
+        for name in (f"{one.name}.size" for one in kind.INPUTS if one.has_size):
+            if len(self.values[name]) not in (0, 2):
+                raise ParameterError(f"{name} must be a width and a height, such as [300,300]")
         self.capability = kind(kind.PARAMETERS.pick(self.values))
         self.matcher = Matcher(self.capability, WaitParameters.pick(self.values))
         self.rewinds = 0
@@ -49,6 +52,8 @@ class Pipeline(Generic[Result]):
         """Takes a reading in. True if time has rewound, which resets the capability."""
         if offset := self.values[f"{name}.offset"]:
             reading = dataclasses.replace(reading, stamp=reading.stamp + nanoseconds(offset))
+        if isinstance(reading, Boxes) and (size := self.values.get(f"{name}.size")):
+            reading = dataclasses.replace(reading, size=size)
         if rewound := self.matcher.add(name, reading):
             self.rewinds += 1
             self.capability.handover.clear()
@@ -67,12 +72,13 @@ class Pipeline(Generic[Result]):
     ) -> Iterator[Step]:
         """Runs the capability on what is ready. See `Matcher.bundles`.
 
-        A step's ExpectedError goes to `refused`, or else is raised; later bundles are kept.
+        A step's error goes to `refused`, or else is raised; later bundles are kept.
         """
         for bundle in self.matcher.bundles(newest_only, final):
             before = _clocks()
             try:
-                result = self.capability.process(bundle)
+                with contained():
+                    result = self.capability.process(bundle)
             except ExpectedError as error:
                 self._cpu.spread(self._spent(before))
                 self._refused += 1
@@ -136,7 +142,12 @@ class Pipeline(Generic[Result]):
                     f"{one.name} has gaps: about {timeline.loss:.0%} of its messages never "
                     f"arrived, leaving {timeline.rate:.1f} Hz"
                 )
-                found.append(Finding(Level.WARN, f"{one.name} gaps", text))
+                cure = (
+                    "; publish it reliably, or raise net.core.rmem_max"
+                    if one.kind in (Image, Depth, Cloud)
+                    else ""
+                )
+                found.append(Finding(Level.WARN, f"{one.name} gaps", text + cure, in_replay=text))
         return found
 
     def _spent(self, before: tuple[float, float]) -> float:

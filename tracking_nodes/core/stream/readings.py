@@ -1,12 +1,18 @@
 """What sensors and nodes say, free of ROS. Stamps are integer nanoseconds; the rest is SI."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
+
+import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.geometry.pose import Pose, Quaternion, Vector
 from tracking_nodes.core.geometry.transform_tree import Edge
+
+_AT_LIMIT = 1e-3
+"""Metres within which a range equals `range_max`, after rounding or a filter's own margin."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +56,20 @@ class Scan(Reading):
     time_increment: float
     range_min: float
     range_max: float
+
+    def distances(self) -> Array:
+        """The ranges of the returns; +Inf for a ray that met nothing, and NaN for any other.
+
+        Some drivers send a miss as `range_max` itself, and some leave that limit at zero.
+        """
+        ranges = self.ranges
+        failed = (ranges <= 0) | (ranges < self.range_min)
+        failed |= (ranges > self.reach + _AT_LIMIT) & np.isfinite(ranges)
+        return np.where(failed, np.nan, np.where(ranges >= self.reach - _AT_LIMIT, np.inf, ranges))
+
+    @property
+    def reach(self) -> float:
+        return self.range_max if self.range_max > max(self.range_min, 0) else math.inf
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +119,9 @@ class Detection:
 @dataclass(frozen=True, eq=False)
 class Boxes(Reading):
     detections: tuple[Detection, ...]
+    size: tuple[int, ...] = ()
+    """The width and height of the picture that the detector saw, if that is not the image."""
+    from_oak: bool = False
 
 
 @dataclass(frozen=True)

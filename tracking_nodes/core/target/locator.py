@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.errors import DataError, ParameterError
+from tracking_nodes.core.errors import DataError, ParameterError, TransformError
 from tracking_nodes.core.geometry.body import find_body
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.geometry.lens import Lens, camera_from_view, is_rectified, lens_of
@@ -17,8 +17,10 @@ from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stream.box_pixels import in_image_pixels
 from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.inputs import Bundle, Input, Role
+from tracking_nodes.core.stream.output_frame import OutputFrame, refuse_lapse
 from tracking_nodes.core.stream.readings import Boxes, CameraInfo, Image, PoseEstimate
 from tracking_nodes.core.target.alignment import Picture
 from tracking_nodes.core.target.parameters import ON_GROUND, LocatorParameters
@@ -60,6 +62,7 @@ class TargetLocator(Capability[Located]):
         self._sighter = self.shape and Sighter(self.shape, None, parameters.gamma)
         self.counts: Counter[str] = Counter()
         """Of the reasons for withholding a pose. The empty one counts the poses."""
+        self._output = OutputFrame(self.tree, self.handover, parameters.fixed_frame)
         self.reset()
 
     def use_picture(self, pixels: Array) -> None:
@@ -74,12 +77,15 @@ class TargetLocator(Capability[Located]):
     def reset(self) -> None:
         self._track: Track | None = None
         self._frame, self._withheld, self._remark = "", "", ""
+        self._output.restart()
+
+    def expects_odometry(self, trigger: Any, readings: Mapping[str, Any]) -> bool:
+        fixed, body, _ = self._frames(trigger, readings)
+        return self._output.expects_odometry(fixed, body, trigger.stamp)
 
     def transforms_wanted(self, trigger: Any, readings: Mapping[str, Any]) -> list[tuple[str, str]]:
-        camera = _camera_frame(trigger, readings)
-        body = find_body(self.tree, camera, self.parameters.fixed_frame)
-        frames = self.parameters.fixed_frame or body.owner, body.root
-        return [(frame, camera) for frame in frames if frame]
+        fixed, body, camera = self._frames(trigger, readings)
+        return [(frame, camera) for frame in (fixed, body, self._output.name) if frame]
 
     def process(self, bundle: Bundle) -> Located:
         boxes, image, info = (
@@ -88,9 +94,10 @@ class TargetLocator(Capability[Located]):
             bundle.readings["camera_info"],
         )
         rectified = is_rectified(self.parameters.images, self.topics.get("image", ""))
+        boxes = in_image_pixels(boxes, info.width, info.height, self.topics.get("image", ""))
         lens = lens_of(info, rectified, image.pixels)
-        frame, frame_from_camera = self._place_camera(bundle)
-        frame_from_camera = frame_from_camera @ camera_from_view(info, rectified).matrix
+        frame, placed, output_from_frame = self._place_camera(bundle)
+        frame_from_camera = placed.matrix @ camera_from_view(info, rectified).matrix
         track, stamp = self._track, boxes.stamp
         if track and (frame != self._frame or not 0 < stamp - track.stamp < _MEMORY):
             self._track = None
@@ -102,31 +109,63 @@ class TargetLocator(Capability[Located]):
                 break
             except WithheldError as reason:
                 located = located if located.box else Located(None, str(reason), box)
+        located = self._in_output_frame(located, output_from_frame)
         self._withheld = located.withheld
         self.counts[located.withheld] += 1
         return located
 
     def figures(self) -> dict[str, object]:
-        return {"poses": self.counts[""], "fixed_frame": self._frame}
+        return {"poses": self.counts[""], "fixed_frame": self._output.name}
 
     def findings(self) -> list[Finding]:
         if not self._frame:
             return []
-        text = f"no pose: {self._withheld}" if self._withheld else f"located in {self._frame}"
+        text = f"no pose: {self._withheld}" if self._withheld else f"located in {self._output.name}"
         never = not self.counts[""] and self._withheld != _NO_BOX
         found = [Finding(Level.WARN if never else Level.OK, "target", text)]
         return found + [Finding(Level.WARN, "odometry", self._remark)] * bool(self._remark)
 
-    def _place_camera(self, bundle: Bundle) -> tuple[str, Array]:
-        """In the fixed frame, or failing that in the robot's own."""
-        wanted = self.transforms_wanted(bundle.trigger, bundle.readings)
-        if not wanted[-1:] or not wanted[-1][1]:
+    def _frames(self, boxes: Boxes, readings: Mapping[str, Any]) -> tuple[str, str, str]:
+        """The fixed frame, if there is one, the robot's and the camera's."""
+        camera = readings["image"].frame or readings["camera_info"].frame or boxes.frame
+        body = find_body(self.tree, camera, self.parameters.fixed_frame)
+        return self.parameters.fixed_frame or body.owner, body.root, camera
+
+    def _place_camera(self, bundle: Bundle) -> tuple[str, Pose, Pose | None]:
+        """The frame to track in, `frame_from_camera`, and if it is known `output_from_frame`."""
+        fixed, body, camera = self._frames(bundle.trigger, bundle.readings)
+        if not camera:
             raise DataError("the image has no frame_id; make its driver name its optical frame")
-        fixed, camera = wanted[0]
-        frame = next((frame for frame, _ in wanted if (frame, camera) in bundle.transforms), camera)
-        lapse = f"poses are in {frame}, because TF does not place {camera} in {fixed} at present"
-        self._remark = lapse if frame != fixed else ""
-        return frame, bundle.transforms.get((frame, camera), Pose()).matrix
+        output, stamp = self._output, bundle.trigger.stamp
+        output.settle(fixed, body, stamp)
+        poses = {frame: pose for (frame, _), pose in bundle.transforms.items()} | {camera: Pose()}
+        try:
+            refuse_lapse(self.tree, body, stamp)
+        except TransformError:
+            poses.pop(fixed, None)
+        frame = next(frame for frame in (fixed, body, camera) if frame in poses)
+        lapse = fixed and frame != fixed
+        self._remark = f"TF does not place {camera} in {fixed} at present" if lapse else ""
+        if output.name == frame:
+            return frame, poses[frame], Pose()
+        known = poses.get(output.name)
+        return frame, poses[frame], known and known @ poses[frame].inverse()
+
+    def _in_output_frame(self, located: Located, output_from_frame: Pose | None) -> Located:
+        if not (estimate := located.estimate):
+            return located
+        frame, settings = self._output.name, self.parameters
+        if output_from_frame is None:
+            return located._replace(estimate=None, withheld=f"TF does not reach {frame}")
+        if frame != estimate.frame:
+            turn = np.kron(np.eye(2), output_from_frame.rotation_matrix)
+            pose, covariance = (
+                output_from_frame @ estimate.pose,
+                turn @ estimate.covariance @ turn.T,
+            )
+            estimate = PoseEstimate(estimate.stamp, frame, pose, covariance)
+        edge = Edge(frame, settings.target_frame, estimate.pose, estimate.stamp, static=False)
+        return located._replace(estimate=estimate, edge=edge if settings.publish_tf else None)
 
     def _no_box(self, boxes: Boxes) -> str:
         if labels := ", ".join(sorted({repr(one.label) for one in boxes.detections})[:3]):
@@ -164,14 +203,9 @@ class TargetLocator(Capability[Located]):
         covariance = track.covariance
         covariance[:3, :3] += turn[:3, :3] @ sighting.bias @ turn[:3, :3].T
         pose = Pose.from_matrix(track.pose)
-        edge = Edge(self._frame, settings.target_frame, pose, stamp, static=False)
         estimate = PoseEstimate(stamp, self._frame, pose, (covariance + covariance.T) / 2)
         seen = inverse(camera) @ track.pose
-        return Located(estimate, "", box, seen, lens, edge if settings.publish_tf else None)
+        return Located(estimate, "", box, seen, lens)
 
 
 _NO_BOX = "there is no box"
-
-
-def _camera_frame(boxes: Boxes, readings: Mapping[str, Any]) -> str:
-    return readings["image"].frame or readings["camera_info"].frame or boxes.frame

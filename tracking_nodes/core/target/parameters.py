@@ -60,7 +60,11 @@ class LocatorParameters(ShapeParameters):
         limits=(0.001, 100),
         live=True,
     )
-    fixed_frame: str = parameter("odom", "Poses are in it while TF links it to the camera.")
+    fixed_frame: str = parameter(
+        "",
+        "The frame of the poses. Empty takes odometry's if it is there within 3 s, "
+        "else the robot's own.",
+    )
     target_frame: str = parameter("target", "The target's name in TF.")
     publish_tf: bool = parameter(True, "Whether it sends that edge.", live=True)
     ground_height: float = parameter(

@@ -13,6 +13,7 @@ from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stream.box_pixels import in_image_pixels
 from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.inputs import Bundle, Input, Role
 from tracking_nodes.core.stream.readings import Boxes, Detection, Image
@@ -88,7 +89,7 @@ class Tracker(Capability[Tracked]):
         elif self._initial_box_due:
             self._start_from_parameter(pixels)
         elif detections := bundle.readings.get("detections"):
-            self._start_from_detections(detections[-1], image.stamp)
+            self._start_from_detections(detections[-1], image)
         if self.handover.stored and not self._initial_box_due:
             self._leave(image.stamp, pixels)
         return Tracked(image.stamp, image.frame, tuple(track.target for track in self._tracks))
@@ -103,9 +104,9 @@ class Tracker(Capability[Tracked]):
             level = Level.WARN if any(one.state is State.LOST for one in targets) else Level.OK
             texts = (f"target {t.id}: {t.state.value}, score {t.score:.2f}" for t in targets)
             found.append(Finding(level, "target", "; ".join(texts)))
-        elif not self._initial_box_due:
+        elif self._recent and not self._initial_box_due:
             text = "no target: set initial_box, or publish a box on tracker/start or detections"
-            found.append(Finding(Level.WARN, "idle", text))
+            found.append(Finding(Level.WARN, "idle", text, "no target: check initial_box"))
         return found
 
     @classmethod
@@ -168,8 +169,14 @@ class Tracker(Capability[Tracked]):
         self._tracks = tracks or self._tracks
         return bool(tracks)
 
-    def _start_from_detections(self, boxes: Boxes, now: int) -> None:
+    def _start_from_detections(self, boxes: Boxes, image: Image) -> None:
         """A detector may replace a lost target of its own, but never one that a user chose."""
+        now, (height, width) = image.stamp, image.pixels.shape[:2]
+        try:
+            boxes = in_image_pixels(boxes, width, height, self.topics.get("image", ""))
+        except DataError as error:
+            self._notice = f"detections is not used: {error}"
+            return
         label, lowest = self.parameters.detection_label, self.parameters.detection_score
         for found in sorted(boxes.detections, key=lambda detection: -detection.score):
             stale = [

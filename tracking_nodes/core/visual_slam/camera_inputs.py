@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError, TransformError
 from tracking_nodes.core.geometry.lens import same_calibration
 from tracking_nodes.core.geometry.pose import Pose
@@ -11,6 +12,7 @@ from tracking_nodes.core.geometry.transform_tree import TransformTree
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import CameraInfo, Image
 from tracking_nodes.core.visual_slam.frame import DepthFrame, Frame, StereoFrame
+from tracking_nodes.core.visual_slam.projector_dots import ProjectorDots
 from tracking_nodes.core.visual_slam.rig import Rig
 
 RGBD, STEREO, MONO = "rgbd", "stereo", "mono"
@@ -22,6 +24,7 @@ _SAME_PLACE = 0.003, 0.003
 class CameraInputs:
     def __init__(self) -> None:
         self.rig: Rig | None = None
+        self.dots = ProjectorDots()
         self._infos: list[CameraInfo] = []
         self._setting: tuple[bool, Pose | None] = False, None
 
@@ -38,7 +41,7 @@ class CameraInputs:
         if mode == STEREO:
             if "right_info" not in readings:
                 raise DataError(
-                    "the right camera has no calibration; publish right/camera_info or set "
+                    "the right camera has no calibration; calibrate its driver, set "
                     "right_info.file, or set mode to mono"
                 )
             infos.append(readings["right_info"])
@@ -48,10 +51,11 @@ class CameraInputs:
             elif not self.rig:
                 raise DataError("no right image has the stamp of the left one")
         rig = self._rig(infos, rectified, between)
-        view = (image.stamp, rig.pinhole, rig.left(image))
+        self.dots.look(left := rig.left(image), image.stamp)
+        view = (image.stamp, rig.pinhole, self.dots.clean(left))
         if mode == STEREO:
             right = readings.get("right")
-            return StereoFrame(*view, right and partial(rig.right, right), rig.baseline)
+            return StereoFrame(*view, right and partial(self._right, rig, right), rig.baseline)
         if mode == RGBD:
             depth = readings.get("depth")
             if depth and (offset := _between(tree, image, depth.frame)):
@@ -65,6 +69,9 @@ class CameraInputs:
             lag = (depth.stamp - image.stamp) / SECOND if depth else 0.0
             return DepthFrame(*view, depth and partial(rig.depth, depth), lag)
         return Frame(*view)
+
+    def _right(self, rig: Rig, image: Image) -> Array:
+        return self.dots.clean(rig.right(image))
 
     def _rig(self, infos: list[CameraInfo], rectified: bool, between: Pose | None) -> Rig:
         known = len(infos) == len(self._infos) and all(map(same_calibration, infos, self._infos))

@@ -37,6 +37,10 @@ class Hindrance(Enum):
     DEPTH = "the image's features have no depth"
     MOTION = "one camera needs to move sideways or ahead before it can place what it sees"
     WHEELS = "the wheels have yet to move, and the scale comes from them"
+    NOT_WHEELS = (
+        "the camera moves, but TF's odometry does not go along; if a filter that fuses vo/odom "
+        "sends it, it is not wheels and gives no scale, so add wheels, depth, stereo or a LiDAR"
+    )
     LIDAR = "the new map has yet to get its scale from the LiDAR"
     MATCHES = "too few landmarks were found again"
 

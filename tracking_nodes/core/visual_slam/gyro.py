@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from tracking_nodes.core.arrays import Array
@@ -12,6 +13,7 @@ from tracking_nodes.core.geometry.transform_tree import TransformTree
 from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Image, Imu
+from tracking_nodes.core.stream.sample_clock import SampleClock
 
 _LONGEST_STEP = SECOND // 5
 """Between samples, and from the last sample to the image."""
@@ -33,7 +35,7 @@ class Turn(NamedTuple):
 
 class Gyro:
     def __init__(self) -> None:
-        self._turns = Turns()
+        self._turns, self._clock = Turns(), SampleClock()
         self._last: Imu | None = None
         self._predicted: tuple[Pose, float] | None = None
         self._missed = self._turned = 0.0
@@ -51,6 +53,8 @@ class Gyro:
         for imu in samples:
             if not math.hypot(*imu.rate) < FASTEST:
                 continue
+            if (time := self._clock.time_of(imu.stamp)) != imu.stamp:
+                imu = replace(imu, stamp=time)
             last = self._last or imu
             gap = imu.stamp - last.stamp
             if abs(gap) > _LONGEST_STEP or imu.frame != last.frame:

@@ -13,6 +13,7 @@ from tracking_nodes.core.parameters import Parameters, parameter
 from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.background import Background
 from tracking_nodes.core.stream.capability import Capability
+from tracking_nodes.core.stream.discarded import DiscardedMaps
 from tracking_nodes.core.stream.inputs import Bundle, Input, Role
 from tracking_nodes.core.stream.readings import Odometry, Payload, PoseEstimate
 from tracking_nodes.core.visual_slam import places, two_view_check
@@ -79,7 +80,9 @@ class LoopClosure(Capability[Localised]):
         self.background = Background(process=True)
         self.revision = 0
         """Goes up whenever `atlas` changes."""
+        self.discarded: DiscardedMaps[Atlas] = DiscardedMaps()
         self._loaded: Atlas | None = None
+        self._begin(Atlas(metric=True))
         self.reset()
 
     @property
@@ -93,6 +96,7 @@ class LoopClosure(Capability[Localised]):
 
     def reset(self) -> None:
         self.background.cancel()
+        self.discarded.keep(len(self.atlas.places) - self._inherited, lambda: self.atlas)
         self._begin(self._loaded.copy() if self._loaded else Atlas(metric=True))
         self._fix: Fix | None = None
         self._hint: Pose | None = None
@@ -157,7 +161,9 @@ class LoopClosure(Capability[Localised]):
                 state = Finding(Level.WARN, "state", text)
         elif self.atlas.places:
             text = f"not yet localised ({size}); show it a mapped place, or give initialpose"
-            state = Finding(Level.WARN, "state", text)
+            state = Finding(
+                Level.WARN, "state", text, f"no place of the map ({size}) was recognised"
+            )
         else:
             state = Finding(Level.OK, "state", "waiting for the first keyframe")
         return [state, *self._notes.values()]
@@ -171,6 +177,7 @@ class LoopClosure(Capability[Localised]):
     def _begin(self, atlas: Atlas) -> None:
         self._slam = Slam(atlas, mapping=not self.parameters.localise)
         self._corrected, self._paced = len(atlas.links), len(atlas.places)
+        self._inherited = len(atlas.places)
         self.revision += 1
 
     def _body(self, odometry: Odometry) -> Body:
@@ -187,7 +194,7 @@ class LoopClosure(Capability[Localised]):
                 has = "has" if self.atlas.metric else "lacks"
                 raise DataError(
                     f"the map {has} the scale in metres that odometry "
-                    f"{'lacks' if self.atlas.metric else 'has'}; start a new map with ~/reset"
+                    f"{'lacks' if self.atlas.metric else 'has'}; only a new map can go on from here"
                 )
         size = len(self.atlas.places), len(self.atlas.links)
         fix = self._slam.take(keyframe)

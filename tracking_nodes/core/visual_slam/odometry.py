@@ -86,6 +86,8 @@ class VisualOdometry(Capability[Estimate]):
         self._camera = CameraInputs()
         self._edge = OdomEdge(parameters)
         self._number = 0
+        self.filter = ""
+        """A node that makes TF's odometry from this one's alone. Only a live node can tell."""
         self.reset()
 
     def reset(self) -> None:
@@ -96,6 +98,7 @@ class VisualOdometry(Capability[Estimate]):
         self._odom: OdomFrame | None = None
         self._lidar_odom: OdomFrame | None = None
         self._odom_from_camera = Pose()
+        self._wheels_refuted = False
         self._setup: tuple[object, ...] = ()
         self._lidar = LidarWatch()
         self._gyro = Gyro()
@@ -111,7 +114,7 @@ class VisualOdometry(Capability[Estimate]):
 
     def ignores(self, name: str) -> bool:
         if name == "lidar_depth" and self._run and self._run.scale == WHEELS:
-            return True
+            return not self._run.refutes_wheels
         needs = {"depth": RGBD, "right": STEREO, "right_info": STEREO, "lidar_depth": MONO}
         return self.mode != needs.get(name, self.mode)
 
@@ -194,6 +197,14 @@ class VisualOdometry(Capability[Estimate]):
             found = [Finding(level, "state", f"{self.state.value}: {cause}")]
         if self._edge.obstacle:
             found.append(Finding(Level.OK, "tf", f"TF is off: {self._edge.obstacle}"))
+        if self.filter and self._run.scale == NO_SCALE:
+            text = f"{self.filter} fuses vo/odom alone, so its TF is not wheels and gives no scale"
+            found.append(Finding(Level.WARN, "filter", text))
+        if self._camera.dots.seen:
+            text = (
+                "a projector's dots are filtered out, at a loss of detail; switch the emitter off"
+            )
+            found.append(Finding(Level.WARN, "dots", text))
         return found + self._remarks + self._gyro.findings()
 
     @classmethod
@@ -212,7 +223,10 @@ class VisualOdometry(Capability[Estimate]):
         """The run for this camera, mount and scale, and the camera's pose in the reported frame."""
         camera, frame = bundle.trigger.frame, self.parameters.odom_frame
         run = self._run if self._setup[:1] == (rig,) else None
-        mono = WHEELS if body.moving else LIDAR if run and run.ranged else NO_SCALE
+        # For good, since a filter does go along once it is fed.
+        self._wheels_refuted |= bool(run and run.refutes_wheels and run.ranged)
+        wheeled = body.moving and not (self.filter or self._wheels_refuted)
+        mono = WHEELS if wheeled else LIDAR if run and run.ranged else NO_SCALE
         scale = {RGBD: "depth", STEREO: "stereo"}.get(self.mode, mono)
         child = self.parameters.base_frame or body.root
         child_from_camera = bundle.transforms[child, camera]
@@ -234,7 +248,11 @@ class VisualOdometry(Capability[Estimate]):
         setup = rig, scale, self._odom
         if not self._run or setup != self._setup:
             self._number = max(self._number + 1, bundle.trigger.stamp)
-            if run and {run.scale, scale} == {LIDAR, NO_SCALE}:
+            if run and (run.scale, scale) in (
+                (LIDAR, NO_SCALE),
+                (NO_SCALE, LIDAR),
+                (WHEELS, LIDAR),
+            ):
                 mount = child_from_camera @ rig.camera_from_view
                 run.rescale(self._number, scale, self._odom, mount.matrix)
             else:

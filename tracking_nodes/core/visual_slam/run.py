@@ -66,6 +66,10 @@ class Run:
         expected = self.scale == LIDAR and (self.seen or 0) - self._begun < _GRACE
         return expected or self._lidar.unit is not None
 
+    @property
+    def refutes_wheels(self) -> bool:
+        return self.scale == WHEELS and self._wheels.refuted and self._wheels.unit is None
+
     def rescale(self, number: int, scale: str, odom: OdomFrame, base_from_view: Array) -> None:
         """Goes on in the same map when the LiDAR's scale comes or goes."""
         assert self.seen is not None
@@ -101,11 +105,13 @@ class Run:
             self._wheels, self._lidar = WheelScale(), LidarScale(self._rig)
             self._begun, self._sent = frame.stamp, []
         self._wheels.add(move.step, wheels_from_view)
-        if self.scale in (LIDAR, NO_SCALE):
+        if self.scale in (LIDAR, NO_SCALE) or self.refutes_wheels:
             self._lidar.remember(move, *self.front_end.placed(move.track))
         self._unit = {WHEELS: self._wheels.unit, LIDAR: self._lidar.unit}.get(self.scale, 1.0)
         if move.step is None or self._unit is None:
             self._odom.hold(frame.stamp, base_from_view)
+        if self.refutes_wheels:
+            return Hindrance.NOT_WHEELS
         if self._unit is None:
             return Hindrance.WHEELS if self.scale == WHEELS else Hindrance.LIDAR
         if fresh and self._odom.started:

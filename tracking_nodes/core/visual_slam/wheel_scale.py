@@ -11,6 +11,10 @@ _STRIDE = 0.1
 """Metres between comparisons."""
 _FIRST_STRIDE = 0.03
 _MEMORY = 40
+_SAME_WAY = 0.5
+"""The cosine of the widest angle between the wheels' stride and the camera's."""
+_UNMISTAKABLE = 0.3
+"""Map units that the camera has gone, which is 15% of the way to what it first saw."""
 
 
 class WheelScale:
@@ -18,6 +22,9 @@ class WheelScale:
 
     def __init__(self) -> None:
         self.unit: float | None = None
+        self.refuted = False
+        """Whether the camera has gone some way, and the wheels have yet to go along."""
+        self._gone = np.eye(4)
         self._ratios: deque[float] = deque(maxlen=_MEMORY)
         self._from: Array | None = None
         self._since = np.eye(4)
@@ -27,12 +34,16 @@ class WheelScale:
         if step is None or self._from is None:
             self._from, self._since = wheels_from_view, np.eye(4)
             return
-        self._since = self._since @ step
+        self._since, self._gone = self._since @ step, self._gone @ step
+        self.refuted |= bool(np.linalg.norm(self._gone[:3, 3]) > _UNMISTAKABLE)
+        self.refuted &= self.unit is None
         if wheels_from_view is None:
             return
         metres = float(np.linalg.norm(wheels_from_view[:3, 3] - self._from[:3, 3]))
         units = float(np.linalg.norm(self._since[:3, 3]))
         if metres >= (_STRIDE if self._ratios else _FIRST_STRIDE) and units > 0:
-            self._ratios.append(metres / units)
-            self.unit = statistics.median(self._ratios)
+            stride = self._from[:3, :3].T @ (wheels_from_view[:3, 3] - self._from[:3, 3])
+            if stride @ self._since[:3, 3] > _SAME_WAY * metres * units:
+                self._ratios.append(metres / units)
+                self.unit = statistics.median(self._ratios)
             self._from, self._since = wheels_from_view, np.eye(4)

@@ -1,35 +1,44 @@
-"""Decompression that keeps what it can of a stream that is cut short."""
+"""Decompression that keeps what it can of a stream that is cut short or damaged."""
 
 import bz2
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import IO, Any
 
 import lz4.frame
 import zstandard
 
 from tracking_nodes.core.errors import FileError
+from tracking_nodes.core.limits import MOST_BYTES
 
 ERRORS = (EOFError, OSError, RuntimeError, zstandard.ZstdError)
 
-_DECOMPRESSORS: dict[str, Callable[[], Any]] = {
-    "bz2": bz2.BZ2Decompressor,
-    "lz4": lz4.frame.LZ4FrameDecompressor,
-    "zstd": lambda: zstandard.ZstdDecompressor().decompressobj(read_across_frames=True),
+_READERS: dict[str, Callable[[IO[bytes]], Any]] = {
+    "bz2": bz2.open,
+    "lz4": lz4.frame.open,
+    "zstd": lambda file: zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True),
 }
+METHODS = ("", "none", *_READERS)
 
 
-def pieces(stream: IO[bytes], method: str) -> Iterator[bytes]:
-    """Ends where the data does, or where it stops making sense: the reader above sees which."""
-    if method not in _DECOMPRESSORS:
+def unpack(packed: IO[bytes], plain: IO[bytes], method: str, limit: float = MOST_BYTES) -> bool:
+    """False if it stopped early, where the data made no sense or grew past `limit`."""
+    if method not in _READERS:
         raise FileError(f"the bag is compressed with {method!r}; zstd, lz4 and bz2 can be read")
-    decompressor = _DECOMPRESSORS[method]()
-    while block := stream.read(1 << 16):
+    reader = _READERS[method](packed)
+    while plain.tell() <= limit:
         try:
-            yield decompressor.decompress(block)
+            piece = reader.read1(1 << 17)
         except ERRORS:
-            return
+            return False
+        if not piece:
+            return True
+        plain.write(piece)
+    return False
 
 
-def salvage(data: bytes, method: str) -> bytes:
-    return data if method in ("", "none") else b"".join(pieces(io.BytesIO(data), method))
+def salvage(data: bytes, method: str, limit: int = MOST_BYTES) -> bytes:
+    if method in ("", "none"):
+        return data
+    unpack(io.BytesIO(data), plain := io.BytesIO(), method, min(limit, MOST_BYTES))
+    return plain.getvalue()

@@ -5,18 +5,21 @@ import io
 import struct
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import BinaryIO
 
 from rosbags.interfaces import Connection
-from rosbags.rosbag1.reader import Header, Reader, ReaderError, RecordType, normalize, read_uint32
+from rosbags.rosbag1.reader import Header, Reader, ReaderError, RecordType, normalize
 
 from tracking_nodes.core.errors import FileError
+from tracking_nodes.core.limits import MOST_BYTES
 from tracking_nodes.messages.ros1 import ros2_name
 from tracking_nodes.sources.bags import decompress
-from tracking_nodes.sources.bags.bag_file import BagFile, Channel, Record
+from tracking_nodes.sources.bags.bag_file import BROKEN, BagFile, Channel, Record
+from tracking_nodes.sources.bags.resync import Buffer, Framing, Span, intact_records, mapped
 
 _MAGIC = b"#ROSBAG V2.0\n"
-_BROKEN = (ReaderError, AssertionError, KeyError, ValueError, struct.error, *decompress.ERRORS)
+_BROKEN = (ReaderError, *BROKEN)
+_OP = b"\4\0\0\0op="
+_LONGEST_HEADER = 1000
 
 
 class Ros1File(BagFile):
@@ -38,6 +41,12 @@ class Ros1File(BagFile):
             if "encryption" in str(error):
                 raise FileError(f"{path} is encrypted; run `rosbag decrypt` on it") from None
             self.damaged = True
+            # The end of the file repeats the connections, and counts each chunk's messages.
+            with mapped(path) as content:
+                for span in filter(None, intact_records(content, len(_MAGIC), _FRAMING)):
+                    self._take_index(
+                        span.header, b"" if span.is_chunk else content[span.start : span.end]
+                    )
             self._do_without_index()
 
     def _look_up(self, topics: Collection[str], start: int) -> Iterator[Record]:
@@ -47,32 +56,62 @@ class Ros1File(BagFile):
                 yield Record(time, self._channels[connection.id], data)
 
     def _walk(self) -> Iterator[Record]:
-        with self.path.open("rb") as file, contextlib.suppress(*_BROKEN):
-            file.seek(len(_MAGIC))
-            yield from _records(file, self._channels)
+        with mapped(self.path) as content:
+            yield from self._records(content, len(_MAGIC))
+
+    def _take_index(self, header: Header, body: bytes) -> None:
+        with contextlib.suppress(*self.BROKEN):
+            kind = header.get_uint8("op")
+            if kind == RecordType.CHUNK_INFO:
+                self.promised += sum(count for _, count in struct.iter_unpack("<II", body))
+            elif kind == RecordType.CONNECTION:
+                details = Header.read(io.BytesIO(struct.pack("<I", len(body)) + body))
+                channel = Channel(
+                    normalize(header.get_string("topic")),
+                    ros2_name(details.get_string("type")),
+                    details.get_string("message_definition"),
+                )
+                self._channels.setdefault(header.get_uint32("conn"), channel)
+
+    def _records(self, buffer: Buffer, at: int) -> Iterator[Record]:
+        for span in filter(None, intact_records(buffer, at, _FRAMING)):
+            header, body = span.header, buffer[span.start : span.end]
+            with contextlib.suppress(*self.BROKEN):
+                kind = header.get_uint8("op")
+                if span.is_chunk:
+                    method, size = header.get_string("compression"), header.get_uint32("size")
+                    inside = decompress.salvage(body, method, size or MOST_BYTES)
+                    yield from self._records(inside, 0)
+                elif kind == RecordType.CONNECTION:
+                    self._take_index(header, body)
+                elif kind == RecordType.MSGDATA:
+                    channel = self._channels[header.get_uint32("conn")]
+                    yield Record(header.get_time("time"), channel, body)
 
 
-def _records(stream: BinaryIO, channels: dict[int, Channel]) -> Iterator[Record]:
-    while stream.read(1):
-        stream.seek(-1, io.SEEK_CUR)
-        header = Header.read(stream)
-        kind, length = header.get_uint8("op"), read_uint32(stream)
-        if kind == RecordType.CHUNK:
+def _parse(buffer: Buffer, at: int) -> Span | None:
+    with contextlib.suppress(*_BROKEN):
+        (size,) = struct.unpack_from("<I", buffer, at)
+        if size > _LONGEST_HEADER:
+            return None
+        header = Header.read(io.BytesIO(buffer[at : at + 4 + size]))
+        start, (length,) = at + size + 8, struct.unpack_from("<I", buffer, at + 4 + size)
+        if header.get_uint8("op") != RecordType.CHUNK:
+            return Span(header, start, start + length)
+        if header.get_string("compression") in decompress.METHODS:
             # The chunk that was open when a recorder died still has a length of zero.
-            inside = decompress.salvage(stream.read(length or -1), header.get_string("compression"))
-            with contextlib.suppress(*_BROKEN):
-                yield from _records(io.BytesIO(inside), channels)
-        elif len(body := stream.read(length)) < length:
-            return
-        elif kind == RecordType.CONNECTION:
-            details = Header.read(io.BytesIO(struct.pack("<I", length) + body))
-            channels[header.get_uint32("conn")] = Channel(
-                normalize(header.get_string("topic")),
-                ros2_name(details.get_string("type")),
-                details.get_string("message_definition"),
-            )
-        elif kind == RecordType.MSGDATA:
-            yield Record(header.get_time("time"), channels[header.get_uint32("conn")], body)
+            return Span(header, start, start + length if length else len(buffer), is_chunk=True)
+    return None
+
+
+def _candidates(buffer: Buffer, at: int) -> Iterator[int]:
+    """Every header has the field `op`, though not always first."""
+    while (field := buffer.find(_OP, at)) >= 0:
+        yield from range(max(field - _LONGEST_HEADER, at), field - 3)
+        at = field + 1
+
+
+_FRAMING = Framing(_parse, _candidates, longest_header=50)
 
 
 def _channel(connection: Connection) -> Channel:

@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 from tracking_nodes.core.errors import FileError
-from tracking_nodes.sources.bags.bag_file import BagFile, Channel, Record
+from tracking_nodes.sources.bags.bag_file import BROKEN, BagFile, Channel, DamageError, Record
 
 _HEADER = 100
 _MOST_BAD_ROWS = 20_000
@@ -18,7 +18,7 @@ _MOST_BAD_ROWS = 20_000
 
 class SqliteFile(BagFile):
     FORMAT = "SQLite"
-    BROKEN = (sqlite3.DatabaseError, KeyError, TypeError)
+    BROKEN = (sqlite3.DatabaseError, *BROKEN)
 
     def __init__(self, path: Path, scratch: Path) -> None:
         super().__init__(path)
@@ -45,6 +45,8 @@ class SqliteFile(BagFile):
         )
         with closing(self._connect()) as database:
             for time, number, data in database.execute(query, (start, *wanted)):
+                if not (isinstance(data, bytes) and self.start <= time <= self.end):
+                    raise DamageError
                 yield Record(time, self._channels[number], data)
 
     def _prepare(self, scratch: Path) -> None:
@@ -82,6 +84,9 @@ class SqliteFile(BagFile):
         return database
 
     def _count(self, database: sqlite3.Connection) -> None:
+        query = "SELECT count(*), min(timestamp), max(timestamp) FROM messages WHERE timestamp >= 0"
+        indexed = database.execute(query).fetchone()
+        self.promised = indexed[0]
         rows = database.execute(
             "SELECT topic_id, count(*), min(timestamp), max(timestamp) FROM messages GROUP BY 1"
         ).fetchall()
@@ -89,6 +94,9 @@ class SqliteFile(BagFile):
             self.counts[self._channels[number]] += count
         self.start = min((row[2] for row in rows), default=0)
         self.end = max((row[3] for row in rows), default=0)
+        # Reading goes by the index of times, which has to agree with the table.
+        if rows and indexed != (self.counts.total(), self.start, self.end):
+            raise DamageError
 
     def _walk(self) -> Iterator[Record]:
         """Row by row in the order written, since the index by time may be in the lost part."""
@@ -102,11 +110,14 @@ class SqliteFile(BagFile):
             while failures < _MOST_BAD_ROWS:
                 try:
                     row = database.execute(query, (last,)).fetchone()
-                except sqlite3.DatabaseError:
+                    if row and not last < row[0] <= last + _MOST_BAD_ROWS and last >= 0:
+                        raise DamageError
+                except self.BROKEN:
                     last, failures = last + 1, failures + 1
                     continue
-                if row is None or row[0] <= last:
+                if row is None:
                     return
                 (last, time, number, data), failures = row, 0
+                self.promised = max(self.promised, last)
                 if number in self._channels and isinstance(time, int) and isinstance(data, bytes):
                     yield Record(time, self._channels[number], data)

@@ -16,9 +16,9 @@ from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stream.readings import CameraInfo, Depth, Image, Imu, Reading, Transforms
 from tracking_nodes.messages.convert import message_type
-from tracking_nodes.sources.image_folder import read_pixels
 from tracking_nodes.sources.source import Entry, Kind, Source, Topic, ready
 from tracking_nodes.sources.truth import carried
+from tracking_nodes.storage.pictures import read_pixels
 
 LINK = "camera_link"
 LINK_FROM_OPTICAL = Pose.from_rpy((0, 0, 0), (-math.pi / 2, 0, -math.pi / 2))

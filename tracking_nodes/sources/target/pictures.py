@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.errors import FileError
+from tracking_nodes.core.errors import DataError, FileError
 from tracking_nodes.core.target.shape import FlatShape
+from tracking_nodes.storage.pictures import read_pixels
 
 SHAPES = {"sign": FlatShape(0.4, 0.4), "pad": FlatShape(0.4, 0.4, round=True)}
 
@@ -45,15 +46,12 @@ def read_picture(name: str) -> Array:
         return _chessboard(name)
     path = Path(name).expanduser()
     try:
-        data = np.fromfile(path, np.uint8)
-    except OSError as error:
-        raise FileError(f"cannot read the picture {path}: {error.strerror}") from None
-    stored = cv2.imdecode(data, cv2.IMREAD_UNCHANGED) if data.size else None
-    if stored is None:
-        raise FileError(f"{path} is not a readable picture; save it as PNG or JPEG")
-    if stored.ndim == 2 or stored.shape[2] != 4:
-        # Only this mode turns a photo upright by its EXIF data.
-        return cv2.cvtColor(cv2.imdecode(data, cv2.IMREAD_COLOR), cv2.COLOR_BGR2BGRA)
+        stored = read_pixels(path, cv2.IMREAD_UNCHANGED)
+        if stored.ndim == 2 or stored.shape[2] != 4:
+            # Only this mode turns a photo upright by its EXIF data.
+            return cv2.cvtColor(read_pixels(path, cv2.IMREAD_COLOR), cv2.COLOR_BGR2BGRA)
+    except DataError as error:
+        raise FileError(str(error)) from None
     picture = stored if stored.dtype == np.uint8 else (stored // 257).astype(np.uint8)
     x, y, width, height = cv2.boundingRect((picture[..., 3] > 127).astype(np.uint8))
     if not width:

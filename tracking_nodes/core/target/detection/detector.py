@@ -23,7 +23,7 @@ _SWEEP = 30
 """All heads run at least once in so many frames, since another target may have come into view."""
 _KEPT = 1 / 3
 _PATIENCE = 10
-_UNCALIBRATED = "the camera is not calibrated; publish camera_info, or set camera_info.file"
+_UNCALIBRATED = "the camera is not calibrated; calibrate its driver, or set camera_info.file"
 _UNUSED = "target/pose is older than max_pose_age, on another clock, or behind the camera"
 _COLOUR = (80, 230, 80)
 

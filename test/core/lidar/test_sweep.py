@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from tracking_nodes.core.fusion.sweep import read_sweep
+from tracking_nodes.core.lidar.sweep import read_sweep
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Cloud, Scan
 from tracking_nodes.messages.clouds import read_cloud

@@ -5,15 +5,21 @@ from typing import NamedTuple
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.lidar.timing import (
+    AUTO,
+    LONGEST_SWEEP,
+    OFF,
+    TIMINGS,
+    duration,
+    ray_times,
+    stated_timing,
+)
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Cloud, Scan
 
 UNITS = {"seconds": 1.0, "milliseconds": 1e-3, "microseconds": 1e-6, "nanoseconds": 1e-9}
-AUTO, OFF, REVERSED = "auto", "off", "reversed"
 
 _TIME_FIELDS = ("time", "t", "timestamp", "time_stamp", "offset_time")
-_LONGEST = 1.0
-"""Seconds that a sweep may last, and may lie from its stamp."""
 _SHORTEST = 1e-3
 
 
@@ -28,7 +34,7 @@ class Sweep(NamedTuple):
 
 
 def read_sweep(reading: Cloud | Scan, point_time: str = AUTO) -> Sweep:
-    """`point_time` is `auto`, `off`, one of `UNITS` for a cloud, or `reversed` for a scan."""
+    """`point_time` is `auto`, `off`, one of `UNITS` for a cloud, or of `TIMINGS` for a scan."""
     if isinstance(reading, Scan):
         return _from_scan(reading, point_time)
     fields = reading.points
@@ -56,23 +62,20 @@ def read_sweep(reading: Cloud | Scan, point_time: str = AUTO) -> Sweep:
     return Sweep(points, times.astype(np.float32), planar)
 
 
-def _from_scan(scan: Scan, point_time: str) -> Sweep:
-    ranges = scan.ranges
-    valid = np.isfinite(ranges) & (ranges > 0) & (ranges >= scan.range_min)
-    (rays,) = np.nonzero(valid & (ranges <= scan.range_max))
+def _from_scan(scan: Scan, timing: str) -> Sweep:
+    ranges = scan.distances()
+    (rays,) = np.nonzero(np.isfinite(ranges))
     angles = scan.angle_min + rays * scan.angle_increment
     points = np.zeros((len(rays), 3), np.float32)
     points[:, 0], points[:, 1] = ranges[rays] * np.cos(angles), ranges[rays] * np.sin(angles)
-    if point_time == OFF or not scan.time_increment or not len(rays):
-        return Sweep(points, None, planar=True)
-    if not abs(scan.time_increment) * len(ranges) <= _LONGEST:
+    if timing != OFF and scan.time_increment and len(rays) > 1 and not duration(scan):
         remark = (
             f"the scan's time_increment of {scan.time_increment:g} s is too long for "
             f"{len(ranges)} rays, so motion within scans is not corrected; check its driver"
         )
         return Sweep(points, None, True, remark)
-    order = len(ranges) - 1 - rays if point_time == REVERSED else rays
-    return Sweep(points, (order * scan.time_increment).astype(np.float32), planar=True)
+    times = ray_times(scan, rays, timing if timing in TIMINGS else stated_timing(scan))
+    return Sweep(points, times, planar=True)
 
 
 def _seconds(values: Array, stamp: float, given: float | None) -> Array | None:
@@ -81,11 +84,13 @@ def _seconds(values: Array, stamp: float, given: float | None) -> Array | None:
     units = [given] if given else list(UNITS.values())
     if values.dtype.kind != "f" and not given:
         units.reverse()
-    unit = next((unit for unit in units if _SHORTEST <= (last - first) * unit <= _LONGEST), None)
+    unit = next(
+        (unit for unit in units if _SHORTEST <= (last - first) * unit <= LONGEST_SWEEP), None
+    )
     if unit is None or values.ndim != 1 or np.spacing(values.max()) * unit > _SHORTEST:
         return None
     start = first * unit
-    if abs(start) > _LONGEST:
+    if abs(start) > LONGEST_SWEEP:
         # Absolute times. On another clock than the stamp's, the sweep is taken to start with it.
-        start = start - stamp if abs(start - stamp) <= _LONGEST else 0.0
+        start = start - stamp if abs(start - stamp) <= LONGEST_SWEEP else 0.0
     return (values.astype(float) - first) * unit + start

@@ -1,0 +1,54 @@
+"""The dots of an infrared projector, as a RealSense casts them. They move with the camera."""
+
+import cv2
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.stamps import SECOND
+
+_CONTRAST = 8
+"""Grey levels by which a dot is brighter than all that surrounds it."""
+_CELL = 48
+"""Pixels. A projector puts several dots in each such square."""
+_DOTTED = 0.5
+"""The share of the squares that shows a projector. Dots fade on what is far or dark."""
+_LOOK_EVERY = SECOND // 2
+
+
+class ProjectorDots:
+    def __init__(self) -> None:
+        self.seen = False
+        self._looked: int | None = None
+
+    def look(self, grey: Array, stamp: int) -> None:
+        due = self._looked is None or abs(stamp - self._looked) >= _LOOK_EVERY
+        if due and not self.seen:
+            self._looked, self.seen = stamp, dotted_share(grey) > _DOTTED
+
+    def clean(self, grey: Array) -> Array:
+        return without_dots(grey) if self.seen else grey
+
+
+def dotted_share(grey: Array) -> float:
+    """Natural texture has about as many dark specks as bright ones."""
+    ring = np.ones((_side(grey),) * 2, np.uint8)
+    ring[1:-1, 1:-1] = 0
+    cells = max(grey.shape[1] // _CELL, 1), max(grey.shape[0] // _CELL, 1)
+    bright, dark = (
+        cv2.resize((specks > _CONTRAST).astype(np.float32), cells, interpolation=cv2.INTER_AREA)
+        for specks in (
+            cv2.subtract(grey, cv2.dilate(grey, ring)),
+            cv2.subtract(cv2.erode(grey, ring), grey),
+        )
+    )
+    return float(np.mean(bright > 4 * dark + 8 / _CELL**2))
+
+
+def without_dots(grey: Array) -> Array:
+    """An opening, which takes out all that is bright and small: dots, halos and pairs of them."""
+    return cv2.morphologyEx(grey, cv2.MORPH_OPEN, np.ones((_side(grey) + 4,) * 2, np.uint8))
+
+
+def _side(grey: Array) -> int:
+    """Pixels across a dot: 7 up to 848x480, and 9 at 720p."""
+    return max(grey.shape[0] // 80, 7) | 1
