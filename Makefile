@@ -10,7 +10,7 @@ export PYTEST_DISABLE_PLUGIN_AUTOLOAD := 1
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-nodes test-system test-offline kernels lint test-install test-train
-.PHONY: test-oldest test-endurance docs environment lock
+.PHONY: test-distros test-robot test-oldest test-endurance docs environment lock
 
 demo: kernels
 	$(BIN)/tracking-nodes demo --live
@@ -53,7 +53,14 @@ OLDEST := --no-print-directory VENV=.venv-oldest LOCK=tools/oldest.lock
 test-oldest:
 	@NUMBA_CACHE_DIR=.venv-oldest/kernels $(MAKE) $(OLDEST) kernels
 	@$(MAKE) $(OLDEST) test
-	.venv-oldest/bin/python -m pytest test/install/check_robot_install.py
+
+# The robot install over Ubuntu 24.04's package versions, with its demo. It needs Python 3.11.
+test-robot: environment
+	$(BIN)/python -m pytest test/install/check_robot_install.py
+
+# Whether the requirements resolve to wheels for each ROS distro, on x86-64 and on Arm.
+test-distros: environment
+	$(BIN)/python -m pytest test/install/check_distros.py
 
 # Live tests that take minutes. Some have deadlines, so they want an idle machine.
 test-endurance: kernels
@@ -71,9 +78,9 @@ docs: environment
 environment:
 	@$(PYTHON) tools/environment.py $(VENV) $(LOCK)
 
-lock:
+lock: environment
 	for name in wheels oldest; do \
-		uv pip compile --quiet --upgrade --universal --python-version 3.10 --no-annotate \
+		$(BIN)/uv pip compile --quiet --upgrade --universal --python-version 3.10 --no-annotate \
 			--custom-compile-command "make lock" tools/$$name.in --output-file tools/$$name.lock \
 			|| exit; \
 	done

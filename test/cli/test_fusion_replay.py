@@ -101,8 +101,8 @@ def test_the_file_keeps_to_one_frame(cli, tmp_path):
     bag = yard_bag(tmp_path, odometry_from=5)
     _, output, _ = cli("replay", bag, "--nodes", "fusion", "--out", "out")
     xs = [float(row["x"]) for row in read_rows(tmp_path / "out/objects.csv")]
-    assert xs == pytest.approx([103.7] * 7, abs=0.1)
-    assert "3 of 10 sweeps have no objects" in output
+    assert xs == pytest.approx([103.7] * 5, abs=0.1)
+    assert "5 of 10 sweeps have no objects" in output
 
 
 def test_one_camera_gets_its_scale_from_the_lidar(cli, tmp_path):

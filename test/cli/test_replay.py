@@ -142,7 +142,7 @@ def test_an_unreadable_frame_is_skipped_counted_and_named(cli, tmp_path):
     status, out, _ = cli("replay", "frames", *TRACK, "--out", "out")
     summary = json.loads((tmp_path / "out/summary.json").read_text())["tracker"]
     assert (status, summary["frames"], summary["dropped"]) == (0, 3, 1)
-    assert "2.png is not a readable picture" in out
+    assert "2.png is damaged, or is not a readable picture" in out
 
 
 def test_tf_tree_finds_a_broken_chain_that_mounts_then_mend(cli, tmp_path):

@@ -16,6 +16,7 @@ from tracking_nodes.sources.simulator.rig import Rig
 from tracking_nodes.sources.simulator.simulation import Simulation
 from tracking_nodes.storage.bag_writer import BagWriter
 from tracking_nodes.storage.tum_file import read_tum
+from tracking_nodes.storage.visual_map import read_map
 
 SLAM = ("--nodes", "loop_closure,visual_odometry")
 FILES = ("odometry.tum", "trajectory.tum", "loops.csv")
@@ -126,6 +127,10 @@ def test_after_a_rewind_the_files_hold_what_follows(cli, tmp_path):
     for name in FILES[:2]:
         assert f"{name} leaves out the first 13 poses" in out
         assert len((tmp_path / "a" / name).read_text().splitlines()) == 13
+    first, second = (
+        read_map(tmp_path / f"a/visual_map{part}.npz") for part in (".before-reset-1", "")
+    )
+    assert len(first.places) == len(second.places) > 1
 
 
 def test_the_benchmark_scores_the_files_that_it_keeps(cli, short, tmp_path):

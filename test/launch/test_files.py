@@ -57,6 +57,13 @@ def test_names_only_what_exists(prefix, file):
         assert {name for one in values for name in one} <= {"use_sim_time", *SPECS[node.name]}
 
 
+@pytest.mark.parametrize("file", ["fusion", "robot", "replay", "stereo_lidar"])
+def test_rviz_shows_the_topics_that_the_nodes_read(file):
+    given = {"points": "/ouster/points", "scan": "/front/scan"}
+    *_, rviz = read_launch(ROOT / f"launch/{file}.launch.xml", ROOT, bag="x", rviz="true", **given)
+    assert rviz.remaps.items() >= given.items()
+
+
 def test_the_shipped_config_states_the_defaults():
     for section in read_parameter_file(ROOT / "config/robot.yaml"):
         assert section.pattern == f"/**/{section.node}"

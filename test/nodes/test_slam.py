@@ -162,7 +162,7 @@ def test_corrects_wheels_and_keeps_sending_during_long_work(graph, lap, tmp_path
     node = graph.start("loop_closure", [sys.executable, script, "--ros-args", *rules])
     graph.status("loop_closure", "waiting for the first keyframe")
     assert "this is a new map" in graph.log(node)
-    assert "the map is empty" in ask(graph, tmp_path, "save", lambda: None).message
+    assert "the map is empty" in graph.call("loop_closure/save_map").message
 
     odometry, _ = robot.play(lap)
     assert f"TF is off: odom -> {BASE} has another publisher" in odometry.message

@@ -148,7 +148,7 @@ def test_tuio_and_x_see_a_click_and_a_drag_and_no_touch_sticks(graph, desktop, t
 
         press()
         session.index = -100
-        session.play(lifted())
+        session.play(lifted(30))
         released()
 
         press()

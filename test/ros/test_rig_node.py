@@ -35,7 +35,7 @@ def test_a_played_stereo_pair_is_found_from_its_left_image(graph, tmp_path):
         readings += [(f"/s/{side}/camera_info", replace(probe.calibration(), stamp=START))]
     out = graph.listen("rig/keyframe", PAYLOAD_TYPE)
     start_rig(graph, "-r", "image:=/s/left/raw")
-    assert "camera_info.file" in graph.status("rig", "camera_info: nothing publishes").message
+    assert "/s/left/raw" in graph.status("rig", "idle: image: nothing publishes").message
     bag = write_bag(tmp_path / "bag", readings)
     player = graph.start_node("player", "-p", f"source:={bag}", "-p", "wait_for:=[rig]")
     graph.until(lambda: len(out) == 3 and f"after {len(readings)} messages" in graph.log(player))

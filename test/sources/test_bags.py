@@ -1,19 +1,23 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
+import psutil
 import pytest
 from mcap.writer import CompressionType
 from mcap.writer import Writer as McapWriter
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
+from support.fusion import INFO
 
 from tracking_nodes.core.errors import FileError
-from tracking_nodes.core.stream.readings import Scan
+from tracking_nodes.core.stream.readings import CameraInfo, Image, Scan
 from tracking_nodes.messages import cdr
 from tracking_nodes.messages.convert import to_message
 from tracking_nodes.sources.open_source import open_source
+from tracking_nodes.sources.playback import Playback
 
 SCAN = "sensor_msgs/msg/LaserScan"
 COUNT = 200
@@ -174,3 +178,47 @@ def test_messages_left_in_a_killed_recorders_journal(tmp_path):
         recorder.commit()
         shutil.copytree(file.parent, tmp_path / "killed")
     assert read(tmp_path / "killed") == (20, "")
+
+
+@pytest.mark.parametrize("name", ["sqlite", "mcap", "ros1", "ros1-mcap-unchunked", "ros1-lz4"])
+@pytest.mark.parametrize("size", [16, 512, 20_000])
+@pytest.mark.parametrize("fill", [bytes, np.random.default_rng(0).bytes], ids=["zeros", "noise"])
+def test_damage_anywhere_costs_what_it_covers_and_is_counted(tmp_path, name, size, fill):
+    file = FORMATS[name](tmp_path / "bag")
+    whole = file.read_bytes()
+    for at in np.random.default_rng(size).integers(len(whole) // 10, len(whole) - size, 12):
+        file.write_bytes(whole[:at] + fill(size) + whole[at + size :])
+        with closing(open_source(file)) as source:
+            times = [entry.time for entry in source.read(["/scan"])]
+        # A compressed chunk of 35 scans is lost from the damage on.
+        assert len(set(times)) == len(times) >= COUNT - size // 2800 - (70 if "lz4" in name else 4)
+        assert len(times) == COUNT or f"damaged: {len(times)} " in source.notes[0]
+
+
+def test_an_unreadable_part_of_a_split_bag_costs_that_part(tmp_path):
+    file = ros2_bag(tmp_path / "bag", "MCAP")
+    file.with_name("bag_1.mcap").write_bytes(bytes(5000))
+    count, notes = read(file.parent)
+    assert (count, "bag_1.mcap is not an MCAP file" in notes) == (COUNT, True)
+
+
+@pytest.mark.parametrize("storage", [rosbag2.StoragePlugin.MCAP, rosbag2.StoragePlugin.SQLITE3])
+def test_a_late_start_reads_little_and_has_the_last_calibration(tmp_path, storage):
+    with rosbag2.Writer(tmp_path / "bag", version=8, storage_plugin=storage) as writer:
+        connections = {}
+        for stamp in range(10**9, 31 * 10**9, 10**8):
+            image = Image(stamp, "camera", np.zeros((300, 400), np.uint8))
+            for topic, reading in (("/camera_info", replace(INFO, stamp=stamp)), ("/image", image)):
+                message = to_message(
+                    replace(reading, p=np.eye(3, 4)) if reading is not image else image
+                )
+                if topic not in connections:
+                    connections[topic] = writer.add_connection(
+                        topic, message.type, typestore=cdr.typestore()
+                    )
+                writer.write(connections[topic], stamp, cdr.serialize(message))
+    with closing(open_source(tmp_path / "bag")) as source:
+        before = psutil.Process().io_counters().read_chars
+        first, *rest = Playback(source, source.topics, 29.0, ())
+        assert psutil.Process().io_counters().read_chars - before < 0.25 * 300 * image.pixels.size
+        assert (first.decode(CameraInfo).stamp, len(rest)) == (299 * 10**8, 20)

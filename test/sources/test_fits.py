@@ -65,3 +65,18 @@ def test_without_astropy_the_cure_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "astropy.io", None)
     with pytest.raises(FileError, match="pip install astropy"):
         open_source(path)
+
+
+@pytest.mark.parametrize(
+    "cards",
+    [
+        {"DATE_OBS": "2023-11-15T12:00:02.25Z"},
+        {"DATE_OBS": "2023-11-15T14:00:02.2500000+02:00"},
+        {"DATE_OBS": "2023-11-15T06:30:02.25-0530"},
+        {"DATE_OBS": "2023-11-15 12:00:02,25"},
+        {"DATE_OBS": "2023/11/15", "UT_START": "12:00:02.25"},
+        {"DATE_BEG": "2023-11-15T12:00:02.25"},
+    ],
+)
+def test_times_as_capture_programs_write_them(tmp_path, cards):
+    assert images(write(tmp_path / "a.fits", **cards))[0].stamp == NOON + 9 * SECOND // 4

@@ -1,5 +1,8 @@
+import struct
+
 import cv2
 import numpy as np
+import PIL.Image
 import pytest
 from support.scenes import PERIOD, START, frame, write_bag, write_video
 
@@ -57,3 +60,45 @@ def test_static_tf_survives_an_offset_and_edges_can_be_left_out(tmp_path):
     assert [entry.time for entry in rest] == [frame(index).stamp for index in range(20, 30)]
     with pytest.raises(ParameterError, match=r"lasts 1\.450 s"):
         Playback(source, source.topics, 2.0, [])
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "IMG_20231115_1200{:02}.250",
+        "2023-11-15_12-00-{:02}-250",
+        "cam1 2023-11-15 at 12.00.{:02},25",
+        "PXL_20231115_1200{:02}250",
+        "frame_17000496{:02}250",
+        "17000496{:02}250000",
+    ],
+)
+def test_so_do_names_as_cameras_write_them(tmp_path, pattern):
+    for second in (3, 7):
+        cv2.imwrite(str(tmp_path / f"{pattern.format(second)}.png"), frame(0).pixels)
+    stamps = [image.stamp for image in images(open_source(tmp_path))]
+    assert stamps == [1700049603_250000000, 1700049607_250000000]
+
+
+def test_photos_have_the_times_of_their_exif_data(tmp_path):
+    for name, second in (("IMG_9999", 3), ("IMG_0001", 7)):
+        exif = PIL.Image.Exif()
+        exif[0x8769] = {0x9003: f"2023:11:15 14:00:0{second}", 0x9291: "25", 0x9011: "+02:00"}
+        PIL.Image.new("L", (8, 8)).save(tmp_path / f"{name}.jpg", exif=exif)
+    stamps = [image.stamp for image in images(open_source(tmp_path))]
+    assert stamps == [1700049603_250000000, 1700049607_250000000]
+
+
+@pytest.mark.parametrize("quarters", range(4))
+def test_a_phones_video_is_turned_upright(tmp_path, quarters):
+    path = tmp_path / "clip.mp4"
+    video = cv2.VideoWriter(str(path), cv2.VideoWriter_fourcc(*"mp4v"), 20, (320, 240))
+    video.write(frame(0).pixels)
+    video.release()
+    # The track's matrix, which for a phone held upright turns the picture a quarter clockwise.
+    cos, sin = ((65536, 0), (0, 65536), (-65536, 0), (0, -65536))[quarters]
+    content = bytearray(path.read_bytes())
+    struct.pack_into(">5i", content, content.index(b"tkhd") + 44, cos, sin, 0, -sin, cos)
+    path.write_bytes(content)
+    (image,) = images(open_source(path))
+    assert np.abs(image.pixels.astype(int) - np.rot90(frame(0).pixels, -quarters)).mean() < 4

@@ -1,3 +1,6 @@
+import re
+
+import cv2
 import numpy as np
 import pytest
 
@@ -67,3 +70,24 @@ def test_binning_applies_and_rectification_may_be_left_out(tmp_path):
 def test_an_error_names_the_file_and_the_key(tmp_path, old, new, cause):
     with pytest.raises(FileError, match=f"right.yaml: {cause}"):
         read(tmp_path, TEXT.replace(old, new))
+
+
+@pytest.mark.parametrize("name", ["camera.yml", "camera.xml"])
+@pytest.mark.parametrize(
+    ("terms", "fisheye", "model"),
+    [(5, 0, "plumb_bob"), (8, 0, "rational_polynomial"), (4, 1, "equidistant")],
+)
+def test_reads_what_opencv_writes(tmp_path, name, terms, fisheye, model):
+    k, d = np.array([[517.3, 0, 318.6], [0, 516.5, 255.3], [0, 0, 1]]), np.arange(terms) / 1e3
+    file = cv2.FileStorage(str(tmp_path / name), cv2.FILE_STORAGE_WRITE)
+    entries = {"calibration_time": "Sat Jan  2 07:10:25 2027", "fisheye_model": fisheye}
+    entries |= {"image_width": 640, "image_height": 480, "Camera_Matrix": k}
+    for key, value in (entries | {"distortion_coefficients": d[:, None]}).items():
+        file.write(key, value)
+    file.release()
+    text = (tmp_path / name).read_text()
+    # OpenCV 4's first line, whichever version runs this.
+    (tmp_path / name).write_text(re.sub(r"^%YAML.*", "%YAML:1.0", text))
+    info = read_calibration(tmp_path / name)
+    assert (info.width, info.model) == (640, model)
+    assert (info.k.tolist(), info.d.tolist()) == (k.tolist(), d.tolist())

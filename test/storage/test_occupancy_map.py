@@ -80,7 +80,7 @@ def test_a_picture_from_a_paint_program(tmp_path):
         (", 0]", "]", "origin must be"),
         ("trinary", "binary", "mode must be"),
         ("negate: 0\n", "", "lacks negate"),
-        ("_1.pgm", "_2.pgm", "cannot read the map's image"),
+        ("_1.pgm", "_2.pgm", "map's image: cannot read"),
     ],
 )
 def test_a_wrong_description_is_named(tmp_path, old, new, said):

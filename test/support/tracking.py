@@ -17,7 +17,8 @@ def show_all(pipeline, index, pixels=None):
     """The targets after frame `index`."""
     image = frame(index) if pixels is None else Image(START + index * PERIOD, "camera", pixels)
     pipeline.add("image", image)
-    (step,) = pipeline.steps()
+    # As the last of its recording, so that a frame after a gap needs no confirming.
+    (step,) = pipeline.steps(final=True)
     return step.result.targets
 
 

@@ -50,9 +50,6 @@ class TouchNode(CapabilityNode):
         self._heard = time.monotonic()
 
     def work(self) -> float:
-        # Skipping to the newest hands would lose a short tap, or join two.
-        for step in self.pipeline.steps():
-            self.publish(*step)
         sleep = super().work()
         if self._touch.down:
             timeout = (

@@ -8,7 +8,6 @@ from typing import Any
 
 from tracking_nodes.core.errors import (
     DataError,
-    ExpectedError,
     InternalError,
     ParameterError,
     contained,
@@ -184,7 +183,7 @@ class Replay:
                     with contained():
                         for topic, reading in each_of(results[node.name].add(step)):
                             self._pass_on(node, f"/{topic}", reading)
-                except ExpectedError as error:
+                except InternalError as error:
                     node.skip(error)
 
     def _pass_on(self, sender: ReplayNode, topic: str, reading: Reading) -> None:

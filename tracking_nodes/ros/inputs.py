@@ -137,6 +137,9 @@ class AdaptiveInput:
         for topic in (one for name in names for one in topic_variants(name, self.spec.kind)):
             publishers = self._node.get_publishers_info_by_topic(topic)
             if readable := self._readable(publishers):
+                if not self._readable(self._publishers):
+                    # Silence counts from when a publisher appears.
+                    self._heard = time.monotonic()
                 self._publishers, self.connected = publishers, True
                 self._played = {one.node_name for one in readable} <= _PLAYERS
                 durable = all(

@@ -17,5 +17,5 @@ def read_pixels(path: Path, flags: int = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEP
     except OSError as error:
         raise DataError(f"cannot read {path}: {error.strerror}") from None
     if (pixels := decode_picture(data, flags, f"picture {path}")) is None:
-        raise DataError(f"{path} is not a readable picture; save it as PNG or JPEG")
+        raise DataError(f"{path} is damaged, or is not a readable picture such as a PNG or a JPEG")
     return pixels

@@ -4,7 +4,10 @@ import pytest
 from support.data import real
 from support.hands import REST, ROOM, SCALE, draw, ids, moves, swipe, watch
 
+from tracking_nodes.core.gesture.activity import Activity
+from tracking_nodes.core.gesture.blobs import measure
 from tracking_nodes.core.gesture.phrases import Limits
+from tracking_nodes.core.tracking.colour_model import colour_bins, histogram
 from tracking_nodes.evaluation.gesture_people import Tally, read_clips, spot_clip
 
 LEFT = swipe((0.55, 0.5), (-0.15, 0.5))
@@ -93,3 +96,8 @@ def test_real_clips():
     assert (tally.gestures, tally.others) == (8, 12)
     assert tally.right >= 7
     assert tally.quiet >= 11
+
+
+def test_a_patch_that_fills_its_window_is_no_hand():
+    pixels = np.full((240, 320, 3), 150, np.uint8)
+    assert measure(pixels, Activity(pixels), histogram(colour_bins(pixels)), (160, 120), 0) is None

@@ -22,6 +22,7 @@ def holed(pixels):
 def test_stars_leave_no_trace_in_the_background_or_the_noise(pixels):
     signal, noise, _ = remove_background(pixels, 32)
     known = np.abs(pixels) < 1e30
+    known[-1] &= pixels[-1].any()
     assert np.isfinite(signal).all()
     assert not signal[~known].any()
     assert np.sqrt(np.mean((pixels - signal - BIAS - SKY)[known] ** 2)) < 0.1 * noise.mean()

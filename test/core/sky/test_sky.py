@@ -98,3 +98,16 @@ def test_one_frame_shows_a_streak():
     assert streak.label == "streak"
     assert (*streak.blob.place, streak.blob.length) == pytest.approx((120, 140, 200), abs=4)
     assert np.degrees(streak.blob.angle) == pytest.approx(-36.87, abs=0.3)
+
+
+@pytest.mark.parametrize("margin", [np.s_[:, :8], np.s_[:, -24:], np.s_[:3], np.s_[-12:]])
+def test_unexposed_lines_at_an_edge_make_no_targets(margin):
+    def masked(pixels, index):
+        pixels = pixels + 2000
+        pixels[margin] = np.random.default_rng(index).poisson(20, pixels[margin].shape)
+        return pixels
+
+    field = FIELDS["gaze"]
+    clean, found = (misses(field, watch(field, *change)[1]) for change in ((), (masked,)))
+    assert len(found) >= len(clean) - 1 > 0
+    assert max(np.median(distances) for distances in found.values()) < 3

@@ -7,6 +7,7 @@ from support.flat_target import CAMERA, RIG
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.geometry.lens import Lens
 from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stream.inputs import Bundle
 from tracking_nodes.core.stream.readings import Boxes, Detection, Image
 from tracking_nodes.core.target.locator import TargetLocator
@@ -26,6 +27,7 @@ def locate(locator, camera, place, stamp=1, above=40):
     x, y = Lens(INFO, False).project(camera.inverse().apply(np.array([place])))[0] + 0.5
     boxes = Boxes(stamp, CAMERA, (Detection(Box(x - 10, y - above, 20, 40)),))
     readings = {"image": Image(stamp, CAMERA, np.zeros((240, 320), np.uint8)), "camera_info": INFO}
+    locator.tree.add(Edge("odom", CAMERA, camera))
     return locator.process(Bundle(boxes, readings, {("odom", CAMERA): camera}))
 
 

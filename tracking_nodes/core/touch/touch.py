@@ -11,7 +11,8 @@ from tracking_nodes.core.touch.parameters import SCREEN_FILE, TouchParameters
 from tracking_nodes.core.touch.screen import Place, Screen
 from tracking_nodes.core.touch.stroke import Stroke
 
-HANDS = Input("hands", "gesture/hands", Boxes, Role.TRIGGER)
+HANDS = Input("hands", "gesture/hands", Boxes, Role.TRIGGER, lossless=True)
+"""Skipping to the newest hands would lose a short tap, or join two."""
 
 _RIM = 0.015
 """Metres past the edge that still count, since noise puts half of the taps on an edge outside."""

@@ -67,7 +67,7 @@ def write_otmp(
         assert entry.topic.kind
         name, pixels = _stored(entry.decode(entry.topic.kind))
         file = f"{name}/{seconds_text(entry.time)}.png"
-        cv2.imencode(".png", pixels)[1].tofile(folder / file)
+        (folder / file).write_bytes(cv2.imencode(".png", pixels)[1].tobytes())
         lists[name] += f"{seconds_text(entry.time)} {file}\n"
         advance((entry.time - source.start) / max(source.end - source.start, 1))
     for name, text in lists.items():
