@@ -44,6 +44,7 @@ def test_a_robot_with_only_a_laser_logs_no_error_then_or_after_its_bag(graph, tm
     logs = {name: graph.log(process) for name, process in processes.items()}
     assert not [name for name, text in logs.items() if "[ERROR]" in text], logs
     assert [logs[name].count("[WARN]") for name in idle] == [1, 1, 1], logs
+    assert "tracker/target" not in logs["fusion"]
 
 
 def test_a_late_subscriber_gets_the_present_map_and_a_reset_loses_none(graph, tmp_path):

@@ -109,6 +109,8 @@ class CapabilityNode(BaseNode):
         topics = ", ".join(f"{one.spec.name} is {one.topic}" for one in self._inputs)
         for finding in self.pipeline.input_findings():
             found.append(finding._replace(text=f"{finding.text} ({topics})"))
+        unused = tuple(f"{one.spec.name} " for one in heeded if one.unused)
+        found = [one for one in found if not one.subject.startswith(unused)]
         return self._excuse_silence(found + own)
 
     def figures(self) -> Mapping[str, object]:

@@ -14,7 +14,7 @@ from tracking_nodes.core.stream.timeline import Timeline
 from tracking_nodes.messages.convert import READERS, message_type, topic_variants
 from tracking_nodes.ros.build import message_class
 from tracking_nodes.ros.lock_step import TOPIC as RECEIPTS
-from tracking_nodes.ros.lock_step import owner
+from tracking_nodes.ros.lock_step import capability_nodes, owner
 
 _DEPTH = 10
 _PLAYERS = {"player", "rosbag2_player"}
@@ -64,6 +64,14 @@ class AdaptiveInput:
     def played_out(self) -> bool:
         """Whether its publisher was a bag's player, which has now gone."""
         return self._played and not self._publishers
+
+    @property
+    def unused(self) -> bool:
+        """Whether it is optional, and a node of this package has yet to have anything for it."""
+        owners = set(map(owner, self._readable(self._publishers)))
+        if self.spec.required or self.received or not owners:
+            return False
+        return owners <= capability_nodes(self._node)
 
     def unsubscribe(self) -> None:
         if self._subscription:
