@@ -27,8 +27,8 @@ def test_the_live_demo_ends_by_itself_with_errors_against_truth(tmp_path):
     odometry, corrected, laser = map(float, re.findall(r"ATE \(m\) +(\S+)", done.stdout))
     assert odometry < 0.2 > corrected
     assert re.search(r"False loops +0", done.stdout)
-    atlas = read_map(out / "visual_map.npz")
-    assert len(read_rows(out / "loops.csv")) == len(atlas.loops()) > 0
+    global_map = read_map(out / "visual_map.npz")
+    assert len(read_rows(out / "loops.csv")) == len(global_map.loops()) > 0
     poses = len(read_tum(out / "trajectory.tum").stamps)
     assert poses > 0.9 * summary["visual_odometry"]["frames"]
 

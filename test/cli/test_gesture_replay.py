@@ -2,9 +2,9 @@ import re
 
 from support.scenes import read_rows, write_video
 
-from tracking_nodes.cli.recording import record
-from tracking_nodes.sources.wall.scripts import gesture_trial
-from tracking_nodes.sources.wall.wall import Wall
+from tracking_nodes.sources.recording import record
+from tracking_nodes.sources.simulator.wall.scripts import gesture_trial
+from tracking_nodes.sources.simulator.wall.wall import Wall
 
 
 def test_a_gesture_that_ends_with_the_recording_is_written(cli, tmp_path):

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from support.data import real
 
+from tracking_nodes.benchmarks.laser.metrics import read_relations, relation_errors
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.laser_slam.planar import to_matrices
-from tracking_nodes.evaluation.laser_metrics import read_relations, relation_errors
 from tracking_nodes.storage.occupancy_map import read_grid_file
 from tracking_nodes.storage.tum_file import read_tum
 

@@ -21,14 +21,14 @@ from support.data import ROOT
 from support.laser import room
 from support.scenes import FIRST_BOX, camera_bag, read_rows, write_bag
 
+from tracking_nodes.benchmarks.feeding import readings_of
 from tracking_nodes.cli.main import main
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Transforms
 from tracking_nodes.core.tracking.tracker import Tracker
-from tracking_nodes.evaluation.feeding import readings_of
-from tracking_nodes.replay.tracker_results import TrackerResults
+from tracking_nodes.replay.results.tracker import TrackerResults
 from tracking_nodes.storage.bag_writer import BagWriter
 from tracking_nodes.storage.drafts import draft_folder
 from tracking_nodes.storage.occupancy_map import read_grid_file

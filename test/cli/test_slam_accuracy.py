@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from support.data import real
 
-from tracking_nodes.evaluation.trajectory_metrics import compare
+from tracking_nodes.benchmarks.trajectory_metrics import compare
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.storage.tum_file import read_tum
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from support.scenes import read_rows, write_bag
 
+from tracking_nodes.benchmarks.trajectory_metrics import compare
 from tracking_nodes.core.stream.readings import Image
-from tracking_nodes.evaluation.trajectory_metrics import compare
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.sources.simulator import room
 from tracking_nodes.sources.simulator.drive import DRIVES, Drive
@@ -130,7 +130,7 @@ def test_after_a_rewind_the_files_hold_what_follows(cli, tmp_path):
     first, second = (
         read_map(tmp_path / f"a/visual_map{part}.npz") for part in (".before-reset-1", "")
     )
-    assert len(first.places) == len(second.places) > 1
+    assert len(first.keyframes) == len(second.keyframes) > 1
 
 
 def test_the_benchmark_scores_the_files_that_it_keeps(cli, short, tmp_path):

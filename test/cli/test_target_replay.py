@@ -1,6 +1,6 @@
 import re
 
-from tracking_nodes.sources.target.flight import TargetFlight, Trial
+from tracking_nodes.sources.simulator.target.flight import TargetFlight, Trial
 
 
 def test_the_trackers_boxes_serve_as_well_as_the_detectors(cli):

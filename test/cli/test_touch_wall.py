@@ -11,9 +11,9 @@ from tracking_nodes.core.gesture.gesture import Gesture
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import Scan
 from tracking_nodes.core.touch.touch import Touch
-from tracking_nodes.sources.wall.scripts import touch_trial
-from tracking_nodes.sources.wall.stage import Stage
-from tracking_nodes.sources.wall.wall import Wall
+from tracking_nodes.sources.simulator.wall.scripts import touch_trial
+from tracking_nodes.sources.simulator.wall.stage import Stage
+from tracking_nodes.sources.simulator.wall.wall import Wall
 from tracking_nodes.storage.screen_file import read_screen
 
 

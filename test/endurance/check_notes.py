@@ -18,9 +18,9 @@ from support.scenes import PERIOD, START, write_bag
 from support.slam import drive, film
 from support.touch import screen_file
 
+from tracking_nodes.benchmarks.laser.trials import park
+from tracking_nodes.benchmarks.soak.benchmark import drive_and_park
 from tracking_nodes.core.stream.readings import CameraInfo, Cloud, Depth, Image, Imu, Scan
-from tracking_nodes.evaluation.laser_trials import park
-from tracking_nodes.evaluation.soak import drive_and_park
 from tracking_nodes.replay.capabilities import CAPABILITIES
 from tracking_nodes.ros.distro import latched, to_ros
 from tracking_nodes.sources.simulator import room

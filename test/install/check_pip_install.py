@@ -8,7 +8,7 @@ import cv2
 from support.data import ROOT
 from support.scenes import read_rows
 
-from tracking_nodes.sources.target.pictures import sign
+from tracking_nodes.storage.target_pictures import sign
 
 LOAD_EVERY_NODE = """
 import tracking_nodes.cli.demo

@@ -9,8 +9,8 @@ import pytest
 from support.data import ROOT
 from support.launch_reader import declared_arguments, read_launch
 
+from tracking_nodes.core.loop_closure.map_display import KINDS
 from tracking_nodes.core.parameters import resolve
-from tracking_nodes.core.visual_slam.map_display import KINDS
 from tracking_nodes.messages.convert import message_type
 from tracking_nodes.replay.capabilities import CAPABILITIES
 from tracking_nodes.replay.runner import specs_of

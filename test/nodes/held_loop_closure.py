@@ -23,7 +23,7 @@ if __name__ == "__main__":
     # By its module's name, under which the worker process can find it too.
     from held_loop_closure import held as importable
 
-    from tracking_nodes.core.visual_slam import loop_closure as core
+    from tracking_nodes.core.loop_closure import loop_closure as core
     from tracking_nodes.nodes import loop_closure as node
     from tracking_nodes.nodes import main
 

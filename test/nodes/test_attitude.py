@@ -9,7 +9,7 @@ from tracking_nodes.cli.live_attitude import AttitudeListener
 from tracking_nodes.core.stream.readings import Imu, Transforms
 from tracking_nodes.messages.imu import IMU_TYPE, read_imu
 from tracking_nodes.messages.poses import ESTIMATE_TYPE, read_estimate
-from tracking_nodes.replay.attitude_results import AttitudeResults
+from tracking_nodes.replay.results.attitude import AttitudeResults
 from tracking_nodes.ros.distro import to_ros
 from tracking_nodes.sources.open_source import open_source
 

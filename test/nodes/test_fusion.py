@@ -9,21 +9,21 @@ from tracking_nodes.core.fusion.fused import objects_of
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stamps import SECOND, seconds_text
 from tracking_nodes.core.stream.readings import (
+    Boxes3D,
     Cloud,
     Depth,
     Image,
     Markers,
     Odometry,
     Point,
-    Solids,
     Transforms,
 )
 from tracking_nodes.messages.boxes import read_boxes
+from tracking_nodes.messages.boxes_3d import read_boxes_3d
 from tracking_nodes.messages.clouds import read_cloud
 from tracking_nodes.messages.convert import message_type
 from tracking_nodes.messages.images import read_depth
 from tracking_nodes.messages.poses import read_odometry
-from tracking_nodes.messages.solids import read_solids
 from tracking_nodes.ros.distro import latched, to_ros
 from tracking_nodes.sources.simulator.drive import Drive
 from tracking_nodes.sources.simulator.rig import Rig
@@ -46,7 +46,7 @@ def test_lock_step_equals_replay_and_a_click_starts_the_tracker(graph, cli, tmp_
     assert cli("replay", bag, "--nodes", "fusion,tracker", "--out", "out")[0] == 0
     rows = read_rows(tmp_path / "out/objects.csv")
 
-    kinds = {"objects": Solids, "velocities": Cloud, "target": Odometry, "markers": Markers}
+    kinds = {"objects": Boxes3D, "velocities": Cloud, "target": Odometry, "markers": Markers}
     out = {name: graph.listen(f"fusion/{name}", message_type(k)) for name, k in kinds.items()}
     boxes = graph.boxes()
     for node in ("fusion", "tracker"):
@@ -58,9 +58,11 @@ def test_lock_step_equals_replay_and_a_click_starts_the_tracker(graph, cli, tmp_
     # The last sweep ends after the odometry does, which only replay can know.
     graph.until(lambda: player.poll() == 0 and len(out["objects"]) >= 20 <= len(out["velocities"]))
     live = [
-        (seconds_text(solids.stamp), one.id, [*one.centre, *one.size, one.yaw, *one.velocity])
-        for solids, moving in zip(map(read_solids, out["objects"]), out["velocities"], strict=False)
-        for one in objects_of(solids, read_cloud(moving))
+        (seconds_text(boxes_3d.stamp), one.id, [*one.centre, *one.size, one.yaw, *one.velocity])
+        for boxes_3d, moving in zip(
+            map(read_boxes_3d, out["objects"]), out["velocities"], strict=False
+        )
+        for one in objects_of(boxes_3d, read_cloud(moving))
     ]
     assert len(live) > 0.9 * len(rows) > 50
     for (stamp, number, values), row in zip(live, rows, strict=False):
@@ -80,7 +82,7 @@ def test_lock_step_equals_replay_and_a_click_starts_the_tracker(graph, cli, tmp_
 def test_faults_are_named_and_the_node_carries_on(graph):
     yard = Yard(lambda time: [block(4, 0)])
     sweep, image = yard.sweep(0), yard.image(0)
-    objects = graph.listen("fusion/objects", message_type(Solids))
+    objects = graph.listen("fusion/objects", message_type(Boxes3D))
     depths = graph.listen("fusion/depth", message_type(Depth))
     clouds = graph.listen("fusion/points", message_type(Cloud))
     graph.publisher("camera_info", type(INFO), latched(1)).publish(
@@ -113,5 +115,5 @@ def test_faults_are_named_and_the_node_carries_on(graph):
     )
     assert read_cloud(clouds[-1]).points.dtype.names == ("x", "y", "z", "rgb")
     until("the clocks differ", lag=1_700_000_000 * SECOND)
-    (solid,) = read_solids(objects[-1]).solids
+    (solid,) = read_boxes_3d(objects[-1]).boxes_3d
     assert solid.pose.translation[0] == pytest.approx(3.7, abs=0.1)

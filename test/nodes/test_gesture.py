@@ -1,12 +1,12 @@
 from support.scenes import read_rows
 
-from tracking_nodes.cli.recording import record
 from tracking_nodes.core.stamps import seconds_text
 from tracking_nodes.messages.boxes import read_boxes
 from tracking_nodes.messages.convert import IMAGE
 from tracking_nodes.messages.markers import MARKERS_TYPE
-from tracking_nodes.sources.wall.scripts import gesture_trial
-from tracking_nodes.sources.wall.wall import Wall
+from tracking_nodes.sources.recording import record
+from tracking_nodes.sources.simulator.wall.scripts import gesture_trial
+from tracking_nodes.sources.simulator.wall.wall import Wall
 
 
 def test_lock_step_equals_replay(graph, cli, tmp_path):

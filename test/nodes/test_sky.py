@@ -7,7 +7,7 @@ from tracking_nodes.core.stamps import seconds_text
 from tracking_nodes.messages.boxes import read_boxes
 from tracking_nodes.messages.convert import IMAGE
 from tracking_nodes.messages.images import read_image
-from tracking_nodes.sources.sky.star_field import StarField
+from tracking_nodes.sources.simulator.sky.star_field import StarField
 
 COUNT = 10
 

@@ -12,11 +12,11 @@ from rcl_interfaces.srv import GetParameters
 from std_srvs.srv import Trigger
 
 from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.loop_closure.global_optimization import correct, job_for
+from tracking_nodes.core.loop_closure.map_arrays import to_arrays
+from tracking_nodes.core.loop_closure.map_display import GRAPH, KINDS, PATH, POINTS
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Odometry, PoseEstimate, Transforms
-from tracking_nodes.core.visual_slam.atlas_arrays import to_arrays
-from tracking_nodes.core.visual_slam.correction import correct, job_for
-from tracking_nodes.core.visual_slam.map_display import GRAPH, KINDS, PATH, POINTS
 from tracking_nodes.messages.convert import IMAGE, message_type
 from tracking_nodes.messages.poses import ODOMETRY_TYPE, read_odometry
 from tracking_nodes.messages.transforms import TF_TYPE, read_transforms
@@ -109,17 +109,19 @@ def test_maps_as_replay_does_and_then_localises_in_that_map(graph, cli, lap, tmp
 
     file = tmp_path / "room.map"
     assert command("save", file.name) == (0, f"saved {file}: {mapping.values['places']} places")
-    atlas, saved = read_map(file), file.read_bytes()
+    global_map, saved = read_map(file), file.read_bytes()
 
-    assert_same_map(atlas, read_map(tmp_path / "out/visual_map.npz"))
+    assert_same_map(global_map, read_map(tmp_path / "out/visual_map.npz"))
     mapper.kill()
 
     graph.start_node("loop_closure", "-p", f"map_file:={file}", "-p", "localise:=true")
     graph.status("loop_closure", "not yet localised")
     views = shown(graph)
-    assert len(views[PATH].poses) == len(atlas.places)
+    assert len(views[PATH].poses) == len(global_map.keyframes)
     assert views[POINTS].width > 1000
-    assert sum(len(marker.points) for marker in views[GRAPH].markers) == 2 * len(atlas.links)
+    assert sum(len(marker.points) for marker in views[GRAPH].markers) == 2 * len(
+        global_map.constraints
+    )
 
     robot.tf.clear()
     guess = Pose.from_rpy((1, 2, 0), (0, 0, 0.5))
@@ -135,7 +137,7 @@ def test_maps_as_replay_does_and_then_localises_in_that_map(graph, cli, lap, tmp
 
     assert graph.call("loop_closure/reset").success
     _, localised = robot.play(lap, NO_WHEELS, "start:=10")
-    state = f"localised: {len(atlas.places)} places"
+    state = f"localised: {len(global_map.keyframes)} places"
     assert state in localised.message
     assert np.linalg.norm(robot.edges("odom")[-1].parent_from_child.translation) > 1
     assert robot.in_map().matrix == pytest.approx(end, abs=0.1)
@@ -183,7 +185,7 @@ def test_corrects_wheels_and_keeps_sending_during_long_work(graph, lap, tmp_path
     graph.until((tmp_path / "correct.began").exists)
     drive_on(40)
     saved = ask(graph, tmp_path, "save", drive_on)
-    assert saved.message == f"saved {file}: {len(read_map(file).places)} places"
+    assert saved.message == f"saved {file}: {len(read_map(file).keyframes)} places"
     (tmp_path / "cut.map").write_bytes(file.read_bytes()[:-100])
     assert graph.set("loop_closure", "map_file", str(tmp_path / "cut.map")).successful
 

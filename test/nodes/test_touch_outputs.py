@@ -16,10 +16,10 @@ DOWN, UP = Moment(0, (), (Cursor(1, (0.25, 0.5)),)), Moment(0, ())
 
 def test_a_split_frame_names_every_cursor_in_each_packet():
     cursors = [Cursor(number, (0, 1)) for number in range(80)]
-    bundles = list(map(parse, tuio_packets("tracking_nodes@" + "x" * 64, cursors, 7)))
-    assert len(bundles) > 1
-    assert all((alive, frame) == (list(range(80)), 7) for alive, _, frame in bundles)
-    assert [number for _, sets, _ in bundles for number in sets] == list(range(80))
+    synchronised = list(map(parse, tuio_packets("tracking_nodes@" + "x" * 64, cursors, 7)))
+    assert len(synchronised) > 1
+    assert all((alive, frame) == (list(range(80)), 7) for alive, _, frame in synchronised)
+    assert [number for _, sets, _ in synchronised for number in sets] == list(range(80))
 
 
 def test_a_client_that_loses_a_fifth_of_the_packets_ends_with_no_cursors():

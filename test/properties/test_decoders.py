@@ -30,7 +30,7 @@ def readings(random, any_pose):
     """One of each kind that has a decoder."""
     head = int(random.integers(2**31 * 10**9)), "caméra/左"
     size = random.integers(1, 20, 2)
-    numbers, doubt = random.normal(size=6), random.normal(size=(6, 6))
+    numbers, uncertainty = random.normal(size=6), random.normal(size=(6, 6))
     points = np.rec.fromarrays(random.normal(size=(3, size[0])).astype("f4"), names="x,y,z")
     k, box = random.uniform(1, 9, (3, 4)), Box(*random.integers(99, size=4) / 4)
     found = [
@@ -41,11 +41,11 @@ def readings(random, any_pose):
         kinds.Scan(*head, random.choice(np.float32([np.nan, np.inf, 2]), 9), -1, 0.25, 0, 0, 8),
         kinds.Cloud(*head, np.asarray(points)),
         kinds.Boxes(*head, (kinds.Detection(box, random.random(), "é", "7", (1, 2, 3)),)),
-        kinds.Solids(*head, (kinds.Solid(any_pose(), (1, 2, 3), random.random(), "car", "7"),)),
+        kinds.Boxes3D(*head, (kinds.Box3D(any_pose(), (1, 2, 3), random.random(), "car", "7"),)),
         kinds.Point(*head, tuple(numbers[:3])),
         kinds.Transforms(head[0], "", (Edge("a", "b", any_pose(), head[0], static=False),)),
-        kinds.Odometry(*head, "base", any_pose(), doubt, numbers, doubt.T),
-        kinds.PoseEstimate(*head, any_pose(), doubt),
+        kinds.Odometry(*head, "base", any_pose(), uncertainty, numbers, uncertainty.T),
+        kinds.PoseEstimate(*head, any_pose(), uncertainty),
         kinds.Imu(*head, numbers[:3], numbers[3:], any_pose().rotation, *[k[:, :3]] * 3),
         kinds.Grid(*head, random.integers(-1, 101, size, np.int8), 0.25, any_pose()),
         kinds.Payload(*head, random.bytes(size[0])),

@@ -11,7 +11,7 @@ from tracking_nodes.core.errors import DataError, ParameterError
 from tracking_nodes.core.stream.readings import Image, Odometry, Payload, Transforms
 from tracking_nodes.replay import runner
 from tracking_nodes.replay.report import Section
-from tracking_nodes.replay.results import Results
+from tracking_nodes.replay.results.base import Results
 from tracking_nodes.replay.settings import gather
 from tracking_nodes.sources.open_source import open_source
 
@@ -25,10 +25,10 @@ class FollowerResults(Results):
     FILES = ()
 
     def __init__(self, folder, capability):
-        self.capability, self.bundles = capability, []
+        self.capability, self.synchronised = capability, []
 
     def add(self, step):
-        self.bundles.append(step.bundle)
+        self.synchronised.append(step.inputs)
         return {}
 
     def finish(self):
@@ -47,7 +47,7 @@ class RigResults(FollowerResults):
 
     def add(self, step):
         super().add(step)
-        stamp = step.bundle.trigger.stamp
+        stamp = step.inputs.trigger.stamp
         outputs = {
             "rig/odom": odometry(stamp),
             "rig/keyframe": Payload(stamp, "camera", b"new"),
@@ -73,11 +73,11 @@ def test_outputs_feed_the_next_node_and_beat_recorded_ones(replay):
     recorded = [("/rig/odom", odometry(START + 1)), ("/rig/keyframe", Payload(START, "", b"old"))]
     outcome = replay(CAMERA + recorded, "follower tf_tree rig")
     rig, follower = outcome.results["rig"], outcome.results["follower"]
-    assert [bundle.trigger.stamp for bundle in follower.bundles] == STAMPS
-    for bundle in follower.bundles:
-        (keyframe,) = bundle.readings["keyframe"]
-        assert (keyframe.stamp, keyframe.data) == (bundle.trigger.stamp, b"new")
-        assert (list(bundle.transforms), bundle.hurried) == ([("odom", "base")], False)
+    assert [inputs.trigger.stamp for inputs in follower.synchronised] == STAMPS
+    for inputs in follower.synchronised:
+        (keyframe,) = inputs.readings["keyframe"]
+        assert (keyframe.stamp, keyframe.data) == (inputs.trigger.stamp, b"new")
+        assert (list(inputs.transforms), inputs.real_time) == ([("odom", "base")], False)
     assert rig.capability.tree.newest("base") is None
     assert rig.capability.calls == [*4 * ["step"], "finish", "results", "close"]
     assert outcome.sections["tf_tree"].tables["Parent of each frame"] == {"base": "odom"}
@@ -87,8 +87,8 @@ def test_outputs_feed_the_next_node_and_beat_recorded_ones(replay):
 
 def test_a_consumer_runs_alone_on_a_recording_or_names_its_producer(replay):
     recorded = [("/rig/odom", odometry(START + 1)), ("/rig/keyframe", Payload(START, "", b"old"))]
-    (bundle,) = replay(recorded, "follower").results["follower"].bundles
-    assert bundle.readings["keyframe"][0].data == b"old"
+    (inputs,) = replay(recorded, "follower").results["follower"].synchronised
+    assert inputs.readings["keyframe"][0].data == b"old"
     with pytest.raises(ParameterError, match="add rig to --nodes"):
         replay([*CAMERA, ("/odom", odometry(START))], "follower")
 
@@ -111,7 +111,7 @@ def test_bad_data_is_skipped_but_a_bad_parameter_ends_the_replay(replay):
         replay(CAMERA, "rig", "rig.bad_frames:=[2]", "rig.blame:=parameter")
 
 
-def test_latched_repeated_and_filed_calibrations_give_the_same_bundles(replay, tmp_path):
+def test_latched_repeated_and_filed_calibrations_give_the_same_synchronised(replay, tmp_path):
     (tmp_path / "c.yaml").write_text(
         "{image_width: 4, image_height: 4, distortion_coefficients: {data: [0, 0, 0, 0, 0]},"
         " camera_matrix: {data: [500, 0, 2, 0, 500, 2, 0, 0, 1]}}"
@@ -125,8 +125,8 @@ def test_latched_repeated_and_filed_calibrations_give_the_same_bundles(replay, t
         [IMAGES, file],
         [[*IMAGES, other], file],
     ):
-        bundles = replay(readings, "rig", *more).results["rig"].bundles
-        assert [bundle.trigger.stamp for bundle in bundles] == STAMPS
-        for bundle in bundles:
-            info = replace(bundle.readings["camera_info"], stamp=0, frame="camera")
+        synchronised = replay(readings, "rig", *more).results["rig"].synchronised
+        assert [inputs.trigger.stamp for inputs in synchronised] == STAMPS
+        for inputs in synchronised:
+            info = replace(inputs.readings["camera_info"], stamp=0, frame="camera")
             np.testing.assert_equal(vars(info), vars(calibration()))

@@ -4,7 +4,7 @@ from support.probe import Follower, Rig
 from tracking_nodes.core.errors import DataError, ParameterError
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import CameraInfo, Depth, Image, Odometry, Payload
-from tracking_nodes.core.visual_slam.odometry import VisualOdometry
+from tracking_nodes.core.visual_odometry.odometry import VisualOdometry
 from tracking_nodes.messages.convert import message_type
 from tracking_nodes.replay.wiring import Wiring
 from tracking_nodes.sources.source import Entry, Source, Topic

@@ -9,8 +9,8 @@ from support import suite
 from support.laser import room
 from support.scenes import write_bag
 
+from tracking_nodes.benchmarks.feeding import readings_of
 from tracking_nodes.core.stream.readings import Image, Odometry
-from tracking_nodes.evaluation.feeding import readings_of
 from tracking_nodes.messages.grids import GRID_TYPE, read_grid
 from tracking_nodes.messages.transforms import TF_TYPE
 from tracking_nodes.ros.distro import latched

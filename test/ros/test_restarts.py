@@ -4,7 +4,7 @@ import pytest
 from support.laser import room
 
 from tracking_nodes.core.laser_slam.planar import Planar
-from tracking_nodes.core.stream.handover import Handover
+from tracking_nodes.core.stream.checkpoint import Checkpoint
 from tracking_nodes.core.stream.readings import Scan
 from tracking_nodes.messages.transforms import TF_TYPE, read_transforms
 from tracking_nodes.ros.distro import TfBroadcaster, to_ros
@@ -14,17 +14,17 @@ RECORD = Path(__file__).with_name("restart_record_1.json")
 
 
 def test_a_record_of_version_1_gives_its_pose_once():
-    handover = Handover()
-    handover.inherited = read_record(RECORD)["left"]
-    assert not handover.take_pose("odom", "camera", 10**13)
-    assert handover.take_pose("odom", "base_link", 10**13).parent_from_child.translation == (
+    checkpoint = Checkpoint()
+    checkpoint.inherited = read_record(RECORD)["left"]
+    assert not checkpoint.take_pose("odom", "camera", 10**13)
+    assert checkpoint.take_pose("odom", "base_link", 10**13).parent_from_child.translation == (
         1,
         2,
         0,
     )
-    assert not handover.take_pose("odom", "base_link", 10**13)
-    handover.inherited = read_record(RECORD)["left"]
-    assert not handover.take_pose("odom", "base_link", 10**11), "time has gone back"
+    assert not checkpoint.take_pose("odom", "base_link", 10**13)
+    checkpoint.inherited = read_record(RECORD)["left"]
+    assert not checkpoint.take_pose("odom", "base_link", 10**11), "time has gone back"
 
 
 @pytest.mark.parametrize("content", [b"", b"[]", b"\xff", b'{"version": 1', b'{"version": 2}'])

@@ -45,7 +45,7 @@ def test_a_played_stereo_pair_is_found_from_its_left_image(graph, tmp_path):
         "right": "/s/right/raw/compressed",
         "right_info": "/s/right/camera_info",
     }
-    expected = {"topics": topics, "got": ["camera_info", "right", "right_info"], "hurried": False}
+    expected = {"topics": topics, "got": ["camera_info", "right", "right_info"], "real_time": False}
     assert list(map(said, out)) == 3 * [expected]
 
 
@@ -70,7 +70,7 @@ def test_a_file_own_edges_a_latched_output_and_sigint_during_a_job(graph, tmp_pa
     late = graph.listen("rig/keyframe", PAYLOAD_TYPE, latched(1))
     graph.until(lambda: late)
     topics = {"camera_info": str(file), "image": "/image", "depth": "/depth"}
-    assert said(late[0]) == {"topics": topics, "got": ["camera_info"], "hurried": True}
+    assert said(late[0]) == {"topics": topics, "got": ["camera_info"], "real_time": True}
 
     assert graph.call("rig/newest").message == "None"
     stamp = read_payload(late[0]).stamp

@@ -10,8 +10,8 @@ import pytest
 from support.slam import Trip, ahead, drive, film, misses
 
 from tracking_nodes.core.errors import FileError
-from tracking_nodes.core.visual_slam.atlas import Atlas
-from tracking_nodes.core.visual_slam.atlas_arrays import to_arrays
+from tracking_nodes.core.loop_closure.global_map import GlobalMap
+from tracking_nodes.core.loop_closure.map_arrays import to_arrays
 from tracking_nodes.storage.visual_map import read_map, write_map
 
 VERSION_1 = Path(__file__).with_name("visual_map_1.npz")
@@ -24,10 +24,10 @@ def same(one, other):
 
 
 def test_a_map_comes_back_whole_under_any_name(tmp_path):
-    atlas = Trip(closure={}).play(film(drive(ahead, 4), "rgbd")).closure.atlas
-    write_map(path := tmp_path / "büro 2.map", atlas)
-    assert len(atlas.links) > 2
-    assert same(read_map(path), atlas)
+    global_map = Trip(closure={}).play(film(drive(ahead, 4), "rgbd")).closure.global_map
+    write_map(path := tmp_path / "büro 2.map", global_map)
+    assert len(global_map.constraints) > 2
+    assert same(read_map(path), global_map)
     assert list(tmp_path.iterdir()) == [path]
 
 
@@ -72,7 +72,7 @@ def test_nothing_else_is_overwritten_and_no_map_by_an_empty_one(tmp_path):
         write_map(notes, read_map(VERSION_1))
     assert notes.read_text() == "mine"
     with pytest.raises(FileError, match="the map is empty"):
-        write_map(tmp_path / "a.npz", Atlas(metric=True))
+        write_map(tmp_path / "a.npz", GlobalMap(metric=True))
     with pytest.raises(FileError, match="No such file"):
         write_map(tmp_path / "absent/a.npz", read_map(VERSION_1))
 

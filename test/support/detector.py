@@ -7,8 +7,8 @@ import numpy as np
 
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.sources.simulator.rig import Rig
-from tracking_nodes.sources.target.pictures import read_picture
 from tracking_nodes.storage.detector_model import SHIPPED, read_model
+from tracking_nodes.storage.target_pictures import read_picture
 
 CAMERA = "optical"
 INFO = Rig().calibration(CAMERA, 0)

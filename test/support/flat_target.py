@@ -8,12 +8,12 @@ from tracking_nodes.core.geometry.lens import Lens
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stamps import SECOND
-from tracking_nodes.core.stream.inputs import Bundle
+from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import Boxes, Detection, Image
 from tracking_nodes.core.target.locator import TargetLocator
 from tracking_nodes.core.target.parameters import LocatorParameters
 from tracking_nodes.sources.simulator.rig import Rig
-from tracking_nodes.sources.target.exposure import Conditions, Exposure
+from tracking_nodes.sources.simulator.target.exposure import Conditions, Exposure
 
 CAMERA = "camera_optical_frame"
 RIG = Rig(size=(320, 240), distortion=(-0.25, 0.08))
@@ -54,4 +54,6 @@ class Studio:
 
     def process(self, image, boxes, camera=None):
         readings = {"image": image, "camera_info": self.info}
-        return self.locator.process(Bundle(boxes, readings, {("odom", CAMERA): camera or Pose()}))
+        return self.locator.process(
+            SyncedInputs(boxes, readings, {("odom", CAMERA): camera or Pose()})
+        )

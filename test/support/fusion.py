@@ -133,5 +133,5 @@ class Yard:
         return [self.step(time, detections=self.boxes(time, labels)) for time in times]
 
     def warnings(self):
-        findings = self.pipeline.input_findings() + self.fusion.findings()
-        return " | ".join(finding.text for finding in findings if finding.level)
+        diagnostics = self.pipeline.input_diagnostics() + self.fusion.diagnostics()
+        return " | ".join(diagnostic.text for diagnostic in diagnostics if diagnostic.level)

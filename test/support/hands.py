@@ -6,8 +6,8 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
+from tracking_nodes.benchmarks.gesture.runs import Run
 from tracking_nodes.core.stream.readings import Image
-from tracking_nodes.evaluation.gesture_runs import Run
 
 RATE, SCALE = 15, 110
 REST = (0.3, 0.0)

@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 
+from tracking_nodes.benchmarks.attitude.metrics import errors
 from tracking_nodes.core.attitude.attitude import Attitude
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.rotations import vector_of
@@ -12,7 +13,6 @@ from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import Imu, Odometry
-from tracking_nodes.evaluation.attitude_metrics import errors
 from tracking_nodes.sources.simulator import imu
 
 START = 1000 * SECOND
@@ -43,8 +43,8 @@ def seen(path, length, odom_from_scene=None):
         now = path(seconds(stamp))
         step = now.inverse() @ path(seconds(stamp) + 0.001)
         twist = 1000 * np.array([*step.translation, *vector_of(step)])
-        pose, doubt = (odom_from_scene or Pose()) @ now, 1e-6 * np.eye(6)
-        poses.append(Odometry(stamp, "odom", "base_link", pose, doubt, twist, doubt))
+        pose, uncertainty = (odom_from_scene or Pose()) @ now, 1e-6 * np.eye(6)
+        poses.append(Odometry(stamp, "odom", "base_link", pose, uncertainty, twist, uncertainty))
     return poses
 
 
@@ -76,4 +76,4 @@ class Run:
         return np.degrees(np.sqrt(self.found[index].orientation_covariance.diagonal()))
 
     def said(self):
-        return "; ".join(one.text for one in self.pipeline.capability.findings())
+        return "; ".join(one.text for one in self.pipeline.capability.diagnostics())

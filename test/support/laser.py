@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import cKDTree
 
+from tracking_nodes.benchmarks.laser.trials import Driver
 from tracking_nodes.core.laser_slam.planar import Planar
-from tracking_nodes.evaluation.laser_trials import Driver
-from tracking_nodes.sources.floor.floor import Floor, Tour
-from tracking_nodes.sources.floor.floors import box
-from tracking_nodes.sources.floor.route import Route
-from tracking_nodes.sources.floor.scanner import Scanner
+from tracking_nodes.sources.simulator.floor.floor import Floor, Tour
+from tracking_nodes.sources.simulator.floor.floors import box
+from tracking_nodes.sources.simulator.floor.route import Route
+from tracking_nodes.sources.simulator.floor.scanner import Scanner
 
 ROOM = np.concatenate([box(-2.02, -1.52, 4.02, 3.02), box(2.8, 1.9, 3.4, 2.4), box(-1.5, 1, -1, 2)])
 
@@ -54,4 +54,4 @@ def cells_apart(one, other):
 
 
 def warnings(slam):
-    return " | ".join(finding.text for finding in slam.findings() if finding.level)
+    return " | ".join(diagnostic.text for diagnostic in slam.diagnostics() if diagnostic.level)

@@ -45,17 +45,17 @@ class Probe(Capability):
     def transforms_needed(self, trigger, readings):
         return [(self.parameters.fixed_frame, trigger.frame)] if self.parameters.fixed_frame else []
 
-    def process(self, bundle):
+    def process(self, inputs):
         """Reports the camera's x and the stamp of the depth that it was given."""
         time.sleep(self.parameters.busy)
-        x = sum(pose.translation[0] for pose in bundle.transforms.values())
-        found = Detection(Box(x, 0, 0, 0), id=str(bundle.readings["depth"].stamp))
-        return Boxes(bundle.trigger.stamp, bundle.trigger.frame, (found,))
+        x = sum(pose.translation[0] for pose in inputs.transforms.values())
+        found = Detection(Box(x, 0, 0, 0), id=str(inputs.readings["depth"].stamp))
+        return Boxes(inputs.trigger.stamp, inputs.trigger.frame, (found,))
 
     def reset(self):
         pass
 
-    def findings(self):
+    def diagnostics(self):
         return []
 
 
@@ -92,14 +92,14 @@ class Rig(Capability):
     def transforms_wanted(self, trigger, readings):
         return [(self.parameters.fixed_frame, trigger.frame)] if self.parameters.fixed_frame else []
 
-    def process(self, bundle):
+    def process(self, inputs):
         self.calls.append("step")
         if len(self.calls) - 1 in self.parameters.bad_frames:
             error = DataError if self.parameters.blame == "data" else ParameterError
             raise error("this frame is bad")
         if self.parameters.busy and not self.background.busy:
-            self.background.start(time.sleep, self.parameters.busy, hurried=bundle.hurried)
-        return bundle
+            self.background.start(time.sleep, self.parameters.busy, real_time=inputs.real_time)
+        return inputs
 
     def finish(self):
         self.calls.append("finish")
@@ -110,7 +110,7 @@ class Rig(Capability):
     def reset(self):
         pass
 
-    def findings(self):
+    def diagnostics(self):
         return []
 
 
@@ -155,7 +155,7 @@ if __name__ == "__main__":
             super().__init__()
             self._out = Output(self, "probe/out", Boxes, depth=100)
 
-        def publish(self, bundle, result):
+        def publish(self, inputs, result):
             self._out.publish(result)
 
     class RigNode(CapabilityNode):
@@ -166,10 +166,10 @@ if __name__ == "__main__":
             self._out = Output(self, "rig/keyframe", Payload, latched=True)
             self.serve("newest", lambda: str(self.pipeline.capability.tree.newest("base")))
 
-        def publish(self, bundle, result):
-            self.broadcast(own_edge(bundle.trigger.stamp))
+        def publish(self, inputs, result):
+            self.broadcast(own_edge(inputs.trigger.stamp))
             topics = self.pipeline.capability.topics
-            said = {"topics": topics, "got": sorted(bundle.readings), "hurried": bundle.hurried}
-            self._out.publish(Payload(bundle.trigger.stamp, "", json.dumps(said).encode()))
+            said = {"topics": topics, "got": sorted(inputs.readings), "real_time": inputs.real_time}
+            self._out.publish(Payload(inputs.trigger.stamp, "", json.dumps(said).encode()))
 
     sys.exit(run("rig", RigNode) if "rig" in sys.argv[1:2] else run("probe", ProbeNode))

@@ -9,12 +9,12 @@ import numpy as np
 
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.trajectory import Trajectory
+from tracking_nodes.core.loop_closure.fixes import in_map
+from tracking_nodes.core.loop_closure.loop_closure import LoopClosure
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import Image, Transforms
-from tracking_nodes.core.visual_slam.fixes import in_map
-from tracking_nodes.core.visual_slam.loop_closure import LoopClosure
-from tracking_nodes.core.visual_slam.odometry import VisualOdometry
+from tracking_nodes.core.visual_odometry.odometry import VisualOdometry
 from tracking_nodes.sources.simulator.drive import Drive
 from tracking_nodes.sources.simulator.rig import Rig
 from tracking_nodes.sources.simulator.simulation import Simulation
@@ -103,7 +103,7 @@ class Trip:
         self.closure = self._back and self._back.capability
         self.estimates, self.located, self.refusals = [], [], []
 
-    def play(self, pairs, hurried=False):
+    def play(self, pairs, real_time=False):
         for topic in {topic for topic, _ in pairs} & set(INPUTS):
             self._front.connect(INPUTS[topic], topic)
         for topic, reading in pairs:
@@ -113,8 +113,8 @@ class Trip:
                         pipeline.capability.tree.add(edge)
             else:
                 self._front.add(INPUTS[topic], reading)
-            for step in self._front.steps(hurried, refused=self.refusals.append):
-                self._pass_on(step.result, hurried)
+            for step in self._front.steps(real_time, refused=self.refusals.append):
+                self._pass_on(step.result, real_time)
         return self
 
     def hint(self, guess):
@@ -131,19 +131,19 @@ class Trip:
     def path_in_map(self):
         self._back.finish()
         fixes = [fix for one in self.located for fix in one.fixes]
-        return in_map(self.path(), fixes, self.closure.atlas)
+        return in_map(self.path(), fixes, self.closure.global_map)
 
     def said(self, capability=None):
-        return "; ".join(one.text for one in (capability or self.odometry).findings())
+        return "; ".join(one.text for one in (capability or self.odometry).diagnostics())
 
-    def _pass_on(self, estimate, hurried):
+    def _pass_on(self, estimate, real_time):
         self.estimates.append(replace(estimate, grey=None))
         if self._back:
             for keyframe in estimate.keyframes:
                 self._back.add("keyframe", keyframe)
             if estimate.odometry:
                 self._back.add("odometry", estimate.odometry)
-            self.located += [step.result for step in self._back.steps(hurried)]
+            self.located += [step.result for step in self._back.steps(real_time)]
 
 
 def misses(trajectory, one, origin=0.0):

@@ -10,7 +10,7 @@ import numpy as np
 from support.data import ROOT
 from support.launch_reader import read_launch
 from support.scenes import write_bag
-from tracking_nodes.core.stream.readings import Boxes, Odometry, Solids
+from tracking_nodes.core.stream.readings import Boxes, Boxes3D, Odometry
 from tracking_nodes.messages.convert import READERS, message_type
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.sources.simulator import room
@@ -23,7 +23,7 @@ NODES = (*CAPABILITIES, "tf_tree")
 OUTPUTS = {
     "tracker/target": Boxes,
     "vo/odom": Odometry,
-    "fusion/objects": Solids,
+    "fusion/objects": Boxes3D,
     "fusion/target": Odometry,
     "gesture/hands": Boxes,
 }

@@ -32,7 +32,7 @@ def watch(pipeline, indices):
 
 
 def said(pipeline):
-    return " | ".join(finding.text for finding in pipeline.capability.findings())
+    return " | ".join(diagnostic.text for diagnostic in pipeline.capability.diagnostics())
 
 
 def with_other(pixels, box, seed=2):

@@ -8,18 +8,18 @@ import pytest
 import torch
 from support.detector import box_at, frame_with
 
-from tracking_nodes.core.target.detection.heads import ALL
-from tracking_nodes.core.target.detection.model import Frame
-from tracking_nodes.core.target.detection.network import Network
-from tracking_nodes.sources.target.pictures import pad
+from tracking_nodes.core.detection.heads import ALL
+from tracking_nodes.core.detection.model import DetectorImage
+from tracking_nodes.core.detection.network import Network
 from tracking_nodes.storage.detector_model import read_model
+from tracking_nodes.storage.target_pictures import pad
 from tracking_nodes.training.export import to_onnx
 from tracking_nodes.training.network import Ssd, load_backbone
 
 
 @torch.no_grad()
 def test_the_network_starts_as_the_backbone_and_its_export_agrees():
-    pixels = Frame(frame_with(sign=box_at(1))).pixels
+    pixels = DetectorImage(frame_with(sign=box_at(1))).pixels
     image = torch.from_numpy(pixels).permute(2, 0, 1)[None].float()
     backbone = load_backbone(None)
     mean, deviation = (torch.tensor(backbone.pretrained_cfg[key]) for key in ("mean", "std"))
@@ -42,7 +42,7 @@ def test_a_short_training_on_one_picture_finds_it(cli, tmp_path):
     model = read_model(tmp_path / "my pad.onnx")
     assert model.targets == (("my pad", 0.4, 0.4),)
     assert [model.selector.heads(value) for value in (1.2, -1.2)] == [{0}, {2}]
-    (found,) = Frame(frame_with(pad=box_at(1.5))).search(model.network, ALL, 0.5)
+    (found,) = DetectorImage(frame_with(pad=box_at(1.5))).search(model.network, ALL, 0.5)
     assert found.box == pytest.approx(box_at(1.5), abs=20)
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from tracking_nodes.core.detection.heads import HEADS, decode
 from tracking_nodes.core.geometry.box import Box
-from tracking_nodes.core.target.detection.heads import HEADS, decode
 from tracking_nodes.training.cells import assign
 from tracking_nodes.training.samples import Sample, Shown, Studio
 from tracking_nodes.training.subjects import gather_subjects

@@ -5,8 +5,8 @@ from support.detector import box_at, frame_with
 
 from tracking_nodes.sources.data_sets.otmp import write_otmp
 from tracking_nodes.sources.simulator.rig import Rig
-from tracking_nodes.sources.target.flight import TargetFlight, Trial
-from tracking_nodes.sources.target.pictures import pad
+from tracking_nodes.sources.simulator.target.flight import TargetFlight, Trial
+from tracking_nodes.storage.target_pictures import pad
 from tracking_nodes.training.subjects import gather_subjects
 
 

@@ -1,4 +1,4 @@
-"""`tracking-nodes bench`, which has a file for each suite."""
+"""`tracking-nodes bench`, which runs a folder of `benchmarks/`."""
 
 import importlib
 from argparse import Namespace
@@ -8,4 +8,4 @@ import cv2
 
 def run(options: Namespace) -> int:
     cv2.setNumThreads(0)
-    return importlib.import_module(f"tracking_nodes.cli.bench_{options.suite}").run(options)
+    return importlib.import_module(f"tracking_nodes.benchmarks.{options.suite}.tables").run(options)

@@ -36,11 +36,11 @@ def recorded_hands(
     tree = pipeline.capability.tree
     with closing(play("Looking for corners", source, pipeline, topics, tree.add, skip)) as steps:
         for step in steps:
-            if hands := step.bundle.trigger if recorded else step.result.hands:
+            if hands := step.inputs.trigger if recorded else step.result.hands:
                 yield hands
-    for finding in () if recorded else pipeline.capability.findings():
-        if finding.level:
-            source.note(f"gesture: {finding.text}")
+    for diagnostic in () if recorded else pipeline.capability.diagnostics():
+        if diagnostic.level:
+            source.note(f"gesture: {diagnostic.text}")
 
 
 def _scans_of(source: Source) -> Source:

@@ -4,9 +4,8 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from tracking_nodes.cli.terminal import progress
 from tracking_nodes.core.calibration.holds import HoldFinder
-from tracking_nodes.core.calibration.placement import Frames
+from tracking_nodes.core.calibration.placement import ExtrinsicFrames
 from tracking_nodes.core.errors import DataError, ExpectedError, ParameterError
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stream.inputs import Input
@@ -16,16 +15,17 @@ from tracking_nodes.replay.wiring import Wiring, parse_remaps
 from tracking_nodes.sources.playback import Playback
 from tracking_nodes.sources.source import Source
 from tracking_nodes.storage.calibration_file import feed_calibrations
+from tracking_nodes.terminal import progress
 
 
 def read_holds(
     source: Source, values: Mapping[str, Any], remaps: Sequence[str]
-) -> tuple[HoldFinder, Frames]:
+) -> tuple[HoldFinder, ExtrinsicFrames]:
     source.require_messages()
     rules = parse_remaps(remaps, HoldFinder.INPUTS)
     if "points" in rules and "scan" in rules:
         raise ParameterError("one LiDAR is calibrated at a time; give -r points or -r scan")
-    pipeline, frames = Pipeline(HoldFinder, values), Frames()
+    pipeline, frames = Pipeline(HoldFinder, values), ExtrinsicFrames()
     feed_calibrations(pipeline)
     topics = Wiring(source, pipeline, rules).connect()
     for _ in play("Looking for the board", source, pipeline, topics, frames.add):

@@ -7,7 +7,6 @@ from contextlib import closing
 import numpy as np
 
 from tracking_nodes.cli.calibrate_input import read_holds
-from tracking_nodes.cli.terminal import print_table, say
 from tracking_nodes.core.calibration.holds import HoldFinder
 from tracking_nodes.core.calibration.lidar_camera import Calibration, calibrate
 from tracking_nodes.core.errors import FileError
@@ -16,6 +15,7 @@ from tracking_nodes.core.stamps import seconds_text
 from tracking_nodes.replay.settings import gather
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.storage.mounts import read_mounts, roll_pitch_yaw, write_mount
+from tracking_nodes.terminal import print_table, say
 
 # The board is still, so an image need only be near a sweep in time.
 _UNSYNCHRONISED = {"match_tolerance": 0.3, "max_wait": 1.0}
@@ -63,9 +63,9 @@ def run(options: Namespace) -> int:
 def _print_poses(finder: HoldFinder, calibration: Calibration, start: int) -> None:
     rows = []
     for index, hold in enumerate(finder.holds):
-        distance = np.linalg.norm(hold.sighting.camera_from_board[:3, 3])
+        distance = np.linalg.norm(hold.observation.camera_from_board[:3, 3])
         row = [index + 1, seconds_text(hold.stamp - start, 1), f"{distance:.2f}"]
-        row.append(f"{hold.sighting.pixels:.2f}")
+        row.append(f"{hold.observation.pixels:.2f}")
         if index in calibration.used:
             patch, residual = calibration.used[index]
             rows.append([*row, patch.points, f"{1000 * patch.noise:.1f}", f"{1000 * residual:.1f}"])
@@ -78,20 +78,20 @@ def _print_poses(finder: HoldFinder, calibration: Calibration, start: int) -> No
 
 
 def _print_result(calibration: Calibration, edge: Edge, difference: str) -> None:
-    pose, (square, doubt) = edge.parent_from_child, calibration.square
+    pose, (square, uncertainty) = edge.parent_from_child, calibration.square
     rows = {
         "Parent -> child": edge,
         "xyz": ", ".join(f"{value:.4f}" for value in pose.translation),
         "rpy_degrees": ", ".join(f"{math.degrees(value):.2f}" for value in roll_pitch_yaw(pose)),
         "Residual": f"{1000 * calibration.residual:.1f} mm over {len(calibration.used)} poses",
         "Standard deviation": _size(calibration.metres, calibration.radians),
-        "Square, by the LiDAR": f"{square:.4f} m, standard deviation {doubt:.4f} m",
+        "Square, by the LiDAR": f"{square:.4f} m, standard deviation {uncertainty:.4f} m",
         "Recorded TF": difference,
     }
     print_table("Mount", rows.items(), left=2)
     if calibration.metres > _LOOSE_METRES or calibration.radians > _LOOSE_RADIANS:
         say("Note: the mount is loosely fixed; more poses, turned further, would improve it")
-    if doubt > _LOOSE_SCALE * square:
+    if uncertainty > _LOOSE_SCALE * square:
         say("Note: these poses cannot check --square; measure it, or add poses near and far")
 
 

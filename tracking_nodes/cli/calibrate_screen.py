@@ -6,7 +6,6 @@ from contextlib import closing
 from pathlib import Path
 
 from tracking_nodes.cli.calibrate_hands import recorded_hands
-from tracking_nodes.cli.terminal import print_table, say
 from tracking_nodes.core.errors import ExpectedError
 from tracking_nodes.core.gesture.gesture import Gesture
 from tracking_nodes.core.stream.readings import Boxes
@@ -19,6 +18,7 @@ from tracking_nodes.replay.wiring import parse_remaps
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.storage.screen_file import screen_path, write_screen
 from tracking_nodes.storage.whole_file import refuse_to_overwrite
+from tracking_nodes.terminal import print_table, say
 
 _NOTABLE_SKEW = 3.0
 
@@ -72,15 +72,15 @@ def _live(options: Namespace, usual: Path) -> int:
 
 
 def _prompt(stream: Iterator[Boxes]) -> Screen:
-    finder, asked, remarks, warned = CornerFinder(), None, 0, False
+    finder, asked, warnings, warned = CornerFinder(), None, 0, False
     while not finder.done:
         finder.add(next(stream))
         if finder.untouched and not warned:
             warned = True
             say(f"Note: {NEEDS_SCANNER}")
-        for remark in finder.remarks[remarks:]:
-            remarks, asked = remarks + 1, None
-            say(f"Not taken: {remark}")
+        for warning in finder.warnings[warnings:]:
+            warnings, asked = warnings + 1, None
+            say(f"Not taken: {warning}")
         if not finder.done and asked != (corner := CORNERS[len(finder.corners)]):
             asked = corner
             say(f"Hold a finger on the {corner} corner for a second, then lift it")

@@ -6,26 +6,26 @@ from contextlib import closing
 
 import numpy as np
 
+from tracking_nodes.benchmarks.attitude.metrics import truth_table
+from tracking_nodes.benchmarks.fusion.target_metrics import cart_errors
+from tracking_nodes.benchmarks.slam.report import add_paths
+from tracking_nodes.benchmarks.tracking.report import add_truth
 from tracking_nodes.cli import demo_laser, demo_target, demo_wall
-from tracking_nodes.cli.recording import record
 from tracking_nodes.cli.replay import conclude, run_with_progress
-from tracking_nodes.cli.terminal import deferred_interrupt
 from tracking_nodes.core.errors import ExpectedError
-from tracking_nodes.evaluation.attitude_metrics import truth_table
-from tracking_nodes.evaluation.slam_report import add_paths
-from tracking_nodes.evaluation.target_metrics import cart_errors
-from tracking_nodes.evaluation.tracking_report import add_truth
-from tracking_nodes.replay import attitude_results
 from tracking_nodes.replay.capabilities import CAPABILITIES
-from tracking_nodes.replay.fusion_results import FusionResults
 from tracking_nodes.replay.outcome import AGAINST_TRUTH
+from tracking_nodes.replay.results import attitude
+from tracking_nodes.replay.results.fusion import FusionResults
+from tracking_nodes.replay.results.tracker import TrackerResults
 from tracking_nodes.replay.results_folder import fresh_folder, staged
 from tracking_nodes.replay.runner import Replay, values_of
-from tracking_nodes.replay.tracker_results import TrackerResults
 from tracking_nodes.sources.open_source import open_source
+from tracking_nodes.sources.recording import record
 from tracking_nodes.sources.simulator import imu, room
 from tracking_nodes.sources.simulator.simulation import IMAGE_TOPIC, Simulation
 from tracking_nodes.storage.drafts import draft_folder
+from tracking_nodes.terminal import deferred_interrupt
 
 _NODES = ("tracker", "visual_odometry", "loop_closure", "fusion", "attitude")
 _TOPICS = ("/tf_static", "/camera_info", "/depth", IMAGE_TOPIC, "/points", "/imu/data_raw")
@@ -72,7 +72,7 @@ def run(options: Namespace) -> int:
         outcome.add_table("fusion", AGAINST_TRUTH, cart_errors(objects.targets, simulation))
         add_paths(outcome, simulation)
         if true := simulation.truth(imu.FRAME):
-            table = truth_table(stage / attitude_results.TABLE, true)
+            table = truth_table(stage / attitude.TABLE, true)
             outcome.add_table("attitude", AGAINST_TRUTH, table)
         for part in _PARTS:
             if not outcome.interrupted:

@@ -7,22 +7,22 @@ from typing import Any
 
 import numpy as np
 
+from tracking_nodes.benchmarks.laser.report import add_laser_truth, truth_rows
 from tracking_nodes.cli.replay import run_with_progress
-from tracking_nodes.cli.terminal import deferred_interrupt
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.laser_slam.laser_slam import POSE, LaserSlam
 from tracking_nodes.core.parameters import resolve
-from tracking_nodes.evaluation.laser_report import add_laser_truth, truth_rows
 from tracking_nodes.messages.poses import ESTIMATE_TYPE, read_estimate
-from tracking_nodes.replay.laser_plots import map_section
-from tracking_nodes.replay.laser_results import MAP_FILE, TRAJECTORY_FILE
 from tracking_nodes.replay.outcome import AGAINST_TRUTH, Outcome
+from tracking_nodes.replay.results.laser_plots import map_section
+from tracking_nodes.replay.results.laser_slam import MAP_FILE, TRAJECTORY_FILE
 from tracking_nodes.replay.runner import Replay
-from tracking_nodes.sources.floor.floor import BASE, Floor
-from tracking_nodes.sources.floor.floors import open_floor
+from tracking_nodes.sources.simulator.floor.floor import BASE, Floor
+from tracking_nodes.sources.simulator.floor.floors import open_floor
 from tracking_nodes.storage.occupancy_map import read_grid_file
 from tracking_nodes.storage.parameter_file import write_parameter_file
 from tracking_nodes.storage.tum_file import write_tum
+from tracking_nodes.terminal import deferred_interrupt
 
 FOLDER = "laser"
 
@@ -47,7 +47,7 @@ def _run_live(
     floor: Floor, values: Mapping[str, Mapping[str, Any]], folder: Path, scratch: Path
 ) -> Outcome:
     """The path is as it was published, and the map as the node saves it."""
-    from tracking_nodes.cli.live_graph import LiveNodes, figures_of
+    from tracking_nodes.ros.live_nodes import LiveNodes, figures_of
     from tracking_nodes.ros.local_graph import LocalGraph
     from tracking_nodes.ros.remote_node import RemoteNode
 

@@ -3,14 +3,14 @@
 from contextlib import closing
 from pathlib import Path
 
-from tracking_nodes.cli.recording import record
+from tracking_nodes.benchmarks.target.metrics import add_target_truth
 from tracking_nodes.cli.replay import run_with_progress
-from tracking_nodes.cli.terminal import deferred_interrupt
-from tracking_nodes.evaluation.locator_metrics import add_target_truth
 from tracking_nodes.replay.outcome import Outcome
 from tracking_nodes.replay.runner import Replay, values_of
 from tracking_nodes.sources.open_source import open_source
-from tracking_nodes.sources.target.flight import TargetFlight, Trial
+from tracking_nodes.sources.recording import record
+from tracking_nodes.sources.simulator.target.flight import TargetFlight, Trial
+from tracking_nodes.terminal import deferred_interrupt
 
 FOLDER = "target"
 

@@ -6,20 +6,20 @@ from pathlib import Path
 
 import numpy as np
 
-from tracking_nodes.cli.recording import record
+from tracking_nodes.benchmarks.gesture.touch_benchmark import calibrated, hands_at, tap_errors
 from tracking_nodes.cli.replay import run_with_progress
-from tracking_nodes.cli.terminal import deferred_interrupt
 from tracking_nodes.core.gesture.labels import GESTURES
 from tracking_nodes.core.touch.events import CLICK
-from tracking_nodes.evaluation.touch_benchmark import calibrated, hands_at, tap_errors
-from tracking_nodes.replay.gesture_results import GestureResults
 from tracking_nodes.replay.outcome import AGAINST_TRUTH, Outcome
+from tracking_nodes.replay.results.gesture import GestureResults
+from tracking_nodes.replay.results.touch import TouchResults
 from tracking_nodes.replay.runner import Replay, values_of
-from tracking_nodes.replay.touch_results import TouchResults
 from tracking_nodes.sources.open_source import open_source
-from tracking_nodes.sources.wall.scripts import show, touch_trial
-from tracking_nodes.sources.wall.wall import Wall
+from tracking_nodes.sources.recording import record
+from tracking_nodes.sources.simulator.wall.scripts import show, touch_trial
+from tracking_nodes.sources.simulator.wall.wall import Wall
 from tracking_nodes.storage.screen_file import write_screen
+from tracking_nodes.terminal import deferred_interrupt
 
 FOLDER = "touch_wall"
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from tracking_nodes.cli.terminal import print_table, say
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.stamps import SECOND, seconds_text
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.storage.occupancy_map import describe, is_grid_file, read_grid_file
 from tracking_nodes.storage.visual_map import is_map_file, read_map
+from tracking_nodes.terminal import print_table, say
 
 
 def run(options: Namespace) -> int:
@@ -46,16 +46,16 @@ def run(options: Namespace) -> int:
 
 
 def _describe_map(path: Path) -> None:
-    atlas = read_map(path)
-    stamps, poses = atlas.path()
-    kept = [loop.kept for loop in atlas.loops()]
-    ids = np.concatenate([place.view.sightings["id"] for place in atlas.places])
+    global_map = read_map(path)
+    stamps, poses = global_map.path()
+    kept = [loop.kept for loop in global_map.loops()]
+    ids = np.concatenate([place.view.observations["id"] for place in global_map.keyframes])
     rows = {
-        "Places": len(atlas.places),
+        "Places": len(global_map.keyframes),
         "Landmarks": len(np.unique(ids)),
         "Loops kept": sum(kept),
         "Loops dropped": len(kept) - sum(kept),
-        "Unit": "metres" if atlas.metric else "unknown",
+        "Unit": "metres" if global_map.metric else "unknown",
         "Extent of the places": " x ".join(f"{side:.2f}" for side in np.ptp(poses[:, :3, 3], 0)),
         "First stamp": seconds_text(int(stamps.min()), 3),
         "Last stamp": seconds_text(int(stamps.max()), 3),

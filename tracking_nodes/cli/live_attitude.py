@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from tracking_nodes.core.attitude.attitude import Oriented
-from tracking_nodes.core.stream.inputs import EVENT_QUEUE, Bundle
+from tracking_nodes.core.stream.inputs import EVENT_QUEUE, SyncedInputs
 from tracking_nodes.core.stream.pipeline import Step
 from tracking_nodes.core.stream.readings import Imu, Reading
 from tracking_nodes.messages.imu import IMU_TYPE, read_imu
-from tracking_nodes.replay.attitude_results import AttitudeResults
+from tracking_nodes.replay.results.attitude import AttitudeResults
 from tracking_nodes.ros.local_graph import LocalGraph
 from tracking_nodes.sources.source import Source
 
@@ -26,5 +26,5 @@ class AttitudeListener:
             assert isinstance(raw, Imu)
             if imu := heard.get(raw.stamp):
                 yield from results.add(
-                    Step(Bundle(raw), Oriented(imu, raw.rate - imu.rate))
+                    Step(SyncedInputs(raw), Oriented(imu, raw.rate - imu.rate))
                 ).items()

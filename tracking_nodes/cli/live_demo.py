@@ -8,22 +8,22 @@ from typing import Any
 
 from tracking_nodes.cli.live_attitude import RECORDED_IMU, AttitudeListener
 from tracking_nodes.cli.live_fusion import RECORDED_POINTS, FusionListener
-from tracking_nodes.cli.live_graph import LiveNodes, figures_of
 from tracking_nodes.cli.live_slam import LiveSlam, SlamListener, save_map
 from tracking_nodes.cli.live_tracker import RECORDED_IMAGE, collect_targets
+from tracking_nodes.core.loop_closure.loop_closure import LoopParameters
+from tracking_nodes.core.loop_closure.map_display import KINDS, displays
 from tracking_nodes.core.stream.readings import Boxes
 from tracking_nodes.core.tracking.tracker import TrackerParameters
-from tracking_nodes.core.visual_slam.loop_closure import LoopParameters
-from tracking_nodes.core.visual_slam.map_display import KINDS, displays
 from tracking_nodes.messages.boxes import read_boxes
 from tracking_nodes.messages.convert import message_type
-from tracking_nodes.replay.attitude_results import AttitudeResults
-from tracking_nodes.replay.fusion_results import FusionResults
 from tracking_nodes.replay.outcome import Outcome
-from tracking_nodes.replay.results import Results
+from tracking_nodes.replay.results.attitude import AttitudeResults
+from tracking_nodes.replay.results.base import Results
+from tracking_nodes.replay.results.fusion import FusionResults
+from tracking_nodes.replay.results.tracker import TrackerResults
 from tracking_nodes.replay.results_folder import BAG, PARAMETERS
-from tracking_nodes.replay.tracker_results import TrackerResults
 from tracking_nodes.replay.tree_replay import tree_section
+from tracking_nodes.ros.live_nodes import LiveNodes, figures_of
 from tracking_nodes.ros.local_graph import LocalGraph
 from tracking_nodes.sources.simulator import lidar
 from tracking_nodes.sources.simulator.rig import Rig
@@ -61,7 +61,9 @@ def run_live(recording: Source, values: Mapping[str, Mapping[str, Any]], folder:
         for topic, reading in heapq.merge(*streams, key=lambda item: item[1].stamp):
             bag.write(f"/{topic}", reading, reading.stamp)
         closure = slam.in_map(mapping)
-        for topic, reading in displays(closure.atlas, mapping.map_frame, recording.end).items():
+        for topic, reading in displays(
+            closure.global_map, mapping.map_frame, recording.end
+        ).items():
             bag.write(f"/{topic}", reading, recording.end)
 
     results: dict[str, Results] = {

@@ -9,17 +9,17 @@ import cv2
 
 from tracking_nodes.cli.live_tracker import RECORDED_IMAGE
 from tracking_nodes.core.geometry import matrices
+from tracking_nodes.core.loop_closure.fixes import Fix
+from tracking_nodes.core.loop_closure.loop_closure import LoopClosure, LoopParameters
 from tracking_nodes.core.stream.readings import Image, Odometry, Payload, Reading
-from tracking_nodes.core.visual_slam.fixes import Fix
-from tracking_nodes.core.visual_slam.keyframe import decode
-from tracking_nodes.core.visual_slam.loop_closure import LoopClosure, LoopParameters
-from tracking_nodes.core.visual_slam.odometry import Estimate, State
-from tracking_nodes.core.visual_slam.overlay import draw_landmarks
+from tracking_nodes.core.visual_odometry.keyframe import decode
+from tracking_nodes.core.visual_odometry.odometry import OdometryEstimate, OdometryState
+from tracking_nodes.core.visual_odometry.overlay import draw_landmarks
 from tracking_nodes.messages.convert import message_type
 from tracking_nodes.messages.payloads import read_payload
 from tracking_nodes.messages.poses import read_odometry
-from tracking_nodes.replay.loop_results import MAP_FILE, LoopResults
-from tracking_nodes.replay.odometry_results import (
+from tracking_nodes.replay.results.loop_closure import MAP_FILE, LoopResults
+from tracking_nodes.replay.results.visual_odometry import (
     KEYFRAME,
     ODOMETRY,
     PICTURE,
@@ -61,30 +61,34 @@ class LiveSlam:
             if not (pose := self._poses.get(entry.time)):
                 continue
             if results.moments and pose.stamp in resumptions:
-                results.keep(Moment(results.moments[-1].stamp, State.LOST, 0), None)
-            keyframe = self._keyframes.get(pose.stamp)
-            seen = keyframe.sketch.view.sightings["pixel"] if keyframe else None
-            moment = Moment(pose.stamp, State.TRACKING, math.nan if seen is None else len(seen))
+                results.keep(Moment(results.moments[-1].stamp, OdometryState.LOST, 0), None)
+            message = self._keyframes.get(pose.stamp)
+            seen = message.keyframe_pose.view.observations["pixel"] if message else None
+            moment = Moment(
+                pose.stamp, OdometryState.TRACKING, math.nan if seen is None else len(seen)
+            )
             results.keep(moment, pose)
             if seen is not None:
                 image = entry.decode(Image)
                 assert isinstance(image, Image)
                 grey = cv2.cvtColor(image.pixels, cv2.COLOR_BGR2GRAY)
-                estimate = Estimate(pose.stamp, State.TRACKING, "", grey, seen)
+                estimate = OdometryEstimate(pose.stamp, OdometryState.TRACKING, "", grey, seen)
                 results.keep_picture(moment, picture := draw_landmarks(estimate, image.frame))
                 yield from ((KEYFRAME, self._payloads[pose.stamp]), (PICTURE, picture))
             yield ODOMETRY, pose
         results.finish()
 
     def in_map(self, parameters: LoopParameters) -> LoopResults:
-        """After `collect`. Each place ties the poses round its keyframe to the saved map."""
+        """After `collect`. Each keyframe ties the poses round its keyframe to the saved map."""
         closure = LoopClosure(parameters)
         closure.load(read_map(self._folder / MAP_FILE))
         results = LoopResults(self._folder, closure)
         results.poses = self.odometry.poses
-        for number, place in enumerate(results.atlas.places):
-            if keyframe := self._keyframes.get(place.stamp):
-                at = place.stamp, keyframe.resumed, keyframe.odom_from_base
-                results.fixes.append(Fix(*at, number, matrices.inverse(place.base_from_view), 1.0))
+        for number, keyframe in enumerate(results.global_map.keyframes):
+            if message := self._keyframes.get(keyframe.stamp):
+                at = keyframe.stamp, message.resumed, message.odom_from_base
+                results.fixes.append(
+                    Fix(*at, number, matrices.inverse(keyframe.base_from_view), 1.0)
+                )
         results.write_tables()
         return results

@@ -5,25 +5,25 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from tracking_nodes.cli.live_graph import LiveNodes, figures_of
 from tracking_nodes.cli.live_tracker import RECORDED_IMAGE
+from tracking_nodes.core.detection.detector import Detected, Detector
+from tracking_nodes.core.detection.parameters import DetectorParameters
 from tracking_nodes.core.geometry.lens import lens_of
 from tracking_nodes.core.geometry.transform_tree import TransformTree
-from tracking_nodes.core.stream.inputs import Bundle
+from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.pipeline import Step
 from tracking_nodes.core.stream.readings import Boxes, CameraInfo, Image, PoseEstimate, Transforms
-from tracking_nodes.core.target.detection.detector import Detected, Detector
-from tracking_nodes.core.target.detection.parameters import DetectorParameters
-from tracking_nodes.core.target.locator import Located, TargetLocator
+from tracking_nodes.core.target.locator import TargetEstimate, TargetLocator
 from tracking_nodes.core.target.parameters import LocatorParameters
 from tracking_nodes.messages.boxes import read_boxes
 from tracking_nodes.messages.convert import message_type
 from tracking_nodes.messages.poses import read_estimate
-from tracking_nodes.replay.detector_results import DetectorResults
-from tracking_nodes.replay.locator_results import LocatorResults
 from tracking_nodes.replay.outcome import Outcome
-from tracking_nodes.replay.results import Results
+from tracking_nodes.replay.results.base import Results
+from tracking_nodes.replay.results.detector import DetectorResults
+from tracking_nodes.replay.results.target_locator import LocatorResults
 from tracking_nodes.replay.results_folder import BAG
+from tracking_nodes.ros.live_nodes import LiveNodes, figures_of
 from tracking_nodes.ros.local_graph import LocalGraph
 from tracking_nodes.sources.source import Source
 from tracking_nodes.storage.bag_writer import BagWriter
@@ -52,13 +52,15 @@ def run_live(
         for image, info, tree in _frames(recording):
             if image.stamp not in boxes:
                 continue
-            outputs = detections.add(Step(Bundle(image), Detected(boxes[image.stamp], frozenset())))
-            result = Located(None, "none was published")
+            outputs = detections.add(
+                Step(SyncedInputs(image), Detected(boxes[image.stamp], frozenset()))
+            )
+            result = TargetEstimate(None, "none was published")
             if pose := poses.get(image.stamp):
                 seen = tree.lookup(image.frame, pose.frame, pose.stamp) @ pose.pose
                 box = boxes[image.stamp].detections[0].box
-                result = Located(pose, "", box, seen.matrix, lens_of(info, rectified=False))
-            outputs |= path.add(Step(Bundle(image, {"image": image}), result))
+                result = TargetEstimate(pose, "", box, seen.matrix, lens_of(info, rectified=False))
+            outputs |= path.add(Step(SyncedInputs(image, {"image": image}), result))
             for topic, reading in outputs.items():
                 bag.write(f"/{topic}", reading, image.stamp)
     results: dict[str, Results] = {"detector": detections, "target_locator": path}

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from tracking_nodes.core.stream.inputs import Bundle
+from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.pipeline import Step
 from tracking_nodes.core.stream.readings import Boxes, Image, Reading
 from tracking_nodes.core.tracking.tracker import State, Target, Tracked, TrackerParameters
-from tracking_nodes.replay.tracker_results import TrackerResults
+from tracking_nodes.replay.results.tracker import TrackerResults
 from tracking_nodes.sources.simulator.simulation import IMAGE_TOPIC
 from tracking_nodes.sources.source import Source
 
@@ -31,5 +31,5 @@ def collect_targets(
                 Target(one.id, one.label, one.box, one.score, parameters.state(one.score))
                 for one in boxes.detections
             ) or tuple(replace(old, score=math.nan, state=State.LOST) for old in targets)
-            step = Step(Bundle(image), Tracked(image.stamp, image.frame, targets))
+            step = Step(SyncedInputs(image), Tracked(image.stamp, image.frame, targets))
             yield from results.add(step).items()

@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from tracking_nodes.cli.live_graph import LiveNodes, figures_of
 from tracking_nodes.cli.live_tracker import RECORDED_IMAGE
 from tracking_nodes.core.gesture.gesture import Gesture
-from tracking_nodes.core.gesture.hand import Event, Gestured, Hand
+from tracking_nodes.core.gesture.hand import Gestured, GestureEvent, Hand
 from tracking_nodes.core.gesture.parameters import GestureParameters
-from tracking_nodes.core.stream.inputs import Bundle
+from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.pipeline import Step
 from tracking_nodes.core.stream.readings import Boxes, Detection, Image
 from tracking_nodes.core.touch import events
@@ -20,14 +19,15 @@ from tracking_nodes.core.touch.parameters import TouchParameters
 from tracking_nodes.core.touch.touch import Touch
 from tracking_nodes.messages.boxes import read_boxes
 from tracking_nodes.messages.convert import message_type
-from tracking_nodes.replay.gesture_results import GestureResults
 from tracking_nodes.replay.outcome import Outcome
-from tracking_nodes.replay.results import Results
+from tracking_nodes.replay.results.base import Results
+from tracking_nodes.replay.results.gesture import GestureResults
+from tracking_nodes.replay.results.touch import TouchResults
 from tracking_nodes.replay.results_folder import BAG
-from tracking_nodes.replay.touch_results import TouchResults
+from tracking_nodes.ros.live_nodes import LiveNodes, figures_of
 from tracking_nodes.ros.local_graph import LocalGraph
+from tracking_nodes.sources.simulator.wall import scanner
 from tracking_nodes.sources.source import Source
-from tracking_nodes.sources.wall import scanner
 from tracking_nodes.storage.bag_writer import BagWriter
 from tracking_nodes.storage.parameter_file import write_parameter_file
 
@@ -55,9 +55,10 @@ def run_live(
                 bag.write(f"/{topic}", reading, reading.stamp)
         for boxes in touched:
             found = (
-                events.Event(int(one.id), one.label, one.box.centre, "") for one in boxes.detections
+                events.TouchEvent(int(one.id), one.label, one.box.centre, "")
+                for one in boxes.detections
             )
-            touches.add(Step(Bundle(boxes), [events.Moment(boxes.stamp, tuple(found))]))
+            touches.add(Step(SyncedInputs(boxes), [events.Moment(boxes.stamp, tuple(found))]))
             bag.write("/touch/events", boxes, boxes.stamp)
     results: dict[str, Results] = {"gesture": gestures, "touch": touches}
     readings = recording.topics["/scan"].count + recording.topics[RECORDED_IMAGE].count
@@ -83,9 +84,11 @@ def _gesture_steps(
         present = tuple(map(_hand, boxes.detections)) if boxes else present
         due = [one for some in waiting if some.stamp <= reading.stamp for one in some.detections]
         waiting = [some for some in waiting if some.stamp > reading.stamp]
-        found = tuple(Event(_hand(one), one.label, one.score) for one in due)
+        found = tuple(GestureEvent(_hand(one), one.label, one.score) for one in due)
         frame = hands[0].frame if hands else reading.frame
-        yield Step(Bundle(reading), Gestured(reading.stamp, frame, present, found, bool(boxes)))
+        yield Step(
+            SyncedInputs(reading), Gestured(reading.stamp, frame, present, found, bool(boxes))
+        )
 
 
 def _hand(found: Detection) -> Hand:

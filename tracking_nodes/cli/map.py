@@ -3,8 +3,8 @@
 from argparse import Namespace
 from contextlib import closing
 
-from tracking_nodes.cli.terminal import say
 from tracking_nodes.core.errors import ExpectedError
+from tracking_nodes.terminal import say
 
 
 def run(options: Namespace) -> int:

@@ -7,19 +7,19 @@ from pathlib import Path
 
 import cv2
 
+from tracking_nodes.benchmarks.laser.report import add_laser_truth
+from tracking_nodes.benchmarks.slam.report import add_paths
+from tracking_nodes.benchmarks.target.metrics import add_target_truth
+from tracking_nodes.benchmarks.tracking.metrics import read_truth
+from tracking_nodes.benchmarks.tracking.report import add_truth
 from tracking_nodes.cli.main import INTERRUPTED
-from tracking_nodes.cli.terminal import deferred_interrupt, print_table, progress, say
 from tracking_nodes.core.errors import ParameterError
-from tracking_nodes.evaluation.laser_report import add_laser_truth
-from tracking_nodes.evaluation.locator_metrics import add_target_truth
-from tracking_nodes.evaluation.slam_report import add_paths
-from tracking_nodes.evaluation.tracking_metrics import read_truth
-from tracking_nodes.evaluation.tracking_report import add_truth
 from tracking_nodes.replay.outcome import Outcome
 from tracking_nodes.replay.results_folder import REPORT, fresh_folder, refuse_to_replace, staged
 from tracking_nodes.replay.runner import Replay, specs_of
 from tracking_nodes.replay.settings import gather
 from tracking_nodes.sources.open_source import open_source
+from tracking_nodes.terminal import deferred_interrupt, print_table, progress, say
 
 
 def run(options: Namespace) -> int:

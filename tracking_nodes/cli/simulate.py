@@ -3,11 +3,11 @@
 from argparse import Namespace
 from pathlib import Path
 
-from tracking_nodes.cli.terminal import progress, say
 from tracking_nodes.core.errors import FileError, ParameterError
 from tracking_nodes.sources.data_sets.otmp import write_otmp
-from tracking_nodes.sources.target.flight import TargetFlight, Trial
+from tracking_nodes.sources.simulator.target.flight import TargetFlight, Trial
 from tracking_nodes.storage.drafts import holds_anything, writing_in
+from tracking_nodes.terminal import progress, say
 
 
 def run(options: Namespace) -> int:

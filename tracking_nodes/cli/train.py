@@ -12,19 +12,19 @@ from statistics import fmean
 
 import cv2
 
-from tracking_nodes.cli.terminal import print_table, progress, say
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.detection.network import Network
 from tracking_nodes.core.errors import ExpectedError, FileError
-from tracking_nodes.core.target.detection.network import Network
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.storage.detector_model import metadata_of, model_path, write_model
 from tracking_nodes.storage.whole_file import refuse_to_overwrite
-from tracking_nodes.training.exam import Exam, examine
+from tracking_nodes.terminal import print_table, progress, say
 from tracking_nodes.training.recordings import background_frames
 from tracking_nodes.training.samples import Studio, Subject
 from tracking_nodes.training.subjects import gather_subjects
+from tracking_nodes.training.validation import Validation, examine
 
-_EXAM = (50, 1500)
+_VALIDATION = (50, 1500)
 """The fewest and the most held-out images. Between them, there is one for every few steps."""
 _LINES = 10
 _POOR = 0.8
@@ -47,9 +47,9 @@ def run(options: Namespace) -> int:
         )
     for label, width, height in targets:
         say(f"Target {label}: {width:g} x {height:g} m")
-    graph, exam = _train(subjects, backgrounds, options)
+    graph, validation = _train(subjects, backgrounds, options)
     write_model(path, graph)
-    _report(exam)
+    _report(validation)
     say(f"Wrote {path} ({len(graph) / 1e6:.1f} MB) in {time.process_time() / 60:.1f} CPU minutes")
     return 0
 
@@ -67,18 +67,18 @@ def _make_way(path: Path, overwrite: bool) -> None:
 
 def _train(
     subjects: Sequence[Subject], backgrounds: Sequence[Array], options: Namespace
-) -> tuple[bytes, Exam]:
+) -> tuple[bytes, Validation]:
     from tracking_nodes.training.export import to_onnx
     from tracking_nodes.training.trainer import calibrate, fit_network, fit_selector
 
     studio, steps = Studio(subjects, backgrounds, seed=0), options.steps
     with progress("Training") as advance:
         ssd = fit_network(studio, len(subjects), steps, options.backbone, _teller(steps, advance))
-    images = min(max(steps // 4, _EXAM[0]), _EXAM[1])
+    images = min(max(steps // 4, _VALIDATION[0]), _VALIDATION[1])
     calibrate(ssd, studio, images)
-    exam = examine(Network(to_onnx(ssd, {})), Studio(subjects, (), seed=1), subjects, images)
-    selector = fit_selector(exam.depths, exam.best_heads)
-    return to_onnx(ssd, metadata_of([subject.target for subject in subjects], selector)), exam
+    validation = examine(Network(to_onnx(ssd, {})), Studio(subjects, (), seed=1), subjects, images)
+    selector = fit_selector(validation.depths, validation.best_heads)
+    return to_onnx(ssd, metadata_of([subject.target for subject in subjects], selector)), validation
 
 
 def _teller(steps: int, advance: Callable[[float], None]) -> Callable[[int, float], None]:
@@ -96,11 +96,19 @@ def _teller(steps: int, advance: Callable[[float], None]) -> Callable[[int, floa
     return tell
 
 
-def _report(exam: Exam) -> None:
-    scores = {"new drawn scenes": exam.drawn.mean, "the end of each recording": exam.recorded.mean}
+def _report(validation: Validation) -> None:
+    scores = {
+        "new drawn scenes": validation.drawn.mean,
+        "the end of each recording": validation.recorded.mean,
+    }
     scores = {name: score for name, score in scores.items() if not math.isnan(score)}
     rows = [(f"mAP at IoU 0.5 in {name}", f"{score:.3f}") for name, score in scores.items()]
-    rows.append(("False alarms among decoys", f"{sum(exam.alarms)} of {len(exam.alarms)} images"))
+    rows.append(
+        (
+            "False alarms among decoys",
+            f"{sum(validation.alarms)} of {len(validation.alarms)} images",
+        )
+    )
     print_table("Held out from training", rows)
     if min(scores.values(), default=0) < _POOR:
         say("That is poor: give more --steps, more views, or a target with a bolder pattern.")

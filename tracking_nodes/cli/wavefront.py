@@ -8,7 +8,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from tracking_nodes.cli.terminal import print_table, say
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError, FileError, ParameterError
 from tracking_nodes.core.sky import zernike
@@ -16,11 +15,12 @@ from tracking_nodes.core.sky.wavefront import HartmannSensor, Pupil, Wavefront
 from tracking_nodes.core.stamps import seconds_text
 from tracking_nodes.core.stream.readings import Depth, Image
 from tracking_nodes.messages.fields import absolute_topic
-from tracking_nodes.replay.csv_file import CsvFile
+from tracking_nodes.replay.results.csv_file import CsvFile
 from tracking_nodes.sources.open_source import open_source
-from tracking_nodes.sources.sky.skies import REFERENCE
+from tracking_nodes.sources.simulator.sky.skies import REFERENCE
 from tracking_nodes.sources.source import Entry, Source
 from tracking_nodes.storage.drafts import writing_in
+from tracking_nodes.terminal import print_table, say
 
 _TERMS, _SLOPES, _PICTURE = "zernike.csv", "slopes.csv", "spots.png"
 

@@ -5,7 +5,7 @@ import cv2
 from tracking_nodes.core.arrays import Array, to_8bit
 
 GREEN, AMBER, RED = (90, 200, 30), (0, 180, 255), (60, 60, 230)
-"""For what is followed, in doubt and lost, as blue, green and red."""
+"""For what is followed, uncertain and lost, as blue, green and red."""
 
 
 def canvas_of(pixels: Array) -> Array:

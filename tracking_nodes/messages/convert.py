@@ -5,6 +5,7 @@ from typing import Any
 
 from tracking_nodes.core.stream.readings import (
     Boxes,
+    Boxes3D,
     CameraInfo,
     Cloud,
     Depth,
@@ -19,11 +20,11 @@ from tracking_nodes.core.stream.readings import (
     PoseEstimate,
     Reading,
     Scan,
-    Solids,
     Transforms,
 )
 from tracking_nodes.messages import (
     boxes,
+    boxes_3d,
     camera_info,
     clouds,
     compressed,
@@ -34,7 +35,6 @@ from tracking_nodes.messages import (
     payloads,
     poses,
     scans,
-    solids,
     transforms,
 )
 from tracking_nodes.messages.fields import Message
@@ -49,7 +49,7 @@ READERS: dict[type[Reading], dict[str, Callable[[Any], Reading]]] = {
     Scan: {"sensor_msgs/msg/LaserScan": scans.read_scan},
     Cloud: {"sensor_msgs/msg/PointCloud2": clouds.read_cloud},
     Boxes: {"vision_msgs/msg/Detection2DArray": boxes.read_boxes},
-    Solids: {solids.SOLIDS_TYPE: solids.read_solids},
+    Boxes3D: {boxes_3d.BOXES_3D_TYPE: boxes_3d.read_boxes_3d},
     Point: {poses.POINT_TYPE: poses.read_point},
     Transforms: {transforms.TF_TYPE: transforms.read_transforms},
     Odometry: {poses.ODOMETRY_TYPE: poses.read_odometry},
@@ -69,7 +69,7 @@ _WRITERS: dict[type[Reading], Callable[[Any], Message]] = {
     Scan: scans.scan_message,
     Cloud: clouds.cloud_message,
     Boxes: boxes.boxes_message,
-    Solids: solids.solids_message,
+    Boxes3D: boxes_3d.boxes_3d_message,
     Point: poses.point_message,
     Transforms: transforms.transforms_message,
     Odometry: poses.odometry_message,

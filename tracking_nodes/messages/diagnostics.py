@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from tracking_nodes.core.health import Level
+from tracking_nodes.core.diagnostics import Level
 from tracking_nodes.messages.fields import Message, time_fields
 
 DIAGNOSTICS_TYPE = "diagnostic_msgs/msg/DiagnosticArray"

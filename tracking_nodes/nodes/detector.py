@@ -2,9 +2,9 @@
 
 from typing import cast
 
-from tracking_nodes.core.stream.inputs import Bundle
+from tracking_nodes.core.detection.detector import Detected, Detector
+from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import Boxes, Image
-from tracking_nodes.core.target.detection.detector import Detected, Detector
 from tracking_nodes.ros.capability_node import CapabilityNode
 from tracking_nodes.ros.outputs import Output
 from tracking_nodes.storage.detector_model import model_path, read_model
@@ -20,7 +20,7 @@ class DetectorNode(CapabilityNode):
         self._detections = Output(self, "detections", Boxes, depth=100)
         self._picture = Output(self, "detector/image", Image, depth=2)
 
-    def publish(self, bundle: Bundle, result: Detected) -> None:
+    def publish(self, inputs: SyncedInputs, result: Detected) -> None:
         self._detections.publish(result.boxes)
         if self._picture.wanted:
-            self._picture.publish(result.drawn_on(bundle.trigger))
+            self._picture.publish(result.drawn_on(inputs.trigger))

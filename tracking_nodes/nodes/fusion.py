@@ -5,15 +5,15 @@ from typing import cast
 from tracking_nodes.core.fusion.display import draw_overlay, markers_of
 from tracking_nodes.core.fusion.fused import Fused
 from tracking_nodes.core.fusion.fusion import Fusion
-from tracking_nodes.core.stream.inputs import Bundle
+from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import (
     Boxes,
+    Boxes3D,
     Cloud,
     Depth,
     Image,
     Markers,
     Odometry,
-    Solids,
 )
 from tracking_nodes.ros.capability_node import CapabilityNode
 from tracking_nodes.ros.outputs import Output
@@ -24,7 +24,7 @@ class FusionNode(CapabilityNode):
 
     def __init__(self) -> None:
         super().__init__()
-        self._objects = Output(self, "fusion/objects", Solids, depth=100)
+        self._objects = Output(self, "fusion/objects", Boxes3D, depth=100)
         self._velocities = Output(self, "fusion/velocities", Cloud, depth=100)
         self._target = Output(self, "fusion/target", Odometry, depth=100)
         self._start = Output(self, "tracker/start", Boxes)
@@ -33,7 +33,7 @@ class FusionNode(CapabilityNode):
         self._picture = Output(self, "fusion/image", Image, depth=2)
         self._markers = Output(self, "fusion/markers", Markers, depth=2)
 
-    def publish(self, bundle: Bundle, result: Fused) -> None:
+    def publish(self, inputs: SyncedInputs, result: Fused) -> None:
         if result.start:
             self._start.publish(result.start)
         self._publish_objects(result.published())
@@ -54,7 +54,7 @@ class FusionNode(CapabilityNode):
             if fused.target:
                 self._target.publish(fused.target)
             if self._objects.wanted:
-                self._objects.publish(fused.solids())
+                self._objects.publish(fused.boxes_3d())
             if self._velocities.wanted:
                 self._velocities.publish(fused.velocities())
             if self._markers.wanted:

@@ -3,7 +3,7 @@
 from tracking_nodes.core.gesture.gesture import Gesture
 from tracking_nodes.core.gesture.hand import Gestured
 from tracking_nodes.core.gesture.overlay import Trails
-from tracking_nodes.core.stream.inputs import Bundle
+from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import Boxes, Image, Markers
 from tracking_nodes.ros.capability_node import CapabilityNode
 from tracking_nodes.ros.outputs import Output
@@ -21,14 +21,14 @@ class GestureNode(CapabilityNode):
         self._markers = Output(self, "gesture/markers", Markers, depth=2)
         self._trails = Trails()
 
-    def publish(self, bundle: Bundle, result: Gestured) -> None:
+    def publish(self, inputs: SyncedInputs, result: Gestured) -> None:
         if hands := result.hands:
             self._hands.publish(hands)
         if gestures := result.gestures:
             self._events.publish(gestures)
         self._trails.add(result)
-        if isinstance(bundle.trigger, Image):
+        if isinstance(inputs.trigger, Image):
             if self._picture.wanted:
-                self._picture.publish(self._trails.picture(bundle.trigger))
+                self._picture.publish(self._trails.picture(inputs.trigger))
         elif hands and self._markers.wanted:
             self._markers.publish(self._trails.markers())

@@ -7,15 +7,15 @@ from typing import ClassVar, cast
 
 from tracking_nodes.core.errors import EMPTY_MAP, FileError
 from tracking_nodes.core.geometry.transform_tree import Edge
-from tracking_nodes.core.laser_slam.laser_slam import MAP, POSE, LaserSlam, Located
+from tracking_nodes.core.laser_slam.laser_slam import MAP, POSE, LaserEstimate, LaserSlam
 from tracking_nodes.core.laser_slam.mapper import Painter
 from tracking_nodes.core.stream.discarded import DiscardedMaps
-from tracking_nodes.core.stream.inputs import Bundle
+from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import Grid, PoseEstimate, Reading
 from tracking_nodes.ros.latched_views import Draw
 from tracking_nodes.ros.map_node import MapNode
 from tracking_nodes.ros.outputs import Output
-from tracking_nodes.ros.slow_services import Errand
+from tracking_nodes.ros.slow_services import ServiceJob
 from tracking_nodes.storage.occupancy_map import (
     description_of,
     load_at_start,
@@ -36,7 +36,7 @@ class LaserSlamNode(MapNode):
         grid = self._slam.loaded
         self.log_start(_told("loaded", self._loaded_from[0], grid) if grid else "")
 
-    def publish(self, bundle: Bundle, result: Located) -> None:
+    def publish(self, inputs: SyncedInputs, result: LaserEstimate) -> None:
         if result.odometry:
             self.broadcast(result.odometry)
         self.send_edge()
@@ -69,7 +69,7 @@ class LaserSlamNode(MapNode):
     def write(self, path: Path, one: Painter) -> str:
         return _told("saved", write_grid(path, grid := one()), grid)
 
-    def load(self) -> Errand:
+    def load(self) -> ServiceJob:
         path = self.map_file()
 
         def adopt(grid: Grid) -> str:
@@ -77,7 +77,7 @@ class LaserSlamNode(MapNode):
             self._loaded_from = [path.resolve()]
             return _told("loaded", path, grid)
 
-        return Errand(partial(read_grid_file, path), adopt)
+        return ServiceJob(partial(read_grid_file, path), adopt)
 
 
 def _told(done: str, file: Path, grid: Grid) -> str:

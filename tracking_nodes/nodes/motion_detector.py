@@ -2,7 +2,7 @@
 
 from tracking_nodes.core.motion.detector import MotionDetector
 from tracking_nodes.core.motion.result import Motion
-from tracking_nodes.core.stream.inputs import Bundle
+from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import Boxes, Image
 from tracking_nodes.ros.capability_node import CapabilityNode
 from tracking_nodes.ros.outputs import Output
@@ -17,9 +17,9 @@ class MotionDetectorNode(CapabilityNode):
         self._mask = Output(self, "motion/mask", Image)
         self._picture = Output(self, "motion/image", Image, depth=2)
 
-    def publish(self, bundle: Bundle, result: Motion) -> None:
+    def publish(self, inputs: SyncedInputs, result: Motion) -> None:
         self._detections.publish(result.boxes())
         if self._mask.wanted:
             self._mask.publish(result.mask())
         if self._picture.wanted:
-            self._picture.publish(result.drawn_on(bundle.trigger))
+            self._picture.publish(result.drawn_on(inputs.trigger))

@@ -7,15 +7,15 @@ from typing import Any
 
 from rosgraph_msgs.msg import Clock
 
+from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.errors import DataError, FileError
-from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.stamps import SECOND, nanoseconds, seconds_text
 from tracking_nodes.messages.fields import Message, time_fields
-from tracking_nodes.ros.audience import Audience
 from tracking_nodes.ros.base_node import IDLE, BaseNode
 from tracking_nodes.ros.build import build
 from tracking_nodes.ros.lock_step import ReceiptReader
 from tracking_nodes.ros.source_publishers import SourcePublishers
+from tracking_nodes.ros.subscribers import Subscribers
 from tracking_nodes.ros.transport import PUBLISHER
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.sources.playback import Playback, PlayerParameters
@@ -50,7 +50,7 @@ class PlayerNode(BaseNode):
         )
         self._clock_out = self.create_publisher(Clock, "/clock", 10)
         self._receipts = ReceiptReader(self)
-        self._audience = Audience(self, self._out, settings.wait_for, self._receipts)
+        self._subscribers = Subscribers(self, self._out, settings.wait_for, self._receipts)
         self._last_sent = time.monotonic()
         self._sent = 0
         self.reset()
@@ -67,7 +67,7 @@ class PlayerNode(BaseNode):
 
     def work(self) -> float:
         elapsed, self._woke = time.monotonic() - self._woke, time.monotonic()
-        if self.paused or not self._audience.is_in():
+        if self.paused or not self._subscribers.is_in():
             return _TICK
         rate = self._settings.rate
         held = self._held_by_lock_step()
@@ -84,9 +84,9 @@ class PlayerNode(BaseNode):
         self._send()
         return 0.0
 
-    def findings(self) -> list[Finding]:
-        found = [Finding(Level.WARN, note, note) for note in self._source.notes]
-        return found + self._audience.findings()
+    def diagnostics(self) -> list[Diagnostic]:
+        found = [Diagnostic(Level.WARN, note, note) for note in self._source.notes]
+        return found + self._subscribers.diagnostics()
 
     def figures(self) -> Mapping[str, object]:
         return {"sent": self._sent, "position": seconds_text(self._now - self._source.start, 2)}

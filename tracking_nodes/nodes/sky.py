@@ -2,7 +2,7 @@
 
 from tracking_nodes.core.sky.result import Seen
 from tracking_nodes.core.sky.sky import Sky
-from tracking_nodes.core.stream.inputs import Bundle
+from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import Boxes, Image
 from tracking_nodes.ros.capability_node import CapabilityNode
 from tracking_nodes.ros.outputs import Output
@@ -16,7 +16,7 @@ class SkyNode(CapabilityNode):
         self._detections = Output(self, "sky/detections", Boxes, depth=100)
         self._picture = Output(self, "sky/image", Image, depth=2)
 
-    def publish(self, bundle: Bundle, result: Seen) -> None:
+    def publish(self, inputs: SyncedInputs, result: Seen) -> None:
         self._detections.publish(result.boxes())
         if self._picture.wanted:
             self._picture.publish(result.picture())

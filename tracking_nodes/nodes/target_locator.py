@@ -2,13 +2,13 @@
 
 from typing import cast
 
-from tracking_nodes.core.stream.inputs import Bundle
+from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import Image, Path, PoseEstimate
 from tracking_nodes.core.target.display import Trail, draw_located
-from tracking_nodes.core.target.locator import Located, TargetLocator
+from tracking_nodes.core.target.locator import TargetEstimate, TargetLocator
 from tracking_nodes.ros.capability_node import CapabilityNode
 from tracking_nodes.ros.outputs import Output
-from tracking_nodes.sources.target.pictures import read_picture
+from tracking_nodes.storage.target_pictures import read_picture
 
 
 class TargetLocatorNode(CapabilityNode):
@@ -24,7 +24,7 @@ class TargetLocatorNode(CapabilityNode):
         self._path = Output(self, "target/path", Path, depth=2)
         self._picture = Output(self, "target/image", Image, depth=2)
 
-    def publish(self, bundle: Bundle, result: Located) -> None:
+    def publish(self, inputs: SyncedInputs, result: TargetEstimate) -> None:
         if result.estimate:
             self._pose.publish(result.estimate)
             if result.edge:
@@ -32,7 +32,7 @@ class TargetLocatorNode(CapabilityNode):
             if self._trail.add(result.estimate) and self._path.wanted:
                 self._path.publish(self._trail.path())
         if self._picture.wanted:
-            image = bundle.readings["image"]
+            image = inputs.readings["image"]
             self._picture.publish(draw_located(image, result, self._locator.shape))
 
     def reset(self) -> None:

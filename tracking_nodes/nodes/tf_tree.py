@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from tracking_nodes.core.diagnostics import Diagnostic
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.geometry.tree_check import TreeCheck, TreeParameters
-from tracking_nodes.core.health import Finding
 from tracking_nodes.core.stamps import SECOND
-from tracking_nodes.core.stream.handover import Handover
+from tracking_nodes.core.stream.checkpoint import Checkpoint
 from tracking_nodes.ros.base_node import BaseNode
 from tracking_nodes.ros.distro import TfBroadcaster
 from tracking_nodes.storage.mounts import read_mounts
@@ -29,7 +29,7 @@ class TfTreeNode(BaseNode):
         self._forming_until = 0.0
         self.reset()
         self.listen_to_tf(self._take)
-        self.mind_restarts(Handover())
+        self.mind_restarts(Checkpoint())
 
     def reset(self) -> None:
         self._load(self._check.parameters.mounts_file)
@@ -40,10 +40,10 @@ class TfTreeNode(BaseNode):
             self._load(changes["mounts_file"])
         self._check.parameters = replace(self._check.parameters, **changes)
 
-    def findings(self) -> list[Finding]:
+    def diagnostics(self) -> list[Diagnostic]:
         now = time.monotonic()
         excused = "chain" if now < self._forming_until else None
-        return [one for one in self._check.findings(now) if one.subject != excused]
+        return [one for one in self._check.diagnostics(now) if one.subject != excused]
 
     def figures(self) -> Mapping[str, object]:
         parents = {f"parent of {child}": parent for child, parent in self._check.parents.items()}

@@ -6,9 +6,9 @@ from typing import cast
 
 from rclpy.duration import Duration
 
+from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.errors import FileError
-from tracking_nodes.core.health import Finding, Level
-from tracking_nodes.core.stream.inputs import Bundle
+from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import Boxes
 from tracking_nodes.core.touch.events import Moment
 from tracking_nodes.core.touch.touch import Touch
@@ -45,7 +45,7 @@ class TouchNode(CapabilityNode):
         self.every(_FILE_PERIOD, self._watch_file)
         self.serve("load_screen", self._load)
 
-    def publish(self, bundle: Bundle, result: Sequence[Moment]) -> None:
+    def publish(self, inputs: SyncedInputs, result: Sequence[Moment]) -> None:
         self._send(result)
         self._heard = time.monotonic()
 
@@ -62,11 +62,11 @@ class TouchNode(CapabilityNode):
         self._send(self._touch.take())
         return min(sleep, self._tuio.keep_alive()) if self._tuio else sleep
 
-    def findings(self) -> list[Finding]:
+    def diagnostics(self) -> list[Diagnostic]:
         problems = {name: device.problem for name, device in self._devices.items()}
         problems["screen_file"] = self._file_problem
-        found = [Finding(Level.ERROR, name, text) for name, text in problems.items() if text]
-        return found + super().findings()
+        found = [Diagnostic(Level.ERROR, name, text) for name, text in problems.items() if text]
+        return found + super().diagnostics()
 
     def destroy_node(self) -> None:
         try:

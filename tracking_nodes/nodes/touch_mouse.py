@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from tracking_nodes.core.errors import ParameterError
-from tracking_nodes.core.touch.events import DRAG, MOVE, PRESS, RELEASE, Event, Moment
+from tracking_nodes.core.touch.events import DRAG, MOVE, PRESS, RELEASE, Moment, TouchEvent
 from tracking_nodes.core.touch.screen import Place
 
 
@@ -53,7 +53,7 @@ class MouseOutput:
         except self._closed:
             self.problem = "the X display has closed, so the mouse is off; restart the node"
 
-    def _act(self, event: Event) -> None:
+    def _act(self, event: TouchEvent) -> None:
         if event.kind == PRESS and self._owner is None:
             self._owner, self._pinned = event.touch, True
             self._move(event.place)

@@ -1,6 +1,6 @@
 """The `tracker` node."""
 
-from tracking_nodes.core.stream.inputs import Bundle
+from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import Boxes, Image
 from tracking_nodes.core.tracking.overlay import draw_targets
 from tracking_nodes.core.tracking.tracker import Tracked, Tracker
@@ -16,7 +16,7 @@ class TrackerNode(CapabilityNode):
         self._target = Output(self, "tracker/target", Boxes, depth=100)
         self._picture = Output(self, "tracker/image", Image, depth=2)
 
-    def publish(self, bundle: Bundle, result: Tracked) -> None:
+    def publish(self, inputs: SyncedInputs, result: Tracked) -> None:
         self._target.publish(result.boxes())
         if self._picture.wanted:
-            self._picture.publish(draw_targets(bundle.trigger, result))
+            self._picture.publish(draw_targets(inputs.trigger, result))

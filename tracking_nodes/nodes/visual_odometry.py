@@ -2,11 +2,11 @@
 
 from typing import cast
 
-from tracking_nodes.core.stream.inputs import EVENT_QUEUE, Bundle
+from tracking_nodes.core.stream.inputs import EVENT_QUEUE, SyncedInputs
 from tracking_nodes.core.stream.readings import Image, Odometry, Payload
-from tracking_nodes.core.visual_slam.camera_inputs import MONO
-from tracking_nodes.core.visual_slam.odometry import Estimate, VisualOdometry
-from tracking_nodes.core.visual_slam.overlay import draw_landmarks
+from tracking_nodes.core.visual_odometry.camera_inputs import MONO
+from tracking_nodes.core.visual_odometry.odometry import OdometryEstimate, VisualOdometry
+from tracking_nodes.core.visual_odometry.overlay import draw_landmarks
 from tracking_nodes.ros.capability_node import CapabilityNode
 from tracking_nodes.ros.feedback import filter_fed_only_by
 from tracking_nodes.ros.outputs import Output
@@ -24,7 +24,7 @@ class VisualOdometryNode(CapabilityNode):
         self._picture = Output(self, "vo/image", Image, depth=2)
         self.every(_FILTER_PERIOD, self._look_for_filter)
 
-    def publish(self, bundle: Bundle, result: Estimate) -> None:
+    def publish(self, inputs: SyncedInputs, result: OdometryEstimate) -> None:
         for keyframe in result.keyframes:
             self._keyframes.publish(keyframe)
         if result.odometry:
@@ -32,7 +32,7 @@ class VisualOdometryNode(CapabilityNode):
         if result.edge:
             self.broadcast(result.edge)
         if self._picture.wanted:
-            self._picture.publish(draw_landmarks(result, bundle.trigger.frame))
+            self._picture.publish(draw_landmarks(result, inputs.trigger.frame))
 
     def _look_for_filter(self) -> None:
         odometry = cast(VisualOdometry, self.pipeline.capability)

@@ -3,21 +3,21 @@
 from collections.abc import Iterator, Mapping
 from pkgutil import resolve_name
 
-from tracking_nodes.replay.results import Results
+from tracking_nodes.replay.results.base import Results
 
 _RESULTS = {
-    "tracker": "tracker_results:TrackerResults",
-    "visual_odometry": "odometry_results:OdometryResults",
-    "loop_closure": "loop_results:LoopResults",
-    "fusion": "fusion_results:FusionResults",
-    "motion_detector": "motion_results:MotionResults",
-    "gesture": "gesture_results:GestureResults",
-    "touch": "touch_results:TouchResults",
-    "detector": "detector_results:DetectorResults",
-    "target_locator": "locator_results:LocatorResults",
-    "laser_slam": "laser_results:LaserResults",
-    "attitude": "attitude_results:AttitudeResults",
-    "sky": "sky_results:SkyResults",
+    "tracker": "results.tracker:TrackerResults",
+    "visual_odometry": "results.visual_odometry:OdometryResults",
+    "loop_closure": "results.loop_closure:LoopResults",
+    "fusion": "results.fusion:FusionResults",
+    "motion_detector": "results.motion_detector:MotionResults",
+    "gesture": "results.gesture:GestureResults",
+    "touch": "results.touch:TouchResults",
+    "detector": "results.detector:DetectorResults",
+    "target_locator": "results.target_locator:LocatorResults",
+    "laser_slam": "results.laser_slam:LaserResults",
+    "attitude": "results.attitude:AttitudeResults",
+    "sky": "results.sky:SkyResults",
 }
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from tracking_nodes.core.errors import DataError, ExpectedError, InternalError, TransformError
 from tracking_nodes.core.stream.inputs import Input
 from tracking_nodes.core.stream.pipeline import Pipeline, Step
-from tracking_nodes.replay.results import Results
+from tracking_nodes.replay.results.base import Results
 from tracking_nodes.replay.wiring import Wiring, parse_remaps
 from tracking_nodes.sources.source import Source
 from tracking_nodes.storage.calibration_file import feed_calibrations
@@ -48,8 +48,12 @@ class ReplayNode:
         return self.producers.get(matcher.trigger) if silent else None
 
     def problems(self) -> list[str]:
-        findings = self.pipeline.input_findings() + self.pipeline.capability.findings()
-        texts = [finding.in_replay or finding.text for finding in findings if finding.level]
+        diagnostics = self.pipeline.input_diagnostics() + self.pipeline.capability.diagnostics()
+        texts = [
+            diagnostic.in_replay or diagnostic.text
+            for diagnostic in diagnostics
+            if diagnostic.level
+        ]
         texts += filter(None, (one.odd_stamps for one in self.pipeline.matcher.channels.values()))
         texts[:0] = (
             f"skipped {count} of its readings: {self._causes[kind]}"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tracking_nodes.replay.report import Section, write_report
-from tracking_nodes.replay.results import Results
+from tracking_nodes.replay.results.base import Results
 from tracking_nodes.replay.results_folder import PARAMETERS, REPORT, SUMMARY
 from tracking_nodes.storage.parameter_file import write_parameter_file
 

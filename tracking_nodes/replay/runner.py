@@ -20,7 +20,7 @@ from tracking_nodes.messages.transforms import is_static
 from tracking_nodes.replay.capabilities import CAPABILITIES
 from tracking_nodes.replay.chain import ReplayNode, chain
 from tracking_nodes.replay.outcome import Outcome
-from tracking_nodes.replay.results import Results, each_of
+from tracking_nodes.replay.results.base import Results, each_of
 from tracking_nodes.replay.results_folder import BAG
 from tracking_nodes.replay.tree_replay import TreeReplay
 from tracking_nodes.sources.playback import Playback

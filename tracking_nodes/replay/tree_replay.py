@@ -27,7 +27,7 @@ class TreeReplay:
         self._now = (time - self._start) / SECOND
         if self._now - self._checked >= _PERIOD:
             self._checked = self._now
-            for subject, text in self._findings().items():
+            for subject, text in self._diagnostics().items():
                 # The chain is judged at the end, because a recording starts with parts of it.
                 if subject != "chain":
                     self._found.setdefault(subject, f"{self._now:.1f} s in, {text}")
@@ -36,13 +36,15 @@ class TreeReplay:
         self._check.add(edge, self._now)
 
     def problems(self) -> list[str]:
-        return list((self._findings() | self._found).values())
+        return list((self._diagnostics() | self._found).values())
 
     def section(self) -> Section:
         return tree_section(self._check.parents)
 
-    def _findings(self) -> dict[str, str]:
-        return {one.subject: one.in_replay or one.text for one in self._check.findings(self._now)}
+    def _diagnostics(self) -> dict[str, str]:
+        return {
+            one.subject: one.in_replay or one.text for one in self._check.diagnostics(self._now)
+        }
 
 
 def tree_section(parents: Mapping[str, str]) -> Section:

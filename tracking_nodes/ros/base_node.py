@@ -8,11 +8,11 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
+from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.errors import DataError, ExpectedError
 from tracking_nodes.core.geometry.transform_tree import Edge
-from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.parameters import Spec
-from tracking_nodes.core.stream.handover import Handover
+from tracking_nodes.core.stream.checkpoint import Checkpoint
 from tracking_nodes.ros import distro, parameters, transport
 from tracking_nodes.ros.diagnostics import Diagnostics
 from tracking_nodes.ros.restarts import Restarts
@@ -40,7 +40,7 @@ class BaseNode(Node):
         """How many messages each `Output` has sent, by topic."""
         self.edges_heard: dict[str, int] = {}
         """How many edges have come, by topic, if it listens to TF."""
-        self._incidents: dict[str, tuple[float, Finding]] = {}
+        self._incidents: dict[str, tuple[float, Diagnostic]] = {}
         self._diagnostics = Diagnostics(self)
         self._restarts: Restarts | None = None
         # Watchdogs must run when simulated time stands still.
@@ -75,7 +75,7 @@ class BaseNode(Node):
     def reconfigure(self, changes: dict[str, Any]) -> None:
         """Takes checked values for live parameters, or raises ExpectedError."""
 
-    def findings(self) -> list[Finding]:
+    def diagnostics(self) -> list[Diagnostic]:
         return []
 
     def figures(self) -> Mapping[str, object]:
@@ -99,9 +99,9 @@ class BaseNode(Node):
 
         self._tf_listener = distro.listen_to_tf(self, check)
 
-    def mind_restarts(self, handover: Handover) -> Restarts:
-        """From now on it reports a restart, and passes `handover` from process to process."""
-        self._restarts = Restarts(self, handover)
+    def mind_restarts(self, checkpoint: Checkpoint) -> Restarts:
+        """From now on it reports a restart, and passes `checkpoint` from process to process."""
+        self._restarts = Restarts(self, checkpoint)
         return self._restarts
 
     def look_back(self) -> None:
@@ -121,7 +121,7 @@ class BaseNode(Node):
 
     def incident(self, subject: str, text: str, level: Level = Level.ERROR) -> None:
         """Reports something that happened once, for long enough to be seen."""
-        self._incidents[subject] = (time.monotonic(), Finding(level, subject, text))
+        self._incidents[subject] = (time.monotonic(), Diagnostic(level, subject, text))
 
     def report(self) -> None:
         self.heeds_qos_events = True
@@ -129,10 +129,12 @@ class BaseNode(Node):
         recent = time.monotonic() - _INCIDENT_LIFE
         self._incidents = {key: kept for key, kept in self._incidents.items() if kept[0] > recent}
         if self.paused:
-            findings = [Finding(Level.WARN, "paused", "paused; call ~/resume")]
+            diagnostics = [Diagnostic(Level.WARN, "paused", "paused; call ~/resume")]
         else:
-            findings = self.findings() + [finding for _, finding in self._incidents.values()]
-        self._diagnostics.publish(findings, self.figures())
+            diagnostics = self.diagnostics() + [
+                diagnostic for _, diagnostic in self._incidents.values()
+            ]
+        self._diagnostics.publish(diagnostics, self.figures())
 
     def serve(self, name: str, action: Callable[[], str | None]) -> None:
         """Offers the Trigger `~/name`. It answers with the text that `action` returns or raises."""

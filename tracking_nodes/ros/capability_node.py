@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any, ClassVar
 
+from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.errors import ExpectedError, contained
 from tracking_nodes.core.geometry.transform_tree import Edge
-from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.stream.capability import Capability
-from tracking_nodes.core.stream.inputs import Bundle, Input, Role
+from tracking_nodes.core.stream.inputs import Input, Role, SyncedInputs
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.timeline import PATIENCE
 from tracking_nodes.messages.convert import READERS
@@ -23,7 +23,7 @@ from tracking_nodes.ros.own_edges import OwnEdges
 from tracking_nodes.storage.calibration_file import feed_calibrations
 
 _ADAPT_PERIOD = 0.2
-_ENDED = Finding(Level.OK, f"{PENDING}end", "idle: the recording has ended")
+_ENDED = Diagnostic(Level.OK, f"{PENDING}end", "idle: the recording has ended")
 _PLAYER_DUE = 30.0
 """Seconds for which a node on simulated time takes it that a player is still starting."""
 
@@ -38,8 +38,8 @@ class CapabilityNode(BaseNode):
         super().__init__(kind.NAME, kind.specs())
         self.pipeline = Pipeline(kind, self.values)
         self._receipts = ReceiptSender(self)
-        self._handover = self.pipeline.capability.handover
-        self._store = self.mind_restarts(self._handover).store
+        self._checkpoint = self.pipeline.capability.checkpoint
+        self._store = self.mind_restarts(self._checkpoint).store
         self._born = self._excused = time.monotonic()
         feed_calibrations(self.pipeline)
         self._inputs = [
@@ -55,7 +55,7 @@ class CapabilityNode(BaseNode):
         self._adapt()
         self.every(_ADAPT_PERIOD, self._tick)
 
-    def publish(self, bundle: Bundle, result: Any) -> None:
+    def publish(self, inputs: SyncedInputs, result: Any) -> None:
         raise NotImplementedError
 
     def broadcast(self, edge: Edge) -> None:
@@ -70,15 +70,15 @@ class CapabilityNode(BaseNode):
         if self._adapt_due:
             self._adapt()
             self.look_back()
-        for edge in self._handover.take_mounts():
+        for edge in self._checkpoint.take_mounts():
             self._take_edge(edge)
         self._run_steps(final=False)
         if time.monotonic() > self._flush_at and not (self._receipts.wanted or self.paused):
             self._flush_at = math.inf
             self.flush()
-        if self._handover.news:
-            self.incident("handover", self._handover.news, Level.WARN)
-            self._handover.news = ""
+        if self._checkpoint.news:
+            self.incident("checkpoint", self._checkpoint.news, Level.WARN)
+            self._checkpoint.news = ""
         received = {one.topic: one.received for one in self._inputs if one.subscribed}
         self._receipts.send(received | self.edges_heard, self.published)
         return IDLE
@@ -94,21 +94,21 @@ class CapabilityNode(BaseNode):
     def reconfigure(self, changes: dict[str, Any]) -> None:
         self.pipeline.reconfigure(changes)
 
-    def findings(self) -> list[Finding]:
+    def diagnostics(self) -> list[Diagnostic]:
         timelines = self.pipeline.matcher.timelines
         heeded = [
             one for one in self._inputs if not self.pipeline.capability.ignores(one.spec.name)
         ]
         found = [p for one in heeded if (p := one.problem(timelines[one.spec.name]))]
         triggers = [one for one in heeded if one.spec.role is Role.TRIGGER]
-        own = self.pipeline.capability.findings()
+        own = self.pipeline.capability.diagnostics()
         if not any(one.received for one in triggers):
             found, own = _idle(found + own, triggers), []
         elif self._recording_ended(triggers):
             return [_ENDED, *(one for one in own if not one.silence)]
         topics = ", ".join(f"{one.spec.name} is {one.topic}" for one in self._inputs)
-        for finding in self.pipeline.input_findings():
-            found.append(finding._replace(text=f"{finding.text} ({topics})"))
+        for diagnostic in self.pipeline.input_diagnostics():
+            found.append(diagnostic._replace(text=f"{diagnostic.text} ({topics})"))
         unused = tuple(f"{one.spec.name} " for one in heeded if one.unused)
         found = [one for one in found if not one.subject.startswith(unused)]
         return self._excuse_silence(found + own)
@@ -133,8 +133,8 @@ class CapabilityNode(BaseNode):
         finally:
             super().destroy_node()
 
-    def _excuse_silence(self, found: list[Finding]) -> list[Finding]:
-        """Silence is only a remark before playback, and nothing for a moment after a start."""
+    def _excuse_silence(self, found: list[Diagnostic]) -> list[Diagnostic]:
+        """Silence has level OK before playback, and nothing for a moment after a start."""
         if self._before_playback():
             self._excused = time.monotonic()
             return [_pending(one) if one.silence else one for one in found]
@@ -192,7 +192,7 @@ class CapabilityNode(BaseNode):
         if edge not in self._own_edges:
             self.pipeline.capability.tree.add(edge)
             if edge.static:
-                self._handover.leave_mount(edge)
+                self._checkpoint.leave_mount(edge)
 
     def _take(self, spec: Input, message: Any, type_name: str) -> None:
         source = next(one for one in self._inputs if one.spec is spec)
@@ -222,7 +222,7 @@ class CapabilityNode(BaseNode):
             channel.queue.popleft()
 
 
-def _idle(found: list[Finding], triggers: list[AdaptiveInput]) -> list[Finding]:
+def _idle(found: list[Diagnostic], triggers: list[AdaptiveInput]) -> list[Diagnostic]:
     """A robot need not have every sensor. Of all that is then silent, the trigger is the news."""
     if any(one.connected and one.spec.known_by_type for one in triggers):
         return found
@@ -231,6 +231,6 @@ def _idle(found: list[Finding], triggers: list[AdaptiveInput]) -> list[Finding]:
     return idle + [one for one in found if not one.silence]
 
 
-def _pending(problem: Finding) -> Finding:
+def _pending(problem: Diagnostic) -> Diagnostic:
     subject, text = f"{PENDING}{problem.subject}", f"no /clock yet; {problem.text}"
     return problem._replace(level=Level.OK, subject=subject, text=text)

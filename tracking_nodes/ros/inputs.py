@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
-from tracking_nodes.core.health import Finding, Level
+from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.stream.inputs import EVENT_QUEUE, Input, Role
 from tracking_nodes.core.stream.readings import Depth, Image
 from tracking_nodes.core.stream.timeline import Timeline
@@ -98,7 +98,7 @@ class AdaptiveInput:
             message_class(link.type), topic, lambda message: self._take(message, link.type), qos
         )
 
-    def problem(self, timeline: Timeline) -> Finding | None:
+    def problem(self, timeline: Timeline) -> Diagnostic | None:
         """Why nothing arrives."""
         name, topic, rate = self.spec.name, self.topic, timeline.rate
         readable = self._readable(self._publishers)
@@ -124,7 +124,7 @@ class AdaptiveInput:
         # Another node may simply have nothing to say, and reports its own faults.
         excused = silent and readable and not self.spec.known_by_type
         level = Level.ERROR if self.spec.required and not excused else Level.WARN
-        return Finding(level, f"{name} {cause}", f"{name}: {text}", silence=silent)
+        return Diagnostic(level, f"{name} {cause}", f"{name}: {text}", silence=silent)
 
     def _expected(self, readable: list[Any]) -> bool:
         """Whether silence would be a fault."""

@@ -39,7 +39,7 @@ class LatchedViews:
 
         The others are emptied, so that a subscriber's first message is never an old one.
         """
-        for topic, message in (self._background.take(hurried=True) or {}).items():
+        for topic, message in (self._background.take(real_time=True) or {}).items():
             self._outputs[topic].send(message)
             self._latched.add(topic)
         for topic in list(self._latched):
@@ -58,7 +58,7 @@ class LatchedViews:
         if stale:
             self._shown.update(dict.fromkeys(stale, revision))
             self._began, self._cpu_before = time.monotonic(), self._background.cpu_seconds
-            self._background.start(_messages, self._snapshot(), stale, hurried=True)
+            self._background.start(_messages, self._snapshot(), stale, real_time=True)
 
     def close(self) -> None:
         self._background.close()

@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
+from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.errors import ExpectedError, ParameterError
 from tracking_nodes.core.geometry.transform_tree import Edge
-from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.stream.discarded import DiscardedMaps
 from tracking_nodes.core.stream.readings import Reading
 from tracking_nodes.core.stream.timeline import REWIND
 from tracking_nodes.ros.capability_node import CapabilityNode
 from tracking_nodes.ros.diagnostics import PENDING
 from tracking_nodes.ros.latched_views import Draw, LatchedViews
-from tracking_nodes.ros.slow_services import Errand, SlowServices
+from tracking_nodes.ros.slow_services import ServiceJob, SlowServices
 from tracking_nodes.storage.discarded_maps import free_name
 
 _TICK = 0.05
@@ -53,7 +53,7 @@ class MapNode(CapabilityNode):
         """Runs on a thread. Says what was saved."""
         raise NotImplementedError
 
-    def load(self) -> Errand:
+    def load(self) -> ServiceJob:
         raise NotImplementedError
 
     def map_file(self) -> Path:
@@ -61,10 +61,10 @@ class MapNode(CapabilityNode):
             raise ParameterError("map_file is empty; set it, or use `tracking-nodes map`")
         return Path(name).expanduser()
 
-    def findings(self) -> list[Finding]:
+    def diagnostics(self) -> list[Diagnostic]:
         text = "the map from before the reset is kept; ~/save_map writes it beside map_file"
-        kept = [Finding(Level.OK, f"{PENDING}discarded", text)] if self.discarded().maps else []
-        return super().findings() + kept
+        kept = [Diagnostic(Level.OK, f"{PENDING}discarded", text)] if self.discarded().maps else []
+        return super().diagnostics() + kept
 
     def log_start(self, loaded: str) -> None:
         """`loaded` tells what was read from `map_file`, if anything was."""
@@ -91,7 +91,7 @@ class MapNode(CapabilityNode):
         self._files.answer()
         self._views.update(self.revision())
 
-    def _save(self) -> Errand:
+    def _save(self) -> ServiceJob:
         """Discarded maps go first and to new names, since `map_file` may hold one of them."""
         path, discarded = self.map_file(), self.discarded()
         earlier = discarded.maps
@@ -111,4 +111,4 @@ class MapNode(CapabilityNode):
                 discarded.release(one)
             return "; ".join(answers)
 
-        return Errand(write, finish)
+        return ServiceJob(write, finish)

@@ -12,7 +12,7 @@ from typing import Any
 
 from rclpy.node import Node
 
-from tracking_nodes.core.stream.handover import Handover
+from tracking_nodes.core.stream.checkpoint import Checkpoint
 
 VERSION = 1
 
@@ -22,10 +22,10 @@ _MOST_PEERS = 32
 
 
 class Restarts:
-    def __init__(self, node: Node, handover: Handover) -> None:
+    def __init__(self, node: Node, checkpoint: Checkpoint) -> None:
         self.count = 0
         self.problem = ""
-        self._node, self._handover = node, handover
+        self._node, self._checkpoint = node, checkpoint
         self._peers: list[str] = []
         self._written: dict[str, Any] = {}
         self._file: int | None = None
@@ -34,7 +34,7 @@ class Restarts:
         self._path = home / "tracking_nodes" / f"{node.context.get_domain_id()}{name}.json"
         self._earlier = read_record(self._path)
         self._length = 0
-        handover.stored = True
+        checkpoint.stored = True
 
     def look(self) -> bool:
         """Notes who is there. True, once, when that shows a restart."""
@@ -51,16 +51,16 @@ class Restarts:
             return False
         earlier, self._earlier = self._earlier, {}
         self.count = earlier["restarts"] + 1
-        self._handover.inherited_mounts = earlier.get("mounts", {})
-        if not self._handover.left:
-            self._handover.inherited = earlier["left"]
+        self._checkpoint.inherited_mounts = earlier.get("mounts", {})
+        if not self._checkpoint.left:
+            self._checkpoint.inherited = earlier["left"]
         return True
 
     def store(self) -> None:
         """Writes only news, in one call and in place: it reaches the disk when the system likes."""
-        left = self._handover.left or self._handover.inherited
+        left = self._checkpoint.left or self._checkpoint.inherited
         record = {"version": VERSION, "restarts": self.count, "peers": self._peers, "left": left}
-        record["mounts"] = self._handover.mounts
+        record["mounts"] = self._checkpoint.mounts
         if record == self._written or not self._peers or self.problem:
             return
         try:

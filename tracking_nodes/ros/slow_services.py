@@ -11,7 +11,7 @@ from tracking_nodes.core.errors import ExpectedError
 from tracking_nodes.core.stream.background import Background
 
 
-class Errand(NamedTuple):
+class ServiceJob(NamedTuple):
     work: Callable[[], Any]
     """Runs on the thread, so it shares nothing that the node changes."""
     finish: Callable[[Any], str]
@@ -21,13 +21,13 @@ class Errand(NamedTuple):
 class SlowServices:
     """Offers `~/name` for each action, one call at a time. Call `answer` several times a second.
 
-    An ExpectedError from an action or its errand is the answer of a call that failed.
+    An ExpectedError from an action or its job is the answer of a call that failed.
     """
 
-    def __init__(self, node: Node, actions: Mapping[str, Callable[[], Errand]]) -> None:
+    def __init__(self, node: Node, actions: Mapping[str, Callable[[], ServiceJob]]) -> None:
         self._node = node
         self._background = Background()
-        self._open: tuple[str, Errand, Callable[[Trigger.Response], None]] | None = None
+        self._open: tuple[str, ServiceJob, Callable[[Trigger.Response], None]] | None = None
         for name, action in actions.items():
             service = node.create_service(Trigger, f"~/{name}", lambda _, response: response)
             # rclpy answers as soon as a callback returns, and polls a coroutine without rest.
@@ -37,12 +37,12 @@ class SlowServices:
     def answer(self) -> None:
         if not self._open:
             return
-        _, errand, send = self._open
+        _, job, send = self._open
         try:
-            result = self._background.take(hurried=True)
+            result = self._background.take(real_time=True)
             if self._background.busy:
                 return
-            response = Trigger.Response(success=True, message=errand.finish(result))
+            response = Trigger.Response(success=True, message=job.finish(result))
             self._node.get_logger().info(response.message)
         except ExpectedError as error:
             response = self._refusal(error)
@@ -55,7 +55,7 @@ class SlowServices:
     def _begin(
         self,
         name: str,
-        action: Callable[[], Errand],
+        action: Callable[[], ServiceJob],
         send: Callable[[Trigger.Response, Any], None],
         blank: Trigger.Response,
         caller: Any,
@@ -63,12 +63,12 @@ class SlowServices:
         try:
             if self._open:
                 raise ExpectedError(f"~/{self._open[0]} is still at work; call again after it")
-            errand = action()
+            job = action()
         except ExpectedError as error:
             send(self._refusal(error), caller)
             return
-        self._open = name, errand, lambda response: send(response, caller)
-        self._background.start(errand.work, hurried=True)
+        self._open = name, job, lambda response: send(response, caller)
+        self._background.start(job.work, real_time=True)
 
     def _refusal(self, error: ExpectedError) -> Trigger.Response:
         self._node.get_logger().warning(str(error))

@@ -6,7 +6,7 @@ from tracking_nodes.core.errors import FileError
 from tracking_nodes.sources.bags.bag import Bag, is_bag_file
 from tracking_nodes.sources.data_sets.layouts import open_data_set
 from tracking_nodes.sources.image_folder import IMAGE_SUFFIXES, ImageFolder
-from tracking_nodes.sources.simulations import open_simulation
+from tracking_nodes.sources.simulator.catalogue import open_simulation
 from tracking_nodes.sources.source import Source, visible_files
 from tracking_nodes.sources.video import VIDEO_SUFFIXES, Video
 

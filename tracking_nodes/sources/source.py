@@ -8,8 +8,8 @@ from pathlib import Path
 
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.geometry.trajectory import Trajectory
-from tracking_nodes.core.stream.readings import Reading, Solids
-from tracking_nodes.sources.target.truth import TargetTruth
+from tracking_nodes.core.stream.readings import Boxes3D, Reading
+from tracking_nodes.sources.target_truth import TargetTruth
 
 Kind = type[Reading]
 
@@ -46,7 +46,7 @@ class Source(ABC):
         self.end = 0
         self.notes: list[str] = []
         """What a user should know, such as that the file is cut short. Reading may add some."""
-        self.labels: list[Solids] = []
+        self.labels: list[Boxes3D] = []
         """The true objects of each sweep, if known. For scoring, never for nodes."""
         self.target: TargetTruth | None = None
         """A flat target's true poses, if known."""

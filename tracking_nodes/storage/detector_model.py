@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from tracking_nodes.core.detection.heads import ALL, HEADS
+from tracking_nodes.core.detection.model import Model, TargetClass
+from tracking_nodes.core.detection.network import Network
+from tracking_nodes.core.detection.selector import Selector
 from tracking_nodes.core.errors import DataError, FileError
-from tracking_nodes.core.target.detection.heads import ALL, HEADS
-from tracking_nodes.core.target.detection.model import Model, Target
-from tracking_nodes.core.target.detection.network import Network
-from tracking_nodes.core.target.detection.selector import Selector
 from tracking_nodes.storage.whole_file import replacing
 
 VERSION = 1
@@ -27,7 +27,7 @@ def model_path(name: str | Path | None) -> Path:
     return Path(os.path.expanduser(name)) if name else SHIPPED
 
 
-def metadata_of(targets: Sequence[Target], selector: Selector) -> dict[str, str]:
+def metadata_of(targets: Sequence[TargetClass], selector: Selector) -> dict[str, str]:
     layers = {"hidden": selector.hidden.tolist(), "output": selector.output.tolist()}
     return {
         _MARK: str(VERSION),
@@ -72,8 +72,8 @@ def _model(network: Network) -> Model:
     return Model(network, targets, selector)
 
 
-def _target(entry: Any) -> Target:
-    target = Target(str(entry["label"]), float(entry["width"]), float(entry["height"]))
+def _target(entry: Any) -> TargetClass:
+    target = TargetClass(str(entry["label"]), float(entry["width"]), float(entry["height"]))
     if not 0 < target.size < np.inf:
         raise ValueError
     return target

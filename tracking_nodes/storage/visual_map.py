@@ -8,34 +8,47 @@ from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
+from numpy.lib.recfunctions import rename_fields
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import EMPTY_MAP, FileError, ParameterError
 from tracking_nodes.core.limits import MOST_BYTES
-from tracking_nodes.core.visual_slam.atlas import Atlas
-from tracking_nodes.core.visual_slam.atlas_arrays import from_arrays, to_arrays
-from tracking_nodes.core.visual_slam.loop_closure import LoopClosure
+from tracking_nodes.core.loop_closure.global_map import GlobalMap
+from tracking_nodes.core.loop_closure.loop_closure import LoopClosure
+from tracking_nodes.core.loop_closure.map_arrays import from_arrays, to_arrays
 from tracking_nodes.storage.whole_file import replacing
 
 VERSION = 1
 _MARK = "tracking_nodes_visual_map"
+_STORED = {
+    "keyframes": "places",
+    "constraints": "links",
+    "observations": "sightings",
+    "coarse_depth": "relief",
+    "coarse_depths": "reliefs",
+    "inverse_depth": "nearness",
+    "inverse_depth_noise": "nearness_noise",
+    "uncertainty": "doubt",
+    "biases": "flaws",
+}
+"""What the format calls these tables and columns."""
 _MOST_PACKING = 20
 """Maps are stored as they are. One that a user has zipped again shrinks by far less than this."""
 
 
-def write_map(path: Path, atlas: Atlas) -> None:
+def write_map(path: Path, global_map: GlobalMap) -> None:
     """Whatever happens meanwhile, `path` holds either the earlier map or the new one."""
-    if not atlas.places:
+    if not global_map.keyframes:
         raise FileError(EMPTY_MAP)
     path = path.expanduser().resolve()
     if path.exists() and not is_map_file(path):
         raise FileError(f"{path} exists and is not a map; remove it, or choose another map_file")
-    arrays = {_MARK: np.array(VERSION), **to_arrays(atlas)}
+    arrays = {_MARK: np.array(VERSION), **_renamed(to_arrays(global_map), _STORED)}
     with replacing(path) as draft, draft.open("wb") as file:
         np.savez(file, **arrays)  # type: ignore[arg-type]
 
 
-def read_map(path: Path) -> Atlas:
+def read_map(path: Path) -> GlobalMap:
     try:
         with path.expanduser().open("rb") as file, np.lib.npyio.NpzFile(cast(Any, file)) as archive:
             _check_sizes(cast(Any, archive).zip)
@@ -77,10 +90,17 @@ def _check_sizes(archive: zipfile.ZipFile) -> None:
             raise ValueError(f"{entry.filename} declares {size:,} bytes, and holds far fewer")
 
 
-def _read(path: Path, archive: Mapping[str, Array]) -> Atlas:
+def _read(path: Path, archive: Mapping[str, Array]) -> GlobalMap:
     if (version := int(archive[_MARK])) != VERSION:
         raise FileError(f"{path} is a map of version {version}; upgrade tracking_nodes to read it")
-    atlas = from_arrays(dict(archive))
-    if not atlas.places:
-        raise ValueError("it has no places")
-    return atlas
+    global_map = from_arrays(_renamed(archive, {stored: name for name, stored in _STORED.items()}))
+    if not global_map.keyframes:
+        raise ValueError("it has no keyframes")
+    return global_map
+
+
+def _renamed(tables: Mapping[str, Array], names: Mapping[str, str]) -> dict[str, Array]:
+    return {
+        names.get(name, name): rename_fields(table, dict(names)) if table.dtype.names else table
+        for name, table in tables.items()
+    }

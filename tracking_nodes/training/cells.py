@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.target.detection.heads import Head
+from tracking_nodes.core.detection.heads import Head
 from tracking_nodes.training.samples import Sample
 
 EITHER = -1

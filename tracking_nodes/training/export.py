@@ -11,7 +11,7 @@ from torch import nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.target.detection.network import IMAGE, MAPS, SWITCHES
+from tracking_nodes.core.detection.network import IMAGE, MAPS, SWITCHES
 from tracking_nodes.training.network import Layer, Residual, Ssd
 
 _OPSET, _IR_VERSION = 14, 8

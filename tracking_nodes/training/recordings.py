@@ -6,18 +6,18 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from tracking_nodes.benchmarks.detection.frames import camera_of, images_of
+from tracking_nodes.benchmarks.tracking.metrics import is_present
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.detection.model import DetectorImage, TargetClass
 from tracking_nodes.core.drawing import canvas_of
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.geometry.lens import Lens
 from tracking_nodes.core.stream.readings import Detection
-from tracking_nodes.core.target.detection.model import Frame, Target
 from tracking_nodes.core.target.shape import UNIT_CORNERS
-from tracking_nodes.evaluation.detector_frames import camera_of, images_of
-from tracking_nodes.evaluation.tracking_metrics import is_present
 from tracking_nodes.sources.source import Source
-from tracking_nodes.sources.target.truth import TargetTruth
+from tracking_nodes.sources.target_truth import TargetTruth
 from tracking_nodes.training.samples import Subject
 from tracking_nodes.training.views import View
 
@@ -59,7 +59,7 @@ def marks_of_truth(truth: TargetTruth) -> list[Mark | None]:
     return marks
 
 
-def recorded_subject(source: Source, target: Target, marks: Sequence[Mark | None]) -> Subject:
+def recorded_subject(source: Source, target: TargetClass, marks: Sequence[Mark | None]) -> Subject:
     if (count := camera_of(source).count) != len(marks):
         raise FileError(f"{source.name} has {count} frames, but its truth has {len(marks)} rows")
     random = np.random.default_rng(0)
@@ -71,7 +71,7 @@ def recorded_subject(source: Source, target: Target, marks: Sequence[Mark | None
         height, width = pixels.shape[:2]
         box = mark.box.clipped(width, height) if mark else Box(0, 0, 0, 0)
         if number >= _TRAINED * count:
-            frame = Frame(pixels)
+            frame = DetectorImage(pixels)
             small = Box(*(frame.scale * value for value in box))
             held_out.append(
                 (frame.pixels, [Detection(small, 1, target.label)] * bool(box.w * box.h))
@@ -84,7 +84,7 @@ def recorded_subject(source: Source, target: Target, marks: Sequence[Mark | None
             if whole:
                 shift = random.random(2) * (width - box.w, height - box.h) - box[:2]
                 decoys.append(_cut(pixels, mark._replace(outline=mark.outline + shift), random))
-        backgrounds.append(Frame(pixels).pixels)
+        backgrounds.append(DetectorImage(pixels).pixels)
     if not views:
         raise FileError(
             f"the first {_TRAINED:.0%} of {source.name} never shows the whole target at "
@@ -94,7 +94,7 @@ def recorded_subject(source: Source, target: Target, marks: Sequence[Mark | None
 
 
 def background_frames(source: Source) -> list[Array]:
-    return [Frame(image.pixels).pixels for _, image in images_of(source, FRAMES)]
+    return [DetectorImage(image.pixels).pixels for _, image in images_of(source, FRAMES)]
 
 
 def _cut(pixels: Array, mark: Mark, random: np.random.Generator) -> View:

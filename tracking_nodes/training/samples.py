@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.detection.model import RESOLUTION, TargetClass
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.stream.readings import Detection
-from tracking_nodes.core.target.detection.model import RESOLUTION, Target
 from tracking_nodes.training.camera import Camera
 from tracking_nodes.training.clutter import Clutter
 from tracking_nodes.training.views import Placement, View
@@ -31,7 +31,7 @@ Item = TypeVar("Item")
 class Subject(NamedTuple):
     """All that is known of one target."""
 
-    target: Target
+    target: TargetClass
     views: Sequence[View]
     backgrounds: Sequence[Array] = ()
     """BGR scenes in which it does not show."""

@@ -8,13 +8,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from tracking_nodes.benchmarks.tracking.metrics import is_present, read_truth
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.detection.model import TargetClass
 from tracking_nodes.core.errors import ParameterError
-from tracking_nodes.core.target.detection.model import Target
-from tracking_nodes.evaluation.tracking_metrics import is_present, read_truth
 from tracking_nodes.sources.image_folder import IMAGE_SUFFIXES
 from tracking_nodes.sources.open_source import open_source
-from tracking_nodes.sources.target.pictures import SHAPES, read_picture
+from tracking_nodes.storage.target_pictures import SHAPES, read_picture
 from tracking_nodes.training.recordings import marks_of_boxes, marks_of_truth, recorded_subject
 from tracking_nodes.training.samples import Subject
 from tracking_nodes.training.views import View
@@ -77,7 +77,7 @@ def _subject(name: str, size: Size, truths: Iterator[Path]) -> Subject:
 def _recorded(name: str, size: Size, truths: Iterator[Path]) -> Subject:
     with closing(open_source(name)) as source:
         if known := source.target:
-            target = Target(known.label or _stem(name), known.shape.width, known.shape.height)
+            target = TargetClass(known.label or _stem(name), known.shape.width, known.shape.height)
             return recorded_subject(source, target, marks_of_truth(known))
         if not (file := next(truths, None)):
             raise ParameterError(
@@ -93,14 +93,14 @@ def _stem(name: str) -> str:
     return Path(name).absolute().stem
 
 
-def _target(name: str, label: str, size: Size, proportion: float) -> Target:
+def _target(name: str, label: str, size: Size, proportion: float) -> TargetClass:
     if not size:
         raise ParameterError(f"the size of {name} is unknown; give its width in metres with --size")
     if not 1 / _THINNEST <= proportion <= _THINNEST:
         raise ParameterError(
             f"{name} is too thin to detect: over {_THINNEST} times as long as wide"
         )
-    return Target(label, size[0], size[1] if size[1:] else round(size[0] * proportion, 6))
+    return TargetClass(label, size[0], size[1] if size[1:] else round(size[0] * proportion, 6))
 
 
 def _joined(one: Subject, other: Subject) -> Subject:

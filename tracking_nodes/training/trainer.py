@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from tracking_nodes.core.target.detection.heads import ALL, HEADS
-from tracking_nodes.core.target.detection.selector import Selector
+from tracking_nodes.core.detection.heads import ALL, HEADS
+from tracking_nodes.core.detection.selector import Selector
 from tracking_nodes.training.cells import Cells, assign
 from tracking_nodes.training.network import Ssd, load_backbone
 from tracking_nodes.training.samples import FRAME, SIDES, Sample, Studio

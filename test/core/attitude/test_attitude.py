@@ -6,9 +6,9 @@ import pytest
 from support.data import real
 from support.inertial import EDGE, MOUNT, START, Run, felt, seconds, seen, spoilt, weaving
 
+from tracking_nodes.benchmarks.attitude.benchmark import score_attitude, score_vqf
+from tracking_nodes.benchmarks.attitude.trials import Trial, read_trial, turntable_trial
 from tracking_nodes.core.geometry.pose import Pose
-from tracking_nodes.evaluation.attitude_benchmark import score_attitude, score_vqf
-from tracking_nodes.evaluation.attitude_trials import Trial, read_trial, turntable_trial
 from tracking_nodes.sources.simulator import imu, room
 from tracking_nodes.sources.simulator.turntable import Turntable
 
@@ -126,7 +126,7 @@ def test_nan_and_wild_samples_are_passed_over():
     assert run.errors(weaving, first=3).inclination.max() < clean.max() + 0.2
 
 
-def test_after_a_gap_the_tilt_is_found_again_and_the_heading_doubted():
+def test_after_a_gap_the_tilt_is_found_again_and_the_heading_uncertain():
     def path(time):
         return Pose.from_rpy((0, 0, 0), np.clip(time - 3, 0, 1) * np.array([0.5, 0, 1]))
 

@@ -20,11 +20,11 @@ def test_real_photos_give_the_poses_of_their_own_calibration():
     info = CameraInfo(0, "", 640, 480, k, "plumb_bob", d, np.eye(3), k @ np.eye(3, 4))
     errors = []
     for photo, pose in zip(sorted(folder.glob("left*.jpg")), poses, strict=True):
-        sighting = BOARD.locate(BOARD.find(cv2.imread(str(photo))), Lens(info, rectified=False))
-        turn, ours = cv2.Rodrigues(pose[:3].copy())[0], sighting.camera_from_board
+        observation = BOARD.locate(BOARD.find(cv2.imread(str(photo))), Lens(info, rectified=False))
+        turn, ours = cv2.Rodrigues(pose[:3].copy())[0], observation.camera_from_board
         shift = np.linalg.norm(turn @ (0.1, 0.0625, 0) + pose[3:] - ours[:3, 3])
         errors.append(
-            [sighting.pixels, 1000 * shift, np.degrees(np.arccos(turn[:, 2] @ ours[:3, 2]))]
+            [observation.pixels, 1000 * shift, np.degrees(np.arccos(turn[:, 2] @ ours[:3, 2]))]
         )
     print(
         "px, mm, degrees: median",

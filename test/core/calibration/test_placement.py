@@ -1,6 +1,6 @@
 import pytest
 
-from tracking_nodes.core.calibration.placement import Frames
+from tracking_nodes.core.calibration.placement import ExtrinsicFrames
 from tracking_nodes.core.errors import TransformError
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
@@ -10,7 +10,7 @@ FOUND = Pose.from_rpy((0.1, -0.2, 0.3), (1.0, -0.4, 2.0))
 
 def frames_of(text):
     """`a>b` is a static edge, and `a~b` one on /tf."""
-    frames = Frames()
+    frames = ExtrinsicFrames()
     for index, pair in enumerate(text.split()):
         pose = Pose.from_rpy((index, 0.5, -0.2), (0.3, 0.2 * index, -1))
         frames.add(Edge(*pair.replace("~", ">").split(">"), pose, static=">" in pair))

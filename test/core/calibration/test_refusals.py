@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from tracking_nodes.core.calibration.board import Board, Sighting
+from tracking_nodes.core.calibration.board import Board, BoardObservation
 from tracking_nodes.core.calibration.holds import Hold
 from tracking_nodes.core.calibration.lidar_camera import calibrate
 from tracking_nodes.core.errors import DataError
@@ -19,7 +19,7 @@ TURNS = Showing().turns
 both = pytest.mark.parametrize("planar", [False, True])
 
 
-def shown(turns, planar, scale=1.0, jolt=0.0, doubt=0.001):
+def shown(turns, planar, scale=1.0, jolt=0.0, uncertainty=0.001):
     """The camera takes the board to be `scale` times as large, and misplaces it by `jolt`."""
     random, holds = np.random.default_rng(3), []
     for yaw, pitch in turns:
@@ -32,7 +32,7 @@ def shown(turns, planar, scale=1.0, jolt=0.0, doubt=0.001):
             flat[:, 1] = -(a * flat[:, 0] + c) / b
         points = lidar_from_board.apply(flat) * random.normal(1, 0.004, (len(flat), 1))
         seen = scaled((board @ Pose((0, 0, random.normal(0, jolt)))).matrix, scale)
-        holds.append(Hold(0, Sighting(seen, doubt**2 * np.eye(6), 0.1), points))
+        holds.append(Hold(0, BoardObservation(seen, uncertainty**2 * np.eye(6), 0.1), points))
     return holds
 
 
@@ -92,7 +92,7 @@ def test_refuses_a_large_residual():
 
 def test_refuses_a_loose_estimate():
     with pytest.raises(DataError, match="fix the mount only to"):
-        calibrate(shown(TURNS, True, doubt=0.015), BOARD, planar=True)
+        calibrate(shown(TURNS, True, uncertainty=0.015), BOARD, planar=True)
 
 
 @both

@@ -20,7 +20,7 @@ def move(check, time, parent="odom", child="base", x=None, stamp=None):
 
 
 def said(check, now):
-    return " | ".join(finding.text for finding in check.findings(now))
+    return " | ".join(diagnostic.text for diagnostic in check.diagnostics(now))
 
 
 def test_a_fast_robot_with_a_jumping_map_is_healthy(check):

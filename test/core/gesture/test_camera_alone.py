@@ -4,11 +4,11 @@ import pytest
 from support.data import real
 from support.hands import REST, ROOM, SCALE, draw, ids, moves, swipe, watch
 
+from tracking_nodes.benchmarks.gesture.people import Tally, read_clips, spot_clip
 from tracking_nodes.core.gesture.activity import Activity
 from tracking_nodes.core.gesture.blobs import measure
 from tracking_nodes.core.gesture.phrases import Limits
-from tracking_nodes.core.tracking.colour_model import colour_bins, histogram
-from tracking_nodes.evaluation.gesture_people import Tally, read_clips, spot_clip
+from tracking_nodes.core.vision.colour_model import colour_bins, histogram
 
 LEFT = swipe((0.55, 0.5), (-0.15, 0.5))
 
@@ -81,7 +81,7 @@ def test_raising_and_lowering_is_none_but_the_hand_is_followed():
 def test_a_camera_that_pans_finds_no_hands_and_says_why():
     run = watch([np.roll(draw(ROOM.copy(), REST), 4 * index, axis=1) for index in range(20)])
     assert not ids(run)
-    assert "the camera is moving" in run.pipeline.capability.findings()[-1].text
+    assert "the camera is moving" in run.pipeline.capability.diagnostics()[-1].text
 
 
 def test_it_recovers_from_black_tiny_grey_and_deep_pictures():

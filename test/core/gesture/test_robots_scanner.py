@@ -1,9 +1,9 @@
 import pytest
 from support.laser import room
 
+from tracking_nodes.benchmarks.feeding import feed, readings_of
 from tracking_nodes.core.gesture.gesture import Gesture
 from tracking_nodes.core.stream.pipeline import Pipeline
-from tracking_nodes.evaluation.feeding import feed, readings_of
 
 
 @pytest.mark.parametrize("topics", [("/tf_static", "/tf", "/scan"), ("/scan",)])

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from support.data import real
 
+from tracking_nodes.benchmarks.gesture.people import Tally, read_paths, spot_path
 from tracking_nodes.core.gesture.phrases import Limits
 from tracking_nodes.core.gesture.spotter import Spotter
-from tracking_nodes.evaluation.gesture_people import Tally, read_paths, spot_path
 
 REST, PAUSE = (0.0, 0.0), None
 

@@ -7,18 +7,18 @@ import numpy as np
 import pytest
 from support.data import real
 
+from tracking_nodes.benchmarks.gesture.runs import Run, run_alone
+from tracking_nodes.benchmarks.gesture.wall import FUSED, SCANNER, kept, recognised
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.gesture.labels import GESTURES
 from tracking_nodes.core.stream.readings import Image, Scan, Transforms
-from tracking_nodes.evaluation.gesture_runs import Run, run_alone
-from tracking_nodes.evaluation.gesture_wall import FUSED, SCANNER, kept, recognised
 from tracking_nodes.sources.open_source import open_source
-from tracking_nodes.sources.wall import scanner
-from tracking_nodes.sources.wall.scripts import gesture_trial, occlusion_trial
-from tracking_nodes.sources.wall.stage import PLANE, Person, Stage
-from tracking_nodes.sources.wall.wall import Wall
+from tracking_nodes.sources.simulator.wall import scanner
+from tracking_nodes.sources.simulator.wall.scripts import gesture_trial, occlusion_trial
+from tracking_nodes.sources.simulator.wall.stage import PLANE, Person, Stage
+from tracking_nodes.sources.simulator.wall.wall import Wall
 
 BOTH = ["/scan", "/image", "/camera_info"]
 LEFT = gesture_trial("swipe_left", 0)
@@ -39,7 +39,7 @@ def without_tf(topic, reading):
 
 
 def told(run):
-    return " | ".join(finding.text for finding in run.pipeline.capability.findings())
+    return " | ".join(diagnostic.text for diagnostic in run.pipeline.capability.diagnostics())
 
 
 def touching(run):
@@ -218,5 +218,5 @@ def test_under_load_each_sensor_keeps_its_newest_reading():
     entries = list(Wall(Stage(seconds=0.21)).read(BOTH[:2]))
     for entry in entries:
         pipeline.add(entry.topic.name[1:], entry.decode(entry.topic.kind))
-    steps = [(one.bundle.cause, one.bundle.trigger.stamp) for one in pipeline.steps(True)]
+    steps = [(one.inputs.cause, one.inputs.trigger.stamp) for one in pipeline.steps(True)]
     assert steps[1:] == [("scan", entries[-2].time), ("image", entries[-1].time)]

@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 from support.laser import cells_apart, miss, room, run, warnings
 
+from tracking_nodes.benchmarks.laser.metrics import false_loops
+from tracking_nodes.benchmarks.laser.trials import Driver, circle, park
 from tracking_nodes.core.laser_slam.canvas import Canvas
-from tracking_nodes.core.laser_slam.floor_graph import Doubt, optimised
+from tracking_nodes.core.laser_slam.floor_graph import Uncertainty, optimised
 from tracking_nodes.core.laser_slam.grids import Grids
 from tracking_nodes.core.laser_slam.planar import Planar
-from tracking_nodes.evaluation.laser_metrics import false_loops
-from tracking_nodes.evaluation.laser_trials import Driver, circle, park
-from tracking_nodes.sources.floor import floors
-from tracking_nodes.sources.floor.floor import BASE, Floor, Odometer
-from tracking_nodes.sources.floor.route import Route
+from tracking_nodes.sources.simulator.floor import floors
+from tracking_nodes.sources.simulator.floor.floor import BASE, Floor, Odometer
+from tracking_nodes.sources.simulator.floor.route import Route
 
 
 def thinned(tour, **changes):
@@ -44,8 +44,12 @@ def test_identical_aisles_give_no_false_loop():
     assert false_loops(graph, floor.truth(BASE)) == 0
     assert miss(floor, steps[-1]) < 0.05
 
-    first = Grids.of_surfaces((one.local_from_base, one.outline) for one in graph.places[:25])
-    twin = first.match(steps[-1].tracked.outline.surfaces, np.array([(12.0, 0, 0)]), (1, 1), 0.3)
+    first = Grids.of_surfaces(
+        (one.local_from_base, one.oriented_scan) for one in graph.keyframes[:25]
+    )
+    twin = first.match(
+        steps[-1].tracked.oriented_scan.surfaces, np.array([(12.0, 0, 0)]), (1, 1), 0.3
+    )
     assert twin.scores[0] > 0.9
 
 
@@ -66,9 +70,9 @@ def test_a_loop_with_five_metres_of_drift_closes(ring):
 def test_an_injected_false_edge_is_rejected(ring):
     graph = ring[1].mapper.graph
     before, _ = optimised(*graph.job())
-    graph.link(20, 110, Planar(), Doubt((0.01, 0.003), np.zeros(2), 0.0), loop=True)
+    graph.constraint(20, 110, Planar(), Uncertainty((0.01, 0.003), np.zeros(2), 0.0), loop=True)
     after, kept = optimised(*graph.job())
-    graph.links = graph.links[:-1]
+    graph.constraints = graph.constraints[:-1]
     assert kept[:-1].all()
     assert not kept[-1]
     assert after[:, :2] == pytest.approx(before[:, :2], abs=0.01)
@@ -79,7 +83,7 @@ def test_a_map_that_is_drawn_bit_by_bit_is_the_one_drawn_at_once():
     painters = [driver.slam.painter() for _ in driver.drive(room())]
     grids = [paint() for paint in painters]
     graph = driver.slam.mapper.graph
-    whole = Canvas(0.05).paint(graph.places, graph.poses, len(graph.places[-1].later))
+    whole = Canvas(0.05).paint(graph.keyframes, graph.poses, len(graph.keyframes[-1].later))
     assert np.array_equal(grids[-1].cells, whole.cells)
     assert not np.array_equal(grids[9].cells, whole.cells)
     assert np.array_equal(painters[9]().cells, grids[9].cells)

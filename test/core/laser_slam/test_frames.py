@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from support.laser import miss, room, run, warnings
 
+from tracking_nodes.benchmarks.laser.trials import Driver, readings
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.background import Background
 from tracking_nodes.core.stream.readings import Scan, Transforms
-from tracking_nodes.evaluation.laser_trials import Driver, readings
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +38,7 @@ def test_without_odometry_it_maps_and_owns_both_edges(drive):
     assert (str(above), str(below)) == ("map -> odom", "odom -> base_link")
     whole = above.parent_from_child @ below.parent_from_child
     assert whole.matrix == pytest.approx(steps[-1].pose.pose.matrix)
-    assert any("laser only" in finding.text for finding in slam.findings())
+    assert any("laser only" in diagnostic.text for diagnostic in slam.diagnostics())
 
 
 @pytest.mark.parametrize("switch", ["publish_tf", "publish_odom"])
@@ -53,7 +53,7 @@ def test_the_edges_can_be_switched_off(drive, switch):
 def test_a_missing_mount_is_named_by_both_frames(drive):
     driver = Driver({})
     assert not [step for reading in drive[2] for step in driver.feed(reading)]
-    assert "no transform from 'laser' to 'odom'" in driver.pipeline.input_findings()[0].text
+    assert "no transform from 'laser' to 'odom'" in driver.pipeline.input_diagnostics()[0].text
     assert driver.slam.edge() is None
 
 
@@ -118,9 +118,9 @@ def test_a_fixed_edge_from_odom_is_not_taken_for_wheels(drive):
 def test_the_edge_keeps_coming_during_a_long_optimisation(monkeypatch):
     go = threading.Event()
 
-    def slow(poses, links):
+    def slow(poses, constraints):
         go.wait()
-        return np.add(poses, (1, 0, 0)), np.ones(len(links), bool)
+        return np.add(poses, (1, 0, 0)), np.ones(len(constraints), bool)
 
     monkeypatch.setattr("tracking_nodes.core.laser_slam.graph_slam.optimised", slow)
     driver = Driver({})
@@ -134,10 +134,10 @@ def test_the_edge_keeps_coming_during_a_long_optimisation(monkeypatch):
     assert stamps[-1] - stamps[0] > 2 * SECOND
     assert set(np.diff(stamps)) == {SECOND // 5}
 
-    before = slam.mapper.places()
+    before = slam.mapper.keyframes()
     go.set()
-    slam.mapper._settle(hurried=False)
-    assert slam.mapper.places() == pytest.approx(np.add(before, (1, 0, 0)))
+    slam.mapper._settle(real_time=False)
+    assert slam.mapper.keyframes() == pytest.approx(np.add(before, (1, 0, 0)))
     pipeline.close()
 
 

@@ -3,7 +3,7 @@ import pytest
 from support.laser import centres, value_at
 
 from tracking_nodes.core.laser_slam.grids import Grids
-from tracking_nodes.core.laser_slam.outline import outline_of
+from tracking_nodes.core.laser_slam.oriented_scan import oriented_scan_of
 from tracking_nodes.core.laser_slam.particles import Particles
 from tracking_nodes.core.laser_slam.planar import Planar
 
@@ -12,7 +12,7 @@ CORNER = np.concatenate([[(2, y) for y in SIDE], [(x, 2) for x in SIDE[::-1]]])
 
 
 def seen(points=CORNER):
-    return outline_of(points, (0.0, 0.0), np.zeros((0, 2)), 0.03)
+    return oriented_scan_of(points, (0.0, 0.0), np.zeros((0, 2)), 0.03)
 
 
 def test_it_grows_in_every_direction_and_keeps_what_it_had():
@@ -65,10 +65,10 @@ def test_particles_that_fit_replace_those_that_do_not():
 
 
 def test_a_lone_return_counts_only_once_it_is_seen_again():
-    grids, leg = Grids(0.05), seen(np.array([(1.02, 1.02)]))
+    grids, edge = Grids(0.05), seen(np.array([(1.02, 1.02)]))
     grids.insert(seen(), (0, 0, 0))
     values = []
     for _ in range(3):
-        grids.insert(leg, (0, 0, 0))
+        grids.insert(edge, (0, 0, 0))
         values.append(value_at(grids.picture(), 1.02, 1.02))
     assert values == [0, 0, 100]

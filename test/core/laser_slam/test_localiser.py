@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from support.laser import miss, room, run, warnings
 
+from tracking_nodes.benchmarks.laser.trials import Driver
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.stream.readings import PoseEstimate
-from tracking_nodes.evaluation.laser_trials import Driver
 
 WAY = ((2.5, 0.5), (0.5, 0.5), (0.5, 2.0))
 

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from support.laser import cells_apart, centres, miss, room, run, value_at, warnings
 
+from tracking_nodes.benchmarks.laser.trials import readings
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Scan
-from tracking_nodes.evaluation.laser_trials import readings
 
 SPIN = {"points": ((0, 0), (0.6, 0), (0.0, 0.01)), "turn_rate": 1.5}
 
@@ -65,7 +65,7 @@ def worst_bend(floor, steps):
     for step in steps:
         before, after = floor.poses([step.tracked.stamp, step.tracked.stamp + SECOND // 5])
         if abs(after[2] - before[2]) > 0.29:
-            x, y = step.fix.map_from_base.apply(step.tracked.outline.surfaces[:, :2]).T
+            x, y = step.fix.map_from_base.apply(step.tracked.oriented_scan.surfaces[:, :2]).T
             wall = (y < -1.0) & (x > -1.5) & (x < 3.2)
             bends.append(
                 np.abs(y[wall] - np.polyval(np.polyfit(x[wall], y[wall], 1), x[wall])).max()

@@ -86,7 +86,7 @@ def test_misses_are_left_out_with_their_times():
 def test_impossible_times_are_named_and_not_used(driver, times, unit):
     sweep = read_sweep(cloud(driver, times), unit)
     assert sweep.times is None
-    assert "check point_time" in sweep.remark
+    assert "check point_time" in sweep.warning
 
 
 def test_a_scan_keeps_valid_rays_in_either_order():

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from support.laser import ROOM, centres, miss, room, run
 
+from tracking_nodes.benchmarks.feeding import feed
+from tracking_nodes.benchmarks.laser.trials import readings
 from tracking_nodes.core.fusion.fusion import Fusion
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
@@ -14,8 +16,6 @@ from tracking_nodes.core.lidar.timing import ray_times
 from tracking_nodes.core.stamps import nanoseconds
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import Scan, Transforms
-from tracking_nodes.evaluation.feeding import feed
-from tracking_nodes.evaluation.laser_trials import readings
 
 RAYS = np.arange(360)
 STEP = 0.1 / 360

@@ -3,11 +3,11 @@ import numpy as np
 import pytest
 from support.motion import HEIGHT, WIDTH, quiet, shot, view, walker, watch
 
+from tracking_nodes.core.diagnostics import Level
 from tracking_nodes.core.errors import DataError
-from tracking_nodes.core.health import Level
 from tracking_nodes.core.motion.detector import MotionDetector
 from tracking_nodes.core.motion.parameters import METHODS
-from tracking_nodes.core.motion.result import View
+from tracking_nodes.core.motion.result import CameraState
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import Image
 
@@ -61,7 +61,11 @@ def test_a_large_image_is_worked_on_small_and_answered_in_its_own_pixels():
 def test_black_frames_are_skipped(method):
     results = watch([BLACK, BLACK, *WALK[:12], BLACK, *WALK[12:]], method=method)
     assert quiet([*results[:6], results[14]])
-    assert [results[index].view for index in (1, 2, 14)] == [View.BLANK, View.NEW, View.BLANK]
+    assert [results[index].view for index in (1, 2, 14)] == [
+        CameraState.BLANK,
+        CameraState.NEW,
+        CameraState.BLANK,
+    ]
     assert results[15].detections[0].id == results[13].detections[0].id
 
 
@@ -95,6 +99,6 @@ def test_a_rewind_gives_the_same_results_again_and_a_black_image_is_reported():
     assert pipeline.rewinds == 1
     assert laps[0] == laps[1]
     assert laps[0][-2]
-    (finding,) = pipeline.capability.findings()
-    assert finding.level is Level.WARN
-    assert "all black" in finding.text
+    (diagnostic,) = pipeline.capability.diagnostics()
+    assert diagnostic.level is Level.WARN
+    assert "all black" in diagnostic.text

@@ -5,7 +5,7 @@ from support.motion import HEIGHT, RATE, SIDE, WIDTH, film, quiet, view, walker
 
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.motion.parameters import METHODS
-from tracking_nodes.core.motion.result import View
+from tracking_nodes.core.motion.result import CameraState
 
 CAMERAS = {
     "still": lambda index: (40, 60),
@@ -27,7 +27,7 @@ def test_finds_the_mover_and_nothing_else(method, camera):
     assert found.box == pytest.approx(walker(19), abs=3 if method == "background" else 13)
     assert found.score > 0.5
     assert found.id == results[-5].detections[0].id
-    assert results[-1].view is (View.STILL if camera == "still" else View.MOVING)
+    assert results[-1].view is (CameraState.STILL if camera == "still" else CameraState.MOVING)
 
 
 def test_without_compensation_shake_is_motion():
@@ -59,7 +59,7 @@ def test_a_mover_on_a_plain_wall_is_not_taken_for_the_camera():
         return pixels
 
     last = film(15, scene)[-1]
-    assert last.view is View.STILL
+    assert last.view is CameraState.STILL
     assert last.detections[0].box == pytest.approx(walker(14), abs=3)
 
 
@@ -133,6 +133,6 @@ def test_near_scenery_is_no_mover_to_a_travelling_camera():
     results = film(30, scene)
     assert quiet(results[6:14])
     last = results[-1]
-    assert last.view is View.TRAVELLING
+    assert last.view is CameraState.TRAVELLING
     (found,) = last.detections
     assert found.box.centre == pytest.approx((156, 56), abs=12)

@@ -3,8 +3,8 @@ import pytest
 
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.sky.background import remove_background
-from tracking_nodes.sources.sky.exposure import BIAS, READ_NOISE
-from tracking_nodes.sources.sky.star_field import StarField
+from tracking_nodes.sources.simulator.sky.exposure import BIAS, READ_NOISE
+from tracking_nodes.sources.simulator.sky.star_field import StarField
 
 FIELD = StarField(size=256, stars=150)
 PIXELS = FIELD.image(0)[:251, :238]

@@ -10,8 +10,8 @@ from tracking_nodes.core.sky.parameters import SkyParameters
 from tracking_nodes.core.sky.sky import Sky
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Image
-from tracking_nodes.sources.sky.exposure import add_spots
-from tracking_nodes.sources.sky.star_field import StarField
+from tracking_nodes.sources.simulator.sky.exposure import add_spots
+from tracking_nodes.sources.simulator.sky.star_field import StarField
 
 FIELDS = {mode: StarField(mode, 2, 256, 125, 4, frames=12) for mode in ("sidereal", "gaze")}
 image = cache(StarField.image)
@@ -27,9 +27,9 @@ def misses(field, seen):
     """By id, how far each sighting is from the nearest target."""
     found = {}
     for index, one in seen.items():
-        for sighting in one.sightings:
-            miss = cdist([sighting.blob.place], field.target_places(index)).min(initial=np.inf)
-            found.setdefault(sighting.id, []).append(miss)
+        for detection in one.detections:
+            miss = cdist([detection.blob.place], field.target_places(index)).min(initial=np.inf)
+            found.setdefault(detection.id, []).append(miss)
     return found
 
 
@@ -58,7 +58,7 @@ def blemished(pixels, index):
 @pytest.mark.parametrize("mode", FIELDS)
 def test_a_bad_sensor_makes_no_target(mode):
     _, seen = watch(replace(FIELDS[mode], targets=0), blemished)
-    assert not any(one.sightings for one in seen.values())
+    assert not any(one.detections for one in seen.values())
 
 
 def test_dropped_frames_and_haze_lose_no_target():
@@ -84,8 +84,8 @@ def test_gaze_mode_leaves_out_what_crosses_the_image():
 def test_a_slew_starts_a_new_field():
     sky, seen = watch(FIELDS["sidereal"], lambda pixels, i: np.rot90(pixels, max(i - 8, 0)))
     assert [one.shift is None for one in seen.values()] == [True] + [False] * 8 + [True] * 3
-    assert not seen[11].sightings
-    assert "the stars differ" in sky.findings()[0].text
+    assert not seen[11].detections
+    assert "the stars differ" in sky.diagnostics()[0].text
 
 
 def test_one_frame_shows_a_streak():
@@ -94,7 +94,7 @@ def test_one_frame_shows_a_streak():
         add_spots(light := pixels.astype(float), places, np.full(400, 20.0), 1.3)
         return light
 
-    (streak,) = watch(FIELDS["sidereal"], streaked, [0])[1][0].sightings
+    (streak,) = watch(FIELDS["sidereal"], streaked, [0])[1][0].detections
     assert streak.label == "streak"
     assert (*streak.blob.place, streak.blob.length) == pytest.approx((120, 140, 200), abs=4)
     assert np.degrees(streak.blob.angle) == pytest.approx(-36.87, abs=0.3)

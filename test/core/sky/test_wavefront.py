@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
+from tracking_nodes.benchmarks.sky.hartmann import centroid_errors
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.sky.wavefront import HartmannSensor
 from tracking_nodes.core.sky.zernike import zernike
-from tracking_nodes.evaluation.sky_hartmann import centroid_errors
-from tracking_nodes.sources.sky.spot_pattern import PITCH, PUPIL, TERMS, SpotPattern
-from tracking_nodes.sources.sky.star_field import StarField
+from tracking_nodes.sources.simulator.sky.spot_pattern import PITCH, PUPIL, TERMS, SpotPattern
+from tracking_nodes.sources.simulator.sky.star_field import StarField
 
 
 @pytest.fixture(scope="module")

@@ -149,7 +149,7 @@ def test_the_next_good_reading_gives_a_result(node, names, values):
                 one, replace(reading, **{"stamp": stamp} | (change if one == name else {}))
             )
         results = list(pipeline.steps(final=True, refused=refused))
-        capability.findings(), capability.figures()
+        capability.diagnostics(), capability.figures()
         return results
 
     for _ in range(3):

@@ -26,16 +26,16 @@ def send(pipeline, **times):
         pipeline.add(name, Reading(time * MS, "camera"))
     return [
         (
-            bundle.trigger.stamp // MS,
-            *sorted({*bundle.readings} - {"camera_info"}),
-            *bundle.transforms,
+            inputs.trigger.stamp // MS,
+            *sorted({*inputs.readings} - {"camera_info"}),
+            *inputs.transforms,
         )
-        for bundle, _ in pipeline.steps()
+        for inputs, _ in pipeline.steps()
     ]
 
 
 def said(pipeline):
-    return " | ".join(finding.text for finding in pipeline.input_findings())
+    return " | ".join(diagnostic.text for diagnostic in pipeline.input_diagnostics())
 
 
 def move(pipeline, time):
@@ -111,7 +111,7 @@ def test_a_refused_step_is_dropped_and_the_others_are_kept():
     with pytest.raises(DataError):
         next(pipeline.steps())
     errors = []
-    assert [step.bundle.trigger.stamp for step in pipeline.steps(refused=errors.append)] == [2, 4]
+    assert [step.inputs.trigger.stamp for step in pipeline.steps(refused=errors.append)] == [2, 4]
     assert (len(errors), pipeline.summary()["dropped"]) == (1, 2)
 
 
@@ -121,6 +121,8 @@ def test_a_thousand_events_survive_skipped_triggers():
         pipeline.add("keyframe", Reading(stamp, ""))
         pipeline.add("odometry", odometry(stamp))
     assert "keyframe is losing its oldest messages" in said(pipeline)
-    bundles = [step.bundle for step in pipeline.steps(newest_only=True)]
-    assert [one.stamp for b in bundles for one in b.readings["keyframe"]] == list(range(1, 1001))
-    assert [bundle.hurried for bundle in bundles] == [True, True]
+    synchronised = [step.inputs for step in pipeline.steps(newest_only=True)]
+    assert [one.stamp for b in synchronised for one in b.readings["keyframe"]] == list(
+        range(1, 1001)
+    )
+    assert [inputs.real_time for inputs in synchronised] == [True, True]

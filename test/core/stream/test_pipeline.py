@@ -37,14 +37,14 @@ class Feed:
         self.work()
 
     def work(self, **options):
-        for bundle, result in self.pipeline.steps(**options):
-            depth = bundle.readings.get("depth")
-            self.got.append((bundle.trigger.stamp // MS, depth and depth.stamp // MS))
+        for inputs, result in self.pipeline.steps(**options):
+            depth = inputs.readings.get("depth")
+            self.got.append((inputs.trigger.stamp // MS, depth and depth.stamp // MS))
             self.results.append(result)
 
     @property
     def said(self):
-        return " | ".join(finding.text for finding in self.pipeline.input_findings())
+        return " | ".join(diagnostic.text for diagnostic in self.pipeline.input_diagnostics())
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -164,7 +164,7 @@ def test_an_optional_partner_is_awaited_only_while_it_is_alive():
     class Optional(Probe):
         INPUTS = (*Probe.INPUTS[::2], Input("depth", "depth", Reading, Role.MATCHED, False))
 
-        def process(self, bundle):
+        def process(self, inputs):
             return None
 
     feed = Feed(Optional)

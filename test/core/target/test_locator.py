@@ -7,19 +7,19 @@ import pytest
 from support.data import real
 from support.flat_target import RIG, Studio, facing
 
+from tracking_nodes.benchmarks.detection.board_photos import BoardPhotos
 from tracking_nodes.core.errors import DataError, ParameterError
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.geometry.lens import Lens
 from tracking_nodes.core.geometry.pose import Pose
-from tracking_nodes.core.stream.inputs import Bundle
+from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import Boxes, Detection
 from tracking_nodes.core.target.locator import TargetLocator
 from tracking_nodes.core.target.parameters import LocatorParameters
 from tracking_nodes.core.target.plane_poses import circle_poses, parallelogram_pose
 from tracking_nodes.core.target.shape import FlatShape, in_space
-from tracking_nodes.evaluation.board_photos import BoardPhotos
 from tracking_nodes.sources.simulator.rig import Rig
-from tracking_nodes.sources.target.pictures import pad, read_picture, sign
+from tracking_nodes.storage.target_pictures import pad, read_picture, sign
 
 PLAIN = np.full((64, 64, 4), (30, 30, 160, 255), np.uint8)
 ASIDE = facing((0.55, -0.25, 1.3), (25, -30), 20)
@@ -158,7 +158,7 @@ def test_a_wrong_box_gives_no_pose_and_a_right_one_beside_it_does(by_picture, bo
     image, boxes = studio.shoot(ASIDE)
     wrong = Detection(box, score=2.0)
     assert studio.process(image, replace(boxes, detections=(wrong,))).estimate is None
-    assert studio.locator.findings()[0].level
+    assert studio.locator.diagnostics()[0].level
     both = replace(boxes, detections=(wrong, *boxes.detections))
     assert metres_off(studio.process(image, both), ASIDE) < 0.01
 
@@ -212,6 +212,6 @@ def test_the_range_in_real_photos():
         box = Detection(photos.shape.box(pose, Lens(photos.info, rectified=False)))
         locator.reset()
         readings = {"image": image, "camera_info": photos.info}
-        seen = locator.process(Bundle(Boxes(image.stamp, "", (box,)), readings)).seen
+        seen = locator.process(SyncedInputs(Boxes(image.stamp, "", (box,)), readings)).seen
         errors.append(np.linalg.norm(seen[:3, 3] - pose[:3, 3]) / np.linalg.norm(pose[:3, 3]))
     assert len(errors) == 13 and max(errors) < 0.005

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from support.touch import SCREEN, hand, held, lifted, slide, stamped
 
+from tracking_nodes.core.diagnostics import Level
 from tracking_nodes.core.errors import ParameterError
 from tracking_nodes.core.gesture.labels import HIDDEN, SEEN
-from tracking_nodes.core.health import Level
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.touch.screen import Screen
 from tracking_nodes.core.touch.touch import Touch
@@ -29,7 +29,7 @@ class Wall:
         return [event for moment in self.moments for event in moment.events]
 
     def told(self):
-        return " | ".join(one.text for one in self.touch.findings() if one.level > Level.OK)
+        return " | ".join(one.text for one in self.touch.diagnostics() if one.level > Level.OK)
 
 
 def story(events):

@@ -3,7 +3,7 @@
 import math
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.health import Finding, Level
+from tracking_nodes.core.diagnostics import Diagnostic, Level
 
 GRAVITY = 9.80665
 
@@ -43,13 +43,13 @@ class Accelerometer:
         self._silence = 0.0 if usable and self.unit else self._silence + seconds
         return acceleration * self.scale if usable and self.unit else None
 
-    def findings(self) -> list[Finding]:
+    def diagnostics(self) -> list[Diagnostic]:
         if self._silence > 1 or not self.unit:
             text = (
                 "the accelerometer shows no gravity, so the tilt goes uncorrected; "
                 "publish its raw readings, in m/s²"
             )
-            return [Finding(Level.WARN, "accelerometer", text)]
+            return [Diagnostic(Level.WARN, "accelerometer", text)]
         if self.unit == "g":
-            return [Finding(Level.OK, "accelerometer", "the accelerometer reports in g")]
+            return [Diagnostic(Level.OK, "accelerometer", "the accelerometer reports in g")]
         return []

@@ -11,13 +11,13 @@ from tracking_nodes.core.attitude.accelerometer import Accelerometer
 from tracking_nodes.core.attitude.filter import AttitudeFilter
 from tracking_nodes.core.attitude.heading import Heading
 from tracking_nodes.core.attitude.parameters import AttitudeParameters
+from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.errors import DataError, TransformError
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.rotations import FASTEST, Turns, turn
-from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.capability import Capability
-from tracking_nodes.core.stream.inputs import Bundle, Input, Role
+from tracking_nodes.core.stream.inputs import Input, Role, SyncedInputs
 from tracking_nodes.core.stream.readings import Imu, Odometry, PoseEstimate
 from tracking_nodes.core.stream.sample_clock import SampleClock
 
@@ -26,7 +26,7 @@ LEVEL = "level"
 
 _LONGEST_STEP = 0.5
 """Seconds. Over a longer gap the rates are not bridged, and the tilt is taken anew."""
-_DELAY_DOUBT = 0.002
+_DELAY_UNCERTAINTY = 0.002
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +64,8 @@ class Attitude(Capability[Oriented]):
         self._level_due = True
         self._gaps = 0
 
-    def process(self, bundle: Bundle) -> Oriented:
-        return self.update(bundle.trigger, bundle.readings.get("odometry", ()))
+    def process(self, inputs: SyncedInputs) -> Oriented:
+        return self.update(inputs.trigger, inputs.readings.get("odometry", ()))
 
     def update(self, imu: Imu, poses: tuple[Odometry, ...] = ()) -> Oriented:
         last, attitude, corrects = self._last or imu, self._filter, self._corrects
@@ -96,15 +96,15 @@ class Attitude(Capability[Oriented]):
             "gaps": self._gaps,
         }
 
-    def findings(self) -> list[Finding]:
+    def diagnostics(self) -> list[Diagnostic]:
         if not self._last:
             return []
         state = "at rest" if self._filter.resting else "moving"
-        found = [Finding(Level.OK, "state", f"{state}, heading from {self._heading_source}")]
+        found = [Diagnostic(Level.OK, "state", f"{state}, heading from {self._heading_source}")]
         if self._gaps:
             text = f"the IMU fell silent {self._gaps} times, and turns made meanwhile are lost"
-            found.append(Finding(Level.WARN, "gaps", text))
-        return found + self._accelerometer.findings() + self._heading.findings()
+            found.append(Diagnostic(Level.WARN, "gaps", text))
+        return found + self._accelerometer.diagnostics() + self._heading.diagnostics()
 
     @property
     def _corrects(self) -> bool:
@@ -124,7 +124,7 @@ class Attitude(Capability[Oriented]):
         attitude, scale = self._filter, self._accelerometer.scale
         rate = imu.rate - attitude.bias
         pose = attitude.level_from_imu @ turn(rate * self.parameters.gyro_delay)
-        early = (_DELAY_DOUBT * math.hypot(*rate)) ** 2
+        early = (_DELAY_UNCERTAINTY * math.hypot(*rate)) ** 2
         stated, felt = imu.rate_covariance, imu.acceleration_covariance
         reading = Imu(
             imu.stamp,

@@ -66,7 +66,7 @@ class AttitudeFilter:
         circling = _CRUISE * min(abs(self._circling), _TIGHTEST)
         push = self._parameters.accelerometer_bias**2 + circling**2 + self._spread / _MEMORY**2
         own = self._kalman.P[_ANGLES, _ANGLES]
-        return own + push / GRAVITY**2 * _HORIZONTAL + (self._doubt + added) * _EYE
+        return own + push / GRAVITY**2 * _HORIZONTAL + (self._uncertainty + added) * _EYE
 
     @property
     def bias_covariance(self) -> Array:
@@ -84,7 +84,7 @@ class AttitudeFilter:
 
     def lose(self, seconds: float) -> None:
         """Nothing is known of the motion for so long."""
-        self._doubt += min(seconds**2, _UNKNOWN)
+        self._uncertainty += min(seconds**2, _UNKNOWN)
         self._predict()
 
     def advance(self, before: Array, rate: Array, seconds: float) -> Pose:
@@ -93,12 +93,12 @@ class AttitudeFilter:
         self.level_from_imu = self.level_from_imu @ step
         noise = self._parameters.gyro_noise**2 + (_GAIN_NOISE * math.dist(rate, self.bias)) ** 2
         unseen = (math.dist(before, rate) * seconds) ** 2 / 12 + (_SWERVE * seconds**2 / 4) ** 2
-        self._doubt += noise * seconds + unseen
+        self._uncertainty += noise * seconds + unseen
         self._seconds += seconds
         return step
 
     def feel(self, rate: Array, acceleration: Array | None, seconds: float) -> None:
-        """Call after `advance`. Without an acceleration the doubt only grows."""
+        """Call after `advance`. Without an acceleration the uncertainty only grows."""
         if acceleration is not None:
             x, y, z = acceleration.tolist()
             ahead, left, _ = (self.level_from_imu @ Pose((x, y, z))).translation
@@ -117,7 +117,7 @@ class AttitudeFilter:
         self._velocity -= change
         self._circling = 0.0
 
-    def tie_heading(self) -> None:
+    def anchor_heading(self) -> None:
         """From now on `correct_heading` compares with the present heading."""
         self._predict()
         same = _STATES.copy()
@@ -132,7 +132,7 @@ class AttitudeFilter:
         self._correct(rows, np.array([miss + self._odom_yaw]), _HEADING_NOISE**2)
 
     def _begin_period(self) -> None:
-        self._seconds = self._felt = self._doubt = 0.0
+        self._seconds = self._felt = self._uncertainty = 0.0
         self._axes = self.level_from_imu.rotation_matrix
 
     def _predict(self) -> None:
@@ -141,7 +141,7 @@ class AttitudeFilter:
         self._circling += (turned - self._circling * self._seconds) / _MEMORY
         motion[_ANGLES, _BIAS] = -self._seconds * (self._axes + axes) / 2
         motion[_VELOCITY, _TILT] = GRAVITY * self._felt * np.array([[0, 1], [-1, 0]])
-        noise = [self._doubt] * 3 + [_BIAS_WALK**2 * self._seconds] * 3
+        noise = [self._uncertainty] * 3 + [_BIAS_WALK**2 * self._seconds] * 3
         noise += [(_PUSH * (self._seconds - self._felt)) ** 2] * 2 + [0]
         self._kalman.predict(F=motion, Q=np.diag(noise))
         self._begin_period()

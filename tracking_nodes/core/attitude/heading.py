@@ -8,10 +8,10 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.attitude.filter import AttitudeFilter
+from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.geometry.body import UNSCALED
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.rotations import Turns, vector_of
-from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Odometry
 
@@ -26,7 +26,7 @@ _COMPARED = SECOND // 2
 _BAN = 30 * SECOND
 """After a disagreement it is not used for this long, unless a wide turn agrees."""
 _ROUGH = 0.3
-"""m/s of doubt beyond which a velocity is not used."""
+"""m/s of uncertainty beyond which a velocity is not used."""
 _LATE = "is not stamped within the last 3 s of the IMU; set odometry.offset or imu.offset"
 _ASTRAY = "turns otherwise than the gyro; check the IMU's mount in TF, and that it gives rad/s"
 
@@ -47,14 +47,14 @@ class Heading:
         self.used: int | None = None
         """The stamp of the last pose that corrected the heading."""
         self._filter, self._turns = attitude, turns
-        self._tie: _Tie | None = None
+        self._anchor: _Tie | None = None
         self._banned: int | None = None
         self._faults: deque[str] = deque(maxlen=100)
 
     def add(self, odometry: Odometry, mount: Pose | None) -> None:
         """`mount` is `child_from_imu`. Without it, odometry's z axis is taken to point up."""
         if not odometry.twist_covariance[5, 5] < _NO_TWIST:
-            self._tie = None
+            self._anchor = None
         if (since := self._turns.since(odometry.stamp)) is None:
             self._faults.append(_LATE)
             return
@@ -62,38 +62,44 @@ class Heading:
             self._filter.level_from_imu @ since.inverse(),
             Pose(rotation=odometry.pose.rotation),
         )
-        tie, frames = self._tie, (odometry.frame, odometry.child, mount is not None)
-        child_from_imu = mount or (tie.child_from_imu if tie else Pose())
-        if tie and tie.frames == frames and self._agrees(tie, odometry, child_from_imu, since):
-            miss = vector_of(tie.level_from_odom @ pose @ child_from_imu @ ours.inverse())
-            self._follow(tie, odometry, miss[2], _velocity(odometry, ours, mount))
+        anchor, frames = self._anchor, (odometry.frame, odometry.child, mount is not None)
+        child_from_imu = mount or (anchor.child_from_imu if anchor else Pose())
+        if (
+            anchor
+            and anchor.frames == frames
+            and self._agrees(anchor, odometry, child_from_imu, since)
+        ):
+            miss = vector_of(anchor.level_from_odom @ pose @ child_from_imu @ ours.inverse())
+            self._follow(anchor, odometry, miss[2], _velocity(odometry, ours, mount))
             return
         child_from_imu = mount or pose.inverse() @ ours
         level_from_odom = ours @ (pose @ child_from_imu).inverse()
-        self._tie = _Tie(frames, level_from_odom, child_from_imu, deque([odometry]))
-        self._filter.tie_heading()
+        self._anchor = _Tie(frames, level_from_odom, child_from_imu, deque([odometry]))
+        self._filter.anchor_heading()
 
-    def findings(self) -> list[Finding]:
+    def diagnostics(self) -> list[Diagnostic]:
         return [
-            Finding(Level.WARN, "heading", f"the heading goes uncorrected: odometry {fault}")
+            Diagnostic(Level.WARN, "heading", f"the heading goes uncorrected: odometry {fault}")
             for fault, often in ((_LATE, 50), (_ASTRAY, 5))
             if self._faults.count(fault) >= often
         ]
 
-    def _follow(self, tie: _Tie, odometry: Odometry, miss: float, velocity: Array | None) -> None:
-        if self._banned is None and odometry.stamp - tie.poses[0].stamp >= _COMPARED:
-            self._filter.correct_heading(miss, _drift(tie.poses[-1], odometry))
-            if velocity is not None and tie.velocity is not None:
-                self._filter.explain(velocity - tie.velocity)
-            self.used, tie.velocity = odometry.stamp, velocity
-        tie.poses.append(odometry)
-        while odometry.stamp - tie.poses[1].stamp >= _COMPARED:
-            tie.poses.popleft()
+    def _follow(
+        self, anchor: _Tie, odometry: Odometry, miss: float, velocity: Array | None
+    ) -> None:
+        if self._banned is None and odometry.stamp - anchor.poses[0].stamp >= _COMPARED:
+            self._filter.correct_heading(miss, _drift(anchor.poses[-1], odometry))
+            if velocity is not None and anchor.velocity is not None:
+                self._filter.explain(velocity - anchor.velocity)
+            self.used, anchor.velocity = odometry.stamp, velocity
+        anchor.poses.append(odometry)
+        while odometry.stamp - anchor.poses[1].stamp >= _COMPARED:
+            anchor.poses.popleft()
 
-    def _agrees(self, tie: _Tie, now: Odometry, child_from_imu: Pose, since: Pose) -> bool:
-        if now.stamp <= tie.poses[-1].stamp:
+    def _agrees(self, anchor: _Tie, now: Odometry, child_from_imu: Pose, since: Pose) -> bool:
+        if now.stamp <= anchor.poses[-1].stamp:
             return False
-        before = tie.poses[0]
+        before = anchor.poses[0]
         if (earlier := self._turns.since(before.stamp)) is None:
             # The IMU had a gap, and odometry alone knows what was turned in it.
             return True

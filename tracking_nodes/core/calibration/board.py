@@ -19,7 +19,7 @@ _SETTLED = cv2.TERM_CRITERIA_EPS | cv2.TERM_CRITERIA_COUNT, 40, 0.001
 _BEST_PIXELS = 0.05
 
 
-class Sighting(NamedTuple):
+class BoardObservation(NamedTuple):
     camera_from_board: Array
     """The board's origin is the middle of its pattern, and its z points away from the camera."""
     covariance: Array
@@ -54,7 +54,7 @@ class Board(NamedTuple):
                     return grid
         return None
 
-    def locate(self, corners: Array, lens: Lens) -> Sighting | None:
+    def locate(self, corners: Array, lens: Lens) -> BoardObservation | None:
         """None if a corner lies where the lens model does not hold."""
         pixels = corners.reshape(-1, 2)
         rays = lens.rays(pixels)[:, :2].copy()
@@ -75,7 +75,7 @@ class Board(NamedTuple):
         fit = least_squares(errors, np.zeros(6))
         deviation = rms(fit.fun)
         covariance = np.linalg.pinv(fit.jac.T @ fit.jac) * max(deviation, _BEST_PIXELS) ** 2
-        return Sighting(rough @ from_vector(fit.x), covariance, deviation * 2**0.5)
+        return BoardObservation(rough @ from_vector(fit.x), covariance, deviation * 2**0.5)
 
 
 def ordered_like(corners: Array, other: Array) -> Array:

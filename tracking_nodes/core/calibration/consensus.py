@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.calibration.patches import MOST_PATCHES, Patch
+from tracking_nodes.core.calibration.patches import MOST_PATCHES, PlanePatch
 from tracking_nodes.core.geometry.matrices import inverse, rigid
 
 _GUESSES, _ROUNDS = 1500, 12
@@ -26,7 +26,7 @@ class Mount(NamedTuple):
 
 
 def rough_mounts(
-    boards: Array, patches: Sequence[Sequence[Patch]], half: Array, planar: bool
+    boards: Array, patches: Sequence[Sequence[PlanePatch]], half: Array, planar: bool
 ) -> list[Mount]:
     """Distinct ones, best first. `boards` (n, 4, 4) are the poses in the camera."""
     counts = np.array([len(found) for found in patches])

@@ -6,20 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.calibration.board import Board, Sighting, ordered_like
+from tracking_nodes.core.calibration.board import Board, BoardObservation, ordered_like
+from tracking_nodes.core.diagnostics import Diagnostic
 from tracking_nodes.core.geometry.lens import (
     camera_from_view,
     images_parameter,
     is_rectified,
     lens_of,
 )
-from tracking_nodes.core.health import Finding
 from tracking_nodes.core.lidar.sweep import read_sweep
 from tracking_nodes.core.lidar.timing import OFF
 from tracking_nodes.core.parameters import Parameters, parameter
 from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.capability import Capability
-from tracking_nodes.core.stream.inputs import Bundle, Input, Role
+from tracking_nodes.core.stream.inputs import Input, Role, SyncedInputs
 from tracking_nodes.core.stream.readings import CameraInfo, Cloud, Image, Scan
 
 _SEARCH_EVERY = SECOND * 15 // 100
@@ -46,7 +46,7 @@ class CalibrationParameters(Parameters):
 
 class Hold(NamedTuple):
     stamp: int
-    sighting: Sighting
+    observation: BoardObservation
     points: Array
     """(n, 3): all that the LiDAR saw meanwhile."""
 
@@ -54,7 +54,7 @@ class Hold(NamedTuple):
 class _View(NamedTuple):
     stamp: int
     corners: Array
-    sighting: Sighting
+    observation: BoardObservation
 
 
 class HoldFinder(Capability[None]):
@@ -78,16 +78,16 @@ class HoldFinder(Capability[None]):
         self._last_held: _View | None = None
         self.reset()
 
-    def process(self, bundle: Bundle) -> None:
-        image, info = bundle.readings["image"], bundle.readings["camera_info"]
+    def process(self, inputs: SyncedInputs) -> None:
+        image, info = inputs.readings["image"], inputs.readings["camera_info"]
         rectified = is_rectified(self.parameters.images, self.topics.get("image", ""))
         self._lens = lens_of(info, rectified, image.pixels)
         self._camera_from_view = camera_from_view(info, rectified).matrix
-        self.lidar_frame, self.camera_frame = bundle.trigger.frame, image.frame or info.frame
-        points = read_sweep(bundle.trigger, OFF).points
+        self.lidar_frame, self.camera_frame = inputs.trigger.frame, image.frame or info.frame
+        points = read_sweep(inputs.trigger, OFF).points
         self.planar &= not points[:, 2].any()
         near = np.einsum("ij,ij->i", points, points) < _REACH**2
-        self._sweeps.append((bundle.trigger.stamp, points[near]))
+        self._sweeps.append((inputs.trigger.stamp, points[near]))
         if self._last_search is None or image.stamp - self._last_search >= _SEARCH_EVERY:
             self._search(image)
 
@@ -96,7 +96,7 @@ class HoldFinder(Capability[None]):
         self._sweeps: list[tuple[int, Array]] = []
         self._last_search: int | None = None
 
-    def findings(self) -> list[Finding]:
+    def diagnostics(self) -> list[Diagnostic]:
         return []
 
     def finish(self) -> None:
@@ -110,8 +110,8 @@ class HoldFinder(Capability[None]):
         if corners is not None:
             self.found += 1
             corners = ordered_like(corners, self._views[0].corners) if self._views else corners
-            if sighting := self._locate(corners):
-                view = _View(image.stamp, corners, sighting)
+            if observation := self._locate(corners):
+                view = _View(image.stamp, corners, observation)
         if self._views:
             first, last = self._views[0], self._views[-1]
             long = (
@@ -129,8 +129,8 @@ class HoldFinder(Capability[None]):
         corners = before.corners
         side = max(np.linalg.norm(np.diff(corners, axis=axis), axis=2).mean() for axis in (0, 1))
         pixels = np.linalg.norm(ordered_like(view.corners, corners) - corners, axis=2).max()
-        shift = (view.sighting.camera_from_board - before.sighting.camera_from_board)[:3, 3]
-        noise = 3 * np.sqrt(view.sighting.covariance[:3, :3].trace())
+        shift = (view.observation.camera_from_board - before.observation.camera_from_board)[:3, 3]
+        noise = 3 * np.sqrt(view.observation.covariance[:3, :3].trace())
         return max(pixels / side * self.board.square, np.linalg.norm(shift) - noise)
 
     def _close(self) -> None:
@@ -143,17 +143,17 @@ class HoldFinder(Capability[None]):
         if self._last_held and self._strayed(middle, self._last_held) < near:
             return
         # The first and last images may catch the end of one move and the start of the next.
-        if sighting := self._locate(np.median([view.corners for view in views], axis=0)):
-            normal = sighting.camera_from_board[:3, 2]
-            sway = np.var([view.sighting.camera_from_board[:3, 3] @ normal for view in views])
-            sighting.covariance[2, 2] += sway / len(views)
+        if observation := self._locate(np.median([view.corners for view in views], axis=0)):
+            normal = observation.camera_from_board[:3, 2]
+            sway = np.var([view.observation.camera_from_board[:3, 3] @ normal for view in views])
+            observation.covariance[2, 2] += sway / len(views)
             points = np.concatenate(sweeps)
             if len(points) > _MOST_POINTS:
                 points = points[np.random.default_rng(0).permutation(len(points))[:_MOST_POINTS]]
-            self.holds.append(Hold(first, sighting, points))
+            self.holds.append(Hold(first, observation, points))
             self._last_held = middle
 
-    def _locate(self, corners: Array) -> Sighting | None:
+    def _locate(self, corners: Array) -> BoardObservation | None:
         if (seen := self.board.locate(corners, self._lens)) is None:
             return None
         return seen._replace(camera_from_board=self._camera_from_view @ seen.camera_from_board)

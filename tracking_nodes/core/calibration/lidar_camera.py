@@ -10,10 +10,10 @@ from tracking_nodes.core.arrays import Array, rms
 from tracking_nodes.core.calibration.board import Board
 from tracking_nodes.core.calibration.consensus import Mount, rough_mounts
 from tracking_nodes.core.calibration.holds import Hold
-from tracking_nodes.core.calibration.patches import Patch, find_patches, fit_patch, foregrounds
+from tracking_nodes.core.calibration.patches import PlanePatch, find_patches, fit_patch, foregrounds
 from tracking_nodes.core.calibration.plane_fit import (
-    Fit,
-    Pair,
+    PlaneFit,
+    PlanePair,
     board_from_lidar,
     fit_planes,
     with_bias,
@@ -45,20 +45,20 @@ class Calibration(NamedTuple):
     square: tuple[float, float]
     """The side of a square as the LiDAR measures it, and its standard deviation."""
     residual: float
-    used: dict[int, tuple[Patch, float]]
+    used: dict[int, tuple[PlanePatch, float]]
     """By the hold's index: the board as the LiDAR saw it, and the residual."""
     dropped: dict[int, str]
 
 
 class _Solution(NamedTuple):
-    fit: Fit
-    pairs: dict[int, Pair]
+    fit: PlaneFit
+    pairs: dict[int, PlanePair]
     dropped: dict[int, str]
 
 
 def calibrate(holds: Sequence[Hold], board: Board, planar: bool) -> Calibration:
-    _require_sightings(holds, planar)
-    boards = np.array([hold.sighting.camera_from_board for hold in holds])
+    _require_observations(holds, planar)
+    boards = np.array([hold.observation.camera_from_board for hold in holds])
     _require_variety(boards)
     size = 2 * float(np.linalg.norm(board.half))
     patches = [find_patches(p, size, planar) for p in foregrounds([hold.points for hold in holds])]
@@ -68,8 +68,8 @@ def calibrate(holds: Sequence[Hold], board: Board, planar: bool) -> Calibration:
     _require_variety(boards[list(pairs)])
     weighted = with_bias(list(pairs.values()), rough.mount)
     free = fit_planes(weighted, rough.mount, free_scale=True)
-    scale, doubt = free.mount.scale, math.sqrt(free.covariance[6, 6])
-    if abs(scale - 1) > max(_SCALE_TOLERANCE, 4 * doubt):
+    scale, uncertainty = free.mount.scale, math.sqrt(free.covariance[6, 6])
+    if abs(scale - 1) > max(_SCALE_TOLERANCE, 4 * uncertainty):
         raise DataError(
             f"the LiDAR measures the squares as {scale * board.square:.4f} m, not "
             f"{board.square:g} m; measure them and correct --square, or else calibrate the "
@@ -80,7 +80,7 @@ def calibrate(holds: Sequence[Hold], board: Board, planar: bool) -> Calibration:
         Pose.from_matrix(fit.mount.camera_from_lidar),
         _deviation(fit.covariance[:3, :3]),
         _deviation(fit.covariance[3:, 3:]),
-        (scale * board.square, doubt * board.square),
+        (scale * board.square, uncertainty * board.square),
         rms(fit.residuals),
         {i: (pairs[i].patch, float(r)) for i, r in zip(pairs, fit.residuals, strict=True)},
         dropped,
@@ -94,10 +94,10 @@ def _refine(holds: Sequence[Hold], board: Board, planar: bool, mount: Mount) -> 
     for _ in range(3):
         pairs, dropped = {}, {}
         for index, hold in enumerate(holds):
-            if hold.sighting.pixels > _WORST_PIXELS:
+            if hold.observation.pixels > _WORST_PIXELS:
                 dropped[index] = "its corners do not fit the camera's calibration"
             elif patch := _on_pattern(hold, board, planar, mount):
-                pairs[index] = Pair(hold.sighting, patch)
+                pairs[index] = PlanePair(hold.observation, patch)
             else:
                 dropped[index] = "the LiDAR has too few points on its squares"
         if len(pairs) >= _FEWEST[planar]:
@@ -111,7 +111,7 @@ def _refine(holds: Sequence[Hold], board: Board, planar: bool, mount: Mount) -> 
     return _Solution(fit, pairs, dropped)
 
 
-def _outliers(pairs: dict[int, Pair], mount: Mount, fewest: int) -> list[int]:
+def _outliers(pairs: dict[int, PlanePair], mount: Mount, fewest: int) -> list[int]:
     """Outliers hide each other, so the worst poses go one by one, until the last that stood out."""
     left, gone, count = dict(pairs), [], 0
     while len(left) >= max(fewest, _LEAST_SHARE * len(pairs)):
@@ -128,9 +128,9 @@ def _outliers(pairs: dict[int, Pair], mount: Mount, fewest: int) -> list[int]:
     ]
 
 
-def _on_pattern(hold: Hold, board: Board, planar: bool, mount: Mount) -> Patch | None:
+def _on_pattern(hold: Hold, board: Board, planar: bool, mount: Mount) -> PlanePatch | None:
     """Only the squares count: the margin's width is unknown, and hands are on it."""
-    placement, half = board_from_lidar(hold.sighting, mount), board.half * mount.scale
+    placement, half = board_from_lidar(hold.observation, mount), board.half * mount.scale
     near = hold.points[np.abs(hold.points @ placement[2, :3] + placement[2, 3]) < _SLAB]
     placed, origin = apply(placement, near), placement[:3, 3]
     if origin[2] > -2 * _SLAB:
@@ -165,14 +165,14 @@ def _choose(solutions: list[_Solution], count: int) -> _Solution:
     return best
 
 
-def _require_sightings(holds: Sequence[Hold], planar: bool) -> None:
+def _require_observations(holds: Sequence[Hold], planar: bool) -> None:
     if len(holds) < _FEWEST[planar]:
         raise DataError(
             f"too few poses: the board was held still in {len(holds)}, and a "
             f"{'2D' if planar else '3D'} LiDAR needs at least {_FEWEST[planar]}; {_MORE}, "
             "and hold each for 2 s"
         )
-    if (pixels := np.median([hold.sighting.pixels for hold in holds])) > _WORST_PIXELS:
+    if (pixels := np.median([hold.observation.pixels for hold in holds])) > _WORST_PIXELS:
         raise DataError(
             f"the board's corners miss the camera's calibration by {pixels:.1f} px; check that "
             "the board is flat, and calibrate.images, or calibrate the camera again"
@@ -200,8 +200,8 @@ def _require_precision(calibration: Calibration, planar: bool) -> None:
             f"{1000 * _WORST_RESIDUAL:.0f} mm no mount is trusted; check --square, the camera's "
             "calibration, and that the board is flat and held still"
         )
-    doubt = max(calibration.metres / _WORST_METRES, calibration.radians / _WORST_RADIANS)
-    if doubt > (1.5 if planar else 1):
+    uncertainty = max(calibration.metres / _WORST_METRES, calibration.radians / _WORST_RADIANS)
+    if uncertainty > (1.5 if planar else 1):
         raise DataError(
             f"the poses fix the mount only to {100 * calibration.metres:.1f} cm and "
             f"{math.degrees(calibration.radians):.1f} degrees; {_MORE}"

@@ -17,7 +17,7 @@ _FEWEST = 6
 MOST_PATCHES = 6
 
 
-class Patch(NamedTuple):
+class PlanePatch(NamedTuple):
     moments: Array
     """(3, 4), or (2, 4) for a line: the centroid with a 1, then each axis's spread with a 0.
 
@@ -41,12 +41,12 @@ def foregrounds(clouds: Sequence[Array]) -> list[Array]:
     ]
 
 
-def find_patches(points: Array, size: float, planar: bool) -> list[Patch]:
+def find_patches(points: Array, size: float, planar: bool) -> list[PlanePatch]:
     """The largest flat pieces that are no more than about `size` across, by RANSAC."""
     random, axes = np.random.default_rng(0), 2 if planar else 3
     _, firsts = np.unique(np.floor(points / _VOXEL) @ (1, 2e3, 4e6), return_index=True)
     left = points[random.permutation(firsts)[: 10 * _MOST_TRIED], :axes].astype(float)
-    patches: list[Patch] = []
+    patches: list[PlanePatch] = []
     for _ in range(MOST_PATCHES):
         if len(left) < _FEWEST:
             break
@@ -75,7 +75,7 @@ def find_patches(points: Array, size: float, planar: bool) -> list[Patch]:
     return patches
 
 
-def fit_patch(points: Array, planar: bool) -> Patch | None:
+def fit_patch(points: Array, planar: bool) -> PlanePatch | None:
     """Noise lies along the beams, so ranges are fitted: distances would turn a slanted plane."""
     if len(points) < _FEWEST:
         return None
@@ -94,7 +94,7 @@ def fit_patch(points: Array, planar: bool) -> Patch | None:
     moments[0, :axes], moments[0, 3] = surface.mean(axis=0), 1
     moments[1:, :axes] = (directions * np.sqrt(np.abs(variances))).T[1:]
     distances = errors[kept] * (beams[kept] @ directions[:, 0])
-    return Patch(moments, len(surface), rms(distances))
+    return PlanePatch(moments, len(surface), rms(distances))
 
 
 def _polar(points: Array) -> tuple[Array, Array]:

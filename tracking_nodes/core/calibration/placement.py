@@ -10,7 +10,7 @@ _STILL = 1e-3
 """Metres, and radians."""
 
 
-class Frames:
+class ExtrinsicFrames:
     """A recording's TF, each edge as it was first seen."""
 
     def __init__(self) -> None:

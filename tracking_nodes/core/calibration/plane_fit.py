@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.calibration.board import Sighting
+from tracking_nodes.core.calibration.board import BoardObservation
 from tracking_nodes.core.calibration.consensus import Mount
-from tracking_nodes.core.calibration.patches import Patch
+from tracking_nodes.core.calibration.patches import PlanePatch
 from tracking_nodes.core.geometry.matrices import from_vector, inverse, scaled
 
 _SHIFT_AND_SCALE = 4
@@ -16,12 +16,12 @@ _FLATNESS = 0.0005
 """Metres of error that no number of points averages away."""
 
 
-class Pair(NamedTuple):
-    sighting: Sighting
-    patch: Patch
+class PlanePair(NamedTuple):
+    observation: BoardObservation
+    patch: PlanePatch
 
 
-class Fit(NamedTuple):
+class PlaneFit(NamedTuple):
     mount: Mount
     covariance: Array
     """Of the LiDAR's motion in its own frame (translation, rotation), then of a free scale."""
@@ -31,11 +31,11 @@ class Fit(NamedTuple):
     """By pose: how far it is from what the others predict, in their standard deviations."""
 
 
-def board_from_lidar(sighting: Sighting, mount: Mount) -> Array:
-    return inverse(scaled(sighting.camera_from_board, mount.scale)) @ mount.camera_from_lidar
+def board_from_lidar(observation: BoardObservation, mount: Mount) -> Array:
+    return inverse(scaled(observation.camera_from_board, mount.scale)) @ mount.camera_from_lidar
 
 
-def fit_planes(pairs: Sequence[Pair], mount: Mount, free_scale: bool) -> Fit:
+def fit_planes(pairs: Sequence[PlanePair], mount: Mount, free_scale: bool) -> PlaneFit:
     unknowns = 7 if free_scale else 6
     for _ in range(8):
         distances, errors, slopes = map(
@@ -51,14 +51,14 @@ def fit_planes(pairs: Sequence[Pair], mount: Mount, free_scale: bool) -> Fit:
     total, each, spare = np.sum(errors**2), errors.shape[1], errors.size - unknowns
     # A pose that alone fixes some direction has a small residual however wrong it is.
     unexplained = (1 + 1e-9) * np.eye(each) - slopes @ spread @ slopes.swapaxes(1, 2)
-    relief = np.sum(errors * np.linalg.solve(unexplained, errors[..., None])[..., 0], axis=1)
-    others = np.maximum((total - relief) / max(spare - each, 1), 1)
+    reduction = np.sum(errors * np.linalg.solve(unexplained, errors[..., None])[..., 0], axis=1)
+    others = np.maximum((total - reduction) / max(spare - each, 1), 1)
     covariance = spread * max(total / spare, 1)
-    surprises = np.sqrt(np.abs(relief) / each / others)
-    return Fit(mount, covariance, np.linalg.norm(distances, axis=1), surprises)
+    surprises = np.sqrt(np.abs(reduction) / each / others)
+    return PlaneFit(mount, covariance, np.linalg.norm(distances, axis=1), surprises)
 
 
-def with_bias(pairs: Sequence[Pair], mount: Mount) -> list[Pair]:
+def with_bias(pairs: Sequence[PlanePair], mount: Mount) -> list[PlanePair]:
     """Less sure of each board's distance, by as much as the distances scatter about `mount`.
 
     A LiDAR's range bias moves a whole board without turning it, and no count of points shows it.
@@ -66,18 +66,18 @@ def with_bias(pairs: Sequence[Pair], mount: Mount) -> list[Pair]:
     offsets = np.array([_terms(pair, mount)[0][0] for pair in pairs])
     extra = np.zeros((6, 6))
     extra[2, 2] = offsets @ offsets / (len(pairs) - _SHIFT_AND_SCALE)
-    return [Pair(s._replace(covariance=s.covariance + extra), patch) for s, patch in pairs]
+    return [PlanePair(s._replace(covariance=s.covariance + extra), patch) for s, patch in pairs]
 
 
-def _terms(pair: Pair, mount: Mount) -> tuple[Array, Array, Array]:
+def _terms(pair: PlanePair, mount: Mount) -> tuple[Array, Array, Array]:
     """The distances in metres; then they and their derivatives in standard deviations."""
-    sighting, patch = pair
-    placement = board_from_lidar(sighting, mount)
+    observation, patch = pair
+    placement = board_from_lidar(observation, mount)
     x, y, distances, ones = placement @ patch.moments.T
     by_board = np.column_stack([ones, y, -x])
-    covariance = by_board @ sighting.covariance[2:5, 2:5] @ by_board.T
+    covariance = by_board @ observation.covariance[2:5, 2:5] @ by_board.T
     covariance += (patch.noise**2 / patch.points + _FLATNESS**2) * np.eye(len(x))
-    normal, board = placement[2, :3], sighting.camera_from_board
+    normal, board = placement[2, :3], observation.camera_from_board
     by_scale = -ones * (board[:3, 2] @ board[:3, 3])
     by_turn = np.cross(patch.moments[:, :3], normal)
     slopes = np.column_stack([np.outer(ones, normal), by_turn, by_scale])

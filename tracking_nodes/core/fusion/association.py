@@ -10,10 +10,10 @@ from scipy.spatial.distance import cdist
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.fusion import footprint
-from tracking_nodes.core.fusion.claims import Sighting
 from tracking_nodes.core.fusion.footprint import LENGTH
+from tracking_nodes.core.fusion.frustum_association import Frustum
 from tracking_nodes.core.fusion.segments import VEHICLE, Segments, is_vehicle_sized
-from tracking_nodes.core.fusion.track import FASTEST, Track
+from tracking_nodes.core.fusion.track import FASTEST, ObjectTrack
 
 _MARGIN = 0.25
 _STRAY = 1.2
@@ -26,7 +26,7 @@ _SETTLED = 4
 class Expected:
     """The tracks' predictions as arrays, from the sensor."""
 
-    def __init__(self, tracks: Sequence[Track], origin: Array) -> None:
+    def __init__(self, tracks: Sequence[ObjectTrack], origin: Array) -> None:
         self.tracks = tracks
         self.footprints = np.array([track.offset for track in tracks]).reshape(-1, 5)
         table = np.array(
@@ -107,7 +107,7 @@ def assign(
     segments: Segments,
     expected: Expected,
     usable: Array,
-    claims: Mapping[int, Sighting],
+    matches: Mapping[int, Frustum],
     seconds: float,
 ) -> dict[int, list[int]]:
     """By track: its segments, the main one first. Only `usable` segments can be a main one."""
@@ -123,8 +123,8 @@ def assign(
     spread = variance + (0.15 + 0.2 * np.maximum(lengths, own[:, LENGTH])) ** 2
     costs = 1.5 * np.log1p(apart**2 / spread) + 0.7 * unlike + 1.5 * (1 - inside)
     costs -= (0.15 * np.minimum(expected.hits, 10) + expected.known - expected.unseen)[:, None]
-    for segment, sighting in claims.items():
-        costs[:, segment] -= [1.5 * (track.label == sighting.label) for track in expected.tracks]
+    for segment, frustum in matches.items():
+        costs[:, segment] -= [1.5 * (track.label == frustum.label) for track in expected.tracks]
     possible = (inside > 0.1) | ((apart < reach + 0.4) & (unlike < 2))
     costs[~(possible & usable)] = _NEVER
     pairs = zip(*linear_sum_assignment(np.minimum(costs, _COSTLIEST)), strict=True)
@@ -137,7 +137,7 @@ def assign(
     parts = (inside > 0.7) & (lesser | completed[:, None])
     for k, segment in np.argwhere(parts & hosts[:, None]).tolist():
         rival = owner.get(segment, -1)
-        if k not in found or rival == k or segment in claims:
+        if k not in found or rival == k or segment in matches:
             continue
         if rival < 0 or (found.get(rival) == [segment] and _is_part(expected, rival, k)):
             found.pop(rival, None)

@@ -32,7 +32,7 @@ class CameraView:
         return np.array([self.lens.pinhole.width, self.lens.pinhole.height], float)
 
     def boxes_round(self, corners: Array) -> Array:
-        """For solids (n, 8, 3): the part of the image that each covers, of no area if none."""
+        """For 3D boxes (n, 8, 3): the part of the image that each covers, of no area if none."""
         local = self.in_camera(corners.reshape(-1, 3))
         ahead = (local[:, 2] > _NEAREST).reshape(-1, 8).any(axis=1)
         local[:, 2] = np.maximum(local[:, 2], _NEAREST)

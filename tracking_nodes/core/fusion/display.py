@@ -25,7 +25,7 @@ _EDGES = np.array(
 )
 _NEAR, _FAR = 1.0, 50.0
 _PALETTE = cv2.applyColorMap(np.arange(240, 20, -1, dtype=np.uint8)[None], cv2.COLORMAP_TURBO)[0]
-_PIECES = np.linspace(0, 1, 9)[:, None]
+_MEASUREMENTS = np.linspace(0, 1, 9)[:, None]
 
 
 def kind_of(one: TrackedObject, fused: Fused) -> str:
@@ -52,7 +52,7 @@ def draw_overlay(fused: Fused, registration: Registration) -> Image:
         if (kind := kind_of(one, fused)) != "other":
             # In pieces, since a lens bends an edge, and may show only a part of it.
             ends = (one.corners() - fused.fixed_from_lidar.translation)[_EDGES]
-            points = ends[:, :1] + _PIECES * (ends[:, 1:] - ends[:, :1])
+            points = ends[:, :1] + _MEASUREMENTS * (ends[:, 1:] - ends[:, :1])
             pixels = registration.view.pixels(points.reshape(-1, 3)).reshape(len(ends), -1, 2)
             _draw_box(canvas, pixels, _caption(one), COLOURS[kind])
     return Image(image.stamp, image.frame, canvas)

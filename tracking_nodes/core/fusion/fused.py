@@ -10,7 +10,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.fusion import footprint
 from tracking_nodes.core.fusion.registration import Registration
 from tracking_nodes.core.geometry.pose import Pose, Vector
-from tracking_nodes.core.stream.readings import Boxes, Cloud, Odometry, Solid, Solids
+from tracking_nodes.core.stream.readings import Box3D, Boxes, Boxes3D, Cloud, Odometry
 
 _VELOCITY = np.dtype([*((name, "f4") for name in ("x", "y", "z", "vx", "vy")), ("id", "u4")])
 
@@ -74,17 +74,17 @@ class Fused:
             target=self.target and _moved(self.target, frame, pose),
         )
 
-    def solids(self) -> Solids:
-        solids = (
-            Solid(
+    def boxes_3d(self) -> Boxes3D:
+        boxes_3d = (
+            Box3D(
                 Pose.from_rpy(one.centre, (0, 0, one.yaw)), one.size, one.score, one.label, one.id
             )
             for one in self.objects
         )
-        return Solids(self.stamp, self.frame, tuple(solids))
+        return Boxes3D(self.stamp, self.frame, tuple(boxes_3d))
 
     def velocities(self) -> Cloud:
-        """A point for each of `solids`, in their order. vision_msgs has no room for a velocity."""
+        """A point for each of `boxes_3d`, in their order. vision_msgs has no velocity field."""
         rows = [(*one.centre, *one.velocity, int(one.id)) for one in self.objects]
         return Cloud(self.stamp, self.frame, np.array(rows, _VELOCITY))
 
@@ -102,10 +102,10 @@ def _moved(target: Odometry, frame: str, pose: Pose) -> Odometry:
     )
 
 
-def objects_of(solids: Solids, velocities: Cloud) -> tuple[TrackedObject, ...]:
+def objects_of(boxes_3d: Boxes3D, velocities: Cloud) -> tuple[TrackedObject, ...]:
     """The objects that were published as these two."""
     found = []
-    for one, velocity in zip(solids.solids, velocities.points[["vx", "vy"]].tolist(), strict=True):
+    for one, velocity in zip(boxes_3d.boxes, velocities.points[["vx", "vy"]].tolist(), strict=True):
         _, _, z, w = one.pose.rotation
         box = one.pose.translation, one.size, 2 * math.atan2(z, w)
         found.append(TrackedObject(one.id, one.label, *box, velocity, one.score))

@@ -10,21 +10,21 @@ from typing import Any
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.errors import DataError, TransformError
-from tracking_nodes.core.fusion.camera import VIEWED, Camera, camera_frame
-from tracking_nodes.core.fusion.claims import Claims, Sighting, sightings_of
+from tracking_nodes.core.fusion.camera import VIEWED, CameraPlacement, camera_frame
 from tracking_nodes.core.fusion.faults import misaim, sweep_fault
+from tracking_nodes.core.fusion.frustum_association import Frustum, FrustumAssociation, frustums_of
 from tracking_nodes.core.fusion.fused import Fused
-from tracking_nodes.core.fusion.motion import Motion, frames_of
+from tracking_nodes.core.fusion.motion import SweepMotion, frames_of
 from tracking_nodes.core.fusion.obstacles import find_obstacles
 from tracking_nodes.core.fusion.parameters import FusionParameters
 from tracking_nodes.core.fusion.registration import Registration
-from tracking_nodes.core.fusion.target import Target
-from tracking_nodes.core.fusion.tracks import Glance, Tracks
+from tracking_nodes.core.fusion.target import TargetSelection
+from tracking_nodes.core.fusion.tracks import CameraDetections, ObjectTracks
 from tracking_nodes.core.geometry.lens import is_rectified
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
-from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.lidar.sweep import Sweep, read_sweep
 from tracking_nodes.core.lidar.timing import duration
 from tracking_nodes.core.lidar.timing_estimator import TimingEstimator
@@ -32,7 +32,7 @@ from tracking_nodes.core.parameters import Spec
 from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.box_pixels import in_image_pixels
 from tracking_nodes.core.stream.capability import Capability
-from tracking_nodes.core.stream.inputs import Bundle, Input, Role
+from tracking_nodes.core.stream.inputs import Input, Role, SyncedInputs
 from tracking_nodes.core.stream.output_frame import OutputFrame
 from tracking_nodes.core.stream.readings import (
     Boxes,
@@ -47,7 +47,7 @@ from tracking_nodes.core.stream.readings import (
 _MATCH_TOLERANCE = 0.1
 """A LiDAR and a camera seldom fire together, and odometry bridges the difference."""
 _LINGER = 3 * SECOND
-"""How long diagnostics keep a remark, so that one bad sweep is not missed."""
+"""How long diagnostics keep a warning, so that one bad sweep is not missed."""
 
 
 class Fusion(Capability[Fused]):
@@ -69,7 +69,7 @@ class Fusion(Capability[Fused]):
         super().__init__(parameters)
         self._read = lru_cache(maxsize=2)(read_sweep)
         self._timings = TimingEstimator()
-        self._output = OutputFrame(self.tree, self.handover, parameters.fixed_frame)
+        self._output = OutputFrame(self.tree, self.checkpoint, parameters.fixed_frame)
         self._held_back: list[Fused] = []
         self.reset()
 
@@ -82,9 +82,13 @@ class Fusion(Capability[Fused]):
         return specs
 
     def reset(self) -> None:
-        self._camera, self._tracks, self._target = Camera(), Tracks(), Target()
-        self._last: Motion | None = None
-        self._remarks: dict[str, tuple[int, str]] = {}
+        self._camera, self._tracks, self._target = (
+            CameraPlacement(),
+            ObjectTracks(),
+            TargetSelection(),
+        )
+        self._last: SweepMotion | None = None
+        self._warnings: dict[str, tuple[int, str]] = {}
         self._objects = 0
         self._output.restart()
 
@@ -104,29 +108,33 @@ class Fusion(Capability[Fused]):
         end = trigger.stamp + (0 if times is None else max(nanoseconds(float(times.max())), 0))
         return max([end, *(readings[name].stamp for name in VIEWED if name in readings)])
 
-    def process(self, bundle: Bundle) -> Fused:
-        trigger, readings, settings = bundle.trigger, bundle.readings, self.parameters
+    def process(self, inputs: SyncedInputs) -> Fused:
+        trigger, readings, settings = inputs.trigger, inputs.readings, self.parameters
         sweep = self._sweep(trigger)
-        motion = Motion(self.tree, trigger.frame, trigger.stamp, settings.fixed_frame)
-        points, origin = motion.steadied(sweep), np.array(motion.fixed_from_lidar.translation)
+        motion = SweepMotion(self.tree, trigger.frame, trigger.stamp, settings.fixed_frame)
+        points, origin = motion.deskew(sweep), np.array(motion.fixed_from_lidar.translation)
         self._observe_timing(trigger, motion)
         output = self._place_output(trigger, motion)
         rectified = is_rectified(settings.images, self.topics.get("image", ""))
         views = self._camera.views(readings, motion, rectified)
 
         obstacles = find_obstacles(points, sweep.planar, settings)
-        segments, glance = obstacles.segments, None
-        claims: dict[int, Sighting] = {}
+        segments, camera_detections = obstacles.segments, None
+        matches: dict[int, Frustum] = {}
         if view := views.get("detections"):
             found = self._detections(readings)
             sure = [one for one in found if one.score >= settings.detection_score]
-            glance = Glance(view, sightings_of(sure, view), sweep.planar)
-            if glance.sightings:
-                segments, claims = Claims(segments, view, sweep.planar).settle(glance.sightings)
+            camera_detections = CameraDetections(view, frustums_of(sure, view), sweep.planar)
+            if camera_detections.frustums:
+                segments, matches = FrustumAssociation(segments, view, sweep.planar).settle(
+                    camera_detections.frustums
+                )
         segments = self._target.single_out(
             readings.get("target"), views.get("target"), segments, sweep.planar, settings
         )
-        self._tracks.update(segments, claims, glance, origin, self._advance(motion), settings)
+        self._tracks.update(
+            segments, matches, camera_detections, origin, self._advance(motion), settings
+        )
         self._target.follow(self._tracks, origin)
         missed = [self._click(point, motion) for point in readings.get("click", ())]
 
@@ -137,14 +145,14 @@ class Fusion(Capability[Fused]):
             registration = Registration(
                 trigger, image, view, points, axes, obstacles.solid, sweep.planar
             )
-        self._remark(
+        self._warning(
             trigger.stamp,
-            sweep=sweep_fault(trigger, sweep, settings.max_range) or obstacles.remark,
-            times=sweep.remark,
-            odometry=self._odometry_remark(motion, placed=output is not None),
+            sweep=sweep_fault(trigger, sweep, settings.max_range) or obstacles.warning,
+            times=sweep.warning,
+            odometry=self._odometry_warning(motion, placed=output is not None),
             click=missed[-1] if missed else "",
             aim=misaim(points, views.get("image")),
-            **self._camera.remarks,
+            **self._camera.warnings,
         )
         objects = tuple(track.report(settings) for track in self._tracks.shown())
         self._objects = len(objects)
@@ -182,14 +190,14 @@ class Fusion(Capability[Fused]):
             "target": self._target.id,
         }
 
-    def findings(self) -> list[Finding]:
+    def diagnostics(self) -> list[Diagnostic]:
         if not (last := self._last):
             return []
         text = f"{self._objects} objects in {self._output.name or last.frame}"
         if last.frame == last.body and not last.problem:
             text += "; there is no odometry, so velocities are relative to the robot"
-        remarks = [Finding(Level.WARN, key, text) for key, (_, text) in self._remarks.items()]
-        return [Finding(Level.OK, "objects", text), *remarks]
+        warnings = [Diagnostic(Level.WARN, key, text) for key, (_, text) in self._warnings.items()]
+        return [Diagnostic(Level.OK, "objects", text), *warnings]
 
     @classmethod
     def warm_up(cls) -> None:
@@ -206,7 +214,7 @@ class Fusion(Capability[Fused]):
         fusion = cls(FusionParameters())
         fusion.tree.add(Edge("lidar", "camera", Pose(rotation=(-0.5, 0.5, -0.5, 0.5))))
         for stamp in (0, SECOND // 10):
-            fused = fusion.process(Bundle(Cloud(stamp, "lidar", rows), readings))
+            fused = fusion.process(SyncedInputs(Cloud(stamp, "lidar", rows), readings))
         assert fused.registration is not None
         fused.registration.depth()
 
@@ -223,10 +231,10 @@ class Fusion(Capability[Fused]):
                 readings["detections"], info.width, info.height, topic
             ).detections
         except DataError as error:
-            self._camera.remarks["detections"] = f"detections is not used: {error}"
+            self._camera.warnings["detections"] = f"detections is not used: {error}"
             return ()
 
-    def _observe_timing(self, scan: Cloud | Scan, motion: Motion) -> None:
+    def _observe_timing(self, scan: Cloud | Scan, motion: SweepMotion) -> None:
         if not self._last or self._last.frame != motion.frame:
             self._timings.forget_scans()
         if isinstance(scan, Scan) and (seconds := duration(scan)) and motion.frame != motion.body:
@@ -234,11 +242,11 @@ class Fusion(Capability[Fused]):
             rate = math.remainder(motion.heading(seconds) - yaw, math.tau) / seconds
 
             def deskew(timing: str) -> Array:
-                return motion.steadied(read_sweep(scan, timing))[:, :2] + origin
+                return motion.deskew(read_sweep(scan, timing))[:, :2] + origin
 
             self._timings.observe(scan, yaw, rate, deskew, odometry=True)
 
-    def _place_output(self, trigger: Cloud | Scan, motion: Motion) -> tuple[str, Pose] | None:
+    def _place_output(self, trigger: Cloud | Scan, motion: SweepMotion) -> tuple[str, Pose] | None:
         output = self._output
         body, fixed = frames_of(self.tree, trigger.frame, self.parameters.fixed_frame)
         output.settle(fixed, body, trigger.stamp, defer=True)
@@ -249,13 +257,13 @@ class Fusion(Capability[Fused]):
                 return output.name, motion.pose(output.name, trigger.stamp).inverse()
         return None
 
-    def _odometry_remark(self, motion: Motion, placed: bool) -> str:
+    def _odometry_warning(self, motion: SweepMotion, placed: bool) -> str:
         if self._output.name and not placed:
             cause = motion.problem or "TF does not join it to the LiDAR"
             return f"objects are withheld, since they cannot be put in {self._output.name}: {cause}"
         return motion.problem and f"velocities are relative to the robot: {motion.problem}"
 
-    def _advance(self, motion: Motion) -> float:
+    def _advance(self, motion: SweepMotion) -> float:
         """Seconds since the last sweep. If the fixed frame has changed, the tracks go with it."""
         last, self._last = self._last, motion
         if last is None:
@@ -264,7 +272,7 @@ class Fusion(Capability[Fused]):
             self._tracks.carry(motion.fixed_from_lidar @ last.fixed_from_lidar.inverse())
         return (motion.stamp - last.stamp) / SECOND
 
-    def _click(self, point: Point, motion: Motion) -> str:
+    def _click(self, point: Point, motion: SweepMotion) -> str:
         """Why it picked nothing, if so."""
         try:
             place = motion.latest(point.frame).apply(np.array(point.xyz))
@@ -274,7 +282,7 @@ class Fusion(Capability[Fused]):
             return ""
         return f"no object is at the clicked point {place[0]:.2f}, {place[1]:.2f} of {motion.frame}"
 
-    def _remark(self, stamp: int, **texts: str) -> None:
+    def _warning(self, stamp: int, **texts: str) -> None:
         fresh = {subject: (stamp, text) for subject, text in texts.items() if text}
-        recent = {key: old for key, old in self._remarks.items() if stamp - old[0] < _LINGER}
-        self._remarks = recent | fresh
+        recent = {key: old for key, old in self._warnings.items() if stamp - old[0] < _LINGER}
+        self._warnings = recent | fresh

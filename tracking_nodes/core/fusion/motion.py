@@ -29,7 +29,7 @@ def frames_of(tree: TransformTree, lidar: str, fixed_frame: str) -> tuple[str, s
     return lidar if "optical" in body.root else body.root, fixed
 
 
-class Motion:
+class SweepMotion:
     """Without usable odometry, the robot's own frame stands in for the fixed one."""
 
     def __init__(self, tree: TransformTree, lidar: str, stamp: int, fixed_frame: str) -> None:
@@ -68,7 +68,7 @@ class Motion:
         first, last = self._tree.span(self.frame, frame) or (self.stamp, self.stamp)
         return self._tree.lookup(self.frame, frame, min(max(self.stamp, first), last))
 
-    def steadied(self, sweep: Sweep) -> Array:
+    def deskew(self, sweep: Sweep) -> Array:
         """The points along the fixed axes, from where the LiDAR was at the sweep's stamp."""
         times, knots = np.zeros(0, np.float32), np.zeros(1)
         if sweep.times is not None and self._span:

@@ -19,7 +19,7 @@ class Obstacles(NamedTuple):
     segments: Segments
     solid: Array
     """Which points may hide others from the camera."""
-    remark: str
+    warning: str
 
 
 def find_obstacles(points: Array, planar: bool, settings: FusionParameters) -> Obstacles:
@@ -28,16 +28,16 @@ def find_obstacles(points: Array, planar: bool, settings: FusionParameters) -> O
     squares = x * x + y * y
     standing = (squares >= settings.min_range**2) & (squares < settings.max_range**2)
     levels = None if planar else ground_levels(points, max(settings.max_range, _GROUND_REACH))
-    remark = ""
+    warning = ""
     if levels is None:
         solid, standing = np.ones(len(z), bool), standing & (np.abs(z) < settings.max_height)
         levels = z.copy() if planar else np.full_like(z, z[standing].min(initial=0))
         if not planar and len(z):
-            remark = "no ground is in view, so none is removed; check that TF has the LiDAR's tilt"
+            warning = "no ground is in view, so none is removed; check that TF has the LiDAR's tilt"
     else:
         heights = z - levels
         solid = heights > _FLAT
         standing &= (heights > settings.min_height) & (heights < settings.max_height)
     columns = find_columns(points, levels, standing, settings.voxel_size)
     segments = Segments(columns, columns.cluster)
-    return Obstacles(join_fragments(segments, planar), solid, remark)
+    return Obstacles(join_fragments(segments, planar), solid, warning)

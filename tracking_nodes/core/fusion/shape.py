@@ -47,14 +47,14 @@ def remember(shape: Array, outline: Array, x: float, y: float, cell: float, fade
 
 @kernel
 def locate(
-    shape: Array, outline: Array, anchor: Array, doubt: Array, hint: Array, cell: float
+    shape: Array, outline: Array, anchor: Array, uncertainty: Array, hint: Array, cell: float
 ) -> tuple[Array, Array]:
     """The anchor's place in `outline`, and its covariance.
 
-    It is expected at `anchor` with covariance `doubt`, and looked for up to `hint` from there.
+    It is expected at `anchor` with covariance `uncertainty`, and sought within `hint` of that.
     """
     field, left, near = _field(shape, cell)
-    slack = min(int(2 * math.sqrt(max(doubt[0, 0], doubt[1, 1])) / cell) + 3, 5)
+    slack = min(int(2 * math.sqrt(max(uncertainty[0, 0], uncertainty[1, 1])) / cell) + 3, 5)
     west, south = int(min(hint[0], 0) / cell) - slack, int(min(hint[1], 0) / cell) - slack
     east, north = int(max(hint[0], 0) / cell) + slack, int(max(hint[1], 0) / cell) + slack
     fits = np.zeros((north - south + 1, east - west + 1))
@@ -66,7 +66,11 @@ def locate(
         total, probes = total + outline[i, 2], probes + 1
     gain = _TRUST * probes / (probes + 3) / total
 
-    xx, xy, yy = doubt[0, 0] / cell**2 + 0.5, doubt[0, 1] / cell**2, doubt[1, 1] / cell**2 + 0.5
+    xx, xy, yy = (
+        uncertainty[0, 0] / cell**2 + 0.5,
+        uncertainty[0, 1] / cell**2,
+        uncertainty[1, 1] / cell**2 + 0.5,
+    )
     belief = np.empty_like(fits)
     best_row, best_column, highest = 0, 0, -np.inf
     for row in range(fits.shape[0]):

@@ -8,8 +8,8 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
-from tracking_nodes.core.fusion.pieces import Piece
-from tracking_nodes.core.fusion.track import CREEP, Track
+from tracking_nodes.core.fusion.measurements import Measurement
+from tracking_nodes.core.fusion.track import CREEP, ObjectTrack
 
 _SIDE = 1024
 """Of a grid that wraps round, so that it need not follow the robot."""
@@ -28,7 +28,11 @@ class Stillness:
         self._now = 0.0
 
     def check(
-        self, scanned: Sequence[tuple[Track, Piece]], obstacles: Array, seconds: float, cell: float
+        self,
+        scanned: Sequence[tuple[ObjectTrack, Measurement]],
+        obstacles: Array,
+        seconds: float,
+        cell: float,
     ) -> None:
         """Stops each track whose outline fits the past no better for having moved."""
         self._now += seconds
@@ -38,16 +42,16 @@ class Stillness:
                 self._older.append(oldest)
         states = np.array([track.filter.x for track, _ in scanned]).reshape(-1, 4)
         drifts = _drift(states, np.array([track.hits > 5 for track, _ in scanned], bool))
-        for (track, piece), drift in zip(scanned, drifts.tolist(), strict=True):
+        for (track, measurement), drift in zip(scanned, drifts.tolist(), strict=True):
             track.drift = drift
             if track.speed > CREEP and self._past:
                 ago, grid = self._then(track.age)
                 vx, vy = track.filter.x[2:].tolist()
-                moved = _support(grid, piece.outline, vx * ago, vy * ago, cell)
+                moved = _support(grid, measurement.outline, vx * ago, vy * ago, cell)
                 # A stretch of wall between two moving shadows was itself in shadow a moment ago.
                 older = self._older if track.is_flat else ()
                 stayed = max(
-                    _support(past, piece.outline, drift[0] * lag, drift[1] * lag, cell)
+                    _support(past, measurement.outline, drift[0] * lag, drift[1] * lag, cell)
                     for lag, past in [(ago, grid), *((self._now - t, one) for t, one in older)]
                 )
                 track.judge(moved > stayed + _CLEARLY, seconds)
@@ -93,8 +97,10 @@ def _paint(grid: Array, places: Array, cell: float) -> Array:
         u, v = places[i, 0] / cell, places[i, 1] / cell
         for row in range(math.floor(v) - 1, math.floor(v) + 3):
             for column in range(math.floor(u) - 1, math.floor(u) + 3):
-                nearness = int(255 * max(1 - ((column - u) ** 2 + (row - v) ** 2) / 5, 0.0))
-                grid[row % _SIDE, column % _SIDE] = max(grid[row % _SIDE, column % _SIDE], nearness)
+                inverse_depth = int(255 * max(1 - ((column - u) ** 2 + (row - v) ** 2) / 5, 0.0))
+                grid[row % _SIDE, column % _SIDE] = max(
+                    grid[row % _SIDE, column % _SIDE], inverse_depth
+                )
     return grid
 
 

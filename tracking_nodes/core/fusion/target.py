@@ -7,15 +7,15 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.fusion import footprint
 from tracking_nodes.core.fusion.camera_view import CameraView
-from tracking_nodes.core.fusion.claims import Claims, Sighting, sightings_of
 from tracking_nodes.core.fusion.columns import Columns
 from tracking_nodes.core.fusion.footprint import LENGTH
+from tracking_nodes.core.fusion.frustum_association import Frustum, FrustumAssociation, frustums_of
 from tracking_nodes.core.fusion.fused import TrackedObject
 from tracking_nodes.core.fusion.parameters import FusionParameters
 from tracking_nodes.core.fusion.registration import Registration
 from tracking_nodes.core.fusion.segments import Segments
-from tracking_nodes.core.fusion.track import Track
-from tracking_nodes.core.fusion.tracks import Tracks, image_boxes
+from tracking_nodes.core.fusion.track import ObjectTrack
+from tracking_nodes.core.fusion.tracks import ObjectTracks, image_boxes
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.geometry.overlap import area, common_area
 from tracking_nodes.core.geometry.pose import Pose
@@ -30,19 +30,19 @@ _PATIENCE = 3
 _UNKNOWN = 1e3
 
 
-class Target:
+class TargetSelection:
     """Call `single_out` before the tracks are updated, and `follow` after."""
 
     def __init__(self) -> None:
-        self._track: Track | None = None
-        self._seen: tuple[str, Sighting, Array] | None = None
+        self._track: ObjectTrack | None = None
+        self._seen: tuple[str, Frustum, Array] | None = None
         """The tracker's id and box in this step, and the columns that fit the box."""
         self._followed: str | None = None
         self._outdated: str | None = None
         """The tracker's id at the last click, which it has yet to hear of."""
         self._others: set[str] = set()
         """The tracker's other targets, which do not stand in for its first while that is lost."""
-        self._doubts = 0
+        self._uncertainties = 0
         self._start_due = False
 
     @property
@@ -62,10 +62,10 @@ class Target:
         if not boxes or not view or not boxes.detections:
             return segments
         box = self._choose(boxes)
-        if box is None or box.id == self._outdated or not (sightings := sightings_of([box], view)):
+        if box is None or box.id == self._outdated or not (frustums := frustums_of([box], view)):
             return segments
-        members = Claims(segments, view, planar).best(sightings[0])
-        self._seen = box.id, sightings[0], members
+        members = FrustumAssociation(segments, view, planar).best(frustums[0])
+        self._seen = box.id, frustums[0], members
         if (
             not len(members)
             or not segments.background(settings.max_length)[segments.numbers[members[0]]]
@@ -81,12 +81,12 @@ class Target:
             self._others = others | (self._others if box.id == self._followed else set())
         return box
 
-    def follow(self, tracks: Tracks, origin: Array) -> None:
+    def follow(self, tracks: ObjectTracks, origin: Array) -> None:
         if self._track not in tracks.all:
             self._track, self._start_due = None, False
         if not self._seen:
             return
-        name, sighting, members = self._seen
+        name, frustum, members = self._seen
         if name not in (self._followed, self._name):
             self._track, self._start_due = None, False
         self._followed, self._outdated = name, None
@@ -94,17 +94,17 @@ class Target:
         owners = owners[owners >= 0]
         best = tracks.all[np.bincount(owners).argmax()] if len(owners) else None
         if track := self._track:
-            (box,) = image_boxes([track], sighting.view, origin)
-            if best is track or _agree(box, sighting.box):
-                self._doubts = 0
+            (box,) = image_boxes([track], frustum.view, origin)
+            if best is track or _agree(box, frustum.box):
+                self._uncertainties = 0
                 if track.unseen:
-                    track.steer(sighting, box, origin)
+                    track.steer(frustum, box, origin)
                 return
-            self._doubts += 1
-        if not track or self._doubts >= _PATIENCE:
-            self._track, self._doubts = best, 0
+            self._uncertainties += 1
+        if not track or self._uncertainties >= _PATIENCE:
+            self._track, self._uncertainties = best, 0
 
-    def pick(self, point: Array, tracks: Tracks) -> bool:
+    def pick(self, point: Array, tracks: ObjectTracks) -> bool:
         """Makes the object at a point of the fixed frame the target. False if there is none."""
         apart = {t: footprint.distances(t.footprint, point[None])[0] for t in tracks.shown()}
         if not (near := [track for track in apart if apart[track] <= _CLICK_REACH]):
@@ -112,11 +112,11 @@ class Target:
         # Where boxes overlap, the smallest is meant.
         self._track = min(near, key=lambda track: (max(apart[track], 0), track.offset[LENGTH]))
         self._outdated = self._followed if self._followed != self._name else None
-        self._start_due, self._doubts = True, 0
+        self._start_due, self._uncertainties = True, 0
         return True
 
     def start(
-        self, tracks: Tracks, columns: Columns, shown: Registration | None, origin: Array
+        self, tracks: ObjectTracks, columns: Columns, shown: Registration | None, origin: Array
     ) -> Boxes | None:
         """A box round what was picked, as soon as most of that is in the image."""
         if not self._start_due or not self._track or not shown:
@@ -144,7 +144,7 @@ class Target:
         if one is None or self._track is None:
             return None
         pose, twist = _UNKNOWN * np.eye(6), _UNKNOWN * np.eye(6)
-        # The far side is hidden, so the middle is in doubt by a share of the size.
+        # The far side is hidden, so the middle is uncertain by a share of the size.
         hidden = (0.15 * np.array([one.size[0], one.size[0], one.size[2]])) ** 2
         pose[:3, :3] = np.diag(hidden)
         pose[:2, :2] += self._track.filter.P[:2, :2]

@@ -8,11 +8,11 @@ from filterpy.kalman import KalmanFilter
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.fusion import footprint, shape
-from tracking_nodes.core.fusion.claims import Sighting
 from tracking_nodes.core.fusion.footprint import LENGTH
+from tracking_nodes.core.fusion.frustum_association import Frustum
 from tracking_nodes.core.fusion.fused import TrackedObject
+from tracking_nodes.core.fusion.measurements import Measurement
 from tracking_nodes.core.fusion.parameters import FusionParameters
-from tracking_nodes.core.fusion.pieces import Piece
 from tracking_nodes.core.fusion.segments import VEHICLE
 from tracking_nodes.core.fusion.usual_sizes import change, completions, usual_size
 from tracking_nodes.core.geometry.overlap import overlap
@@ -34,18 +34,18 @@ _MOVING = 0.7
 _MEMORY_STILL, _MEMORY_MOVING = 2.0, 0.35
 _HANGING = 0.8
 _MOST_VOTES = 8.0
-_RANGE_DOUBT = 0.3
+_RANGE_UNCERTAINTY = 0.3
 """Of a range from the height of an image box, as a share."""
 
 
-class Track:
+class ObjectTrack:
     """The filter follows an anchor that is fixed to the object; the box is placed from that."""
 
-    def __init__(self, piece: Piece, cell: float) -> None:
+    def __init__(self, measurement: Measurement, cell: float) -> None:
         self.id = ""
         """Given once it is confirmed."""
         self.filter = KalmanFilter(dim_x=4, dim_z=2)
-        self.filter.x = np.array([*piece.centre, 0.0, 0.0])
+        self.filter.x = np.array([*measurement.centre, 0.0, 0.0])
         self.filter.P = np.diag([cell**2 / 4] * 2 + [_FIRST_SPEED**2] * 2)
         self.filter.H, self.filter.inv = np.eye(2, 4), _inverse
         self.hits = 0
@@ -55,7 +55,7 @@ class Track:
         self.drift = [0.0, 0.0]
         """The velocity that odometry's errors give to whatever stands still here."""
         self.label, self.label_score = "", 0.0
-        self.ground, self.bottom, self.top = piece.ground, piece.bottom, piece.top
+        self.ground, self.bottom, self.top = measurement.ground, measurement.bottom, measurement.top
         self._votes: dict[str, float] = {}
         self._shape = np.zeros((0, 4))
         self._travelled = 0.0
@@ -65,7 +65,7 @@ class Track:
         self._spanned: tuple[float, float] | None = None
         self.middle: Array = np.zeros(2)
         """Of what was last seen, from the anchor."""
-        self._absorb(piece, piece.centre, cell)
+        self._absorb(measurement, measurement.centre, cell)
 
     @property
     def velocity(self) -> tuple[float, float]:
@@ -116,24 +116,26 @@ class Track:
         self.unseen += seconds or _UNSTAMPED
         self._unscanned += seconds or _UNSTAMPED
 
-    def scanned(self, piece: Piece, cell: float) -> None:
+    def scanned(self, measurement: Measurement, cell: float) -> None:
         anchor = self.filter.x[:2]
-        shift = piece.centre - anchor - self.middle
+        shift = measurement.centre - anchor - self.middle
         at_rest = self.hits > 5 and self._unscanned < _REST and self.speed < CREEP
         if at_rest and math.hypot(*shift.tolist()) < 0.6 * cell:
             self.unseen = 0.0
             return
-        doubt = self.filter.P[:2, :2].copy()
+        uncertainty = self.filter.P[:2, :2].copy()
         seconds, reach = self._unscanned, min(FASTEST * self._unscanned, _LONGEST_JUMP)
         hint = np.minimum(np.maximum(shift, -reach), reach)
-        place, spread = shape.locate(self._shape, piece.outline, anchor, doubt, hint, cell)
+        place, spread = shape.locate(
+            self._shape, measurement.outline, anchor, uncertainty, hint, cell
+        )
         jump = math.dist(place.tolist(), anchor.tolist())
-        if jump > 0.4 + 3 * math.sqrt(doubt[0, 0]):
+        if jump > 0.4 + 3 * math.sqrt(uncertainty[0, 0]):
             # Its velocity was wrong, and is learned afresh.
             error = np.array([jump, jump / seconds])
             self.filter.P += np.kron(error[:, None] * error, np.eye(2))
         self.filter.update(place, spread)
-        self._absorb(piece, place, cell)
+        self._absorb(measurement, place, cell)
 
     def judge(self, moves: bool, seconds: float) -> None:
         """Takes the verdict on its velocity. A proven mover is allowed one against it."""
@@ -147,19 +149,19 @@ class Track:
     def rest(self) -> None:
         self._verdicts = False, False
 
-    def sighted(self, sighting: Sighting | None) -> None:
+    def sighted(self, frustum: Frustum | None) -> None:
         """Counts the camera's vote. None says that the detector looked here and found nothing."""
         votes = {label: count - 1 for label, count in self._votes.items() if count > 1}
-        if sighting:
+        if frustum:
             self.unseen = 0.0
-            votes[sighting.label] = min(self._votes.get(sighting.label, 1) + 1, _MOST_VOTES)
+            votes[frustum.label] = min(self._votes.get(frustum.label, 1) + 1, _MOST_VOTES)
         self._votes, self.label = votes, max(votes, key=votes.__getitem__, default="")
-        if sighting and sighting.label == self.label:
-            self.label_score = sighting.score
+        if frustum and frustum.label == self.label:
+            self.label_score = frustum.score
 
-    def measure(self, sighting: Sighting, origin: Array) -> None:
+    def measure(self, frustum: Frustum, origin: Array) -> None:
         """Takes its heights from the camera's box, for a LiDAR that sees only one."""
-        view, (left, top, right, bottom) = sighting.view, sighting.box
+        view, (left, top, right, bottom) = frustum.view, frustum.box
         rays = view.lens.rays(np.array([((left + right) / 2, row) for row in (bottom, top)]))
         x, y, z = view.pose.rotation_matrix @ rays.T
         camera = origin + view.pose.translation
@@ -168,23 +170,23 @@ class Track:
         if heights[0] < heights[1]:
             self._spanned = float(heights[0] - self.ground), float(heights[1] - self.ground)
 
-    def steer(self, sighting: Sighting, expected: Array, origin: Array) -> None:
+    def steer(self, frustum: Frustum, expected: Array, origin: Array) -> None:
         """Corrects it from a box's bearing and height. `expected` is the predicted image box."""
-        view, self.unseen = sighting.view, 0.0
-        middles = np.array([sighting.box, expected]).reshape(2, 2, 2).mean(axis=1)
+        view, self.unseen = frustum.view, 0.0
+        middles = np.array([frustum.box, expected]).reshape(2, 2, 2).mean(axis=1)
         rays = view.lens.rays(middles) @ view.pose.rotation_matrix.T
-        if view.is_cut(sighting.box) or view.is_cut(expected) or np.isnan(rays).any():
+        if view.is_cut(frustum.box) or view.is_cut(expected) or np.isnan(rays).any():
             return
         seen, predicted = np.arctan2(rays[:, 1], rays[:, 0])
         outward = self.footprint[:2] - origin[:2] - view.pose.translation[:2]
         shift = math.remainder(seen - predicted, math.tau) * np.array([-outward[1], outward[0]])
-        if not view.is_cut(sighting.box, axis=1):
-            growth = (sighting.box[3] - sighting.box[1]) / (expected[3] - expected[1])
+        if not view.is_cut(frustum.box, axis=1):
+            growth = (frustum.box[3] - frustum.box[1]) / (expected[3] - expected[1])
             shift += outward * np.clip(1 / growth - 1, -0.1, 0.1)
-        spread = _RANGE_DOUBT**2 * np.outer(outward, outward) + 0.02 * np.eye(2)
+        spread = _RANGE_UNCERTAINTY**2 * np.outer(outward, outward) + 0.02 * np.eye(2)
         self.filter.update(self.filter.x[:2] + shift, spread)
 
-    def complete(self, sighting: Sighting | None, origin: Array) -> None:
+    def complete(self, frustum: Frustum | None, origin: Array) -> None:
         """Grows the box to its class's usual size, the way that suits the camera's box."""
         size, before = usual_size(self.label), self._whole
         if size is None:
@@ -195,10 +197,10 @@ class Track:
         outline[:, :2] += anchor
         heading = math.atan2(*self.velocity[::-1]) if self.hits > 3 and self.speed > 1.5 else None
         options, costs = completions(outline, self._seen, heading, size)
-        if sighting:
+        if frustum:
             bottom, top = (z - origin[2] for z in self.heights)
-            boxes = sighting.view.boxes_round(footprint.corners(options, bottom, top))
-            costs -= overlap(boxes, sighting.box)
+            boxes = frustum.view.boxes_round(footprint.corners(options, bottom, top))
+            costs -= overlap(boxes, frustum.box)
         options[:, :2] -= anchor
         if before is not None:
             costs += 0.03 * change(options, before)
@@ -240,21 +242,23 @@ class Track:
             return length < 1.15 * size[0] + 0.4 and width < 1.1 * size[1] + 0.3
         return length < VEHICLE[0] and width < VEHICLE[1]
 
-    def _absorb(self, piece: Piece, anchor: Array, cell: float) -> None:
+    def _absorb(self, measurement: Measurement, anchor: Array, cell: float) -> None:
         steady = self.hits and self.speed < _MOVING and self._is_plausible()
         memory = _MEMORY_STILL if steady else _MEMORY_MOVING
         fade = self._unscanned / memory
-        self._shape = shape.remember(self._shape, piece.outline, anchor[0], anchor[1], cell, fade)
+        self._shape = shape.remember(
+            self._shape, measurement.outline, anchor[0], anchor[1], cell, fade
+        )
         self._seen = footprint.fit(self._shape)
         if self.label and not self._is_plausible():
             self._shape = self._shape[self._shape[:, 3] == 1]
             self._seen = footprint.fit(self._shape)
-        self.middle = piece.centre - anchor
-        self.count = piece.count
-        rise, shrink = piece.ground - self.ground, 0.3 * self._unscanned
-        self.bottom = min(piece.bottom, self.bottom + max(rise, 0) + shrink)
-        self.top = max(piece.top, self.top + min(rise, 0) - shrink)
-        self.ground = piece.ground
+        self.middle = measurement.centre - anchor
+        self.count = measurement.count
+        rise, shrink = measurement.ground - self.ground, 0.3 * self._unscanned
+        self.bottom = min(measurement.bottom, self.bottom + max(rise, 0) + shrink)
+        self.top = max(measurement.top, self.top + min(rise, 0) - shrink)
+        self.ground = measurement.ground
         self.hits, self.unseen, self._unscanned = self.hits + 1, 0.0, 0.0
 
 

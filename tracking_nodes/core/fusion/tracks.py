@@ -11,12 +11,12 @@ from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.fusion import association, footprint
 from tracking_nodes.core.fusion.association import Expected
 from tracking_nodes.core.fusion.camera_view import CameraView
-from tracking_nodes.core.fusion.claims import Sighting
+from tracking_nodes.core.fusion.frustum_association import Frustum
+from tracking_nodes.core.fusion.measurements import Measurements
 from tracking_nodes.core.fusion.parameters import FusionParameters
-from tracking_nodes.core.fusion.pieces import Pieces
 from tracking_nodes.core.fusion.segments import Segments
 from tracking_nodes.core.fusion.stillness import Stillness
-from tracking_nodes.core.fusion.track import Track
+from tracking_nodes.core.fusion.track import ObjectTrack
 from tracking_nodes.core.geometry.overlap import area, overlap
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.limits import MOST_TRACKS
@@ -27,18 +27,18 @@ _SAME_BOX = 0.3
 
 
 @dataclass(frozen=True)
-class Glance:
+class CameraDetections:
     """What the detector made of one image."""
 
     view: CameraView
-    sightings: Sequence[Sighting]
+    frustums: Sequence[Frustum]
     planar: bool
     """Whether the LiDAR is, so that heights must come from here."""
 
 
-class Tracks:
+class ObjectTracks:
     def __init__(self) -> None:
-        self.all: list[Track] = []
+        self.all: list[ObjectTrack] = []
         self.owners = np.zeros(0, int)
         """For each column of the last sweep: its track's place in `all`, or -1."""
         self._born = 0
@@ -49,15 +49,15 @@ class Tracks:
         for track in self.all:
             track.carry(new_from_old)
 
-    def shown(self) -> list[Track]:
+    def shown(self) -> list[ObjectTrack]:
         """Those that are confirmed, and were seen a moment ago."""
         return [t for t in self.all if t.id and t.unseen <= (_SHOWN_FOR if t.hits > 3 else 0)]
 
     def update(
         self,
         segments: Segments,
-        claims: Mapping[int, Sighting],
-        glance: Glance | None,
+        matches: Mapping[int, Frustum],
+        camera_detections: CameraDetections | None,
         origin: Array,
         seconds: float,
         settings: FusionParameters,
@@ -77,24 +77,24 @@ class Tracks:
             track.predict(seconds)
         expected = Expected(self.all, origin)
         background = segments.background(settings.max_length)
-        numbers = association.split(segments, expected, claims, background)
+        numbers = association.split(segments, expected, matches, background)
         if numbers is not None:
             segments = Segments(segments.columns, numbers)
             background = segments.background(settings.max_length)
-            claims = {
-                k: claims[old] for k, old in enumerate(segments.given.tolist()) if old in claims
+            matches = {
+                k: matches[old] for k, old in enumerate(segments.given.tolist()) if old in matches
             }
         usable = ~background & (segments.count >= 2)
-        usable[list(claims)] = True
-        found = association.assign(segments, expected, usable, claims, seconds)
+        usable[list(matches)] = True
+        found = association.assign(segments, expected, usable, matches, seconds)
 
         cells = settings.voxel_size * np.maximum(np.hypot(*segments.footprints[:, :2].T) / 15, 1)
-        pieces = Pieces(segments, origin)
+        measurements = Measurements(segments, origin)
         scanned = [
-            (self.all[k], pieces.of(parts, expected.placed[k])) for k, parts in found.items()
+            (self.all[k], measurements.of(parts, expected.placed[k])) for k, parts in found.items()
         ]
-        for (track, piece), parts in zip(scanned, found.values(), strict=True):
-            track.scanned(piece, cells[parts[0]])
+        for (track, measurement), parts in zip(scanned, found.values(), strict=True):
+            track.scanned(measurement, cells[parts[0]])
         self._stillness.check(
             scanned, segments.columns.xy + origin[:2], seconds, settings.voxel_size
         )
@@ -103,19 +103,19 @@ class Tracks:
             large = segments.count[segment] >= settings.min_points
             if (
                 segment not in taken
-                and (large or segment in claims)
+                and (large or segment in matches)
                 and len(self.all) < MOST_TRACKS
             ):
                 found[len(self.all)] = [segment]
-                self.all.append(Track(pieces.alone(segment), cells[segment]))
+                self.all.append(ObjectTrack(measurements.alone(segment), cells[segment]))
 
-        sightings = {k: claims[parts[0]] for k, parts in found.items() if parts[0] in claims}
-        if glance:
-            self._look(glance, sightings, found, origin)
+        frustums = {k: matches[parts[0]] for k, parts in found.items() if parts[0] in matches}
+        if camera_detections:
+            self._look(camera_detections, frustums, found, origin)
         for k, track in enumerate(self.all):
             if track.label or track.is_completed:
-                track.complete(sightings.get(k), origin)
-            if not track.id and (track.hits >= _CONFIRMED or k in sightings):
+                track.complete(frustums.get(k), origin)
+            if not track.id and (track.hits >= _CONFIRMED or k in frustums):
                 self._born += 1
                 track.id = str(self._born)
         owners = np.full(len(segments) + 1, -1)
@@ -126,29 +126,33 @@ class Tracks:
 
     def _look(
         self,
-        glance: Glance,
-        sightings: dict[int, Sighting],
+        camera_detections: CameraDetections,
+        frustums: dict[int, Frustum],
         scanned: Mapping[int, object],
         origin: Array,
     ) -> None:
         """Gives the boxes that claimed no points to labelled tracks, and counts the votes."""
-        spare = [one for one in glance.sightings if not any(one is s for s in sightings.values())]
-        waiting = [k for k, track in enumerate(self.all) if track.label and k not in sightings]
-        boxes = image_boxes([self.all[k] for k in waiting], glance.view, origin)
+        spare = [
+            one
+            for one in camera_detections.frustums
+            if not any(one is s for s in frustums.values())
+        ]
+        waiting = [k for k, track in enumerate(self.all) if track.label and k not in frustums]
+        boxes = image_boxes([self.all[k] for k in waiting], camera_detections.view, origin)
         fits = overlap(boxes[:, None], np.array([one.box for one in spare]).reshape(-1, 4))
         for row, column in zip(*linear_sum_assignment(-fits), strict=True):
             if fits[row, column] >= _SAME_BOX:
                 k = waiting[row]
-                sightings[k] = spare[column]
+                frustums[k] = spare[column]
                 if k not in scanned:
                     self.all[k].steer(spare[column], boxes[row], origin)
         for k, box in zip(waiting, boxes, strict=True):
-            if k not in sightings and area(box) and not glance.view.is_cut(box):
+            if k not in frustums and area(box) and not camera_detections.view.is_cut(box):
                 self.all[k].sighted(None)
-        for k, sighting in sightings.items():
-            self.all[k].sighted(sighting)
-            if glance.planar and k in scanned:
-                self.all[k].measure(sighting, origin)
+        for k, frustum in frustums.items():
+            self.all[k].sighted(frustum)
+            if camera_detections.planar and k in scanned:
+                self.all[k].measure(frustum, origin)
 
     def _drop_swallowed(self, scanned: Mapping[int, object]) -> None:
         """A track that was not seen, and lies inside one that was, was a part of it."""
@@ -164,7 +168,7 @@ class Tracks:
                 track.unseen = np.inf
 
 
-def image_boxes(tracks: Sequence[Track], view: CameraView, origin: Array) -> Array:
+def image_boxes(tracks: Sequence[ObjectTrack], view: CameraView, origin: Array) -> Array:
     footprints = np.array([track.footprint for track in tracks]).reshape(-1, 5)
     bottom, top = np.array([track.heights for track in tracks]).reshape(-1, 2).T
     return view.boxes_round(footprint.corners(footprints, bottom, top) - origin)

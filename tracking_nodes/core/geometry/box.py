@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+SMALLEST_SIDE = 4.0
+"""Pixels. A smaller box cannot be tracked."""
+
 
 class Box(NamedTuple):
     """Top-left corner and size, in pixels. The image's own top-left corner is (0, 0)."""

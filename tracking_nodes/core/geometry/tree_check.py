@@ -3,8 +3,8 @@
 from collections import deque
 from dataclasses import dataclass, field
 
+from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.geometry.transform_tree import Edge
-from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.parameters import Parameters, parameter
 
 _MEMORY = 5.0
@@ -77,7 +77,7 @@ class TreeCheck:
             parents.setdefault(child, set()).add(parent)
         return {child: " and ".join(sorted(parents[child])) for child in sorted(parents)}
 
-    def findings(self, now: float) -> list[Finding]:
+    def diagnostics(self, now: float) -> list[Diagnostic]:
         owners: dict[str, list[tuple[str, bool]]] = {}
         for parent, child, static in sorted(self._seen):
             owners.setdefault(child, []).append((parent, static))
@@ -90,13 +90,13 @@ class TreeCheck:
             if text := self._conflict(child, current or [claim], now):
                 live = f"{text}; switch one publisher off"
                 recorded = f"{text}; --skip-frames {child} leaves the recorded ones out"
-                found.append(Finding(Level.ERROR, f"owners of {child}", live, recorded))
+                found.append(Diagnostic(Level.ERROR, f"owners of {child}", live, recorded))
             elif (age := self._age(child, claim, now)) > self.parameters.stale_after:
                 text = (
                     f"{claim[0]} -> {child} is stale: its stamp last advanced {age:.1f} s ago; "
                     "check its publisher, or raise stale_after"
                 )
-                found.append(Finding(Level.WARN, f"age of {child}", text))
+                found.append(Diagnostic(Level.WARN, f"age of {child}", text))
         return found + _shape(parents)
 
     def _age(self, child: str, claim: tuple[str, bool], now: float) -> float:
@@ -131,7 +131,7 @@ def _flickers(first: Edge, second: Edge, third: Edge) -> bool:
     return jump > 0.05 and _gap(first, third) < jump / 2
 
 
-def _shape(parents: dict[str, str]) -> list[Finding]:
+def _shape(parents: dict[str, str]) -> list[Diagnostic]:
     """Loops, and parts that no edge joins."""
     trees: dict[str, list[str]] = {}
     for child in parents:
@@ -139,7 +139,7 @@ def _shape(parents: dict[str, str]) -> list[Finding]:
         while path[-1] in parents:
             if (parent := parents[path[-1]]) in path:
                 loop = ", ".join(sorted(path[path.index(parent) :]))
-                return [Finding(Level.ERROR, "loop", f"TF has a loop through {loop}")]
+                return [Diagnostic(Level.ERROR, "loop", f"TF has a loop through {loop}")]
             path.append(parent)
         trees.setdefault(path[-1], []).append(child)
     if len(trees) < 2:
@@ -149,4 +149,4 @@ def _shape(parents: dict[str, str]) -> list[Finding]:
         for root, below in sorted(trees.items())
     )
     text = f"the chain is broken: no edge joins {parts}; add one to the mounts or the URDF"
-    return [Finding(Level.ERROR, "chain", text)]
+    return [Diagnostic(Level.ERROR, "chain", text)]

@@ -7,7 +7,7 @@ import numpy as np
 
 from tracking_nodes.core.gesture.activity import Activity
 from tracking_nodes.core.gesture.free_hand import JOINED, FreeHand
-from tracking_nodes.core.tracking.colour_model import distance
+from tracking_nodes.core.vision.colour_model import distance
 
 _ARM, _BODY = 7.0, 12.0
 """Their reach, in widths of the hand."""

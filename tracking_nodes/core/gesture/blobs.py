@@ -12,7 +12,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.gesture.activity import Activity
-from tracking_nodes.core.tracking.colour_model import colour_bins, histogram, likelihood
+from tracking_nodes.core.vision.colour_model import colour_bins, histogram, likelihood
 
 _SEEDS, _FAINTEST = 2, 0.4
 """The most seeds in one picture, and the least salience of one as a share of the highest."""

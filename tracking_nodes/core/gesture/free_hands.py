@@ -13,7 +13,7 @@ from tracking_nodes.core.gesture.activity import Activity
 from tracking_nodes.core.gesture.arms import is_outdone, one_to_an_arm
 from tracking_nodes.core.gesture.blobs import seeds_of
 from tracking_nodes.core.gesture.free_hand import FreeHand
-from tracking_nodes.core.gesture.hand import Event, Hand
+from tracking_nodes.core.gesture.hand import GestureEvent, Hand
 from tracking_nodes.core.gesture.phrases import Limits
 from tracking_nodes.core.gesture.steadiness import Steadiness
 
@@ -31,7 +31,7 @@ class FreeHands:
         self._limits, self._ids, self._facing = limits, ids, facing
         self.steadiness = Steadiness()
         self._hands: list[FreeHand] = []
-        self._events: list[Event] = []
+        self._events: list[GestureEvent] = []
         self._activity: Activity | None = None
         self._time, self._gain = -math.inf, 1.0
         self._shape: tuple[int, ...] = ()
@@ -39,7 +39,7 @@ class FreeHands:
     def hands(self) -> tuple[Hand, ...]:
         return tuple(self._report(hand) for hand in self._hands if hand.id)
 
-    def take_events(self) -> tuple[Event, ...]:
+    def take_events(self) -> tuple[GestureEvent, ...]:
         events, self._events = self._events, []
         return tuple(events)
 
@@ -96,7 +96,9 @@ class FreeHands:
     def _collect(self, hand: FreeHand) -> None:
         if hand.id:
             hand.verdicts = [] if hand.verdicts and is_outdone(hand, self._hands) else hand.verdicts
-            self._events += [Event(self._report(hand), *verdict) for verdict in hand.verdicts]
+            self._events += [
+                GestureEvent(self._report(hand), *verdict) for verdict in hand.verdicts
+            ]
             hand.verdicts.clear()
 
     def _report(self, hand: FreeHand) -> Hand:

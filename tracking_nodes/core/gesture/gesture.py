@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from tracking_nodes.core.arrays import Array, to_8bit
+from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.errors import DataError, TransformError
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.geometry.lens import is_rectified
@@ -20,12 +21,11 @@ from tracking_nodes.core.gesture.parameters import GestureParameters
 from tracking_nodes.core.gesture.strokes import fit_arc
 from tracking_nodes.core.gesture.wall_hands import WallHands
 from tracking_nodes.core.gesture.wall_sensors import WallSensors
-from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.capability import Capability
-from tracking_nodes.core.stream.inputs import Bundle, Input, Role
+from tracking_nodes.core.stream.inputs import Input, Role, SyncedInputs
 from tracking_nodes.core.stream.readings import CameraInfo, Image, Scan
-from tracking_nodes.core.tracking.colour_model import colour_bins, histogram
+from tracking_nodes.core.vision.colour_model import colour_bins, histogram
 
 _SCANNERS = ("scan", "scan2")
 
@@ -54,7 +54,7 @@ class Gesture(Capability[Gestured]):
         self._last = Gestured(0, "", (), ())
         self.ending: Gestured | None = None
         """After `finish`: the gestures that the end of the data cut off from their pause."""
-        self._remarks: dict[str, str] = {}
+        self._warnings: dict[str, str] = {}
         self._width = 0
         self._spotted = 0
 
@@ -63,8 +63,8 @@ class Gesture(Capability[Gestured]):
             return self.parameters.sensors != "both"
         return self.parameters.sensors == ("scanner" if name == "image" else "camera")
 
-    def process(self, bundle: Bundle) -> Gestured:
-        name, reading = bundle.cause, bundle.trigger
+    def process(self, inputs: SyncedInputs) -> Gestured:
+        name, reading = inputs.cause, inputs.trigger
         self._pace.add(name, reading.stamp)
         if name in _SCANNERS:
             return self._scan(name, reading)
@@ -74,10 +74,10 @@ class Gesture(Capability[Gestured]):
         wall = self._wall.hands
         if not (wall and any(self._pace.hears(name, scanner) for scanner in _SCANNERS)):
             return self._look_alone(reading, pixels)
-        with self._remarking(name):
+        with self._warning_of(name):
             self._pace.require_in_step(name, "scan")
             rectified = is_rectified(self.parameters.images, self.topics.get(name, ""))
-            self._wall.look(reading, pixels, bundle.readings.get("camera_info"), rectified)
+            self._wall.look(reading, pixels, inputs.readings.get("camera_info"), rectified)
         return self._result(reading.stamp, self._wall.frame, wall, published=False)
 
     def finish(self) -> None:
@@ -85,18 +85,18 @@ class Gesture(Capability[Gestured]):
             hands.finish()
             self.ending = self._result(self._last.stamp, self._last.frame, hands, published=False)
 
-    def findings(self) -> list[Finding]:
-        found = [Finding(Level.WARN, name, text) for name, text in self._remarks.items()]
+    def diagnostics(self) -> list[Diagnostic]:
+        found = [Diagnostic(Level.WARN, name, text) for name, text in self._warnings.items()]
         if not any(name in self.topics and not self.ignores(name) for name in ("scan", "image")):
             wanted = " or ".join(name for name in ("scan", "image") if not self.ignores(name))
             text = f"nothing publishes {wanted}; start its driver, or remap it"
-            return [Finding(Level.ERROR, "sensors", text, silence=True)]
+            return [Diagnostic(Level.ERROR, "sensors", text, silence=True)]
         if self._wall.frame and not self._wall.hands:
             text = (
                 f"scan is not used: TF says that {self._wall.frame} is level, so it sees no "
                 "wall; for a table, set scan_heading"
             )
-            found.append(Finding(Level.OK if self._free else Level.WARN, "level", text))
+            found.append(Diagnostic(Level.OK if self._free else Level.WARN, "level", text))
         if self._free and not self._free.steadiness.steady:
             text = "the camera is moving, and finds hands only while it stands still"
         elif any(scanner.moved for scanner in self._wall.scanners.values()):
@@ -105,7 +105,7 @@ class Gesture(Capability[Gestured]):
             text = "learning the background; keep the scanner's plane clear"
         else:
             text = f"{len(self._last.present)} hands, {self._spotted} gestures so far"
-        return [*found, Finding(Level.OK, "hands", text)]
+        return [*found, Diagnostic(Level.OK, "hands", text)]
 
     def figures(self) -> dict[str, object]:
         return {"gestures": self._spotted}
@@ -121,10 +121,10 @@ class Gesture(Capability[Gestured]):
         if name == "scan":
             self._wall.scan(name, scan)
         else:
-            with self._remarking(name):
+            with self._warning_of(name):
                 self._pace.require_in_step(name, "scan")
                 self._wall.scan(name, scan)
-        if not self._wall.hands or name in self._remarks:
+        if not self._wall.hands or name in self._warnings:
             return Gestured(scan.stamp, scan.frame, (), (), published=False)
         self._free = None
         # Of two scanners either may be the later, and time must not go back for `touch`.
@@ -143,18 +143,18 @@ class Gesture(Capability[Gestured]):
             # On a screen all sorts of things move sideways.
             limits = replace(self.parameters.limits, raised=not facing)
             self._free = FreeHands(limits, self._ids, facing)
-            self._remarks.pop("image", None)
+            self._warnings.pop("image", None)
         self._free.look(pixels, image.stamp / SECOND)
         return self._result(image.stamp, image.frame, self._free)
 
     @contextmanager
-    def _remarking(self, name: str) -> Iterator[None]:
+    def _warning_of(self, name: str) -> Iterator[None]:
         """A sensor that cannot be used is left out, and the others carry on."""
-        self._remarks.pop(name, None)
+        self._warnings.pop(name, None)
         try:
             yield
         except (DataError, TransformError) as error:
-            self._remarks[name] = f"{name} is not used: {error}"
+            self._warnings[name] = f"{name} is not used: {error}"
 
     def _result(
         self, stamp: int, frame: str, hands: FreeHands | WallHands, published: bool = True

@@ -23,7 +23,7 @@ class Hand:
     position: Vector | None = None
 
 
-class Event(NamedTuple):
+class GestureEvent(NamedTuple):
     hand: Hand
     name: str
     score: float
@@ -35,7 +35,7 @@ class Gestured:
     frame: str
     """The first scanner's, or without one the camera's."""
     present: tuple[Hand, ...]
-    events: tuple[Event, ...]
+    events: tuple[GestureEvent, ...]
     published: bool = True
     """Whether the hands go out. At a wall they do so with each scan, and not with pictures."""
 

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.estimation.constant_velocity import ConstantVelocityFilter
 from tracking_nodes.core.geometry.box import Box
-from tracking_nodes.core.geometry.moving_point import MovingPoint
-from tracking_nodes.core.tracking.colour_window import HIDDEN, ColourWindow
+from tracking_nodes.core.vision.colour_window import HIDDEN, ColourWindow
 
 _BRAKING = 0.7
 """Seconds in which a hidden hand loses most of its speed."""
@@ -21,7 +21,9 @@ class HandWindow(ColourWindow):
         self.centre = np.array(box.centre)
         self.distance = 0.0
         self._agility = agility
-        self._motion = MovingPoint(self.centre, 0.1 * self.side, agility * self.side / 3, 0.0)
+        self._motion = ConstantVelocityFilter(
+            self.centre, 0.1 * self.side, agility * self.side / 3, 0.0
+        )
 
     @property
     def box(self) -> Box:
@@ -51,8 +53,8 @@ class HandWindow(ColourWindow):
             self._motion.brake(math.exp(-seconds / _BRAKING))
 
     def correct(self, pixels: Array, interest: Array | None = None, farthest: float = 1.0) -> None:
-        doubt = self._motion.error / self.side
-        match = self.search(pixels, self._motion.place, doubt, interest, farthest)
+        uncertainty = self._motion.error / self.side
+        match = self.search(pixels, self._motion.place, uncertainty, interest, farthest)
         self.centre, self.distance = match.centre, match.distance
         if not self.hidden:
             self._motion.update(match.found, self.side * (0.15 + match.weight))

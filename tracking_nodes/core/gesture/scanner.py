@@ -71,15 +71,15 @@ class Scanner:
         self._adapt(self._background, ranges, before, seconds)
         return self._regions(ranges, before)
 
-    def clearness(self, place: Array, doubt: float) -> float:
-        """How surely a finger within `doubt` of there would have been seen, from 0 to 1."""
+    def clearness(self, place: Array, uncertainty: float) -> float:
+        """How surely a finger within `uncertainty` of there would have been seen, from 0 to 1."""
         reach, step = math.hypot(*place), self._step
         if self.learning or not 0.01 < reach < self._max_range:
             return 0.0
         turn = (
             (math.atan2(place[1], place[0]) - self._angles[0]) * math.copysign(1, step) % math.tau
         )
-        middle, half = round(turn / abs(step)), math.ceil(doubt / reach / abs(step))
+        middle, half = round(turn / abs(step)), math.ceil(uncertainty / reach / abs(step))
         if middle >= len(self._angles):
             return 0.0
         ranges = self._ranges[max(middle - half, 0) : middle + half + 1]

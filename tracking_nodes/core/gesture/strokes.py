@@ -20,7 +20,7 @@ _DETOUR = 0.25
 """Nor does so short a run between two of one direction, as a share of those."""
 
 
-class Run(NamedTuple):
+class StraightRun(NamedTuple):
     """A stretch that keeps to one of the four directions."""
 
     axis: int
@@ -61,19 +61,19 @@ def even(points: Array) -> Array:
     return uniform_filter1d(path, _SMOOTHING, axis=0, mode="nearest")
 
 
-def runs_of(path: Array) -> list[Run]:
+def runs_of(path: Array) -> list[StraightRun]:
     """Cuts an even path wherever its main direction changes."""
     steps = np.diff(path, axis=0)
     axes = (np.abs(steps[:, 1]) > np.abs(steps[:, 0])).astype(int)
     signs = np.where(steps[np.arange(len(steps)), axes] > 0, 1, -1)
-    runs: list[Run] = []
+    runs: list[StraightRun] = []
     first = 0
     for heading, members in groupby(zip(axes.tolist(), signs.tolist(), strict=True)):
         last = first + len(list(members))
         if runs and runs[-1][:2] == heading:
             runs[-1] = runs[-1]._replace(end=path[last])
         elif last - first > _KINK:
-            runs.append(Run(*heading, path[first], path[last]))
+            runs.append(StraightRun(*heading, path[first], path[last]))
         first = last
         if len(runs) > 2 and runs[-3][:2] == runs[-1][:2]:
             before, detour, after = runs[-3:]

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.estimation.constant_velocity import ConstantVelocityFilter
 from tracking_nodes.core.geometry.box import Box
-from tracking_nodes.core.geometry.moving_point import MovingPoint
 from tracking_nodes.core.gesture import labels
 from tracking_nodes.core.gesture.hand import PALM
 from tracking_nodes.core.gesture.hand_window import HandWindow
@@ -37,7 +37,7 @@ class WallHand:
         place, error = region.centre, region.error
         self.id = ""
         self.vote = Vote(_PATIENCE)
-        self.motion = MovingPoint(place, error, _FIRST_SPEED, _AGILITY)
+        self.motion = ConstantVelocityFilter(place, error, _FIRST_SPEED, _AGILITY)
         self.time = self.scanned = time
         self.pictured = -math.inf
         self.touching = True
@@ -93,7 +93,7 @@ class WallHand:
 
     def scan(self, region: Region, time: float) -> None:
         if math.dist(region.centre, self.place_at(time)) > _NEAR + 4 * self.motion.error:
-            self.motion.doubt(_WIDEST_GATE, _FIRST_SPEED)
+            self.motion.uncertainty(_WIDEST_GATE, _FIRST_SPEED)
         self._measure(region.centre, region.error, time)
         self._last_scan = self.motion.place, self.motion.velocity
         self.width += _WIDTH_RATE * (region.width - self.width)

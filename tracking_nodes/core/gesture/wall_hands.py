@@ -10,7 +10,7 @@ from scipy.optimize import linear_sum_assignment
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.geometry.pose import Pose
-from tracking_nodes.core.gesture.hand import NO_BOX, PALM, Event, Hand
+from tracking_nodes.core.gesture.hand import NO_BOX, PALM, GestureEvent, Hand
 from tracking_nodes.core.gesture.legs import mark_legs
 from tracking_nodes.core.gesture.phrases import Limits
 from tracking_nodes.core.gesture.scanner import Region, Scanner
@@ -35,14 +35,14 @@ class WallHands:
         """Whether nothing says that the plane is a wall. It might then lie above a floor."""
         self._limits, self._ids, self._scanner_from_wall = limits, ids, scanner_from_wall
         self._hands: list[WallHand] = []
-        self._events: list[Event] = []
+        self._events: list[GestureEvent] = []
         self._periods: dict[Scanner, float] = {}
         self._pictures: list[Array] = []
 
     def hands(self) -> tuple[Hand, ...]:
         return tuple(self._report(hand, hand.touching) for hand in self._hands if hand.id)
 
-    def take_events(self) -> tuple[Event, ...]:
+    def take_events(self) -> tuple[GestureEvent, ...]:
         events, self._events = self._events, []
         return tuple(events)
 
@@ -121,7 +121,9 @@ class WallHands:
                 self._name(hand)
             if hand.id:
                 verdicts = [] if hand.walking else hand.verdicts
-                self._events += [Event(self._report(hand, True), *verdict) for verdict in verdicts]
+                self._events += [
+                    GestureEvent(self._report(hand, True), *verdict) for verdict in verdicts
+                ]
                 hand.verdicts.clear()
         self._hands = [hand for hand in self._hands if _lives(hand)]
 

@@ -1,4 +1,4 @@
-"""The places of a map, the links between them, and how far off each may be from another."""
+"""The pose graph of a laser map: keyframes, constraints, and the uncertainty between any two."""
 
 import math
 from dataclasses import dataclass, field
@@ -9,11 +9,11 @@ from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.geometry.graph_links import Links
-from tracking_nodes.core.laser_slam.outline import Outline
+from tracking_nodes.core.estimation.graph_constraints import Constraints
+from tracking_nodes.core.laser_slam.oriented_scan import OrientedScan
 from tracking_nodes.core.laser_slam.planar import Planar, composed, from_matrices, to_matrices
 
-LINK = np.dtype(
+CONSTRAINT = np.dtype(
     [
         ("first", int),
         ("second", int),
@@ -31,13 +31,13 @@ _LONG_WAY = 2.5
 """Beyond this drift, that of the heading takes over, and grows faster than the way does."""
 
 
-class Doubt(NamedTuple):
-    """About a link."""
+class Uncertainty(NamedTuple):
+    """About a constraint."""
 
     sigmas: tuple[float, float]
     """Metres and radians."""
     slack: Array
-    """(2,) one more sigma, along the axes of the link's second place."""
+    """(2,) one more sigma, along the axes of the constraint's second keyframe."""
     drift: float
     """The most that it adds, in any direction, to the error of a way that leads over it."""
 
@@ -52,77 +52,88 @@ class Doubt(NamedTuple):
 
 
 @dataclass
-class Place:
+class GraphKeyframe:
     stamp: int
     serial: int
     """The number of its keyframe. Keyframes in well-known places are not kept."""
     local_from_base: Planar
-    outline: Outline
-    later: list[tuple[Planar, Outline]] = field(default_factory=list)
+    oriented_scan: OrientedScan
+    later: list[tuple[Planar, OrientedScan]] = field(default_factory=list)
     """Scans on the way to the next place, as seen from this one. They are only drawn."""
 
 
 class FloorGraph:
     def __init__(self) -> None:
-        self.places: list[Place] = []
+        self.keyframes: list[GraphKeyframe] = []
         self.serials = np.zeros(0, int)
         self.poses = np.zeros((0, 3))
-        """`map_from_base` of each place. It is replaced, and never changed."""
-        self.links: Array = np.zeros(0, LINK)
+        """`map_from_base` of each keyframe. It is replaced, and never changed."""
+        self.constraints: Array = np.zeros(0, CONSTRAINT)
 
-    def pose(self, place: int) -> Planar:
-        return Planar(*self.poses[place].tolist())
+    def pose(self, keyframe: int) -> Planar:
+        return Planar(*self.poses[keyframe].tolist())
 
-    def add(self, place: Place, pose: Planar) -> int:
-        self.places.append(place)
-        self.serials = np.append(self.serials, place.serial)
+    def add(self, keyframe: GraphKeyframe, pose: Planar) -> int:
+        self.keyframes.append(keyframe)
+        self.serials = np.append(self.serials, keyframe.serial)
         self.poses = np.vstack([self.poses, pose])
-        return len(self.places) - 1
+        return len(self.keyframes) - 1
 
-    def link(self, first: int, second: int, step: Planar, doubt: Doubt, loop: bool) -> None:
-        self.links = np.append(
-            self.links, np.array((first, second, step, *doubt, loop, True), LINK)
+    def constraint(
+        self, first: int, second: int, step: Planar, uncertainty: Uncertainty, loop: bool
+    ) -> None:
+        self.constraints = np.append(
+            self.constraints, np.array((first, second, step, *uncertainty, loop, True), CONSTRAINT)
         )
 
     def job(self) -> tuple[Array, Array]:
         """The arguments of `optimised`."""
-        return self.poses, self.links.copy()
+        return self.poses, self.constraints.copy()
 
     def apply(self, poses: Array, kept: Array) -> None:
-        """Places that have been added since the job began follow the last that it had."""
+        """Keyframes that have been added since the job began follow the last that it had."""
         shift = Planar(*poses[-1]) @ self.pose(len(poses) - 1).inverse()
         self.poses = np.vstack([poses, composed(np.array(shift), self.poses[len(poses) :])])
-        self.links["kept"][: len(kept)] = kept
+        self.constraints["kept"][: len(kept)] = kept
 
 
 class Ways:
-    """The surest way over the links from one place to each other."""
+    """The surest way over the constraints from one keyframe to each other."""
 
-    def __init__(self, graph: FloorGraph, start: int, further: Doubt, heading: float) -> None:
+    def __init__(self, graph: FloorGraph, start: int, further: Uncertainty, heading: float) -> None:
         """The robot is `further` on than `start`, with this heading in the map."""
-        links, count = graph.links[graph.links["kept"]], len(graph.places)
-        self._graph, self._links, self._further, self._heading = graph, links, further, heading
-        lengths = links["drift"] + _SLACK_DRIFT * np.hypot(*links["slack"].T)
-        joined = csr_matrix((lengths + 1e-6, (links["first"], links["second"])), (count, count))
+        constraints, count = graph.constraints[graph.constraints["kept"]], len(graph.keyframes)
+        self._graph, self._constraints, self._further, self._heading = (
+            graph,
+            constraints,
+            further,
+            heading,
+        )
+        lengths = constraints["drift"] + _SLACK_DRIFT * np.hypot(*constraints["slack"].T)
+        joined = csr_matrix(
+            (lengths + 1e-6, (constraints["first"], constraints["second"])), (count, count)
+        )
         drifts, self._before = dijkstra(joined, False, start, return_predecessors=True)
         self.drifts: Array = _levered(
             drifts + further.drift + _SLACK_DRIFT * math.hypot(*further.slack)
         )
-        """How far off each place may be, at most."""
+        """How far off each keyframe may be, at most."""
 
-    def spread(self, place: int) -> Array:
+    def spread(self, keyframe: int) -> Array:
         """The 2x2 matrix that turns the unit disc into the errors that the way there allows."""
-        links = self._links
+        constraints = self._constraints
         on_way = np.zeros(len(self._before), bool)
-        while place >= 0:
-            on_way[place], place = True, self._before[place]
-        first, second = links["first"], links["second"]
+        while keyframe >= 0:
+            on_way[keyframe], keyframe = True, self._before[keyframe]
+        first, second = constraints["first"], constraints["second"]
         in_tree = (self._before[first] == second) | (self._before[second] == first)
-        links = links[in_tree & on_way[first] & on_way[second]]
-        headings = np.append(self._graph.poses[links["second"], 2], self._heading)
-        slack = np.vstack([links["slack"], self._further.slack]) @ (1, 1j) * np.exp(1j * headings)
+        constraints = constraints[in_tree & on_way[first] & on_way[second]]
+        headings = np.append(self._graph.poses[constraints["second"], 2], self._heading)
+        slack = (
+            np.vstack([constraints["slack"], self._further.slack]) @ (1, 1j) * np.exp(1j * headings)
+        )
         roots = np.array([slack.real, slack.imag]) / np.sqrt(np.abs(slack) + 1e-12)
-        evenly = _levered(links["drift"].sum() + self._further.drift)
+        evenly = _levered(constraints["drift"].sum() + self._further.drift)
         return evenly * np.eye(2) + _SLACK_DRIFT * roots @ roots.T
 
 
@@ -130,19 +141,19 @@ def _levered(drifts: Array) -> Array:
     return drifts * np.sqrt(np.maximum(drifts / _LONG_WAY, 1))
 
 
-def optimised(poses: Array, links: Array) -> tuple[Array, Array]:
-    """The poses that fit the links best, and which links are kept. Fit for a worker process."""
+def optimised(poses: Array, constraints: Array) -> tuple[Array, Array]:
+    """The optimised poses, and which constraints are kept. It can run in a worker process."""
     # Here, so that only a process that optimises loads GTSAM.
-    from tracking_nodes.core.geometry.pose_graph import optimise
+    from tracking_nodes.core.estimation.pose_graph import optimise
 
-    spatial = Links(
-        links["first"],
-        links["second"],
-        to_matrices(links["first_from_second"]),
-        np.column_stack([links["sigmas"], np.ones(len(links))]),
-        np.zeros(len(links)),
-        links["loop"],
-        np.pad(links["slack"], ((0, 0), (0, 1))),
+    spatial = Constraints(
+        constraints["first"],
+        constraints["second"],
+        to_matrices(constraints["first_from_second"]),
+        np.column_stack([constraints["sigmas"], np.ones(len(constraints))]),
+        np.zeros(len(constraints)),
+        constraints["loop"],
+        np.pad(constraints["slack"], ((0, 0), (0, 1))),
     )
     solution = optimise(to_matrices(poses), spatial, np.arange(len(poses)) == 0, with_scale=False)
     return from_matrices(solution.poses), solution.kept

@@ -2,25 +2,25 @@
 
 from contextlib import suppress
 
+from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.errors import TransformError
 from tracking_nodes.core.geometry.body import Body, find_body
 from tracking_nodes.core.geometry.transform_tree import Edge, TransformTree
-from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.laser_slam.parameters import LaserParameters
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.laser_slam.scan_odometry import Wheels
-from tracking_nodes.core.laser_slam.sweeps import Sweep
-from tracking_nodes.core.laser_slam.tracked import Tracked
+from tracking_nodes.core.laser_slam.sweeps import PlanarSweep
+from tracking_nodes.core.laser_slam.tracked import TrackedScan
 from tracking_nodes.core.stamps import nanoseconds
-from tracking_nodes.core.stream.handover import Handover
+from tracking_nodes.core.stream.checkpoint import Checkpoint
 
 _BRIEF = 5
 """So many scans in a row may go without the wheels before that is reported."""
 
 
-class Frames:
-    def __init__(self, tree: TransformTree, handover: Handover) -> None:
-        self._tree, self._handover = tree, handover
+class LaserTf:
+    def __init__(self, tree: TransformTree, checkpoint: Checkpoint) -> None:
+        self._tree, self._checkpoint = tree, checkpoint
         self._scanner = ""
         self._body = Body("", "", moving=False)
         self._odom_from_base: Planar | None = None
@@ -37,13 +37,13 @@ class Frames:
         body, odom = find_body(self._tree, scanner, parameters.odom_frame), parameters.odom_frame
         return odom if not body.owner and self._tree.is_parent(odom) else body.root, scanner
 
-    def wheels(self, scanner: str, body: Body, sweep: Sweep) -> Wheels | None:
+    def wheels(self, scanner: str, body: Body, sweep: PlanarSweep) -> Wheels | None:
         """During the sweep. After a restart, the last pose starts them off."""
         first, stamp = not self._scanner, sweep.stamp
         self._scanner, self._body, self._odom_from_base = scanner, body, None
         if not body.owner:
-            odom = self._handover.inherited.get("frames", [""])[0]
-            last = self._handover.take_pose(odom, body.root, stamp) if first else None
+            odom = self._checkpoint.inherited.get("frames", [""])[0]
+            last = self._checkpoint.take_pose(odom, body.root, stamp) if first else None
             return Wheels(Planar.of(last.parent_from_child), None) if last else None
         try:
             self._odom_from_base = start = self._lookup(stamp)
@@ -53,7 +53,7 @@ class Frames:
         self._misses = 0
         return Wheels(start, self.velocity(sweep)) if body.moving else None
 
-    def velocity(self, sweep: Sweep) -> Planar | None:
+    def velocity(self, sweep: PlanarSweep) -> Planar | None:
         """The wheels' during the sweep, if TF covers it."""
         if sweep.seconds and self._body.moving:
             begin = sweep.stamp + nanoseconds(sweep.start)
@@ -63,7 +63,7 @@ class Frames:
         return None
 
     def update(
-        self, tracked: Tracked, map_from_base: Planar | None, parameters: LaserParameters
+        self, tracked: TrackedScan, map_from_base: Planar | None, parameters: LaserParameters
     ) -> Edge | None:
         """After `wheels`. Returns the edge from odometry to the robot, if this node owns it."""
         body, local, self._stamp = self._body, tracked.local_from_base, tracked.stamp
@@ -78,7 +78,7 @@ class Frames:
         if not (owned and parameters.publish_tf):
             return None
         edge = Edge(odom, body.root, local.spatial, tracked.stamp, static=False)
-        self._handover.leave_pose(edge, on_tf=True)
+        self._checkpoint.leave_pose(edge, on_tf=True)
         return edge
 
     def forget_map(self) -> None:
@@ -92,22 +92,22 @@ class Frames:
         stamp += nanoseconds(parameters.post_date)
         return Edge(edge.parent, edge.child, edge.parent_from_child, stamp, static=False)
 
-    def findings(self, parameters: LaserParameters) -> list[Finding]:
+    def diagnostics(self, parameters: LaserParameters) -> list[Diagnostic]:
         body, found = self._body, []
         if body.root and not body.moving:
             text = f"laser only: TF has no odometry from {parameters.odom_frame} to {body.root}"
             if body.root == self._scanner and not body.owner:
                 text += ", and no mount for it, so the scanner is taken for the robot"
-            found.append(Finding(Level.OK, "odometry", text))
+            found.append(Diagnostic(Level.OK, "odometry", text))
         elif body.root and not self.has_wheels:
-            found.append(Finding(Level.WARN, "odometry", f"going by scans: {self._why_missed}"))
+            found.append(Diagnostic(Level.WARN, "odometry", f"going by scans: {self._why_missed}"))
         if parameters.publish_tf and (rival := self._rival(parameters)):
             text = f"TF is off: {rival} has another publisher; stop that, or unset publish_tf"
             recorded = (
                 f"the recording has its own {rival}, so this node's is not written; to replace "
                 f"it, add --skip-frames {rival.split()[-1]}"
             )
-            found.append(Finding(Level.WARN, "tf", text, recorded))
+            found.append(Diagnostic(Level.WARN, "tf", text, recorded))
         return found
 
     def _lookup(self, stamp: int) -> Planar:

@@ -13,7 +13,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.laser_slam import grid_kernels
 from tracking_nodes.core.laser_slam.grid_kernels import HITS, TILE, UNIT, X, Y
-from tracking_nodes.core.laser_slam.outline import Outline
+from tracking_nodes.core.laser_slam.oriented_scan import OrientedScan
 from tracking_nodes.core.laser_slam.picture import picture_of
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.stream.readings import Grid
@@ -56,13 +56,13 @@ class Grids:
         self._spare = np.zeros(0, np.int64)
 
     @classmethod
-    def of_surfaces(cls, views: Iterable[tuple[Planar, Outline]]) -> "Grids":
+    def of_surfaces(cls, views: Iterable[tuple[Planar, OrientedScan]]) -> "Grids":
         """Something to match against, without free space."""
         grids, parts, centre = cls(FINE), [], None
-        for pose, outline in views:
+        for pose, oriented_scan in views:
             # From a centre nearby, since odometry's own may be too far away for float32.
             centre = centre or Planar(pose.x, pose.y)
-            pairs = outline.surfaces.view(np.complex64) * np.complex64(np.exp(1j * pose.yaw))
+            pairs = oriented_scan.surfaces.view(np.complex64) * np.complex64(np.exp(1j * pose.yaw))
             pairs[:, 0] += complex(pose.x - centre.x, pose.y - centre.y)
             parts.append(pairs.view(np.float32))
         if centre:
@@ -87,11 +87,18 @@ class Grids:
             grids._spots[tiles, rows % TILE * TILE + columns % TILE, part] = UNIT * shift
         return grids
 
-    def insert(self, outline: Outline, pose: Sequence[float], which: int = 0) -> None:
-        rays = outline.surfaces
-        if len(outline.voids):
-            rays = np.concatenate([rays, np.pad(outline.voids, ((0, 0), (0, 2)))])
-        self._draw(which, rays, len(outline.surfaces), Planar(*pose), outline.origin, clears=True)
+    def insert(self, oriented_scan: OrientedScan, pose: Sequence[float], which: int = 0) -> None:
+        rays = oriented_scan.surfaces
+        if len(oriented_scan.voids):
+            rays = np.concatenate([rays, np.pad(oriented_scan.voids, ((0, 0), (0, 2)))])
+        self._draw(
+            which,
+            rays,
+            len(oriented_scan.surfaces),
+            Planar(*pose),
+            oriented_scan.origin,
+            clears=True,
+        )
 
     def match(
         self,

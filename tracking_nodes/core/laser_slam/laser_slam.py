@@ -7,30 +7,30 @@ from typing import Any
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.geometry.body import Body, find_body
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
-from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.laser_slam import wide_search
-from tracking_nodes.core.laser_slam.frames import Frames
+from tracking_nodes.core.laser_slam.frames import LaserTf
 from tracking_nodes.core.laser_slam.graph_slam import GraphSlam
-from tracking_nodes.core.laser_slam.leg import MATCH_SIGMAS
 from tracking_nodes.core.laser_slam.localiser import Localiser
-from tracking_nodes.core.laser_slam.mapper import Fix, Mapper, Painter
+from tracking_nodes.core.laser_slam.mapper import LaserFix, Mapper, Painter
+from tracking_nodes.core.laser_slam.odometry_edge import MATCH_SIGMAS
 from tracking_nodes.core.laser_slam.parameters import GRAPH, LaserParameters
 from tracking_nodes.core.laser_slam.particle_slam import ParticleSlam
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.laser_slam.scan_odometry import ScanOdometry, Wheels
-from tracking_nodes.core.laser_slam.sweeps import Sweep
-from tracking_nodes.core.laser_slam.tracked import Tracked
+from tracking_nodes.core.laser_slam.sweeps import PlanarSweep
+from tracking_nodes.core.laser_slam.tracked import TrackedScan
 from tracking_nodes.core.lidar.timing import AUTO, FORWARD, OFF, duration
 from tracking_nodes.core.lidar.timing_estimator import TimingEstimator
 from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.background import Background
 from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.discarded import DiscardedMaps
-from tracking_nodes.core.stream.inputs import Bundle, Input, Role
+from tracking_nodes.core.stream.inputs import Input, Role, SyncedInputs
 from tracking_nodes.core.stream.readings import Grid, PoseEstimate, Scan
 
 MAP, POSE = "map", "laser/pose"
@@ -46,18 +46,18 @@ _ON_FLOOR = [0, 1, 5]
 
 
 @dataclass(frozen=True, eq=False)
-class Located:
-    tracked: Tracked
-    fix: Fix | None
+class LaserEstimate:
+    tracked: TrackedScan
+    fix: LaserFix | None
     """None until it is known where in a loaded map the robot is. So is `pose`."""
     pose: PoseEstimate | None
     odometry: Edge | None
     """The edge from odometry to the robot, if this node owns it."""
-    revised: tuple[Fix, ...] = ()
+    revised: tuple[LaserFix, ...] = ()
     """New fixes for all earlier scans, if the map was begun again with another timing."""
 
 
-class LaserSlam(Capability[Located]):
+class LaserSlam(Capability[LaserEstimate]):
     NAME = "laser_slam"
     PARAMETERS = LaserParameters
     INPUTS = (
@@ -75,7 +75,7 @@ class LaserSlam(Capability[Located]):
         self.background = Background(process=True)
         self.loaded: Grid | None = None
         self.keeps_path = False
-        """Whether `mapper.places` will be asked for. It takes effect at the next reset."""
+        """Whether `mapper.keyframes` will be asked for. It takes effect at the next reset."""
         self.base = ""
         """The frame whose poses these are."""
         self.discarded: DiscardedMaps[Painter] = DiscardedMaps()
@@ -103,9 +103,9 @@ class LaserSlam(Capability[Located]):
 
     def reset(self) -> None:
         self._odometry = ScanOdometry()
-        self._frames = Frames(self.tree, self.handover)
+        self._frames = LaserTf(self.tree, self.checkpoint)
         self._mount = Pose()
-        self._last: Located | None = None
+        self._last: LaserEstimate | None = None
         self._timings.forget_scans()
         self._degenerate_scans = self._degenerate_run = 0
         self._notes: dict[str, str] = {}
@@ -125,23 +125,23 @@ class LaserSlam(Capability[Located]):
     def last_moment(self, trigger: Any, readings: Mapping[str, Any]) -> int:
         return trigger.stamp + nanoseconds(duration(trigger))
 
-    def process(self, bundle: Bundle) -> Located:
-        scan, body = bundle.trigger, self._body(bundle.trigger)
+    def process(self, inputs: SyncedInputs) -> LaserEstimate:
+        scan, body = inputs.trigger, self._body(inputs.trigger)
         mount = self._mounted(scan, body)
-        revised = self._adopt_timing(scan, bundle.hurried)
-        sweep = Sweep(scan, mount, self.parameters, self._timing)
-        self._notes["sweep"] = sweep.remark
+        revised = self._adopt_timing(scan, inputs.real_time)
+        sweep = PlanarSweep(scan, mount, self.parameters, self._timing)
+        self._notes["sweep"] = sweep.warning
         wheels = self._frames.wheels(scan.frame, body, sweep)
         tracked = self._odometry.track(sweep, wheels)
         if self.parameters.beam_order == AUTO:
             self._observe_timing(scan, tracked, wheels)
         self._degenerate_scans += tracked.degenerate
         self._degenerate_run = self._degenerate_run + 1 if tracked.degenerate else 0
-        self._take_guesses(bundle)
-        fix = self.mapper.take(tracked, bundle.hurried)
+        self._take_guesses(inputs)
+        fix = self.mapper.take(tracked, inputs.real_time)
         edge = self._frames.update(tracked, fix.map_from_base if fix else None, self.parameters)
         estimate = self._estimate(tracked, fix) if fix else None
-        self._last = Located(tracked, fix, estimate, edge, revised)
+        self._last = LaserEstimate(tracked, fix, estimate, edge, revised)
         return self._last
 
     def edge(self) -> Edge | None:
@@ -160,26 +160,30 @@ class LaserSlam(Capability[Located]):
             "beam_order": self._timing,
         }
 
-    def findings(self) -> list[Finding]:
+    def diagnostics(self) -> list[Diagnostic]:
         warnings = dict(self._notes)
         if self._last and self._degenerate_run >= _LASTING:
             tracked, wheeled = self._last.tracked, self._frames.has_wheels
             cure = "going by the wheels" if wheeled else "without odometry, lengths are off"
-            seen = "do not fix the position" if len(tracked.outline.surfaces) else "show nothing"
+            seen = (
+                "do not fix the position" if len(tracked.oriented_scan.surfaces) else "show nothing"
+            )
             warnings["degenerate"] = f"degenerate: the scans {seen}; {cure}"
-        found = [Finding(Level.WARN, subject, text) for subject, text in warnings.items() if text]
-        return [self._state(), *found, *self._frames.findings(self.parameters)]
+        found = [
+            Diagnostic(Level.WARN, subject, text) for subject, text in warnings.items() if text
+        ]
+        return [self._state(), *found, *self._frames.diagnostics(self.parameters)]
 
     @classmethod
     def warm_up(cls) -> None:
         scan = Scan(0, "", np.ones(90, np.float32), 0.0, 0.05, 0.0, 0.1, 10.0)
-        ScanOdometry().track(Sweep(scan, Pose(), LaserParameters(), OFF), None)
+        ScanOdometry().track(PlanarSweep(scan, Pose(), LaserParameters(), OFF), None)
         wide_search.warm_up()
 
     def _body(self, scan: Scan) -> Body:
         return find_body(self.tree, scan.frame, self.parameters.odom_frame)
 
-    def _adopt_timing(self, scan: Scan, hurried: bool) -> tuple[Fix, ...]:
+    def _adopt_timing(self, scan: Scan, real_time: bool) -> tuple[LaserFix, ...]:
         """A robot that starts in a turn has nothing but bent walls, so those are drawn again."""
         before, self._timing = self._timing, self._timings.timing(scan, self.parameters.beam_order)
         if self._opening and scan.stamp - self._opening[0][0].stamp > _OPENING:
@@ -198,12 +202,12 @@ class LaserSlam(Capability[Located]):
         self._new_mapper()
         fixes = []
         for earlier, wheels in self._opening:
-            sweep = Sweep(earlier, self._mount, self.parameters, self._timing)
+            sweep = PlanarSweep(earlier, self._mount, self.parameters, self._timing)
             wheels = wheels and wheels._replace(velocity=self._frames.velocity(sweep))
-            fixes.append(self.mapper.take(self._odometry.track(sweep, wheels), hurried))
+            fixes.append(self.mapper.take(self._odometry.track(sweep, wheels), real_time))
         return tuple(filter(None, fixes))
 
-    def _observe_timing(self, scan: Scan, tracked: Tracked, wheels: Wheels | None) -> None:
+    def _observe_timing(self, scan: Scan, tracked: TrackedScan, wheels: Wheels | None) -> None:
         if self._opening is not None:
             self._opening.append((scan, wheels))
         if not (self._last or (wheels and wheels.velocity)):
@@ -212,7 +216,7 @@ class LaserSlam(Capability[Located]):
         pose = wheels.odom_from_base if wheels else tracked.local_from_base
 
         def deskew(timing: str) -> Array:
-            sweep = Sweep(scan, mount, self.parameters, timing)
+            sweep = PlanarSweep(scan, mount, self.parameters, timing)
             return pose.apply(sweep.deskewed(self._frames.velocity(sweep) or matched))
 
         self._timings.observe(scan, pose.yaw, matched.yaw, deskew, odometry=bool(wheels))
@@ -248,11 +252,11 @@ class LaserSlam(Capability[Located]):
         self.base, self._mount = body.root, mount
         return mount
 
-    def _take_guesses(self, bundle: Bundle) -> None:
+    def _take_guesses(self, inputs: SyncedInputs) -> None:
         mapper, settings = self.mapper, self.parameters
         if isinstance(mapper, Localiser) and settings.start_pose and not self._last:
             mapper.hint(Planar(*settings.start_pose), np.zeros(3))
-        for guess in bundle.readings.get("initial_pose", ())[-1:]:
+        for guess in inputs.readings.get("initial_pose", ())[-1:]:
             why = ""
             if guess.frame not in ("", settings.map_frame):
                 why = f"it is in {guess.frame}, not {settings.map_frame}"
@@ -262,7 +266,7 @@ class LaserSlam(Capability[Located]):
                 why = "no map has been loaded"
             self._notes["initialpose"] = why and f"initialpose ignored: {why}"
 
-    def _estimate(self, tracked: Tracked, fix: Fix) -> PoseEstimate:
+    def _estimate(self, tracked: TrackedScan, fix: LaserFix) -> PoseEstimate:
         """The covariance is that within the map nearby. A metre stands for "not known"."""
         axes = fix.map_from_base.axes
         planar = axes @ np.linalg.inv(tracked.information + np.eye(3)) @ axes.T
@@ -274,17 +278,19 @@ class LaserSlam(Capability[Located]):
         frame = self.parameters.map_frame
         return PoseEstimate(tracked.stamp, frame, fix.map_from_base.spatial, covariance)
 
-    def _state(self) -> Finding:
+    def _state(self) -> Diagnostic:
         if not isinstance(self.mapper, Localiser):
-            return Finding(Level.OK, "state", "mapping" if self._last else "waiting for a scan")
+            return Diagnostic(Level.OK, "state", "mapping" if self._last else "waiting for a scan")
         if not (self._last and self._last.fix):
-            return Finding(Level.WARN, "state", "not yet localised; give initialpose or start_pose")
+            return Diagnostic(
+                Level.WARN, "state", "not yet localised; give initialpose or start_pose"
+            )
         if self.mapper.lost:
             text = f"only {self.mapper.fit:.0%} of the scan fits the map"
-            return Finding(
+            return Diagnostic(
                 Level.WARN,
                 "state",
                 f"{text}; give initialpose again",
                 f"{text}; check start_pose and map_file",
             )
-        return Finding(Level.OK, "state", "localised")
+        return Diagnostic(Level.OK, "state", "localised")

@@ -9,14 +9,14 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.laser_slam import wide_search
 from tracking_nodes.core.laser_slam.grids import Grids, Matches
-from tracking_nodes.core.laser_slam.outline import Outline
+from tracking_nodes.core.laser_slam.oriented_scan import OrientedScan
 from tracking_nodes.core.laser_slam.planar import Planar, wrapped
-from tracking_nodes.core.laser_slam.sweeps import Sweep
+from tracking_nodes.core.laser_slam.sweeps import PlanarSweep
 
 _REACH = 0.3
 _PLENTY = 40
 """Points from which a scan may overrule the wheels."""
-_DOUBTFUL, _BETTER = 0.75, 0.12
+_UNCERTAIN, _BETTER = 0.75, 0.12
 """Below this share of the usual score other starts are tried, and one must win by this much."""
 _SHIFTS = (0, 0), (0.4, 0), (-0.4, 0), (0, 0.4), (0, -0.4)
 _STARTS = np.array([(*xy, yaw) for xy, yaw in itertools.product(_SHIFTS, np.arange(-3, 4) * 0.17)])
@@ -35,8 +35,8 @@ class Guess(NamedTuple):
     """During the sweep."""
 
 
-class Fit(NamedTuple):
-    outline: Outline
+class ScanMatch(NamedTuple):
+    oriented_scan: OrientedScan
     matches: Matches
 
     @property
@@ -44,23 +44,23 @@ class Fit(NamedTuple):
         return float(self.matches.scores[0])
 
 
-class LocalMap:
+class Submap:
     def __init__(self) -> None:
-        self._views: list[tuple[Planar, Outline]] = []
+        self._views: list[tuple[Planar, OrientedScan]] = []
         self._grids = Grids.of_surfaces([])
         self._usual_score = 0.0
 
-    def show(self, views: Iterable[tuple[Planar, Outline]]) -> None:
+    def show(self, views: Iterable[tuple[Planar, OrientedScan]]) -> None:
         self._views = list(views)
         self._grids = Grids.of_surfaces(self._views)
 
-    def is_poor(self, fit: Fit, share: float = _DOUBTFUL) -> bool:
-        return fit.score < share * self._usual_score and len(fit.outline.surfaces) >= _PLENTY
+    def is_poor(self, fit: ScanMatch, share: float = _UNCERTAIN) -> bool:
+        return fit.score < share * self._usual_score and len(fit.oriented_scan.surfaces) >= _PLENTY
 
-    def match(self, sweep: Sweep, guess: Guess) -> Fit:
-        return self._match(sweep.outline(guess.velocity), guess.pose, guess.sigmas)
+    def match(self, sweep: PlanarSweep, guess: Guess) -> ScanMatch:
+        return self._match(sweep.oriented_scan(guess.velocity), guess.pose, guess.sigmas)
 
-    def fit(self, sweep: Sweep, guess: Guess, before: Planar) -> Fit:
+    def fit(self, sweep: PlanarSweep, guess: Guess, before: Planar) -> ScanMatch:
         """`before` is the last pose, in case the guess is far off."""
         fit = self.match(sweep, guess)
         if self.is_poor(fit):
@@ -70,14 +70,14 @@ class LocalMap:
             starts = [*(np.array(guess.pose) + _STARTS), before, backward]
             fit = self._retry(fit, np.array(starts), guess.pose)
         if self.is_poor(fit, _LOST):
-            points = fit.outline.surfaces[:, :2]
+            points = fit.oriented_scan.surfaces[:, :2]
             if found := wide_search.search(self._views, points, before, *_ASTRAY):
                 fit = self._retry(fit, np.array([found]), guess.pose)
         return fit
 
-    def settle(self, sweep: Sweep, guess: Guess, fit: Fit) -> Fit:
+    def settle(self, sweep: PlanarSweep, guess: Guess, fit: ScanMatch) -> ScanMatch:
         """Seeks the turn within the sweep that fits best, since wheels lag and robots jerk."""
-        if sweep.seconds and len(fit.outline.surfaces) >= _PLENTY:
+        if sweep.seconds and len(fit.oriented_scan.surfaces) >= _PLENTY:
             for bend in _BENDS:
                 for side in (bend, -bend):
                     guess, fit, bent = self._bend(sweep, guess, fit, side)
@@ -86,20 +86,29 @@ class LocalMap:
         self._usual_score += 0.2 * (fit.score - self._usual_score)
         return fit
 
-    def _match(self, outline: Outline, start: Planar, sigmas: tuple[float, float]) -> Fit:
-        return Fit(outline, self._grids.match(outline.surfaces, np.array([start]), sigmas, _REACH))
+    def _match(
+        self, oriented_scan: OrientedScan, start: Planar, sigmas: tuple[float, float]
+    ) -> ScanMatch:
+        return ScanMatch(
+            oriented_scan,
+            self._grids.match(oriented_scan.surfaces, np.array([start]), sigmas, _REACH),
+        )
 
-    def _retry(self, fit: Fit, starts: Array, expected: Planar) -> Fit:
+    def _retry(self, fit: ScanMatch, starts: Array, expected: Planar) -> ScanMatch:
         """The pull to `expected` stays, so that nothing slides along a corridor."""
-        surfaces, pulled_to = fit.outline.surfaces, np.array([expected])
+        surfaces, pulled_to = fit.oriented_scan.surfaces, np.array([expected])
         starts[:, 2] = expected.yaw + wrapped(starts[:, 2] - expected.yaw)
         few = surfaces[:: len(surfaces) // _PLENTY]
         rough = self._grids.match(few, starts, _LOOSE, _REACH, pulled_to)
         best = rough.poses[None, rough.scores.argmax()]
-        other = Fit(fit.outline, self._grids.match(surfaces, best, _LOOSE, _REACH, pulled_to))
+        other = ScanMatch(
+            fit.oriented_scan, self._grids.match(surfaces, best, _LOOSE, _REACH, pulled_to)
+        )
         return other if other.score > fit.score + _BETTER else fit
 
-    def _bend(self, sweep: Sweep, guess: Guess, fit: Fit, step: float) -> tuple[Guess, Fit, bool]:
+    def _bend(
+        self, sweep: PlanarSweep, guess: Guess, fit: ScanMatch, step: float
+    ) -> tuple[Guess, ScanMatch, bool]:
         """Adds `step` to the turn for as long as that helps, and says whether it did."""
         first = fit
         for _ in range(_MOST_BENDS if fit.score < _STRAIGHT else 0):

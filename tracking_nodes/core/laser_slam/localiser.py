@@ -4,11 +4,11 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.laser_slam.grids import Grids
-from tracking_nodes.core.laser_slam.leg import Leg
-from tracking_nodes.core.laser_slam.mapper import Fix, Mapper, Painter
+from tracking_nodes.core.laser_slam.mapper import LaserFix, Mapper, Painter
+from tracking_nodes.core.laser_slam.odometry_edge import OdometryEdge
 from tracking_nodes.core.laser_slam.particles import Particles
 from tracking_nodes.core.laser_slam.planar import Planar, wrapped
-from tracking_nodes.core.laser_slam.tracked import Tracked
+from tracking_nodes.core.laser_slam.tracked import TrackedScan
 from tracking_nodes.core.stream.readings import Grid
 
 _WALL = 65
@@ -31,7 +31,7 @@ class Localiser(Mapper):
         self._map_from_grid = Planar.of(grid.origin)
         self._guess: tuple[Planar, Array] | None = None
         self._particles: Particles | None = None
-        self._last: tuple[Planar, Leg] | None = None
+        self._last: tuple[Planar, OdometryEdge] | None = None
         self._map_from_local = Planar()
         self._spread = np.zeros((3, 3))
         self.fit = 1.0
@@ -46,7 +46,7 @@ class Localiser(Mapper):
         sigmas[:2] = sigmas[:2].max()
         self._guess = map_from_base, sigmas
 
-    def take(self, tracked: Tracked, hurried: bool) -> Fix | None:
+    def take(self, tracked: TrackedScan, real_time: bool) -> LaserFix | None:
         local = tracked.local_from_base
         if self._guess:
             (pose, sigmas), self._guess = self._guess, None
@@ -54,19 +54,21 @@ class Localiser(Mapper):
             self._particles.move(Planar(), np.diag(sigmas))
             self._update(self._particles, tracked, (sigmas[0], sigmas[2]), _WIDE_REACH)
         elif self._particles and self._last:
-            then, leg = self._last
-            leg.extend(tracked)
+            then, edge = self._last
+            edge.extend(tracked)
             if self.lost or then.to(local).exceeds(*_STEP):
-                doubt = leg.doubt()._replace(sigmas=_ASTRAY) if self.lost else leg.doubt()
-                self._particles.move(then.to(local), doubt.root())
+                uncertainty = (
+                    edge.uncertainty()._replace(sigmas=_ASTRAY) if self.lost else edge.uncertainty()
+                )
+                self._particles.move(then.to(local), uncertainty.root())
                 reach = _WIDE_REACH if self.lost else _REACH
-                self._update(self._particles, tracked, doubt.loosely(), reach)
+                self._update(self._particles, tracked, uncertainty.loosely(), reach)
         else:
             return None
         pose = self._map_from_local @ local
-        return Fix(pose, 0, pose, self._spread)
+        return LaserFix(pose, 0, pose, self._spread)
 
-    def places(self) -> Array:
+    def keyframes(self) -> Array:
         return np.zeros((1, 3))
 
     def painter(self) -> Painter:
@@ -76,9 +78,9 @@ class Localiser(Mapper):
         return {"fit": round(self.fit, 2)} if self._particles else {}
 
     def _update(
-        self, particles: Particles, tracked: Tracked, sigmas: tuple[float, float], reach: float
+        self, particles: Particles, tracked: TrackedScan, sigmas: tuple[float, float], reach: float
     ) -> None:
-        surfaces = tracked.outline.surfaces
+        surfaces = tracked.oriented_scan.surfaces
         particles.weigh(self._grids, surfaces, sigmas, reach)
         best, weights = np.array(particles.best_pose), particles.weights
         offsets = particles.poses - best
@@ -91,4 +93,4 @@ class Localiser(Mapper):
         self._map_from_local = pose @ tracked.local_from_base.inverse()
         self._spread = np.cov(self._map_from_grid.axes @ offsets.T, aweights=weights, ddof=0)
         particles.resample(self._count)
-        self._last = tracked.local_from_base, Leg(tracked)
+        self._last = tracked.local_from_base, OdometryEdge(tracked)

@@ -1,4 +1,4 @@
-"""Recognises places: by matching where the robot should be, or by a wide search after drift."""
+"""Detects loops: by matching where the robot should be, or by a wide search after drift."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,17 +7,17 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.laser_slam import wide_search
-from tracking_nodes.core.laser_slam.floor_graph import Doubt, FloorGraph, Ways
+from tracking_nodes.core.laser_slam.floor_graph import FloorGraph, Uncertainty, Ways
 from tracking_nodes.core.laser_slam.grids import Grids
-from tracking_nodes.core.laser_slam.leg import MATCH_SIGMAS
+from tracking_nodes.core.laser_slam.odometry_edge import MATCH_SIGMAS
 from tracking_nodes.core.laser_slam.planar import Planar, wrapped
 from tracking_nodes.core.laser_slam.scan_odometry import WINDOW
-from tracking_nodes.core.laser_slam.tracked import BLIND, Tracked, weakest
+from tracking_nodes.core.laser_slam.tracked import BLIND, TrackedScan, weakest
 
 _BESIDE = 3.0
-"""How far from a place, in metres and radians together, the robot can still be matched to it."""
+"""How far from a keyframe, in metres and radians together, the robot can still be matched to it."""
 _NEIGHBOURS = 8
-"""Keyframes to either side of a place that are matched to with it."""
+"""Keyframes to either side of a keyframe that are matched to with it."""
 _SURE, _FAIRLY_SURE = 0.5, 4.0
 """Up to the first drift one match is enough. Up to the second, several in a row that find the robot
 where it is expected, even if the place looks like others."""
@@ -33,10 +33,10 @@ _WITNESSES = 3
 _AGREEMENT = 0.2, 0.05
 
 
-class Loop(NamedTuple):
-    place: int
-    place_from_base: Planar
-    doubt: Doubt
+class LaserLoop(NamedTuple):
+    keyframe: int
+    keyframe_from_base: Planar
+    uncertainty: Uncertainty
     wide: bool = False
 
 
@@ -47,21 +47,21 @@ class LoopFinder:
         """`map_from_local` according to each of the last wide searches, while they agree."""
 
     def find(
-        self, keyframes: Sequence[Tracked], serial: int, expected: Planar, ways: Ways
-    ) -> list[Loop]:
+        self, keyframes: Sequence[TrackedScan], serial: int, expected: Planar, ways: Ways
+    ) -> list[LaserLoop]:
         """For the last of `keyframes`, whose number is `serial`."""
         graph, tracked = self._graph, keyframes[-1]
         old = (graph.serials <= serial - WINDOW) & np.isfinite(ways.drifts)
-        if len(tracked.outline.surfaces) < _FEWEST:
+        if len(tracked.oriented_scan.surfaces) < _FEWEST:
             return []
         loops = []
         costs = np.where(old & (ways.drifts <= _SURE), self._distances(expected), np.inf)
         for _ in range(_PASSES):
-            place = int(costs.argmin())
-            if costs[place] < _BESIDE:
-                loop = self._match(tracked, place, expected, old)
+            keyframe = int(costs.argmin())
+            if costs[keyframe] < _BESIDE:
+                loop = self._match(tracked, keyframe, expected, old)
                 loops += [loop] if loop else []
-                costs[np.abs(graph.serials - graph.serials[place]) < WINDOW] = np.inf
+                costs[np.abs(graph.serials - graph.serials[keyframe]) < WINDOW] = np.inf
         if not tracked.degenerate and (self._witnessed or serial % _SEARCH_PACE == 0):
             adrift = old & (ways.drifts > _SURE)
             loop = self._firmly(tracked, expected, adrift & (ways.drifts <= _FAIRLY_SURE), old)
@@ -74,31 +74,46 @@ class LoopFinder:
         offsets = self._graph.poses - pose
         return np.hypot(offsets[:, 0], offsets[:, 1]) + np.abs(wrapped(offsets[:, 2])) / 2
 
-    def _match(self, tracked: Tracked, place: int, expected: Planar, old: Array) -> Loop | None:
+    def _match(
+        self, tracked: TrackedScan, keyframe: int, expected: Planar, old: Array
+    ) -> LaserLoop | None:
         graph = self._graph
-        from_local = graph.places[place].local_from_base.inverse()
-        around = np.flatnonzero(old & (np.abs(graph.serials - graph.serials[place]) <= _NEIGHBOURS))
-        others = (graph.places[one] for one in around)
-        grids = Grids.of_surfaces((from_local @ it.local_from_base, it.outline) for it in others)
-        start = graph.pose(place).to(expected)
-        matches = grids.match(tracked.outline.surfaces, np.array([start]), (0.2, 0.1), _REACH)
+        from_local = graph.keyframes[keyframe].local_from_base.inverse()
+        around = np.flatnonzero(
+            old & (np.abs(graph.serials - graph.serials[keyframe]) <= _NEIGHBOURS)
+        )
+        others = (graph.keyframes[one] for one in around)
+        grids = Grids.of_surfaces(
+            (from_local @ it.local_from_base, it.oriented_scan) for it in others
+        )
+        start = graph.pose(keyframe).to(expected)
+        matches = grids.match(tracked.oriented_scan.surfaces, np.array([start]), (0.2, 0.1), _REACH)
         if matches.scores[0] < _FITS or start.to(matches.pose()).exceeds(_REACH, 0.1):
             return None
         sigma, axis = weakest(matches.along_robot())
         slack = _SURE if sigma > BLIND else sigma
-        return Loop(place, matches.pose(), Doubt(MATCH_SIGMAS, slack * axis, _LOOP_DRIFT))
+        return LaserLoop(
+            keyframe, matches.pose(), Uncertainty(MATCH_SIGMAS, slack * axis, _LOOP_DRIFT)
+        )
 
-    def _firmly(self, tracked: Tracked, pose: Planar, among: Array, old: Array) -> Loop | None:
-        """A match to the nearest of these places, if it holds in every direction."""
+    def _firmly(
+        self, tracked: TrackedScan, pose: Planar, among: Array, old: Array
+    ) -> LaserLoop | None:
+        """A match to the nearest of these keyframes, if it holds in every direction."""
         costs = np.where(among, self._distances(pose), np.inf)
         if costs.min() > _BESIDE:
             return None
         loop = self._match(tracked, int(costs.argmin()), pose, old)
-        return loop if loop and np.linalg.norm(loop.doubt.slack) <= BLIND else None
+        return loop if loop and np.linalg.norm(loop.uncertainty.slack) <= BLIND else None
 
     def _search(
-        self, keyframes: Sequence[Tracked], expected: Planar, ways: Ways, adrift: Array, old: Array
-    ) -> Loop | None:
+        self,
+        keyframes: Sequence[TrackedScan],
+        expected: Planar,
+        ways: Ways,
+        adrift: Array,
+        old: Array,
+    ) -> LaserLoop | None:
         graph, tracked = self._graph, keyframes[-1]
         apart = np.hypot(*(graph.poses[:, :2] - expected[:2]).T)
         reachable = adrift & (apart < _BESIDE + np.minimum(ways.drifts, _WIDEST))
@@ -110,24 +125,27 @@ class LoopFinder:
         most = _MOST_VIEWS * reach / _NARROWEST
         shown = shown[:: int(len(shown) / most) + 1].tolist()
         seen = (
-            tracked.local_from_base.to(one.local_from_base).apply(one.outline.surfaces[:, :2])
+            tracked.local_from_base.to(one.local_from_base).apply(one.oriented_scan.surfaces[:, :2])
             for one in list(keyframes)[-_QUERY:]
         )
-        views = ((graph.pose(one), graph.places[one].outline) for one in shown)
+        views = ((graph.pose(one), graph.keyframes[one].oriented_scan) for one in shown)
         turn = min(0.1 + 0.06 * drift, 0.7)
         found = wide_search.search(views, np.concatenate(list(seen)), expected, reach, turn)
         if not found or not (loop := self._firmly(tracked, found, adrift, old)):
             return None
-        allowed = ways.spread(loop.place) + _REACH * np.eye(2)
+        allowed = ways.spread(loop.keyframe) + _REACH * np.eye(2)
         offset = np.linalg.solve(allowed, np.subtract(found, expected)[:2])
         return loop if np.linalg.norm(offset) <= 1 else None
 
-    def _confirmed(self, loop: Loop | None, tracked: Tracked) -> bool:
+    def _confirmed(self, loop: LaserLoop | None, tracked: TrackedScan) -> bool:
         """Whether enough keyframes in a row have found the same."""
         if loop is None:
             self._witnessed = []
             return False
-        pose, local = self._graph.pose(loop.place) @ loop.place_from_base, tracked.local_from_base
+        pose, local = (
+            self._graph.pose(loop.keyframe) @ loop.keyframe_from_base,
+            tracked.local_from_base,
+        )
         agreeing = [one for one in self._witnessed if not pose.to(one @ local).exceeds(*_AGREEMENT)]
         self._witnessed = [*agreeing, pose @ local.inverse()]
         if len(self._witnessed) < _WITNESSES:

@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.laser_slam.planar import Planar
-from tracking_nodes.core.laser_slam.tracked import Tracked
+from tracking_nodes.core.laser_slam.tracked import TrackedScan
 from tracking_nodes.core.stream.readings import Grid
 
 Painter = Callable[[], Grid]
 """Draws the map as it was when this was made. It may run on another thread."""
 
 
-class Fix(NamedTuple):
+class LaserFix(NamedTuple):
     map_from_base: Planar
-    place: int
-    place_from_base: Planar
-    """It holds when `Mapper.places` are revised."""
+    keyframe: int
+    keyframe_from_base: Planar
+    """It holds when `Mapper.keyframes` are revised."""
     spread: Array | None = None
     """The covariance (3, 3) among a localiser's particles."""
 
@@ -32,12 +32,12 @@ class Mapper(ABC):
         return 0
 
     @abstractmethod
-    def take(self, tracked: Tracked, hurried: bool) -> Fix | None:
+    def take(self, tracked: TrackedScan, real_time: bool) -> LaserFix | None:
         """None while it is not known where in the map the robot is."""
 
     @abstractmethod
-    def places(self) -> Array:
-        """The best poses (n, 3) so far of the places that fixes refer to."""
+    def keyframes(self) -> Array:
+        """The best poses (n, 3) so far of the keyframes that fixes refer to."""
 
     @abstractmethod
     def painter(self) -> Painter: ...

@@ -4,40 +4,40 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.laser_slam.grids import Grids
-from tracking_nodes.core.laser_slam.leg import Leg
-from tracking_nodes.core.laser_slam.mapper import Fix, Mapper, Painter
+from tracking_nodes.core.laser_slam.mapper import LaserFix, Mapper, Painter
+from tracking_nodes.core.laser_slam.odometry_edge import OdometryEdge
 from tracking_nodes.core.laser_slam.particles import Particles
 from tracking_nodes.core.laser_slam.planar import Planar
-from tracking_nodes.core.laser_slam.tracked import Tracked
+from tracking_nodes.core.laser_slam.tracked import TrackedScan
 
 _REACH = 0.2
 
 
 class ParticleSlam(Mapper):
     def __init__(self, count: int, resolution: float, keeps_path: bool) -> None:
-        """Without `keeps_path` there are no `places`, and only the map takes memory."""
+        """Without `keeps_path` there are no `keyframes`, and only the map takes memory."""
         self._count, self._keeps_path = count, keeps_path
         self._grids = Grids(resolution, count)
         self._particles = Particles(count, Planar())
         self._history: list[tuple[Array | None, Array]] = []
         """For each keyframe: the particles' parents, if they were resampled, and their poses."""
-        self._key: tuple[Planar, Leg] | None = None
+        self._key: tuple[Planar, OdometryEdge] | None = None
         self._resamplings = 0
 
     @property
     def size(self) -> int:
         return self.revision
 
-    def take(self, tracked: Tracked, hurried: bool) -> Fix:
+    def take(self, tracked: TrackedScan, real_time: bool) -> LaserFix:
         if self._key:
             self._key[1].extend(tracked)
         if tracked.key or not self._key:
             self._update(tracked)
-            self._key = tracked.local_from_base, Leg(tracked)
+            self._key = tracked.local_from_base, OdometryEdge(tracked)
         step = self._key[0].to(tracked.local_from_base)
-        return Fix(self._particles.best_pose @ step, self.revision - 1, step)
+        return LaserFix(self._particles.best_pose @ step, self.revision - 1, step)
 
-    def places(self) -> Array:
+    def keyframes(self) -> Array:
         path, one = [], self._particles.best
         for parents, poses in reversed(self._history):
             path.append(poses[one])
@@ -51,19 +51,21 @@ class ParticleSlam(Mapper):
     def figures(self) -> dict[str, object]:
         return {"keyframes": self.revision, "resamplings": self._resamplings}
 
-    def _update(self, tracked: Tracked) -> None:
+    def _update(self, tracked: TrackedScan) -> None:
         particles, parents = self._particles, None
         if self._key is None:
             particles.poses[:] = tracked.local_from_base
         else:
-            doubt = self._key[1].doubt()
-            particles.move(self._key[0].to(tracked.local_from_base), doubt.root())
-            particles.weigh(self._grids, tracked.outline.surfaces, doubt.loosely(), _REACH)
+            uncertainty = self._key[1].uncertainty()
+            particles.move(self._key[0].to(tracked.local_from_base), uncertainty.root())
+            particles.weigh(
+                self._grids, tracked.oriented_scan.surfaces, uncertainty.loosely(), _REACH
+            )
             if (parents := particles.resample(self._count)) is not None:
                 self._grids.resample(parents)
                 self._resamplings += 1
         for which, pose in enumerate(particles.poses.tolist()):
-            self._grids.insert(tracked.outline, pose, which)
+            self._grids.insert(tracked.oriented_scan, pose, which)
         if self._keeps_path:
             self._history.append((parents, particles.poses))
         self.revision += 1

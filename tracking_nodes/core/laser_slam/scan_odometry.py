@@ -4,10 +4,10 @@ import math
 from collections import deque
 from typing import NamedTuple
 
-from tracking_nodes.core.laser_slam.local_map import Fit, Guess, LocalMap
+from tracking_nodes.core.laser_slam.local_map import Guess, ScanMatch, Submap
 from tracking_nodes.core.laser_slam.planar import Planar
-from tracking_nodes.core.laser_slam.sweeps import Sweep
-from tracking_nodes.core.laser_slam.tracked import Tracked
+from tracking_nodes.core.laser_slam.sweeps import PlanarSweep
+from tracking_nodes.core.laser_slam.tracked import TrackedScan
 from tracking_nodes.core.stamps import SECOND
 
 KEY_STEP = 0.5, 0.45
@@ -36,14 +36,14 @@ class Wheels(NamedTuple):
 class ScanOdometry:
     def __init__(self, velocity: Planar | None = None) -> None:
         """`velocity` is the robot's in the first scan, where no wheels tell it."""
-        self.keyframes: deque[Tracked] = deque(maxlen=WINDOW)
-        self.map = LocalMap()
-        self._last: Tracked | None = None
-        self._wheels_at: tuple[Tracked, Planar] | None = None
+        self.keyframes: deque[TrackedScan] = deque(maxlen=WINDOW)
+        self.map = Submap()
+        self._last: TrackedScan | None = None
+        self._wheels_at: tuple[TrackedScan, Planar] | None = None
         self.velocity = velocity or Planar()
         self._interval = 0.0
 
-    def track(self, sweep: Sweep, wheels: Wheels | None) -> Tracked:
+    def track(self, sweep: PlanarSweep, wheels: Wheels | None) -> TrackedScan:
         if wheels and wheels.velocity and wheels.velocity.exceeds(*_FASTEST):
             wheels = wheels._replace(velocity=None)
         if self._last:
@@ -52,21 +52,23 @@ class ScanOdometry:
             tracked = self._begin(sweep, wheels)
         if tracked.key:
             self.keyframes.append(tracked)
-            self.map.show((one.local_from_base, one.outline) for one in self.keyframes)
+            self.map.show((one.local_from_base, one.oriented_scan) for one in self.keyframes)
         self._last = tracked
         if wheels:
             self._wheels_at = tracked, wheels.odom_from_base
         return tracked
 
-    def _begin(self, sweep: Sweep, wheels: Wheels | None) -> Tracked:
+    def _begin(self, sweep: PlanarSweep, wheels: Wheels | None) -> TrackedScan:
         """The first scan is matched to itself, to learn how well it fixes the pose."""
         pose, velocity = wheels or (Planar(), None)
         guess = Guess(pose, _SKEW, velocity or self.velocity)
-        self.map.show([(pose, sweep.outline(guess.velocity))])
-        outline, matches = self.map.match(sweep, guess)
-        return Tracked(sweep.stamp, pose, outline, matches.along_robot(), bool(wheels), key=True)
+        self.map.show([(pose, sweep.oriented_scan(guess.velocity))])
+        oriented_scan, matches = self.map.match(sweep, guess)
+        return TrackedScan(
+            sweep.stamp, pose, oriented_scan, matches.along_robot(), bool(wheels), key=True
+        )
 
-    def _follow(self, sweep: Sweep, wheels: Wheels | None, last: Tracked) -> Tracked:
+    def _follow(self, sweep: PlanarSweep, wheels: Wheels | None, last: TrackedScan) -> TrackedScan:
         seconds = (sweep.stamp - last.stamp) / SECOND
         self._interval += 0.1 * (seconds - self._interval)
         rolled, before = self._rolled(sweep.stamp, wheels), last.local_from_base
@@ -78,8 +80,8 @@ class ScanOdometry:
                 fit = self.map.fit(sweep, guess, before)
         shaky = self.map.is_poor(fit, _SHAKY)
         fit = self.map.settle(sweep, guess, fit)
-        placed = sweep.stamp, fit.matches.pose(), fit.outline, fit.matches.along_robot()
-        tracked = Tracked(*placed, bool(rolled), self._is_key(fit), shaky)
+        placed = sweep.stamp, fit.matches.pose(), fit.oriented_scan, fit.matches.along_robot()
+        tracked = TrackedScan(*placed, bool(rolled), self._is_key(fit), shaky)
         coasting = tracked.degenerate and not rolled
         self.velocity = guess.velocity.times(math.exp(-seconds / _COASTING) if coasting else 1)
         if shaky and not rolled:
@@ -87,7 +89,7 @@ class ScanOdometry:
         return tracked
 
     def _measured(
-        self, sweep: Sweep, guess: Guess, fit: Fit, before: Planar, seconds: float
+        self, sweep: PlanarSweep, guess: Guess, fit: ScanMatch, before: Planar, seconds: float
     ) -> Guess:
         """With the velocity between the middles of the sweeps, which a wrong one does not move."""
         half = sweep.middle
@@ -116,11 +118,13 @@ class ScanOdometry:
         seconds = max(seconds, self._interval)
         return Guess(before @ step, (0.03 + 0.5 * seconds, 0.03 + seconds), self.velocity)
 
-    def _is_key(self, fit: Fit) -> bool:
-        newest, count = self.keyframes[-1], len(fit.outline.surfaces)
+    def _is_key(self, fit: ScanMatch) -> bool:
+        newest, count = self.keyframes[-1], len(fit.oriented_scan.surfaces)
         step = newest.local_from_base.to(fit.matches.pose())
         # A scanner that is still spinning up shows little or nothing.
-        if len(self.keyframes) < 3 and count >= max(_FEWEST, 2 * len(newest.outline.surfaces)):
+        if len(self.keyframes) < 3 and count >= max(
+            _FEWEST, 2 * len(newest.oriented_scan.surfaces)
+        ):
             return True
         new_sight = fit.score < _NEW_SIGHT and count >= _FEWEST
         return step.exceeds(*(_LEAST_STEP if new_sight else KEY_STEP))

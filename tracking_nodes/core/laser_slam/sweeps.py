@@ -1,4 +1,4 @@
-"""Turns a scan into an outline, whatever the scanner's mount and its motion during the sweep."""
+"""Deskews a scan, moves it into the robot's frame and gives its points normals."""
 
 import math
 
@@ -9,7 +9,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.laser_slam.grids import FINE
-from tracking_nodes.core.laser_slam.outline import Outline, outline_of
+from tracking_nodes.core.laser_slam.oriented_scan import OrientedScan, oriented_scan_of
 from tracking_nodes.core.laser_slam.parameters import LaserParameters
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.lidar.sweep import read_sweep
@@ -21,7 +21,7 @@ _BESIDE_A_VOID = 2
 """So many rays to either side must also have met nothing: a lone one is a failed reading."""
 
 
-class Sweep:
+class PlanarSweep:
     def __init__(
         self, scan: Scan, base_from_scanner: Pose, parameters: LaserParameters, timing: str
     ) -> None:
@@ -35,7 +35,7 @@ class Sweep:
         self.stamp = scan.stamp
         self._origin = base_from_scanner.translation[:2]
         self._spacing = 0.7 * min(parameters.resolution, FINE)
-        points, times, _, self.remark = read_sweep(scan, timing)
+        points, times, _, self.warning = read_sweep(scan, timing)
         near = np.hypot(points[:, 0], points[:, 1]) <= parameters.max_range
         self._points = points[near, :2] @ rotation[:2, :2].T + self._origin
         self._voids = _voids(scan, parameters) @ rotation[:2, :2].T + self._origin
@@ -55,12 +55,12 @@ class Sweep:
         moved = (self._points @ (1, 1j) * turns + complex(velocity.x, velocity.y) * times) * turns
         return np.column_stack([moved.real, moved.imag])
 
-    def outline(self, velocity: Planar) -> Outline:
+    def oriented_scan(self, velocity: Planar) -> OrientedScan:
         voids, origin = self._voids, self._origin
         if self.seconds:
             halfway = velocity.times(self.middle)
             voids, origin = halfway.apply(voids), (halfway @ Planar(*origin))[:2]
-        return outline_of(self.deskewed(velocity), origin, voids, self._spacing)
+        return oriented_scan_of(self.deskewed(velocity), origin, voids, self._spacing)
 
 
 def _voids(scan: Scan, parameters: LaserParameters) -> Array:

@@ -6,17 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.laser_slam.outline import Outline
+from tracking_nodes.core.laser_slam.oriented_scan import OrientedScan
 from tracking_nodes.core.laser_slam.planar import Planar
 
 BLIND = 0.04
 """A sigma in metres above which a scan says nothing about a direction."""
 
 
-class Tracked(NamedTuple):
+class TrackedScan(NamedTuple):
     stamp: int
     local_from_base: Planar
-    outline: Outline
+    oriented_scan: OrientedScan
     information: Array
     """(3, 3) from the scan alone, along the robot's axes."""
     wheeled: bool

@@ -9,7 +9,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
 from tracking_nodes.core.laser_slam.grids import Grids
-from tracking_nodes.core.laser_slam.outline import Outline
+from tracking_nodes.core.laser_slam.oriented_scan import OrientedScan
 from tracking_nodes.core.laser_slam.picture import FREE, OCCUPIED
 from tracking_nodes.core.laser_slam.planar import Planar
 
@@ -25,7 +25,7 @@ _RIVAL, _APART = 0.8, 0.8
 
 
 def search(
-    views: Iterable[tuple[Planar, Outline]],
+    views: Iterable[tuple[Planar, OrientedScan]],
     points: Array,
     around: Planar,
     reach: float,
@@ -59,11 +59,11 @@ def warm_up() -> None:
     _correlate(np.zeros((1, 1), np.int16), np.zeros((1, 1, 2), np.int64), 1)
 
 
-def _rewards(views: Iterable[tuple[Planar, Outline]], corner: Array, size: int) -> Array:
+def _rewards(views: Iterable[tuple[Planar, OrientedScan]], corner: Array, size: int) -> Array:
     """What a point earns in each cell of a square. One in known free space speaks against."""
     grids = Grids(_CELL)
-    for pose, outline in views:
-        grids.insert(outline, pose)
+    for pose, oriented_scan in views:
+        grids.insert(oriented_scan, pose)
     picture = grids.picture()
     walls = (picture.cells == OCCUPIED).astype(np.uint8)
     near = cv2.dilate(walls, np.ones((3, 3), np.uint8))

@@ -29,7 +29,7 @@ class Sweep(NamedTuple):
     times: Array | None
     """(n,) float32 seconds after the stamp. None if they are not known."""
     planar: bool
-    remark: str = ""
+    warning: str = ""
     """Why the times that it has cannot be used."""
 
 
@@ -54,11 +54,11 @@ def read_sweep(reading: Cloud | Scan, point_time: str = AUTO) -> Sweep:
         return Sweep(points, None, planar)
     times = _seconds(values, (reading.sent or 0) / SECOND, UNITS.get(point_time))
     if times is None:
-        remark = (
+        warning = (
             f"the cloud's {name} field runs from {values.min():.12g} to {values.max():.12g}, which "
             "is no sweep's time, so motion within sweeps is not corrected; check point_time"
         )
-        return Sweep(points, None, planar, remark)
+        return Sweep(points, None, planar, warning)
     return Sweep(points, times.astype(np.float32), planar)
 
 
@@ -69,11 +69,11 @@ def _from_scan(scan: Scan, timing: str) -> Sweep:
     points = np.zeros((len(rays), 3), np.float32)
     points[:, 0], points[:, 1] = ranges[rays] * np.cos(angles), ranges[rays] * np.sin(angles)
     if timing != OFF and scan.time_increment and len(rays) > 1 and not duration(scan):
-        remark = (
+        warning = (
             f"the scan's time_increment of {scan.time_increment:g} s is too long for "
             f"{len(ranges)} rays, so motion within scans is not corrected; check its driver"
         )
-        return Sweep(points, None, True, remark)
+        return Sweep(points, None, True, warning)
     times = ray_times(scan, rays, timing if timing in TIMINGS else stated_timing(scan))
     return Sweep(points, times, planar=True)
 

@@ -5,9 +5,9 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array, to_grey
 from tracking_nodes.core.motion import samples
-from tracking_nodes.core.motion.camera_motion import find_motion, moved, outline, relief, warp
+from tracking_nodes.core.motion.camera_motion import find_motion, moved, outline, texture, warp
 from tracking_nodes.core.motion.exposure import match_exposure
-from tracking_nodes.core.motion.frames import Frame
+from tracking_nodes.core.motion.frames import SmallFrame
 from tracking_nodes.core.motion.lighting import drop_relit
 from tracking_nodes.core.motion.method import CHANGED, Method
 from tracking_nodes.core.motion.parameters import MotionParameters
@@ -22,7 +22,7 @@ _SQUARE, _WIDE = np.ones((3, 3), np.uint8), np.ones((7, 7), np.uint8)
 
 
 class BackgroundModel(Method):
-    def __init__(self, first: Frame, parameters: MotionParameters) -> None:
+    def __init__(self, first: SmallFrame, parameters: MotionParameters) -> None:
         self._parameters = parameters
         self._view = first.size
         self._size = width, height = first.size[0] + 2 * _MARGIN, first.size[1] + 2 * _MARGIN
@@ -40,7 +40,7 @@ class BackgroundModel(Method):
         """1 when the camera has just moved, fading to 0."""
         self.learn(first, np.zeros_like(first.grey), 1 / 30)
 
-    def compare(self, frame: Frame, now_from_before: Array | None, threshold: float) -> Array:
+    def compare(self, frame: SmallFrame, now_from_before: Array | None, threshold: float) -> Array:
         self._unrest *= 0.9
         if now_from_before is not None:
             self._follow(np.linalg.inv(now_from_before))
@@ -63,7 +63,7 @@ class BackgroundModel(Method):
             return evidence[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
         return warp(evidence, np.linalg.inv(self._canvas_from_view), self._view)
 
-    def learn(self, frame: Frame, mask: Array, seconds: float) -> None:
+    def learn(self, frame: SmallFrame, mask: Array, seconds: float) -> None:
         self._moving = cv2.dilate(self._on_canvas(mask, smooth=False), _SQUARE)
         turn, step = divmod(self._count, _SLOW_EVERY)
         slot = self._count % _RECENT if step else _RECENT + turn % (samples.COUNT - _RECENT)
@@ -81,7 +81,7 @@ class BackgroundModel(Method):
         border = cv2.BORDER_REPLICATE if smooth else cv2.BORDER_CONSTANT
         return cv2.copyMakeBorder(picture, _MARGIN, _MARGIN, _MARGIN, _MARGIN, border)
 
-    def _lay(self, frame: Frame) -> tuple[Array, Array]:
+    def _lay(self, frame: SmallFrame) -> tuple[Array, Array]:
         """The frame on the canvas, and which pixels it covers."""
         return self._on_canvas(frame.colour), self._on_canvas(np.ones_like(frame.grey), False)
 
@@ -103,12 +103,12 @@ class BackgroundModel(Method):
             plane[:] = warp(plane, new_from_old, self._size, smooth=False)
         self._canvas_from_view = _CENTRED
 
-    def _settle(self, frame: Frame) -> None:
+    def _settle(self, frame: SmallFrame) -> None:
         """Aligns the frame with the model itself."""
         known, present = self._known(), to_grey(self._colour)
         model = np.where(known, to_grey(cv2.convertScaleAbs(self._mean)), present)
         usable = cv2.erode(known, _WIDE)
-        rest = find_motion(relief(model), relief(present), usable).now_from_before
+        rest = find_motion(texture(model), texture(present), usable).now_from_before
         if rest is not None:
             self._canvas_from_view = np.linalg.inv(rest) @ self._canvas_from_view
             self._follow(np.eye(3))

@@ -30,7 +30,7 @@ class CameraMotion:
         return np.eye(3) if self.now_from_before is None else self.now_from_before
 
 
-def relief(grey: Array) -> Array:
+def texture(grey: Array) -> Array:
     """Each pixel against its surroundings, which stays the same when the light changes."""
     lifted = cv2.convertScaleAbs(grey, alpha=0.94, beta=15)
     return cv2.divide(lifted, cv2.blur(lifted, (41, 41)), scale=128)

@@ -7,26 +7,26 @@ import cv2
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.geometry.box import Box
-from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.motion.background import BackgroundModel
-from tracking_nodes.core.motion.camera_motion import CameraMotion, find_motion, relief
+from tracking_nodes.core.motion.camera_motion import CameraMotion, find_motion, texture
 from tracking_nodes.core.motion.differences import Flow, ThreeFrame, TwoFrame
-from tracking_nodes.core.motion.frames import Frame, FrameMaker
+from tracking_nodes.core.motion.frames import FrameMaker, SmallFrame
 from tracking_nodes.core.motion.method import Method
 from tracking_nodes.core.motion.movers import Movers
 from tracking_nodes.core.motion.parallax import Parallax
 from tracking_nodes.core.motion.parameters import MotionParameters
 from tracking_nodes.core.motion.regions import find_regions, mask_of
-from tracking_nodes.core.motion.result import Motion, View
+from tracking_nodes.core.motion.result import CameraState, Motion
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.capability import Capability
-from tracking_nodes.core.stream.inputs import Bundle, Input, Role
+from tracking_nodes.core.stream.inputs import Input, Role, SyncedInputs
 from tracking_nodes.core.stream.readings import Detection, Image
 
 LABEL = "motion"
 
-_METHODS: dict[str, Callable[[Frame, MotionParameters], Method]] = {
+_METHODS: dict[str, Callable[[SmallFrame, MotionParameters], Method]] = {
     "background": BackgroundModel,
     "two_frame": TwoFrame,
     "three_frame": ThreeFrame,
@@ -43,7 +43,7 @@ class _Scene:
     """All that is forgotten when the detector starts afresh."""
 
     method: Method
-    relief: Array
+    texture: Array
     mask: Array
     stamp: int
     parallax: Parallax = field(default_factory=Parallax)
@@ -65,23 +65,23 @@ class MotionDetector(Capability[Motion]):
         self._scene: _Scene | None = None
         self._last: Motion | None = None
 
-    def process(self, bundle: Bundle) -> Motion:
-        self._last = self.detect(bundle.trigger)
+    def process(self, inputs: SyncedInputs) -> Motion:
+        self._last = self.detect(inputs.trigger)
         return self._last
 
     def detect(self, image: Image) -> Motion:
         frame, scene = self._frames.make(image.pixels), self._scene
         if frame.blank:
-            return self._nothing(image, frame, View.BLANK)
+            return self._nothing(image, frame, CameraState.BLANK)
         if scene is None or scene.mask.shape != frame.grey.shape:
             return self._start(image, frame)
-        before, camera = scene.relief, CameraMotion()
+        before, camera = scene.texture, CameraMotion()
         if self.parameters.compensate:
-            scene.relief = relief(frame.grey)
-            camera = find_motion(before, scene.relief, ~scene.mask)
+            scene.texture = texture(frame.grey)
+            camera = find_motion(before, scene.texture, ~scene.mask)
         evidence = scene.method.compare(frame, camera.now_from_before, self.parameters.threshold)
         regions = find_regions(evidence, self.parameters.min_area * evidence.size)
-        regions = scene.parallax.movers(regions, camera, before, scene.relief, scene.mask)
+        regions = scene.parallax.movers(regions, camera, before, scene.texture, scene.mask)
         scene.mask = mask_of(regions, evidence.shape)
         if cv2.countNonZero(scene.mask) > _MOST * evidence.size:
             return self._start(image, frame)
@@ -96,18 +96,18 @@ class MotionDetector(Capability[Motion]):
             Detection(Box(*np.multiply(one.box, scale).tolist()), one.score, LABEL, str(one.id))
             for one in self._movers.update(regions, camera.matrix)
         )
-        view = View.STILL if camera.now_from_before is None else View.MOVING
-        view = View.TRAVELLING if scene.parallax.present else view
+        view = CameraState.STILL if camera.now_from_before is None else CameraState.MOVING
+        view = CameraState.TRAVELLING if scene.parallax.present else view
         return Motion(image.stamp, image.frame, (width, height), scene.mask, found, view)
 
-    def findings(self) -> list[Finding]:
+    def diagnostics(self) -> list[Diagnostic]:
         if self._last is None:
             return []
-        if self._last.view is View.BLANK:
+        if self._last.view is CameraState.BLANK:
             text = "the image is all black or all white; check the lens cap and the exposure"
-            return [Finding(Level.WARN, "view", text)]
+            return [Diagnostic(Level.WARN, "view", text)]
         text = f"{len(self._last.detections)} moving, view {self._last.view.value}"
-        return [Finding(Level.OK, "movers", text)]
+        return [Diagnostic(Level.OK, "movers", text)]
 
     @classmethod
     def warm_up(cls) -> None:
@@ -116,13 +116,13 @@ class MotionDetector(Capability[Motion]):
         for stamp in range(2):
             detector.detect(Image(stamp, "", pixels))
 
-    def _start(self, image: Image, frame: Frame) -> Motion:
+    def _start(self, image: Image, frame: SmallFrame) -> Motion:
         method = _METHODS[self.parameters.method](frame, self.parameters)
-        self._scene = _Scene(method, relief(frame.grey), np.zeros_like(frame.grey), image.stamp)
+        self._scene = _Scene(method, texture(frame.grey), np.zeros_like(frame.grey), image.stamp)
         self._movers.update([], np.eye(3))
-        return self._nothing(image, frame, View.NEW)
+        return self._nothing(image, frame, CameraState.NEW)
 
-    def _nothing(self, image: Image, frame: Frame, view: View) -> Motion:
+    def _nothing(self, image: Image, frame: SmallFrame, view: CameraState) -> Motion:
         height, width = image.pixels.shape[:2]
         return Motion(
             image.stamp, image.frame, (width, height), np.zeros_like(frame.grey), (), view

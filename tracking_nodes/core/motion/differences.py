@@ -6,7 +6,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array, to_grey
 from tracking_nodes.core.motion.camera_motion import warp
 from tracking_nodes.core.motion.exposure import match_exposure
-from tracking_nodes.core.motion.frames import Frame
+from tracking_nodes.core.motion.frames import SmallFrame
 from tracking_nodes.core.motion.method import CHANGED, Method
 from tracking_nodes.core.motion.parameters import MotionParameters
 
@@ -19,7 +19,7 @@ _SQUARE = np.ones((3, 3), np.uint8)
 class _Earlier:
     """A past frame, and where it lies in the present one."""
 
-    def __init__(self, frame: Frame) -> None:
+    def __init__(self, frame: SmallFrame) -> None:
         self._colour = frame.colour
         self._now_from_then: Array | None = None
 
@@ -28,7 +28,7 @@ class _Earlier:
             so_far = np.eye(3) if self._now_from_then is None else self._now_from_then
             self._now_from_then = now_from_before @ so_far
 
-    def difference(self, frame: Frame, threshold: float) -> tuple[Array, Array, float]:
+    def difference(self, frame: SmallFrame, threshold: float) -> tuple[Array, Array, float]:
         """The difference, this picture as it would look now, and the least change that counts."""
         then, valid = self._colour, np.full_like(frame.grey, 255)
         if self._now_from_then is not None:
@@ -52,20 +52,20 @@ class _Earlier:
 class TwoFrame(Method):
     LOOKS_BACK = 1
 
-    def __init__(self, first: Frame, parameters: MotionParameters) -> None:
+    def __init__(self, first: SmallFrame, parameters: MotionParameters) -> None:
         self._earlier = [_Earlier(first)]
 
-    def compare(self, frame: Frame, now_from_before: Array | None, threshold: float) -> Array:
+    def compare(self, frame: SmallFrame, now_from_before: Array | None, threshold: float) -> Array:
         for earlier in self._earlier:
             earlier.follow(now_from_before)
         if len(self._earlier) < self.LOOKS_BACK:
             return np.zeros_like(frame.grey)
         return self._evidence(frame, threshold)
 
-    def learn(self, frame: Frame, mask: Array, seconds: float) -> None:
+    def learn(self, frame: SmallFrame, mask: Array, seconds: float) -> None:
         self._earlier = [_Earlier(frame), *self._earlier][: self.LOOKS_BACK]
 
-    def _evidence(self, frame: Frame, threshold: float) -> Array:
+    def _evidence(self, frame: SmallFrame, threshold: float) -> Array:
         found = [earlier.difference(frame, threshold) for earlier in self._earlier]
         difference = np.minimum.reduce([one[0] for one in found])
         # Otsu splits pure noise too, hence the floor. Its level is that of a strong edge.
@@ -81,12 +81,12 @@ class ThreeFrame(TwoFrame):
 
 
 class Flow(TwoFrame):
-    def __init__(self, first: Frame, parameters: MotionParameters) -> None:
+    def __init__(self, first: SmallFrame, parameters: MotionParameters) -> None:
         super().__init__(first, parameters)
         self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         self._flow.setFinestScale(1)
 
-    def _evidence(self, frame: Frame, threshold: float) -> Array:
+    def _evidence(self, frame: SmallFrame, threshold: float) -> Array:
         difference, then, level = self._earlier[0].difference(frame, threshold)
         # DIS needs room for its pyramid.
         pad = [(0, max(64 - side, 0)) for side in frame.grey.shape]

@@ -16,7 +16,7 @@ _LEVELS_OF_NOISE = 60
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
+class SmallFrame:
     colour: Array
     """BGR, even from a grey camera."""
     grey: Array
@@ -39,7 +39,7 @@ class FrameMaker:
         self._max_side = max_side
         self._range: tuple[float, float] | None = None
 
-    def make(self, pixels: Array) -> Frame:
+    def make(self, pixels: Array) -> SmallFrame:
         height, width = pixels.shape[:2]
         if min(height, width) < SMALLEST_SIDE:
             raise DataError(
@@ -56,8 +56,8 @@ class FrameMaker:
             pixels = self._to_8bit(pixels.astype(np.float32))
         pixels = cv2.GaussianBlur(pixels, (3, 3), 0)
         if pixels.ndim == 2:
-            return Frame(cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR), pixels)
-        return Frame(pixels, cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY))
+            return SmallFrame(cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR), pixels)
+        return SmallFrame(pixels, cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY))
 
     def _to_8bit(self, pixels: Array) -> Array:
         sample = pixels[::4, ::4]

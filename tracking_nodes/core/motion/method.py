@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.motion.frames import Frame
+from tracking_nodes.core.motion.frames import SmallFrame
 
 CHANGED = 32
 """The evidence of a pixel that is just at its threshold. Twice the change gives twice this."""
@@ -13,9 +13,9 @@ class Method(ABC):
     """Made from the first frame and the parameters."""
 
     @abstractmethod
-    def compare(self, frame: Frame, now_from_before: Array | None, threshold: float) -> Array:
+    def compare(self, frame: SmallFrame, now_from_before: Array | None, threshold: float) -> Array:
         """Each pixel's evidence of motion, at 8 bits. It is zero where the view is new."""
 
     @abstractmethod
-    def learn(self, frame: Frame, mask: Array, seconds: float) -> None:
+    def learn(self, frame: SmallFrame, mask: Array, seconds: float) -> None:
         """Takes in the frame just compared, what moved in it, and the time since the last."""

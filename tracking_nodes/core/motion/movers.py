@@ -10,21 +10,21 @@ from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.motion.camera_motion import moved
 from tracking_nodes.core.motion.regions import Region
 
-_DOUBT = 0.85
-"""What is left of the doubt about a mover after each frame in which it keeps its size."""
+_UNCERTAINTY = 0.85
+"""What is left of the uncertainty about a mover after each frame in which it keeps its size."""
 _UNSTEADY = 1.0
-"""The doubt that a change in area adds, so that a thing half in view starts no tracker."""
+"""The uncertainty that a change in area adds, so that a thing half in view starts no tracker."""
 
 
 class Mover(NamedTuple):
     id: int
     box: Box
     clarity: float
-    doubt: float
+    uncertainty: float
 
     @property
     def score(self) -> float:
-        return self.clarity * (1 - self.doubt)
+        return self.clarity * (1 - self.uncertainty)
 
 
 class Movers:
@@ -47,11 +47,14 @@ class Movers:
                 places.pop(index := costs.index(min(costs)))
                 last = free.pop(index)
                 growth = abs(math.log(box.w * box.h / (last.box.w * last.box.h)))
-                number, doubt = last.id, min(last.doubt * _DOUBT + _UNSTEADY * growth**2, _DOUBT)
+                number, uncertainty = (
+                    last.id,
+                    min(last.uncertainty * _UNCERTAINTY + _UNSTEADY * growth**2, _UNCERTAINTY),
+                )
             else:
                 self._count += 1
-                number, doubt = self._count, _DOUBT
-            self._movers.append(Mover(number, box, region.clarity, doubt))
+                number, uncertainty = self._count, _UNCERTAINTY
+            self._movers.append(Mover(number, box, region.clarity, uncertainty))
         return sorted(self._movers, key=lambda one: -one.score)
 
 

@@ -22,7 +22,7 @@ class Region(NamedTuple):
 
 
 def find_regions(evidence: Array, smallest: float) -> list[Region]:
-    """Patches of `smallest` pixels or more, gaps closed, of which a part changed beyond doubt."""
+    """Patches of `smallest` pixels or more, gaps closed, of which a part clearly changed."""
     changed = (evidence >= CHANGED).view(np.uint8)
     joined = cv2.morphologyEx(cv2.medianBlur(changed, 3), cv2.MORPH_CLOSE, _GAP)
     solid = np.zeros_like(changed)

@@ -14,7 +14,7 @@ _COLOUR = (0, 200, 255)
 _TINT = np.column_stack([0.6 * np.eye(3), 0.4 * np.array(_COLOUR)])
 
 
-class View(Enum):
+class CameraState(Enum):
     STILL = "still"
     MOVING = "moving"
     TRAVELLING = "travelling"
@@ -32,7 +32,7 @@ class Motion:
     """At the size that the detector works at."""
     detections: tuple[Detection, ...]
     """Best first, in the image's own pixels."""
-    view: View
+    view: CameraState
 
     def boxes(self) -> Boxes:
         return Boxes(self.stamp, self.frame, self.detections)

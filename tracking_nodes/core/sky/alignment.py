@@ -21,14 +21,14 @@ _BORDER = 8
 _TAPS = np.arange(-2, 4)
 
 
-class Alignment(NamedTuple):
+class StarAlignment(NamedTuple):
     shift: Array
     """x and y, from the stars to the image."""
     gain: float
     """How much brighter the image is."""
 
 
-def align(stars: Array, image: Array, expected: Array) -> Alignment | None:
+def align(stars: Array, image: Array, expected: Array) -> StarAlignment | None:
     """Both are smoothed and in sigmas. None if they do not show the same stars."""
     before, now = (np.clip(one, _FAINT, _BRIGHT) for one in (stars, image))
     places = np.flatnonzero(before > _FAINT + 1)
@@ -76,7 +76,7 @@ def _lags(before: Array, now: Array) -> Array:
     return tops[np.argsort(-fit[tops], kind="stable")[:_TRIED]] - reach
 
 
-def _refined(stars: Array, image: Array, points: Array, shift: Array) -> Alignment:
+def _refined(stars: Array, image: Array, points: Array, shift: Array) -> StarAlignment:
     """Least squares on the stars' own pixels, for a fraction of a pixel and the gain."""
 
     def read(picture: Array, offset: Array) -> Array:
@@ -93,4 +93,4 @@ def _refined(stars: Array, image: Array, points: Array, shift: Array) -> Alignme
         used = np.isfinite(theirs + design.sum(1))
         *step, gain = np.linalg.lstsq(design[used], theirs[used], rcond=None)[0]
         shift = shift + np.clip(np.divide(step, max(gain, 0.1)), -1, 1)
-    return Alignment(shift, float(gain))
+    return StarAlignment(shift, float(gain))

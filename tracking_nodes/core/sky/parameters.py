@@ -18,7 +18,7 @@ class SkyParameters(Parameters):
         4.0, "What counts in one frame, in sigmas after smoothing.", limits=(3, 1000), live=True
     )
     confirm_after: int = parameter(
-        5, "The sightings that make a target.", limits=(3, 100), live=True
+        5, "The detections that make a target.", limits=(3, 100), live=True
     )
     max_speed: float = parameter(
         30.0, "Of a target across the image.", unit="px/frame", limits=(1, 1000), live=True

@@ -20,7 +20,7 @@ _BLACK, _WHITE = -2.0, 14.0
 """Sigmas."""
 
 
-class Sighting(NamedTuple):
+class SkyDetection(NamedTuple):
     label: str
     id: str
     """Empty for a streak, which one frame shows."""
@@ -36,7 +36,7 @@ class Sighting(NamedTuple):
 class Seen:
     stamp: int
     frame: str
-    sightings: tuple[Sighting, ...]
+    detections: tuple[SkyDetection, ...]
     shift: Array | None
     """Of the stars since the last image; None for the first of a field."""
     sigmas: Array
@@ -45,7 +45,7 @@ class Seen:
     def boxes(self) -> Boxes:
         found = (
             Detection(one.box, one.blob.snr / (one.blob.snr + 4), one.label, one.id)
-            for one in self.sightings
+            for one in self.detections
         )
         return Boxes(self.stamp, self.frame, tuple(found))
 
@@ -53,7 +53,7 @@ class Seen:
         grey = (self.sigmas - _BLACK) * (255 / (_WHITE - _BLACK))
         canvas = canvas_of(grey.clip(0, 255).astype(np.uint8))
         weight = max(round(canvas.shape[1] / 600), 1)
-        for one in self.sightings:
+        for one in self.detections:
             colour, (x, y, w, h) = _COLOURS[one.label], map(round, one.box)
             corner = x - _MARGIN, y - _MARGIN
             cv2.rectangle(canvas, corner, (x + w + _MARGIN, y + h + _MARGIN), colour, weight)

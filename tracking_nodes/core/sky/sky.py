@@ -8,19 +8,19 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.health import Finding, Level
-from tracking_nodes.core.sky.alignment import Alignment, align
+from tracking_nodes.core.diagnostics import Diagnostic, Level
+from tracking_nodes.core.sky.alignment import StarAlignment, align
 from tracking_nodes.core.sky.background import remove_background
 from tracking_nodes.core.sky.blobs import OUTLINE, Blob, find_blobs
 from tracking_nodes.core.sky.parameters import SkyParameters
-from tracking_nodes.core.sky.result import STREAK, TARGET, Seen, Sighting
+from tracking_nodes.core.sky.result import STREAK, TARGET, Seen, SkyDetection
 from tracking_nodes.core.sky.spikes import WarmPixels, despike, destripe
 from tracking_nodes.core.sky.spots import FWHM, Shape, denoised, measure_shape
 from tracking_nodes.core.sky.stars import Stars
 from tracking_nodes.core.sky.streaks import find_streaks
-from tracking_nodes.core.sky.tracks import Tracks
+from tracking_nodes.core.sky.tracks import SkyTracks
 from tracking_nodes.core.stream.capability import Capability
-from tracking_nodes.core.stream.inputs import Bundle, Input, Role
+from tracking_nodes.core.stream.inputs import Input, Role, SyncedInputs
 from tracking_nodes.core.stream.readings import Image
 
 _STAR, _FEWEST = 10.0, 8
@@ -52,13 +52,13 @@ class _Field:
         self.intervals.append(interval)
         return max(interval / statistics.median_low(self.intervals), 0.1)
 
-    def align(self, sigmas: Array, soft: Array, frames: float) -> Alignment | None:
+    def align(self, sigmas: Array, soft: Array, frames: float) -> StarAlignment | None:
         """Moves the stars to the image. With too few, the mount is taken to follow them."""
         if self.shape.peaks >= _FEWEST:
             found = align(self.stars.picture, soft, self.drift * frames)
         else:
             appeared = measure_shape(sigmas, _STAR).peaks >= 2 * _FEWEST
-            found = None if appeared else Alignment(np.zeros(2), 1.0)
+            found = None if appeared else StarAlignment(np.zeros(2), 1.0)
         if found:
             self.drift += (found.shift / frames - self.drift) / min(len(self.intervals) or 1, 5)
             self.stars.move(found)
@@ -77,11 +77,11 @@ class Sky(Capability[Seen]):
 
     def reset(self) -> None:
         self._field: _Field | None = None
-        self._tracks = Tracks()
+        self._tracks = SkyTracks()
         self._restarts = self._targets = 0
 
-    def process(self, bundle: Bundle) -> Seen:
-        return self.detect(bundle.trigger)
+    def process(self, inputs: SyncedInputs) -> Seen:
+        return self.detect(inputs.trigger)
 
     def detect(self, image: Image) -> Seen:
         signal, noise, valid = remove_background(image.pixels, self.parameters.background_scale)
@@ -100,16 +100,16 @@ class Sky(Capability[Seen]):
             "targets": self._tracks.confirmed,
         }
 
-    def findings(self) -> list[Finding]:
+    def diagnostics(self) -> list[Diagnostic]:
         if not self._field:
             return []
         if self._restarts > 2:
             text = "the stars differ from image to image; wait for the slew or the cloud to end"
-            return [Finding(Level.WARN, "stars", text)]
+            return [Diagnostic(Level.WARN, "stars", text)]
         if self._field.shape.peaks < _FEWEST:
             text = "too few stars to align on, so only what crosses the image is found"
-            return [Finding(Level.WARN, "stars", text)]
-        return [Finding(Level.OK, "targets", f"targets in view: {self._targets}")]
+            return [Diagnostic(Level.WARN, "stars", text)]
+        return [Diagnostic(Level.OK, "targets", f"targets in view: {self._targets}")]
 
     def _follow(self, image: Image, sigmas: Array) -> Seen | None:
         """None if the image shows other stars than the last."""
@@ -125,12 +125,12 @@ class Sky(Capability[Seen]):
         most = max(soft.size // _PIXELS_A_BLOB, _MOST_BLOBS)
         blobs = find_blobs(difference, novelty, self.parameters.threshold, width, most)
         targets = self._tracks.update(blobs, alignment.shift, frames, width, self.parameters)
-        sightings = [Sighting(TARGET, str(one.id), one.blob) for one in targets]
+        detections = [SkyDetection(TARGET, str(one.id), one.blob) for one in targets]
         others = [blob for blob in blobs if all(blob is not one.blob for one in targets)]
-        sightings += self._streaks(others, difference, known.shape)
+        detections += self._streaks(others, difference, known.shape)
         known.stars.learn(difference, (one.blob.place for one in targets))
         self._restarts, self._targets = 0, len(targets)
-        return Seen(image.stamp, image.frame, tuple(sightings), alignment.shift, soft)
+        return Seen(image.stamp, image.frame, tuple(detections), alignment.shift, soft)
 
     def _start(self, image: Image, sigmas: Array) -> Seen:
         shape = measure_shape(clean := despike(sigmas, 1.0), _STAR)
@@ -141,9 +141,9 @@ class Sky(Capability[Seen]):
         blobs = find_blobs(soft, soft, self.parameters.threshold, shape.width, soft.size)
         return Seen(image.stamp, image.frame, tuple(self._streaks(blobs, soft, shape)), None, soft)
 
-    def _streaks(self, blobs: list[Blob], image: Array, shape: Shape) -> list[Sighting]:
+    def _streaks(self, blobs: list[Blob], image: Array, shape: Shape) -> list[SkyDetection]:
         trailed = shape.length > _ROUND * shape.width and shape.peaks >= _FEWEST
         if self.parameters.mode == "gaze" or (self.parameters.mode == "auto" and trailed):
             return []
         found = find_streaks(blobs, image, OUTLINE * self.parameters.threshold, shape.width)
-        return [Sighting(STREAK, "", blob) for blob in found]
+        return [SkyDetection(STREAK, "", blob) for blob in found]

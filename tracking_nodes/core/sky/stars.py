@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.sky.alignment import Alignment, displaced, shifted
+from tracking_nodes.core.sky.alignment import StarAlignment, displaced, shifted
 
 _MEMORY = 8
 """Frames."""
@@ -24,7 +24,7 @@ class Stars:
         self._frames = np.ones(image.shape, np.uint8)
         """How many each pixel is the mean of."""
 
-    def move(self, alignment: Alignment) -> None:
+    def move(self, alignment: StarAlignment) -> None:
         self.picture = shifted(self.picture, alignment.shift)
         self.picture *= alignment.gain
         # A star that the border cut is known too badly.

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.geometry.moving_point import MovingPoint
+from tracking_nodes.core.estimation.constant_velocity import ConstantVelocityFilter
 from tracking_nodes.core.sky.blobs import Blob
 from tracking_nodes.core.sky.parameters import SkyParameters
 
@@ -29,8 +29,8 @@ _GAZE_SPEED = 3.0
 
 
 @dataclass(eq=False)
-class Track:
-    point: MovingPoint
+class SkyTrack:
+    point: ConstantVelocityFilter
     """Among the stars."""
     blob: Blob
     origin: Array
@@ -52,19 +52,19 @@ class _Seeds(NamedTuple):
     blobs: list[Blob]
 
 
-class Tracks:
+class SkyTracks:
     def __init__(self) -> None:
         self.confirmed = 0
         self.clear()
 
     def clear(self) -> None:
-        self._tracks: list[Track] = []
+        self._tracks: list[SkyTrack] = []
         self._seeds: deque[_Seeds] = deque(maxlen=_SEED_FRAMES)
         self._time, self._offset = 0.0, np.zeros(2)
 
     def update(
         self, blobs: list[Blob], shift: Array, frames: float, width: float, rules: SkyParameters
-    ) -> list[Track]:
+    ) -> list[SkyTrack]:
         """The stars have moved by `shift` in `frames`. Returns the targets that were seen."""
         self._time, self._offset = self._time + frames, self._offset + shift
         free = self._follow(blobs, frames, width)
@@ -111,15 +111,15 @@ class Tracks:
                 origin, place = seed.place - seeds.offset, blob.place - self._offset
                 steps = sorted([math.dist(origin, place), math.dist(seed.place, blob.place)])
                 agility = _AGILITY + float(np.dot(_HASTE, steps)) / frames
-                point = MovingPoint(origin, _error(seed, width), 1e3, agility)
+                point = ConstantVelocityFilter(origin, _error(seed, width), 1e3, agility)
                 point.predict(frames)
                 point.update(place, _error(blob, width))
                 self._tracks.append(
-                    Track(point, blob, origin, frames, seed.softness + blob.softness)
+                    SkyTrack(point, blob, origin, frames, seed.softness + blob.softness)
                 )
 
 
-def _is_target(track: Track, drift: Array, width: float, rules: SkyParameters) -> bool:
+def _is_target(track: SkyTrack, drift: Array, width: float, rules: SkyParameters) -> bool:
     if track.misses or track.hits < max(rules.confirm_after, _STEADY * track.looks):
         return False
     wander = max(_TRAVEL * width, track.extent, math.hypot(*drift), _SLOWEST * track.age)

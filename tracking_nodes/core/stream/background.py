@@ -20,7 +20,7 @@ class _Job(NamedTuple):
 
 
 class Background:
-    """Runs one job at a time. Pass `Bundle.hurried` on, and leave a job's arguments unchanged.
+    """Runs one job at a time. Pass `real_time` on, and leave a job's arguments unchanged.
 
     The worker is a thread, for code that releases the GIL. With `process` it is a process, and
     the function must be importable, and its arguments and result fit for pickle.
@@ -47,11 +47,11 @@ class Background:
         """What the worker has spent on the jobs that have ended. Inline jobs are not in it."""
         return self._thread_seconds + (self._process.cpu_seconds if self._process else 0.0)
 
-    def start(self, function: Callable[..., Any], *arguments: Any, hurried: bool) -> None:
+    def start(self, function: Callable[..., Any], *arguments: Any, real_time: bool) -> None:
         if self.busy:
             raise RuntimeError("take or cancel the last job before starting another")
         outcome: Future[Any] = Future()
-        if hurried:
+        if real_time:
             self._jobs.put(_Job(function, arguments, outcome))
             if self._thread is None:
                 self._thread = threading.Thread(target=self._work, name="background", daemon=True)
@@ -63,10 +63,10 @@ class Background:
                 outcome.set_exception(error)
         self._outcome = outcome
 
-    def take(self, hurried: bool) -> Any:
+    def take(self, real_time: bool) -> Any:
         """The job's result or exception, once. None if there is no job, or no time to wait."""
         outcome = self._outcome
-        if outcome is None or (hurried and not outcome.done()):
+        if outcome is None or (real_time and not outcome.done()):
             return None
         self._outcome = None
         return outcome.result()

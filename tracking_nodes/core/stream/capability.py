@@ -4,18 +4,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar, Generic, TypeVar
 
+from tracking_nodes.core.diagnostics import Diagnostic
 from tracking_nodes.core.geometry.transform_tree import TransformTree
-from tracking_nodes.core.health import Finding
 from tracking_nodes.core.parameters import Parameters, Spec
 from tracking_nodes.core.stream.background import Background
-from tracking_nodes.core.stream.handover import Handover
+from tracking_nodes.core.stream.checkpoint import Checkpoint
 from tracking_nodes.core.stream.inputs import (
-    Bundle,
     FileParameters,
     Input,
     InputParameters,
     Role,
     SizeParameters,
+    SyncedInputs,
     WaitParameters,
 )
 
@@ -37,10 +37,10 @@ class Capability(ABC, Generic[Result]):
         """TF as it has come in, without this node's own edges. Filled if `USES_TF`."""
         self.topics: dict[str, str] = {}
         """The topic or file that feeds each connected input, by the input's name."""
-        self.handover = Handover()
+        self.checkpoint = Checkpoint()
 
     @abstractmethod
-    def process(self, bundle: Bundle) -> Result:
+    def process(self, inputs: SyncedInputs) -> Result:
         """One step. Raises ExpectedError for a reading or a parameter that it cannot use."""
 
     @abstractmethod
@@ -48,7 +48,7 @@ class Capability(ABC, Generic[Result]):
         """Returns to the state after start-up. Called on `~/reset` and when time rewinds."""
 
     @abstractmethod
-    def findings(self) -> list[Finding]:
+    def diagnostics(self) -> list[Diagnostic]:
         """How it is doing, for diagnostics."""
 
     def figures(self) -> dict[str, object]:

@@ -76,7 +76,7 @@ class Input:
 
 
 @dataclass(frozen=True)
-class Bundle:
+class SyncedInputs:
     """All that one step of a capability gets."""
 
     trigger: Any
@@ -84,7 +84,7 @@ class Bundle:
     """By input name: a reading, or a tuple of them for events. An absent input has no entry."""
     transforms: Mapping[tuple[str, str], Pose] = field(default_factory=dict)
     """`target_from_source` at the trigger's stamp, by (target, source)."""
-    hurried: bool = False
+    real_time: bool = False
     """Live and outside lock step: data will not wait, so long work belongs in the background."""
     cause: str = ""
     """The name of the input that `trigger` came from."""

@@ -1,4 +1,4 @@
-"""Joins a capability's inputs into bundles. It never blocks, and it never reads a clock."""
+"""Joins a capability's inputs by stamp. It never blocks, and it never reads a clock."""
 
 from collections import deque
 from collections.abc import Iterator, Mapping
@@ -10,7 +10,7 @@ from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.channel import Channel
-from tracking_nodes.core.stream.inputs import Bundle, Input, Role, WaitParameters
+from tracking_nodes.core.stream.inputs import Input, Role, SyncedInputs, WaitParameters
 from tracking_nodes.core.stream.output_frame import TF_PATIENCE
 from tracking_nodes.core.stream.readings import Reading
 from tracking_nodes.core.stream.timeline import REWIND, Admitted
@@ -43,7 +43,7 @@ class Matcher:
         self._begun = False
         self._catch_up = range(0)
         """Stamps that are not skipped, because it was this matcher that let them pile up."""
-        self._ready: deque[Bundle] = deque()
+        self._ready: deque[SyncedInputs] = deque()
 
     @property
     def trigger(self) -> Input:
@@ -74,8 +74,10 @@ class Matcher:
         self._ready.clear()
         self.obstacle = ""
 
-    def bundles(self, newest_only: bool = False, final: bool = False) -> Iterator[Bundle]:
-        """The bundles that are ready, oldest first. Those not taken are kept for the next call.
+    def synchronised(
+        self, newest_only: bool = False, final: bool = False
+    ) -> Iterator[SyncedInputs]:
+        """The inputs that are ready, oldest first. Those not taken are kept for the next call.
 
         `final` says that no more data will come.
         """
@@ -99,16 +101,18 @@ class Matcher:
                 self._dropped += 1
             self._pending.popleft()
         while self._ready:
-            bundle = self._ready.popleft()
+            inputs = self._ready.popleft()
             # The first reading is never skipped: a start such as `initial_box` refers to it.
-            skippable = newest_only and not self.channels[bundle.cause].spec.lossless
-            skippable &= int(bundle.trigger.stamp) not in self._catch_up
-            if skippable and self._begun and any(b.cause == bundle.cause for b in self._ready):
+            skippable = newest_only and not self.channels[inputs.cause].spec.lossless
+            skippable &= int(inputs.trigger.stamp) not in self._catch_up
+            if skippable and self._begun and any(b.cause == inputs.cause for b in self._ready):
                 self._dropped += 1
                 continue
             self._begun = True
-            readings = {**bundle.readings, **self._events(bundle.trigger.stamp)}
-            yield Bundle(bundle.trigger, readings, bundle.transforms, newest_only, bundle.cause)
+            readings = {**inputs.readings, **self._events(inputs.trigger.stamp)}
+            yield SyncedInputs(
+                inputs.trigger, readings, inputs.transforms, newest_only, inputs.cause
+            )
 
     def heeded(self, *roles: Role) -> list[Channel]:
         """The inputs of these roles that the capability does not ignore."""
@@ -182,7 +186,7 @@ class Matcher:
             if channel.spec.required
         )
 
-    def _complete(self, trigger: Reading, overdue: bool, final: bool) -> Bundle:
+    def _complete(self, trigger: Reading, overdue: bool, final: bool) -> SyncedInputs:
         patient = not overdue and not self._triggers.timeline.unstamped
         partners = self.heeded(Role.MATCHED, Role.LATEST)
         for channel in partners:
@@ -206,7 +210,7 @@ class Matcher:
                 channel.record("")
             elif self._expected(channel):
                 channel.record(channel.why_missing(self._triggers, self.parameters))
-        return Bundle(trigger, readings, transforms, cause=self.trigger.name)
+        return SyncedInputs(trigger, readings, transforms, cause=self.trigger.name)
 
     def _can_hold(self) -> bool:
         waited = self._pending[-1].stamp - self._pending[0].stamp

@@ -3,7 +3,7 @@
 from tracking_nodes.core.errors import TransformError
 from tracking_nodes.core.geometry.transform_tree import TransformTree
 from tracking_nodes.core.stamps import SECOND, seconds_text
-from tracking_nodes.core.stream.handover import Handover
+from tracking_nodes.core.stream.checkpoint import Checkpoint
 
 TF_PATIENCE = 3 * SECOND
 """The longest wait for odometry. `visual_odometry` listens for 1 s before it sends any."""
@@ -20,8 +20,8 @@ def refuse_lapse(tree: TransformTree, body: str, stamp: int) -> None:
 class OutputFrame:
     """It is the fixed frame if odometry is there in time for the first step, else the robot's."""
 
-    def __init__(self, tree: TransformTree, handover: Handover, given: str) -> None:
-        self._tree, self._handover = tree, handover
+    def __init__(self, tree: TransformTree, checkpoint: Checkpoint, given: str) -> None:
+        self._tree, self._checkpoint = tree, checkpoint
         self.name, self.on_robot = given, False
         self._begun = False
         self._undecided: list[int] = []
@@ -54,8 +54,8 @@ class OutputFrame:
                 return
             else:
                 self.name, self.on_robot = body, True
-        self._handover.left = {"frame": self.name, "on_robot": self.on_robot}
+        self._checkpoint.left = {"frame": self.name, "on_robot": self.on_robot}
 
     def _inherit(self) -> None:
-        if not self.name and "frame" in (last := self._handover.inherited):
+        if not self.name and "frame" in (last := self._checkpoint.inherited):
             self.name, self.on_robot = last["frame"], last["on_robot"]

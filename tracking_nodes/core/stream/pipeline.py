@@ -5,13 +5,13 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Generic, NamedTuple
 
+from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.errors import ExpectedError, ParameterError, contained
-from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.parameters import resolve
 from tracking_nodes.core.stamps import nanoseconds
 from tracking_nodes.core.stream.capability import Capability, Result
 from tracking_nodes.core.stream.cpu_times import CpuTimes
-from tracking_nodes.core.stream.inputs import Bundle, Role, WaitParameters
+from tracking_nodes.core.stream.inputs import Role, SyncedInputs, WaitParameters
 from tracking_nodes.core.stream.matcher import Matcher
 from tracking_nodes.core.stream.readings import Boxes, Cloud, Depth, Image, Reading
 
@@ -19,7 +19,7 @@ _NOTABLE_LOSS = 0.1
 
 
 class Step(NamedTuple):
-    bundle: Bundle
+    inputs: SyncedInputs
     result: Any
 
 
@@ -56,7 +56,7 @@ class Pipeline(Generic[Result]):
             reading = dataclasses.replace(reading, size=size)
         if rewound := self.matcher.add(name, reading):
             self.rewinds += 1
-            self.capability.handover.clear()
+            self.capability.checkpoint.clear()
             self.capability.reset()
         return rewound
 
@@ -70,15 +70,15 @@ class Pipeline(Generic[Result]):
         final: bool = False,
         refused: Callable[[ExpectedError], None] | None = None,
     ) -> Iterator[Step]:
-        """Runs the capability on what is ready. See `Matcher.bundles`.
+        """Runs the capability on what is ready. See `Matcher.synchronised`.
 
-        A step's error goes to `refused`, or else is raised; later bundles are kept.
+        A step's error goes to `refused`, or else is raised; later inputs are kept.
         """
-        for bundle in self.matcher.bundles(newest_only, final):
+        for inputs in self.matcher.synchronised(newest_only, final):
             before = _clocks()
             try:
                 with contained():
-                    result = self.capability.process(bundle)
+                    result = self.capability.process(inputs)
             except ExpectedError as error:
                 self._cpu.spread(self._spent(before))
                 self._refused += 1
@@ -87,7 +87,7 @@ class Pipeline(Generic[Result]):
                 refused(error)
             else:
                 self._cpu.add(self._spent(before))
-                yield Step(bundle, result)
+                yield Step(inputs, result)
 
     def finish(self) -> None:
         before = _clocks()
@@ -105,7 +105,7 @@ class Pipeline(Generic[Result]):
 
     def reset(self) -> None:
         self.matcher.clear()
-        self.capability.handover.clear()
+        self.capability.checkpoint.clear()
         self.capability.reset()
 
     def summary(self) -> dict[str, float]:
@@ -117,26 +117,26 @@ class Pipeline(Generic[Result]):
             "cpu_ms_p95": round(self._cpu.p95_ms, 3),
         }
 
-    def input_findings(self) -> list[Finding]:
+    def input_diagnostics(self) -> list[Diagnostic]:
         found = []
         if self.matcher.obstacle:
-            found.append(Finding(Level.ERROR, "matching", self.matcher.obstacle))
+            found.append(Diagnostic(Level.ERROR, "matching", self.matcher.obstacle))
         for channel in self.matcher.heeded(Role.MATCHED, Role.LATEST):
             if reason := channel.shortfall:
                 text = f"most steps go without {channel.spec.name}: {reason}"
-                found.append(Finding(Level.WARN, f"{channel.spec.name} matching", text))
+                found.append(Diagnostic(Level.WARN, f"{channel.spec.name} matching", text))
         for channel in self.matcher.heeded(Role.EVENTS):
             if channel.full:
                 text = (
                     f"{channel.spec.name} is losing its oldest messages, because no step takes "
                     f"them; check {self.matcher.trigger.name}"
                 )
-                found.append(Finding(Level.WARN, f"{channel.spec.name} queue", text))
+                found.append(Diagnostic(Level.WARN, f"{channel.spec.name} queue", text))
         for channel in self.matcher.heeded(Role.TRIGGER, Role.MATCHED):
             one, timeline = channel.spec, channel.timeline
             if timeline.unstamped:
                 text = f"{one.name} has zero stamps; make its driver stamp its messages"
-                found.append(Finding(Level.WARN, f"{one.name} stamps", text))
+                found.append(Diagnostic(Level.WARN, f"{one.name} stamps", text))
             elif timeline.loss > _NOTABLE_LOSS:
                 text = (
                     f"{one.name} has gaps: about {timeline.loss:.0%} of its messages never "
@@ -147,7 +147,9 @@ class Pipeline(Generic[Result]):
                     if one.kind in (Image, Depth, Cloud)
                     else ""
                 )
-                found.append(Finding(Level.WARN, f"{one.name} gaps", text + cure, in_replay=text))
+                found.append(
+                    Diagnostic(Level.WARN, f"{one.name} gaps", text + cure, in_replay=text)
+                )
         return found
 
     def _spent(self, before: tuple[float, float]) -> float:

@@ -125,7 +125,7 @@ class Boxes(Reading):
 
 
 @dataclass(frozen=True)
-class Solid:
+class Box3D:
     """A box in space, whose length, width and height lie along the axes of `pose`."""
 
     pose: Pose
@@ -136,8 +136,8 @@ class Solid:
 
 
 @dataclass(frozen=True, eq=False)
-class Solids(Reading):
-    solids: tuple[Solid, ...]
+class Boxes3D(Reading):
+    boxes: tuple[Box3D, ...]
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from tracking_nodes.core.drawing import canvas_of, draw_caption
 from tracking_nodes.core.geometry.matrices import apply
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Image, Path, PoseEstimate
-from tracking_nodes.core.target.locator import Located
+from tracking_nodes.core.target.locator import TargetEstimate
 from tracking_nodes.core.target.shape import FlatShape
 
 _GREEN, _AMBER = (80, 230, 80), (0, 190, 255)
@@ -43,7 +43,7 @@ class Trail:
         return Path(self._poses[-1].stamp, self._poses[-1].frame, stamps, poses)
 
 
-def draw_located(image: Image, located: Located, shape: FlatShape | None) -> Image:
+def draw_located(image: Image, located: TargetEstimate, shape: FlatShape | None) -> Image:
     canvas = canvas_of(image.pixels)
     if located.box:
         x, y, w, h = map(round, located.box.clipped(*canvas.shape[1::-1]))

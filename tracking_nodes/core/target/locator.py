@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.errors import DataError, ParameterError, TransformError
 from tracking_nodes.core.geometry.body import find_body
 from tracking_nodes.core.geometry.box import Box
@@ -15,26 +16,25 @@ from tracking_nodes.core.geometry.lens import Lens, camera_from_view, is_rectifi
 from tracking_nodes.core.geometry.matrices import inverse
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
-from tracking_nodes.core.health import Finding, Level
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.box_pixels import in_image_pixels
 from tracking_nodes.core.stream.capability import Capability
-from tracking_nodes.core.stream.inputs import Bundle, Input, Role
+from tracking_nodes.core.stream.inputs import Input, Role, SyncedInputs
 from tracking_nodes.core.stream.output_frame import OutputFrame, refuse_lapse
 from tracking_nodes.core.stream.readings import Boxes, CameraInfo, Image, PoseEstimate
-from tracking_nodes.core.target.alignment import Picture
+from tracking_nodes.core.target.alignment import Template
+from tracking_nodes.core.target.ground_intersection import measure_on_ground
+from tracking_nodes.core.target.measurement import PoseMeasurement, PoseSolver, WithheldError
 from tracking_nodes.core.target.parameters import ON_GROUND, LocatorParameters
-from tracking_nodes.core.target.pose_fit import Fit
-from tracking_nodes.core.target.sighting import Sighter, Sighting, WithheldError
-from tracking_nodes.core.target.station import sight_on_ground
-from tracking_nodes.core.target.track import Track
+from tracking_nodes.core.target.pose_fit import PoseFit
+from tracking_nodes.core.target.track import PoseTrack
 
 _MEMORY = SECOND // 2
 """After this long without a pose, the track starts anew."""
 _MOST_BOXES = 3
 
 
-class Located(NamedTuple):
+class TargetEstimate(NamedTuple):
     estimate: PoseEstimate | None
     withheld: str
     """Why there is no estimate."""
@@ -45,7 +45,7 @@ class Located(NamedTuple):
     edge: Edge | None = None
 
 
-class TargetLocator(Capability[Located]):
+class TargetLocator(Capability[TargetEstimate]):
     NAME = "target_locator"
     PARAMETERS = LocatorParameters
     INPUTS = (
@@ -59,24 +59,24 @@ class TargetLocator(Capability[Located]):
     def __init__(self, parameters: LocatorParameters) -> None:
         super().__init__(parameters)
         self.shape = None if parameters.shape in ON_GROUND else parameters.flat()
-        self._sighter = self.shape and Sighter(self.shape, None, parameters.gamma)
+        self._solver = self.shape and PoseSolver(self.shape, None, parameters.gamma)
         self.counts: Counter[str] = Counter()
         """Of the reasons for withholding a pose. The empty one counts the poses."""
-        self._output = OutputFrame(self.tree, self.handover, parameters.fixed_frame)
+        self._output = OutputFrame(self.tree, self.checkpoint, parameters.fixed_frame)
         self.reset()
 
     def use_picture(self, pixels: Array) -> None:
         """The BGRA content of the parameter `picture`."""
         if not self.shape:
             raise ParameterError("picture is for a flat target; give its shape and size too")
-        picture = Picture(pixels, self.shape)
+        picture = Template(pixels, self.shape)
         if picture.plain:
             raise ParameterError("picture is too plain to align; leave it out, to use the outline")
-        self._sighter = Sighter(self.shape, picture, self.parameters.gamma)
+        self._solver = PoseSolver(self.shape, picture, self.parameters.gamma)
 
     def reset(self) -> None:
-        self._track: Track | None = None
-        self._frame, self._withheld, self._remark = "", "", ""
+        self._track: PoseTrack | None = None
+        self._frame, self._withheld, self._warning = "", "", ""
         self._output.restart()
 
     def expects_odometry(self, trigger: Any, readings: Mapping[str, Any]) -> bool:
@@ -87,28 +87,28 @@ class TargetLocator(Capability[Located]):
         fixed, body, camera = self._frames(trigger, readings)
         return [(frame, camera) for frame in (fixed, body, self._output.name) if frame]
 
-    def process(self, bundle: Bundle) -> Located:
+    def process(self, inputs: SyncedInputs) -> TargetEstimate:
         boxes, image, info = (
-            bundle.trigger,
-            bundle.readings["image"],
-            bundle.readings["camera_info"],
+            inputs.trigger,
+            inputs.readings["image"],
+            inputs.readings["camera_info"],
         )
         rectified = is_rectified(self.parameters.images, self.topics.get("image", ""))
         boxes = in_image_pixels(boxes, info.width, info.height, self.topics.get("image", ""))
         lens = lens_of(info, rectified, image.pixels)
-        frame, placed, output_from_frame = self._place_camera(bundle)
+        frame, placed, output_from_frame = self._place_camera(inputs)
         frame_from_camera = placed.matrix @ camera_from_view(info, rectified).matrix
         track, stamp = self._track, boxes.stamp
         if track and (frame != self._frame or not 0 < stamp - track.stamp < _MEMORY):
             self._track = None
         self._frame = frame
-        located = Located(None, self._no_box(boxes))
+        located = TargetEstimate(None, self._no_box(boxes))
         for box in self._candidates(boxes, lens, frame_from_camera)[::-1]:
             try:
                 located = self._locate(stamp, image, lens, box, frame_from_camera)
                 break
             except WithheldError as reason:
-                located = located if located.box else Located(None, str(reason), box)
+                located = located if located.box else TargetEstimate(None, str(reason), box)
         located = self._in_output_frame(located, output_from_frame)
         self._withheld = located.withheld
         self.counts[located.withheld] += 1
@@ -117,13 +117,13 @@ class TargetLocator(Capability[Located]):
     def figures(self) -> dict[str, object]:
         return {"poses": self.counts[""], "fixed_frame": self._output.name}
 
-    def findings(self) -> list[Finding]:
+    def diagnostics(self) -> list[Diagnostic]:
         if not self._frame:
             return []
         text = f"no pose: {self._withheld}" if self._withheld else f"located in {self._output.name}"
         never = not self.counts[""] and self._withheld != _NO_BOX
-        found = [Finding(Level.WARN if never else Level.OK, "target", text)]
-        return found + [Finding(Level.WARN, "odometry", self._remark)] * bool(self._remark)
+        found = [Diagnostic(Level.WARN if never else Level.OK, "target", text)]
+        return found + [Diagnostic(Level.WARN, "odometry", self._warning)] * bool(self._warning)
 
     def _frames(self, boxes: Boxes, readings: Mapping[str, Any]) -> tuple[str, str, str]:
         """The fixed frame, if there is one, the robot's and the camera's."""
@@ -131,27 +131,29 @@ class TargetLocator(Capability[Located]):
         body = find_body(self.tree, camera, self.parameters.fixed_frame)
         return self.parameters.fixed_frame or body.owner, body.root, camera
 
-    def _place_camera(self, bundle: Bundle) -> tuple[str, Pose, Pose | None]:
+    def _place_camera(self, inputs: SyncedInputs) -> tuple[str, Pose, Pose | None]:
         """The frame to track in, `frame_from_camera`, and if it is known `output_from_frame`."""
-        fixed, body, camera = self._frames(bundle.trigger, bundle.readings)
+        fixed, body, camera = self._frames(inputs.trigger, inputs.readings)
         if not camera:
             raise DataError("the image has no frame_id; make its driver name its optical frame")
-        output, stamp = self._output, bundle.trigger.stamp
+        output, stamp = self._output, inputs.trigger.stamp
         output.settle(fixed, body, stamp)
-        poses = {frame: pose for (frame, _), pose in bundle.transforms.items()} | {camera: Pose()}
+        poses = {frame: pose for (frame, _), pose in inputs.transforms.items()} | {camera: Pose()}
         try:
             refuse_lapse(self.tree, body, stamp)
         except TransformError:
             poses.pop(fixed, None)
         frame = next(frame for frame in (fixed, body, camera) if frame in poses)
         lapse = fixed and frame != fixed
-        self._remark = f"TF does not place {camera} in {fixed} at present" if lapse else ""
+        self._warning = f"TF does not place {camera} in {fixed} at present" if lapse else ""
         if output.name == frame:
             return frame, poses[frame], Pose()
         known = poses.get(output.name)
         return frame, poses[frame], known and known @ poses[frame].inverse()
 
-    def _in_output_frame(self, located: Located, output_from_frame: Pose | None) -> Located:
+    def _in_output_frame(
+        self, located: TargetEstimate, output_from_frame: Pose | None
+    ) -> TargetEstimate:
         if not (estimate := located.estimate):
             return located
         frame, settings = self._output.name, self.parameters
@@ -182,30 +184,32 @@ class TargetLocator(Capability[Located]):
             found.sort(key=lambda one: -math.dist(one.box.centre, pixel))
         return [one.box for one in found[-_MOST_BOXES:]]
 
-    def _locate(self, stamp: int, image: Image, lens: Lens, box: Box, camera: Array) -> Located:
+    def _locate(
+        self, stamp: int, image: Image, lens: Lens, box: Box, camera: Array
+    ) -> TargetEstimate:
         settings, track = self.parameters, self._track
-        sighting: Sighting
-        if self._sighter:
+        measurement: PoseMeasurement
+        if self._solver:
             expected = inverse(camera) @ track.expected(stamp) if track else None
-            sighting = self._sighter.sight(image.pixels, lens, box, expected)
+            measurement = self._solver.measure(image.pixels, lens, box, expected)
         else:
-            sighting = sight_on_ground(box, lens, camera, settings)
+            measurement = measure_on_ground(box, lens, camera, settings)
         turn = np.kron(np.eye(2), camera[:3, :3])
         fits = [
-            Fit(camera @ fit.pose, turn @ fit.covariance @ turn.T, fit.residuals, fit.cost)
-            for fit in sighting.fits
+            PoseFit(camera @ fit.pose, turn @ fit.covariance @ turn.T, fit.residuals, fit.cost)
+            for fit in measurement.fits
         ]
         if track is None:
-            symmetry = self._sighter.symmetry if self._sighter else math.inf
-            track = self._track = Track(stamp, fits, symmetry)
+            symmetry = self._solver.symmetry if self._solver else math.inf
+            track = self._track = PoseTrack(stamp, fits, symmetry)
         elif not track.add(stamp, fits, settings.agility):
             raise WithheldError("it is too far from its track; if it is that quick, raise agility")
         covariance = track.covariance
-        covariance[:3, :3] += turn[:3, :3] @ sighting.bias @ turn[:3, :3].T
+        covariance[:3, :3] += turn[:3, :3] @ measurement.bias @ turn[:3, :3].T
         pose = Pose.from_matrix(track.pose)
         estimate = PoseEstimate(stamp, self._frame, pose, (covariance + covariance.T) / 2)
         seen = inverse(camera) @ track.pose
-        return Located(estimate, "", box, seen, lens)
+        return TargetEstimate(estimate, "", box, seen, lens)
 
 
 _NO_BOX = "there is no box"

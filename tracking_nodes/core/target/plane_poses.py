@@ -37,8 +37,10 @@ def circle_poses(cone: Array, radius: float) -> Iterator[Array]:
 
 def mirrored(pose: Array) -> Array:
     """The pose that looks nearly the same: tilted the opposite way from the line of sight."""
-    sight = pose[:3, 3] / np.linalg.norm(pose[:3, 3])
-    return rigid((np.eye(3) - 2 * np.outer(sight, sight)) @ pose[:3, :3] * (1, 1, -1), pose[:3, 3])
+    measure = pose[:3, 3] / np.linalg.norm(pose[:3, 3])
+    return rigid(
+        (np.eye(3) - 2 * np.outer(measure, measure)) @ pose[:3, :3] * (1, 1, -1), pose[:3, 3]
+    )
 
 
 def spun(pose: Array, angle: float) -> Array:

@@ -19,7 +19,7 @@ _LOOSE = np.diag([1e-6] * 3 + [4.0] * 3)
 """Holds back what the image does not show: a circle's spin, and any tilt when seen head-on."""
 
 
-class Fit(NamedTuple):
+class PoseFit(NamedTuple):
     pose: Array
     """`camera_from_target`"""
     covariance: Array
@@ -29,7 +29,7 @@ class Fit(NamedTuple):
     """Twice the negative log likelihood."""
 
 
-def fit_pose(misfit: Misfit, pose: Array, outlier: float = np.inf) -> Fit:
+def fit_pose(misfit: Misfit, pose: Array, outlier: float = np.inf) -> PoseFit:
     """Residuals count for less beyond `outlier`."""
 
     def cost_of(residuals: Array) -> float:
@@ -50,7 +50,7 @@ def fit_pose(misfit: Misfit, pose: Array, outlier: float = np.inf) -> Fit:
             break
         pose = trials[np.argmin(costs)]
     residuals = misfit(pose)
-    return Fit(pose, covariance, residuals, cost_of(residuals))
+    return PoseFit(pose, covariance, residuals, cost_of(residuals))
 
 
 def turn_between(first: Array, second: Array) -> Array:

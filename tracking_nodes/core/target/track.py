@@ -11,7 +11,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.matrices import rigid
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.target.plane_poses import spun
-from tracking_nodes.core.target.pose_fit import Fit, turn_between
+from tracking_nodes.core.target.pose_fit import PoseFit, turn_between
 
 _SPEED, _TURN_RATE = 2.0, 0.4
 """What a new target may have, in m/s, and how far any may turn in one second, in radians."""
@@ -19,16 +19,16 @@ _GATE = 30.0
 _SUREST = 12.0
 
 
-class Track:
+class PoseTrack:
     """Constant velocity for the position, and a random walk for the orientation."""
 
-    def __init__(self, stamp: int, fits: list[Fit], symmetry: float) -> None:
+    def __init__(self, stamp: int, fits: list[PoseFit], symmetry: float) -> None:
         best = min(fits, key=lambda fit: fit.cost)
         self.stamp, self._symmetry = stamp, symmetry
         self._state = np.concatenate([best.pose[:3, 3], np.zeros(3)])
-        self._doubt = _SPEED**2 * np.eye(6)
-        self._doubt[:3, :3] = best.covariance[:3, :3]
-        self._rotation, self._turn_doubt = best.pose[:3, :3], best.covariance[3:, 3:]
+        self._uncertainty = _SPEED**2 * np.eye(6)
+        self._uncertainty[:3, :3] = best.covariance[:3, :3]
+        self._rotation, self._turn_uncertainty = best.pose[:3, :3], best.covariance[3:, 3:]
         self._evidence = 0.0
         """The log odds for the pose that is followed, against its mirror image."""
         self._normals = np.zeros((2, 3))
@@ -42,8 +42,8 @@ class Track:
     def covariance(self) -> Array:
         """It reaches to the mirror image, as far as that may still be the right pose."""
         covariance = expit(-self._evidence) * np.outer(self._to_mirror, self._to_mirror)
-        covariance[:3, :3] += self._doubt[:3, :3]
-        covariance[3:, 3:] += self._turn_doubt
+        covariance[:3, :3] += self._uncertainty[:3, :3]
+        covariance[3:, 3:] += self._turn_uncertainty
         if math.isinf(self._symmetry):
             normal = self._rotation[:, 2]
             covariance[3:, 3:] += math.pi**2 / 3 * np.outer(normal, normal)
@@ -53,26 +53,28 @@ class Track:
         seconds = (stamp - self.stamp) / SECOND
         return rigid(self._rotation, self._state[:3] + seconds * self._state[3:])
 
-    def add(self, stamp: int, fits: list[Fit], agility: float) -> bool:
+    def add(self, stamp: int, fits: list[PoseFit], agility: float) -> bool:
         """False, and nothing changes, if the target cannot have got there."""
         t = (stamp - self.stamp) / SECOND
         noise = agility**2 * np.kron([[t**3 / 3, t**2 / 2], [t**2 / 2, t]], np.eye(3))
-        state, doubt = predict(self._state, self._doubt, np.eye(6) + t * np.eye(6, k=3), noise)
-        if min(_surprise(fit, state, doubt) for fit in fits) > _GATE:
+        state, uncertainty = predict(
+            self._state, self._uncertainty, np.eye(6) + t * np.eye(6, k=3), noise
+        )
+        if min(_surprise(fit, state, uncertainty) for fit in fits) > _GATE:
             return False
         fit = self._choose(fits, t)
         self.stamp = stamp
         place, error = fit.pose[:3, 3], fit.covariance[:3, :3]
-        self._state, self._doubt = update(state, doubt, place, error, np.eye(3, 6))
-        wander = self._turn_doubt + _TURN_RATE**2 * t * np.eye(3)
+        self._state, self._uncertainty = update(state, uncertainty, place, error, np.eye(3, 6))
+        wander = self._turn_uncertainty + _TURN_RATE**2 * t * np.eye(3)
         turn = turn_between(self.pose, fit.pose)
-        turn, self._turn_doubt = update(
+        turn, self._turn_uncertainty = update(
             np.zeros(3), wander, turn, fit.covariance[3:, 3:], np.eye(3)
         )
         self._rotation = cv2.Rodrigues(turn)[0] @ self._rotation
         return True
 
-    def _choose(self, fits: list[Fit], seconds: float) -> Fit:
+    def _choose(self, fits: list[PoseFit], seconds: float) -> PoseFit:
         """The one that continues the track, until the other has been likelier for long enough.
 
         Its position is the mean of the two, by their odds.
@@ -105,6 +107,6 @@ class Track:
         return spun(pose, round(angle / step) * step if step else angle)
 
 
-def _surprise(fit: Fit, state: Array, doubt: Array) -> float:
+def _surprise(fit: PoseFit, state: Array, uncertainty: Array) -> float:
     off = fit.pose[:3, 3] - state[:3]
-    return float(off @ np.linalg.solve(doubt[:3, :3] + fit.covariance[:3, :3], off))
+    return float(off @ np.linalg.solve(uncertainty[:3, :3] + fit.covariance[:3, :3], off))

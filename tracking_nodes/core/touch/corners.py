@@ -22,7 +22,7 @@ class CornerFinder:
 
     def __init__(self) -> None:
         self.corners: list[Place] = []
-        self.remarks: list[str] = []
+        self.warnings: list[str] = []
         """Why each touch that is no corner was passed over."""
         self._paths: dict[str, list[tuple[int, Place]]] = {}
         self._last: Boxes | None = None
@@ -36,7 +36,7 @@ class CornerFinder:
     @property
     def untouched(self) -> bool:
         """Whether there have been hands, but no contact."""
-        return self._seen and not (self.corners or self.remarks or self._paths)
+        return self._seen and not (self.corners or self.warnings or self._paths)
 
     def add(self, hands: Boxes) -> None:
         touching = contacts(hands)
@@ -68,7 +68,7 @@ class CornerFinder:
             raise DataError(NEEDS_SCANNER)
         if not self.done:
             passed = (
-                f" ({len(self.remarks)} passed over: {self.remarks[-1]})" if self.remarks else ""
+                f" ({len(self.warnings)} passed over: {self.warnings[-1]})" if self.warnings else ""
             )
             raise DataError(
                 f"found {len(self.corners)} of 4 held touches{passed}; hold a finger still for a "
@@ -85,12 +85,12 @@ class CornerFinder:
         places = np.array([place for _, place in path])
         still = np.linalg.norm(places - np.median(places, axis=0), axis=1) < _STILL
         if still.mean() < 0.5:
-            self.remarks.append("the finger moved")
+            self.warnings.append("the finger moved")
         elif still.mean() * (path[-1][0] - path[0][0]) < _HOLD * SECOND:
-            self.remarks.append("the touch was too short")
+            self.warnings.append("the touch was too short")
         else:
             x, y = np.median(places[still], axis=0).round(4).tolist()
             if self.corners and math.dist((x, y), self.corners[-1]) < SHORTEST_SIDE:
-                self.remarks.append(f"that was the {CORNERS[len(self.corners) - 1]} corner again")
+                self.warnings.append(f"that was the {CORNERS[len(self.corners) - 1]} corner again")
             else:
                 self.corners.append((x, y))

@@ -11,7 +11,7 @@ PRESS, MOVE, RELEASE, CLICK, DRAG = KINDS = ("press", "move", "release", "click"
 FRAME = "screen"
 
 
-class Event(NamedTuple):
+class TouchEvent(NamedTuple):
     touch: int
     kind: str
     place: Place
@@ -33,7 +33,7 @@ class Moment:
     """The events at one stamp, and the touches that are down after them."""
 
     stamp: int
-    events: tuple[Event, ...]
+    events: tuple[TouchEvent, ...]
     cursors: tuple[Cursor, ...] = ()
 
     def boxes(self) -> Boxes:

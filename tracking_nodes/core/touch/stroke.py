@@ -5,7 +5,7 @@ import statistics
 from collections import deque
 
 from tracking_nodes.core.stamps import SECOND
-from tracking_nodes.core.touch.events import CLICK, DRAG, MOVE, RELEASE, Cursor, Event
+from tracking_nodes.core.touch.events import CLICK, DRAG, MOVE, RELEASE, Cursor, TouchEvent
 from tracking_nodes.core.touch.screen import Place
 
 _KEPT = 1000
@@ -26,10 +26,12 @@ class Stroke:
         self._places = deque([place], maxlen=_KEPT)
         self._dragging = False
 
-    def event(self, kind: str) -> Event:
-        return Event(self.cursor.touch, kind, self.cursor.place, self._hand)
+    def event(self, kind: str) -> TouchEvent:
+        return TouchEvent(self.cursor.touch, kind, self.cursor.place, self._hand)
 
-    def follow(self, stamp: int, metres: Place, place: Place, drag_distance: float) -> list[Event]:
+    def follow(
+        self, stamp: int, metres: Place, place: Place, drag_distance: float
+    ) -> list[TouchEvent]:
         """Off the screen, it slides along the edge."""
         before = self.cursor
         x, y = _on_screen(place)
@@ -48,7 +50,7 @@ class Stroke:
             events.insert(0, self.event(DRAG))
         return events
 
-    def lift(self, click_time: float) -> list[Event]:
+    def lift(self, click_time: float) -> list[TouchEvent]:
         """A click lies at the median, since a finger slips as it lands and as it leaves."""
         events = [self.event(RELEASE)]
         if not self._dragging and self._stamp - self._began <= click_time * SECOND:

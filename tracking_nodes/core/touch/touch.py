@@ -1,12 +1,12 @@
 """Turns hands on a wall into presses, moves, releases, clicks and drags on its screen."""
 
-from tracking_nodes.core.health import Finding, Level
+from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.stamps import nanoseconds
 from tracking_nodes.core.stream.capability import Capability
-from tracking_nodes.core.stream.inputs import Bundle, Input, Role
+from tracking_nodes.core.stream.inputs import Input, Role, SyncedInputs
 from tracking_nodes.core.stream.readings import Boxes
 from tracking_nodes.core.touch.contacts import NEEDS_SCANNER, contacts
-from tracking_nodes.core.touch.events import PRESS, RELEASE, Event, Moment
+from tracking_nodes.core.touch.events import PRESS, RELEASE, Moment, TouchEvent
 from tracking_nodes.core.touch.parameters import SCREEN_FILE, TouchParameters
 from tracking_nodes.core.touch.screen import Place, Screen
 from tracking_nodes.core.touch.stroke import Stroke
@@ -41,8 +41,8 @@ class Touch(Capability[tuple[Moment, ...]]):
     def down(self) -> int:
         return len(self._strokes)
 
-    def process(self, bundle: Bundle) -> tuple[Moment, ...]:
-        hands: Boxes = bundle.trigger
+    def process(self, inputs: SyncedInputs) -> tuple[Moment, ...]:
+        hands: Boxes = inputs.trigger
         if self._last and not self._continues(self._last, hands):
             self.release_all()
         self._last = hands
@@ -87,21 +87,23 @@ class Touch(Capability[tuple[Moment, ...]]):
     def finish(self) -> None:
         self.release_all()
 
-    def findings(self) -> list[Finding]:
+    def diagnostics(self) -> list[Diagnostic]:
         found = []
         frame = self._last.frame if self._last else None
         if self.screen and frame in (None, self.screen.frame):
-            return [Finding(Level.OK, "state", f"touches down: {self.down}")]
+            return [Diagnostic(Level.OK, "state", f"touches down: {self.down}")]
         if self._seen and not self._touched:
-            found.append(Finding(Level.WARN, "scanner", NEEDS_SCANNER))
+            found.append(Diagnostic(Level.WARN, "scanner", NEEDS_SCANNER))
         elif self.screen:
             text = (
                 f"the hands are in frame {frame!r}, but the screen was calibrated in "
                 f"{self.screen.frame!r}; give gesture that scanner as scan, or calibrate again"
             )
-            found.append(Finding(Level.ERROR, "frame", text))
+            found.append(Diagnostic(Level.ERROR, "frame", text))
         if not self.screen:
-            found.append(Finding(Level.WARN, "screen", not_calibrated(self.parameters.screen_file)))
+            found.append(
+                Diagnostic(Level.WARN, "screen", not_calibrated(self.parameters.screen_file))
+            )
         return found
 
     def figures(self) -> dict[str, object]:
@@ -111,7 +113,7 @@ class Touch(Capability[tuple[Moment, ...]]):
         gap = hands.stamp - last.stamp
         return hands.frame == last.frame and gap <= nanoseconds(self.parameters.timeout)
 
-    def _follow(self, hand: str, stamp: int, metres: Place, place: Place) -> list[Event]:
+    def _follow(self, hand: str, stamp: int, metres: Place, place: Place) -> list[TouchEvent]:
         if stroke := self._strokes.get(hand):
             return stroke.follow(stamp, metres, place, self.parameters.drag_distance)
         assert self.screen

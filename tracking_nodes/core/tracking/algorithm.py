@@ -5,17 +5,15 @@ from collections.abc import Callable
 from typing import ClassVar, NamedTuple
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.geometry.box import Box
-
-SMALLEST_SIDE = 4.0
+from tracking_nodes.core.geometry.box import SMALLEST_SIDE, Box
 
 
-class Sighting(NamedTuple):
+class BoxMeasurement(NamedTuple):
     box: Box
     score: float
     """From 0 to 1, where 1 is as good a match as usual."""
     learn: Callable[[], None]
-    """Adapts the algorithm to it. Called for one sighting an image at most, and never if lost."""
+    """Adapts the algorithm to it. Called at most once an image, and never while lost."""
 
 
 class Algorithm(ABC):
@@ -28,7 +26,7 @@ class Algorithm(ABC):
     def __init__(self, pixels: Array, box: Box) -> None: ...
 
     @abstractmethod
-    def locate(self, pixels: Array, near: Box) -> Sighting:
+    def locate(self, pixels: Array, near: Box) -> BoxMeasurement:
         """The best match round `near`. It changes nothing, so several places can be tried."""
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import fft
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.geometry.box import Box
-from tracking_nodes.core.tracking.algorithm import SMALLEST_SIDE, Algorithm, Sighting, grown
+from tracking_nodes.core.geometry.box import SMALLEST_SIDE, Box
+from tracking_nodes.core.tracking.algorithm import Algorithm, BoxMeasurement, grown
 from tracking_nodes.core.tracking.colour_cue import ColourCue
 from tracking_nodes.core.tracking.confidence import Look, Usual, apce
 from tracking_nodes.core.tracking.features import GRADIENTS, bgr_bins, describe
@@ -57,7 +57,7 @@ class Auto(Algorithm):
         self._usual = Usual(_EXPECTED, _USUAL_RATE)
         self._frames = 0
 
-    def locate(self, pixels: Array, near: Box) -> Sighting:
+    def locate(self, pixels: Array, near: Box) -> BoxMeasurement:
         bins, features = self._read(pixels, near)
         spectrum = self._spectrum(features)
         response, likelihood = self._filter.respond(spectrum), self._colour.likelihood(bins)
@@ -77,7 +77,7 @@ class Auto(Algorithm):
         box, learn_shape = self._reshape(pixels, self._window.moved(near, dx / 2, dy / 2), score)
 
         def learn() -> None:
-            # A doubtful frame counts for less, or a slow occluder would become the target.
+            # An uncertain frame counts for less, or a slow occluder would become the target.
             trust = score * min(float((ratios[:2] / _GATES).max()), 1) ** 2
             self._filter.learn(spectrum, dx / 2, dy / 2, score)
             self._colour.learn(bins, dx, dy, trust)
@@ -86,7 +86,7 @@ class Auto(Algorithm):
             learn_shape()
             self._frames += 1
 
-        return Sighting(box, score, learn)
+        return BoxMeasurement(box, score, learn)
 
     def _read(self, pixels: Array, box: Box) -> tuple[Array, Array]:
         patch = self._window.read(pixels, box)

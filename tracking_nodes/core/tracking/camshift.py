@@ -4,10 +4,10 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.box import Box
-from tracking_nodes.core.tracking.algorithm import Algorithm, Sighting
-from tracking_nodes.core.tracking.colour_window import CLEAR, HIDDEN, ColourWindow
+from tracking_nodes.core.tracking.algorithm import Algorithm, BoxMeasurement
+from tracking_nodes.core.vision.colour_window import CLEAR, HIDDEN, ColourWindow
 
-_DOUBT = 0.2
+_UNCERTAINTY = 0.2
 _DISTANCES, _SCORES = (0.45, CLEAR, HIDDEN, 1.0), (1.0, 0.65, 0.45, 0.0)
 """By default the target is uncertain while the prediction has weight, and lost when it has all."""
 
@@ -18,9 +18,9 @@ class Camshift(Algorithm):
     def __init__(self, pixels: Array, box: Box) -> None:
         self._window = ColourWindow(pixels, box)
 
-    def locate(self, pixels: Array, near: Box) -> Sighting:
-        match = self._window.search(pixels, np.array(near.centre), _DOUBT)
+    def locate(self, pixels: Array, near: Box) -> BoxMeasurement:
+        match = self._window.search(pixels, np.array(near.centre), _UNCERTAINTY)
         match = match._replace(size=np.minimum(match.size, pixels.shape[1::-1]))
         box = Box.around(*match.centre.tolist(), *match.size.tolist())
         score = float(np.interp(match.distance, _DISTANCES, _SCORES))
-        return Sighting(box, score, lambda: self._window.learn(match))
+        return BoxMeasurement(box, score, lambda: self._window.learn(match))

@@ -10,7 +10,7 @@ from tracking_nodes.core.arrays import Array
 _USUAL_RATE = 0.005
 _EXPECTED = 0.3
 _LOOK_RATE = 0.03
-_DOUBT = 2
+_UNCERTAINTY = 2
 _LOOK_GAIN = 1.3
 """A target that turns or blurs loses more of its look than of its peak."""
 
@@ -65,8 +65,8 @@ class Confidence:
 
     def learn(self, peak: float, inside: Array, score: float) -> None:
         self._usual.learn((peak, self._look.likeness(inside)))
-        # A doubtful frame counts for little, or a slow occluder would become the target's look.
-        self._look.learn(inside, score**_DOUBT * _LOOK_RATE)
+        # An uncertain frame counts for little, or a slow occluder would become the target's look.
+        self._look.learn(inside, score**_UNCERTAINTY * _LOOK_RATE)
 
 
 def apce(response: Array, peak: float) -> float:

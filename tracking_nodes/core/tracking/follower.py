@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.box import Box
-from tracking_nodes.core.tracking.algorithm import Algorithm, Sighting
+from tracking_nodes.core.tracking.algorithm import Algorithm, BoxMeasurement
 from tracking_nodes.core.tracking.prediction import Prediction
 from tracking_nodes.core.tracking.redetection import Redetector
 
@@ -15,11 +15,11 @@ _FOLLOW = 0.5
 _IN_VIEW = 0.75
 """The score falls once less than this share of the box is in the image."""
 _DROP = 0.7
-"""A score that falls to this share of the last one is in doubt, as after a loss or a jump."""
-_DOUBT = 0.72
-_DOUBT_PER_MARGIN = 0.28
+"""A score that falls to this share of the last one is uncertain, as after a loss or a jump."""
+_UNCERTAINTY = 0.72
+_UNCERTAINTY_PER_MARGIN = 0.28
 _LEAST_TRUST = 0.55
-"""What a score in doubt counts for, how the SVM's opinion changes that, and the least."""
+"""What an uncertain score counts for, how the SVM's opinion changes that, and the least."""
 _LEAST_MARGIN = -0.7
 _LESSON_EVERY = 6
 _PROBATION = 40
@@ -28,7 +28,7 @@ _MARGIN_LEAD = 0.3
 _RIVALS = 4
 _RIVAL_LESSONS = 40
 _LEAD = 0.15
-"""By how much a sighting must beat a look-alike that it might be."""
+"""By how much a measurement must beat a look-alike that it might be."""
 
 
 class _Rival(NamedTuple):
@@ -65,7 +65,7 @@ class Follower:
         best = self._locate(pixels, near)
         broken = was_lost or best.score < _DROP * self._score or _apart(best.box, near) > 1
         if broken:
-            best = self._doubted(best, pixels, taken)
+            best = self._uncertain(best, pixels, taken)
         found = self._search(best, pixels, taken)
         best = found or best
         self._score = best.score
@@ -90,15 +90,17 @@ class Follower:
             self.box = near
         return best.score
 
-    def _locate(self, pixels: Array, near: Box) -> Sighting:
+    def _locate(self, pixels: Array, near: Box) -> BoxMeasurement:
         """Beyond the image there are only its repeated edges, which are no evidence."""
-        sighting = self._algorithm.locate(pixels, near)
-        shown = sighting.box.clipped(pixels.shape[1], pixels.shape[0])
-        share = shown.w * shown.h / (sighting.box.w * sighting.box.h)
-        return sighting._replace(score=min(share / _IN_VIEW, 1) ** 2 * sighting.score)
+        measurement = self._algorithm.locate(pixels, near)
+        shown = measurement.box.clipped(pixels.shape[1], pixels.shape[0])
+        share = shown.w * shown.h / (measurement.box.w * measurement.box.h)
+        return measurement._replace(score=min(share / _IN_VIEW, 1) ** 2 * measurement.score)
 
-    def _search(self, best: Sighting, pixels: Array, taken: Sequence[Box]) -> Sighting | None:
-        """A better sighting than `best`, if that is in question and the next tile holds one."""
+    def _search(
+        self, best: BoxMeasurement, pixels: Array, taken: Sequence[Box]
+    ) -> BoxMeasurement | None:
+        """A better measurement than `best`, if that is in question and the next tile holds one."""
         sure = best.score >= self._uncertain_below
         if not self._redetector or (sure and not self._probation):
             return None
@@ -108,28 +110,32 @@ class Follower:
             return None
         if sure and margin < self._redetector.margin(pixels, best.box) + _MARGIN_LEAD:
             return None
-        other = self._doubted(self._locate(pixels, box), pixels, taken)
+        other = self._uncertain(self._locate(pixels, box), pixels, taken)
         return other if other.score > max(0 if sure else best.score, self._lost_below) else None
 
-    def _doubted(self, sighting: Sighting, pixels: Array, taken: Sequence[Box]) -> Sighting:
+    def _uncertain(
+        self, measurement: BoxMeasurement, pixels: Array, taken: Sequence[Box]
+    ) -> BoxMeasurement:
         """With its score as evidence that this is the same target, not one that looks like it."""
         faint = _FOLLOW * self._lost_below
-        if sighting.score < faint:
-            return sighting
-        from_seen = _apart(sighting.box, self._seen)
-        if any(_apart(sighting.box, box) < min(0.5, from_seen) for box in taken):
-            return sighting._replace(score=0.0)
+        if measurement.score < faint:
+            return measurement
+        from_seen = _apart(measurement.box, self._seen)
+        if any(_apart(measurement.box, box) < min(0.5, from_seen) for box in taken):
+            return measurement._replace(score=0.0)
         for index, rival in enumerate(self._rivals):
-            from_rival = _apart(sighting.box, rival.box)
-            if from_rival < from_seen and sighting.score < rival.score + _LEAD:
-                if from_rival < 1 and sighting.score >= self._lost_below:
-                    self._rivals[index] = rival._replace(box=sighting.box)
-                return sighting._replace(score=0.0)
+            from_rival = _apart(measurement.box, rival.box)
+            if from_rival < from_seen and measurement.score < rival.score + _LEAD:
+                if from_rival < 1 and measurement.score >= self._lost_below:
+                    self._rivals[index] = rival._replace(box=measurement.box)
+                return measurement._replace(score=0.0)
         if not self._redetector:
-            return sighting
-        trust = _DOUBT + _DOUBT_PER_MARGIN * self._redetector.margin(pixels, sighting.box)
-        return sighting._replace(
-            score=max(min(max(trust, _LEAST_TRUST), 1) * sighting.score, faint)
+            return measurement
+        trust = _UNCERTAINTY + _UNCERTAINTY_PER_MARGIN * self._redetector.margin(
+            pixels, measurement.box
+        )
+        return measurement._replace(
+            score=max(min(max(trust, _LEAST_TRUST), 1) * measurement.score, faint)
         )
 
     def _study(self, pixels: Array) -> None:

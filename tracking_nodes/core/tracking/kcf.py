@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.box import Box
-from tracking_nodes.core.tracking.algorithm import Algorithm, Sighting, grown
+from tracking_nodes.core.tracking.algorithm import Algorithm, BoxMeasurement, grown
 from tracking_nodes.core.tracking.confidence import Confidence
 from tracking_nodes.core.tracking.hog import hog
 from tracking_nodes.core.tracking.kernel_filter import KernelFilter
@@ -23,7 +23,7 @@ class Kcf(Algorithm):
         self._scale = ScaleFilter(pixels, box, compressed=compressed)
         self._confidence = Confidence(self._inside(features))
 
-    def locate(self, pixels: Array, near: Box) -> Sighting:
+    def locate(self, pixels: Array, near: Box) -> BoxMeasurement:
         response = self._respond(self._window.read(pixels, near))
         peak = peak_of(response)
         moved = self._window.moved(near, peak.dx, peak.dy)
@@ -37,7 +37,7 @@ class Kcf(Algorithm):
             self._confidence.learn(peak.height, self._inside(features), score)
             self._learn(response, patch, features, lambda: learn_size(growth))
 
-        return Sighting(box, score, learn)
+        return BoxMeasurement(box, score, learn)
 
     def _respond(self, patch: Array) -> Array:
         return self._position.respond(hog(patch[None])[0])

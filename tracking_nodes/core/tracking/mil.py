@@ -10,7 +10,7 @@ from scipy.special import entr, expit
 from tracking_nodes.core.arrays import Array, to_grey
 from tracking_nodes.core.compiled import kernel
 from tracking_nodes.core.geometry.box import Box
-from tracking_nodes.core.tracking.algorithm import Algorithm, Sighting
+from tracking_nodes.core.tracking.algorithm import Algorithm, BoxMeasurement
 from tracking_nodes.core.tracking.confidence import Confidence
 from tracking_nodes.core.tracking.patch import read_patch
 
@@ -58,7 +58,7 @@ class Mil(Algorithm):
         self._confidence = Confidence(self._template[None], _LEAST_PEAK)
         self._learn(grey, 1.0)
 
-    def locate(self, pixels: Array, near: Box) -> Sighting:
+    def locate(self, pixels: Array, near: Box) -> BoxMeasurement:
         grey = self._read(pixels, near)
         votes = self._votes(self._project(grey, _SEARCHED, self._chosen), self._chosen).mean(axis=1)
         row, column = _SEARCHED[votes.argmax()].tolist()
@@ -73,7 +73,7 @@ class Mil(Algorithm):
             self._template += _RATE * (inside[0] - self._template)
             self._learn(self._read(pixels, box), _RATE)
 
-        return Sighting(box, score, learn)
+        return BoxMeasurement(box, score, learn)
 
     def _learn(self, grey: Array, rate: float) -> None:
         """An instance weighs more in its bag the more it resembles the target."""

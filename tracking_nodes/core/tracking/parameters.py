@@ -6,9 +6,9 @@ from enum import Enum
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import ParameterError
-from tracking_nodes.core.geometry.box import Box
+from tracking_nodes.core.geometry.box import SMALLEST_SIDE, Box
 from tracking_nodes.core.parameters import Parameters, parameter
-from tracking_nodes.core.tracking.algorithm import SMALLEST_SIDE, Algorithm
+from tracking_nodes.core.tracking.algorithm import Algorithm
 from tracking_nodes.core.tracking.auto import Auto
 from tracking_nodes.core.tracking.camshift import Camshift
 from tracking_nodes.core.tracking.ddlpt import Ddlpt

@@ -10,7 +10,7 @@ from scipy import fft
 
 from tracking_nodes.core.arrays import Array, to_grey
 from tracking_nodes.core.geometry.box import Box
-from tracking_nodes.core.tracking.algorithm import Algorithm, Sighting, grown
+from tracking_nodes.core.tracking.algorithm import Algorithm, BoxMeasurement, grown
 from tracking_nodes.core.tracking.confidence import Confidence
 from tracking_nodes.core.tracking.window import Window, peak_of
 
@@ -64,7 +64,7 @@ class Stc(Algorithm):
         self._growth = 1.0
         self._frames = 0
 
-    def locate(self, pixels: Array, near: Box) -> Sighting:
+    def locate(self, pixels: Array, near: Box) -> BoxMeasurement:
         peak = peak_of(self._filter.respond(self._read(pixels, near)))
         box = self._window.moved(near, peak.dx / 2, peak.dy / 2)
         if self._frames % _SCALE_EVERY == 0:
@@ -81,7 +81,7 @@ class Stc(Algorithm):
                 growth = fmean(math.sqrt(new / old) for old, new in pairwise(self._peaks))
                 self._growth += _SCALE_RATE * (growth - self._growth)
 
-        return Sighting(box, score, learn)
+        return BoxMeasurement(box, score, learn)
 
     def _read(self, pixels: Array, box: Box) -> Array:
         return to_grey(self._window.read(pixels, box, 2))

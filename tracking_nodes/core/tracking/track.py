@@ -23,7 +23,7 @@ class Target:
     state: State
 
 
-class Track:
+class TargetTrack:
     def __init__(
         self, parameters: TrackerParameters, target: Target, stamp: int, pixels: Array
     ) -> None:

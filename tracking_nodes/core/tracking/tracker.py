@@ -9,19 +9,18 @@ from functools import cache
 import numpy as np
 
 from tracking_nodes.core.arrays import Array, to_8bit
+from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.errors import DataError
-from tracking_nodes.core.geometry.box import Box
-from tracking_nodes.core.health import Finding, Level
+from tracking_nodes.core.geometry.box import SMALLEST_SIDE, Box
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.box_pixels import in_image_pixels
 from tracking_nodes.core.stream.capability import Capability
-from tracking_nodes.core.stream.inputs import Bundle, Input, Role
+from tracking_nodes.core.stream.inputs import Input, Role, SyncedInputs
 from tracking_nodes.core.stream.readings import Boxes, Detection, Image
-from tracking_nodes.core.tracking import keepsake
-from tracking_nodes.core.tracking.algorithm import SMALLEST_SIDE
+from tracking_nodes.core.tracking import checkpoints
 from tracking_nodes.core.tracking.parameters import MOST_TARGETS, State, TrackerParameters
 from tracking_nodes.core.tracking.patch import read_patch
-from tracking_nodes.core.tracking.track import Target, Track
+from tracking_nodes.core.tracking.track import Target, TargetTrack
 
 __all__ = ["State", "Target", "Tracked", "Tracker", "TrackerParameters"]
 
@@ -58,13 +57,13 @@ class Tracker(Capability[Tracked]):
 
     def __init__(self, parameters: TrackerParameters) -> None:
         super().__init__(parameters)
-        _rehearse(parameters.algorithm)
+        _warm_up(parameters.algorithm)
         self._recent: deque[tuple[int, Array]] = deque()
         self.reset()
 
     def reset(self) -> None:
         self._recent.clear()
-        self._tracks: list[Track] = []
+        self._tracks: list[TargetTrack] = []
         self._started = 0
         self._notice = ""
         self._initial_box_due = bool(self.parameters.initial_box)
@@ -76,60 +75,60 @@ class Tracker(Capability[Tracked]):
             self._initial_box_due = bool(parameters.initial_box)
         self.parameters = parameters
 
-    def process(self, bundle: Bundle) -> Tracked:
-        image: Image = bundle.trigger
+    def process(self, inputs: SyncedInputs) -> Tracked:
+        image: Image = inputs.trigger
         pixels = to_8bit(image.pixels)
         self._remember(image.stamp, pixels)
-        if self.handover.inherited:
+        if self.checkpoint.inherited:
             self._carry_on(image.stamp)
         for track in self._tracks:
             track.follow(image.stamp, pixels, self._taken(track))
-        if starts := bundle.readings.get("start"):
+        if starts := inputs.readings.get("start"):
             self._start_from_message(starts[-1])
         elif self._initial_box_due:
             self._start_from_parameter(pixels)
-        elif detections := bundle.readings.get("detections"):
+        elif detections := inputs.readings.get("detections"):
             self._start_from_detections(detections[-1], image)
-        if self.handover.stored and not self._initial_box_due:
+        if self.checkpoint.stored and not self._initial_box_due:
             self._leave(image.stamp, pixels)
         return Tracked(image.stamp, image.frame, tuple(track.target for track in self._tracks))
 
     def close(self) -> None:
         """Whoever stops the tracker and starts it again wants `initial_box` anew."""
-        self.handover.clear()
+        self.checkpoint.clear()
 
-    def findings(self) -> list[Finding]:
-        found = [Finding(Level.WARN, "start", self._notice)] if self._notice else []
+    def diagnostics(self) -> list[Diagnostic]:
+        found = [Diagnostic(Level.WARN, "start", self._notice)] if self._notice else []
         if targets := [track.target for track in self._tracks]:
             level = Level.WARN if any(one.state is State.LOST for one in targets) else Level.OK
             texts = (f"target {t.id}: {t.state.value}, score {t.score:.2f}" for t in targets)
-            found.append(Finding(level, "target", "; ".join(texts)))
+            found.append(Diagnostic(level, "target", "; ".join(texts)))
         elif self._recent and not self._initial_box_due:
             text = "no target: set initial_box, or publish a box on tracker/start or detections"
-            found.append(Finding(Level.WARN, "idle", text, "no target: check initial_box"))
+            found.append(Diagnostic(Level.WARN, "idle", text, "no target: check initial_box"))
         return found
 
     @classmethod
     def warm_up(cls) -> None:
         """For the default algorithm. Another is compiled when it is chosen."""
-        _rehearse(TrackerParameters().algorithm)
+        _warm_up(TrackerParameters().algorithm)
 
     def _carry_on(self, stamp: int) -> None:
         """After a crash, `initial_box` holds something else by now."""
-        kept, self.handover.inherited = self.handover.inherited, {}
-        if (tracks := keepsake.unpack(kept, stamp, self.parameters)) is not None:
+        kept, self.checkpoint.inherited = self.checkpoint.inherited, {}
+        if (tracks := checkpoints.unpack(kept, stamp, self.parameters)) is not None:
             self._tracks, self._initial_box_due = tracks, False
-            self.handover.left = kept
-            self.handover.news = "it looks for the targets that it had" if tracks else ""
+            self.checkpoint.left = kept
+            self.checkpoint.news = "it looks for the targets that it had" if tracks else ""
 
     def _leave(self, stamp: int, pixels: Array) -> None:
-        """The last picture of a target that is in doubt is kept, until the targets change."""
-        left = self.handover.left
+        """The last picture of a target that is uncertain is kept, until the targets change."""
+        left = self.checkpoint.left
         same = [one[0] for one in left.get("targets", ())] == [t.target.id for t in self._tracks]
         sure = [track for track in self._tracks if track.target.state is State.TRACKING]
         due = not left or stamp - left["stamp"] >= _LEAVE_EVERY
         if due and (sure == self._tracks or not same):
-            self.handover.left = keepsake.pack(sure, stamp, pixels, self.parameters)
+            self.checkpoint.left = checkpoints.pack(sure, stamp, pixels, self.parameters)
 
     def _remember(self, stamp: int, pixels: Array) -> None:
         recent = self._recent
@@ -138,7 +137,7 @@ class Tracker(Capability[Tracked]):
         while len(recent) > most or stamp - recent[0][0] > _HISTORY:
             recent.popleft()
 
-    def _taken(self, but: Track | None = None) -> list[Box]:
+    def _taken(self, but: TargetTrack | None = None) -> list[Box]:
         others = (track.target for track in self._tracks if track is not but)
         return [target.box for target in others if target.state is not State.LOST]
 
@@ -160,7 +159,7 @@ class Tracker(Capability[Tracked]):
     def _replace(self, wanted: Sequence[Detection], stamp: int, origin: str) -> bool:
         """The present targets stay if none of the new ones can be started."""
         self._notice = ""
-        tracks: list[Track] = []
+        tracks: list[TargetTrack] = []
         for found in wanted:
             if found.id in (track.target.id for track in tracks):
                 found = replace(found, id="")
@@ -199,7 +198,9 @@ class Tracker(Capability[Tracked]):
     def _is_taken(self, box: Box) -> bool:
         return any(_holds(box, other) or _holds(other, box) for other in self._taken())
 
-    def _start(self, found: Detection, stamp: int, origin: str, ids: Sequence[str]) -> Track | None:
+    def _start(
+        self, found: Detection, stamp: int, origin: str, ids: Sequence[str]
+    ) -> TargetTrack | None:
         """Starts on the image that the box was found in, and catches up with the present."""
         frames = list(self._recent)
         first = len(frames) - 1
@@ -218,17 +219,17 @@ class Tracker(Capability[Tracked]):
         while not found.id and str(self._started) in ids:
             self._started += 1
         target = Target(found.id or str(self._started), found.label, box, 1.0, State.TRACKING)
-        track = Track(self.parameters, target, stamp, pixels)
+        track = TargetTrack(self.parameters, target, stamp, pixels)
         for later in frames[first + 1 :]:
             track.follow(*later)
         return track
 
 
 @cache
-def _rehearse(algorithm: str) -> None:
+def _warm_up(algorithm: str) -> None:
     pixels = np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)
     target = Target("", "", Box(16, 16, 32, 32), 1.0, State.TRACKING)
-    Track(TrackerParameters(algorithm), target, 0, pixels).follow(SECOND, pixels)
+    TargetTrack(TrackerParameters(algorithm), target, 0, pixels).follow(SECOND, pixels)
 
 
 def _holds(box: Box, other: Box) -> bool:

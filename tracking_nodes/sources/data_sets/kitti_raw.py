@@ -14,7 +14,7 @@ from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stamps import SECOND
-from tracking_nodes.core.stream.readings import Boxes, Cloud, Imu, Reading, Solids, Transforms
+from tracking_nodes.core.stream.readings import Boxes, Boxes3D, Cloud, Imu, Reading, Transforms
 from tracking_nodes.sources.data_sets.data_set import COLOUR, LEFT, RIGHT
 from tracking_nodes.sources.data_sets.kitti import Calibration, Kitti, camera_folders, roles
 from tracking_nodes.sources.data_sets.kitti_labels import Label, read_labels
@@ -78,7 +78,7 @@ class KittiRaw(Kitti):
         self, labels: dict[int, list[Label]], sweeps: list[int], shots: list[int], camera: str
     ) -> None:
         self.labels = [
-            Solids(stamp, VELODYNE, tuple(one.solid for one in labels[index]))
+            Boxes3D(stamp, VELODYNE, tuple(one.solid for one in labels[index]))
             for index, stamp in enumerate(sweeps)
         ]
         boxes = (

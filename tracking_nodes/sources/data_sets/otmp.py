@@ -19,7 +19,7 @@ from tracking_nodes.core.target.parameters import ShapeParameters
 from tracking_nodes.sources.data_sets.data_set import LEFT, LINK, LINK_FROM_OPTICAL, DataSet, Lens
 from tracking_nodes.sources.data_sets.tum import DEPTH_UNITS, listed_pictures
 from tracking_nodes.sources.source import Source, ready
-from tracking_nodes.sources.target.truth import WORLD, TargetTruth
+from tracking_nodes.sources.target_truth import WORLD, TargetTruth
 from tracking_nodes.storage.calibration_file import read_calibration, write_calibration
 from tracking_nodes.storage.tum_file import read_tum, write_tum
 from tracking_nodes.storage.yaml_file import read_yaml, write_yaml

@@ -1,0 +1,1 @@
+"""Metrics and benchmarks, which compare results with ground truth and with peers."""

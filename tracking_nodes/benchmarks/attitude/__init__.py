@@ -1,0 +1,1 @@
+"""`bench attitude`: orientation errors, beside VQF."""

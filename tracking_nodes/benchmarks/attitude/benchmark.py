@@ -1,0 +1,68 @@
+"""Scores `attitude` and its peer, VQF, on a trial."""
+
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tracking_nodes.benchmarks.attitude.metrics import errors
+from tracking_nodes.benchmarks.attitude.trials import Trial
+from tracking_nodes.benchmarks.feeding import feed
+from tracking_nodes.core.arrays import Array, rms
+from tracking_nodes.core.attitude.attitude import Attitude
+from tracking_nodes.core.geometry.transform_tree import Edge
+from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stream.pipeline import Pipeline
+from tracking_nodes.core.stream.readings import Imu, Odometry
+
+
+class Score(NamedTuple):
+    """Angles are in degrees."""
+
+    inclination: float
+    largest: float
+    heading: float
+    """RMS since the first sample that counts."""
+    sigma: float | None
+    """The RMS of the inclination error that its covariance claims."""
+    microseconds: float
+
+
+def score_attitude(
+    trial: Trial,
+    values: Mapping[str, Any],
+    poses: Sequence[Odometry] = (),
+    mounts: Sequence[Edge] = (),
+) -> Score:
+    pipeline = Pipeline(Attitude, values)
+    for edge in mounts:
+        pipeline.capability.tree.add(edge)
+    found = []
+    for reading in sorted([*trial.samples, *poses], key=lambda one: one.stamp):
+        name = "imu" if isinstance(reading, Imu) else "odometry"
+        found += [step.result.imu for step in feed(pipeline, name, reading)]
+    variances = [np.trace(found[index].orientation_covariance[:2, :2]) for index in trial.scored]
+    sigma = float(np.degrees(np.sqrt(np.mean(variances))))
+    quaternions = np.array([one.orientation for one in found])
+    return _score(trial, quaternions, sigma, 1000 * pipeline.summary()["cpu_ms_mean"])
+
+
+def score_vqf(trial: Trial) -> Score | None:
+    """Its real-time filter with its defaults, without a magnetometer. None if it is absent."""
+    try:
+        from vqf import VQF
+    except ImportError:
+        return None
+    stamps = [one.stamp for one in trial.samples]
+    rates = np.array([one.rate for one in trial.samples])
+    accelerations = np.array([one.acceleration for one in trial.samples])
+    began = time.process_time()
+    wxyz = VQF(np.median(np.diff(stamps)) / SECOND).updateBatch(rates, accelerations)["quat6D"]
+    spent = time.process_time() - began
+    return _score(trial, np.roll(wxyz, -1, axis=1), None, 1e6 * spent / len(stamps))
+
+
+def _score(trial: Trial, quaternions: Array, sigma: float | None, microseconds: float) -> Score:
+    tilt, heading = errors(quaternions[trial.scored], trial.truth)
+    return Score(rms(tilt), float(tilt.max()), rms(heading), sigma, microseconds)

@@ -1,0 +1,79 @@
+"""`tracking-nodes bench attitude`."""
+
+import math
+from argparse import Namespace
+from collections.abc import Mapping
+from typing import Any
+
+from tracking_nodes.benchmarks.attitude import vision as vision
+from tracking_nodes.benchmarks.attitude.benchmark import Score, score_attitude, score_vqf
+from tracking_nodes.benchmarks.attitude.trials import (
+    Trial,
+    find_tables,
+    read_trial,
+    turntable_trial,
+)
+from tracking_nodes.benchmarks.suite_options import values_for
+from tracking_nodes.sources.simulator.rig import Rig
+from tracking_nodes.sources.simulator.turntable import Turntable
+from tracking_nodes.terminal import print_table, say
+
+_NODE = "attitude"
+_COLUMNS = (
+    *("Filter", "Inclination RMS (°)", "Largest (°)", "Claimed (°)", "Of VQF's"),
+    *("Heading RMS (°)", "CPU a sample (µs)"),
+)
+
+
+def run(options: Namespace) -> int:
+    values = values_for(_NODE, options)
+    for path in find_tables(options.data):
+        _compare(path.name, read_trial(path), values)
+    _compare("Turntable, simulated", turntable_trial(Turntable()), values)
+
+    lap = vision.lap()
+    film = vision.film_of(lap)
+    trial, poses = vision.trial_of(lap, film), vision.ride(film, "right").poses
+    aided = {"attitude with vo/odom": score_attitude(trial, values, poses, Rig().mounts)}
+    _compare("A lap of the room, simulated", trial, values, aided)
+    _gyro_in_odometry(film)
+    return 0
+
+
+def _compare(
+    title: str, trial: Trial, values: Mapping[str, Any], more: Mapping[str, Score] | None = None
+) -> None:
+    scores = {_NODE: score_attitude(trial, values), **(more or {})}
+    scores["gyro alone"] = score_attitude(trial, {**values, "method": "gyro"})
+    if peer := score_vqf(trial):
+        scores["VQF"] = peer
+    rows = [
+        (
+            *(name, f"{one.inclination:.3f}", f"{one.largest:.2f}"),
+            f"{one.sigma:.2f}" if one.sigma else "",
+            f"{one.inclination / peer.inclination:.2f}" if peer else "",
+            *(f"{one.heading:.2f}", f"{one.microseconds:.1f}"),
+        )
+        for name, one in scores.items()
+    ]
+    print_table(title, rows, _COLUMNS)
+    if not peer:
+        say("VQF is left out; `pip install vqf` brings it.")
+
+
+def _gyro_in_odometry(lap: vision.Film) -> None:
+    jerky, rows = vision.jerky(), []
+    film = vision.film_of(jerky)
+    drives = {
+        "lap": (vision.lap(), lap),
+        "fast turns": (jerky, film),
+        "fast turns, half dropped": (jerky, vision.thinned(film, 0.5)),
+    }
+    for name, (simulation, readings) in drives.items():
+        for mount in ("no IMU", "right", "upside down", "missing"):
+            ride = vision.ride(readings, mount)
+            metres, radians = vision.last_miss(simulation, ride.poses)
+            figures = f"{metres:.3f}", f"{math.degrees(radians):.2f}", f"{ride.milliseconds:.1f}"
+            rows.append((name, mount, ride.gyro, f"{len(ride.poses)} of {ride.frames}", *figures))
+    columns = "Drive", "Mount", "Gyro", "Tracked", "Last miss (m)", "(°)", "CPU a frame (ms)"
+    print_table("visual_odometry, simulated", rows, columns, left=3)

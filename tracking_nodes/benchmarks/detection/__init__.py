@@ -1,0 +1,1 @@
+"""The detector's mean average precision, for `bench target` and for training."""

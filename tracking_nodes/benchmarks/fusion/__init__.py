@@ -1,0 +1,1 @@
+"""`bench fusion`: tracked objects against labels, beside Open3D."""

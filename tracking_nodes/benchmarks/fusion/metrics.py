@@ -1,0 +1,173 @@
+"""Scores tracked objects against labelled ones."""
+
+import importlib.util
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.fusion.fused import Fused, TrackedObject
+from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stream.readings import Box3D, Boxes3D
+
+REACH = 30.0
+_ALLOWANCE = 0.5
+_MOVING = 0.5
+"""In m/s. The labels of parked vehicles drift more slowly, with the errors of odometry."""
+_VEHICLES = ("Car", "Van", "Truck")
+
+
+class Moment(NamedTuple):
+    """One sweep, in the fixed frame."""
+
+    stamp: int
+    labels: list[Box3D]
+    near: Array
+    """Which labels are within reach."""
+    objects: list[TrackedObject]
+    """Those whose middle is in the image."""
+    claimed: Array
+    """Which of those are within reach and have a label."""
+    others: list[TrackedObject]
+
+
+def moment_of(fused: Fused, labels: Boxes3D) -> Moment:
+    """`labels` are in the LiDAR's frame."""
+    pose = fused.fixed_from_lidar
+    placed = [Box3D(pose @ one.pose, one.size, 1, one.label, one.id) for one in labels.boxes]
+    near = np.array([np.hypot(*one.pose.translation[:2]) <= REACH for one in labels.boxes], bool)
+    centres = np.array([one.centre for one in fused.objects]).reshape(-1, 3) - pose.translation
+    shown = np.zeros(len(centres), bool)
+    if registration := fused.registration:
+        shown = registration.view.lens.pinhole.contains(registration.view.pixels(centres))
+    named = np.array([bool(one.label) for one in fused.objects], bool)
+    claimed = (named & (np.hypot(*centres[:, :2].T) <= REACH))[shown]
+    objects = [one for one, is_shown in zip(fused.objects, shown, strict=True) if is_shown]
+    others = [one for one, is_shown in zip(fused.objects, shown, strict=True) if not is_shown]
+    return Moment(fused.stamp, placed, near, objects, claimed, others)
+
+
+@dataclass
+class FusionScore:
+    boxes: int = 0
+    doubled: int = 0
+    errors: list[float] = field(default_factory=list)
+    """Between the centres, for each box that holds a track."""
+    switches: int = 0
+    named_right: int = 0
+    """Of those boxes."""
+    claims: int = 0
+    right_claims: int = 0
+    parked: list[float] = field(default_factory=list)
+    """The speeds of tracks on parked vehicles."""
+    moving: list[float] = field(default_factory=list)
+    """The velocity errors of tracks on whatever moves."""
+
+
+def score(moments: Sequence[Moment]) -> FusionScore:
+    found, (parked, velocities) = FusionScore(), _motions(moments)
+    last: dict[str, str] = {}
+    for moment in moments:
+        objects = moment.objects + moment.others
+        holds, errors = _holding(moment.labels, objects)
+        pairs = zip(*linear_sum_assignment(np.where(holds, errors, 1e6)), strict=True)
+        matches = {row: column for row, column in pairs if holds[row, column]}
+        right = {c for r, c in matches.items() if moment.labels[r].label == objects[c].label}
+        found.claims += int(moment.claimed.sum())
+        found.right_claims += len(right.intersection(np.flatnonzero(moment.claimed)))
+        for row in np.flatnonzero(moment.near):
+            found.boxes += 1
+            found.doubled += int(holds[row].sum() > 1)
+            if row in matches:
+                name, one = moment.labels[row].id, objects[matches[row]]
+                found.errors.append(errors[row, matches[row]])
+                found.named_right += matches[row] in right
+                found.switches += last.get(name, one.id) != one.id
+                last[name] = one.id
+                if name in parked:
+                    found.parked.append(math.hypot(*one.velocity))
+                elif math.hypot(*(true := velocities.get((name, moment.stamp), (0, 0)))) > _MOVING:
+                    found.moving.append(math.dist(one.velocity, true))
+    return found
+
+
+def hota(moments: Sequence[Moment]) -> float | None:
+    """Of the labelled tracks, by the IoU of footprints. None if TrackEval is not installed."""
+    if importlib.util.find_spec("trackeval") is None:
+        return None
+    from trackeval.metrics import HOTA
+
+    numbers: tuple[dict[str, int], dict[str, int]] = {}, {}
+    true_ids: list[Array] = []
+    track_ids: list[Array] = []
+    similarities = []
+    for moment in moments:
+        objects = moment.objects + moment.others
+        fits = np.array([[_iou(a, b) * bool(b.label) for b in objects] for a in moment.labels])
+        fits = fits.reshape(len(moment.labels), len(objects))
+        # A track belongs with its label, whichever side of the reach or the border its middle is.
+        kept = np.append(moment.claimed, np.zeros(len(moment.others), bool))
+        for row, column in zip(*linear_sum_assignment(-fits), strict=True):
+            kept[column] = moment.near[row] if fits[row, column] else kept[column]
+        names = (
+            [moment.labels[k].id for k in np.flatnonzero(moment.near)],
+            [objects[k].id for k in np.flatnonzero(kept)],
+        )
+        for ids, known, present in zip((true_ids, track_ids), numbers, names, strict=True):
+            ids.append(np.array([known.setdefault(name, len(known)) for name in present], int))
+        similarities.append(fits[moment.near][:, kept])
+    data = {
+        "num_gt_ids": len(numbers[0]),
+        "num_tracker_ids": len(numbers[1]),
+        "num_gt_dets": sum(map(len, true_ids)),
+        "num_tracker_dets": sum(map(len, track_ids)),
+        "gt_ids": true_ids,
+        "tracker_ids": track_ids,
+        "similarity_scores": similarities,
+    }
+    return float(np.mean(HOTA().eval_sequence(data)["HOTA"]))
+
+
+def _holding(labels: Sequence[Box3D], objects: Sequence[TrackedObject]) -> tuple[Array, Array]:
+    """(labels, objects): whether the box holds the object's centre, and how far off that is."""
+    centres = np.array([one.centre for one in objects]).reshape(-1, 3)
+    shape = len(labels), len(objects), 3
+    local = np.array([one.pose.inverse().apply(centres) for one in labels]).reshape(shape)
+    halves = np.array([one.size for one in labels]).reshape(-1, 1, 3) / 2
+    return (np.abs(local) <= halves + _ALLOWANCE).all(axis=2), np.linalg.norm(local, axis=2)
+
+
+def _motions(moments: Sequence[Moment]) -> tuple[set[str], dict[tuple[str, int], Array]]:
+    """The parked vehicles; and by id and stamp, velocities from the labels two sweeps each way."""
+    paths, vehicles = defaultdict[str, dict[int, Array]](dict), set()
+    for moment in moments:
+        for one in moment.labels:
+            paths[one.id][moment.stamp] = np.array(one.pose.translation[:2])
+            vehicles |= {one.id} if one.label in _VEHICLES else set()
+    velocities = {}
+    for name, path in paths.items():
+        stamps = list(path)
+        for before, now, after in zip(stamps, stamps[2:], stamps[4:], strict=False):
+            velocities[name, now] = (path[after] - path[before]) * SECOND / (after - before)
+    spans = {name: np.hypot(*np.ptp(list(paths[name].values()), axis=0)) for name in vehicles}
+    drifts = {name: spans[name] * SECOND / max(np.ptp(list(paths[name])), 1) for name in vehicles}
+    return {name for name in vehicles if drifts[name] < _MOVING}, velocities
+
+
+def _iou(label: Box3D, one: TrackedObject) -> float:
+    x, y, _ = label.pose.rotation_matrix[:, 0]
+    dx, dy, _ = np.subtract(one.centre, label.pose.translation).tolist()
+    if np.hypot(dx, dy) > label.size[0] + one.size[0]:
+        return 0.0
+    true = (0.0, 0.0), label.size[:2], float(np.degrees(np.arctan2(y, x)))
+    _, corners = cv2.rotatedRectangleIntersection(
+        true, ((dx, dy), one.size[:2], np.degrees(one.yaw))
+    )
+    common = 0.0 if corners is None else cv2.contourArea(cv2.convexHull(corners))
+    return common / (label.size[0] * label.size[1] + one.size[0] * one.size[1] - common)

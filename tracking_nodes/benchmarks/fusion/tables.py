@@ -1,0 +1,82 @@
+"""`tracking-nodes bench fusion`."""
+
+from argparse import Namespace
+from contextlib import closing
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+
+from tracking_nodes.benchmarks.fusion.benchmark import find_drives, moments_of
+from tracking_nodes.benchmarks.fusion.metrics import REACH, Moment, hota, score
+from tracking_nodes.benchmarks.fusion.speed import DENSER, Timings, time_fusion
+from tracking_nodes.core.fusion.fusion import Fusion
+from tracking_nodes.sources.open_source import open_source
+from tracking_nodes.terminal import print_table, progress, say
+
+_COLUMNS = ("", "LiDAR alone", "With the labels' 2D boxes")
+
+
+def run(options: Namespace) -> int:
+    drives = [drive for folder in options.data for drive in find_drives(Path(folder).expanduser())]
+    Fusion.warm_up()
+    for drive in drives:
+        with closing(open_source(drive)) as source, progress(drive.name) as advance:
+            columns = []
+            for with_boxes in (False, True):
+                columns.append(_accuracy(list(moments_of(source, with_boxes)), with_boxes))
+                advance(len(columns) / 4)
+            timings = time_fusion(source)
+        alone, both = columns
+        rows = ((name, alone.get(name, "-"), value) for name, value in both.items())
+        print_table(f"{drive}: labelled objects within {REACH:g} m", rows, _COLUMNS)
+        print_table("CPU time a sweep, with the 2D boxes", _speed(timings).items())
+        for note in source.notes:
+            say(f"Note: {note}")
+    return 0
+
+
+def _accuracy(moments: list[Moment], with_boxes: bool) -> dict[str, object]:
+    found = score(moments)
+    rows: dict[str, object] = {
+        "Labelled boxes": found.boxes,
+        "Hold a track's centre": _share(len(found.errors), found.boxes),
+        "Hold two": _share(found.doubled, found.boxes),
+        "Centre error, median (m)": _percentiles(found.errors, 50),
+        "Id switches": found.switches,
+        "Speed of parked vehicles, median and most (m/s)": _percentiles(found.parked, 50, 100),
+        "Velocity error of movers, median and 95% (m/s)": _percentiles(found.moving, 50, 95),
+    }
+    if with_boxes:
+        rows["Labelled tracks that are right"] = _share(found.right_claims, found.claims)
+        rows["Held boxes with the right label"] = _share(found.named_right, len(found.errors))
+        quality = hota(moments)
+        rows["HOTA"] = "needs TrackEval" if quality is None else f"{quality:.3f}"
+    return rows
+
+
+def _speed(timings: Timings) -> dict[str, str]:
+    objects, camera = fmean(timings.objects), fmean(timings.camera)
+    growth = fmean(timings.dense) / fmean(timings.objects[: len(timings.dense)])
+    rows = {
+        "Points": f"{fmean(timings.points):,.0f}",
+        "Tracked objects": f"{1000 * objects:.1f} ms",
+        "Depth image and coloured cloud": f"{1000 * camera:.1f} ms",
+        f"Objects from {DENSER} times the points": f"{growth:.1f} times",
+    }
+    if not any(timings.peer):
+        return rows | {"Open3D": "not installed"}
+    peer = fmean(timings.peer)
+    return rows | {
+        "Open3D's voxel filter, plane fit and DBSCAN": f"{1000 * peer:.1f} ms",
+        "Objects, as a share of that": f"{objects / peer:.3f}",
+        "With depth and colour": f"{(objects + camera) / peer:.3f}",
+    }
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{part / whole:.1%}" if whole else "-"
+
+
+def _percentiles(values: list[float], *ranks: int) -> str:
+    return ", ".join(f"{value:.2f}" for value in np.percentile(values, ranks)) if values else "-"

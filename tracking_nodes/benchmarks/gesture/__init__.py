@@ -1,0 +1,1 @@
+"""`bench gesture`: gestures and touches, on real people and at the simulated wall."""

@@ -1,0 +1,111 @@
+"""Gestures on recordings of real people: video clips, and paths of a hand in metres."""
+
+import csv
+import gzip
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from itertools import count, product
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+
+from tracking_nodes.benchmarks.feeding import images_in
+from tracking_nodes.benchmarks.gesture.runs import run_alone
+from tracking_nodes.core.errors import FileError
+from tracking_nodes.core.gesture.free_hands import FreeHands
+from tracking_nodes.core.gesture.labels import GESTURES
+from tracking_nodes.core.gesture.phrases import Limits
+from tracking_nodes.core.gesture.spotter import Spotter
+from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.sources.video import VIDEO_SUFFIXES, Video
+
+CANDIDATES = [
+    Limits(reach=reach, slant=slant, roughness=roughness)
+    for reach, slant, roughness in product((0.35, 0.45, 0.55), (0.35, 0.5, 0.65), (0.12, 0.16, 0.2))
+]
+
+
+class Action(NamedTuple):
+    person: str
+    expected: list[str]
+    """One gesture, or none."""
+    clip: Path | None = None
+    path: Sequence[tuple[float, ...]] = ()
+    """Time, the user's right and up."""
+
+
+class Tally(NamedTuple):
+    right: int
+    gestures: int
+    quiet: int
+    others: int
+
+    @classmethod
+    def of(cls, outcomes: Iterable[tuple[Action, list[str]]]) -> "Tally":
+        marks = [(bool(action.expected), found == action.expected) for action, found in outcomes]
+        gestures, others = (
+            [ok for wanted, ok in marks if wanted is kind] for kind in (True, False)
+        )
+        return cls(sum(gestures), len(gestures), sum(others), len(others))
+
+    @property
+    def balance(self) -> float:
+        return self.right / max(self.gestures, 1) + self.quiet / max(self.others, 1)
+
+
+def read_clips(folder: Path) -> list[Action]:
+    """A folder for each gesture, and any others for actions that are none."""
+    videos = sorted(path for path in folder.glob("*/*") if path.suffix.lower() in VIDEO_SUFFIXES)
+    return [Action(_person(path.stem), _expected(path.parent.name), path) for path in videos]
+
+
+def read_paths(file: Path) -> list[Action]:
+    paths = defaultdict(list)
+    try:
+        with gzip.open(file, "rt", encoding="utf-8-sig", newline="") as text:
+            for row in csv.DictReader(text):
+                paths[row["clip"], row["label"]].append(tuple(float(row[key]) for key in "txy"))
+    except (KeyError, ValueError, TypeError, EOFError, gzip.BadGzipFile) as error:
+        raise FileError(f"{file} is no gzipped table of clip, label, t, x and y: {error}") from None
+    return [Action(_person(clip), _expected(name), path=p) for (clip, name), p in paths.items()]
+
+
+def spot_path(action: Action, limits: Limits) -> list[str]:
+    spotter = Spotter(limits, on_wall=False)
+    verdicts = [*(spotter.add(*sample) for sample in action.path), spotter.end()]
+    return [verdict.name for verdict in verdicts if verdict]
+
+
+def spot_clip(action: Action, limits: Limits) -> list[str]:
+    """The clips are mirrored. Limits other than the node's own need its camera half by itself."""
+    assert action.clip
+    with closing(Video(action.clip)) as video:
+        if limits == Limits():
+            return run_alone(video, ["/image"], {"mirrored": True}).gestures
+        hands = FreeHands(limits, map(str, count(1)), facing=True)
+        for image in images_in(video):
+            hands.look(cv2.flip(image.pixels, 1), image.stamp / SECOND)
+    hands.finish()
+    return [event.name for event in hands.take_events()]
+
+
+def limits_without_each(paths: Sequence[Action]) -> dict[str, Limits]:
+    """By person: the candidate that does best on everyone else's paths."""
+    outcomes = {limits: [(one, spot_path(one, limits)) for one in paths] for limits in CANDIDATES}
+
+    def best(person: str) -> Limits:
+        others = {k: [o for o in found if o[0].person != person] for k, found in outcomes.items()}
+        return max(others, key=lambda limits: Tally.of(others[limits]).balance)
+
+    return {person: best(person) for person in sorted({one.person for one in paths})}
+
+
+def _person(name: str) -> str:
+    return next(iter(re.findall(r"(?:^|_)(s\d+)(?:_|$)", name)), "all")
+
+
+def _expected(label: str) -> list[str]:
+    return [label] if label in GESTURES else []

@@ -1,0 +1,198 @@
+"""`tracking-nodes bench gesture`."""
+
+import importlib.util
+import math
+from argparse import Namespace
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from typing import TypeVar
+
+import numpy as np
+
+from tracking_nodes.benchmarks.gesture import people, touch_benchmark
+from tracking_nodes.benchmarks.gesture import wall as gesture_wall
+from tracking_nodes.benchmarks.gesture.people import Tally
+from tracking_nodes.benchmarks.gesture.runs import Run
+from tracking_nodes.benchmarks.suite_options import chosen
+from tracking_nodes.core.errors import FileError
+from tracking_nodes.core.gesture.labels import GESTURES
+from tracking_nodes.core.gesture.phrases import Limits
+from tracking_nodes.core.stream.readings import Scan
+from tracking_nodes.core.touch.events import CLICK, PRESS
+from tracking_nodes.sources.open_source import open_source
+from tracking_nodes.sources.simulator.wall import scripts
+from tracking_nodes.sources.simulator.wall.wall import Wall
+from tracking_nodes.terminal import print_table, progress, say
+
+Item = TypeVar("Item")
+
+_HIDDEN_FROM = {"the camera": (True, False), "the scanner": (False, True), "both": (True, True)}
+_EMPTY_SECONDS = 6.0
+"""For each trial, so that the default is ten minutes."""
+
+
+def run(options: Namespace) -> int:
+    parts = {
+        "people": _people,
+        "wall": _wall,
+        "occlusion": _occlusion,
+        "touch": _touch,
+        "latency": _latency,
+    }
+    for name in chosen(options.parts, parts):
+        parts[name](options)
+    return 0
+
+
+def _people(options: Namespace) -> None:
+    folder = options.data.expanduser()
+    clips, file = people.read_clips(folder / "clips"), folder / "hand_paths.csv.gz"
+    paths = people.read_paths(file) if file.exists() else []
+    if not clips and not paths:
+        raise FileError(f"{folder} holds neither clips/GESTURE/*.mp4 nor {file.name}")
+    if options.walking:
+        _walking(options.walking)
+    with progress("Leaving each person out"):
+        unseen = people.limits_without_each(paths) if len({p.person for p in paths}) > 1 else {}
+    rows = []
+    for title, actions, spot in (
+        ("Clips", clips, people.spot_clip),
+        ("Paths", paths, people.spot_path),
+    ):
+        found = [(one, spot(one, Limits())) for one in _counted(title, actions)]
+        groups = {
+            p: [o for o in found if o[0].person == p] for p in sorted({a.person for a in actions})
+        }
+        groups["all"] = found
+        if unseen:
+            groups["all, each left out"] = [
+                (
+                    one,
+                    names
+                    if (limits := unseen.get(one.person, Limits())) == Limits()
+                    else spot(one, limits),
+                )
+                for one, names in _counted(title, found)
+            ]
+        for name, group in groups.items() if actions else ():
+            tally = Tally.of(group)
+            rows.append((title, name, _share(*tally[:2]), _share(*tally[2:])))
+    print_table("Real people", rows, ("Data", "Person", "Gestures right", "Others quiet"), left=2)
+
+
+def _walking(name: str) -> None:
+    with closing(open_source(name)) as source:
+        topics = [topic.name for topic in source.topics.values() if topic.kind is Scan]
+        if len(topics) != 1:
+            raise FileError(f"{name} has {len(topics)} LaserScan topics, and must have one")
+        run = Run(["/scan"])
+        for entry in source.read(topics):
+            run.take("/scan", entry.decode(Scan))
+        run.finish()
+        scans = source.topics[topics[0]].count
+    say(f"People walking: {len(run.gestures)} gestures in {scans} scans\n")
+
+
+def _wall(options: Namespace) -> None:
+    groups, seeds = {}, range(options.trials)
+    for name in GESTURES:
+        stages = [scripts.gesture_trial(name, seed) for seed in seeds]
+        groups[name] = [gesture_wall.recognised(stage) for stage in _counted(name, stages)]
+    groups["All"] = [one for group in groups.values() for one in group]
+    shaded = [
+        scripts.gesture_trial(name, seed, shaded=True) for name in GESTURES for seed in seeds[::4]
+    ]
+    scanning = (gesture_wall.FUSED, gesture_wall.SCANNER)
+    groups["All, half shaded"] = [
+        gesture_wall.recognised(one, scanning) for one in _counted("Shaded", shaded)
+    ]
+    _print_methods("Simulated wall: recognised, with no other event", groups)
+
+
+def _occlusion(options: Namespace) -> None:
+    groups, each = {}, math.ceil(options.trials / len(_HIDDEN_FROM))
+    for degree in ("Partly", "Fully"):
+        pooled = []
+        for number, (name, sensors) in enumerate(_HIDDEN_FROM.items()):
+            seeds = _counted(f"{degree} from {name}", range(number * each, (number + 1) * each))
+            trials = (scripts.occlusion_trial(degree == "Fully", *sensors, seed) for seed in seeds)
+            groups[f"{degree} from {name}"] = found = list(map(gesture_wall.kept, trials))
+            pooled += found
+        groups[f"{degree}, all"] = pooled
+    _print_methods("Simulated wall: a hidden hand keeps its id", groups)
+
+
+def _touch(options: Namespace) -> None:
+    rows = []
+    for topics in (["/scan"], ["/scan", "/scan2"]):
+        errors: dict[str, list[float]] = {PRESS: [], CLICK: []}
+        for seed in _counted("Tapping", range(4)):
+            wall = Wall(scripts.touch_trial(options.trials, seed))
+            hands = touch_benchmark.hands_at(wall, topics)
+            screen = touch_benchmark.calibrated(hands)
+            events = touch_benchmark.touch_events(hands, screen)
+            for kind, found in errors.items():
+                found += touch_benchmark.tap_errors(wall, events, kind)
+        for kind, found in errors.items():
+            rows.append(
+                (len(topics), kind, f"{len(found)} for {4 * options.trials}", *_spread(found))
+            )
+    columns = ("Scanners", "Event", "Events for taps", "Median error (mm)", "95th percentile")
+    print_table("Simulated wall: taps, after calibration by touch", rows, columns, left=2)
+    seconds = _EMPTY_SECONDS * options.trials
+    with progress("Watching an empty wall"):
+        presses = touch_benchmark.presses_from_nothing(screen, seconds)
+    say(f"{seconds:g} s of an empty wall: {presses} touches\n")
+
+
+def _latency(options: Namespace) -> None:
+    if importlib.util.find_spec("rclpy") is None:
+        say("Latency is not measured: it needs ROS 2")
+        return
+    from tracking_nodes.benchmarks.gesture.latency import press_latencies
+
+    wall = Wall(scripts.touch_trial(options.trials, 0))
+    found = press_latencies(wall, touch_benchmark.calibrated(touch_benchmark.hands_at(wall)))
+    starts = ("The scan that confirms it", "First contact")
+    rows = [
+        (start, *_spread(times))
+        for start, times in zip(starts, zip(*found, strict=True), strict=True)
+    ]
+    print_table(
+        f"{len(found)} presses over DDS, at 40 Hz", rows, ("From", "Median (ms)", "95th percentile")
+    )
+
+
+def _counted(title: str, items: Sequence[Item]) -> Iterator[Item]:
+    with progress(title) as advance:
+        for index, item in enumerate(items):
+            advance(index / len(items))
+            yield item
+
+
+def _print_methods(title: str, groups: Mapping[str, Sequence[Mapping[str, bool]]]) -> None:
+    rows = [
+        (
+            name,
+            len(group),
+            *(
+                f"{np.mean([one[m] for one in group]):.1%}" if m in group[0] else ""
+                for m in gesture_wall.METHODS
+            ),
+        )
+        for name, group in groups.items()
+    ]
+    print_table(title, rows, ("", "Trials", *gesture_wall.METHODS))
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{part} of {whole} ({part / whole:.1%})" if whole else "-"
+
+
+def _spread(values: Sequence[float]) -> list[str]:
+    """The median and the 95th percentile, in thousandths."""
+    return (
+        [f"{1000 * value:.1f}" for value in np.percentile(values, (50, 95))]
+        if values
+        else ["-"] * 2
+    )

@@ -1,0 +1,1 @@
+"""`bench laser`: relation errors on real logs, and simulated floors."""

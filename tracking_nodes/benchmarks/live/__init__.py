@@ -1,0 +1,1 @@
+"""`bench live`: CPU, memory and latency of real nodes over DDS."""

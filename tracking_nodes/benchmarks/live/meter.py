@@ -1,0 +1,74 @@
+"""Watches live nodes from outside: their processes' CPU and memory, and their delay."""
+
+import struct
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import psutil
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stream.readings import Boxes, Boxes3D, Imu, Odometry, PoseEstimate
+from tracking_nodes.messages.convert import message_type
+from tracking_nodes.replay.capabilities import CAPABILITIES
+from tracking_nodes.ros.build import message_class
+from tracking_nodes.ros.local_graph import LocalGraph
+
+_ANSWERS = (Boxes, Imu, Odometry, PoseEstimate, Boxes3D)
+
+
+class Usage(NamedTuple):
+    """Of a process with its workers."""
+
+    wall: float
+    cpu: float
+    megabytes: float
+
+
+class Meter:
+    def __init__(self, graph: LocalGraph, processes: Mapping[str, int]) -> None:
+        """`processes` gives ids by node, and may gain more later."""
+        self.usage: dict[str, list[Usage]] = {}
+        """Once a second, while the player plays."""
+        self._processes = processes
+        self._heard: dict[str, list[tuple[int, float]]] = {}
+        self._listen(graph, "player", "/clock", "rosgraph_msgs/msg/Clock")
+        for node in processes.keys() & CAPABILITIES.keys():
+            outputs = CAPABILITIES[node].OUTPUTS.items()
+            for topic, kind in [one for one in outputs if one[1] in _ANSWERS][:1]:
+                self._listen(graph, node, topic, message_type(kind))
+        graph.node.create_timer(1.0, self._sample)
+
+    def delays(self, node: str) -> Array:
+        """Seconds from each output's stamp, by the player's clock, to its arrival here."""
+        if not (self._heard.get(node) and self._heard["player"]):
+            return np.zeros(0)
+        (ticks, ticked), (stamps, arrived) = (np.array(self._heard[n]).T for n in ("player", node))
+        last = np.maximum(np.searchsorted(ticks, stamps, "right") - 1, 0)
+        return arrived - ticked[last] - (stamps - ticks[last]) / SECOND
+
+    def _listen(self, graph: LocalGraph, node: str, topic: str, type_name: str) -> None:
+        self._heard[node] = []
+        hear = partial(self._hear, node)
+        graph.node.create_subscription(message_class(type_name), topic, hear, 100, raw=True)
+
+    def _hear(self, node: str, message: bytes) -> None:
+        """Each of these messages begins with its stamp. Decoding the rest would load the cores."""
+        seconds, nanoseconds = struct.unpack_from("<iI", message, 4)
+        self._heard[node].append((seconds * SECOND + nanoseconds, time.monotonic()))
+
+    def _sample(self) -> None:
+        if not self._heard["player"] or time.monotonic() - self._heard["player"][-1][1] > 0.5:
+            return
+        for node, pid in self._processes.items():
+            with suppress(psutil.NoSuchProcess):
+                family = [own := psutil.Process(pid), *own.children(recursive=True)]
+                cpu = sum(sum(one.cpu_times()[:4]) for one in family)
+                if memory := sum(one.memory_info().rss for one in family):
+                    self.usage.setdefault(node, []).append(
+                        Usage(time.monotonic(), cpu, memory / 1e6)
+                    )

@@ -1,0 +1,1 @@
+"""`bench motion`: CDnet's F-measure, beside OpenCV's background subtractors."""

@@ -1,0 +1,66 @@
+"""Our motion detector beside OpenCV's background subtractors, at their defaults."""
+
+import itertools
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import cv2
+
+from tracking_nodes.benchmarks.motion.metrics import Tally, read_sequence
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.errors import FileError
+from tracking_nodes.core.motion.detector import MotionDetector
+from tracking_nodes.core.motion.parameters import METHODS, MotionParameters
+from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stream.readings import Image
+
+_RATE = 30
+
+Segment = Callable[[Array], Array]
+"""From a frame to its mask. Only 255 is motion: OpenCV marks shadows with 127."""
+
+
+@dataclass
+class Score:
+    tally: Tally = field(default_factory=Tally)
+    frames: int = 0
+    cpu_seconds: float = 0.0
+
+
+def ours(values: Mapping[str, Any]) -> Segment:
+    MotionDetector.warm_up()
+    detector, count = MotionDetector(MotionParameters.pick(values)), itertools.count()
+    return lambda pixels: (
+        detector.detect(Image(next(count) * SECOND // _RATE, "", pixels)).mask().pixels
+    )
+
+
+def contestants(values: Mapping[str, Any]) -> dict[str, Segment]:
+    """Each method with compensation and without, that of `values` first, and then the peers."""
+    segments = {}
+    for compensate in (values["compensate"], not values["compensate"]):
+        for method in sorted(METHODS, key=lambda one: one != values["method"]):
+            name = method if compensate else f"{method}, no compensation"
+            segments[name] = ours({**values, "method": method, "compensate": compensate})
+    segments["OpenCV MOG2"] = cv2.createBackgroundSubtractorMOG2().apply
+    segments["OpenCV KNN"] = cv2.createBackgroundSubtractorKNN().apply
+    return segments
+
+
+def run_sequence(folder: Path, segments: Mapping[str, Segment]) -> dict[str, Score]:
+    """They take turns on each frame, so a busy machine slows all alike."""
+    scores = {name: Score() for name in segments}
+    for pixels, truth in read_sequence(folder):
+        for name, score in scores.items():
+            before = time.process_time()
+            mask = segments[name](pixels)
+            score.cpu_seconds += time.process_time() - before
+            score.frames += 1
+            if truth is not None:
+                score.tally.add(mask, truth)
+    if not any(score.tally.right + score.tally.missed for score in scores.values()):
+        raise FileError(f"no motion is labelled in the scored part of {folder}, its second half")
+    return scores

@@ -1,0 +1,1 @@
+"""`bench sky`: faint targets and Hartmann centroids, beside SEP."""

@@ -1,0 +1,1 @@
+"""`bench slam`: trajectory errors, loops and place recognition."""

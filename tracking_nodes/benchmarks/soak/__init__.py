@@ -1,0 +1,1 @@
+"""`bench soak`: time and memory of visual SLAM over a long drive."""

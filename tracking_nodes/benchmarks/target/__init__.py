@@ -1,0 +1,1 @@
+"""`bench target`: 3D pose errors of `target_locator`."""

@@ -1,0 +1,1 @@
+"""`bench tracking`: OTB's success and precision, beside OpenCV's trackers."""

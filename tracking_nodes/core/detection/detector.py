@@ -1,0 +1,157 @@
+"""The `detector` capability: boxes of known targets, sought only at the scale of their depth."""
+
+import math
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
+
+import cv2
+
+from tracking_nodes.core.detection.heads import ALL, Found
+from tracking_nodes.core.detection.model import DetectorImage, Model
+from tracking_nodes.core.detection.parameters import DetectorParameters
+from tracking_nodes.core.detection.selector import selector_input
+from tracking_nodes.core.diagnostics import Diagnostic, Level
+from tracking_nodes.core.drawing import canvas_of, draw_caption
+from tracking_nodes.core.errors import TransformError
+from tracking_nodes.core.stamps import nanoseconds
+from tracking_nodes.core.stream.capability import Capability
+from tracking_nodes.core.stream.inputs import Input, Role, SyncedInputs
+from tracking_nodes.core.stream.readings import Boxes, CameraInfo, Detection, Image, PoseEstimate
+
+_SWEEP = 30
+"""All heads run at least once in so many frames, since another target may have come into view."""
+_KEPT = 1 / 3
+_PATIENCE = 10
+_UNCALIBRATED = "the camera is not calibrated; calibrate its driver, or set camera_info.file"
+_UNUSED = "target/pose is older than max_pose_age, on another clock, or behind the camera"
+_COLOUR = (80, 230, 80)
+
+
+@dataclass(frozen=True, eq=False)
+class Detected:
+    boxes: Boxes
+    heads: frozenset[int]
+    """Those that ran."""
+
+    def drawn_on(self, image: Image) -> Image:
+        canvas = canvas_of(image.pixels)
+        for one in self.boxes.detections:
+            x, y, w, h = map(round, one.box)
+            cv2.rectangle(canvas, (x, y), (x + w, y + h), _COLOUR, 1 + len(canvas) // 480)
+            draw_caption(canvas, f"{one.label} {one.score:.2f}", x, y, _COLOUR)
+        return Image(image.stamp, image.frame, canvas)
+
+
+class _Depth(NamedTuple):
+    stamp: int
+    metres: float
+
+
+class Detector(Capability[Detected]):
+    NAME = "detector"
+    PARAMETERS = DetectorParameters
+    INPUTS = (
+        Input("image", "image", Image, Role.TRIGGER),
+        Input("camera_info", "camera_info", CameraInfo, Role.LATEST, False, beside="image"),
+        # As events, since those alone are never waited for.
+        Input("target_pose", "target/pose", PoseEstimate, Role.EVENTS, required=False),
+    )
+    USES_TF = True
+    parameters: DetectorParameters
+    model: Model
+    """To be set before the first step."""
+
+    def __init__(self, parameters: DetectorParameters) -> None:
+        super().__init__(parameters)
+        self._assisted = 0
+        self.reset()
+
+    def reset(self) -> None:
+        self._found: list[Found] = []
+        self._depths: list[_Depth] = []
+        self._since_sweep = 0
+        self._wasted = 0
+        """Frames in a row that had a pose and could not use it."""
+        self._obstacle = ""
+
+    def process(self, inputs: SyncedInputs) -> Detected:
+        image: Image = inputs.trigger
+        frame = DetectorImage(image.pixels, self.parameters.resolution)
+        heads = self._choose(inputs, frame) if self.parameters.depth_assist else ALL
+        found = self._search(frame, heads)
+        if not found and heads != ALL:
+            found, heads = self._search(frame, ALL - heads), ALL
+        self._found = found
+        self._since_sweep = 0 if heads == ALL else self._since_sweep + 1
+        self._assisted += heads != ALL
+        named = (
+            Detection(one.box, one.score, self.model.targets[one.label].label) for one in found
+        )
+        return Detected(Boxes(image.stamp, image.frame, tuple(named)), heads)
+
+    def diagnostics(self) -> list[Diagnostic]:
+        labels = ", ".join(target.label for target in self.model.targets)
+        found = [Diagnostic(Level.OK, "targets", f"{len(self._found)} in view, of {labels}")]
+        if self._wasted >= _PATIENCE:
+            found.append(Diagnostic(Level.WARN, "depth", f"all heads run: {self._obstacle}"))
+        return found
+
+    def figures(self) -> dict[str, object]:
+        return {"assisted": self._assisted}
+
+    def _search(self, frame: DetectorImage, heads: frozenset[int]) -> list[Found]:
+        """The score of a small target flickers, so one that was just seen needs less."""
+        enough = self.parameters.min_score
+        found = frame.search(self.model.network, heads, enough * _KEPT)
+        return [one for one in found if one.score >= enough or self._was_there(one)]
+
+    def _was_there(self, found: Found) -> bool:
+        return any(
+            one.label == found.label
+            and math.dist(one.box.centre, found.box.centre) < max(one.box[2:]) / 2
+            for one in self._found
+        )
+
+    def _choose(self, inputs: SyncedInputs, frame: DetectorImage) -> frozenset[int]:
+        image, info = inputs.trigger, inputs.readings.get("camera_info")
+        # As a share of the width, since the calibration may be for an image of another size.
+        zoom = info.k.item(0) / info.width if info and info.width else 0.0
+        calibrated = 0 < zoom < math.inf
+        for pose in inputs.readings.get("target_pose", ())[-2:]:
+            self._obstacle = _UNUSED if calibrated else _UNCALIBRATED
+            self._measure(pose, image.frame)
+        if not (calibrated and (depths := self._likely_depths(image.stamp))):
+            self._wasted += "target_pose" in inputs.readings
+            return ALL
+        self._wasted = 0
+        if not self._found or self._since_sweep >= _SWEEP - 1:
+            return ALL
+        focal_length = zoom * frame.pixels.shape[1]
+        # The pose does not say which target it is of.
+        sizes = {self.model.targets[one.label].size for one in self._found}
+        chosen: set[int] = set()
+        for depth, size in product(depths, sizes):
+            chosen |= self.model.selector.heads(selector_input(depth, focal_length, size))
+        others = {one.heads[0] for one in self._found if chosen.isdisjoint(one.heads)}
+        return frozenset(chosen | others)
+
+    def _measure(self, pose: PoseEstimate, camera: str) -> None:
+        """At the pose's own stamp, so that TF need not be waited for."""
+        try:
+            seen = self.tree.lookup(camera, pose.frame, pose.stamp) @ pose.pose
+        except TransformError as error:
+            self._obstacle = str(error)
+        else:
+            self._depths = [*self._depths[-1:], _Depth(pose.stamp, seen.translation[2])]
+
+    def _likely_depths(self, stamp: int) -> list[float]:
+        """As last measured, and now if it has kept its speed along the ray. Empty if unknown."""
+        oldest = stamp - nanoseconds(self.parameters.max_pose_age)
+        recent = [one for one in self._depths if oldest <= one.stamp <= stamp]
+        depths = [one.metres for one in recent[-1:]]
+        if len(recent) == 2 and recent[0].stamp < recent[1].stamp:
+            before, last = recent
+            speed = (last.metres - before.metres) / (last.stamp - before.stamp)
+            depths.append(last.metres + speed * (stamp - last.stamp))
+        return depths if all(0 < depth < math.inf for depth in depths) else []

@@ -1,0 +1,64 @@
+"""A trained detector, and what it finds in one image."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from tracking_nodes.core.arrays import Array, to_8bit
+from tracking_nodes.core.detection.heads import Found, decode
+from tracking_nodes.core.detection.network import Network
+from tracking_nodes.core.detection.selector import Selector
+from tracking_nodes.core.geometry.box import Box
+
+RESOLUTION = 320
+
+
+class TargetClass(NamedTuple):
+    label: str
+    width: float
+    height: float
+
+    @property
+    def size(self) -> float:
+        return max(self.width, self.height)
+
+
+@dataclass(frozen=True)
+class Model:
+    network: Network
+    targets: tuple[TargetClass, ...]
+    selector: Selector
+
+
+class DetectorImage:
+    """An image as the network takes it: BGR, with the area of a 4:3 one `resolution` wide."""
+
+    def __init__(self, pixels: Array, resolution: int = RESOLUTION) -> None:
+        self._height, self._width = pixels.shape[:2]
+        self.scale = resolution * math.sqrt(0.75 / (self._width * self._height))
+        size = max(round(self._width * self.scale), 1), max(round(self._height * self.scale), 1)
+        pixels = to_8bit(pixels)
+        # Averaging is fast only by a factor of two, and interpolating further would alias.
+        while min(pixels.shape[1] / size[0], pixels.shape[0] / size[1]) >= 2:
+            half = pixels.shape[1] // 2, pixels.shape[0] // 2
+            pixels = cv2.resize(pixels, half, interpolation=cv2.INTER_LINEAR)
+        if pixels.shape[1::-1] != size:
+            pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR)
+        if pixels.ndim == 2:
+            pixels = cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR)
+        self.pixels = np.ascontiguousarray(pixels)
+
+    def search(self, network: Network, heads: Collection[int], min_score: float) -> list[Found]:
+        """Best first, in pixels of the original image and cut to its edges."""
+        across, down = self._width / self.pixels.shape[1], self._height / self.pixels.shape[0]
+        found = []
+        for one in decode(network.run(self.pixels, heads), min_score):
+            x, y, w, h = one.box
+            box = Box(x * across, y * down, w * across, h * down).clipped(self._width, self._height)
+            if box.w and box.h:
+                found.append(one._replace(box=box))
+        return found

@@ -1,0 +1,23 @@
+"""What a node or a replay has to say about itself."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+
+class Level(IntEnum):
+    """The values of diagnostic_msgs/DiagnosticStatus."""
+
+    OK = 0
+    WARN = 1
+    ERROR = 2
+
+
+class Diagnostic(NamedTuple):
+    level: Level
+    subject: str
+    """What it is about. It stays the same while figures in the text change."""
+    text: str
+    in_replay: str = ""
+    """The text for `replay`, where the cure that `text` gives needs a running robot."""
+    silence: bool = False
+    """Whether it says only that nothing has come."""

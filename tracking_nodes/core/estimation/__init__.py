@@ -1,0 +1,1 @@
+"""Kalman filters, bundle adjustment and the pose graph."""

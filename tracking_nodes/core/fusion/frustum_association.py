@@ -1,0 +1,167 @@
+"""Gives each of the camera's boxes its own columns, splitting and joining segments as needed."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.fusion.camera_view import CameraView
+from tracking_nodes.core.fusion.footprint import LENGTH
+from tracking_nodes.core.fusion.segments import Segments
+from tracking_nodes.core.fusion.usual_sizes import usual_size
+from tracking_nodes.core.geometry.overlap import overlap
+from tracking_nodes.core.stream.readings import Detection
+
+_LEAST_FIT = 0.12
+_REMNANT = 0.25
+"""What is left of a segment is the claimed object's rim, if it is under this share."""
+
+
+class Frustum(NamedTuple):
+    view: CameraView
+    box: Array
+    label: str
+    score: float
+
+
+def frustums_of(detections: Sequence[Detection], view: CameraView) -> list[Frustum]:
+    """Those that are finite and at least partly in the image."""
+    found = []
+    for one in detections:
+        x, y, w, h = one.box.clipped(*view.size)
+        if np.isfinite(one.box).all() and min(w, h) >= 1:
+            score = one.score if np.isfinite(one.score) else 0.0
+            found.append(Frustum(view, np.array([x, y, x + w, y + h]), one.label, score))
+    return found
+
+
+class FrustumAssociation:
+    """The segments as one view shows them. The best fit of box and segment is settled first.
+
+    That order lets a near car take its own points out of the box of the car behind it.
+    """
+
+    def __init__(self, segments: Segments, view: CameraView, planar: bool) -> None:
+        columns, self._planar = segments.columns, planar
+        self._segments, self._focal = segments, view.lens.pinhole.fx
+        middles = np.column_stack([columns.xy, (columns.bottom + columns.top) / 2])
+        pixels = view.pixels(middles)
+        shown = (pixels >= 0).all(axis=1) & (pixels <= view.size).all(axis=1)
+        (self._shown,) = np.nonzero(shown & (segments.numbers >= 0))
+        xy, self._middles = columns.xy[self._shown], pixels[self._shown]
+        ends = (
+            view.pixels(np.column_stack([xy, z[self._shown]]))
+            for z in (columns.top, columns.ground)
+        )
+        self._tops, self._feet = (
+            np.clip(np.where(np.isnan(end), self._middles, end), 0, view.size) for end in ends
+        )
+        self._ranges = np.hypot(*(xy - view.pose.translation[:2]).T)
+        self._counts = columns.points[self._shown]
+        self._numbers = segments.numbers[self._shown]
+        self._free = np.ones(len(self._shown), bool)
+
+    def settle(self, frustums: Sequence[Frustum]) -> tuple[Segments, dict[int, Frustum]]:
+        """The new segments, and the frustum of each that has one."""
+        inside = [self._inside(one.box) for one in frustums]
+        offers = {k: self._offer(frustums[k], members) for k, members in enumerate(inside)}
+        won: dict[int, Array] = {}
+        while offers:
+            k = max(offers, key=lambda k: offers[k][0])
+            fit, members = offers.pop(k)
+            if fit < _LEAST_FIT:
+                break
+            won[k], self._free[members] = members, False
+            for other, (_, wanted) in offers.items():
+                if len(wanted) and self._numbers[wanted[0]] == self._numbers[members[0]]:
+                    offers[other] = self._offer(frustums[other], inside[other])
+        for k in won:
+            won[k] = self._with_fragments(frustums[k], won[k], inside[k])
+
+        old = self._segments
+        numbers = old.numbers.copy()
+        taken = np.bincount(self._numbers, self._counts * ~self._free, len(old))
+        numbers[(taken > (1 - _REMNANT) * old.count)[numbers]] = -1
+        for k, members in won.items():
+            numbers[self._shown[members]] = len(old) + k
+            if not self._is_split(frustums[k], members):
+                numbers[old.members(self._numbers[members[0]])] = len(old) + k
+        new = Segments(old.columns, numbers)
+        given = enumerate((new.given - len(old)).tolist())
+        return new, {segment: frustums[k] for segment, k in given if k >= 0}
+
+    def best(self, frustum: Frustum) -> Array:
+        """The columns that fit one box best, if any do."""
+        fit, members = self._offer(frustum, self._inside(frustum.box))
+        return self._shown[members if fit >= _LEAST_FIT else members[:0]]
+
+    def _inside(self, box: Array) -> Array:
+        size = box[2:] - box[:2]
+
+        def within(pixels: Array, margin: Array) -> Array:
+            inside = (pixels >= box[:2] - margin) & (pixels <= box[2:] + margin)
+            return inside[:, 0] & inside[:, 1]
+
+        (members,) = np.nonzero(
+            within(self._middles, 2 + size * (0.03, 0.3 if self._planar else 0.03))
+        )
+        return members if self._planar else members[within(self._tops[members], 4 + 0.15 * size)]
+
+    def _depth(self, frustum: Frustum, distance: float) -> float:
+        """How deep the object can be."""
+        if size := usual_size(frustum.label):
+            return 1.1 * size[0] + 0.3
+        return 2.0 * (frustum.box[2] - frustum.box[0]) * distance / self._focal + 0.3
+
+    def _offer(self, frustum: Frustum, inside: Array) -> tuple[float, Array]:
+        """The free part of a segment that fits the box best, and how well."""
+        inside = inside[self._free[inside]]
+        if not len(inside):
+            return 0.0, inside
+        inside = inside[np.lexsort((self._ranges[inside], self._numbers[inside]))]
+        numbers, ranges = self._numbers[inside], self._ranges[inside]
+        first = np.flatnonzero(np.diff(numbers, prepend=-1))
+        limits = [near + self._depth(frustum, near) for near in ranges[first].tolist()]
+        inside = inside[ranges <= np.repeat(limits, np.diff(first, append=len(inside)))]
+        first = np.flatnonzero(np.diff(self._numbers[inside], prepend=-1))
+
+        ends = self._tops[inside], self._feet[inside]
+        low = np.minimum.reduceat(np.minimum(*ends), first)
+        high = np.maximum.reduceat(np.maximum(*ends), first)
+        spare = 0.1 * self._focal / self._ranges[inside[first], None]
+        parts = np.hstack([low - spare, high + spare])
+        if self._planar:
+            parts[:, 1::2] = frustum.box[1::2]
+        free = np.bincount(self._numbers, self._counts * self._free)[self._numbers[inside[first]]]
+        share = np.add.reduceat(self._counts[inside], first) / free
+        fits = overlap(parts, frustum.box) * (
+            0.1 + 0.9 * share if self._planar else 0.4 + 0.6 * share
+        )
+        best = int(fits.argmax())
+        return float(fits[best]), np.split(inside, first[1:])[best]
+
+    def _with_fragments(self, frustum: Frustum, members: Array, inside: Array) -> Array:
+        inside = inside[self._free[inside]]
+        counts = np.bincount(self._numbers[inside], self._counts[inside], len(self._segments))
+        near, far = self._ranges[members].min(), self._ranges[members].max()
+        depth = self._depth(frustum, near)
+        whole = np.flatnonzero(counts > 0.8 * self._segments.count)
+        parts = [inside[self._numbers[inside] == number] for number in whole]
+        for part in sorted(parts, key=lambda part: abs(self._ranges[part].mean() - near)):
+            nearer, further = (
+                min(near, self._ranges[part].min()),
+                max(far, self._ranges[part].max()),
+            )
+            if further - nearer <= depth:
+                near, far, members = nearer, further, np.concatenate([members, part])
+                self._free[part] = False
+        return members
+
+    def _is_split(self, frustum: Frustum, members: Array) -> bool:
+        """Not if the box holds all that the camera sees of the segment, and the border cuts it."""
+        same = self._numbers == self._numbers[members[0]]
+        held = self._counts[members[same[members]]].sum() / self._counts[same].sum()
+        length = self._segments.footprints[self._numbers[members[0]], LENGTH]
+        small = length < self._depth(frustum, self._ranges[members[0]])
+        return not (frustum.view.is_cut(frustum.box) and held > 0.9 and small)

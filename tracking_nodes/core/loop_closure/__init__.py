@@ -1,0 +1,1 @@
+"""The global map: place recognition, loop verification and global optimisation."""

@@ -1,0 +1,286 @@
+"""Adds keyframes to the global map or localises them in it, and closes loops."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.geometry import matrices
+from tracking_nodes.core.loop_closure.anchors import Anchor
+from tracking_nodes.core.loop_closure.fixes import Fix
+from tracking_nodes.core.loop_closure.global_map import Constraint, GlobalMap, MapKeyframe
+from tracking_nodes.core.loop_closure.global_optimization import Corrected
+from tracking_nodes.core.loop_closure.loop_detection import agrees, search
+from tracking_nodes.core.loop_closure.verification import LoopMatch
+from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.vision.view import KeyframeView
+from tracking_nodes.core.visual_odometry.keyframe import KeyframeMessage
+
+_CLOSE = 0.15
+"""A view this like a keyframe, by the measure of `LocalMap.nearest`, adds nothing to it."""
+_RECENT = 8
+"""So many of the latest keyframes are never taken for a revisit."""
+_IN_SIGHT = 15
+_PATIENCE = 10
+"""After so many misses a robot that only localises is looked for in the whole map."""
+_HINT = 2.0, 1.0
+"""How far off a user's initial pose may be, in the scene's depths and in radians."""
+_STAND_IN = -1
+"""The index of a query that was taken for a keyframe, for want of one."""
+
+
+@dataclass
+class _Known:
+    """A keyframe that odometry still has."""
+
+    world_from_view: Array
+    unit: float
+    anchor: Anchor
+    constraint: Constraint | None = None
+    """If it became a keyframe: how that was reached, from the keyframe `before`."""
+    before: "_Known | None" = None
+
+
+class _Seen(NamedTuple):
+    message: KeyframeMessage
+    anchor: Anchor
+
+
+class BackEnd:
+    def __init__(self, global_map: GlobalMap, mapping: bool) -> None:
+        self.global_map = global_map
+        self.mapping = mapping
+        self.misses = 0
+        """Views in a row that were not recognised."""
+        self.urgent = False
+        """Whether a loop has shown the map to be far off."""
+        self._settled = len(global_map.keyframes)
+        self._known: dict[int, _Known] = {}
+        self._source = -1, -1
+        self._last: _Seen | None = None
+        self._recognised: _Seen | None = None
+        self._first_id = 0
+        self._adrift_from: int | None = None
+        """The first keyframe after a break, until a loop reaches back past it."""
+        self._hint: Array | None = None
+
+    def hint(self, map_from_odom: Array) -> None:
+        """Roughly where the robot is, according to its user."""
+        self._hint = map_from_odom
+
+    def take(self, message: KeyframeMessage) -> Fix | None:
+        """None while it is not known where in the map the robot is."""
+        keyframe_pose = message.keyframe_pose
+        if self._source != (message.run, keyframe_pose.segment) or self._hint is not None:
+            if self._source[0] != message.run:
+                self._first_id = self.global_map.next_id
+            self._known, self._recognised = {}, None
+            self._adrift_from = len(self.global_map.keyframes) or None
+        self._source = message.run, keyframe_pose.segment
+        view = keyframe_pose.view.converted(message.unit, self._first_id)
+        message = message._replace(keyframe_pose=keyframe_pose._replace(view=view))
+        anchor = self._map(message) if self.mapping else self._localise(message)
+        if anchor is None:
+            return None
+        self._last = _Seen(message, anchor)
+        keyframe_from_base = anchor.keyframe_from_view @ matrices.inverse(message.base_from_view)
+        at = keyframe_pose.stamp, message.resumed, message.odom_from_base
+        return Fix(*at, anchor.keyframe, keyframe_from_base, anchor.ratio)
+
+    def apply(self, corrected: Corrected) -> None:
+        """Keyframes that have been added since the job began follow the others."""
+        for keyframe, pose, scale, points in zip(
+            self.global_map.keyframes,
+            corrected.poses,
+            corrected.scales,
+            corrected.points,
+            strict=False,
+        ):
+            observations = keyframe.view.observations.copy()
+            observations["point"] = points
+            keyframe.view = keyframe.view._replace(observations=observations)
+            keyframe.map_from_view, keyframe.scale = pose, float(scale)
+        for constraint, kept in zip(self.global_map.constraints, corrected.kept, strict=False):
+            constraint.kept = bool(kept)
+        self._settled = len(corrected.poses)
+        for constraint in self.global_map.constraints[len(corrected.kept) :]:
+            self._follow(constraint)
+
+    def _localise(self, message: KeyframeMessage) -> Anchor | None:
+        expected = self._carried(message)
+        everywhere = np.ones(len(self.global_map.keyframes), bool)
+        loop_match = self._recognise(message, everywhere, expected, self.misses < _PATIENCE)
+        return Anchor.of(loop_match) if loop_match else expected
+
+    def _map(self, message: KeyframeMessage) -> Anchor | None:
+        keyframe_pose, global_map = message.keyframe_pose, self.global_map
+        reference = self._known[max(self._known)] if self._known else None
+        self._revise(message)
+        if keyframe_pose.query and reference:
+            return self._query(message, self._known.get(keyframe_pose.number, reference))
+        index = _STAND_IN if keyframe_pose.query else keyframe_pose.number
+        if not global_map.keyframes:
+            return self._keep(index, message, None, None)
+        anchor = _onward(reference, message) if reference else self._carried(message)
+        loop_match = self._recognise(
+            message, self._distant(keyframe_pose.view), anchor, trusted=True
+        )
+        if anchor is None:
+            self._adrift_from = None
+            return loop_match and self._keep(index, message, Anchor.of(loop_match), None)
+        if loop_match and self._adds_nothing(anchor, loop_match):
+            self._known[index] = _Known(
+                keyframe_pose.world_from_view, message.unit, Anchor.of(loop_match)
+            )
+            return self._known[index].anchor
+        kept = self._keep(index, message, anchor, reference)
+        if loop_match:
+            self._close(Anchor.of(loop_match), kept.keyframe, anchor, loop_match)
+        return kept
+
+    def _query(self, message: KeyframeMessage, reference: _Known) -> Anchor:
+        """A parked robot makes no keyframes, so after a break its queries may close the loop."""
+        anchor, view = _onward(reference, message), message.keyframe_pose.view
+        if self._adrift_from is not None and reference.constraint:
+            earlier = np.arange(len(self.global_map.keyframes)) < self._adrift_from
+            if loop_match := self._recognise(message, earlier, anchor, trusted=True):
+                back = matrices.inverse(_step(reference.world_from_view, message))
+                loop = Anchor.of(loop_match).then(back, view.depth, message.metric)
+                self._close(loop, reference.anchor.keyframe, anchor, loop_match)
+        return anchor
+
+    def _carried(self, message: KeyframeMessage) -> Anchor | None:
+        """Where a view should be, going by the user's hint or else by the last view."""
+        keyframe_pose, depth = message.keyframe_pose, message.keyframe_pose.view.depth
+        if self._hint is not None:
+            pose = self._hint @ message.odom_from_base @ message.base_from_view
+            self._hint, self.misses = None, 0
+            return Anchor.nearest(self.global_map, pose).loosened(_HINT[0] * depth, _HINT[1])
+        if self._last is None:
+            return None
+        last, anchor = self._last.message, self._last.anchor
+        if last.run == message.run:
+            anchor = anchor.then(
+                _step(last.keyframe_pose.world_from_view, message), depth, message.metric
+            )
+            if last.keyframe_pose.segment == keyframe_pose.segment:
+                return anchor
+        speed = max(depth, 2 * float(np.linalg.norm(last.keyframe_pose.view.velocity[:3])))
+        return anchor.loosened(
+            speed * (abs(keyframe_pose.stamp - last.keyframe_pose.stamp) / SECOND + 0.1)
+        )
+
+    def _recognise(
+        self, message: KeyframeMessage, allowed: Array, expected: Anchor | None, trusted: bool
+    ) -> LoopMatch | None:
+        """A surprise counts only when the view before had the same one."""
+        view, before = message.keyframe_pose.view, self._recognised
+        loop_match = search(
+            self.global_map, view, message.metric, allowed, expected if trusted else None
+        )
+        self.misses += 1
+        if loop_match is None:
+            return None
+        self._recognised = _Seen(message, Anchor.of(loop_match))
+        if not (expected and agrees(self.global_map, expected, loop_match)):
+            if before is None:
+                return None
+            step = _step(before.message.keyframe_pose.world_from_view, message)
+            if not agrees(
+                self.global_map, before.anchor.then(step, view.depth, message.metric), loop_match
+            ):
+                return None
+        self.misses = 0
+        return loop_match
+
+    def _distant(self, view: KeyframeView) -> Array:
+        """All keyframes but the latest, which the camera has had in sight all along."""
+        allowed = np.ones(len(self.global_map.keyframes), bool)
+        recent = [known.anchor.keyframe for known in self._known.values() if known.constraint]
+        allowed[recent[-_RECENT:]] = False
+        for number in reversed(range(len(allowed))):
+            ids = self.global_map.keyframes[number].view.observations["id"]
+            if allowed[number] and np.isin(ids, view.observations["id"]).sum() < _IN_SIGHT:
+                break
+            allowed[number] = False
+        return allowed
+
+    def _adds_nothing(self, expected: Anchor, loop_match: LoopMatch) -> bool:
+        """From the third visit on, a place is known well enough."""
+        offset = matrices.to_vector(loop_match.keyframe_from_view) * (
+            [1 / loop_match.depth] * 3 + [0.5] * 3
+        )
+        recent = {known.anchor.keyframe for known in self._known.values() if known.constraint}
+        return (
+            float(np.linalg.norm(offset)) < _CLOSE
+            and agrees(self.global_map, expected, loop_match)
+            and any(
+                min(
+                    abs(constraint.first - loop_match.keyframe),
+                    abs(constraint.second - loop_match.keyframe),
+                )
+                <= 2
+                for constraint in self.global_map.constraints
+                if constraint.matches and constraint.kept and constraint.second not in recent
+            )
+        )
+
+    def _keep(
+        self, index: int, message: KeyframeMessage, anchor: Anchor | None, before: _Known | None
+    ) -> Anchor:
+        keyframe_pose, mount = message.keyframe_pose, message.base_from_view
+        keyframe = MapKeyframe(
+            keyframe_pose.stamp, keyframe_pose.view, mount, message.odom_from_base @ mount
+        )
+        number = self.global_map.add(keyframe)
+        constraint = anchor.constraint(number) if anchor else None
+        if constraint:
+            self.global_map.constraints.append(constraint)
+            self._follow(constraint)
+        self._known[index] = _Known(
+            keyframe_pose.world_from_view, message.unit, Anchor.at(number), constraint, before
+        )
+        return self._known[index].anchor
+
+    def _close(self, loop: Anchor, keyframe: int, expected: Anchor, loop_match: LoopMatch) -> None:
+        self.global_map.constraints.append(loop.constraint(keyframe, loop_match.matches))
+        self.urgent |= not agrees(self.global_map, expected, loop_match, within=0.03)
+        if self._adrift_from is not None and loop_match.keyframe < self._adrift_from:
+            self._adrift_from, self.urgent = None, True
+
+    def _revise(self, message: KeyframeMessage) -> None:
+        """Takes in what odometry's adjustments have changed, and forgets what it has forgotten."""
+        keyframe_pose = message.keyframe_pose
+        poses = dict(zip(keyframe_pose.revised.tolist(), keyframe_pose.revised_poses, strict=True))
+        for index, known in list(self._known.items()):
+            if index in poses:
+                known.world_from_view = poses[index]
+            elif index != _STAND_IN or len(self._known) > 1:
+                self._known.pop(index).before = None
+        for known in self._known.values():
+            if known.constraint and (before := known.before):
+                step = matrices.inverse(before.world_from_view) @ known.world_from_view
+                step = matrices.scaled(step, known.unit * before.anchor.ratio)
+                known.constraint.first_from_second = before.anchor.keyframe_from_view @ step
+                self._follow(known.constraint)
+
+    def _follow(self, constraint: Constraint) -> None:
+        """Puts a keyframe that no correction has seen where odometry has it."""
+        if not constraint.matches and constraint.second >= self._settled:
+            first, second = (
+                self.global_map.keyframes[constraint.first],
+                self.global_map.keyframes[constraint.second],
+            )
+            second.map_from_view = first.locate(constraint.first_from_second)
+            second.scale = first.scale * constraint.ratio
+
+
+def _step(world_from_earlier: Array, message: KeyframeMessage) -> Array:
+    step = matrices.inverse(world_from_earlier) @ message.keyframe_pose.world_from_view
+    return matrices.scaled(step, message.unit)
+
+
+def _onward(known: _Known, message: KeyframeMessage) -> Anchor:
+    step = _step(known.world_from_view, message)
+    return known.anchor.then(step, message.keyframe_pose.view.depth, message.metric)

@@ -1,0 +1,174 @@
+"""Makes the whole map consistent: the pose graph, then a bundle adjustment of everything.
+
+`correct` is a pure function of plain data, for a worker process.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import connected_components
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.estimation import bundle_adjustment
+from tracking_nodes.core.estimation.graph_constraints import Constraints
+from tracking_nodes.core.geometry import matrices
+from tracking_nodes.core.loop_closure.global_map import NO_PAIRS, GlobalMap
+from tracking_nodes.core.vision import calibration_bias
+from tracking_nodes.core.vision.depth_icp import Surface
+from tracking_nodes.core.vision.view import SURE, KeyframeView
+
+_ROUNDS = ((8.0, 4.0, 2.0), (1.5, 1.5), (1.0, 1.0), (1.0, 1.0))
+"""The widths of the loss. Surfaces are matched anew before each round."""
+_PARTNERS = 12
+_SHARED = 10
+_SURFACES = 128
+"""Kept at a time: each is twelve times the size of its coarse depth map."""
+
+
+class GlobalProblem(NamedTuple):
+    metric: bool
+    poses: Array
+    constraints: Constraints
+    pairs: list[Array]
+    """For each constraint."""
+    views: list[KeyframeView]
+
+
+class Corrected(NamedTuple):
+    poses: Array
+    scales: Array
+    kept: Array
+    points: list[Array]
+    """For each keyframe: those of its observations, in its own frame and unit."""
+
+
+def job_for(global_map: GlobalMap) -> GlobalProblem:
+    rows = [
+        (one.first, one.second, one.first_from_second, one.sigmas, one.ratio, one.matches > 0)
+        for one in global_map.constraints
+    ]
+    constraints = Constraints(*map(np.array, zip(*rows, strict=True)))
+    views = [keyframe.view._replace(features=None) for keyframe in global_map.keyframes]  # type: ignore[arg-type]
+    constraints = constraints._replace(log_scale=np.log(constraints.log_scale))
+    return GlobalProblem(
+        global_map.metric,
+        global_map.poses(),
+        constraints,
+        [constraint.pairs for constraint in global_map.constraints],
+        views,
+    )
+
+
+def correct(job: GlobalProblem) -> Corrected:
+    # Here, so that only a process that optimises loads GTSAM.
+    from tracking_nodes.core.estimation.pose_graph import optimise
+
+    first = np.arange(len(job.poses)) == 0
+    poses, scales, kept = optimise(job.poses, job.constraints, first, not job.metric)
+    counts = [len(view.observations) for view in job.views]
+    views = np.repeat(np.arange(len(poses)), counts)
+    observations = np.concatenate([view.observations for view in job.views])
+    pairs = [NO_PAIRS, *(p for p, ok in zip(job.pairs, kept, strict=True) if ok)]
+    landmarks = _merged(observations["id"], np.concatenate(pairs))
+
+    own = observations["point"] * scales[views, None]
+    points = np.empty((landmarks.max() + 1, 3))
+    surest_last = np.argsort(-observations["uncertainty"], kind="stable")
+    points[landmarks[surest_last]] = matrices.apply(poses[views], own)[surest_last]
+
+    cameras = np.array([(*view.pinhole[:4], view.inverse_depth_noise) for view in job.views])
+    readings = np.column_stack([observations["pixel"], observations["inverse_depth"]]).astype(float)
+    effects = _effects(job.views, readings, np.cumsum([0, *counts]))
+    if job.metric:
+        _hold_scale(observations, views, readings, cameras, effects)
+    used = np.unique(landmarks * len(poses) + views, return_index=True)[1]
+    effects = effects[used]
+    believed = bundle_adjustment.Biases(
+        effects, np.zeros(calibration_bias.COUNT), calibration_bias.scepticism(len(used))
+    )
+    problem = bundle_adjustment.Problem(
+        poses, ~first, cameras, points, views[used], landmarks[used], readings[used], believed
+    )
+    sizes, overlaps = job.views[-1].biases, _overlaps(problem, job.views)
+    for widths in _ROUNDS:
+        factors = (
+            _factors(problem.world_from_views, job.views, sizes, overlaps) if overlaps else None
+        )
+        adjusted = bundle_adjustment.adjust(problem._replace(factors=factors), widths)
+        sizes = adjusted.biases
+        problem = problem._replace(
+            world_from_views=adjusted.world_from_views,
+            points=adjusted.points,
+            biases=believed._replace(start=adjusted.biases),
+        )
+    poses = adjusted.world_from_views
+    own = matrices.apply(matrices.inverse(poses)[views], adjusted.points[landmarks])
+    own = np.where(own[:, 2:] > 0, own / scales[views, None], observations["point"])
+    return Corrected(poses, scales, kept, np.split(own, np.cumsum(counts)[:-1]))
+
+
+def _overlaps(
+    problem: bundle_adjustment.Problem, views: list[KeyframeView]
+) -> list[tuple[int, int]]:
+    """For each view with a surface: some others, near and far, that share landmarks with it."""
+    sees = coo_matrix((np.ones(len(problem.views)), (problem.views, problem.landmarks))).tocsr()
+    pairs = []
+    for first, shared in enumerate((sees @ sees.T >= _SHARED).tolil().rows):
+        others = [other for other in shared if other != first and views[other].coarse_depth.size]
+        count = min(len(others), _PARTNERS) if views[first].coarse_depth.size else 0
+        pairs += [(first, others[index * len(others) // count]) for index in range(count)]
+    return pairs
+
+
+def _factors(
+    poses: Array, views: list[KeyframeView], sizes: Array, overlaps: list[tuple[int, int]]
+) -> bundle_adjustment.PoseFactors:
+    @lru_cache(_SURFACES)
+    def surface(number: int) -> Surface:
+        view = views[number]
+        bowl = sizes[calibration_bias.BOWL] * view.inverse_depth_noise
+        return Surface(
+            view.pinhole, view.coarse_depth, bowl, matrices.from_vector(view.velocity * view.lag)
+        )
+
+    first, second = np.array(overlaps).T
+    between = matrices.inverse(poses[first]) @ poses[second]
+    pulls = [surface(a).pull(surface(b), m) for (a, b), m in zip(overlaps, between, strict=True)]
+    return bundle_adjustment.PoseFactors(first, second, *map(np.array, zip(*pulls, strict=True)))
+
+
+def _merged(ids: Array, pairs: Array) -> Array:
+    """For each id a number from 0 up, the same for those that `pairs` join."""
+    known, numbers = np.unique(np.concatenate([ids, pairs.ravel()]), return_inverse=True)
+    ends = numbers[len(ids) :].reshape(-1, 2).T
+    joined = coo_matrix((np.ones(len(pairs)), tuple(ends)), (len(known), len(known)))
+    labels = connected_components(joined, directed=False)[1][numbers[: len(ids)]]
+    return np.unique(labels, return_inverse=True)[1].astype(np.int64)
+
+
+def _effects(views: list[KeyframeView], readings: Array, starts: Array) -> Array:
+    """Biases are solved for the newest camera. Other cameras' are taken off `readings` as known."""
+    effects = np.zeros((len(readings), 3, calibration_bias.COUNT))
+    for view, start, end in zip(views, starts, starts[1:], strict=False):
+        pixels, inverse_depth = readings[start:end, :2], 1 / view.observations["point"][:, 2]
+        own = calibration_bias.effects(
+            view.pinhole, view.inverse_depth_noise, pixels, inverse_depth, view.velocity
+        )
+        if view.pinhole == views[-1].pinhole:
+            effects[start:end] = own
+        else:
+            readings[start:end] -= own @ view.biases
+    return effects
+
+
+def _hold_scale(
+    observations: Array, views: Array, readings: Array, cameras: Array, effects: Array
+) -> None:
+    """Where wheels gave the scale, the depths that they implied stand in as loose readings."""
+    blind = np.bincount(views, np.isfinite(readings[:, 2]), len(cameras)) == 0
+    if (chosen := blind[views] & (observations["uncertainty"] < SURE)).any():
+        readings[chosen, 2] = 1 / observations["point"][chosen, 2]
+        effects[chosen, 2] = 0
+        cameras[blind, 4] = 0.2 * np.median(readings[chosen, 2])

@@ -1,0 +1,109 @@
+"""Geometric verification of a loop candidate."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.geometry import matrices
+from tracking_nodes.core.loop_closure.global_map import GlobalMap
+from tracking_nodes.core.vision import pnp
+from tracking_nodes.core.vision.matching import match, match_near
+from tracking_nodes.core.vision.pnp import Observations
+from tracking_nodes.core.vision.view import SURE, KeyframeView
+
+_FEWEST = 40
+_TOLERANCE = 3.0
+_COVERED = 0.5
+"""The share of the picture, where the map expects landmarks, in which some must be found."""
+_VAGUEST = 0.01
+
+
+class LoopMatch(NamedTuple):
+    keyframe: int
+    keyframe_from_view: Array
+    ratio: float
+    """The view's unit in the keyframe's."""
+    depth: float
+    """The median distance of what both see, in the keyframe's unit."""
+    vagueness: float
+    """The uncertainty of its position as a share of `depth`, for noise of one pixel."""
+    matches: int
+    pairs: Array
+    """The id in the view and the id in the map of each landmark that both have."""
+
+
+def check(
+    global_map: GlobalMap, keyframe: int, allowed: Array, view: KeyframeView, metric: bool
+) -> LoopMatch | None:
+    """Locates `view` among the landmarks of a keyframe and of those of its neighbours `allowed`."""
+    old = _landmarks(global_map, keyframe, allowed)
+    features, pinhole, points = view.features, view.pinhole, old["point"].astype(float)
+    ours, theirs = match(old["descriptor"], features.descriptors, features.pixels)
+    if len(ours) < _FEWEST // 2:
+        return None
+    pose = pnp.search(pinhole, points[ours], features.pixels[theirs], _TOLERANCE + 1)
+    if pose is None:
+        return None
+
+    own = view.observations
+    pixels = np.concatenate([own["pixel"], features.pixels])
+    descriptors = np.concatenate([own["descriptor"], features.descriptors])
+    for radius in (3 * _TOLERANCE, 1.5 * _TOLERANCE):
+        expected = pinhole.project(matrices.apply(pose, points))
+        ours, theirs = match_near(old["descriptor"], expected, descriptors, pixels, radius)
+        if len(ours) < _FEWEST:
+            return None
+        spreads = points[ours] * old["uncertainty"][ours, None]
+        observations = Observations(points[ours], spreads, pixels[theirs], np.ones(len(ours)))
+        pose, errors, information = pnp.refine(pinhole, observations, pose, (2.0, 1.0))
+    ours, seen = ours[errors < _TOLERANCE], matrices.apply(pose, points)
+    if len(ours) < _FEWEST:
+        return None
+    depth, expected = float(np.median(seen[ours, 2])), pinhole.project(seen)
+    vagueness = np.sqrt(np.linalg.inv(information).diagonal()[:3].sum()) / depth
+    if not vagueness < _VAGUEST or _covered(view, expected, ours) < _COVERED:
+        return None
+
+    ours, theirs = match_near(
+        old["descriptor"], expected, own["descriptor"], own["pixel"], _TOLERANCE
+    )
+    sure = own["uncertainty"][theirs] < SURE
+    ratios = seen[ours[sure], 2] / own["point"][theirs[sure], 2]
+    ratio = float(np.median(ratios)) if len(ratios) >= 8 else np.nan
+    if metric and global_map.metric:
+        # A picture of a place, or a model of it, is not that place.
+        if abs(ratio - 1) > 0.2:
+            return None
+        ratio = 1.0
+    elif not ratio > 0:
+        return None
+    pairs = np.column_stack([own["id"][theirs], old["id"][ours]])
+    matches = int((errors < _TOLERANCE).sum())
+    return LoopMatch(keyframe, matrices.inverse(pose), ratio, depth, vagueness, matches, pairs)
+
+
+def _landmarks(global_map: GlobalMap, keyframe: int, allowed: Array) -> Array:
+    """Each well-placed one once, in the keyframe's frame and unit."""
+    centre, parts = global_map.keyframes[keyframe], []
+    own_ids = centre.view.observations["id"]
+    for number in (keyframe + offset for offset in (0, 1, -1, 2, -2)):
+        if number == keyframe or (0 <= number < len(allowed) and allowed[number]):
+            other = global_map.keyframes[number]
+            if number == keyframe or np.isin(other.view.observations["id"], own_ids).sum() >= 10:
+                part = other.view.observations[other.view.observations["uncertainty"] < SURE]
+                between = matrices.inverse(centre.map_from_view) @ other.map_from_view
+                part["point"] = matrices.apply(between, other.scale * part["point"]) / centre.scale
+                parts.append(part)
+    landmarks = np.concatenate(parts)
+    return landmarks[np.unique(landmarks["id"], return_index=True)[1]]
+
+
+def _covered(view: KeyframeView, expected: Array, found: Array) -> float:
+    """The same poster in another room is found in one part of the picture only."""
+    inside = view.pinhole.contains(expected)
+    cells = np.zeros(len(expected), int)
+    cells[inside] = (expected[inside] * 6 // view.pinhole[4:]).astype(int) @ (1, 6)
+    busy = np.bincount(cells[inside], minlength=36) >= 6
+    answered = np.bincount(cells[found[inside[found]]], minlength=36) >= 2
+    return float((busy & answered).sum() / max(busy.sum(), 1))

@@ -1,0 +1,1 @@
+"""Features, KLT, PnP, stereo matching, rectification and colour histograms."""

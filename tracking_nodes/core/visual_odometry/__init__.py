@@ -1,0 +1,1 @@
+"""Visual odometry: KLT tracking against a local map, with local bundle adjustment."""

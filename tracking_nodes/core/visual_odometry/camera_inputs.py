@@ -1,0 +1,96 @@
+"""Makes frames of whatever camera is connected, or says what is wrong with it."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.errors import DataError, TransformError
+from tracking_nodes.core.geometry.lens import same_calibration
+from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.geometry.transform_tree import TransformTree
+from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stream.readings import CameraInfo, Image
+from tracking_nodes.core.vision.projector_dots import ProjectorDots
+from tracking_nodes.core.vision.rectification import Rig
+from tracking_nodes.core.visual_odometry.frame import DepthFrame, Frame, StereoFrame
+
+RGBD, STEREO, MONO = "rgbd", "stereo", "mono"
+_SMALLEST = 96
+_SAME_PLACE = 0.003, 0.003
+"""Metres and radians within which two frames count as one camera."""
+
+
+class CameraInputs:
+    def __init__(self) -> None:
+        self.rig: Rig | None = None
+        self.dots = ProjectorDots()
+        self._infos: list[CameraInfo] = []
+        self._setting: tuple[bool, Pose | None] = False, None
+
+    def frame(
+        self,
+        mode: str,
+        image: Image,
+        readings: Mapping[str, Any],
+        rectified: bool,
+        tree: TransformTree,
+    ) -> Frame:
+        """`rig` is a new object afterwards if the calibration has changed."""
+        infos, between = [readings["camera_info"]], None
+        if mode == STEREO:
+            if "right_info" not in readings:
+                raise DataError(
+                    "the right camera has no calibration; calibrate its driver, set "
+                    "right_info.file, or set mode to mono"
+                )
+            infos.append(readings["right_info"])
+            between = self._setting[1]
+            if right := readings.get("right"):
+                between = _between(tree, image, right.frame)
+            elif not self.rig:
+                raise DataError("no right image has the stamp of the left one")
+        rig = self._rig(infos, rectified, between)
+        self.dots.look(left := rig.left(image), image.stamp)
+        view = (image.stamp, rig.pinhole, self.dots.clean(left))
+        if mode == STEREO:
+            right = readings.get("right")
+            return StereoFrame(*view, right and partial(self._right, rig, right), rig.baseline)
+        if mode == RGBD:
+            depth = readings.get("depth")
+            if depth and (offset := _between(tree, image, depth.frame)):
+                metres, radians = offset.distance(Pose())
+                if metres > _SAME_PLACE[0] or radians > _SAME_PLACE[1]:
+                    raise DataError(
+                        f"depth is in {depth.frame}, {1000 * metres:.0f} mm and {radians:.3f} rad "
+                        f"from the image's {image.frame}; use depth that is registered to the "
+                        "image, such as aligned_depth_to_color"
+                    )
+            lag = (depth.stamp - image.stamp) / SECOND if depth else 0.0
+            return DepthFrame(*view, depth and partial(rig.depth, depth), lag)
+        return Frame(*view)
+
+    def _right(self, rig: Rig, image: Image) -> Array:
+        return self.dots.clean(rig.right(image))
+
+    def _rig(self, infos: list[CameraInfo], rectified: bool, between: Pose | None) -> Rig:
+        known = len(infos) == len(self._infos) and all(map(same_calibration, infos, self._infos))
+        was_rectified, was_between = self._setting
+        if between and was_between and max(between.distance(was_between)) < 1e-6:
+            between = was_between
+        if self.rig and known and (rectified, between) == (was_rectified, was_between):
+            return self.rig
+        rig = Rig(infos[0], rectified, infos[1] if len(infos) > 1 else None, between)
+        if min(rig.pinhole.width, rig.pinhole.height) < _SMALLEST:
+            size = f"{rig.pinhole.width}x{rig.pinhole.height}"
+            raise DataError(f"the image is {size}; odometry needs {_SMALLEST} pixels each way")
+        self.rig, self._infos, self._setting = rig, infos, (rectified, between)
+        return rig
+
+
+def _between(tree: TransformTree, image: Image, frame: str) -> Pose | None:
+    """None if the two are one frame, or TF does not join them."""
+    try:
+        return tree.lookup(image.frame, frame, image.stamp) if frame != image.frame else None
+    except TransformError:
+        return None

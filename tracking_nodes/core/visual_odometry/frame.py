@@ -1,0 +1,113 @@
+"""One moment's pictures, as the ideal camera sees them. What is costly is made only on demand."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.geometry.pinhole import Pinhole
+from tracking_nodes.core.vision.depth_icp import NO_COARSE_DEPTH, coarse_depth_of
+from tracking_nodes.core.vision.features import Extractor, Features
+from tracking_nodes.core.vision.klt import Pyramid
+from tracking_nodes.core.vision.stereo import disparities
+
+_DEPTH_NOISE = 0.006
+"""Of a depth camera's inverse depth, in 1/m, with its bias and its lag behind the colour."""
+_DISPARITY_NOISE = 0.4
+_PIXELS_A_FEATURE = 300
+_AROUND = np.mgrid[-2:3, -2:3].reshape(2, -1)
+
+
+class Frame:
+    """A monocular frame."""
+
+    inverse_depth_noise = 1.0
+    ranging = False
+    """Whether its camera measures depth."""
+    lag = 0.0
+
+    def __init__(self, stamp: int, pinhole: Pinhole, grey: Array) -> None:
+        self.stamp = stamp
+        self.pinhole = pinhole
+        self.grey = grey
+        self.pyramid = Pyramid(grey)
+
+    @cached_property
+    def extractor(self) -> Extractor:
+        return Extractor(self.grey)
+
+    @cached_property
+    def features(self) -> Features:
+        return self.extractor.detect(max(self.grey.size // _PIXELS_A_FEATURE, 1000))
+
+    def inverse_depth(self, pixels: Array) -> Array:
+        """Inverse depth; NaN where there is no reading."""
+        return np.full(len(pixels), np.nan)
+
+    def coarse_depth(self) -> Array:
+        return NO_COARSE_DEPTH
+
+
+class DepthFrame(Frame):
+    inverse_depth_noise = _DEPTH_NOISE
+    ranging = True
+
+    def __init__(
+        self,
+        stamp: int,
+        pinhole: Pinhole,
+        grey: Array,
+        depth: Callable[[], Array] | None,
+        lag: float,
+    ) -> None:
+        super().__init__(stamp, pinhole, grey)
+        self.lag = lag
+        self._load = depth
+
+    @cached_property
+    def _metres(self) -> Array | None:
+        return self._load() if self._load else None
+
+    def coarse_depth(self) -> Array:
+        return NO_COARSE_DEPTH if self._metres is None else coarse_depth_of(self._metres)
+
+    def inverse_depth(self, pixels: Array) -> Array:
+        """The mean round each pixel, unless the pixel lies on the edge of an object."""
+        if self._metres is None:
+            return super().inverse_depth(pixels)
+        columns, rows = np.rint(pixels).astype(int).T[:, :, None] + _AROUND[:, None]
+        height, width = self._metres.shape
+        metres = self._metres[rows.clip(0, height - 1), columns.clip(0, width - 1)]
+        valid = (metres > 0.05) & np.isfinite(metres)
+        near = np.where(valid, 1 / np.where(valid, metres, 1), np.nan)
+        count = valid.sum(axis=1)
+        mean = np.nansum(near, axis=1, dtype=float) / np.maximum(count, 1)
+        step = np.fmax.reduce(near, axis=1) - np.fmin.reduce(near, axis=1)
+        return np.where((count >= 5) & (step < 0.04 * mean + 2 * _DEPTH_NOISE), mean, np.nan)
+
+
+class StereoFrame(Frame):
+    ranging = True
+
+    def __init__(
+        self,
+        stamp: int,
+        pinhole: Pinhole,
+        grey: Array,
+        right: Callable[[], Array] | None,
+        baseline: float,
+    ) -> None:
+        super().__init__(stamp, pinhole, grey)
+        self._load = right
+        self._per_pixel = 1 / (pinhole.fx * baseline)
+        self.inverse_depth_noise = _DISPARITY_NOISE * self._per_pixel
+
+    @cached_property
+    def _right(self) -> Pyramid | None:
+        return Pyramid(self._load()) if self._load else None
+
+    def inverse_depth(self, pixels: Array) -> Array:
+        if self._right is None:
+            return super().inverse_depth(pixels)
+        return disparities(self.pyramid, self._right, pixels) * self._per_pixel

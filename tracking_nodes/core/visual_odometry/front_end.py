@@ -1,0 +1,209 @@
+"""Follows one camera from frame to frame: starts a map, tracks in it, is lost, and recovers."""
+
+from enum import Enum
+from typing import NamedTuple
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.geometry import matrices
+from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stream.background import Background
+from tracking_nodes.core.visual_odometry import initialization
+from tracking_nodes.core.visual_odometry.frame import Frame
+from tracking_nodes.core.visual_odometry.gyro import Turn
+from tracking_nodes.core.visual_odometry.initialization import MonoInitializer
+from tracking_nodes.core.visual_odometry.keyframe import KeyframePose
+from tracking_nodes.core.visual_odometry.local_map import FeatureTrack, LocalMap
+from tracking_nodes.core.visual_odometry.local_mapping import LocalMapper, has_depth
+from tracking_nodes.core.visual_odometry.track_local_map import FEWEST, TrackedFrame, locate
+
+_BLINK = SECOND // 2
+"""Motion over a gap up to this long is predicted and reported. A longer gap is left out."""
+_PATIENCE = SECOND // 4
+"""How long the old map alone is tried before a new one is started."""
+_EASING = 0.05
+"""The share of a step by which it may be bent to take a correction in."""
+_SAME_TURN = 0.01
+"""Radians. Flow finds its way from either of two guesses that are this close."""
+_FIRST_DEPTH = 2.0
+"""The median distance of the first points of a monocular map, which sets its unit."""
+
+
+class FailureReason(Enum):
+    """Why a frame has no pose."""
+
+    FEATURES = "the image has too little detail; is the lens covered, or the room dark?"
+    DEPTH = "the image's features have no depth"
+    MOTION = "one camera needs to move sideways or ahead before it can place what it sees"
+    WHEELS = "the wheels have yet to move, and the scale comes from them"
+    NOT_WHEELS = (
+        "the camera moves, but TF's odometry does not go along; if a filter that fuses vo/odom "
+        "sends it, it is not wheels and gives no scale, so add wheels, depth, stereo or a LiDAR"
+    )
+    LIDAR = "the new map has yet to get its scale from the LiDAR"
+    MATCHES = "too few landmarks were found again"
+
+
+class Move(NamedTuple):
+    """A tracked frame. Covariances are of (translation, rotation) in the view's frame."""
+
+    track: FeatureTrack
+    step: Array | None
+    """`last_view_from_view`; None at the start of a map and after a long gap."""
+    eased: Array | None
+    """The same, with a little of what adjustments have corrected since. `odom` adds these up."""
+    step_covariance: Array
+    covariance: Array
+    """Of its pose in the local map."""
+    keyframe: bool
+
+
+class FrontEnd:
+    def __init__(self, background: Background) -> None:
+        self._background = background
+        self._mapper: LocalMapper | None = None
+        self._last: FeatureTrack | None = None
+        self._located: TrackedFrame | None = None
+        self._start: MonoInitializer | None = None
+        self._lost = False
+        self._shown: Array = np.eye(4)
+
+    @property
+    def segment(self) -> int:
+        return self._mapper.segment if self._mapper else -1
+
+    @property
+    def keyframes(self) -> int:
+        return self._mapper.local.next_index if self._mapper else 0
+
+    def follow(
+        self, frame: Frame, real_time: bool, bridge: Array | None, turn: Turn | None = None
+    ) -> Move | FailureReason:
+        """`bridge` and `turn` are what else is known of the motion since the last tracked frame."""
+        if self._mapper and self._last:
+            last = self._last = self._mapper.settle(self._last, real_time)
+            gap = frame.stamp - last.frame.stamp
+            if bridge is None:
+                steady = gap <= _BLINK or not self._lost
+                bridge = matrices.from_vector(last.velocity * min(gap / SECOND, 1) * steady)
+            # Through a vector and back, which keeps rounding errors out of the rotation.
+            guesses = [
+                matrices.from_vector(matrices.to_vector(last.world_from_view @ step))
+                for step in _steps(bridge, turn)
+            ]
+            if located := locate(self._mapper.local, last, frame, guesses):
+                return self._advance(self._mapper, last, located, real_time)
+            self._lost = True
+            if gap < _PATIENCE:
+                return self._failure(frame) or FailureReason.MATCHES
+            return self._begin(frame, guesses[0], self._mapper.local.depth(last), real_time)
+        return self._begin(frame, np.eye(4), _FIRST_DEPTH, real_time)
+
+    def keyframe_poses(self) -> list[KeyframePose]:
+        """The keyframes and queries that have become ready since the last call."""
+        if not self._mapper:
+            return []
+        ready, self._mapper.keyframe_poses = self._mapper.keyframe_poses, []
+        return ready
+
+    def placed(self, track: FeatureTrack) -> tuple[Array, Array]:
+        assert self._mapper is not None
+        return self._mapper.local.placed(track)
+
+    def _advance(
+        self, mapper: LocalMapper, last: FeatureTrack, located: TrackedFrame, real_time: bool
+    ) -> Move:
+        track, gap = located.track, located.track.frame.stamp - last.frame.stamp
+        step = matrices.inverse(last.world_from_view) @ track.world_from_view
+        resumed = self._lost and gap > _BLINK
+        if resumed:
+            mapper.query_soon()
+        shape = np.linalg.inv(located.information)
+        noise, jitter = _noise(located), _jitter(self._located, located)
+        before = mapper.local.next_index
+        self._last, self._located = mapper.consider(track, real_time), located
+        self._lost, self._start = False, None
+        keyframe = mapper.local.next_index > before
+        if resumed:
+            self._shown = track.world_from_view
+            return Move(self._last, None, None, jitter * shape, noise * shape, keyframe)
+        eased = self._ease(step, track.world_from_view, mapper.local.depth(track))
+        return Move(self._last, step, eased, jitter * shape, noise * shape, keyframe)
+
+    def _ease(self, step: Array, world_from_view: Array, depth: float) -> Array:
+        owed = matrices.to_vector(matrices.inverse(self._shown @ step) @ world_from_view)
+        sizes = np.linalg.norm([matrices.to_vector(step), owed] / np.repeat((depth, 1), 3), axis=1)
+        share = min(_EASING * sizes[0] / (sizes[1] + 1e-12), 1)
+        self._shown = world_from_view @ matrices.inverse(matrices.from_vector((1 - share) * owed))
+        return step @ matrices.from_vector(share * owed)
+
+    def _failure(self, frame: Frame) -> FailureReason | None:
+        if len(frame.features.pixels) < 4 * FEWEST:
+            return FailureReason.FEATURES
+        return None if has_depth(frame) else FailureReason.DEPTH
+
+    def _begin(
+        self, frame: Frame, pose: Array, depth: float, real_time: bool
+    ) -> Move | FailureReason:
+        """Starts a new local map at `pose`, if this frame allows."""
+        if start := self._start:
+            if second := start.add(frame, depth):
+                mapper = self._adopt(start.local, start.first)
+                track = mapper.add(second, real_time)
+                return self._first_move(track)
+            if not start.hopeless:
+                return FailureReason.MOTION
+            self._start = None
+        if failure := self._failure(frame):
+            return failure
+        old = self._mapper.local if self._mapper else None
+        local = LocalMap(
+            frame, *((old.next_index, old.next_id, old.biases) if old else (0, 0, np.zeros(6)))
+        )
+        nothing = np.zeros(0, np.int64)
+        first = local.add(FeatureTrack(frame, pose, nothing, np.zeros((0, 2)), nothing), depth)
+        if len(first.ids) < (2 * FEWEST if frame.ranging else initialization.FEWEST):
+            return FailureReason.FEATURES
+        if not frame.ranging:
+            self._start = MonoInitializer(local, first)
+            return FailureReason.MOTION
+        self._adopt(local, first).flush()
+        return self._first_move(first)
+
+    def _adopt(self, local: LocalMap, first: FeatureTrack) -> LocalMapper:
+        self._background.cancel()
+        self._mapper = LocalMapper(local, self.segment + 1, self._background)
+        self._mapper.announce(first.frame, local.keyframes[0])
+        self._lost, self._start, self._located = False, None, None
+        return self._mapper
+
+    def _first_move(self, track: FeatureTrack) -> Move:
+        self._last, self._shown = track, track.world_from_view
+        return Move(track, None, None, np.zeros((6, 6)), np.zeros((6, 6)), keyframe=True)
+
+
+def _steps(bridge: Array, turn: Turn | None) -> list[Array]:
+    """The guesses of `last_view_from_view`, the likeliest first."""
+    if turn is None or np.abs(turn.last_view_from_view - bridge[:3, :3]).max() < _SAME_TURN:
+        return [bridge]
+    turned = matrices.rigid(turn.last_view_from_view, bridge[:3, 3])
+    return [turned, bridge] if turn.proven else [bridge, turned]
+
+
+def _noise(located: TrackedFrame) -> float:
+    """The variance of a pixel coordinate."""
+    return _variance(located.residuals)
+
+
+def _jitter(before: TrackedFrame | None, now: TrackedFrame) -> float:
+    """The variance of its change since the last frame: a landmark's own error cancels in a step."""
+    if before is None:
+        return 2 * _noise(now)
+    _, old, new = np.intersect1d(before.track.ids, now.track.ids, True, return_indices=True)
+    return _variance(now.residuals[new] - before.residuals[old])
+
+
+def _variance(residuals: Array) -> float:
+    known = residuals[np.isfinite(residuals)]
+    return max(float(np.mean(known**2)), 1e-4) if len(known) >= 10 else 1.0

@@ -1,0 +1,105 @@
+"""Predicts the camera's turn from a gyro, and checks those predictions against what it then saw."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.diagnostics import Diagnostic, Level
+from tracking_nodes.core.errors import TransformError
+from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.geometry.rotations import FASTEST, Turns, turn
+from tracking_nodes.core.geometry.transform_tree import TransformTree
+from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stream.readings import Image, Imu
+from tracking_nodes.core.stream.sample_clock import SampleClock
+
+_LONGEST_STEP = SECOND // 5
+"""Between samples, and from the last sample to the image."""
+_TELLING = 0.2
+"""rad/s. A slower turn is hidden by the bias, and says nothing about the mount."""
+_AGREED, _REFUTED = 0.3, 0.6
+"""The predictions' error as a share of the turns."""
+_MEMORY = 0.95
+_EVIDENCE = 0.05
+"""Radians of recent turning that a judgement needs."""
+
+
+class Turn(NamedTuple):
+    last_view_from_view: Array
+    """(3, 3)"""
+    proven: bool
+    """Whether the gyro has been right so far. If not, it is only a second guess."""
+
+
+class Gyro:
+    def __init__(self) -> None:
+        self._turns, self._clock = Turns(), SampleClock()
+        self._last: Imu | None = None
+        self._predicted: tuple[Pose, float] | None = None
+        self._missed = self._turned = 0.0
+        self._problem = ""
+
+    @property
+    def state(self) -> str:
+        if not self._last or self._problem:
+            return "unused"
+        if self._turned < _EVIDENCE or _AGREED <= self._missed / self._turned <= _REFUTED:
+            return "unproven"
+        return "used" if self._missed / self._turned < _AGREED else "refuted"
+
+    def add(self, samples: Sequence[Imu]) -> None:
+        for imu in samples:
+            if not math.hypot(*imu.rate) < FASTEST:
+                continue
+            if (time := self._clock.time_of(imu.stamp)) != imu.stamp:
+                imu = replace(imu, stamp=time)
+            last = self._last or imu
+            gap = imu.stamp - last.stamp
+            if abs(gap) > _LONGEST_STEP or imu.frame != last.frame:
+                self._turns.clear()
+            elif gap < 0:
+                continue
+            self._turns.add(imu.stamp, turn((last.rate + imu.rate) * (gap / SECOND / 2)))
+            self._last = imu
+
+    def predict(
+        self, tree: TransformTree, image: Image, camera_from_view: Pose, seen: int | None
+    ) -> Turn | None:
+        """The turn since the stamp `seen`. Nothing waits for samples, so the last one lasts."""
+        self._predicted, last = None, self._last
+        if not last or seen is None:
+            return None
+        ahead = image.stamp - last.stamp
+        if abs(ahead) > _LONGEST_STEP:
+            self._problem = "it has stopped or is on another clock; check it, or set imu.offset"
+            return None
+        try:
+            imu_from_view = tree.lookup(last.frame, image.frame, image.stamp) @ camera_from_view
+        except TransformError as error:
+            self._problem = str(error)
+            return None
+        self._problem = ""
+        if (since := self._turns.since(min(seen, last.stamp))) is None:
+            return None
+        felt = since @ turn(last.rate * (image.stamp - max(seen, last.stamp)) / SECOND)
+        predicted = imu_from_view.inverse() @ felt @ imu_from_view
+        self._predicted = predicted, (image.stamp - seen) / SECOND
+        state = self.state
+        return None if state == "refuted" else Turn(predicted.rotation_matrix, state == "used")
+
+    def judge(self, step: Array | None) -> None:
+        """`step` is the `last_view_from_view` that the camera found after the last prediction."""
+        if self._predicted and step is not None:
+            (predicted, seconds), seen = self._predicted, Pose.from_matrix(step)
+            turned = max(Pose().distance(one)[1] for one in (predicted, seen))
+            if turned > _TELLING * seconds:
+                self._turned = _MEMORY * self._turned + turned
+                self._missed = _MEMORY * self._missed + predicted.distance(seen)[1]
+
+    def diagnostics(self) -> list[Diagnostic]:
+        cause = self._problem
+        if self.state == "refuted":
+            cause = "it turns otherwise than the camera; check its mount in TF, unit and stamps"
+        return [Diagnostic(Level.WARN, "imu", f"the IMU is not used: {cause}")] if cause else []

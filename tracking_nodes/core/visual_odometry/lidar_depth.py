@@ -1,0 +1,42 @@
+"""Reads a LiDAR's sparse depth image between its points."""
+
+import math
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from tracking_nodes.core.arrays import Array
+
+_NEIGHBOURS, _FEWEST = 12, 4
+_REACH = math.radians(3.0)
+_ROUGH = 0.02
+"""Points that leave their plane by this share of their depth lie on both sides of an edge."""
+_LEVELLING = np.diag([0, 0.02, 0.02])
+"""Across a single row of points no slope is known, so the surface is taken to face the camera."""
+_MOST = 40_000
+
+
+def depths_at(metres: Array, pixels: Array, focal: float) -> Array:
+    """For each of `pixels`, the depth of the plane through the points around it, or NaN."""
+    depths = np.full(len(pixels), np.nan)
+    flat = np.flatnonzero((metres > 0) & (metres < np.inf))
+    if len(flat) < _FEWEST:
+        return depths
+    flat = flat[:: math.ceil(len(flat) / _MOST)]
+    reach = _REACH * focal
+    places = np.column_stack(np.divmod(flat, metres.shape[1])[::-1]) / reach
+    tree = KDTree(places, 64, compact_nodes=False, balanced_tree=False)
+    distances, nearest = tree.query(pixels / reach, _NEIGHBOURS, distance_upper_bound=1)
+    covered = np.isfinite(distances[:, _FEWEST - 1])
+    found = np.isfinite(distances[covered])
+    nearest = nearest[covered] * found
+    offsets = places[nearest] - pixels[covered, None] / reach
+    # In a plane, inverse depth is linear in the pixel.
+    terms = np.dstack([found, offsets * found[..., None]])
+    inverse_depth = (found / metres.take(flat[nearest]))[..., None]
+    planes = np.linalg.solve(
+        terms.swapaxes(1, 2) @ terms + _LEVELLING, terms.swapaxes(1, 2) @ inverse_depth
+    )
+    misfits, centres = np.abs(terms @ planes - inverse_depth).max(axis=(1, 2)), planes[:, 0, 0]
+    depths[covered] = 1 / np.where(misfits < _ROUGH * centres, centres, np.nan)
+    return depths

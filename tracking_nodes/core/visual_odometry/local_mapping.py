@@ -1,0 +1,139 @@
+"""Decides on keyframes, and has them adjusted beside tracking."""
+
+import numpy as np
+
+from tracking_nodes.core.estimation import bundle_adjustment
+from tracking_nodes.core.geometry import matrices
+from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stream.background import Background
+from tracking_nodes.core.vision.view import OBSERVATION, KeyframeView
+from tracking_nodes.core.visual_odometry.frame import Frame
+from tracking_nodes.core.visual_odometry.keyframe import KeyframePose
+from tracking_nodes.core.visual_odometry.local_map import (
+    Adjustment,
+    FeatureTrack,
+    LocalKeyframe,
+    LocalMap,
+)
+from tracking_nodes.core.visual_odometry.track_local_map import FEWEST
+
+_NOVEL = 0.1
+"""A view this unlike all keyframes becomes one. See `LocalMap.nearest`."""
+_PARKED = 0.015
+"""And one this like a keyframe never does."""
+_THINNED = 0.7
+_WIDTHS = (0.6, 0.3, 0.3, 0.3)
+
+
+class LocalMapper:
+    """Grows one local map. What loop closure should hear of gathers in `keyframe_poses`."""
+
+    def __init__(self, local: LocalMap, segment: int, background: Background) -> None:
+        self.local = local
+        self.segment = segment
+        self.keyframe_poses: list[KeyframePose] = []
+        self._background = background
+        self._adjustment: Adjustment | None = None
+        self._unsent: list[tuple[Frame, LocalKeyframe]] = []
+        self._plenty = 0
+        self._told = 0
+        self._after_keyframe = True
+
+    def consider(self, track: FeatureTrack, real_time: bool) -> FeatureTrack:
+        """Makes a keyframe or a query of a frame, if one is due. Returns its fuller track."""
+        newest = self.local.keyframes[-1]
+        if self._after_keyframe:
+            # The speed at a keyframe is best known once the next frame is in.
+            newest.velocity = (newest.velocity + track.velocity) / 2
+            self._after_keyframe = False
+        self._plenty = max(self._plenty, len(track.ids))
+        keyframe, novelty = self.local.nearest(track)
+        thinned = len(track.ids) < _THINNED * self._plenty
+        due = novelty > _NOVEL or (thinned and novelty > _PARKED)
+        welcome = not self._adjustment or len(track.ids) < 0.4 * self._plenty
+        if due and welcome and has_depth(track.frame):
+            return self.add(track, real_time)
+        if track.frame.stamp - self._told >= SECOND and not self._unsent:
+            readings = np.column_stack([track.pixels, track.frame.inverse_depth(track.pixels)])
+            passing = LocalKeyframe(
+                keyframe.index, track.world_from_view, track.ids, readings, track.velocity
+            )
+            self._tell(track.frame, passing, query=True)
+        return track
+
+    def add(self, track: FeatureTrack, real_time: bool) -> FeatureTrack:
+        track = self.local.add(track, self.local.depth(track))
+        self.announce(track.frame, self.local.keyframes[-1])
+        self._plenty, self._after_keyframe = 0, True
+        if not self._adjustment:
+            self._adjust(real_time)
+        return track
+
+    def announce(self, frame: Frame, keyframe: LocalKeyframe) -> None:
+        """Sends a keyframe on, once it has been adjusted."""
+        self._unsent.append((frame, keyframe))
+
+    def query_soon(self) -> None:
+        self._told -= SECOND
+
+    def settle(self, last: FeatureTrack, real_time: bool) -> FeatureTrack:
+        """Takes in a finished adjustment. Returns the last frame's track, moved with the map."""
+        if self._adjustment and (adjusted := self._background.take(real_time)) is not None:
+            newest = self._adjustment.keyframes[-1]
+            newest_from_last = matrices.inverse(newest.world_from_view) @ last.world_from_view
+            self.local.apply(self._adjustment, adjusted)
+            last = last._replace(world_from_view=newest.world_from_view @ newest_from_last)
+            self._adjustment = None
+            while self._unsent and self._unsent[0][1].index <= newest.index:
+                self._tell(*self._unsent.pop(0), query=False)
+            if self._unsent:
+                self._adjust(real_time)
+        return last
+
+    def flush(self) -> None:
+        """Sends the keyframes that wait, as they are."""
+        while self._unsent:
+            self._tell(*self._unsent.pop(0), query=False)
+
+    def _adjust(self, real_time: bool) -> None:
+        self._adjustment = self.local.adjustment()
+        widths = tuple(width * self.local.tolerance for width in _WIDTHS)
+        self._background.start(
+            bundle_adjustment.adjust, self._adjustment.problem, widths, real_time=real_time
+        )
+
+    def _tell(self, frame: Frame, keyframe: LocalKeyframe, query: bool) -> None:
+        local, pose = self.local, keyframe.world_from_view
+        alive, rows = local.rows(keyframe.ids)
+        landmarks, readings = local.landmarks[rows], keyframe.readings[alive]
+        observations = np.zeros(len(rows), OBSERVATION)
+        observations["id"], observations["descriptor"] = landmarks["id"], landmarks["descriptor"]
+        observations["pixel"], observations["inverse_depth"] = readings[:, :2], readings[:, 2]
+        observations["point"] = points = matrices.apply(matrices.inverse(pose), landmarks["point"])
+        spreads = np.linalg.norm(landmarks["spread"], axis=1)
+        observations["uncertainty"] = spreads / np.linalg.norm(points, axis=1)
+        camera = (
+            frame.pinhole,
+            frame.inverse_depth_noise,
+            keyframe.velocity,
+            local.biases,
+            frame.lag,
+        )
+        view = KeyframeView(*camera, frame.features, observations, frame.coarse_depth())
+        recent = np.array([one.index for one in local.keyframes])
+        poses = np.array([one.world_from_view for one in local.keyframes])
+        self.keyframe_poses.append(
+            KeyframePose(
+                frame.stamp, self.segment, keyframe.index, query, pose, view, recent, poses
+            )
+        )
+        self._told = frame.stamp
+
+
+def has_depth(frame: Frame) -> bool:
+    """Whether a frame has the depth that its kind of camera should give."""
+    if not frame.ranging:
+        return True
+    pixels = frame.features.pixels
+    inverse_depth = frame.inverse_depth(pixels[:: max(len(pixels) // 150, 1)])
+    return bool((inverse_depth > 2 * frame.inverse_depth_noise).sum() >= FEWEST)

@@ -1,1 +1,0 @@
-"""Visual odometry, place recognition and the map that loop closure keeps."""

@@ -1,1 +1,0 @@
-"""Metrics and benchmarks, which compare results with ground truth."""

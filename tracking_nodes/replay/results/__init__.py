@@ -1,0 +1,1 @@
+"""Each capability's result files and its section of the report."""

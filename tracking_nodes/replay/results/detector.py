@@ -1,0 +1,84 @@
+"""The detector's result file and its part of the report."""
+
+from collections import Counter
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from tracking_nodes.core.detection.detector import Detected, Detector
+from tracking_nodes.core.detection.heads import ALL
+from tracking_nodes.core.stamps import SECOND, seconds_text
+from tracking_nodes.core.stream.pipeline import Step
+from tracking_nodes.core.stream.readings import Boxes, Image, Reading
+from tracking_nodes.replay.report import FrameSampler, Picture, Section, plot
+from tracking_nodes.replay.results.base import Results
+from tracking_nodes.replay.results.csv_file import CsvFile, as_text
+from tracking_nodes.storage.detector_model import model_path, read_model
+
+_TABLE = "detections.csv"
+_HEAD_NAMES = ("small", "middle", "large")
+
+
+class DetectorResults(Results):
+    CAPABILITY = Detector
+    FILES = (_TABLE,)
+    OUTPUTS: ClassVar = {"detections": Boxes, "detector/image": Image}
+
+    @classmethod
+    def prepare(cls, capability: Detector) -> list[Path]:
+        path = model_path(capability.parameters.model)
+        capability.model = read_model(path)
+        return [path]
+
+    def __init__(self, folder: Path, capability: Detector) -> None:
+        self._csv = CsvFile(
+            folder / _TABLE, ("stamp", "label", "x", "y", "w", "h", "score", "heads")
+        )
+        self._frames = FrameSampler()
+        self._seen = Counter({target.label: 0 for target in capability.model.targets})
+        self._stamps: list[int] = []
+        self._scores: list[float] = []
+        self._ran: list[list[bool]] = []
+
+    def add(self, step: Step) -> dict[str, Reading]:
+        detected: Detected = step.result
+        stamp, found = detected.boxes.stamp, detected.boxes.detections
+        heads = " ".join(_HEAD_NAMES[head] for head in sorted(detected.heads))
+        rows = [(as_text(one.label), *(f"{v:.3f}" for v in (*one.box, one.score))) for one in found]
+        for row in rows or [("",) * 6]:
+            self._csv.write(seconds_text(stamp), *row, heads)
+        self._seen.update({one.label for one in found})
+        self._stamps.append(stamp)
+        self._scores.append(found[0].score if found else np.nan)
+        self._ran.append([head in detected.heads for head in sorted(ALL)])
+
+        picture = detected.drawn_on(step.inputs.trigger)
+        self._frames.offer(f"{seconds_text(stamp - self._stamps[0], 2)} s: {heads}", picture.pixels)
+        return {"detections": detected.boxes, "detector/image": picture}
+
+    def section(self) -> Section:
+        work = {
+            "All heads": sum(map(all, self._ran)),
+            "Heads chosen by depth": sum(not all(row) for row in self._ran),
+        }
+        tables = {"Frames that show": dict(self._seen), "Frames searched with": work}
+        plots = [self._plot()] if self._stamps else []
+        return Section("detector", dict(tables), plots, self._frames.pictures())
+
+    def close(self) -> None:
+        self._csv.close()
+
+    def _plot(self) -> Picture:
+        time = (np.array(self._stamps) - self._stamps[0]) / SECOND
+        figure = Figure(figsize=(11, 3.6), layout="constrained")
+        scores, heads = figure.subplots(2, sharex=True)
+        scores.plot(time, self._scores, ".")
+        scores.set(ylabel="best score", ylim=(0, 1.05))
+        scores.grid(alpha=0.3)
+        frames, ran = np.array(self._ran).nonzero()
+        heads.plot(time[frames], ran, "|", markersize=14)
+        heads.set(xlabel="seconds", ylabel="head", ylim=(-0.5, len(ALL) - 0.5))
+        heads.set_yticks(sorted(ALL), _HEAD_NAMES)
+        return plot("What was found, and which heads ran.", figure)

@@ -1,0 +1,133 @@
+"""Laser SLAM's result files and its part of the report."""
+
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from tracking_nodes.core.errors import ParameterError
+from tracking_nodes.core.geometry.trajectory import Trajectory
+from tracking_nodes.core.laser_slam.laser_slam import MAP, POSE, LaserEstimate, LaserSlam
+from tracking_nodes.core.laser_slam.picture import UNSEEN
+from tracking_nodes.core.laser_slam.planar import Planar, composed, to_matrices
+from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stream.pipeline import Step
+from tracking_nodes.core.stream.readings import Grid, PoseEstimate, Reading, Transforms
+from tracking_nodes.replay.report import Section
+from tracking_nodes.replay.results.base import Published, Results
+from tracking_nodes.replay.results.laser_plots import map_section
+from tracking_nodes.storage.discarded_maps import free_name, possible_names
+from tracking_nodes.storage.occupancy_map import description_of, load_at_start, write_grid
+from tracking_nodes.storage.tum_file import write_tum
+
+TRAJECTORY_FILE, MAP_FILE = "laser_trajectory.tum", "map.yaml"
+
+_MAP_PERIOD = 5 * SECOND
+"""Between the maps in the bag, at least. Later ones are further apart, since they are larger."""
+
+
+class LaserResults(Results):
+    CAPABILITY = LaserSlam
+    FILES = (TRAJECTORY_FILE, "map.pgm", MAP_FILE, *possible_names(MAP_FILE, "map.pgm"))
+    OUTPUTS: ClassVar = {MAP: Grid, POSE: PoseEstimate}
+    LATCHED = (MAP,)
+
+    def __init__(self, folder: Path, capability: LaserSlam) -> None:
+        self._folder = folder
+        self.capability = capability
+        capability.keeps_path = True
+        capability.reset()
+        self._mapper = capability.mapper
+        self._rows: list[tuple[int, int, Planar, bool]] = []
+        """For each scan: stamp, keyframe, `keyframe_from_base`, and whether it is degenerate."""
+        self._scans = self._left_out = self._unaided = 0
+        self._earlier: list[str] = []
+        self._shown: tuple[int, int | None] | None = None
+        """The stamp from which the next map is due, and the revision of the last."""
+        self.trajectory = Trajectory(np.zeros(0, np.int64), np.zeros((0, 4, 4)))
+        self.grid = capability.painter()()
+        """Like `trajectory`, it is filled by `finish`."""
+
+    @classmethod
+    def check(cls, values: Mapping[str, Any], connected: Collection[str]) -> None:
+        loads = values["map_file"] and description_of(values["map_file"]).exists()
+        if loads and not values["start_pose"] and "initial_pose" not in connected:
+            raise ParameterError(
+                "laser_slam needs a start in map_file, and the source has no initialpose; "
+                "give -p laser_slam.start_pose:=X,Y,YAW"
+            )
+
+    @classmethod
+    def prepare(cls, capability: LaserSlam) -> list[Path]:
+        return load_at_start(capability)
+
+    def add(self, step: Step) -> Published:
+        located: LaserEstimate = step.result
+        capability, tracked, stamp = self.capability, located.tracked, located.tracked.stamp
+        if located.revised:
+            self._mapper, pairs = capability.mapper, zip(self._rows, located.revised, strict=False)
+            self._rows = [
+                (row[0], fix.keyframe, fix.keyframe_from_base, row[3]) for row, fix in pairs
+            ]
+        elif capability.mapper is not self._mapper:
+            self._left_out += self._scans
+            self._mapper, self._rows, self._shown = capability.mapper, [], None
+            self._scans = self._unaided = 0
+        self._scans += 1
+        self._unaided += tracked.degenerate and not tracked.wheeled
+        published: dict[str, Reading] = {}
+        if edges := tuple(filter(None, (located.odometry, capability.edge()))):
+            published["tf"] = Transforms(stamp, "", edges)
+        if not (located.fix and located.pose):
+            return published
+        fix, published[POSE] = located.fix, located.pose
+        self._rows.append((stamp, fix.keyframe, fix.keyframe_from_base, tracked.degenerate))
+        due, revision = self._shown or (stamp, None)
+        if stamp >= due and capability.revision != revision:
+            period = max(_MAP_PERIOD, (stamp - self._rows[0][0]) // 8)
+            self._shown = stamp + period, capability.revision
+            published[MAP] = capability.painter()()
+        return published
+
+    def finish(self) -> None:
+        if self._rows:
+            stamps, keyframes, steps, _ = map(np.array, zip(*self._rows, strict=True))
+            poses = composed(self._mapper.keyframes()[keyframes], steps)
+            self.trajectory = Trajectory(stamps, to_matrices(poses))
+        write_tum(self._folder / TRAJECTORY_FILE, self.trajectory)
+        self.grid = self.capability.painter()()
+        if (self.grid.cells != UNSEEN).any():
+            write_grid(self._folder / MAP_FILE, self.grid)
+        for paint in self.capability.discarded.maps:
+            self._earlier.append(write_grid(free_name(self._folder / MAP_FILE), paint()).name)
+
+    def last_outputs(self) -> dict[str, Reading]:
+        return {MAP: self.grid}
+
+    def notes(self) -> list[str]:
+        notes = []
+        if self._left_out:
+            notes.append(
+                f"the map and {TRAJECTORY_FILE} leave out the first {self._left_out} scans, after "
+                "which time went back or the scanner's mount appeared"
+            )
+        if self._earlier:
+            notes.append(f"the maps from before that are in {', '.join(self._earlier)}")
+        if missing := self._scans - len(self._rows):
+            notes.append(f"{TRAJECTORY_FILE} lacks the {missing} scans before the initial pose")
+        if self._unaided > self._scans / 50:
+            notes.append(
+                f"{self._unaided} of {self._scans} scans were degenerate, as in a blank corridor, "
+                "and had no odometry, so lengths in the map may be wrong"
+            )
+        if (self.grid.cells == UNSEEN).all():
+            notes.append("no scan had a return within its limits and max_range, so there is no map")
+        return notes
+
+    def section(self) -> Section:
+        degenerate = np.flatnonzero([row[3] for row in self._rows])
+        return map_section(self.grid, self.trajectory, degenerate, self.capability.figures())
+
+    def close(self) -> None:
+        pass

@@ -1,0 +1,104 @@
+"""A drive over a floor as a source. Each reading is the same however the source is read."""
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.geometry.trajectory import Trajectory
+from tracking_nodes.core.geometry.transform_tree import Edge
+from tracking_nodes.core.laser_slam.planar import Planar, to_matrices
+from tracking_nodes.core.stamps import SECOND, nanoseconds
+from tracking_nodes.core.stream.readings import Reading, Scan, Transforms
+from tracking_nodes.messages.convert import message_type
+from tracking_nodes.sources.simulator.floor.route import Route
+from tracking_nodes.sources.simulator.floor.scanner import FRAME, Scanner
+from tracking_nodes.sources.source import Entry, Source, Topic
+from tracking_nodes.sources.truth import carried
+
+BASE = "base_link"
+
+_START = 1_000 * SECOND
+_WHEEL_PERIOD = SECOND // 10
+
+
+@dataclass(frozen=True)
+class Odometer:
+    """Wheels, whose readings are so many times the truth, and noisy."""
+
+    scale: float = 1.01
+    turn_scale: float = 0.98
+    slip: float = 0.0
+    """One more share that they overstate the way by, while the robot heads along +x."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tour:
+    walls: Array
+    """(n, 2, 2): the ends of each."""
+    route: Route
+    scanner: Scanner = field(default_factory=Scanner)
+    odometer: Odometer | None = field(default_factory=Odometer)
+    seed: int = 0
+
+
+class Floor(Source):
+    def __init__(self, name: str, tour: Tour) -> None:
+        super().__init__(name, "simulation")
+        self.tour = tour
+        self.start, self.end = _START, _START + nanoseconds(tour.route.seconds)
+        self._mounts = (Edge(BASE, FRAME, tour.scanner.mount),)
+        period = nanoseconds(1 / tour.scanner.rate)
+        self._stamps = {
+            "/tf_static": range(_START, _START + 1),
+            "/tf": range(_START, self.end + 1 if tour.odometer else 0, _WHEEL_PERIOD),
+            "/scan": range(_START, self.end - period - _WHEEL_PERIOD, period),
+        }
+        self._odometry = self._roll(tour.odometer) if tour.odometer else []
+        for topic, stamps in self._stamps.items():
+            kind = Scan if topic == "/scan" else Transforms
+            if stamps:
+                self.topics[topic] = Topic(topic, message_type(kind), len(stamps), kind)
+
+    def read(self, topics: Collection[str], start: int = 0) -> Iterator[Entry]:
+        due = [(at, name) for name in self.topics if name in topics for at in self._stamps[name]]
+        for stamp, name in sorted(due, key=lambda item: item[0]):
+            if stamp >= start:
+                yield Entry(self.topics[name], stamp, partial(self._measure, name, stamp))
+
+    def truth(self, frame: str) -> Trajectory | None:
+        stamps = np.array(self._stamps["/scan"])
+        return carried(
+            Trajectory(stamps, to_matrices(self.poses(stamps))), BASE, self._mounts, frame
+        )
+
+    def poses(self, stamps: Sequence[int] | Array) -> Array:
+        """The true ones (n, 3). For scoring, never for nodes."""
+        return self.tour.route.at((np.asarray(stamps) - _START) / SECOND)
+
+    def _roll(self, odometer: Odometer) -> list[Planar]:
+        random = np.random.default_rng(self.tour.seed)
+        true = [Planar(*pose) for pose in self.poses(self._stamps["/tf"]).tolist()]
+        poses = [Planar()]
+        for before, after in pairwise(true):
+            step = before.to(after)
+            scale = odometer.scale + odometer.slip * (math.cos(before.yaw) > 0.9)
+            x, y, _ = step.times(random.normal(scale, 0.02))
+            turn = step.yaw * random.normal(odometer.turn_scale, 0.03)
+            poses.append(poses[-1] @ Planar(x, y, turn + step.length * random.normal(0.005, 0.02)))
+        return poses
+
+    def _measure(self, topic: str, stamp: int, kind: type[Reading]) -> Reading:
+        if topic == "/scan":
+            tour, random = self.tour, np.random.default_rng([self.tour.seed, stamp])
+            return tour.scanner.scan(
+                tour.walls, tour.route, (stamp - _START) / SECOND, stamp, random
+            )
+        if topic == "/tf_static":
+            return Transforms(stamp, "", self._mounts)
+        pose = self._odometry[self._stamps["/tf"].index(stamp)].spatial
+        return Transforms(stamp, "", (Edge("odom", BASE, pose, stamp, static=False),))
