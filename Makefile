@@ -10,7 +10,7 @@ export PYTEST_DISABLE_PLUGIN_AUTOLOAD := 1
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-nodes test-system test-offline kernels lint test-install test-train
-.PHONY: test-distros test-robot test-oldest test-endurance docs environment lock
+.PHONY: test-distros test-robot test-oldest test-endurance generated environment lock
 
 demo: kernels
 	$(BIN)/tracking-nodes demo --live
@@ -72,8 +72,10 @@ test-train:
 	.venv-train/bin/pip install --quiet --editable ".[train,test]"
 	.venv-train/bin/python -m pytest test/training/check_train.py
 
-docs: environment
-	$(BIN)/python tools/parameter_tables.py
+# The launch files, and the tables of topics and parameters in docs/.
+generated: environment
+	$(BIN)/python tools/launch_files.py
+	$(BIN)/python tools/doc_tables.py
 
 environment:
 	@$(PYTHON) tools/environment.py $(VENV) $(LOCK)

@@ -1,3 +1,4 @@
+import runpy
 import sys
 from glob import glob
 from pathlib import Path
@@ -6,25 +7,10 @@ from xml.etree import ElementTree
 from setuptools import find_packages, setup
 
 NAME = "tracking_nodes"
-NODES = [
-    "attitude",
-    "detector",
-    "fusion",
-    "gesture",
-    "laser_slam",
-    "loop_closure",
-    "motion_detector",
-    "player",
-    "sky",
-    "target_locator",
-    "tf_tree",
-    "touch",
-    "tracker",
-    "visual_odometry",
-]
 
 # `colcon build --symlink-install` runs this file through a link in another folder.
 source = Path(__file__).resolve().parent
+NODES = runpy.run_path(str(source / NAME / "registry.py"))["NODES"]
 manifest = ElementTree.parse(source / "package.xml")
 lines = (source / "requirements.txt").read_text(encoding="utf-8").splitlines()
 libraries = [line for line in lines if line and not line.startswith("#")]

@@ -2,11 +2,11 @@
 
 from contextlib import closing
 
-from tracking_nodes.replay.capabilities import CAPABILITIES
+from tracking_nodes import registry
 from tracking_nodes.sources.open_source import open_source
 
 if __name__ == "__main__":
-    for results in CAPABILITIES.values():
-        results.CAPABILITY.warm_up()
+    for name in registry.CAPABILITIES:
+        registry.capability(name).warm_up()
     with closing(open_source("sim:room")) as simulation:
         simulation.warm_up()

@@ -59,5 +59,17 @@ def deferred_interrupt() -> Iterator[list[int]]:
             signal.signal(number, handler)
 
 
+@contextmanager
+def interruptible(title: str) -> Iterator[Callable[[float], bool]]:
+    """A progress bar. Its function takes the share that is done, and says False after Ctrl-C."""
+    with deferred_interrupt() as stops, progress(title) as advance:
+
+        def carry_on(share: float) -> bool:
+            advance(share)
+            return not stops
+
+        yield carry_on
+
+
 def _console(width: int | None = None) -> Console:
     return Console(markup=False, emoji=False, highlight=False, width=width)

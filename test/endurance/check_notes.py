@@ -18,10 +18,11 @@ from support.scenes import PERIOD, START, write_bag
 from support.slam import drive, film
 from support.touch import screen_file
 
+from tracking_nodes import registry
 from tracking_nodes.benchmarks.laser.trials import park
 from tracking_nodes.benchmarks.soak.benchmark import drive_and_park
 from tracking_nodes.core.stream.readings import CameraInfo, Cloud, Depth, Image, Imu, Scan
-from tracking_nodes.replay.capabilities import CAPABILITIES
+from tracking_nodes.registry import CAPABILITIES
 from tracking_nodes.ros.distro import latched, to_ros
 from tracking_nodes.sources.simulator import room
 from tracking_nodes.sources.simulator.simulation import Simulation
@@ -106,7 +107,7 @@ def test_each_sensor_input_suits_either_kind_of_publisher_and_a_signal_ends_it(
     monkeypatch.setenv("HOME", str(tmp_path))
     process = graph.start_node(node, *RULES.get(node, ()))
     graph.status(node)
-    inputs = [one for one in CAPABILITIES[node].CAPABILITY.INPUTS if one.kind in SENSORS]
+    inputs = [one for one in registry.capability(node).INPUTS if one.kind in SENSORS]
     for qos in (qos_profile_sensor_data, 10):
         sensors = [graph.publisher(one.topic, one.kind, qos) for one in inputs]
         # What `fusion` sends is not subscribed to beside a depth camera.

@@ -12,9 +12,9 @@ from tracking_nodes.storage.target_pictures import sign
 
 LOAD_EVERY_NODE = """
 import tracking_nodes.cli.demo
-from tracking_nodes.replay.capabilities import CAPABILITIES
+import tracking_nodes as tn
 
-dict(CAPABILITIES)
+[getattr(tn, name) for name in tn.__all__]
 """
 
 

@@ -9,18 +9,17 @@ import pytest
 from support.data import ROOT
 from support.launch_reader import declared_arguments, read_launch
 
-from tracking_nodes.core.loop_closure.map_display import KINDS
+from tracking_nodes import registry
 from tracking_nodes.core.parameters import resolve
 from tracking_nodes.messages.convert import message_type
-from tracking_nodes.replay.capabilities import CAPABILITIES
-from tracking_nodes.replay.runner import specs_of
-from tracking_nodes.sources.playback import PlayerParameters
+from tracking_nodes.registry import CAPABILITIES
 from tracking_nodes.sources.simulator.simulation import Simulation
 from tracking_nodes.storage.parameter_file import read_parameter_file
 from tracking_nodes.storage.yaml_file import read_yaml
 
 FILES = sorted(path.name for path in (ROOT / "launch").iterdir() if path.name != "rviz.launch.xml")
-SPECS = {**specs_of([*CAPABILITIES, "tf_tree"]), "player": PlayerParameters.specs()}
+SPECS = {name: registry.specs(name) for name in registry.NODES}
+KINDS = {one.topic: one.kind for one in registry.capability("loop_closure").OUTPUTS if one.latched}
 
 
 @pytest.mark.parametrize("file", FILES)
@@ -42,8 +41,8 @@ def test_names_only_what_exists(prefix, file):
         assert (node.remaps["/tf"], node.remaps["/tf_static"]) == ("tf", "tf_static")
     for node in nodes:
         assert os.access(prefix / "lib" / node.package / node.executable, os.X_OK)
-        kind = CAPABILITIES.get(node.name)
-        inputs = {one.topic for one in kind.CAPABILITY.INPUTS} if kind else set()
+        kind = node.name in CAPABILITIES and registry.capability(node.name)
+        inputs = {one.topic for one in kind.INPUTS} if kind else set()
         public = {topic for topic in inputs if not topic.startswith(f"{node.name}/")}
         public -= {"tracker/target", "clicked_point", "fusion/depth", "target/pose"}
         public |= {"detections"} if node.name == "detector" else set()
@@ -103,7 +102,7 @@ def test_views_show_topics_that_exist(view):
     tracker = {("Image", "tracker/image")}
     slam = {(message_type(kind).split("/")[-1], topic) for topic, kind in KINDS.items()}
     slam |= {("Image", "vo/image"), ("Odometry", "vo/odom")}
-    outputs = CAPABILITIES["fusion"].OUTPUTS
+    outputs = {one.topic: one.kind for one in registry.capability("fusion").OUTPUTS}
     topics = ("fusion/points", "fusion/markers", "fusion/image")
     fusion = {(message_type(outputs[topic]).split("/")[-1], topic) for topic in topics}
     fusion |= {("LaserScan", "scan"), ("PointCloud2", "points")}

@@ -6,7 +6,9 @@ import pytest
 from support.data import ROOT
 from support.launch_reader import declared_arguments, read_launch
 
-from tracking_nodes.replay.capabilities import CAPABILITIES
+from tracking_nodes import registry
+from tracking_nodes.core.stream.outputs import TF
+from tracking_nodes.registry import CAPABILITIES
 
 CHILDREN = {
     "visual_odometry": ["the robot"],
@@ -17,7 +19,11 @@ CHILDREN = {
 
 
 def test_these_are_all_the_nodes_that_send_an_edge():
-    senders = (name for name, one in CAPABILITIES.items() if "publish_tf" in one.CAPABILITY.specs())
+    senders = (
+        name
+        for name in CAPABILITIES
+        if any(one.topic == TF for one in registry.capability(name).OUTPUTS)
+    )
     assert set(senders) == set(CHILDREN)
 
 

@@ -24,10 +24,10 @@ if __name__ == "__main__":
     from held_loop_closure import held as importable
 
     from tracking_nodes.core.loop_closure import loop_closure as core
-    from tracking_nodes.nodes import loop_closure as node
     from tracking_nodes.nodes import main
+    from tracking_nodes.storage import visual_map
 
     core.correct = partial(importable, "correct", core.correct)
-    node.write_map = partial(importable, "save", node.write_map)
-    node.read_map = partial(importable, "load", node.read_map)
+    visual_map.write_map = partial(importable, "save", visual_map.write_map)
+    visual_map.read_map = partial(importable, "load", visual_map.read_map)
     sys.exit(main.loop_closure())

@@ -11,10 +11,11 @@ import pytest
 from rcl_interfaces.srv import GetParameters
 from std_srvs.srv import Trigger
 
+from tracking_nodes import registry
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.loop_closure.global_optimization import correct, job_for
 from tracking_nodes.core.loop_closure.map_arrays import to_arrays
-from tracking_nodes.core.loop_closure.map_display import GRAPH, KINDS, PATH, POINTS
+from tracking_nodes.core.loop_closure.map_display import GRAPH, PATH, POINTS
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Odometry, PoseEstimate, Transforms
 from tracking_nodes.messages.convert import IMAGE, message_type
@@ -65,7 +66,9 @@ def command(*arguments):
 def shown(graph):
     """What an RViz that is opened now gets."""
     got = {
-        topic: graph.listen(topic, message_type(kind), latched(1)) for topic, kind in KINDS.items()
+        one.topic: graph.listen(one.topic, message_type(one.kind), latched(1))
+        for one in registry.capability("loop_closure").OUTPUTS
+        if one.latched
     }
     graph.until(lambda: all(got.values()))
     return {topic: messages[0] for topic, messages in got.items()}

@@ -1,16 +1,16 @@
 from contextlib import closing
 from dataclasses import replace
-from typing import ClassVar
 
 import numpy as np
 import pytest
 from support.probe import Follower, Rig, calibration, odometry, own_edge
 from support.scenes import PERIOD, START, write_bag
 
+from tracking_nodes import registry
 from tracking_nodes.core.errors import DataError, ParameterError
-from tracking_nodes.core.stream.readings import Image, Odometry, Payload, Transforms
+from tracking_nodes.core.stream.outputs import Output, tf_output
+from tracking_nodes.core.stream.readings import Image, Odometry, Payload
 from tracking_nodes.replay import runner
-from tracking_nodes.replay.report import Section
 from tracking_nodes.replay.results.base import Results
 from tracking_nodes.replay.settings import gather
 from tracking_nodes.sources.open_source import open_source
@@ -20,45 +20,38 @@ IMAGES = [("/image", Image(stamp, "camera", np.zeros((4, 4), np.uint8))) for sta
 CAMERA = [("/camera_info", replace(calibration(), stamp=START)), *IMAGES]
 
 
-class FollowerResults(Results):
-    CAPABILITY = Follower
-    FILES = ()
-
+class Kept(Results):
     def __init__(self, folder, capability):
-        self.capability, self.synchronised = capability, []
+        super().__init__(folder, capability)
+        self.synchronised = []
 
     def add(self, step):
         self.synchronised.append(step.inputs)
-        return {}
 
     def finish(self):
         self.capability.calls.append("results")
 
-    def section(self):
-        return Section(self.capability.NAME)
 
-    def close(self):
-        pass
+def unless_mute(make):
+    return lambda step: () if step.capability.parameters.mute else make(step.inputs.trigger.stamp)
 
 
-class RigResults(FollowerResults):
-    CAPABILITY = Rig
-    OUTPUTS: ClassVar = {"rig/odom": Odometry, "rig/keyframe": Payload}
-
-    def add(self, step):
-        super().add(step)
-        stamp = step.inputs.trigger.stamp
-        outputs = {
-            "rig/odom": odometry(stamp),
-            "rig/keyframe": Payload(stamp, "camera", b"new"),
-            "tf": Transforms(stamp, "", (own_edge(stamp),)),
-        }
-        return {} if self.capability.parameters.mute else outputs
+class SendingRig(Rig):
+    OUTPUTS = (
+        Output("rig/odom", Odometry, unless_mute(odometry)),
+        Output(
+            "rig/keyframe", Payload, unless_mute(lambda stamp: Payload(stamp, "camera", b"new"))
+        ),
+        tf_output(unless_mute(lambda stamp: [own_edge(stamp)]), ""),
+    )
 
 
 @pytest.fixture
 def replay(monkeypatch, tmp_path_factory):
-    monkeypatch.setattr(runner, "CAPABILITIES", {"follower": FollowerResults, "rig": RigResults})
+    kinds = {"follower": Follower, "rig": SendingRig}
+    monkeypatch.setattr(registry, "CAPABILITIES", kinds)
+    monkeypatch.setattr(registry, "capability", kinds.get)
+    monkeypatch.setattr(registry, "results", lambda name: Kept)
 
     def run(readings, nodes, *assignments):
         folder = run.folder = tmp_path_factory.mktemp("replay")

@@ -16,7 +16,7 @@ from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stream.readings import Boxes, Image, Imu, Transforms
-from tracking_nodes.replay.capabilities import CAPABILITIES
+from tracking_nodes.registry import CAPABILITIES
 from tracking_nodes.replay.results.csv_file import as_text
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.storage.screen_file import write_screen

@@ -14,6 +14,7 @@ from tracking_nodes.core.parameters import Parameters, parameter
 from tracking_nodes.core.stream.background import Background
 from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.inputs import Input, Role
+from tracking_nodes.core.stream.outputs import Output
 from tracking_nodes.core.stream.readings import (
     Boxes,
     CameraInfo,
@@ -40,9 +41,11 @@ class Probe(Capability):
         Input("depth", "depth", Depth, Role.MATCHED),
         Input("camera_info", "camera_info", CameraInfo, Role.LATEST),
     )
+    OUTPUTS = (Output("probe/out", Boxes, lambda step: step.result),)
     USES_TF = True
 
-    def transforms_needed(self, trigger, readings):
+    def transforms_needed(self, inputs):
+        trigger = inputs.trigger
         return [(self.parameters.fixed_frame, trigger.frame)] if self.parameters.fixed_frame else []
 
     def process(self, inputs):
@@ -68,7 +71,7 @@ class RigParameters(ProbeParameters):
 
 
 class Rig(Capability):
-    """Has the inputs of a camera's odometry. A step's result is its bundle."""
+    """Has the inputs of a camera's odometry. A step's result is its inputs."""
 
     NAME = "rig"
     PARAMETERS = RigParameters
@@ -89,7 +92,8 @@ class Rig(Capability):
     def ignores(self, name):
         return name in self.parameters.ignore
 
-    def transforms_wanted(self, trigger, readings):
+    def transforms_wanted(self, inputs):
+        trigger = inputs.trigger
         return [(self.parameters.fixed_frame, trigger.frame)] if self.parameters.fixed_frame else []
 
     def process(self, inputs):
@@ -124,8 +128,8 @@ class Follower(Rig):
         Input("initial_pose", "initialpose", PoseEstimate, Role.EVENTS, required=False),
     )
 
-    def transforms_wanted(self, trigger, readings):
-        return [(trigger.frame, trigger.child)]
+    def transforms_wanted(self, inputs):
+        return [(inputs.trigger.frame, inputs.trigger.child)]
 
 
 def odometry(stamp):
@@ -145,31 +149,27 @@ if __name__ == "__main__":
     import json
 
     from tracking_nodes.ros.capability_node import CapabilityNode
-    from tracking_nodes.ros.outputs import Output
+    from tracking_nodes.ros.outputs import OutputPublisher
     from tracking_nodes.ros.run import run
+
+    def said(step):
+        topics, inputs = step.capability.topics, step.inputs
+        content = {"topics": topics, "got": sorted(inputs.readings), "real_time": inputs.real_time}
+        return Payload(inputs.trigger.stamp, "", json.dumps(content).encode())
 
     class ProbeNode(CapabilityNode):
         CAPABILITY = Probe
-
-        def __init__(self):
-            super().__init__()
-            self._out = Output(self, "probe/out", Boxes, depth=100)
-
-        def publish(self, inputs, result):
-            self._out.publish(result)
 
     class RigNode(CapabilityNode):
         CAPABILITY = Rig
 
         def __init__(self):
             super().__init__()
-            self._out = Output(self, "rig/keyframe", Payload, latched=True)
+            self._out = OutputPublisher(self, Output("rig/keyframe", Payload, said, latched=True))
             self.serve("newest", lambda: str(self.pipeline.capability.tree.newest("base")))
 
-        def publish(self, inputs, result):
-            self.broadcast(own_edge(inputs.trigger.stamp))
-            topics = self.pipeline.capability.topics
-            said = {"topics": topics, "got": sorted(inputs.readings), "real_time": inputs.real_time}
-            self._out.publish(Payload(inputs.trigger.stamp, "", json.dumps(said).encode()))
+        def publish(self, step):
+            self.broadcast(own_edge(step.inputs.trigger.stamp))
+            self._out.publish(said(step))
 
     sys.exit(run("rig", RigNode) if "rig" in sys.argv[1:2] else run("probe", ProbeNode))

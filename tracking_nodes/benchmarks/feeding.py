@@ -3,7 +3,8 @@
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from tracking_nodes.core.stream.pipeline import Pipeline, Step
+from tracking_nodes.core.stream.outputs import Step
+from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import Image, Reading, Transforms
 from tracking_nodes.sources.source import Source
 
@@ -20,7 +21,7 @@ def images_in(source: Source) -> Iterator[Image]:
     return (one for _, one in readings_of(source, source.topics) if isinstance(one, Image))
 
 
-def feed(pipeline: Pipeline[Any], name: str, reading: Reading) -> list[Step]:
+def feed(pipeline: Pipeline[Any], name: str, reading: Reading) -> list[Step[Any]]:
     """The steps that follow. Transforms go to the tree, and all else to the input `name`."""
     if isinstance(reading, Transforms):
         for edge in reading.edges:

@@ -10,7 +10,8 @@ from tracking_nodes.core.errors import DataError, ExpectedError, ParameterError
 from tracking_nodes.core.gesture.gesture import Gesture
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import Boxes, Scan
-from tracking_nodes.core.touch.touch import HANDS, Touch
+from tracking_nodes.core.touch.topics import HANDS
+from tracking_nodes.core.touch.touch import Touch
 from tracking_nodes.replay.wiring import Wiring, parse_remaps
 from tracking_nodes.sources.source import Source
 
@@ -36,7 +37,7 @@ def recorded_hands(
     tree = pipeline.capability.tree
     with closing(play("Looking for corners", source, pipeline, topics, tree.add, skip)) as steps:
         for step in steps:
-            if hands := step.inputs.trigger if recorded else step.result.hands:
+            if hands := step.inputs[HANDS] if recorded else step.result.hands:
                 yield hands
     for diagnostic in () if recorded else pipeline.capability.diagnostics():
         if diagnostic.level:

@@ -9,7 +9,8 @@ from tracking_nodes.core.calibration.placement import ExtrinsicFrames
 from tracking_nodes.core.errors import DataError, ExpectedError, ParameterError
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stream.inputs import Input
-from tracking_nodes.core.stream.pipeline import Pipeline, Step
+from tracking_nodes.core.stream.outputs import Step
+from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import Transforms
 from tracking_nodes.replay.wiring import Wiring, parse_remaps
 from tracking_nodes.sources.playback import Playback
@@ -49,10 +50,10 @@ def play(
     title: str,
     source: Source,
     pipeline: Pipeline[Any],
-    topics: Mapping[Input, str],
+    topics: Mapping[Input[Any], str],
     take_edge: Callable[[Edge], None],
     refused: Callable[[ExpectedError], None] | None = None,
-) -> Generator[Step, None, None]:
+) -> Generator[Step[Any], None, None]:
     """The pipeline's steps on these topics, under a progress bar."""
     inputs = {topic: one for one, topic in topics.items()}
     tf = [topic.name for topic in source.topics.values() if topic.kind is Transforms]

@@ -12,7 +12,8 @@ from tracking_nodes.core.stream.readings import Boxes
 from tracking_nodes.core.touch.contacts import NEEDS_SCANNER
 from tracking_nodes.core.touch.corners import CornerFinder
 from tracking_nodes.core.touch.screen import CORNERS, Screen
-from tracking_nodes.core.touch.touch import HANDS, Touch
+from tracking_nodes.core.touch.topics import HANDS
+from tracking_nodes.core.touch.touch import Touch
 from tracking_nodes.replay.settings import gather
 from tracking_nodes.replay.wiring import parse_remaps
 from tracking_nodes.sources.open_source import open_source

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import difflib
 import math
+import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
@@ -29,6 +30,7 @@ class Spec:
 
     def check(self, name: str, value: Any) -> Any:
         """`value` as this parameter's type, or a ParameterError that says why not."""
+        value = _plain(value)
         if get_origin(self.kind) is not tuple:
             return self._check_one(name, value, self.kind)
         item = get_args(self.kind)[0]
@@ -40,7 +42,7 @@ class Spec:
             value = [value]
         if not isinstance(value, Collection) or isinstance(value, Mapping):
             raise ParameterError(f"{name} must be a list in square brackets, not {value!r}")
-        return tuple(self._check_one(name, one, item) for one in value)
+        return tuple(self._check_one(name, _plain(one), item) for one in value)
 
     def _check_one(self, name: str, value: Any, kind: type) -> Any:
         # Launch arguments arrive as text, and people write 2 for 2.0.
@@ -71,6 +73,13 @@ class Spec:
         if self.limits:
             return f"from {self.limits[0]:g} to {self.limits[1]:g}"
         return f"one of {', '.join(self.choices)}" if self.choices else ""
+
+
+def _plain(value: Any) -> Any:
+    """From Python, NumPy's numbers and arrays and pathlib's paths are given too."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def parameter(default: Any, help: str, **details: Any) -> Any:

@@ -1,6 +1,7 @@
 """What a topic's name says, by the conventions of image_transport and of camera drivers."""
 
 import re
+from typing import Any
 
 from tracking_nodes.core.stream.inputs import Input
 
@@ -24,7 +25,7 @@ def right_of(left: str) -> str | None:
     return right if count else None
 
 
-def related_topic(one: Input, partner: str) -> str | None:
+def related_topic(one: Input[Any], partner: str) -> str | None:
     """Where `one` is to be expected, given the topic of the input that it is related to."""
     return info_beside(partner) if one.beside else right_of(partner)
 

@@ -1,1 +1,1 @@
-"""One short rclpy node per capability."""
+"""The executables, and the nodes that do more than publish a capability's outputs."""

@@ -1,21 +1,19 @@
 """The `touch` node."""
 
 import time
-from collections.abc import Sequence
 from typing import cast
 
 from rclpy.duration import Duration
 
 from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.errors import FileError
-from tracking_nodes.core.stream.inputs import SyncedInputs
-from tracking_nodes.core.stream.readings import Boxes
+from tracking_nodes.core.stream.outputs import Step
 from tracking_nodes.core.touch.events import Moment
 from tracking_nodes.core.touch.touch import Touch
 from tracking_nodes.nodes.touch_mouse import MouseOutput
 from tracking_nodes.nodes.touch_tuio import TuioOutput
 from tracking_nodes.ros.capability_node import CapabilityNode
-from tracking_nodes.ros.outputs import Output
+from tracking_nodes.storage.files import Loaded
 from tracking_nodes.storage.screen_file import read_screen, screen_path
 
 _FILE_PERIOD = 0.2
@@ -25,9 +23,6 @@ _LAST_WORDS = Duration(seconds=0.3)
 
 
 class TouchNode(CapabilityNode):
-    CAPABILITY = Touch
-    URGENT = ("hands",)
-
     def __init__(self) -> None:
         super().__init__()
         self._touch = cast(Touch, self.pipeline.capability)
@@ -37,7 +32,6 @@ class TouchNode(CapabilityNode):
         self._devices = {
             name: one for name, one in (("tuio", self._tuio), ("mouse", self._mouse)) if one
         }
-        self._events = Output(self, "touch/events", Boxes, depth=1000)
         self._heard = time.monotonic()
         self._file_state: object = None
         self._file_problem = ""
@@ -45,9 +39,17 @@ class TouchNode(CapabilityNode):
         self.every(_FILE_PERIOD, self._watch_file)
         self.serve("load_screen", self._load)
 
-    def publish(self, inputs: SyncedInputs, result: Sequence[Moment]) -> None:
-        self._send(result)
-        self._heard = time.monotonic()
+    def load_files(self) -> list[Loaded]:
+        """The screen's file is watched instead, since it may be calibrated while this runs."""
+        return []
+
+    def publish(self, step: Step[tuple[Moment, ...]]) -> None:
+        super().publish(step)
+        for moment in step.result:
+            for device in self._devices.values():
+                device.send(moment)
+        if not step.flushed:
+            self._heard = time.monotonic()
 
     def work(self) -> float:
         sleep = super().work()
@@ -59,7 +61,7 @@ class TouchNode(CapabilityNode):
             if self.paused or left <= 0:
                 self._touch.release_all()
             sleep = min(sleep, max(left, 0.0))
-        self._send(self._touch.take())
+        self._publish_releases()
         return min(sleep, self._tuio.keep_alive()) if self._tuio else sleep
 
     def diagnostics(self) -> list[Diagnostic]:
@@ -71,7 +73,7 @@ class TouchNode(CapabilityNode):
     def destroy_node(self) -> None:
         try:
             self._touch.release_all()
-            self._send(self._touch.take())
+            self._publish_releases()
             if self._tuio:
                 self._tuio.close()
             for publisher in self.publishers:
@@ -80,12 +82,9 @@ class TouchNode(CapabilityNode):
         finally:
             super().destroy_node()
 
-    def _send(self, moments: Sequence[Moment]) -> None:
-        for moment in moments:
-            if moment.events:
-                self._events.publish(moment.boxes())
-            for device in self._devices.values():
-                device.send(moment)
+    def _publish_releases(self) -> None:
+        for step in self.pipeline.flush():
+            self.publish(step)
 
     def _watch_file(self) -> None:
         """A file that cannot be used leaves the last calibration in force."""

@@ -4,9 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from tracking_nodes import registry
 from tracking_nodes.core.errors import DataError, ExpectedError, InternalError, TransformError
+from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.inputs import Input
-from tracking_nodes.core.stream.pipeline import Pipeline, Step
+from tracking_nodes.core.stream.outputs import TF, Step
+from tracking_nodes.core.stream.pipeline import Pipeline
+from tracking_nodes.core.stream.readings import Reading
 from tracking_nodes.replay.results.base import Results
 from tracking_nodes.replay.wiring import Wiring, parse_remaps
 from tracking_nodes.sources.source import Source
@@ -14,12 +18,15 @@ from tracking_nodes.storage.calibration_file import feed_calibrations
 
 
 class ReplayNode:
-    def __init__(self, name: str, kind: type[Results], values: Mapping[str, Any]) -> None:
+    def __init__(self, name: str, values: Mapping[str, Any]) -> None:
         self.name = name
-        self.kind = kind
-        self.pipeline: Pipeline[Any] = Pipeline(kind.CAPABILITY, values)
-        self.topics: dict[Input, str] = {}
-        self.producers: dict[Input, str] = {}
+        self.kind = registry.capability(name)
+        self.results_class: type[Results] = registry.results(name)
+        self.latched = [one for one in self.kind.OUTPUTS if one.latched]
+        self.estimates_pose = any(one.estimates_pose for one in self.kind.OUTPUTS)
+        self.pipeline: Pipeline[Any] = Pipeline(self.kind, values)
+        self.topics: dict[Input[Any], str] = {}
+        self.producers: dict[Input[Any], str] = {}
         """For the inputs that the source does not feed, the node that does."""
         self._refusals: Counter[type] = Counter()
         self._causes: dict[type, str] = {}
@@ -29,7 +36,7 @@ class ReplayNode:
         """Why the first step that failed did so."""
         return next(iter(self._causes.values()), "")
 
-    def readers(self, topic: str, producer: str | None) -> list[Input]:
+    def readers(self, topic: str, producer: str | None) -> list[Input[Any]]:
         """The inputs that take `topic` from this node, or with None from the source."""
         return [
             one
@@ -38,7 +45,7 @@ class ReplayNode:
             and not self.pipeline.capability.ignores(one.name)
         ]
 
-    def steps(self, final: bool) -> Iterator[Step]:
+    def steps(self, final: bool) -> Iterator[Step[Any]]:
         return self.pipeline.steps(final=final, refused=self.skip)
 
     def starved_by(self) -> str | None:
@@ -73,35 +80,39 @@ class ReplayNode:
 
 
 def chain(
-    known: Mapping[str, type[Results]],
     values: Mapping[str, Mapping[str, Any]],
     source: Source,
     remaps: Sequence[str],
 ) -> list[ReplayNode]:
-    """Those of `known` that have `values`, each after the nodes that feed it."""
-    nodes = [ReplayNode(name, known[name], values[name]) for name in known if name in values]
-    rules = parse_remaps(remaps, [one for node in nodes for one in node.kind.CAPABILITY.INPUTS])
+    """The capabilities that have `values`, each after the nodes that feed it."""
+    known = registry.CAPABILITIES
+    nodes = [ReplayNode(name, values[name]) for name in known if name in values]
+    rules = parse_remaps(remaps, [one for node in nodes for one in node.kind.INPUTS])
 
     def absent(topic: str) -> str | None:
         others = (name for name in known if name not in values)
-        return next((name for name in others if topic in known[name].OUTPUTS), None)
+        return next((name for name in others if topic in _topics(registry.capability(name))), None)
 
     for node in nodes:
         outputs = [
             (f"/{topic}", kind, other.name)
             for other in nodes
             if other is not node
-            for topic, kind in other.kind.OUTPUTS.items()
+            for topic, kind in _topics(other.kind).items()
         ]
         produced = {topic: kind for topic, kind, _ in outputs}
         producers = {topic: name for topic, _, name in outputs}
         feed_calibrations(node.pipeline)
         # With detections:=tracker/target, the tracker is not meant to start from its own boxes.
-        meant = {name: to for name, to in rules.items() if to[1:] not in node.kind.OUTPUTS}
+        meant = {name: to for name, to in rules.items() if to[1:] not in _topics(node.kind)}
         node.topics = Wiring(source, node.pipeline, meant, produced, absent).connect()
         node.producers = {one: producers[t] for one, t in node.topics.items() if t in producers}
-        node.kind.check(values[node.name], list(node.pipeline.capability.topics))
+        node.results_class.check(values[node.name], list(node.pipeline.capability.topics))
     return _in_order(nodes)
+
+
+def _topics(kind: type[Capability[Any]]) -> dict[str, type[Reading]]:
+    return {one.topic: one.kind for one in kind.OUTPUTS if one.topic != TF}
 
 
 def _in_order(nodes: list[ReplayNode]) -> list[ReplayNode]:

@@ -43,6 +43,7 @@ class Outcome:
 
     def extend(self, part: "Outcome") -> None:
         """Adds the nodes of a later run to the same report."""
+        self.parameters = self.parameters or part.parameters
         self.summary |= part.summary
         self.sections |= part.sections
         self.notes += part.notes

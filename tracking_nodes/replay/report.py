@@ -3,7 +3,7 @@
 import base64
 import io
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -43,8 +43,10 @@ class FrameSampler:
         self._stride = 1
         self._seen = 0
 
-    def offer(self, caption: str, pixels: Array) -> None:
+    def offer(self, caption: str, draw: Callable[[], Array]) -> None:
+        """`draw` is called only for a frame that is kept."""
         if self._seen % self._stride == 0:
+            pixels = draw()
             if (shrink := _WIDEST / pixels.shape[1]) < 1:
                 size = (_WIDEST, max(round(pixels.shape[0] * shrink), 1))
                 pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)

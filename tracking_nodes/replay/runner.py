@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from tracking_nodes import registry
 from tracking_nodes.core.errors import (
     DataError,
     InternalError,
@@ -13,32 +14,30 @@ from tracking_nodes.core.errors import (
     contained,
 )
 from tracking_nodes.core.geometry.transform_tree import Edge
-from tracking_nodes.core.geometry.tree_check import TreeParameters
 from tracking_nodes.core.parameters import Spec, resolve, suggest
+from tracking_nodes.core.stream.map_capability import final_views
+from tracking_nodes.core.stream.outputs import TF, Step
 from tracking_nodes.core.stream.readings import Reading, Transforms
 from tracking_nodes.messages.transforms import is_static
-from tracking_nodes.replay.capabilities import CAPABILITIES
 from tracking_nodes.replay.chain import ReplayNode, chain
 from tracking_nodes.replay.outcome import Outcome
-from tracking_nodes.replay.results.base import Results, each_of
+from tracking_nodes.replay.results.base import Results
 from tracking_nodes.replay.results_folder import BAG
 from tracking_nodes.replay.tree_replay import TreeReplay
 from tracking_nodes.sources.playback import Playback
 from tracking_nodes.sources.source import Entry, Source
 from tracking_nodes.storage.bag_writer import BagWriter
+from tracking_nodes.storage.files import load_files
 
 _TREE = "tf_tree"
 
 
 def specs_of(nodes: Sequence[str]) -> dict[str, dict[str, Spec]]:
-    known = [*CAPABILITIES, _TREE]
+    known = [*registry.CAPABILITIES, _TREE]
     for node in nodes:
         if node not in known:
             raise ParameterError(f"there is no node {node!r} to replay; {suggest(node, known)}")
-    return {
-        node: TreeParameters.specs() if node == _TREE else CAPABILITIES[node].CAPABILITY.specs()
-        for node in nodes
-    }
+    return {node: registry.specs(node) for node in nodes}
 
 
 def values_of(given: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]:
@@ -60,24 +59,28 @@ class Replay:
         source.require_messages()
         self._source = source
         self._values = values
-        self._nodes = chain(CAPABILITIES, values, source, remaps)
+        self._nodes = chain(values, source, remaps)
         wanted = {topic.name for topic in source.topics.values() if topic.kind is Transforms}
         for node in self._nodes:
             wanted |= {topic for one, topic in node.topics.items() if one not in node.producers}
-        if "visual_odometry" in values and source.true_edges:
+        estimators = [one.name for one in self._nodes if one.estimates_pose]
+        if estimators and source.true_edges:
             skip_frames = [*skip_frames, *source.true_edges]
-            source.note("the odometry on /tf is left out: visual_odometry is scored against it")
+            source.note(f"the odometry on /tf is left out: {estimators[0]} is scored against it")
         self._playback = Playback(source, wanted, start, skip_frames)
         self._tree = TreeReplay(values[_TREE], self._playback.start) if _TREE in values else None
         self._notes: dict[str, str] = {}
         self._skipped: dict[str, tuple[int, str]] = {}
         self._bag: BagWriter | None = None
         self._time = self._playback.start
-        self.files = [file for node in self._nodes for file in node.kind.files(values[node.name])]
+        self.files = [
+            file for node in self._nodes for file in node.results_class.files(values[node.name])
+        ]
         self.inputs = {
             path: f"a file that {node.name} reads"
             for node in self._nodes
-            for path in node.kind.prepare(node.pipeline.capability)
+            for loaded in load_files(node.pipeline.capability)
+            for path in loaded.paths
         }
 
     def run(
@@ -97,22 +100,21 @@ class Replay:
         """As `run`, but yields each message's time first, so that replays can run side by side."""
         with ExitStack() as capabilities, ExitStack() as files:
             if with_bag:
-                latched = [f"/{topic}" for node in self._nodes for topic in node.kind.LATCHED]
+                latched = [f"/{one.topic}" for node in self._nodes for one in node.latched]
                 self._bag = files.enter_context(closing(BagWriter(folder / BAG, latched=latched)))
             results = {}
             for node in self._nodes:
                 capabilities.callback(node.pipeline.close)
                 capability = node.pipeline.capability
                 capability.warm_up()
-                results[node.name] = files.enter_context(closing(node.kind(folder, capability)))
+                results[node.name] = files.enter_context(
+                    closing(node.results_class(folder, capability))
+                )
             interrupted = yield from self._play(results, carry_on)
             if not interrupted:
                 self._require_steps()
             for node in self._nodes:
-                node.pipeline.finish()
-                results[node.name].finish()
-                for topic, reading in each_of(results[node.name].last_outputs()):
-                    self._record(f"/{topic}", reading)
+                self._finish(node, results[node.name])
             files.close()
             return self._outcome(results, interrupted)
 
@@ -179,12 +181,31 @@ class Replay:
     def _step(self, results: Mapping[str, Results], final: bool) -> None:
         for node in self._nodes:
             for step in node.steps(final):
-                try:
-                    with contained():
-                        for topic, reading in each_of(results[node.name].add(step)):
-                            self._pass_on(node, f"/{topic}", reading)
-                except InternalError as error:
-                    node.skip(error)
+                self._deliver(node, step, results[node.name])
+
+    def _finish(self, node: ReplayNode, results: Results) -> None:
+        node.pipeline.finish()
+        for step in node.pipeline.flush():
+            self._deliver(node, step, results)
+        results.finish()
+        if self._bag:
+            for topic, reading in final_views(node.pipeline.capability).items():
+                self._record(f"/{topic}", reading)
+
+    def _deliver(self, node: ReplayNode, step: Step[Any], results: Results) -> None:
+        """To each subscriber: the result files, the bag, and the other nodes."""
+        try:
+            with contained():
+                results.add(step)
+                for output in filter(results.records, node.kind.OUTPUTS):
+                    topic = f"/{output.topic}"
+                    read = any(other.readers(topic, node.name) for other in self._nodes)
+                    for reading in (
+                        step.output(output) if self._bag or read or output.topic == TF else ()
+                    ):
+                        self._pass_on(node, topic, reading)
+        except InternalError as error:
+            node.skip(error)
 
     def _pass_on(self, sender: ReplayNode, topic: str, reading: Reading) -> None:
         if isinstance(reading, Transforms):
@@ -219,7 +240,7 @@ class Replay:
             sections[node.name] = section = results[node.name].section()
             fed = node.pipeline.capability.topics
             section.tables["Inputs"] = {
-                one.topic: fed[one.name] for one in node.kind.CAPABILITY.INPUTS if one.name in fed
+                one.topic: fed[one.name] for one in node.kind.INPUTS if one.name in fed
             }
         if self._tree:
             problems = self._tree.problems()

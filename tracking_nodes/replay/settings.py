@@ -11,12 +11,34 @@ from tracking_nodes.storage.yaml_file import parse_yaml
 
 
 def gather(
-    specs: Mapping[str, Mapping[str, Spec]], file: Path | None, assignments: Sequence[str]
+    specs: Mapping[str, Mapping[str, Spec]],
+    file: Path | None,
+    assignments: Sequence[str] | Mapping[str, Any],
 ) -> dict[str, dict[str, Any]]:
-    """Checked values by node. An assignment is `node.name:=value`, and beats the file."""
+    """Checked values by node. Assignments beat the file.
+
+    They are texts such as `node.name:=value`, or values by `node.name`.
+    """
     given: dict[str, dict[str, Any]] = {node: {} for node in specs}
     if file:
         _from_file(file, specs, given)
+    named = assignments if isinstance(assignments, Mapping) else _parsed(assignments, specs)
+    for target, value in named.items():
+        node, _, name = target.partition(".")
+        if node not in specs:
+            raise ParameterError(f"{target}: {node} is not among the nodes; {suggest(node, specs)}")
+        given[node][name] = value
+    values = {}
+    for node in specs:
+        try:
+            values[node] = resolve(specs[node], given[node])
+        except ParameterError as error:
+            raise ParameterError(f"{node}: {error}") from None
+    return values
+
+
+def _parsed(assignments: Sequence[str], specs: Mapping[str, Mapping[str, Spec]]) -> dict[str, Any]:
+    named = {}
     for assignment in assignments:
         target, separator, text = assignment.partition(":=")
         node, _, name = target.strip().partition(".")
@@ -27,14 +49,8 @@ def gather(
                 f"-p {assignment}: {node} is not in --nodes; {suggest(node, specs)}"
             )
         is_text = name in specs[node] and specs[node][name].kind is str
-        given[node][name] = text.strip("'\"") if is_text else parse_yaml(text, f"-p {target}")
-    values = {}
-    for node in specs:
-        try:
-            values[node] = resolve(specs[node], given[node])
-        except ParameterError as error:
-            raise ParameterError(f"{node}: {error}") from None
-    return values
+        named[target.strip()] = text.strip("'\"") if is_text else parse_yaml(text, f"-p {target}")
+    return named
 
 
 def _from_file(

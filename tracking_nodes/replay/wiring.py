@@ -23,7 +23,7 @@ from tracking_nodes.messages.topic_names import (
 from tracking_nodes.sources.source import Source, Topic
 
 
-def parse_remaps(rules: Sequence[str], inputs: Sequence[Input]) -> dict[str, str]:
+def parse_remaps(rules: Sequence[str], inputs: Sequence[Input[Any]]) -> dict[str, str]:
     """From `image:=/cam/raw` to a source's topic by input topic."""
     known = sorted({one.topic for one in inputs})
     remaps = {}
@@ -50,7 +50,7 @@ class Wiring:
     """For a topic, the node that would output it if it were in the replay."""
     _chosen: dict[str, str] = field(default_factory=dict, init=False)
 
-    def connect(self) -> dict[Input, str]:
+    def connect(self) -> dict[Input[Any], str]:
         """Connects the inputs that no file feeds, and returns their topics."""
         capability = self.pipeline.capability
         triggers = [one for one in capability.INPUTS if one.role is Role.TRIGGER]
@@ -67,12 +67,12 @@ class Wiring:
             one: self._chosen[one.name] for one in capability.INPUTS if one.name in self._chosen
         }
 
-    def _likelihood(self, one: Input) -> tuple[bool, bool, bool]:
+    def _likelihood(self, one: Input[Any]) -> tuple[bool, bool, bool]:
         """Ranks triggers that stand in for each other: by remap, then by name, then by type."""
         names = [topic.name for topic in self.source.topics.values() if self._reads(one, topic)]
         return one.topic in self.remaps, f"/{one.topic}" in names, bool(names)
 
-    def _choose(self, one: Input) -> str | None:
+    def _choose(self, one: Input[Any]) -> str | None:
         """The remapped topic, else by its partner's name or its own, else the only one to fit."""
         readable = [topic.name for topic in self.source.topics.values() if self._reads(one, topic)]
         readable += [name for name, kind in self.produced.items() if kind is one.kind]
@@ -112,24 +112,24 @@ class Wiring:
             raise ParameterError(self._why_none(one))
         return None
 
-    def _ignored(self, one: Input) -> bool:
+    def _ignored(self, one: Input[Any]) -> bool:
         return self.pipeline.capability.ignores(one.name)
 
-    def _named_for(self, one: Input, topic: str) -> bool:
+    def _named_for(self, one: Input[Any], topic: str) -> bool:
         """Whether a topic is that input's, in any namespace and transport."""
         name = uncompressed(topic)
         return name.endswith(f"/{one.topic}") or name == uncompressed(
             self.remaps.get(one.topic, "")
         )
 
-    def _reads(self, one: Input, topic: Topic) -> bool:
+    def _reads(self, one: Input[Any], topic: Topic) -> bool:
         if not topic.count or topic.type not in READERS[one.kind] or topic.name in self.produced:
             return False
         return one.kind is not Payload or any(
             is_payload(entry.decode) for entry in islice(self.source.read([topic.name]), 1)
         )
 
-    def _remapped(self, one: Input, readable: list[str]) -> str:
+    def _remapped(self, one: Input[Any], readable: list[str]) -> str:
         named = self.remaps[one.topic]
         found = _variant(named, one, readable)
         if (
@@ -153,7 +153,7 @@ class Wiring:
             f"{one.topic} can read {', '.join(readable) or 'none of its topics'}"
         )
 
-    def _guesses(self, one: Input, free: list[str]) -> list[str]:
+    def _guesses(self, one: Input[Any], free: list[str]) -> list[str]:
         inputs = {other.name: other for other in self.pipeline.capability.INPUTS}
         # A wrong guess at a stereo pair's right half would give a wrong scale without a word.
         if one.right_of or (one.beside and inputs[one.beside].right_of):
@@ -176,7 +176,7 @@ class Wiring:
         aligned = [name for name in fitting if one.kind is Depth and is_aligned(name)]
         return aligned if len(aligned) == 1 else fitting
 
-    def _why_none(self, one: Input) -> str:
+    def _why_none(self, one: Input[Any]) -> str:
         triggers = [it for it in self.pipeline.capability.INPUTS if it.role is Role.TRIGGER]
         triggers = [it for it in triggers if it.required or not (it.second or self._ignored(it))]
         wanted = triggers if one.role is Role.TRIGGER else [one]
@@ -191,5 +191,5 @@ class Wiring:
         return f"{lack}; `tracking-nodes info` lists what it has"
 
 
-def _variant(topic: str, one: Input, among: list[str]) -> str | None:
+def _variant(topic: str, one: Input[Any], among: list[str]) -> str | None:
     return next((name for name in topic_variants(topic, one.kind) if name in among), None)

@@ -37,7 +37,7 @@ class BaseNode(Node):
         self.paused = False
         self.finished = False
         self.published: dict[str, int] = {}
-        """How many messages each `Output` has sent, by topic."""
+        """How many messages each `OutputPublisher` has sent, by topic."""
         self.edges_heard: dict[str, int] = {}
         """How many edges have come, by topic, if it listens to TF."""
         self._incidents: dict[str, tuple[float, Diagnostic]] = {}

@@ -1,17 +1,19 @@
-"""Runs a capability live. A subclass names the capability and publishes its results."""
+"""Runs a capability live: subscribes to its inputs, steps it, and publishes its outputs."""
 
 import math
 import time
 from collections.abc import Mapping
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.errors import ExpectedError, contained
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stream.capability import Capability
-from tracking_nodes.core.stream.inputs import Input, Role, SyncedInputs
+from tracking_nodes.core.stream.inputs import Input, Role
+from tracking_nodes.core.stream.outputs import TF, Step
 from tracking_nodes.core.stream.pipeline import Pipeline
+from tracking_nodes.core.stream.readings import Transforms
 from tracking_nodes.core.stream.timeline import PATIENCE
 from tracking_nodes.messages.convert import READERS
 from tracking_nodes.messages.topic_names import related_topic, uncompressed
@@ -19,8 +21,10 @@ from tracking_nodes.ros.base_node import IDLE, BaseNode
 from tracking_nodes.ros.diagnostics import PENDING
 from tracking_nodes.ros.inputs import AdaptiveInput
 from tracking_nodes.ros.lock_step import ReceiptSender
+from tracking_nodes.ros.outputs import OutputPublisher
 from tracking_nodes.ros.own_edges import OwnEdges
 from tracking_nodes.storage.calibration_file import feed_calibrations
+from tracking_nodes.storage.files import Loaded, load_files
 
 _ADAPT_PERIOD = 0.2
 _ENDED = Diagnostic(Level.OK, f"{PENDING}end", "idle: the recording has ended")
@@ -30,8 +34,6 @@ _PLAYER_DUE = 30.0
 
 class CapabilityNode(BaseNode):
     CAPABILITY: ClassVar[type[Capability[Any]]]
-    URGENT: ClassVar[tuple[str, ...]] = ()
-    """Inputs for which a millisecond counts."""
 
     def __init__(self) -> None:
         kind = self.CAPABILITY
@@ -42,6 +44,12 @@ class CapabilityNode(BaseNode):
         self._store = self.mind_restarts(self._checkpoint).store
         self._born = self._excused = time.monotonic()
         feed_calibrations(self.pipeline)
+        self.load_files()
+        self._publishers_by_output = {
+            one: OutputPublisher(self, one)
+            for one in kind.OUTPUTS
+            if one.topic != TF and not one.latched
+        }
         self._inputs = [
             AdaptiveInput(self, one, partial(self._take, one))
             for one in kind.INPUTS
@@ -55,8 +63,22 @@ class CapabilityNode(BaseNode):
         self._adapt()
         self.every(_ADAPT_PERIOD, self._tick)
 
-    def publish(self, inputs: SyncedInputs, result: Any) -> None:
-        raise NotImplementedError
+    def load_files(self) -> list[Loaded]:
+        loaded = load_files(self.pipeline.capability)
+        for one in loaded:
+            self.get_logger().info(one.text)
+        return loaded
+
+    def publish(self, step: Step[Any]) -> None:
+        for output in self.CAPABILITY.OUTPUTS:
+            publisher = self._publishers_by_output.get(output)
+            if publisher and publisher.wanted:
+                for reading in step.output(output):
+                    publisher.publish(reading)
+            elif output.topic == TF:
+                for transforms in step.output(output):
+                    for edge in cast(Transforms, transforms).edges:
+                        self.broadcast(edge)
 
     def broadcast(self, edge: Edge) -> None:
         """Sends a moving edge, which stays out of this node's own tree. Needs `USES_TF`."""
@@ -86,6 +108,8 @@ class CapabilityNode(BaseNode):
     def flush(self) -> None:
         """Gives out what was held for more data, once all inputs have stopped."""
         self._run_steps(final=True)
+        for step in self.pipeline.flush():
+            self.publish(step)
 
     def reset(self) -> None:
         self.pipeline.reset()
@@ -161,7 +185,7 @@ class CapabilityNode(BaseNode):
             self._store()
             try:
                 with contained():
-                    self.publish(*step)
+                    self.publish(step)
             except ExpectedError as error:
                 self._report_step(error)
 
@@ -194,7 +218,7 @@ class CapabilityNode(BaseNode):
             if edge.static:
                 self._checkpoint.leave_mount(edge)
 
-    def _take(self, spec: Input, message: Any, type_name: str) -> None:
+    def _take(self, spec: Input[Any], message: Any, type_name: str) -> None:
         source = next(one for one in self._inputs if one.spec is spec)
         # A driver's topics appear together, and the first step should know of them all.
         self._adapt_due |= source.received == 1
@@ -209,7 +233,7 @@ class CapabilityNode(BaseNode):
             self.pipeline.refuse(spec.name)
             self.incident(f"{spec.name} data", f"{spec.name}: {error}")
             return
-        self.urgent = spec.name in self.URGENT
+        self.urgent = spec.name in self.CAPABILITY.URGENT
         channel = self.pipeline.matcher.channels[spec.name]
         odd_stamps = channel.odd_stamps
         if spec.periodic:

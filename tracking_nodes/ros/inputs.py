@@ -33,7 +33,7 @@ class AdaptiveInput:
     It is reliable whenever it can be, because best effort loses most large images.
     """
 
-    def __init__(self, node: Node, spec: Input, receive: Callable[[Any, str], None]) -> None:
+    def __init__(self, node: Node, spec: Input[Any], receive: Callable[[Any, str], None]) -> None:
         self.spec = spec
         self.received = 0
         self.connected = False

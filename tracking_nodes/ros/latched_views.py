@@ -2,16 +2,15 @@
 
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from tracking_nodes.core.stream.background import Background
-from tracking_nodes.core.stream.readings import Reading
+from tracking_nodes.core.stream.map_capability import Draw
+from tracking_nodes.core.stream.outputs import Output
 from tracking_nodes.ros import distro
 from tracking_nodes.ros.base_node import BaseNode
-from tracking_nodes.ros.outputs import Output
-
-Draw = Callable[[], Mapping[str, Reading]]
+from tracking_nodes.ros.outputs import OutputPublisher
 
 _PERIOD = 1.0
 _REST = 5
@@ -22,11 +21,9 @@ class LatchedViews:
     """`snapshot` runs on the node's thread. What it returns draws the readings, by topic."""
 
     def __init__(
-        self, node: BaseNode, kinds: Mapping[str, type[Reading]], snapshot: Callable[[], Draw]
+        self, node: BaseNode, outputs: Iterable[Output[Any]], snapshot: Callable[[], Draw]
     ) -> None:
-        self._outputs = {
-            topic: Output(node, topic, kind, latched=True) for topic, kind in kinds.items()
-        }
+        self._outputs = {one.topic: OutputPublisher(node, one) for one in outputs}
         self._snapshot = snapshot
         self._background = Background()
         self._shown: dict[str, int] = {}
@@ -65,5 +62,4 @@ class LatchedViews:
 
 
 def _messages(draw: Draw, topics: list[str]) -> dict[str, Any]:
-    readings = draw()
-    return {topic: distro.to_ros(readings[topic]) for topic in topics}
+    return {topic: distro.to_ros(draw(topic)) for topic in topics}

@@ -1,14 +1,14 @@
 """Live processes: starts the nodes, plays a recording to them, and hears them out."""
 
-from collections.abc import Callable, Collection
+import signal
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from subprocess import Popen
-from typing import Any
 
 from tracking_nodes.core.errors import ExpectedError
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.messages.diagnostics import DIAGNOSTICS_TYPE, Status, read_statuses
-from tracking_nodes.ros.local_graph import LocalGraph
+from tracking_nodes.ros.local_graph import NODE_MAIN, LocalGraph
 from tracking_nodes.sources.source import Source
 from tracking_nodes.terminal import progress
 
@@ -17,14 +17,21 @@ _PATIENCE = 240.0
 
 
 class LiveNodes:
-    def __init__(self, graph: LocalGraph, nodes: Collection[str], parameters: Path) -> None:
+    def __init__(
+        self,
+        graph: LocalGraph,
+        nodes: Collection[str],
+        parameters: Path,
+        launcher: Sequence[str] = NODE_MAIN,
+    ) -> None:
+        """`launcher` is the module that starts each node, and its first arguments."""
         self.statuses: dict[str, Status] = {}
         """Each node's last."""
         self._graph, self._nodes = graph, list(nodes)
         self._reports = graph.listen("diagnostics", DIAGNOSTICS_TYPE)
         common = ("--params-file", str(parameters), "-p", "use_sim_time:=true")
         self._processes: dict[str, Popen[bytes]] = {
-            node: graph.start_node(node, *common) for node in nodes
+            node: graph.start_node(node, *common, launcher=launcher) for node in nodes
         }
         self.ids = {node: process.pid for node, process in self._processes.items()}
         """Of the processes, by node. The player's is added when it starts."""
@@ -57,6 +64,17 @@ class LiveNodes:
             del self.statuses[node]
         self._until(self._all_reported, _PATIENCE)
 
+    def stop(self) -> None:
+        """Waits for each node to finish its work, however long that takes."""
+        for node in self._nodes:
+            self._processes[node].send_signal(signal.SIGINT)
+        self._until(
+            lambda: (
+                self._all_reported() and all(one.poll() == 0 for one in self._processes.values())
+            ),
+            _PATIENCE,
+        )
+
     def _until(self, condition: Callable[[], bool], seconds: float) -> None:
         if not self._graph.wait(condition, seconds):
             said = " | ".join(status.message for status in self.statuses.values()) or "nothing"
@@ -70,15 +88,3 @@ class LiveNodes:
         while self._reports:
             self.statuses.update((one.node, one) for one in read_statuses(self._reports.pop(0)))
         return all(node in self.statuses for node in self._nodes)
-
-
-def figures_of(status: Status, sent: int) -> dict[str, Any]:
-    """A node's entry in the summary."""
-    frames = int(status.values["frames"])
-    counts = ("keyframes", "places", "loops", "loops_dropped")
-    return {
-        "frames": frames,
-        "dropped": sent - frames,
-        **{key: float(status.values[key]) for key in ("cpu_ms_mean", "cpu_ms_p95")},
-        **{key: int(status.values[key]) for key in counts if key in status.values},
-    }

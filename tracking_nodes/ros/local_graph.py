@@ -15,6 +15,7 @@ from tracking_nodes.ros.build import message_class
 from tracking_nodes.ros.private_node import PrivateNode
 from tracking_nodes.ros.transport import PUBLISHER, fast_dds_profile
 
+NODE_MAIN = ("tracking_nodes.nodes.main",)
 _DOMAINS = range(215, 233)
 """Rarely used, and their ports lie above Linux's ephemeral range."""
 _WAYS_OUT = (
@@ -53,8 +54,10 @@ class LocalGraph(PrivateNode):
         with fast_dds_profile(PUBLISHER):
             super().__init__("watcher")
 
-    def start_node(self, node: str, *ros_arguments: str) -> "subprocess.Popen[bytes]":
-        command = [sys.executable, "-m", "tracking_nodes.nodes.main", node]
+    def start_node(
+        self, node: str, *ros_arguments: str, launcher: Sequence[str] = NODE_MAIN
+    ) -> "subprocess.Popen[bytes]":
+        command = [sys.executable, "-m", *launcher, node]
         return self.start(node, [*command, "--ros-args", *ros_arguments])
 
     def start(self, name: str, command: Sequence[str]) -> "subprocess.Popen[bytes]":

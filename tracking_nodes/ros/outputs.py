@@ -1,7 +1,9 @@
 """A publisher of readings."""
 
 from functools import partial
+from typing import Any
 
+from tracking_nodes.core.stream.outputs import Output
 from tracking_nodes.core.stream.readings import Reading
 from tracking_nodes.messages.convert import message_type
 from tracking_nodes.ros import distro
@@ -9,30 +11,21 @@ from tracking_nodes.ros.base_node import BaseNode
 from tracking_nodes.ros.build import message_class
 
 
-class Output:
-    """Reliable, so that subscribers of either reliability connect.
+class OutputPublisher:
+    """Reliable, so that subscribers of either reliability connect."""
 
-    If `latched`, a subscriber that joins later can have the last message.
-    """
-
-    def __init__(
-        self,
-        node: BaseNode,
-        topic: str,
-        kind: type[Reading],
-        depth: int = 10,
-        latched: bool = False,
-    ) -> None:
-        qos = distro.latched(1) if latched else depth
+    def __init__(self, node: BaseNode, spec: Output[Any]) -> None:
+        qos = distro.latched(1) if spec.latched else spec.depth
+        kind = message_class(message_type(spec.kind))
         self._node = node
-        self._open = partial(node.create_publisher, message_class(message_type(kind)), topic, qos)
+        self._open = partial(node.create_publisher, kind, spec.topic, qos)
         self._publisher = self._open()
         self._topic, self._counts = self._publisher.topic_name, node.published
         self._counts[self._topic] = 0
 
     @property
     def wanted(self) -> bool:
-        """Whether someone listens. Pictures and markers are made only then."""
+        """Whether someone listens. An output is made only then."""
         return self._publisher.get_subscription_count() > 0
 
     def withdraw(self) -> None:

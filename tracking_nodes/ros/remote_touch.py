@@ -8,7 +8,7 @@ from rclpy.exceptions import NameValidationException
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from tracking_nodes.core.stream.readings import Boxes
-from tracking_nodes.core.touch.touch import HANDS
+from tracking_nodes.core.touch.topics import HANDS
 from tracking_nodes.messages.boxes import read_boxes
 from tracking_nodes.messages.convert import message_type
 from tracking_nodes.ros.build import message_class

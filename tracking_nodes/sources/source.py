@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from tracking_nodes.core.errors import FileError
+from tracking_nodes.core.errors import DataError, FileError
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.stream.readings import Boxes3D, Reading
 from tracking_nodes.sources.target_truth import TargetTruth
@@ -36,7 +36,7 @@ class Entry:
 
 
 class Source(ABC):
-    """Use with `contextlib.closing`."""
+    """Iterating gives each message as `(topic, reading)`. Close it, or use it in `with`."""
 
     def __init__(self, name: str, format: str) -> None:
         self.name = name
@@ -52,6 +52,23 @@ class Source(ABC):
         """A flat target's true poses, if known."""
         self.true_edges: tuple[str, ...] = ()
         """Child frames whose edges on `/tf` are what `truth` returns."""
+
+    def __iter__(self) -> Iterator[tuple[str, Reading]]:
+        """A message that cannot be decoded is left out, and named in `notes`."""
+        for entry in self.read([name for name, topic in self.topics.items() if topic.kind]):
+            assert entry.topic.kind
+            try:
+                reading = entry.decode(entry.topic.kind)
+            except DataError as error:
+                self.note(f"skipped a message on {entry.topic.name}: {error}")
+            else:
+                yield entry.topic.name, reading
+
+    def __enter__(self) -> "Source":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
 
     @abstractmethod
     def read(self, topics: Collection[str], start: int = 0) -> Iterator[Entry]:

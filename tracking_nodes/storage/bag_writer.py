@@ -50,14 +50,17 @@ class BagWriter:
             topic = topic_variants(topic, type(reading))[1]
         else:
             message = to_message(reading)
+        self.write_serialized(topic, message.type, cdr.serialize(message), time)
+
+    def write_serialized(self, topic: str, type_name: str, data: bytes, time: int) -> None:
         if topic not in self._connections:
             self._connections[topic] = self._writer.add_connection(
                 topic,
-                message.type,
+                type_name,
                 typestore=cdr.typestore(),
                 offered_qos_profiles=self._offered(topic),
             )
-        self._writer.write(self._connections[topic], max(time, 0), cdr.serialize(message))
+        self._writer.write(self._connections[topic], max(time, 0), data)
 
     def close(self) -> None:
         self._writer.close()

@@ -13,6 +13,7 @@ from tracking_nodes.core.detection.model import Model, TargetClass
 from tracking_nodes.core.detection.network import Network
 from tracking_nodes.core.detection.selector import Selector
 from tracking_nodes.core.errors import DataError, FileError
+from tracking_nodes.storage.files import FileFormat
 from tracking_nodes.storage.whole_file import replacing
 
 VERSION = 1
@@ -77,3 +78,6 @@ def _target(entry: Any) -> TargetClass:
     if not 0 < target.size < np.inf:
         raise ValueError
     return target
+
+
+FORMAT = FileFormat(model_path, lambda name: read_model(model_path(name)))

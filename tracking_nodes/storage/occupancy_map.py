@@ -3,7 +3,7 @@
 import math
 import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -12,11 +12,11 @@ import cv2
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.errors import EMPTY_MAP, DataError, FileError, ParameterError
-from tracking_nodes.core.laser_slam.laser_slam import LaserSlam
+from tracking_nodes.core.errors import EMPTY_MAP, DataError, FileError
 from tracking_nodes.core.laser_slam.picture import FREE, OCCUPIED, UNSEEN
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.stream.readings import Grid
+from tracking_nodes.storage.files import FileFormat
 from tracking_nodes.storage.pictures import read_pixels
 from tracking_nodes.storage.whole_file import replacing
 from tracking_nodes.storage.yaml_file import read_yaml, write_yaml
@@ -127,17 +127,6 @@ def is_grid_file(path: Path) -> bool:
     return False
 
 
-def load_at_start(capability: LaserSlam) -> list[Path]:
-    """A file that does not exist yet is one to be made. Returns the files that were read."""
-    name, localise = capability.parameters.map_file, capability.parameters.localise
-    if localise and not name:
-        raise ParameterError("localise needs a map; set map_file")
-    if not name or not (localise or description_of(name).exists()):
-        return []
-    capability.load(read_grid_file(name))
-    return [description_of(name), image_of(description_of(name))]
-
-
 def _description(grid: Grid, image: str) -> dict[str, Any]:
     """The image comes last, so that a file that is cut short cannot pass for a whole one."""
     return {
@@ -192,3 +181,16 @@ def _remove_spares(path: Path) -> None:
         for other in path.parent.iterdir():
             if _is_spare(other, path) and other != named:
                 other.unlink()
+
+
+def _describe(grid: Grid) -> str:
+    height, width = grid.cells.shape
+    return f"{width} x {height} cells of {grid.resolution:g} m"
+
+
+def _save(path: Path, paint: Callable[[], Grid]) -> str:
+    write_grid(path, grid := paint())
+    return _describe(grid)
+
+
+FORMAT = FileFormat(description_of, read_grid_file, _describe, _save, lambda path: [image_of(path)])

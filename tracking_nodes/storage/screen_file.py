@@ -8,6 +8,7 @@ from tracking_nodes.core.errors import DataError, ExpectedError, FileError
 from tracking_nodes.core.parameters import Spec, suggest
 from tracking_nodes.core.touch.screen import CORNERS, Screen
 from tracking_nodes.messages.fields import frame_name
+from tracking_nodes.storage.files import FileFormat
 from tracking_nodes.storage.whole_file import refuse_to_overwrite, replacing
 from tracking_nodes.storage.yaml_file import read_yaml, write_yaml
 
@@ -58,3 +59,6 @@ def _screen(content: dict[str, Any]) -> Screen:
             raise DataError(f"{key} needs x and y in metres, with decimal points: {content[key]}")
         corners.append(numbers)
     return Screen(frame_name(frame.strip()), tuple(corners))
+
+
+FORMAT = FileFormat(screen_path, lambda name: read_screen(screen_path(name)), str)

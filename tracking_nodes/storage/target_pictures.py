@@ -9,6 +9,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError, FileError
 from tracking_nodes.core.target.shape import FlatShape
+from tracking_nodes.storage.files import FileFormat, user_path
 from tracking_nodes.storage.pictures import read_pixels
 
 SHAPES = {"sign": FlatShape(0.4, 0.4), "pad": FlatShape(0.4, 0.4, round=True)}
@@ -66,3 +67,6 @@ def _chessboard(name: str) -> Array:
     odd = np.indices((int(grid[2]), int(grid[1]))).sum(axis=0) % 2
     squares = np.kron(20 + 215 * odd, np.ones((32, 32))).astype(np.uint8)
     return cv2.cvtColor(squares, cv2.COLOR_GRAY2BGRA)
+
+
+FORMAT = FileFormat(user_path, read_picture)

@@ -11,11 +11,11 @@ import numpy as np
 from numpy.lib.recfunctions import rename_fields
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.errors import EMPTY_MAP, FileError, ParameterError
+from tracking_nodes.core.errors import EMPTY_MAP, FileError
 from tracking_nodes.core.limits import MOST_BYTES
 from tracking_nodes.core.loop_closure.global_map import GlobalMap
-from tracking_nodes.core.loop_closure.loop_closure import LoopClosure
 from tracking_nodes.core.loop_closure.map_arrays import from_arrays, to_arrays
+from tracking_nodes.storage.files import FileFormat, user_path
 from tracking_nodes.storage.whole_file import replacing
 
 VERSION = 1
@@ -68,15 +68,6 @@ def is_map_file(path: Path) -> bool:
         return False
 
 
-def load_at_start(capability: LoopClosure) -> None:
-    """A file that does not exist yet is one to be made, unless the robot is to localise in it."""
-    name, localise = capability.parameters.map_file, capability.parameters.localise
-    if localise and not name:
-        raise ParameterError("localise needs a map; set map_file")
-    if localise or (name and Path(name).expanduser().exists()):
-        capability.load(read_map(Path(name)))
-
-
 def _check_sizes(archive: zipfile.ZipFile) -> None:
     """NumPy allocates what an array's header declares, before it reads a byte."""
     for entry in archive.infolist():
@@ -104,3 +95,15 @@ def _renamed(tables: Mapping[str, Array], names: Mapping[str, str]) -> dict[str,
         names.get(name, name): rename_fields(table, dict(names)) if table.dtype.names else table
         for name, table in tables.items()
     }
+
+
+def _describe(global_map: GlobalMap) -> str:
+    return f"{len(global_map.keyframes)} keyframes"
+
+
+def _save(path: Path, global_map: GlobalMap) -> str:
+    write_map(path, global_map)
+    return _describe(global_map)
+
+
+FORMAT = FileFormat(user_path, lambda name: read_map(Path(name)), _describe, _save)

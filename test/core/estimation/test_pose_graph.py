@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tracking_nodes.core.errors import DataError
-from tracking_nodes.core.estimation.pose_graph import Links, optimise
+from tracking_nodes.core.estimation.pose_graph import Constraints, optimise
 from tracking_nodes.core.geometry.matrices import from_vector, inverse, scaled
 
 ODOMETRY, LOOP, BREAK = (0.01, 0.002, 0.005), (0.02, 0.004, 0.01), (1e4, 1e3, 1e3)
@@ -55,7 +55,7 @@ class Drive:
 
     @property
     def constraints(self):
-        return Links(*map(np.array, zip(*self.rows, strict=True)))
+        return Constraints(*map(np.array, zip(*self.rows, strict=True)))
 
     def solve(self):
         return optimise(self.poses, self.constraints, self.fixed, with_scale=self.units[-1] != 1)

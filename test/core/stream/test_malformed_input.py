@@ -8,6 +8,7 @@ from support import touch
 from support.malformed import XYZ
 from support.scenes import PERIOD, START, boxes, frame, true_box
 
+from tracking_nodes import registry
 from tracking_nodes.core.errors import InternalError
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.stream.inputs import Role
@@ -22,7 +23,6 @@ from tracking_nodes.core.stream.readings import (
     Imu,
     Scan,
 )
-from tracking_nodes.replay.capabilities import CAPABILITIES
 from tracking_nodes.sources.simulator.rig import Rig
 
 RIG, CAMERA = Rig(size=(320, 240)), "camera_optical_frame"
@@ -128,7 +128,7 @@ def finite(value):
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize(("node", "names", "values"), CASES, ids=[f"{n} {i}" for n, i, _ in CASES])
 def test_the_next_good_reading_gives_a_result(node, names, values):
-    pipeline = Pipeline(CAPABILITIES[node].CAPABILITY, values)
+    pipeline = Pipeline(registry.capability(node), values)
     capability, stamps = pipeline.capability, iter(range(START, 2 * START, PERIOD))
     kinds = {name: pipeline.matcher.channels[name].spec.kind for name in names.split()}
     good = {name: GOOD[kind] for name, kind in kinds.items()}

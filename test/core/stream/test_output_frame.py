@@ -91,4 +91,4 @@ def test_the_targets_pose(case):
 def test_a_recording_that_ends_before_the_choice_loses_no_sweep():
     yard = Yard(lambda time: [block(4, 0)], planar=True, odometry=False)
     assert not [shown for fused in yard.run(1) for shown in fused.published()]
-    assert [one.frame for one in yard.fusion.release()] == ["base"] * 10
+    assert [one.frame for one in yard.fusion.flush().published()] == ["base"] * 10

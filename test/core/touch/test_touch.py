@@ -146,7 +146,7 @@ def test_a_new_calibration_releases_and_waits_for_the_finger_to_lift():
     wall = Wall()
     wall.play(held(0.25, 0.5, 1))
     wall.touch.calibrate(replace(SCREEN))
-    assert wall.touch.take() == ()
+    assert wall.touch.flush() is None
     wall.touch.calibrate(Screen("laser", SCREEN.corners[2:] + SCREEN.corners[:2]))
     events = wall.play(held(0.25, 0.5, 3) + lifted() + held(0.25, 0.5, 1))
     assert story(events) == "release1 press2"

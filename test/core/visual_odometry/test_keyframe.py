@@ -4,7 +4,8 @@ import pytest
 from support.slam import Trip, ahead, drive, film
 
 from tracking_nodes.core.errors import DataError
-from tracking_nodes.core.loop_closure.loop_closure import LoopClosure, LoopParameters
+from tracking_nodes.core.loop_closure.loop_closure import LoopClosure
+from tracking_nodes.core.loop_closure.parameters import LoopParameters
 from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.visual_odometry.keyframe import decode, encode
 

@@ -7,7 +7,7 @@ import pytest
 from support.slam import Trip, ahead, altered, covered, drive, film, misses, seconds
 
 from tracking_nodes.core.stream.readings import Transforms
-from tracking_nodes.core.visual_odometry.odometry import OdometryState
+from tracking_nodes.core.visual_odometry.result import OdometryState
 from tracking_nodes.sources.simulator import room
 from tracking_nodes.sources.simulator.rig import RIGHT_OPTICAL
 
@@ -32,7 +32,7 @@ def test_a_covered_lens_is_lost_at_once_and_odom_carries_on_without_a_jump(kind)
 
     before = len(trip.poses)
     trip.play([pair for pair in pairs if seconds(pair[1].stamp) >= 3.95])
-    assert trip.odometry.state is OdometryState.TRACKING
+    assert trip.odometry.status.state is OdometryState.TRACKING
     assert seconds(trip.poses[before].stamp) <= 4.5
     steps = np.linalg.norm(np.diff(trip.path().poses[:, :3, 3], axis=0), axis=1)
     assert steps.max() < 1.5 * np.median(steps)

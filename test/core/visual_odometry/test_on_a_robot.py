@@ -64,6 +64,6 @@ def test_another_publisher_of_the_maps_edge_is_reported_and_left_alone():
 def test_the_path_that_is_shown_is_capped_and_keeps_its_ends():
     global_map = Trip(closure={}).play(film(SHORT, "rgbd")).closure.global_map
     global_map.keyframes = global_map.keyframes * (map_display.MOST_POSES + 1)
-    shown = map_display.displays(global_map, "map", 0)[map_display.PATH]
+    shown = map_display.display(global_map, "map", 0, map_display.PATH)
     assert len(shown.poses) == map_display.MOST_POSES
     assert np.array_equal(shown.poses[[0, -1]], global_map.path().poses[[0, -1]])

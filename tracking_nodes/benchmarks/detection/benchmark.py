@@ -8,10 +8,11 @@ from typing import Any
 
 from tracking_nodes.benchmarks.detection.frames import images_of
 from tracking_nodes.benchmarks.detection.metrics import Precision
-from tracking_nodes.core.detection.detector import Detected, Detector
+from tracking_nodes.core.detection.detector import Detector
 from tracking_nodes.core.detection.heads import ALL
 from tracking_nodes.core.detection.model import Model
 from tracking_nodes.core.detection.parameters import DetectorParameters
+from tracking_nodes.core.detection.result import Detected
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge

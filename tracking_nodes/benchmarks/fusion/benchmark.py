@@ -9,7 +9,8 @@ from tracking_nodes.benchmarks.fusion.metrics import Moment, moment_of
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.fusion.fusion import Fusion
 from tracking_nodes.core.geometry.transform_tree import TransformTree
-from tracking_nodes.core.stream.pipeline import Pipeline, Step
+from tracking_nodes.core.stream.outputs import Step
+from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.replay.wiring import Wiring
 from tracking_nodes.sources.data_sets.kitti_raw import LABEL_BOXES
 from tracking_nodes.sources.source import Source
@@ -24,7 +25,7 @@ def find_drives(folder: Path) -> list[Path]:
     return drives
 
 
-def steps_of(source: Source, with_boxes: bool) -> Iterator[tuple[TransformTree, Step]]:
+def steps_of(source: Source, with_boxes: bool) -> Iterator[tuple[TransformTree, Step[Any]]]:
     """Each step, with TF as it stands then."""
     pipeline: Pipeline[Any] = Pipeline(Fusion, {})
     tree = pipeline.capability.tree

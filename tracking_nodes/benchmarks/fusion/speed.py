@@ -10,6 +10,7 @@ from tracking_nodes.benchmarks.fusion.benchmark import steps_of
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.fusion.fusion import Fusion
 from tracking_nodes.core.fusion.parameters import FusionParameters
+from tracking_nodes.core.fusion.topics import POINTS
 from tracking_nodes.core.lidar.sweep import read_sweep
 from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import Cloud
@@ -39,9 +40,10 @@ def time_fusion(source: Source) -> Timings:
     found, settings = Timings(), FusionParameters()
     plain, dense = Fusion(settings), Fusion(settings)
     random = np.random.default_rng(0)
-    for tree, (inputs, _) in steps_of(source, with_boxes=True):
+    for tree, step in steps_of(source, with_boxes=True):
+        inputs, cloud = step.inputs, step.inputs[POINTS]
         plain.tree = dense.tree = tree
-        found.points.append(len(inputs.trigger.points))
+        found.points.append(len(cloud.points))
         start = time.process_time()
         registration = plain.process(inputs).registration
         found.objects.append(time.process_time() - start)
@@ -51,9 +53,9 @@ def time_fusion(source: Source) -> Timings:
             registration.cloud()
         found.camera.append(time.process_time() - start)
         if importlib.util.find_spec("open3d"):
-            found.peer.append(_peer_seconds(read_sweep(inputs.trigger).points, settings))
+            found.peer.append(_peer_seconds(read_sweep(cloud).points, settings))
         if len(found.dense) < _DENSE_SWEEPS:
-            denser = SyncedInputs(_denser(inputs.trigger, random), inputs.readings)
+            denser = SyncedInputs(_denser(cloud, random), inputs.readings)
             start = time.process_time()
             dense.process(denser)
             found.dense.append(time.process_time() - start)

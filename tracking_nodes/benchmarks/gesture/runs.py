@@ -30,9 +30,7 @@ class Run:
 
     def finish(self) -> None:
         self.pipeline.finish()
-        capability = self.pipeline.capability
-        assert isinstance(capability, Gesture)
-        self.results += [capability.ending] if capability.ending else []
+        self.results += [step.result for step in self.pipeline.flush()]
 
 
 def play(source: Source, runs: Sequence[Run]) -> Iterator[Reading]:

@@ -3,7 +3,6 @@
 from tracking_nodes.benchmarks.laser.metrics import false_loops
 from tracking_nodes.benchmarks.slam.metrics import scored
 from tracking_nodes.core.geometry.trajectory import Trajectory
-from tracking_nodes.core.laser_slam.graph_slam import GraphSlam
 from tracking_nodes.core.laser_slam.laser_slam import LaserSlam
 from tracking_nodes.replay.outcome import AGAINST_TRUTH, Outcome
 from tracking_nodes.replay.results.laser_slam import LaserResults
@@ -15,10 +14,10 @@ def add_laser_truth(outcome: Outcome, source: Source) -> None:
     results = outcome.results.get(LaserSlam.NAME)
     if not isinstance(results, LaserResults) or not len(results.trajectory.stamps):
         return
-    truth, mapper = source.truth(results.capability.base), results.capability.mapper
+    truth = source.truth(results.base)
     if truth is not None and (rows := truth_rows(results.trajectory, truth)):
-        if isinstance(mapper, GraphSlam):
-            rows["False loops"] = false_loops(mapper.graph, truth)
+        if results.graph:
+            rows["False loops"] = false_loops(results.graph, truth)
         outcome.add_table(LaserSlam.NAME, AGAINST_TRUTH, rows)
 
 

@@ -13,9 +13,10 @@ from tracking_nodes.benchmarks.soak.benchmark import resident
 from tracking_nodes.benchmarks.trajectory_metrics import compare
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.laser_slam.graph_slam import GraphSlam
-from tracking_nodes.core.laser_slam.laser_slam import LaserEstimate, LaserSlam
+from tracking_nodes.core.laser_slam.laser_slam import LaserSlam
 from tracking_nodes.core.laser_slam.mapper import LaserFix
 from tracking_nodes.core.laser_slam.planar import composed, to_matrices
+from tracking_nodes.core.laser_slam.result import LaserEstimate
 from tracking_nodes.core.stamps import nanoseconds
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import Reading, Scan

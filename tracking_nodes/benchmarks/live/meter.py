@@ -10,15 +10,16 @@ from typing import NamedTuple
 import numpy as np
 import psutil
 
+from tracking_nodes import registry
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Boxes, Boxes3D, Imu, Odometry, PoseEstimate
 from tracking_nodes.messages.convert import message_type
-from tracking_nodes.replay.capabilities import CAPABILITIES
 from tracking_nodes.ros.build import message_class
 from tracking_nodes.ros.local_graph import LocalGraph
 
-_ANSWERS = (Boxes, Imu, Odometry, PoseEstimate, Boxes3D)
+_ANSWERS = (Boxes, PoseEstimate, Imu, Odometry, Boxes3D)
+"""The kinds of output whose delay is measured. Of a node's several, the last here counts."""
 
 
 class Usage(NamedTuple):
@@ -37,10 +38,10 @@ class Meter:
         self._processes = processes
         self._heard: dict[str, list[tuple[int, float]]] = {}
         self._listen(graph, "player", "/clock", "rosgraph_msgs/msg/Clock")
-        for node in processes.keys() & CAPABILITIES.keys():
-            outputs = CAPABILITIES[node].OUTPUTS.items()
-            for topic, kind in [one for one in outputs if one[1] in _ANSWERS][:1]:
-                self._listen(graph, node, topic, message_type(kind))
+        for node in processes.keys() & registry.CAPABILITIES.keys():
+            answers = [one for one in registry.capability(node).OUTPUTS if one.kind in _ANSWERS]
+            if answer := max(answers, key=lambda one: _ANSWERS.index(one.kind), default=None):
+                self._listen(graph, node, answer.topic, message_type(answer.kind))
         graph.node.create_timer(1.0, self._sample)
 
     def delays(self, node: str) -> Array:

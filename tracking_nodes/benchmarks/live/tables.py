@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tracking_nodes import registry
 from tracking_nodes.core.errors import ExpectedError, ParameterError
 from tracking_nodes.core.parameters import suggest
-from tracking_nodes.core.stream.inputs import Role
 from tracking_nodes.messages.diagnostics import Status
 from tracking_nodes.messages.fields import absolute_topic
-from tracking_nodes.replay.capabilities import CAPABILITIES
+from tracking_nodes.replay.counts import readings_sent
 from tracking_nodes.replay.runner import specs_of
 from tracking_nodes.replay.settings import gather
 from tracking_nodes.sources.open_source import open_source
@@ -78,13 +78,9 @@ def _topics(source: Source, chosen: Sequence[str] | None) -> list[str]:
 
 
 def _counts(status: Status | None, recording: Source) -> list[object]:
-    if not status or status.node not in CAPABILITIES:
+    if not status or status.node not in registry.CAPABILITIES:
         return ["-"] * 5
-    inputs = CAPABILITIES[status.node].CAPABILITY.INPUTS
-    names = (status.values.get(f"{one.name}.topic") for one in inputs if one.role is Role.TRIGGER)
-    counts = [recording.topics[name].count for name in names if name in recording.topics]
-    # Triggers that are required stand in for each other, and only the first is used.
-    sent = sum(counts[:1] if inputs[0].required else counts)
+    sent = readings_sent(status, recording)
     handled, dropped = int(status.values["frames"]), int(status.values["dropped"])
     share = f"{handled / max(sent or handled + dropped, 1):.1%}"
     return [sent or "-", handled, dropped, share, f"{float(status.values['cpu_ms_mean']):.1f}"]

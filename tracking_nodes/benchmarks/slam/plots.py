@@ -13,7 +13,7 @@ from tracking_nodes.benchmarks.trajectory_metrics import Comparison
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.loop_closure.global_map import GlobalMap
 from tracking_nodes.core.stamps import SECOND
-from tracking_nodes.core.visual_odometry.odometry import OdometryState
+from tracking_nodes.core.visual_odometry.result import OdometryState
 from tracking_nodes.replay.results.visual_odometry import Moment
 
 TRUTH, ODOMETRY, CORRECTED = "truth", "odometry", "corrected"

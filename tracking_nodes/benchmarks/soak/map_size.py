@@ -11,7 +11,8 @@ from tracking_nodes.benchmarks.soak.benchmark import Soak, render, resident
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.loop_closure.global_map import GlobalMap
 from tracking_nodes.core.loop_closure.global_optimization import correct, job_for
-from tracking_nodes.core.loop_closure.loop_closure import LoopClosure, LoopParameters
+from tracking_nodes.core.loop_closure.loop_closure import LoopClosure
+from tracking_nodes.core.loop_closure.parameters import LoopParameters
 from tracking_nodes.core.stream.worker_process import WorkerProcess
 from tracking_nodes.sources.simulator.drive import Drive
 from tracking_nodes.storage.drafts import draft_folder

@@ -14,14 +14,14 @@ _COLUMNS = (
 
 
 def run(options: Namespace) -> int:
-    done, total = count(1), options.frames + options.parked + min(options.keyframes, MOST_FRAMES)
+    done, total = count(1), options.frames + options.parked + min(options.places, MOST_FRAMES)
     with progress("Soaking") as advance:
 
         def tick() -> None:
             advance(next(done) / total)
 
         before, driving, parked = drive_and_park(options.frames, options.parked, tick)
-        size = measure_map(options.keyframes, tick)
+        size = measure_map(options.places, tick)
 
     ends = accumulate(stretch.frames for stretch in driving)
     starts = [before, *(stretch.resident for stretch in driving)]

@@ -2,52 +2,33 @@
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass
 
-import numpy as np
-
-from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.attitude import topics
 from tracking_nodes.core.attitude.accelerometer import Accelerometer
 from tracking_nodes.core.attitude.filter import AttitudeFilter
 from tracking_nodes.core.attitude.heading import Heading
 from tracking_nodes.core.attitude.parameters import AttitudeParameters
+from tracking_nodes.core.attitude.result import Oriented
 from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.errors import DataError, TransformError
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.rotations import FASTEST, Turns, turn
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.capability import Capability
-from tracking_nodes.core.stream.inputs import Input, Role, SyncedInputs
-from tracking_nodes.core.stream.readings import Imu, Odometry, PoseEstimate
+from tracking_nodes.core.stream.inputs import SyncedInputs
+from tracking_nodes.core.stream.readings import Imu, Odometry
 from tracking_nodes.core.stream.sample_clock import SampleClock
-
-LEVEL = "level"
-"""The frame that orientations are in: z is up, and x is where the IMU first headed."""
 
 _LONGEST_STEP = 0.5
 """Seconds. Over a longer gap the rates are not bridged, and the tilt is taken anew."""
 _DELAY_UNCERTAINTY = 0.002
 
 
-@dataclass(frozen=True, eq=False)
-class Oriented:
-    imu: Imu
-    """With its orientation, in m/s², and with the bias taken from its rate."""
-    bias: Array
-
-    def pose(self) -> PoseEstimate:
-        assert self.imu.orientation and self.imu.orientation_covariance is not None
-        covariance = np.pad(self.imu.orientation_covariance, (3, 0))
-        return PoseEstimate(self.imu.stamp, LEVEL, Pose(rotation=self.imu.orientation), covariance)
-
-
 class Attitude(Capability[Oriented]):
     NAME = "attitude"
     PARAMETERS = AttitudeParameters
-    INPUTS = (
-        Input("imu", "imu/data_raw", Imu, Role.TRIGGER, lossless=True),
-        Input("odometry", "vo/odom", Odometry, Role.EVENTS, required=False),
-    )
+    INPUTS = topics.INPUTS
+    OUTPUTS = topics.OUTPUTS
     USES_TF = True
     parameters: AttitudeParameters
 
@@ -65,7 +46,7 @@ class Attitude(Capability[Oriented]):
         self._gaps = 0
 
     def process(self, inputs: SyncedInputs) -> Oriented:
-        return self.update(inputs.trigger, inputs.readings.get("odometry", ()))
+        return self.update(inputs[topics.IMU], inputs.events(topics.ODOMETRY))
 
     def update(self, imu: Imu, poses: tuple[Odometry, ...] = ()) -> Oriented:
         last, attitude, corrects = self._last or imu, self._filter, self._corrects

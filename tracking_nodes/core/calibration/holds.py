@@ -7,7 +7,6 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.calibration.board import Board, BoardObservation, ordered_like
-from tracking_nodes.core.diagnostics import Diagnostic
 from tracking_nodes.core.geometry.lens import (
     camera_from_view,
     images_parameter,
@@ -57,15 +56,16 @@ class _View(NamedTuple):
     observation: BoardObservation
 
 
+_POINTS = Input("points", "points", Cloud, Role.TRIGGER)
+_SCAN = Input("scan", "scan", Scan, Role.TRIGGER)
+_IMAGE = Input("image", "image", Image, Role.MATCHED)
+_CAMERA_INFO = Input("camera_info", "camera_info", CameraInfo, Role.LATEST, beside="image")
+
+
 class HoldFinder(Capability[None]):
     NAME = "calibrate"
     PARAMETERS = CalibrationParameters
-    INPUTS = (
-        Input("points", "points", Cloud, Role.TRIGGER),
-        Input("scan", "scan", Scan, Role.TRIGGER),
-        Input("image", "image", Image, Role.MATCHED),
-        Input("camera_info", "camera_info", CameraInfo, Role.LATEST, beside="image"),
-    )
+    INPUTS = (_POINTS, _SCAN, _IMAGE, _CAMERA_INFO)
 
     def __init__(self, parameters: CalibrationParameters) -> None:
         super().__init__(parameters)
@@ -79,12 +79,12 @@ class HoldFinder(Capability[None]):
         self.reset()
 
     def process(self, inputs: SyncedInputs) -> None:
-        image, info = inputs.readings["image"], inputs.readings["camera_info"]
+        image, info = inputs[_IMAGE], inputs[_CAMERA_INFO]
         rectified = is_rectified(self.parameters.images, self.topics.get("image", ""))
         self._lens = lens_of(info, rectified, image.pixels)
         self._camera_from_view = camera_from_view(info, rectified).matrix
         self.lidar_frame, self.camera_frame = inputs.trigger.frame, image.frame or info.frame
-        points = read_sweep(inputs.trigger, OFF).points
+        points = read_sweep(inputs.get(_POINTS) or inputs[_SCAN], OFF).points
         self.planar &= not points[:, 2].any()
         near = np.einsum("ij,ij->i", points, points) < _REACH**2
         self._sweeps.append((inputs.trigger.stamp, points[near]))
@@ -95,9 +95,6 @@ class HoldFinder(Capability[None]):
         self._views: list[_View] = []
         self._sweeps: list[tuple[int, Array]] = []
         self._last_search: int | None = None
-
-    def diagnostics(self) -> list[Diagnostic]:
-        return []
 
     def finish(self) -> None:
         self._close()

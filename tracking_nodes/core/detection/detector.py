@@ -1,23 +1,23 @@
 """The `detector` capability: boxes of known targets, sought only at the scale of their depth."""
 
 import math
-from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
-import cv2
-
+from tracking_nodes.core.detection import topics
 from tracking_nodes.core.detection.heads import ALL, Found
 from tracking_nodes.core.detection.model import DetectorImage, Model
 from tracking_nodes.core.detection.parameters import DetectorParameters
+from tracking_nodes.core.detection.result import Detected
 from tracking_nodes.core.detection.selector import selector_input
 from tracking_nodes.core.diagnostics import Diagnostic, Level
-from tracking_nodes.core.drawing import canvas_of, draw_caption
 from tracking_nodes.core.errors import TransformError
 from tracking_nodes.core.stamps import nanoseconds
 from tracking_nodes.core.stream.capability import Capability
-from tracking_nodes.core.stream.inputs import Input, Role, SyncedInputs
-from tracking_nodes.core.stream.readings import Boxes, CameraInfo, Detection, Image, PoseEstimate
+from tracking_nodes.core.stream.files import File
+from tracking_nodes.core.stream.inputs import SyncedInputs
+from tracking_nodes.core.stream.readings import Boxes, Detection, PoseEstimate
 
 _SWEEP = 30
 """All heads run at least once in so many frames, since another target may have come into view."""
@@ -25,22 +25,6 @@ _KEPT = 1 / 3
 _PATIENCE = 10
 _UNCALIBRATED = "the camera is not calibrated; calibrate its driver, or set camera_info.file"
 _UNUSED = "target/pose is older than max_pose_age, on another clock, or behind the camera"
-_COLOUR = (80, 230, 80)
-
-
-@dataclass(frozen=True, eq=False)
-class Detected:
-    boxes: Boxes
-    heads: frozenset[int]
-    """Those that ran."""
-
-    def drawn_on(self, image: Image) -> Image:
-        canvas = canvas_of(image.pixels)
-        for one in self.boxes.detections:
-            x, y, w, h = map(round, one.box)
-            cv2.rectangle(canvas, (x, y), (x + w, y + h), _COLOUR, 1 + len(canvas) // 480)
-            draw_caption(canvas, f"{one.label} {one.score:.2f}", x, y, _COLOUR)
-        return Image(image.stamp, image.frame, canvas)
 
 
 class _Depth(NamedTuple):
@@ -51,21 +35,20 @@ class _Depth(NamedTuple):
 class Detector(Capability[Detected]):
     NAME = "detector"
     PARAMETERS = DetectorParameters
-    INPUTS = (
-        Input("image", "image", Image, Role.TRIGGER),
-        Input("camera_info", "camera_info", CameraInfo, Role.LATEST, False, beside="image"),
-        # As events, since those alone are never waited for.
-        Input("target_pose", "target/pose", PoseEstimate, Role.EVENTS, required=False),
-    )
+    INPUTS = topics.INPUTS
+    OUTPUTS = topics.OUTPUTS
     USES_TF = True
     parameters: DetectorParameters
     model: Model
-    """To be set before the first step."""
+    """Set from its file before the first step."""
 
     def __init__(self, parameters: DetectorParameters) -> None:
         super().__init__(parameters)
         self._assisted = 0
         self.reset()
+
+    def files(self) -> list[File]:
+        return [File("detector_model", self.parameters.model, partial(setattr, self, "model"))]
 
     def reset(self) -> None:
         self._found: list[Found] = []
@@ -76,7 +59,7 @@ class Detector(Capability[Detected]):
         self._obstacle = ""
 
     def process(self, inputs: SyncedInputs) -> Detected:
-        image: Image = inputs.trigger
+        image = inputs[topics.IMAGE]
         frame = DetectorImage(image.pixels, self.parameters.resolution)
         heads = self._choose(inputs, frame) if self.parameters.depth_assist else ALL
         found = self._search(frame, heads)
@@ -114,15 +97,15 @@ class Detector(Capability[Detected]):
         )
 
     def _choose(self, inputs: SyncedInputs, frame: DetectorImage) -> frozenset[int]:
-        image, info = inputs.trigger, inputs.readings.get("camera_info")
+        image, info = inputs[topics.IMAGE], inputs.get(topics.CAMERA_INFO)
         # As a share of the width, since the calibration may be for an image of another size.
         zoom = info.k.item(0) / info.width if info and info.width else 0.0
         calibrated = 0 < zoom < math.inf
-        for pose in inputs.readings.get("target_pose", ())[-2:]:
+        for pose in inputs.events(topics.TARGET_POSE)[-2:]:
             self._obstacle = _UNUSED if calibrated else _UNCALIBRATED
             self._measure(pose, image.frame)
         if not (calibrated and (depths := self._likely_depths(image.stamp))):
-            self._wasted += "target_pose" in inputs.readings
+            self._wasted += bool(inputs.events(topics.TARGET_POSE))
             return ALL
         self._wasted = 0
         if not self._found or self._since_sweep >= _SWEEP - 1:

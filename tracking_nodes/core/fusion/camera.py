@@ -1,27 +1,36 @@
 """Places the camera among a sweep's points, or says why that cannot be done."""
 
-from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 
 from tracking_nodes.core.errors import DataError, TransformError
 from tracking_nodes.core.fusion.camera_view import CameraView
 from tracking_nodes.core.fusion.motion import SweepMotion
+from tracking_nodes.core.fusion.topics import CAMERA_INFO, DETECTIONS, IMAGE, TRACKED
 from tracking_nodes.core.geometry.body import not_optical
 from tracking_nodes.core.geometry.lens import Lens, camera_from_view, lens_of
 from tracking_nodes.core.geometry.pose import Pose
-from tracking_nodes.core.stream.readings import CameraInfo, Image
+from tracking_nodes.core.stream.inputs import SyncedInputs
+from tracking_nodes.core.stream.readings import CameraInfo, Image, Reading
 
-VIEWED = ("image", "detections", "target")
 """The inputs that are in the camera's pixels."""
 _SAME_PLACE = 0.01
 
 
-def camera_frame(readings: Mapping[str, Any]) -> str:
-    names = ("image", "camera_info", *VIEWED)
-    return next((readings[n].frame for n in names if n in readings and readings[n].frame), "")
+def viewed(inputs: SyncedInputs) -> dict[str, Reading]:
+    """By name, the step's inputs that lie in the camera's image."""
+    found = {
+        "image": inputs.get(IMAGE),
+        "detections": inputs.get(DETECTIONS),
+        "target": inputs.get(TRACKED),
+    }
+    return {name: reading for name, reading in found.items() if reading}
+
+
+def camera_frame(inputs: SyncedInputs) -> str:
+    readings = inputs.get(IMAGE), inputs.get(CAMERA_INFO), *viewed(inputs).values()
+    return next((one.frame for one in readings if one and one.frame), "")
 
 
 class CameraPlacement:
@@ -31,29 +40,29 @@ class CameraPlacement:
         self._frame = ""
 
     def views(
-        self, readings: Mapping[str, Any], motion: SweepMotion, rectified: bool
+        self, inputs: SyncedInputs, motion: SweepMotion, rectified: bool
     ) -> dict[str, CameraView]:
-        """For each input of `VIEWED` that can be used: the camera at that input's own stamp."""
+        """For each of `viewed` that can be used: the camera at that input's own stamp."""
         self.warnings = {}
-        if not (present := [name for name in VIEWED if name in readings]):
+        if not (present := viewed(inputs)):
             return {}
-        if "image" in readings or not self._frame:
-            self._frame = camera_frame(readings)
+        if "image" in present or not self._frame:
+            self._frame = camera_frame(inputs)
         try:
-            lens = self._lens(readings.get("camera_info"), readings.get("image"), rectified)
+            lens = self._lens(inputs.get(CAMERA_INFO), inputs.get(IMAGE), rectified)
             if not self._frame:
                 raise DataError("the image has no frame_id; make its driver name its optical frame")
-            poses = {name: motion.pose(self._frame, readings[name].stamp) for name in present}
+            poses = {name: motion.pose(self._frame, one.stamp) for name, one in present.items()}
         except (DataError, TransformError) as error:
             self.warnings["camera"] = f"the camera is not used: {error}"
             return {}
         self._check_mount(motion)
-        turn = camera_from_view(readings["camera_info"], rectified)
+        turn = camera_from_view(inputs[CAMERA_INFO], rectified)
         back = Pose(motion.fixed_from_lidar.translation).inverse()
         return {
             name: CameraView(lens, back @ pose @ turn)
             for name, pose in poses.items()
-            if self._is_ours(name, readings[name], pose, motion)
+            if self._is_ours(name, present[name], pose, motion)
         }
 
     def _lens(self, info: CameraInfo | None, image: Image | None, rectified: bool) -> Lens:
@@ -61,7 +70,7 @@ class CameraPlacement:
             raise DataError("it has no calibration; calibrate its driver, or set camera_info.file")
         return lens_of(info, rectified, image.pixels if image else None)
 
-    def _is_ours(self, name: str, reading: Any, pose: Pose, motion: SweepMotion) -> bool:
+    def _is_ours(self, name: str, reading: Reading, pose: Pose, motion: SweepMotion) -> bool:
         """Detectors often name no frame, or one that TF lacks. Those are taken at their word."""
         with suppress(TransformError):
             if reading.frame != self._frame:

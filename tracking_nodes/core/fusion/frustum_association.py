@@ -1,6 +1,7 @@
 """Gives each of the camera's boxes its own columns, splitting and joining segments as needed."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -165,3 +166,22 @@ class FrustumAssociation:
         length = self._segments.footprints[self._numbers[members[0]], LENGTH]
         small = length < self._depth(frustum, self._ranges[members[0]])
         return not (frustum.view.is_cut(frustum.box) and held > 0.9 and small)
+
+
+@dataclass(frozen=True)
+class CameraDetections:
+    """What the detector made of one image."""
+
+    view: CameraView
+    frustums: Sequence[Frustum]
+    planar: bool
+    """Whether the LiDAR is, so that heights must come from here."""
+
+
+def associate(
+    segments: Segments, boxes: CameraDetections | None
+) -> tuple[Segments, dict[int, Frustum]]:
+    """The segments as the camera's boxes split and join them, and the frustum of each."""
+    if not boxes or not boxes.frustums:
+        return segments, {}
+    return FrustumAssociation(segments, boxes.view, boxes.planar).settle(boxes.frustums)

@@ -100,13 +100,3 @@ def _moved(target: Odometry, frame: str, pose: Pose) -> Odometry:
         twist=turn @ target.twist,
         twist_covariance=turn @ target.twist_covariance @ turn.T,
     )
-
-
-def objects_of(boxes_3d: Boxes3D, velocities: Cloud) -> tuple[TrackedObject, ...]:
-    """The objects that were published as these two."""
-    found = []
-    for one, velocity in zip(boxes_3d.boxes, velocities.points[["vx", "vy"]].tolist(), strict=True):
-        _, _, z, w = one.pose.rotation
-        box = one.pose.translation, one.size, 2 * math.atan2(z, w)
-        found.append(TrackedObject(one.id, one.label, *box, velocity, one.score))
-    return tuple(found)

@@ -2,26 +2,31 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.errors import DataError, TransformError
-from tracking_nodes.core.fusion.camera import VIEWED, CameraPlacement, camera_frame
+from tracking_nodes.core.fusion import topics
+from tracking_nodes.core.fusion.camera import CameraPlacement, camera_frame, viewed
+from tracking_nodes.core.fusion.camera_view import CameraView
 from tracking_nodes.core.fusion.faults import misaim, sweep_fault
-from tracking_nodes.core.fusion.frustum_association import Frustum, FrustumAssociation, frustums_of
+from tracking_nodes.core.fusion.frustum_association import (
+    CameraDetections,
+    associate,
+    frustums_of,
+)
 from tracking_nodes.core.fusion.fused import Fused
 from tracking_nodes.core.fusion.motion import SweepMotion, frames_of
 from tracking_nodes.core.fusion.obstacles import find_obstacles
 from tracking_nodes.core.fusion.parameters import FusionParameters
 from tracking_nodes.core.fusion.registration import Registration
+from tracking_nodes.core.fusion.segments import Segments
 from tracking_nodes.core.fusion.target import TargetSelection
-from tracking_nodes.core.fusion.tracks import CameraDetections, ObjectTracks
+from tracking_nodes.core.fusion.tracks import ObjectTracks
 from tracking_nodes.core.geometry.lens import is_rectified
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
@@ -32,13 +37,11 @@ from tracking_nodes.core.parameters import Spec
 from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.box_pixels import in_image_pixels
 from tracking_nodes.core.stream.capability import Capability
-from tracking_nodes.core.stream.inputs import Input, Role, SyncedInputs
+from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.output_frame import OutputFrame
 from tracking_nodes.core.stream.readings import (
-    Boxes,
     CameraInfo,
     Cloud,
-    Detection,
     Image,
     Point,
     Scan,
@@ -53,15 +56,8 @@ _LINGER = 3 * SECOND
 class Fusion(Capability[Fused]):
     NAME = "fusion"
     PARAMETERS = FusionParameters
-    INPUTS = (
-        Input("points", "points", Cloud, Role.TRIGGER),
-        Input("scan", "scan", Scan, Role.TRIGGER),
-        Input("image", "image", Image, Role.MATCHED, required=False),
-        Input("camera_info", "camera_info", CameraInfo, Role.LATEST, False, beside="image"),
-        Input("detections", "detections", Boxes, Role.MATCHED, required=False),
-        Input("target", "tracker/target", Boxes, Role.MATCHED, required=False),
-        Input("click", "clicked_point", Point, Role.EVENTS, required=False),
-    )
+    INPUTS = topics.INPUTS
+    OUTPUTS = topics.OUTPUTS
     USES_TF = True
     parameters: FusionParameters
 
@@ -92,96 +88,64 @@ class Fusion(Capability[Fused]):
         self._objects = 0
         self._output.restart()
 
-    def expects_odometry(self, trigger: Any, readings: Mapping[str, Any]) -> bool:
+    def expects_odometry(self, inputs: SyncedInputs) -> bool:
+        trigger = inputs.trigger
         body, fixed = frames_of(self.tree, trigger.frame, self.parameters.fixed_frame)
         # Steps go on while there is no odometry at all: one camera's needs `fusion/depth` first.
         return bool(fixed) and self._output.expects_odometry(fixed, body, trigger.stamp)
 
-    def transforms_wanted(self, trigger: Any, readings: Mapping[str, Any]) -> list[tuple[str, str]]:
-        body, fixed = frames_of(self.tree, trigger.frame, self.parameters.fixed_frame)
-        return [
-            (fixed or body, frame) for frame in (trigger.frame, camera_frame(readings)) if frame
-        ]
+    def transforms_wanted(self, inputs: SyncedInputs) -> list[tuple[str, str]]:
+        lidar = inputs.trigger.frame
+        body, fixed = frames_of(self.tree, lidar, self.parameters.fixed_frame)
+        return [(fixed or body, frame) for frame in (lidar, camera_frame(inputs)) if frame]
 
-    def last_moment(self, trigger: Any, readings: Mapping[str, Any]) -> int:
-        times = self._sweep(trigger).times
-        end = trigger.stamp + (0 if times is None else max(nanoseconds(float(times.max())), 0))
-        return max([end, *(readings[name].stamp for name in VIEWED if name in readings)])
+    def last_moment(self, inputs: SyncedInputs) -> int:
+        times = self._sweep(_lidar_reading(inputs)).times
+        end = inputs.trigger.stamp + (
+            0 if times is None else max(nanoseconds(float(times.max())), 0)
+        )
+        return max([end, *(reading.stamp for reading in viewed(inputs).values())])
 
     def process(self, inputs: SyncedInputs) -> Fused:
-        trigger, readings, settings = inputs.trigger, inputs.readings, self.parameters
-        sweep = self._sweep(trigger)
-        motion = SweepMotion(self.tree, trigger.frame, trigger.stamp, settings.fixed_frame)
+        reading, settings = _lidar_reading(inputs), self.parameters
+        sweep = self._sweep(reading)
+        motion = SweepMotion(self.tree, reading.frame, reading.stamp, settings.fixed_frame)
         points, origin = motion.deskew(sweep), np.array(motion.fixed_from_lidar.translation)
-        self._observe_timing(trigger, motion)
-        output = self._place_output(trigger, motion)
+        self._observe_timing(reading, motion)
+        output = self._place_output(reading, motion)
         rectified = is_rectified(settings.images, self.topics.get("image", ""))
-        views = self._camera.views(readings, motion, rectified)
+        views = self._camera.views(inputs, motion, rectified)
 
         obstacles = find_obstacles(points, sweep.planar, settings)
-        segments, camera_detections = obstacles.segments, None
-        matches: dict[int, Frustum] = {}
-        if view := views.get("detections"):
-            found = self._detections(readings)
-            sure = [one for one in found if one.score >= settings.detection_score]
-            camera_detections = CameraDetections(view, frustums_of(sure, view), sweep.planar)
-            if camera_detections.frustums:
-                segments, matches = FrustumAssociation(segments, view, sweep.planar).settle(
-                    camera_detections.frustums
-                )
+        boxes = self._camera_detections(inputs, views.get("detections"), sweep.planar)
+        segments, matches = associate(obstacles.segments, boxes)
         segments = self._target.single_out(
-            readings.get("target"), views.get("target"), segments, sweep.planar, settings
+            inputs.get(topics.TRACKED), views.get("target"), segments, sweep.planar, settings
         )
-        self._tracks.update(
-            segments, matches, camera_detections, origin, self._advance(motion), settings
-        )
+        self._tracks.update(segments, matches, boxes, origin, self._advance(motion), settings)
         self._target.follow(self._tracks, origin)
-        missed = [self._click(point, motion) for point in readings.get("click", ())]
+        missed = [self._click(point, motion) for point in inputs.events(topics.CLICK)]
 
         registration = None
         if view := views.get("image"):
-            axes = motion.fixed_from_lidar.rotation_matrix
-            image = readings["image"]
+            image, axes = inputs[topics.IMAGE], motion.fixed_from_lidar.rotation_matrix
             registration = Registration(
-                trigger, image, view, points, axes, obstacles.solid, sweep.planar
+                reading, image, view, points, axes, obstacles.solid, sweep.planar
             )
         self._warning(
-            trigger.stamp,
-            sweep=sweep_fault(trigger, sweep, settings.max_range) or obstacles.warning,
+            reading.stamp,
+            sweep=sweep_fault(reading, sweep, settings.max_range) or obstacles.warning,
             times=sweep.warning,
             odometry=self._odometry_warning(motion, placed=output is not None),
             click=missed[-1] if missed else "",
             aim=misaim(points, views.get("image")),
             **self._camera.warnings,
         )
-        objects = tuple(track.report(settings) for track in self._tracks.shown())
-        self._objects = len(objects)
-        fused = Fused(
-            trigger.stamp,
-            motion.frame,
-            output,
-            motion.fixed_from_lidar,
-            objects,
-            segments.columns.xy,
-            self._target.odometry(trigger.stamp, motion.frame, objects),
-            self._target.id,
-            registration,
-            self._target.start(self._tracks, segments.columns, registration, origin),
-        )
-        if self._output.name:
-            return dataclasses.replace(fused, earlier=tuple(self.release()))
-        self._held_back.append(dataclasses.replace(fused, registration=None))
-        return fused
+        return self._result(motion, output, segments, registration)
 
-    def release(self) -> list[Fused]:
-        """The steps that were held back. If the data ends first, they are in the robot's frame."""
-        held, self._held_back = self._held_back, []
-        if held:
-            self._output.settle("", held[-1].frame, held[-1].stamp)
-        frame = self._output.name
-        return [
-            dataclasses.replace(one, output=(frame, Pose())) for one in held if one.frame == frame
-        ]
+    def flush(self) -> Fused | None:
+        held = self._release()
+        return dataclasses.replace(held[-1], earlier=tuple(held[:-1]), start=None) if held else None
 
     def figures(self) -> dict[str, object]:
         return {
@@ -224,15 +188,58 @@ class Fusion(Capability[Fused]):
             timing = self._timings.timing(trigger, timing)
         return self._read(trigger, timing)
 
-    def _detections(self, readings: Mapping[str, Any]) -> tuple[Detection, ...]:
-        info, topic = readings["camera_info"], self.topics.get("image", "")
+    def _camera_detections(
+        self, inputs: SyncedInputs, view: CameraView | None, planar: bool
+    ) -> CameraDetections | None:
+        if not view:
+            return None
+        info, topic = inputs[topics.CAMERA_INFO], self.topics.get("image", "")
         try:
-            return in_image_pixels(
-                readings["detections"], info.width, info.height, topic
+            found = in_image_pixels(
+                inputs[topics.DETECTIONS], info.width, info.height, topic
             ).detections
         except DataError as error:
             self._camera.warnings["detections"] = f"detections is not used: {error}"
-            return ()
+            found = ()
+        sure = [one for one in found if one.score >= self.parameters.detection_score]
+        return CameraDetections(view, frustums_of(sure, view), planar)
+
+    def _result(
+        self,
+        motion: SweepMotion,
+        output: tuple[str, Pose] | None,
+        segments: Segments,
+        registration: Registration | None,
+    ) -> Fused:
+        """It is held back while the frame of the topics is not yet known."""
+        objects = tuple(track.report(self.parameters) for track in self._tracks.shown())
+        self._objects, origin = len(objects), np.array(motion.fixed_from_lidar.translation)
+        fused = Fused(
+            motion.stamp,
+            motion.frame,
+            output,
+            motion.fixed_from_lidar,
+            objects,
+            segments.columns.xy,
+            self._target.odometry(motion.stamp, motion.frame, objects),
+            self._target.id,
+            registration,
+            self._target.start(self._tracks, segments.columns, registration, origin),
+        )
+        if self._output.name:
+            return dataclasses.replace(fused, earlier=tuple(self._release()))
+        self._held_back.append(dataclasses.replace(fused, registration=None))
+        return fused
+
+    def _release(self) -> list[Fused]:
+        """The steps that were held back. If the data ends first, they are in the robot's frame."""
+        held, self._held_back = self._held_back, []
+        if held:
+            self._output.settle("", held[-1].frame, held[-1].stamp)
+        frame = self._output.name
+        return [
+            dataclasses.replace(one, output=(frame, Pose())) for one in held if one.frame == frame
+        ]
 
     def _observe_timing(self, scan: Cloud | Scan, motion: SweepMotion) -> None:
         if not self._last or self._last.frame != motion.frame:
@@ -286,3 +293,7 @@ class Fusion(Capability[Fused]):
         fresh = {subject: (stamp, text) for subject, text in texts.items() if text}
         recent = {key: old for key, old in self._warnings.items() if stamp - old[0] < _LINGER}
         self._warnings = recent | fresh
+
+
+def _lidar_reading(inputs: SyncedInputs) -> Cloud | Scan:
+    return inputs.get(topics.POINTS) or inputs[topics.SCAN]

@@ -1,7 +1,6 @@
 """All objects over time: births, updates from either sensor, and ends."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -11,7 +10,7 @@ from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.fusion import association, footprint
 from tracking_nodes.core.fusion.association import Expected
 from tracking_nodes.core.fusion.camera_view import CameraView
-from tracking_nodes.core.fusion.frustum_association import Frustum
+from tracking_nodes.core.fusion.frustum_association import CameraDetections, Frustum
 from tracking_nodes.core.fusion.measurements import Measurements
 from tracking_nodes.core.fusion.parameters import FusionParameters
 from tracking_nodes.core.fusion.segments import Segments
@@ -24,16 +23,6 @@ from tracking_nodes.core.limits import MOST_TRACKS
 _CONFIRMED = 2
 _SHOWN_FOR = 0.35
 _SAME_BOX = 0.3
-
-
-@dataclass(frozen=True)
-class CameraDetections:
-    """What the detector made of one image."""
-
-    view: CameraView
-    frustums: Sequence[Frustum]
-    planar: bool
-    """Whether the LiDAR is, so that heights must come from here."""
 
 
 class ObjectTracks:

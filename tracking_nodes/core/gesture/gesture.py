@@ -13,9 +13,11 @@ from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.errors import DataError, TransformError
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.geometry.lens import is_rectified
+from tracking_nodes.core.gesture import topics
 from tracking_nodes.core.gesture.activity import Activity
 from tracking_nodes.core.gesture.free_hands import FreeHands
 from tracking_nodes.core.gesture.hand import NO_BOX, Gestured, Hand
+from tracking_nodes.core.gesture.overlay import Trails
 from tracking_nodes.core.gesture.pace import Pace
 from tracking_nodes.core.gesture.parameters import GestureParameters
 from tracking_nodes.core.gesture.strokes import fit_arc
@@ -23,7 +25,7 @@ from tracking_nodes.core.gesture.wall_hands import WallHands
 from tracking_nodes.core.gesture.wall_sensors import WallSensors
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.capability import Capability
-from tracking_nodes.core.stream.inputs import Input, Role, SyncedInputs
+from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import CameraInfo, Image, Scan
 from tracking_nodes.core.vision.colour_model import colour_bins, histogram
 
@@ -33,17 +35,15 @@ _SCANNERS = ("scan", "scan2")
 class Gesture(Capability[Gestured]):
     NAME = "gesture"
     PARAMETERS = GestureParameters
-    INPUTS = (
-        Input("scan", "scan", Scan, Role.TRIGGER, required=False),
-        Input("scan2", "scan2", Scan, Role.TRIGGER, required=False, second=True),
-        Input("image", "image", Image, Role.TRIGGER, required=False),
-        Input("camera_info", "camera_info", CameraInfo, Role.LATEST, False, beside="image"),
-    )
+    INPUTS = topics.INPUTS
+    OUTPUTS = topics.OUTPUTS
+    URGENT = _SCANNERS
     USES_TF = True
     parameters: GestureParameters
 
     def __init__(self, parameters: GestureParameters) -> None:
         super().__init__(parameters)
+        self.trails = Trails()
         self.reset()
 
     def reset(self) -> None:
@@ -52,7 +52,7 @@ class Gesture(Capability[Gestured]):
         self._free: FreeHands | None = None
         self._pace = Pace()
         self._last = Gestured(0, "", (), ())
-        self.ending: Gestured | None = None
+        self._ending: Gestured | None = None
         """After `finish`: the gestures that the end of the data cut off from their pause."""
         self._warnings: dict[str, str] = {}
         self._width = 0
@@ -64,26 +64,22 @@ class Gesture(Capability[Gestured]):
         return self.parameters.sensors == ("scanner" if name == "image" else "camera")
 
     def process(self, inputs: SyncedInputs) -> Gestured:
-        name, reading = inputs.cause, inputs.trigger
-        self._pace.add(name, reading.stamp)
-        if name in _SCANNERS:
-            return self._scan(name, reading)
-        pixels = to_8bit(reading.pixels)
-        pixels = cv2.flip(pixels, 1) if self.parameters.mirrored else pixels
-        self._wall.camera_frame, self._width = reading.frame, pixels.shape[1]
-        wall = self._wall.hands
-        if not (wall and any(self._pace.hears(name, scanner) for scanner in _SCANNERS)):
-            return self._look_alone(reading, pixels)
-        with self._warning_of(name):
-            self._pace.require_in_step(name, "scan")
-            rectified = is_rectified(self.parameters.images, self.topics.get(name, ""))
-            self._wall.look(reading, pixels, inputs.readings.get("camera_info"), rectified)
-        return self._result(reading.stamp, self._wall.frame, wall, published=False)
+        self._pace.add(inputs.cause, inputs.trigger.stamp)
+        if scan := inputs.get(topics.SCAN) or inputs.get(topics.SCAN2):
+            result = self._scan(inputs.cause, scan)
+        else:
+            result = self._look(inputs[topics.IMAGE], inputs.get(topics.CAMERA_INFO))
+        self.trails.add(result)
+        return result
 
     def finish(self) -> None:
         if hands := self._free or self._wall.hands:
             hands.finish()
-            self.ending = self._result(self._last.stamp, self._last.frame, hands, published=False)
+            self._ending = self._result(self._last.stamp, self._last.frame, hands, published=False)
+
+    def flush(self) -> Gestured | None:
+        ending, self._ending = self._ending, None
+        return ending
 
     def diagnostics(self) -> list[Diagnostic]:
         found = [Diagnostic(Level.WARN, name, text) for name, text in self._warnings.items()]
@@ -131,6 +127,19 @@ class Gesture(Capability[Gestured]):
         same = self._last.frame == self._wall.frame
         stamp = max(scan.stamp, self._last.stamp) if same else scan.stamp
         return self._result(stamp, self._wall.frame, self._wall.hands)
+
+    def _look(self, image: Image, info: CameraInfo | None) -> Gestured:
+        pixels = to_8bit(image.pixels)
+        pixels = cv2.flip(pixels, 1) if self.parameters.mirrored else pixels
+        self._wall.camera_frame, self._width = image.frame, pixels.shape[1]
+        wall = self._wall.hands
+        if not (wall and any(self._pace.hears("image", scanner) for scanner in _SCANNERS)):
+            return self._look_alone(image, pixels)
+        with self._warning_of("image"):
+            self._pace.require_in_step("image", "scan")
+            rectified = is_rectified(self.parameters.images, self.topics.get("image", ""))
+            self._wall.look(image, pixels, info, rectified)
+        return self._result(image.stamp, self._wall.frame, wall, published=False)
 
     def _look_alone(self, image: Image, pixels: Array) -> Gestured:
         if self._free is None:

@@ -8,7 +8,6 @@ from tracking_nodes.core.loop_closure.global_map import GlobalMap
 from tracking_nodes.core.stream.readings import Cloud, Marker, Markers, Path, Reading
 
 PATH, POINTS, GRAPH = "slam/path", "slam/points", "slam/graph"
-KINDS: dict[str, type[Reading]] = {PATH: Path, POINTS: Cloud, GRAPH: Markers}
 MOST_POSES = 1000
 MOST_POINTS = 50_000
 
@@ -20,16 +19,15 @@ _STYLES = {
 }
 
 
-def displays(global_map: GlobalMap, frame: str, stamp: int) -> dict[str, Reading]:
-    """By topic. Those of an empty map clear what was shown before."""
+def display(global_map: GlobalMap, frame: str, stamp: int, topic: str) -> Reading:
+    """That of an empty map clears what was shown before."""
+    if topic == POINTS:
+        return Cloud(stamp, frame, unstructured_to_structured(global_map.points(MOST_POINTS), _XYZ))
     stamps, poses = global_map.path()
+    if topic == GRAPH:
+        return Markers(stamp, frame, _constraints(global_map, poses[:, :3, 3]))
     shown = np.linspace(0, len(stamps) - 1, min(len(stamps), MOST_POSES)).round().astype(int)
-    points = unstructured_to_structured(global_map.points(MOST_POINTS), _XYZ)
-    return {
-        PATH: Path(stamp, frame, stamps[shown], poses[shown]),
-        POINTS: Cloud(stamp, frame, points),
-        GRAPH: Markers(stamp, frame, _constraints(global_map, poses[:, :3, 3])),
-    }
+    return Path(stamp, frame, stamps[shown], poses[shown])
 
 
 def _constraints(global_map: GlobalMap, positions: Array) -> tuple[Marker, ...]:

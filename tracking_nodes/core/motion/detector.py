@@ -9,6 +9,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.geometry.box import Box
+from tracking_nodes.core.motion import topics
 from tracking_nodes.core.motion.background import BackgroundModel
 from tracking_nodes.core.motion.camera_motion import CameraMotion, find_motion, texture
 from tracking_nodes.core.motion.differences import Flow, ThreeFrame, TwoFrame
@@ -21,7 +22,7 @@ from tracking_nodes.core.motion.regions import find_regions, mask_of
 from tracking_nodes.core.motion.result import CameraState, Motion
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.capability import Capability
-from tracking_nodes.core.stream.inputs import Input, Role, SyncedInputs
+from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import Detection, Image
 
 LABEL = "motion"
@@ -52,7 +53,8 @@ class _Scene:
 class MotionDetector(Capability[Motion]):
     NAME = "motion_detector"
     PARAMETERS = MotionParameters
-    INPUTS = (Input("image", "image", Image, Role.TRIGGER),)
+    INPUTS = topics.INPUTS
+    OUTPUTS = topics.OUTPUTS
     parameters: MotionParameters
 
     def __init__(self, parameters: MotionParameters) -> None:
@@ -66,7 +68,7 @@ class MotionDetector(Capability[Motion]):
         self._last: Motion | None = None
 
     def process(self, inputs: SyncedInputs) -> Motion:
-        self._last = self.detect(inputs.trigger)
+        self._last = self.detect(inputs[topics.IMAGE])
         return self._last
 
     def detect(self, image: Image) -> Motion:

@@ -9,6 +9,7 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.diagnostics import Diagnostic, Level
+from tracking_nodes.core.sky import topics
 from tracking_nodes.core.sky.alignment import StarAlignment, align
 from tracking_nodes.core.sky.background import remove_background
 from tracking_nodes.core.sky.blobs import OUTLINE, Blob, find_blobs
@@ -20,7 +21,7 @@ from tracking_nodes.core.sky.stars import Stars
 from tracking_nodes.core.sky.streaks import find_streaks
 from tracking_nodes.core.sky.tracks import SkyTracks
 from tracking_nodes.core.stream.capability import Capability
-from tracking_nodes.core.stream.inputs import Input, Role, SyncedInputs
+from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import Image
 
 _STAR, _FEWEST = 10.0, 8
@@ -68,7 +69,8 @@ class _Field:
 class Sky(Capability[Seen]):
     NAME = "sky"
     PARAMETERS = SkyParameters
-    INPUTS = (Input("image", "image", Image, Role.TRIGGER),)
+    INPUTS = topics.INPUTS
+    OUTPUTS = topics.OUTPUTS
     parameters: SkyParameters
 
     def __init__(self, parameters: SkyParameters) -> None:
@@ -81,7 +83,7 @@ class Sky(Capability[Seen]):
         self._restarts = self._targets = 0
 
     def process(self, inputs: SyncedInputs) -> Seen:
-        return self.detect(inputs.trigger)
+        return self.detect(inputs[topics.IMAGE])
 
     def detect(self, image: Image) -> Seen:
         signal, noise, valid = remove_background(image.pixels, self.parameters.background_scale)

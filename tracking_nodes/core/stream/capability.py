@@ -1,14 +1,14 @@
 """What an algorithm provides so that a node and the offline runner can both drive it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic
 
 from tracking_nodes.core.diagnostics import Diagnostic
 from tracking_nodes.core.geometry.transform_tree import TransformTree
 from tracking_nodes.core.parameters import Parameters, Spec
 from tracking_nodes.core.stream.background import Background
 from tracking_nodes.core.stream.checkpoint import Checkpoint
+from tracking_nodes.core.stream.files import File
 from tracking_nodes.core.stream.inputs import (
     FileParameters,
     Input,
@@ -18,14 +18,17 @@ from tracking_nodes.core.stream.inputs import (
     SyncedInputs,
     WaitParameters,
 )
-
-Result = TypeVar("Result")
+from tracking_nodes.core.stream.outputs import Output, Result
+from tracking_nodes.core.stream.readings import Reading
 
 
 class Capability(ABC, Generic[Result]):
     NAME: ClassVar[str]
     PARAMETERS: ClassVar[type[Parameters]]
-    INPUTS: ClassVar[tuple[Input, ...]]
+    INPUTS: ClassVar[tuple[Input[Any], ...]]
+    OUTPUTS: ClassVar[tuple[Output[Any], ...]] = ()
+    URGENT: ClassVar[tuple[str, ...]] = ()
+    """Inputs for which a millisecond counts."""
     USES_TF: ClassVar[bool] = False
 
     background: Background | None = None
@@ -43,13 +46,16 @@ class Capability(ABC, Generic[Result]):
     def process(self, inputs: SyncedInputs) -> Result:
         """One step. Raises ExpectedError for a reading or a parameter that it cannot use."""
 
-    @abstractmethod
     def reset(self) -> None:
         """Returns to the state after start-up. Called on `~/reset` and when time rewinds."""
 
-    @abstractmethod
     def diagnostics(self) -> list[Diagnostic]:
-        """How it is doing, for diagnostics."""
+        """How it is doing."""
+        return []
+
+    def files(self) -> list[File]:
+        """Those that must be read before the first step."""
+        return []
 
     def figures(self) -> dict[str, object]:
         """Key-value pairs for diagnostics and for replay's summary."""
@@ -59,23 +65,23 @@ class Capability(ABC, Generic[Result]):
         """Takes new values for the parameters that are marked live, or raises ExpectedError."""
         self.parameters = parameters
 
-    def transforms_needed(self, trigger: Any, readings: Mapping[str, Any]) -> list[tuple[str, str]]:
+    def transforms_needed(self, inputs: SyncedInputs) -> list[tuple[str, str]]:
         """The (target, source) lookups that a step waits for. Needs `USES_TF`."""
         return []
 
-    def transforms_wanted(self, trigger: Any, readings: Mapping[str, Any]) -> list[tuple[str, str]]:
+    def transforms_wanted(self, inputs: SyncedInputs) -> list[tuple[str, str]]:
         """Lookups that a step can do without. They are waited for only while merely late."""
         return []
 
-    def last_moment(self, trigger: Any, readings: Mapping[str, Any]) -> int:
+    def last_moment(self, inputs: SyncedInputs) -> int:
         """The stamp up to which those are wanted, such as the end of a sweep."""
-        return trigger.stamp
+        return inputs.trigger.stamp
 
-    def awaits(self, trigger: Any) -> str:
+    def awaits(self, trigger: Reading) -> str:
         """What a step would rather wait for, up to `max_wait`, though it can do without."""
         return ""
 
-    def expects_odometry(self, trigger: Any, readings: Mapping[str, Any]) -> bool:
+    def expects_odometry(self, inputs: SyncedInputs) -> bool:
         """Whether to hold a step beyond `max_wait`. See `OutputFrame`."""
         return False
 
@@ -89,8 +95,12 @@ class Capability(ABC, Generic[Result]):
         used = next((one for one in triggers if one in self.topics), next(iter(triggers), ""))
         return name in triggers and name != used
 
+    def flush(self) -> Result | None:
+        """What it has held back for more data. Called when the inputs have stopped."""
+        return None
+
     def finish(self) -> None:
-        """Called by replay once, after the last step."""
+        """Called by replay once, after the last step and before a last `flush`."""
 
     def close(self) -> None:
         """Called when the node or the replay ends."""

@@ -1,6 +1,7 @@
 """One input's waiting readings, and how they fit the trigger's."""
 
 from collections import deque
+from typing import Any
 
 from tracking_nodes.core.stamps import OTHER_CLOCK, nanoseconds, seconds_text
 from tracking_nodes.core.stream.inputs import EVENT_QUEUE, Input, Role, WaitParameters
@@ -14,7 +15,7 @@ _FEWEST = 3
 
 
 class Channel:
-    def __init__(self, spec: Input) -> None:
+    def __init__(self, spec: Input[Any]) -> None:
         self.spec = spec
         self.timeline = Timeline()
         length = EVENT_QUEUE if spec.lossless else _LENGTHS[spec.role]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Any
+from typing import Generic, TypeVar, cast
 
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.parameters import Parameters, parameter
@@ -33,11 +33,14 @@ class Role(Enum):
     """Every reading, once, at the first step that is not older than it."""
 
 
+Kind = TypeVar("Kind", bound=Reading)
+
+
 @dataclass(frozen=True)
-class Input:
+class Input(Generic[Kind]):
     name: str
     topic: str
-    kind: type[Reading]
+    kind: type[Kind]
     role: Role
     required: bool = True
     beside: str = ""
@@ -48,6 +51,8 @@ class Input:
     """For a second sensor of a kind, which only its own name or a remap connects."""
     lossless: bool = False
     """For a trigger of which every reading counts: none is skipped, and as many wait as events."""
+    help: str = ""
+    """For the docs' topic table and the launch argument."""
 
     @property
     def related_to(self) -> str:
@@ -79,8 +84,8 @@ class Input:
 class SyncedInputs:
     """All that one step of a capability gets."""
 
-    trigger: Any
-    readings: Mapping[str, Any] = field(default_factory=dict)
+    trigger: Reading
+    readings: Mapping[str, Reading | tuple[Reading, ...]] = field(default_factory=dict)
     """By input name: a reading, or a tuple of them for events. An absent input has no entry."""
     transforms: Mapping[tuple[str, str], Pose] = field(default_factory=dict)
     """`target_from_source` at the trigger's stamp, by (target, source)."""
@@ -88,6 +93,21 @@ class SyncedInputs:
     """Live and outside lock step: data will not wait, so long work belongs in the background."""
     cause: str = ""
     """The name of the input that `trigger` came from."""
+
+    def __getitem__(self, spec: Input[Kind]) -> Kind:
+        """The reading of an input that every step has."""
+        if (reading := self.get(spec)) is None:
+            raise KeyError(spec.name)
+        return reading
+
+    def get(self, spec: Input[Kind]) -> Kind | None:
+        if spec.role is Role.TRIGGER:
+            found = self.trigger if self.cause in ("", spec.name) else None
+            return found if isinstance(found, spec.kind) else None
+        return cast("Kind | None", self.readings.get(spec.name))
+
+    def events(self, spec: Input[Kind]) -> tuple[Kind, ...]:
+        return cast("tuple[Kind, ...]", self.readings.get(spec.name, ()))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Joins a capability's inputs by stamp. It never blocks, and it never reads a clock."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -46,7 +46,7 @@ class Matcher:
         self._ready: deque[SyncedInputs] = deque()
 
     @property
-    def trigger(self) -> Input:
+    def trigger(self) -> Input[Any]:
         return self._triggers.spec
 
     @property
@@ -121,6 +121,24 @@ class Matcher:
             for name, channel in self.channels.items()
             if channel.spec.role in roles and not self._capability.ignores(name)
         ]
+
+    def transforms(self, inputs: SyncedInputs, patient: bool) -> dict[tuple[str, str], Pose]:
+        """Those that the capability asks for. If `patient`, one that is merely late raises."""
+        trigger = inputs.trigger
+        if patient and (awaited := self._capability.awaits(trigger)):
+            raise _NotReadyError(awaited)
+        found = {
+            frames: self.tree.lookup(*frames, trigger.stamp)
+            for frames in self._capability.transforms_needed(inputs)
+        }
+        for frames in self._capability.transforms_wanted(inputs):
+            if patient and (known := self.tree.span(*frames)):
+                last = self._capability.last_moment(inputs)
+                if 0 < last - known[1] < nanoseconds(self.parameters.max_wait):
+                    raise _NotReadyError(f"TF from {frames[1]} to {frames[0]} is late")
+            with suppress(TransformError):
+                found[frames] = self.tree.lookup(*frames, trigger.stamp)
+        return found
 
     @property
     def _triggers(self) -> Channel:
@@ -202,15 +220,16 @@ class Matcher:
                 raise _NotReadyError(channel.why_missing(self._triggers, self.parameters))
             if reading is not None:
                 readings[channel.spec.name] = reading
-        if not final and self._capability.expects_odometry(trigger, readings) and self._can_hold():
+        inputs = SyncedInputs(trigger, readings, cause=self.trigger.name)
+        if not final and self._capability.expects_odometry(inputs) and self._can_hold():
             raise _DelayedError
-        transforms = self._transforms(trigger, readings, patient)
+        transforms = self.transforms(inputs, patient)
         for channel in partners:
             if channel.spec.name in readings:
                 channel.record("")
             elif self._expected(channel):
                 channel.record(channel.why_missing(self._triggers, self.parameters))
-        return SyncedInputs(trigger, readings, transforms, cause=self.trigger.name)
+        return SyncedInputs(trigger, readings, transforms, cause=inputs.cause)
 
     def _can_hold(self) -> bool:
         waited = self._pending[-1].stamp - self._pending[0].stamp
@@ -238,24 +257,6 @@ class Matcher:
     def _alive(self, channel: Channel) -> bool:
         last = channel.queue[-1].stamp if channel.queue else channel.heard
         return last is not None and last >= self._expiry
-
-    def _transforms(
-        self, trigger: Reading, readings: Mapping[str, Reading], patient: bool
-    ) -> dict[tuple[str, str], Pose]:
-        if patient and (awaited := self._capability.awaits(trigger)):
-            raise _NotReadyError(awaited)
-        found = {
-            frames: self.tree.lookup(*frames, trigger.stamp)
-            for frames in self._capability.transforms_needed(trigger, readings)
-        }
-        for frames in self._capability.transforms_wanted(trigger, readings):
-            if patient and (known := self.tree.span(*frames)):
-                last = self._capability.last_moment(trigger, readings)
-                if 0 < last - known[1] < nanoseconds(self.parameters.max_wait):
-                    raise _NotReadyError(f"TF from {frames[1]} to {frames[0]} is late")
-            with suppress(TransformError):
-                found[frames] = self.tree.lookup(*frames, trigger.stamp)
-        return found
 
     def _events(self, stamp: int) -> dict[str, tuple[Reading, ...]]:
         due = {}

@@ -3,24 +3,20 @@
 import dataclasses
 import time
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, Generic, NamedTuple
+from typing import Any, Generic
 
 from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.errors import ExpectedError, ParameterError, contained
 from tracking_nodes.core.parameters import resolve
 from tracking_nodes.core.stamps import nanoseconds
-from tracking_nodes.core.stream.capability import Capability, Result
+from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.cpu_times import CpuTimes
 from tracking_nodes.core.stream.inputs import Role, SyncedInputs, WaitParameters
 from tracking_nodes.core.stream.matcher import Matcher
+from tracking_nodes.core.stream.outputs import Result, Step
 from tracking_nodes.core.stream.readings import Boxes, Cloud, Depth, Image, Reading
 
 _NOTABLE_LOSS = 0.1
-
-
-class Step(NamedTuple):
-    inputs: SyncedInputs
-    result: Any
 
 
 class Pipeline(Generic[Result]):
@@ -50,15 +46,19 @@ class Pipeline(Generic[Result]):
 
     def add(self, name: str, reading: Reading) -> bool:
         """Takes a reading in. True if time has rewound, which resets the capability."""
-        if offset := self.values[f"{name}.offset"]:
-            reading = dataclasses.replace(reading, stamp=reading.stamp + nanoseconds(offset))
-        if isinstance(reading, Boxes) and (size := self.values.get(f"{name}.size")):
-            reading = dataclasses.replace(reading, size=size)
-        if rewound := self.matcher.add(name, reading):
+        if rewound := self.matcher.add(name, self.adjusted(name, reading)):
             self.rewinds += 1
             self.capability.checkpoint.clear()
             self.capability.reset()
         return rewound
+
+    def adjusted(self, name: str, reading: Reading) -> Reading:
+        """With its input's `offset` and `size` applied."""
+        if offset := self.values[f"{name}.offset"]:
+            reading = dataclasses.replace(reading, stamp=reading.stamp + nanoseconds(offset))
+        if isinstance(reading, Boxes) and (size := self.values.get(f"{name}.size")):
+            reading = dataclasses.replace(reading, size=size)
+        return reading
 
     def refuse(self, name: str) -> None:
         """Counts a message that could not be decoded."""
@@ -69,7 +69,7 @@ class Pipeline(Generic[Result]):
         newest_only: bool = False,
         final: bool = False,
         refused: Callable[[ExpectedError], None] | None = None,
-    ) -> Iterator[Step]:
+    ) -> Iterator[Step[Result]]:
         """Runs the capability on what is ready. See `Matcher.synchronised`.
 
         A step's error goes to `refused`, or else is raised; later inputs are kept.
@@ -87,7 +87,12 @@ class Pipeline(Generic[Result]):
                 refused(error)
             else:
                 self._cpu.add(self._spent(before))
-                yield Step(inputs, result)
+                yield Step(self.capability, inputs, result)
+
+    def flush(self) -> Iterator[Step[Result]]:
+        """A step that gives out what the capability has held back, if there is any."""
+        if (result := self.capability.flush()) is not None:
+            yield Step(self.capability, SyncedInputs(Reading(0, "")), result, flushed=True)
 
     def finish(self) -> None:
         before = _clocks()

@@ -10,7 +10,7 @@ from tracking_nodes.core.drawing import canvas_of, draw_caption
 from tracking_nodes.core.geometry.matrices import apply
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Image, Path, PoseEstimate
-from tracking_nodes.core.target.locator import TargetEstimate
+from tracking_nodes.core.target.result import TargetEstimate
 from tracking_nodes.core.target.shape import FlatShape
 
 _GREEN, _AMBER = (80, 230, 80), (0, 190, 255)

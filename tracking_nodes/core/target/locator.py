@@ -2,8 +2,6 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
-from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,14 +17,18 @@ from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.box_pixels import in_image_pixels
 from tracking_nodes.core.stream.capability import Capability
-from tracking_nodes.core.stream.inputs import Input, Role, SyncedInputs
+from tracking_nodes.core.stream.files import File
+from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.output_frame import OutputFrame, refuse_lapse
-from tracking_nodes.core.stream.readings import Boxes, CameraInfo, Image, PoseEstimate
+from tracking_nodes.core.stream.readings import Boxes, Image, PoseEstimate
+from tracking_nodes.core.target import topics
 from tracking_nodes.core.target.alignment import Template
+from tracking_nodes.core.target.display import Trail
 from tracking_nodes.core.target.ground_intersection import measure_on_ground
 from tracking_nodes.core.target.measurement import PoseMeasurement, PoseSolver, WithheldError
 from tracking_nodes.core.target.parameters import ON_GROUND, LocatorParameters
 from tracking_nodes.core.target.pose_fit import PoseFit
+from tracking_nodes.core.target.result import TargetEstimate
 from tracking_nodes.core.target.track import PoseTrack
 
 _MEMORY = SECOND // 2
@@ -34,25 +36,11 @@ _MEMORY = SECOND // 2
 _MOST_BOXES = 3
 
 
-class TargetEstimate(NamedTuple):
-    estimate: PoseEstimate | None
-    withheld: str
-    """Why there is no estimate."""
-    box: Box | None = None
-    seen: Array | None = None
-    """`camera_from_target`"""
-    lens: Lens | None = None
-    edge: Edge | None = None
-
-
 class TargetLocator(Capability[TargetEstimate]):
     NAME = "target_locator"
     PARAMETERS = LocatorParameters
-    INPUTS = (
-        Input("detections", "detections", Boxes, Role.TRIGGER),
-        Input("image", "image", Image, Role.MATCHED),
-        Input("camera_info", "camera_info", CameraInfo, Role.LATEST, beside="image"),
-    )
+    INPUTS = topics.INPUTS
+    OUTPUTS = topics.OUTPUTS
     USES_TF = True
     parameters: LocatorParameters
 
@@ -64,6 +52,10 @@ class TargetLocator(Capability[TargetEstimate]):
         """Of the reasons for withholding a pose. The empty one counts the poses."""
         self._output = OutputFrame(self.tree, self.checkpoint, parameters.fixed_frame)
         self.reset()
+
+    def files(self) -> list[File]:
+        name = self.parameters.picture
+        return [File("target_pictures", name, self.use_picture)] if name else []
 
     def use_picture(self, pixels: Array) -> None:
         """The BGRA content of the parameter `picture`."""
@@ -78,21 +70,19 @@ class TargetLocator(Capability[TargetEstimate]):
         self._track: PoseTrack | None = None
         self._frame, self._withheld, self._warning = "", "", ""
         self._output.restart()
+        self.trail = Trail()
 
-    def expects_odometry(self, trigger: Any, readings: Mapping[str, Any]) -> bool:
-        fixed, body, _ = self._frames(trigger, readings)
-        return self._output.expects_odometry(fixed, body, trigger.stamp)
+    def expects_odometry(self, inputs: SyncedInputs) -> bool:
+        fixed, body, _ = self._frames(inputs)
+        return self._output.expects_odometry(fixed, body, inputs.trigger.stamp)
 
-    def transforms_wanted(self, trigger: Any, readings: Mapping[str, Any]) -> list[tuple[str, str]]:
-        fixed, body, camera = self._frames(trigger, readings)
+    def transforms_wanted(self, inputs: SyncedInputs) -> list[tuple[str, str]]:
+        fixed, body, camera = self._frames(inputs)
         return [(frame, camera) for frame in (fixed, body, self._output.name) if frame]
 
     def process(self, inputs: SyncedInputs) -> TargetEstimate:
-        boxes, image, info = (
-            inputs.trigger,
-            inputs.readings["image"],
-            inputs.readings["camera_info"],
-        )
+        boxes, image = inputs[topics.DETECTIONS], inputs[topics.IMAGE]
+        info = inputs[topics.CAMERA_INFO]
         rectified = is_rectified(self.parameters.images, self.topics.get("image", ""))
         boxes = in_image_pixels(boxes, info.width, info.height, self.topics.get("image", ""))
         lens = lens_of(info, rectified, image.pixels)
@@ -112,7 +102,9 @@ class TargetLocator(Capability[TargetEstimate]):
         located = self._in_output_frame(located, output_from_frame)
         self._withheld = located.withheld
         self.counts[located.withheld] += 1
-        return located
+        return located._replace(
+            path_due=bool(located.estimate and self.trail.add(located.estimate))
+        )
 
     def figures(self) -> dict[str, object]:
         return {"poses": self.counts[""], "fixed_frame": self._output.name}
@@ -125,15 +117,17 @@ class TargetLocator(Capability[TargetEstimate]):
         found = [Diagnostic(Level.WARN if never else Level.OK, "target", text)]
         return found + [Diagnostic(Level.WARN, "odometry", self._warning)] * bool(self._warning)
 
-    def _frames(self, boxes: Boxes, readings: Mapping[str, Any]) -> tuple[str, str, str]:
+    def _frames(self, inputs: SyncedInputs) -> tuple[str, str, str]:
         """The fixed frame, if there is one, the robot's and the camera's."""
-        camera = readings["image"].frame or readings["camera_info"].frame or boxes.frame
+        camera = (
+            inputs[topics.IMAGE].frame or inputs[topics.CAMERA_INFO].frame or inputs.trigger.frame
+        )
         body = find_body(self.tree, camera, self.parameters.fixed_frame)
         return self.parameters.fixed_frame or body.owner, body.root, camera
 
     def _place_camera(self, inputs: SyncedInputs) -> tuple[str, Pose, Pose | None]:
         """The frame to track in, `frame_from_camera`, and if it is known `output_from_frame`."""
-        fixed, body, camera = self._frames(inputs.trigger, inputs.readings)
+        fixed, body, camera = self._frames(inputs)
         if not camera:
             raise DataError("the image has no frame_id; make its driver name its optical frame")
         output, stamp = self._output, inputs.trigger.stamp

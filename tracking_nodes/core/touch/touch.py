@@ -3,27 +3,28 @@
 from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.stamps import nanoseconds
 from tracking_nodes.core.stream.capability import Capability
-from tracking_nodes.core.stream.inputs import Input, Role, SyncedInputs
+from tracking_nodes.core.stream.files import File
+from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import Boxes
+from tracking_nodes.core.touch import topics
 from tracking_nodes.core.touch.contacts import NEEDS_SCANNER, contacts
 from tracking_nodes.core.touch.events import PRESS, RELEASE, Moment, TouchEvent
 from tracking_nodes.core.touch.parameters import SCREEN_FILE, TouchParameters
 from tracking_nodes.core.touch.screen import Place, Screen
 from tracking_nodes.core.touch.stroke import Stroke
 
-HANDS = Input("hands", "gesture/hands", Boxes, Role.TRIGGER, lossless=True)
-"""Skipping to the newest hands would lose a short tap, or join two."""
-
 _RIM = 0.015
 """Metres past the edge that still count, since noise puts half of the taps on an edge outside."""
 
 
 class Touch(Capability[tuple[Moment, ...]]):
-    """A step gives its own moment, after that of any release since the last `take`."""
+    """A step gives its own moment, after that of any release since the last `flush`."""
 
     NAME = "touch"
     PARAMETERS = TouchParameters
-    INPUTS = (HANDS,)
+    INPUTS = topics.INPUTS
+    OUTPUTS = topics.OUTPUTS
+    URGENT = ("hands",)
     parameters: TouchParameters
 
     def __init__(self, parameters: TouchParameters) -> None:
@@ -42,7 +43,7 @@ class Touch(Capability[tuple[Moment, ...]]):
         return len(self._strokes)
 
     def process(self, inputs: SyncedInputs) -> tuple[Moment, ...]:
-        hands: Boxes = inputs.trigger
+        hands = inputs[topics.HANDS]
         if self._last and not self._continues(self._last, hands):
             self.release_all()
         self._last = hands
@@ -58,7 +59,12 @@ class Touch(Capability[tuple[Moment, ...]]):
                 if metres and hand not in self._spent and (place := self.screen.locate(metres)):
                     events += self._follow(hand, hands.stamp, metres, place)
         cursors = tuple(stroke.cursor for stroke in self._strokes.values())
-        return (*self.take(), Moment(hands.stamp, tuple(events), cursors))
+        return (*(self.flush() or ()), Moment(hands.stamp, tuple(events), cursors))
+
+    def files(self) -> list[File]:
+        name = self.parameters.screen_file
+        missing = f"{not_calibrated(name)}, or name another as touch.screen_file"
+        return [File("screen_file", name, self.calibrate, if_missing=missing)]
 
     def calibrate(self, screen: Screen) -> None:
         if screen != self.screen:
@@ -73,10 +79,10 @@ class Touch(Capability[tuple[Moment, ...]]):
             self._untaken.append(Moment(self._last.stamp, events))
             self._strokes.clear()
 
-    def take(self) -> tuple[Moment, ...]:
+    def flush(self) -> tuple[Moment, ...] | None:
         """The releases that have happened between steps."""
         moments, self._untaken = tuple(self._untaken), []
-        return moments
+        return moments or None
 
     def reset(self) -> None:
         """Touch ids go on counting, so that no client takes a new touch for an old one."""

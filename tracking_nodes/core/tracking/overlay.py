@@ -4,7 +4,8 @@ import cv2
 
 from tracking_nodes.core.drawing import AMBER, GREEN, RED, canvas_of, draw_caption
 from tracking_nodes.core.stream.readings import Image
-from tracking_nodes.core.tracking.tracker import State, Tracked
+from tracking_nodes.core.tracking.parameters import State
+from tracking_nodes.core.tracking.result import Tracked
 
 COLOURS = {State.TRACKING: GREEN, State.UNCERTAIN: AMBER, State.LOST: RED}
 

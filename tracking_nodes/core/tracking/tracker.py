@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -15,44 +15,27 @@ from tracking_nodes.core.geometry.box import SMALLEST_SIDE, Box
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.box_pixels import in_image_pixels
 from tracking_nodes.core.stream.capability import Capability
-from tracking_nodes.core.stream.inputs import Input, Role, SyncedInputs
+from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import Boxes, Detection, Image
-from tracking_nodes.core.tracking import checkpoints
+from tracking_nodes.core.tracking import topics
+from tracking_nodes.core.tracking.checkpoints import restore_tracks, save_tracks
 from tracking_nodes.core.tracking.parameters import MOST_TARGETS, State, TrackerParameters
 from tracking_nodes.core.tracking.patch import read_patch
+from tracking_nodes.core.tracking.result import Tracked
 from tracking_nodes.core.tracking.track import Target, TargetTrack
 
-__all__ = ["State", "Target", "Tracked", "Tracker", "TrackerParameters"]
+__all__ = ["State", "Target", "Tracker", "TrackerParameters"]
 
 _HISTORY = 2 * SECOND
 _HISTORY_BYTES = 100_000_000
 _REPLACE_AFTER = SECOND
-_LEAVE_EVERY = SECOND
-
-
-@dataclass(frozen=True)
-class Tracked:
-    stamp: int
-    frame: str
-    targets: tuple[Target, ...]
-    """Empty until the tracker is started."""
-
-    def boxes(self) -> Boxes:
-        """The targets that are not lost."""
-        seen = (target for target in self.targets if target.state is not State.LOST)
-        return Boxes(
-            self.stamp, self.frame, tuple(Detection(t.box, t.score, t.label, t.id) for t in seen)
-        )
 
 
 class Tracker(Capability[Tracked]):
     NAME = "tracker"
     PARAMETERS = TrackerParameters
-    INPUTS = (
-        Input("image", "image", Image, Role.TRIGGER),
-        Input("start", "tracker/start", Boxes, Role.EVENTS, required=False),
-        Input("detections", "detections", Boxes, Role.EVENTS, required=False),
-    )
+    INPUTS = topics.INPUTS
+    OUTPUTS = topics.OUTPUTS
     parameters: TrackerParameters
 
     def __init__(self, parameters: TrackerParameters) -> None:
@@ -76,21 +59,16 @@ class Tracker(Capability[Tracked]):
         self.parameters = parameters
 
     def process(self, inputs: SyncedInputs) -> Tracked:
-        image: Image = inputs.trigger
+        image = inputs[topics.IMAGE]
         pixels = to_8bit(image.pixels)
         self._remember(image.stamp, pixels)
-        if self.checkpoint.inherited:
-            self._carry_on(image.stamp)
+        if (restored := restore_tracks(self.checkpoint, image.stamp, self.parameters)) is not None:
+            self._tracks, self._initial_box_due = restored, False
         for track in self._tracks:
             track.follow(image.stamp, pixels, self._taken(track))
-        if starts := inputs.readings.get("start"):
-            self._start_from_message(starts[-1])
-        elif self._initial_box_due:
-            self._start_from_parameter(pixels)
-        elif detections := inputs.readings.get("detections"):
-            self._start_from_detections(detections[-1], image)
-        if self.checkpoint.stored and not self._initial_box_due:
-            self._leave(image.stamp, pixels)
+        self._start_targets(inputs, pixels)
+        if not self._initial_box_due:
+            save_tracks(self.checkpoint, self._tracks, image.stamp, pixels, self.parameters)
         return Tracked(image.stamp, image.frame, tuple(track.target for track in self._tracks))
 
     def close(self) -> None:
@@ -113,22 +91,13 @@ class Tracker(Capability[Tracked]):
         """For the default algorithm. Another is compiled when it is chosen."""
         _warm_up(TrackerParameters().algorithm)
 
-    def _carry_on(self, stamp: int) -> None:
-        """After a crash, `initial_box` holds something else by now."""
-        kept, self.checkpoint.inherited = self.checkpoint.inherited, {}
-        if (tracks := checkpoints.unpack(kept, stamp, self.parameters)) is not None:
-            self._tracks, self._initial_box_due = tracks, False
-            self.checkpoint.left = kept
-            self.checkpoint.news = "it looks for the targets that it had" if tracks else ""
-
-    def _leave(self, stamp: int, pixels: Array) -> None:
-        """The last picture of a target that is uncertain is kept, until the targets change."""
-        left = self.checkpoint.left
-        same = [one[0] for one in left.get("targets", ())] == [t.target.id for t in self._tracks]
-        sure = [track for track in self._tracks if track.target.state is State.TRACKING]
-        due = not left or stamp - left["stamp"] >= _LEAVE_EVERY
-        if due and (sure == self._tracks or not same):
-            self.checkpoint.left = checkpoints.pack(sure, stamp, pixels, self.parameters)
+    def _start_targets(self, inputs: SyncedInputs, pixels: Array) -> None:
+        if starts := inputs.events(topics.START):
+            self._start_from_message(starts[-1])
+        elif self._initial_box_due:
+            self._start_from_parameter(pixels)
+        elif detections := inputs.events(topics.DETECTIONS):
+            self._start_from_detections(detections[-1], inputs[topics.IMAGE])
 
     def _remember(self, stamp: int, pixels: Array) -> None:
         recent = self._recent

@@ -1,8 +1,6 @@
 """Makes frames of whatever camera is connected, or says what is wrong with it."""
 
-from collections.abc import Mapping
 from functools import partial
-from typing import Any
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError, TransformError
@@ -10,10 +8,12 @@ from tracking_nodes.core.geometry.lens import same_calibration
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import TransformTree
 from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import CameraInfo, Image
 from tracking_nodes.core.vision.projector_dots import ProjectorDots
 from tracking_nodes.core.vision.rectification import Rig
 from tracking_nodes.core.visual_odometry.frame import DepthFrame, Frame, StereoFrame
+from tracking_nodes.core.visual_odometry.topics import CAMERA_INFO, DEPTH, IMAGE, RIGHT, RIGHT_INFO
 
 RGBD, STEREO, MONO = "rgbd", "stereo", "mono"
 _SMALLEST = 96
@@ -31,22 +31,21 @@ class CameraInputs:
     def frame(
         self,
         mode: str,
-        image: Image,
-        readings: Mapping[str, Any],
+        inputs: SyncedInputs,
         rectified: bool,
         tree: TransformTree,
     ) -> Frame:
         """`rig` is a new object afterwards if the calibration has changed."""
-        infos, between = [readings["camera_info"]], None
+        image, infos, between = inputs[IMAGE], [inputs[CAMERA_INFO]], None
         if mode == STEREO:
-            if "right_info" not in readings:
+            if not (right_info := inputs.get(RIGHT_INFO)):
                 raise DataError(
                     "the right camera has no calibration; calibrate its driver, set "
                     "right_info.file, or set mode to mono"
                 )
-            infos.append(readings["right_info"])
+            infos.append(right_info)
             between = self._setting[1]
-            if right := readings.get("right"):
+            if right := inputs.get(RIGHT):
                 between = _between(tree, image, right.frame)
             elif not self.rig:
                 raise DataError("no right image has the stamp of the left one")
@@ -54,10 +53,12 @@ class CameraInputs:
         self.dots.look(left := rig.left(image), image.stamp)
         view = (image.stamp, rig.pinhole, self.dots.clean(left))
         if mode == STEREO:
-            right = readings.get("right")
-            return StereoFrame(*view, right and partial(self._right, rig, right), rig.baseline)
+            right = inputs.get(RIGHT)
+            return StereoFrame(
+                *view, partial(self._right, rig, right) if right else None, rig.baseline
+            )
         if mode == RGBD:
-            depth = readings.get("depth")
+            depth = inputs.get(DEPTH)
             if depth and (offset := _between(tree, image, depth.frame)):
                 metres, radians = offset.distance(Pose())
                 if metres > _SAME_PLACE[0] or radians > _SAME_PLACE[1]:
@@ -67,7 +68,7 @@ class CameraInputs:
                         "image, such as aligned_depth_to_color"
                     )
             lag = (depth.stamp - image.stamp) / SECOND if depth else 0.0
-            return DepthFrame(*view, depth and partial(rig.depth, depth), lag)
+            return DepthFrame(*view, partial(rig.depth, depth) if depth else None, lag)
         return Frame(*view)
 
     def _right(self, rig: Rig, image: Image) -> Array:

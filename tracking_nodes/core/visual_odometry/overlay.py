@@ -4,7 +4,7 @@ import cv2
 
 from tracking_nodes.core.drawing import AMBER, GREEN, RED, canvas_of
 from tracking_nodes.core.stream.readings import Image
-from tracking_nodes.core.visual_odometry.odometry import OdometryEstimate, OdometryState
+from tracking_nodes.core.visual_odometry.result import OdometryEstimate, OdometryState
 
 COLOURS = {OdometryState.STARTING: AMBER, OdometryState.TRACKING: GREEN, OdometryState.LOST: RED}
 

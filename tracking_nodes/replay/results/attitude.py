@@ -3,19 +3,19 @@
 import math
 from array import array
 from pathlib import Path
-from typing import ClassVar
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from scipy.spatial.transform import Rotation
 
-from tracking_nodes.core.attitude.attitude import Attitude, Oriented
+from tracking_nodes.core.attitude import topics
+from tracking_nodes.core.attitude.attitude import Attitude
+from tracking_nodes.core.attitude.result import Oriented
 from tracking_nodes.core.stamps import SECOND, seconds_text
-from tracking_nodes.core.stream.pipeline import Step
-from tracking_nodes.core.stream.readings import Imu, Reading
+from tracking_nodes.core.stream.outputs import Output, Step
 from tracking_nodes.replay.report import Picture, Section, plot
 from tracking_nodes.replay.results.base import Results
-from tracking_nodes.replay.results.csv_file import CsvFile
 
 TABLE = "attitude.csv"
 
@@ -23,17 +23,16 @@ _PLOTTED = SECOND // 50
 
 
 class AttitudeResults(Results):
-    CAPABILITY = Attitude
     FILES = (TABLE,)
-    OUTPUTS: ClassVar = {"attitude/imu": Imu}
 
-    def __init__(self, folder: Path, capability: Attitude | None = None) -> None:
-        self._csv = CsvFile(folder / TABLE, ("stamp", "qx", "qy", "qz", "qw"))
+    def __init__(self, folder: Path, capability: Attitude) -> None:
+        super().__init__(folder, capability)
+        self._csv = self.table(TABLE, ("stamp", "qx", "qy", "qz", "qw"))
         self._stamps: list[int] = []
         self._rows = array("d")
 
-    def add(self, step: Step) -> dict[str, Reading]:
-        result: Oriented = step.result
+    def add(self, step: Step[Oriented]) -> None:
+        result = step.result
         imu = result.imu
         assert imu.orientation and imu.orientation_covariance is not None
         self._csv.write(seconds_text(imu.stamp), *(f"{value:.9f}" for value in imu.orientation))
@@ -41,7 +40,10 @@ class AttitudeResults(Results):
             tilt, _, heading = map(math.sqrt, imu.orientation_covariance.diagonal())
             self._stamps.append(imu.stamp)
             self._rows.extend([*imu.orientation, *result.bias, tilt, heading])
-        return {"attitude/imu": imu}
+
+    def records(self, output: Output[Any]) -> bool:
+        """The pose for RViz would only repeat `attitude/imu`."""
+        return output is not topics.POSE
 
     def section(self) -> Section:
         if not self._stamps:
@@ -49,9 +51,6 @@ class AttitudeResults(Results):
         tilt, heading = np.degrees(self._rows[-2:])
         uncertainties = {"Tilt": f"{tilt:.2f}°", "Heading": f"{heading:.2f}°"}
         return Section("attitude", {"One sigma at the end": uncertainties}, [self._plot()])
-
-    def close(self) -> None:
-        self._csv.close()
 
     def _plot(self) -> Picture:
         time = (np.array(self._stamps) - self._stamps[0]) / SECOND

@@ -1,37 +1,28 @@
-"""What a capability provides so that its steps become files, topics and a part of the report."""
+"""The subscriber that turns a capability's steps into result files and a part of the report."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
-from tracking_nodes.core.stream.capability import Capability
-from tracking_nodes.core.stream.pipeline import Step
-from tracking_nodes.core.stream.readings import Reading
+from tracking_nodes.core.stream.outputs import Output, Step
 from tracking_nodes.replay.report import Section
-
-Published = Mapping[str, Reading | tuple[Reading, ...]]
-"""By topic, one reading or several, in the order in which they are sent."""
+from tracking_nodes.replay.results.csv_file import CsvFile
 
 
-def each_of(published: Published) -> Iterator[tuple[str, Reading]]:
-    for topic, sent in published.items():
-        for reading in sent if isinstance(sent, tuple) else (sent,):
-            yield topic, reading
+class Results:
+    """As it stands, it writes no file, and its section holds the capability's figures."""
 
+    FILES: ClassVar[tuple[str, ...]] = ()
 
-class Results(ABC):
-    CAPABILITY: ClassVar[type[Capability[Any]]]
-    FILES: ClassVar[tuple[str, ...]]
-    OUTPUTS: ClassVar[Mapping[str, type[Reading]]] = {}
-    """The topics that `add` may return, such as `vo/odom`. They feed the replay's other nodes."""
-    LATCHED: ClassVar[tuple[str, ...]] = ()
-    """Those of them that the live node latches."""
+    def __init__(self, folder: Path, capability: Any) -> None:
+        self.folder, self.capability = folder, capability
+        self._tables: list[CsvFile] = []
 
-    @abstractmethod
-    def __init__(self, folder: Path, capability: Any) -> None: ...
+    def __getstate__(self) -> dict[str, Any]:
+        """What a finished run came to can be pickled. The capability and its threads cannot."""
+        return vars(self) | {"capability": None}
 
-    @classmethod  # noqa: B027
+    @classmethod
     def check(cls, values: Mapping[str, Any], connected: Collection[str]) -> None:
         """Raises ParameterError if a replay with only these inputs could give nothing."""
 
@@ -40,31 +31,28 @@ class Results(ABC):
         """Those of `FILES` that a run with these parameters writes."""
         return cls.FILES
 
-    @classmethod
-    def prepare(cls, capability: Any) -> list[Path]:
-        """Loads what it starts from. Returns the files that no result may replace."""
-        return []
+    def add(self, step: Step[Any]) -> None:
+        """Stores a step."""
 
-    @abstractmethod
-    def add(self, step: Step) -> Published:
-        """Stores a step, and returns what the live node would publish, by topic.
+    def records(self, output: Output[Any]) -> bool:
+        """Whether the bag is to have this output of the step that was just added."""
+        return True
 
-        Transforms on `tf` need not be in `OUTPUTS`. They reach the other nodes' trees.
-        """
-
-    def finish(self) -> None:  # noqa: B027
-        """Called once, after the capability's `finish` and before `close` and `section`."""
-
-    def last_outputs(self) -> Published:
-        """What ends the bag, by topic. Asked for after `finish`."""
-        return {}
+    def finish(self) -> None:
+        """Called once, after the last step and before `close` and `section`."""
 
     def notes(self) -> list[str]:
         """What a user should know about the files."""
         return []
 
-    @abstractmethod
-    def section(self) -> Section: ...
+    def section(self) -> Section:
+        return Section(self.capability.NAME, {"Figures": self.capability.figures()})
 
-    @abstractmethod
-    def close(self) -> None: ...
+    def table(self, name: str, columns: Sequence[str]) -> CsvFile:
+        """A CSV file that is closed with these results."""
+        self._tables.append(table := CsvFile(self.folder / name, columns))
+        return table
+
+    def close(self) -> None:
+        for table in self._tables:
+            table.close()

@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from tracking_nodes.core.text import printable
 
@@ -12,6 +13,10 @@ class CsvFile:
         self._file = path.open("w", encoding="utf-8", newline="")
         self._writer = csv.writer(self._file, lineterminator="\n")
         self._writer.writerow(columns)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Results are pickled only once their files are closed."""
+        return {}
 
     def write(self, *cells: str) -> None:
         self._writer.writerow(cells)

@@ -1,49 +1,40 @@
 """The detector's result file and its part of the report."""
 
 from collections import Counter
+from functools import partial
 from pathlib import Path
-from typing import ClassVar
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from tracking_nodes.core.detection.detector import Detected, Detector
+from tracking_nodes.core.detection import topics
+from tracking_nodes.core.detection.detector import Detector
 from tracking_nodes.core.detection.heads import ALL
+from tracking_nodes.core.detection.result import Detected
 from tracking_nodes.core.stamps import SECOND, seconds_text
-from tracking_nodes.core.stream.pipeline import Step
-from tracking_nodes.core.stream.readings import Boxes, Image, Reading
+from tracking_nodes.core.stream.outputs import Step
 from tracking_nodes.replay.report import FrameSampler, Picture, Section, plot
 from tracking_nodes.replay.results.base import Results
-from tracking_nodes.replay.results.csv_file import CsvFile, as_text
-from tracking_nodes.storage.detector_model import model_path, read_model
+from tracking_nodes.replay.results.csv_file import as_text
 
 _TABLE = "detections.csv"
 _HEAD_NAMES = ("small", "middle", "large")
 
 
 class DetectorResults(Results):
-    CAPABILITY = Detector
     FILES = (_TABLE,)
-    OUTPUTS: ClassVar = {"detections": Boxes, "detector/image": Image}
-
-    @classmethod
-    def prepare(cls, capability: Detector) -> list[Path]:
-        path = model_path(capability.parameters.model)
-        capability.model = read_model(path)
-        return [path]
 
     def __init__(self, folder: Path, capability: Detector) -> None:
-        self._csv = CsvFile(
-            folder / _TABLE, ("stamp", "label", "x", "y", "w", "h", "score", "heads")
-        )
+        super().__init__(folder, capability)
+        self._csv = self.table(_TABLE, ("stamp", "label", "x", "y", "w", "h", "score", "heads"))
         self._frames = FrameSampler()
         self._seen = Counter({target.label: 0 for target in capability.model.targets})
         self._stamps: list[int] = []
         self._scores: list[float] = []
         self._ran: list[list[bool]] = []
 
-    def add(self, step: Step) -> dict[str, Reading]:
-        detected: Detected = step.result
+    def add(self, step: Step[Detected]) -> None:
+        detected = step.result
         stamp, found = detected.boxes.stamp, detected.boxes.detections
         heads = " ".join(_HEAD_NAMES[head] for head in sorted(detected.heads))
         rows = [(as_text(one.label), *(f"{v:.3f}" for v in (*one.box, one.score))) for one in found]
@@ -54,9 +45,10 @@ class DetectorResults(Results):
         self._scores.append(found[0].score if found else np.nan)
         self._ran.append([head in detected.heads for head in sorted(ALL)])
 
-        picture = detected.drawn_on(step.inputs.trigger)
-        self._frames.offer(f"{seconds_text(stamp - self._stamps[0], 2)} s: {heads}", picture.pixels)
-        return {"detections": detected.boxes, "detector/image": picture}
+        self._frames.offer(
+            f"{seconds_text(stamp - self._stamps[0], 2)} s: {heads}",
+            partial(step.pixels, topics.OVERLAY),
+        )
 
     def section(self) -> Section:
         work = {
@@ -66,9 +58,6 @@ class DetectorResults(Results):
         tables = {"Frames that show": dict(self._seen), "Frames searched with": work}
         plots = [self._plot()] if self._stamps else []
         return Section("detector", dict(tables), plots, self._frames.pictures())
-
-    def close(self) -> None:
-        self._csv.close()
 
     def _plot(self) -> Picture:
         time = (np.array(self._stamps) - self._stamps[0]) / SECOND

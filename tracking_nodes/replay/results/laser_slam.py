@@ -2,23 +2,25 @@
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from tracking_nodes.core.errors import ParameterError
 from tracking_nodes.core.geometry.trajectory import Trajectory
-from tracking_nodes.core.laser_slam.laser_slam import MAP, POSE, LaserEstimate, LaserSlam
+from tracking_nodes.core.laser_slam.floor_graph import FloorGraph
+from tracking_nodes.core.laser_slam.graph_slam import GraphSlam
+from tracking_nodes.core.laser_slam.laser_slam import LaserSlam
 from tracking_nodes.core.laser_slam.picture import UNSEEN
 from tracking_nodes.core.laser_slam.planar import Planar, composed, to_matrices
+from tracking_nodes.core.laser_slam.result import LaserEstimate
 from tracking_nodes.core.stamps import SECOND
-from tracking_nodes.core.stream.pipeline import Step
-from tracking_nodes.core.stream.readings import Grid, PoseEstimate, Reading, Transforms
+from tracking_nodes.core.stream.outputs import Output, Step
 from tracking_nodes.replay.report import Section
-from tracking_nodes.replay.results.base import Published, Results
+from tracking_nodes.replay.results.base import Results
 from tracking_nodes.replay.results.laser_plots import map_section
 from tracking_nodes.storage.discarded_maps import free_name, possible_names
-from tracking_nodes.storage.occupancy_map import description_of, load_at_start, write_grid
+from tracking_nodes.storage.occupancy_map import description_of, write_grid
 from tracking_nodes.storage.tum_file import write_tum
 
 TRAJECTORY_FILE, MAP_FILE = "laser_trajectory.tum", "map.yaml"
@@ -28,14 +30,11 @@ _MAP_PERIOD = 5 * SECOND
 
 
 class LaserResults(Results):
-    CAPABILITY = LaserSlam
+    capability: LaserSlam
     FILES = (TRAJECTORY_FILE, "map.pgm", MAP_FILE, *possible_names(MAP_FILE, "map.pgm"))
-    OUTPUTS: ClassVar = {MAP: Grid, POSE: PoseEstimate}
-    LATCHED = (MAP,)
 
     def __init__(self, folder: Path, capability: LaserSlam) -> None:
-        self._folder = folder
-        self.capability = capability
+        super().__init__(folder, capability)
         capability.keeps_path = True
         capability.reset()
         self._mapper = capability.mapper
@@ -48,6 +47,13 @@ class LaserResults(Results):
         self.trajectory = Trajectory(np.zeros(0, np.int64), np.zeros((0, 4, 4)))
         self.grid = capability.painter()()
         """Like `trajectory`, it is filled by `finish`."""
+        self.graph: FloorGraph | None = None
+        self.base = ""
+        """The frame whose poses `trajectory` holds."""
+        self._map_due = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_mapper": None}
 
     @classmethod
     def check(cls, values: Mapping[str, Any], connected: Collection[str]) -> None:
@@ -58,12 +64,8 @@ class LaserResults(Results):
                 "give -p laser_slam.start_pose:=X,Y,YAW"
             )
 
-    @classmethod
-    def prepare(cls, capability: LaserSlam) -> list[Path]:
-        return load_at_start(capability)
-
-    def add(self, step: Step) -> Published:
-        located: LaserEstimate = step.result
+    def add(self, step: Step[LaserEstimate]) -> None:
+        located = step.result
         capability, tracked, stamp = self.capability, located.tracked, located.tracked.stamp
         if located.revised:
             self._mapper, pairs = capability.mapper, zip(self._rows, located.revised, strict=False)
@@ -76,34 +78,31 @@ class LaserResults(Results):
             self._scans = self._unaided = 0
         self._scans += 1
         self._unaided += tracked.degenerate and not tracked.wheeled
-        published: dict[str, Reading] = {}
-        if edges := tuple(filter(None, (located.odometry, capability.edge()))):
-            published["tf"] = Transforms(stamp, "", edges)
-        if not (located.fix and located.pose):
-            return published
-        fix, published[POSE] = located.fix, located.pose
+        self._map_due = False
+        if not (fix := located.fix):
+            return
         self._rows.append((stamp, fix.keyframe, fix.keyframe_from_base, tracked.degenerate))
         due, revision = self._shown or (stamp, None)
         if stamp >= due and capability.revision != revision:
             period = max(_MAP_PERIOD, (stamp - self._rows[0][0]) // 8)
-            self._shown = stamp + period, capability.revision
-            published[MAP] = capability.painter()()
-        return published
+            self._shown, self._map_due = (stamp + period, capability.revision), True
+
+    def records(self, output: Output[Any]) -> bool:
+        return self._map_due or not output.latched
 
     def finish(self) -> None:
+        mapper, self.base = self.capability.mapper, self.capability.base
+        self.graph = mapper.graph if isinstance(mapper, GraphSlam) else None
         if self._rows:
             stamps, keyframes, steps, _ = map(np.array, zip(*self._rows, strict=True))
             poses = composed(self._mapper.keyframes()[keyframes], steps)
             self.trajectory = Trajectory(stamps, to_matrices(poses))
-        write_tum(self._folder / TRAJECTORY_FILE, self.trajectory)
+        write_tum(self.folder / TRAJECTORY_FILE, self.trajectory)
         self.grid = self.capability.painter()()
         if (self.grid.cells != UNSEEN).any():
-            write_grid(self._folder / MAP_FILE, self.grid)
+            write_grid(self.folder / MAP_FILE, self.grid)
         for paint in self.capability.discarded.maps:
-            self._earlier.append(write_grid(free_name(self._folder / MAP_FILE), paint()).name)
-
-    def last_outputs(self) -> dict[str, Reading]:
-        return {MAP: self.grid}
+            self._earlier.append(write_grid(free_name(self.folder / MAP_FILE), paint()).name)
 
     def notes(self) -> list[str]:
         notes = []
@@ -128,6 +127,3 @@ class LaserResults(Results):
     def section(self) -> Section:
         degenerate = np.flatnonzero([row[3] for row in self._rows])
         return map_section(self.grid, self.trajectory, degenerate, self.capability.figures())
-
-    def close(self) -> None:
-        pass

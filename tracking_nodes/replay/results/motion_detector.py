@@ -1,22 +1,21 @@
 """The motion detector's result files and its part of the report."""
 
 from collections import Counter
+from functools import partial
 from pathlib import Path
-from typing import ClassVar
 
 import cv2
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from tracking_nodes.core.motion import topics
 from tracking_nodes.core.motion.detector import MotionDetector
 from tracking_nodes.core.motion.result import Motion
 from tracking_nodes.core.stamps import SECOND, seconds_text
-from tracking_nodes.core.stream.pipeline import Step
-from tracking_nodes.core.stream.readings import Boxes, Image, Reading
+from tracking_nodes.core.stream.outputs import Step
 from tracking_nodes.replay.report import FrameSampler, Picture, Section, plot
 from tracking_nodes.replay.results.base import Results
-from tracking_nodes.replay.results.csv_file import CsvFile
 from tracking_nodes.replay.results_folder import MASKS
 
 _TABLE = "motion.csv"
@@ -24,13 +23,12 @@ _CLEAR = 0.5
 
 
 class MotionResults(Results):
-    CAPABILITY = MotionDetector
     FILES = (_TABLE, MASKS)
-    OUTPUTS: ClassVar = {"motion/detections": Boxes, "motion/mask": Image, "motion/image": Image}
 
-    def __init__(self, folder: Path, capability: MotionDetector | None = None) -> None:
+    def __init__(self, folder: Path, capability: MotionDetector) -> None:
+        super().__init__(folder, capability)
         columns = ("stamp", "id", "x", "y", "w", "h", "score", "view", "mask")
-        self._csv = CsvFile(folder / _TABLE, columns)
+        self._csv = self.table(_TABLE, columns)
         self._masks = folder / MASKS
         self._masks.mkdir()
         self._frames = FrameSampler()
@@ -38,12 +36,12 @@ class MotionResults(Results):
         self._rows: list[tuple[float, int, int]] = []
         self._views: Counter[str] = Counter()
 
-    def add(self, step: Step) -> dict[str, Reading]:
-        motion: Motion = step.result
+    def add(self, step: Step[Motion]) -> None:
+        motion = step.result
         self._stamps.append(motion.stamp)
         # By number, since a recording that loops repeats its stamps.
-        mask, name = motion.mask(), f"{len(self._stamps):06}.png"
-        (self._masks / name).write_bytes(cv2.imencode(".png", mask.pixels)[1].tobytes())
+        mask, name = step.pixels(topics.MASK), f"{len(self._stamps):06}.png"
+        (self._masks / name).write_bytes(cv2.imencode(".png", mask)[1].tobytes())
         cells = [
             (one.id, *(f"{value:.3f}" for value in (*one.box, one.score)))
             for one in motion.detections
@@ -54,10 +52,10 @@ class MotionResults(Results):
         self._rows.append((100 * float(np.mean(motion.small_mask > 0)), len(cells), clear))
         self._views[motion.view.value] += 1
 
-        picture = motion.drawn_on(step.inputs.trigger)
         time = seconds_text(motion.stamp - self._stamps[0], 2)
-        self._frames.offer(f"Frame {len(self._stamps)}, {time} s", picture.pixels)
-        return {"motion/detections": motion.boxes(), "motion/mask": mask, "motion/image": picture}
+        self._frames.offer(
+            f"Frame {len(self._stamps)}, {time} s", partial(step.pixels, topics.OVERLAY)
+        )
 
     def section(self) -> Section:
         found = {
@@ -70,9 +68,6 @@ class MotionResults(Results):
             [self._plot()] if self._rows else [],
             self._frames.pictures(),
         )
-
-    def close(self) -> None:
-        self._csv.close()
 
     def _plot(self) -> Picture:
         time = (np.array(self._stamps) - self._stamps[0]) / SECOND

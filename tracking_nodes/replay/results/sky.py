@@ -2,41 +2,39 @@
 
 import math
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
-from typing import ClassVar
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.sky import topics
 from tracking_nodes.core.sky.result import Seen
 from tracking_nodes.core.sky.sky import Sky
 from tracking_nodes.core.stamps import seconds_text
-from tracking_nodes.core.stream.pipeline import Step
-from tracking_nodes.core.stream.readings import Boxes, Image, Reading
+from tracking_nodes.core.stream.outputs import Step
 from tracking_nodes.replay.report import FrameSampler, Picture, Section, plot
 from tracking_nodes.replay.results.base import Results
-from tracking_nodes.replay.results.csv_file import CsvFile
 
 _TABLE = "sky.csv"
 _COLUMNS = ("stamp", "id", "label", "x", "y", "snr", "length", "angle")
 
 
 class SkyResults(Results):
-    CAPABILITY = Sky
+    capability: Sky
     FILES = (_TABLE,)
-    OUTPUTS: ClassVar = {"sky/detections": Boxes, "sky/image": Image}
 
     def __init__(self, folder: Path, capability: Sky) -> None:
-        self._csv = CsvFile(folder / _TABLE, _COLUMNS)
-        self._sky = capability
+        super().__init__(folder, capability)
+        self._csv = self.table(_TABLE, _COLUMNS)
         self._frames = FrameSampler(6)
         self._paths: dict[str, list[Array]] = defaultdict(list)
         self._count = self._streaks = self._fields = 0
         self._shape: tuple[int, ...] = ()
 
-    def add(self, step: Step) -> dict[str, Reading]:
-        seen: Seen = step.result
+    def add(self, step: Step[Seen]) -> None:
+        seen = step.result
         self._count, self._shape = self._count + 1, seen.sigmas.shape
         self._fields += seen.shift is None
         for label, name, blob in seen.detections:
@@ -45,18 +43,16 @@ class SkyResults(Results):
             if name:
                 self._paths[name].append(blob.place)
             self._streaks += not name
-        picture = seen.picture()
-        self._frames.offer(f"Frame {self._count}", picture.pixels)
-        return {"sky/detections": seen.boxes(), "sky/image": picture}
+        self._frames.offer(f"Frame {self._count}", partial(step.pixels, topics.OVERLAY))
 
     def notes(self) -> list[str]:
-        needed = self._sky.parameters.confirm_after + 1
+        needed = self.capability.parameters.confirm_after + 1
         if self._count < needed * self._fields:
             return [f"a target takes {needed} frames of the same stars; fewer show only streaks"]
         return []
 
     def section(self) -> Section:
-        figures = self._sky.figures()
+        figures = self.capability.figures()
         found = {
             "Targets": len(self._paths),
             "Streaks": self._streaks,
@@ -66,9 +62,6 @@ class SkyResults(Results):
         }
         plots = [self._plot()] if self._paths else []
         return Section("sky", {"Sky": found}, plots, self._frames.pictures())
-
-    def close(self) -> None:
-        self._csv.close()
 
     def _plot(self) -> Picture:
         figure = Figure(figsize=(11, 5), layout="constrained")

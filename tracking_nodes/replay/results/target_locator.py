@@ -2,20 +2,20 @@
 
 import pathlib
 from collections import Counter
-from typing import ClassVar
+from functools import partial
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.stamps import SECOND, seconds_text
-from tracking_nodes.core.stream.pipeline import Step
-from tracking_nodes.core.stream.readings import Image, Path, PoseEstimate, Reading, Transforms
-from tracking_nodes.core.target.display import Trail, draw_located
-from tracking_nodes.core.target.locator import TargetEstimate, TargetLocator
+from tracking_nodes.core.stream.outputs import Step
+from tracking_nodes.core.stream.readings import PoseEstimate
+from tracking_nodes.core.target import topics
+from tracking_nodes.core.target.locator import TargetLocator
+from tracking_nodes.core.target.result import TargetEstimate
 from tracking_nodes.replay.report import FrameSampler, Picture, Section, plot
 from tracking_nodes.replay.results.base import Results
-from tracking_nodes.storage.target_pictures import read_picture
 from tracking_nodes.storage.tum_file import write_tum
 
 TARGET_FILE = "target.tum"
@@ -24,49 +24,35 @@ _LEAST_SPAN = 0.02
 
 
 class LocatorResults(Results):
-    CAPABILITY = TargetLocator
     FILES = (TARGET_FILE,)
-    OUTPUTS: ClassVar = {"target/pose": PoseEstimate, "target/path": Path, "target/image": Image}
 
     def __init__(self, folder: pathlib.Path, capability: TargetLocator) -> None:
-        self._file, self._locator = folder / TARGET_FILE, capability
-        self._frames, self._trail = FrameSampler(), Trail()
+        super().__init__(folder, capability)
+        self._frames = FrameSampler()
         self.estimates: list[PoseEstimate] = []
         self._outcomes: Counter[str] = Counter()
         self._first: int | None = None
 
-    @classmethod
-    def prepare(cls, capability: TargetLocator) -> list[pathlib.Path]:
-        if not (name := capability.parameters.picture):
-            return []
-        capability.use_picture(read_picture(name))
-        return [pathlib.Path(name).expanduser()]
-
-    def add(self, step: Step) -> dict[str, Reading]:
-        located: TargetEstimate = step.result
-        picture = draw_located(step.inputs.readings["image"], located, self._locator.shape)
-        self._first = picture.stamp if self._first is None else self._first
-        self._frames.offer(f"{seconds_text(picture.stamp - self._first, 2)} s", picture.pixels)
+    def add(self, step: Step[TargetEstimate]) -> None:
+        located, stamp = step.result, step.inputs[topics.IMAGE].stamp
+        self._first = stamp if self._first is None else self._first
+        caption = f"{seconds_text(stamp - self._first, 2)} s"
+        self._frames.offer(caption, partial(step.pixels, topics.OVERLAY))
         self._outcomes[f"no pose: {located.withheld}" if located.withheld else "located"] += 1
-        outputs: dict[str, Reading] = {"target/image": picture}
-        if estimate := located.estimate:
-            self.estimates.append(estimate)
-            outputs["target/pose"] = estimate
-            if self._trail.add(estimate):
-                outputs["target/path"] = self._trail.path()
-        if located.edge:
-            outputs["tf"] = Transforms(located.edge.stamp, "", (located.edge,))
-        return outputs
+        self.estimates += [located.estimate] if located.estimate else []
 
     def section(self) -> Section:
         tables = {"Frames by outcome": dict(self._outcomes.most_common(8))}
         plots = [self._plot()] if self.estimates else []
         return Section("target_locator", {**tables}, plots, self._frames.pictures())
 
-    def close(self) -> None:
+    def finish(self) -> None:
         kept = self.estimates
         poses = np.array([one.pose.matrix for one in kept])
-        write_tum(self._file, Trajectory(np.array([one.stamp for one in kept], np.int64), poses))
+        write_tum(
+            self.folder / TARGET_FILE,
+            Trajectory(np.array([one.stamp for one in kept], np.int64), poses),
+        )
 
     def _plot(self) -> Picture:
         kept = self.estimates

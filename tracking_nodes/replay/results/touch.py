@@ -1,27 +1,21 @@
 """The result file of `touch` and its part of the report."""
 
 from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
-from typing import ClassVar
 
 import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.stamps import seconds_text
-from tracking_nodes.core.stream.pipeline import Step
-from tracking_nodes.core.stream.readings import Boxes, Reading
+from tracking_nodes.core.stream.outputs import Step
 from tracking_nodes.core.touch.events import CLICK, DRAG, KINDS, PRESS, RELEASE, Moment, TouchEvent
 from tracking_nodes.core.touch.screen import Place, Screen
-from tracking_nodes.core.touch.touch import Touch, not_calibrated
+from tracking_nodes.core.touch.touch import Touch
 from tracking_nodes.replay.report import Picture, Section, plot
-from tracking_nodes.replay.results.base import Published, Results
-from tracking_nodes.replay.results.csv_file import CsvFile, as_text
-from tracking_nodes.storage.screen_file import read_screen, screen_path
+from tracking_nodes.replay.results.base import Results
+from tracking_nodes.replay.results.csv_file import as_text
 
-_TOPIC = "touch/events"
 _MARKS = {
     PRESS: ("o", 6, "tab:green"),
     DRAG: ("D", 7, "tab:orange"),
@@ -32,55 +26,32 @@ _MOST_NUMBERED = 60
 
 
 class TouchResults(Results):
-    CAPABILITY = Touch
+    capability: Touch
     FILES = ("touches.csv",)
-    OUTPUTS: ClassVar = {_TOPIC: Boxes}
 
     def __init__(self, folder: Path, capability: Touch) -> None:
-        self._csv = CsvFile(folder / "touches.csv", ("stamp", "id", "event", "x", "y", "hand"))
-        self._touch = capability
-        self._ending: tuple[Boxes, ...] = ()
+        super().__init__(folder, capability)
+        self._csv = self.table("touches.csv", ("stamp", "id", "event", "x", "y", "hand"))
         self.events: list[tuple[int, TouchEvent]] = []
         """Each with its stamp."""
 
-    @classmethod
-    def prepare(cls, capability: Touch) -> list[Path]:
-        name = capability.parameters.screen_file
-        if not (path := screen_path(name)).exists():
-            raise FileError(f"{not_calibrated(name)}, or give -p touch.screen_file:=FILE")
-        capability.calibrate(read_screen(path))
-        return [path]
-
-    def add(self, step: Step) -> Published:
-        return {_TOPIC: self._store(step.result)}
-
-    def finish(self) -> None:
-        self._ending = self._store(self._touch.take())
-
-    def last_outputs(self) -> dict[str, Reading]:
-        return {_TOPIC: self._ending[-1]} if self._ending else {}
-
-    def notes(self) -> list[str]:
-        given = self._touch.parameters
-        return ["replay drives neither TUIO nor the mouse"] if given.tuio or given.mouse else []
-
-    def section(self) -> Section:
-        counts = Counter(event.kind for _, event in self.events)
-        screen = self._touch.screen
-        plots = [self._plot(screen)] if screen and self.events else []
-        return Section("touch", {"Events": {kind: counts[kind] for kind in KINDS}}, plots)
-
-    def close(self) -> None:
-        self._csv.close()
-
-    def _store(self, moments: Sequence[Moment]) -> tuple[Boxes, ...]:
-        for moment in moments:
+    def add(self, step: Step[tuple[Moment, ...]]) -> None:
+        for moment in step.result:
             for event in moment.events:
                 place = (f"{value:.5f}" for value in event.place)
                 stamp = seconds_text(moment.stamp)
                 self._csv.write(stamp, str(event.touch), event.kind, *place, as_text(event.hand))
                 self.events.append((moment.stamp, event))
-        return tuple(moment.boxes() for moment in moments if moment.events)
+
+    def notes(self) -> list[str]:
+        given = self.capability.parameters
+        return ["replay drives neither TUIO nor the mouse"] if given.tuio or given.mouse else []
+
+    def section(self) -> Section:
+        counts = Counter(event.kind for _, event in self.events)
+        screen = self.capability.screen
+        plots = [self._plot(screen)] if screen and self.events else []
+        return Section("touch", {"Events": {kind: counts[kind] for kind in KINDS}}, plots)
 
     def _plot(self, screen: Screen) -> Picture:
         paths: dict[int, list[Place]] = {}

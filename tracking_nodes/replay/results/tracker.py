@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
+from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -11,26 +12,26 @@ from matplotlib.figure import Figure
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import ParameterError
 from tracking_nodes.core.stamps import SECOND, seconds_text
-from tracking_nodes.core.stream.pipeline import Step
-from tracking_nodes.core.stream.readings import Boxes, Image, Reading
-from tracking_nodes.core.tracking.overlay import COLOURS, draw_targets
-from tracking_nodes.core.tracking.tracker import State, Target, Tracked, Tracker
+from tracking_nodes.core.stream.outputs import Step
+from tracking_nodes.core.tracking import topics
+from tracking_nodes.core.tracking.overlay import COLOURS
+from tracking_nodes.core.tracking.result import Tracked
+from tracking_nodes.core.tracking.tracker import State, Target, Tracker
 from tracking_nodes.replay.report import FrameSampler, Picture, Section, plain, plot
 from tracking_nodes.replay.results.base import Results
-from tracking_nodes.replay.results.csv_file import CsvFile, as_text
+from tracking_nodes.replay.results.csv_file import as_text
 
 _IDLE = "idle"
 _PLOTTED = 8
 
 
 class TrackerResults(Results):
-    CAPABILITY = Tracker
     FILES = ("target.csv",)
-    OUTPUTS: ClassVar = {"tracker/target": Boxes, "tracker/image": Image}
 
-    def __init__(self, folder: Path, capability: Tracker | None = None) -> None:
+    def __init__(self, folder: Path, capability: Tracker) -> None:
+        super().__init__(folder, capability)
         columns = ("stamp", "id", "x", "y", "w", "h", "score", "state")
-        self._csv = CsvFile(folder / "target.csv", columns)
+        self._csv = self.table("target.csv", columns)
         self._frames = FrameSampler()
         self.stamps: list[int] = []
         self._firsts: list[Target | None] = []
@@ -55,8 +56,8 @@ class TrackerResults(Results):
     def lost(self) -> Array:
         return np.array([not one or one.state is State.LOST for one in self._firsts])
 
-    def add(self, step: Step) -> dict[str, Reading]:
-        tracked: Tracked = step.result
+    def add(self, step: Step[Tracked]) -> None:
+        tracked = step.result
         stamp = seconds_text(tracked.stamp)
         self.stamps.append(tracked.stamp)
         seconds = (tracked.stamp - self.stamps[0]) / SECOND
@@ -70,18 +71,15 @@ class TrackerResults(Results):
         self._firsts.append(next(iter(tracked.targets), None))
         self._states.update([target.state.value for target in tracked.targets] or [_IDLE])
 
-        picture = draw_targets(step.inputs.trigger, tracked)
         time = seconds_text(tracked.stamp - self.stamps[0], 2)
-        self._frames.offer(f"Frame {len(self.stamps)}, {time} s", picture.pixels)
-        return {"tracker/target": tracked.boxes(), "tracker/image": picture}
+        self._frames.offer(
+            f"Frame {len(self.stamps)}, {time} s", partial(step.pixels, topics.OVERLAY)
+        )
 
     def section(self) -> Section:
         states = dict(self._states.most_common())
         plots = [self._plot()] if self._targets else []
         return Section("tracker", {"Frames by state": states}, plots, self._frames.pictures())
-
-    def close(self) -> None:
-        self._csv.close()
 
     def _plot(self) -> Picture:
         """Of the targets that were followed for longest."""

@@ -1,0 +1,1 @@
+"""The Python API. `tracking_nodes` exports its names."""

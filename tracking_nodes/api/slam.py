@@ -1,0 +1,167 @@
+"""Odometry and mapping. Poses are 4x4 matrices, in metres where the scale is known."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from tracking_nodes.api.images import Pixels
+from tracking_nodes.api.sensors import CAMERA, IMU, LIDAR, Camera, Scanner
+from tracking_nodes.api.stepper import Events, Stepper, seconds_of
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.errors import DataError, ParameterError
+from tracking_nodes.core.stream.readings import (
+    CameraInfo,
+    Depth,
+    Grid,
+    Imu,
+    Odometry,
+    Payload,
+    PoseEstimate,
+    Scan,
+)
+from tracking_nodes.core.threads import one_thread
+from tracking_nodes.storage.files import file_format
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    stamp: float
+    state: str
+    pose: Array | None = None
+    """Of the robot, or of the sensor if it has no mount. None while it is not known."""
+    covariance: Array | None = None
+    """(6, 6): x, y, z, then rotation about those axes."""
+    frame: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class OdometryUpdate(Estimate):
+    """`LoopClosure.update` takes it whole."""
+
+    scale: str = ""
+    """Where the scale comes from: depth, stereo, wheels, lidar or none."""
+    odometry: Odometry | None = None
+    keyframes: tuple[Payload, ...] = ()
+
+
+class VisualOdometry(Stepper):
+    NODE = "visual_odometry"
+
+    def __init__(
+        self,
+        camera: Camera | CameraInfo | None = None,
+        *,
+        baseline: float | None = None,
+        right_camera: CameraInfo | None = None,
+        mount: ArrayLike | None = None,
+        imu_mount: ArrayLike | None = None,
+        **parameters: Any,
+    ) -> None:
+        """A rectified stereo pair has a `baseline` in metres. Mounts are poses in `base_link`."""
+        super().__init__(**parameters)
+        self._describe(camera, mounts={CAMERA: mount, IMU: imu_mount})
+        if baseline is not None:
+            if not isinstance(camera, Camera) or right_camera:
+                raise ParameterError("baseline goes with a Camera, in place of right_camera")
+            right_camera = camera.info(baseline)
+        if right_camera:
+            self._calibrate("right_info", right_camera)
+
+    def update(
+        self,
+        image: Pixels,
+        *,
+        depth: ArrayLike | Depth | None = None,
+        right: Pixels | None = None,
+        lidar_depth: ArrayLike | Depth | None = None,
+        imu: Sequence[Imu] = (),
+        stamp: float | None = None,
+    ) -> OdometryUpdate:
+        """Depth is in metres. `imu` holds a source's samples since the last image."""
+        camera = getattr(image, "frame", CAMERA)
+        if imu and not self._capability.tree.joins(getattr(imu[0], "frame", IMU), camera):
+            raise DataError("imu needs its mount and the camera's; give both, or their transforms")
+        samples = Events(imu) or None
+        step = self._step(
+            stamp, image=image, depth=depth, right=right, lidar_depth=lidar_depth, imu=samples
+        )
+        found, state = step.result.odometry, step.result.state.value
+        if not found:
+            return OdometryUpdate(seconds_of(step), state, scale=step.result.scale)
+        posed = found.pose.matrix, found.pose_covariance, found.frame
+        return OdometryUpdate(
+            seconds_of(step), state, *posed, step.result.scale, found, step.result.keyframes
+        )
+
+
+class _Mapper(Stepper):
+    def finish(self) -> None:
+        """Runs the last optimisation, as the end of a replay does."""
+        with one_thread():
+            self._pipeline.finish()
+
+    def save(self, file: str | os.PathLike[str]) -> Path:
+        """Writes the map as `~/save_map` does. `map_file=` loads one."""
+        form = file_format(self._capability.MAP_FORMAT)
+        assert form.write
+        form.write(path := form.path(os.fspath(file)), self._capability.current_map())
+        return path
+
+
+class LoopClosure(_Mapper):
+    NODE = "loop_closure"
+
+    def update(
+        self, odometry: OdometryUpdate, *, initial_pose: ArrayLike | PoseEstimate | None = None
+    ) -> Estimate:
+        """The robot's pose in the map. It has no covariance."""
+        if odometry.odometry is None and initial_pose is None:
+            return Estimate(odometry.stamp, odometry.state)
+        step = self._step(
+            None,
+            odometry=odometry.odometry,
+            keyframe=Events(odometry.keyframes),
+            initial_pose=initial_pose,
+        )
+        if not (pose := step.result.map_from_base):
+            return Estimate(odometry.stamp, "unlocated")
+        return Estimate(
+            odometry.stamp, "located", pose.matrix, frame=self._capability.parameters.map_frame
+        )
+
+    def keyframe_poses(self) -> Array:
+        """(n, 4, 4): the robot at each keyframe of the map."""
+        return self._capability.global_map.path().poses
+
+
+class LaserSlam(_Mapper):
+    NODE = "laser_slam"
+
+    def __init__(
+        self, scanner: Scanner | None = None, *, mount: ArrayLike | None = None, **parameters: Any
+    ) -> None:
+        """For wheel odometry, give a `mount`, and call `set_transform` before each scan."""
+        super().__init__(**parameters)
+        self._describe(scanner=scanner, mounts={LIDAR: mount})
+
+    def update(
+        self,
+        scan: ArrayLike | Scan,
+        *,
+        initial_pose: ArrayLike | PoseEstimate | None = None,
+        stamp: float | None = None,
+    ) -> Estimate:
+        step = self._step(stamp, scan=scan, initial_pose=initial_pose)
+        if not (found := step.result.pose):
+            return Estimate(seconds_of(step), "unlocated")
+        return Estimate(
+            seconds_of(step), "located", found.pose.matrix, found.covariance, found.frame
+        )
+
+    def grid(self) -> Grid:
+        """The occupancy grid as it is now."""
+        return self._capability.painter()()

@@ -1,0 +1,45 @@
+"""The inputs and outputs of `loop_closure`."""
+
+from tracking_nodes.core.loop_closure import map_display
+from tracking_nodes.core.loop_closure.result import Localised
+from tracking_nodes.core.stream.inputs import Input, Role
+from tracking_nodes.core.stream.map_capability import map_output
+from tracking_nodes.core.stream.outputs import Output, tf_output
+from tracking_nodes.core.stream.readings import (
+    Cloud,
+    Markers,
+    Odometry,
+    Path,
+    Payload,
+    PoseEstimate,
+)
+
+ODOMETRY = Input(
+    "odometry", "vo/odom", Odometry, Role.TRIGGER, help="Poses from `visual_odometry`."
+)
+KEYFRAME = Input(
+    "keyframe", "vo/keyframe", Payload, Role.EVENTS, help="Keyframes from `visual_odometry`."
+)
+INITIAL_POSE = Input(
+    "initial_pose",
+    "initialpose",
+    PoseEstimate,
+    Role.EVENTS,
+    required=False,
+    help="Roughly where the robot is in a loaded map, such as RViz's 2D Pose Estimate.",
+)
+INPUTS = (ODOMETRY, KEYFRAME, INITIAL_POSE)
+
+EDGE: Output[Localised] = tf_output(
+    lambda step: [step.result.edge], "From `map` to `odom`.", estimates_pose=True
+)
+PATH: Output[Localised] = map_output(
+    map_display.PATH, Path, "The robot at each keyframe, thinned to 1,000 poses."
+)
+POINTS: Output[Localised] = map_output(
+    map_display.POINTS, Cloud, "Well-triangulated landmarks, thinned to 50,000."
+)
+GRAPH: Output[Localised] = map_output(
+    map_display.GRAPH, Markers, "Odometry edges, loops, and rejected loops."
+)
+OUTPUTS = (EDGE, PATH, POINTS, GRAPH)

@@ -1,0 +1,29 @@
+"""What `visual_odometry` says about one image."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.geometry.transform_tree import Edge
+from tracking_nodes.core.stream.readings import Odometry, Payload
+
+
+class OdometryState(Enum):
+    STARTING = "starting"
+    TRACKING = "tracking"
+    LOST = "lost"
+
+
+@dataclass(frozen=True, eq=False)
+class OdometryEstimate:
+    stamp: int
+    state: OdometryState
+    scale: str
+    """Where the scale comes from: depth, stereo, wheels, lidar or none."""
+    grey: Array
+    """The picture as the ideal camera sees it."""
+    pixels: Array
+    """The landmarks in it."""
+    keyframes: tuple[Payload, ...] = ()
+    odometry: Odometry | None = None
+    edge: Edge | None = None

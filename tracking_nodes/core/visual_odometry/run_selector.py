@@ -1,0 +1,121 @@
+"""Chooses odometry's source of scale and its frames, and starts a new run when either changes."""
+
+import math
+
+from tracking_nodes.core.geometry.body import UNSCALED, Body
+from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.geometry.transform_tree import Edge
+from tracking_nodes.core.stream.background import Background
+from tracking_nodes.core.stream.checkpoint import Checkpoint
+from tracking_nodes.core.stream.inputs import SyncedInputs
+from tracking_nodes.core.stream.readings import Odometry
+from tracking_nodes.core.visual_odometry.camera_inputs import RGBD, STEREO
+from tracking_nodes.core.visual_odometry.camera_mount import CameraMount
+from tracking_nodes.core.visual_odometry.odom_edge import OdomEdge
+from tracking_nodes.core.visual_odometry.odom_frame import OdomFrame
+from tracking_nodes.core.visual_odometry.parameters import OdometryParameters
+from tracking_nodes.core.visual_odometry.run import LIDAR, NO_SCALE, WHEELS, OdometryRun
+
+_LEVEL = Pose.from_rpy((0, 0, 0), (-math.pi / 2, 0, -math.pi / 2))
+"""The optical frame of a level camera that looks along x."""
+_KEEPS_MAP = ((LIDAR, NO_SCALE), (NO_SCALE, LIDAR), (WHEELS, LIDAR))
+"""Changes of the scale's source through which the local map is kept."""
+
+
+class RunSelector:
+    def __init__(self, checkpoint: Checkpoint, edge: OdomEdge, background: Background) -> None:
+        self._checkpoint, self._edge, self._background = checkpoint, edge, background
+        self._number = 0
+        self.reset()
+
+    def reset(self) -> None:
+        self.run: OdometryRun | None = None
+        self.restarted = False
+        """Whether the last `select` changed the frames of the poses."""
+        self.child_from_camera = Pose()
+        """The camera's pose in the frame whose pose is reported."""
+        self.odom_from_camera = Pose()
+        self._odom: OdomFrame | None = None
+        self._lidar_odom: OdomFrame | None = None
+        self._wheels_refuted = False
+        self._setup: tuple[object, ...] = ()
+
+    def select(
+        self,
+        inputs: SyncedInputs,
+        mount: CameraMount,
+        mode: str,
+        has_wheels: bool,
+        parameters: OdometryParameters,
+    ) -> OdometryRun:
+        run = self.run if self._setup[:1] == (mount.rig,) else None
+        scale = self._scale(run, mode, has_wheels)
+        odom = self._frames(inputs, mount, scale, parameters)
+        setup = mount.rig, scale, odom
+        if not self.run or setup != self._setup:
+            self._number = max(self._number + 1, inputs.trigger.stamp)
+            if run and (run.scale, scale) in _KEEPS_MAP:
+                child_from_view = self.child_from_camera @ mount.rig.camera_from_view
+                run.rescale(self._number, scale, odom, child_from_view.matrix)
+            else:
+                run = OdometryRun(self._number, scale, odom, mount.rig, self._background)
+            self.run, self._setup = run, setup
+        return self.run
+
+    def record(self, odometry: Odometry, inputs: SyncedInputs, body: Body) -> Edge | None:
+        """Takes a new pose, and checkpoints it. Gives the edge for TF, if this node owns that."""
+        assert self.run
+        self.odom_from_camera = odometry.pose @ self.child_from_camera
+        edge = self._edge.of(inputs, body, self.run.scale, self.odom_from_camera)
+        last = Edge(odometry.frame, odometry.child, odometry.pose, inputs.trigger.stamp)
+        self._checkpoint.leave_pose(last, on_tf=edge is not None)
+        return edge
+
+    def _scale(self, run: OdometryRun | None, mode: str, has_wheels: bool) -> str:
+        # For good, since a filter does go along once it is fed.
+        self._wheels_refuted |= bool(run and run.refutes_wheels and run.ranged)
+        wheeled = has_wheels and not self._wheels_refuted
+        mono = WHEELS if wheeled else LIDAR if run and run.ranged else NO_SCALE
+        return {RGBD: "depth", STEREO: "stereo"}.get(mode, mono)
+
+    def _frames(
+        self, inputs: SyncedInputs, mount: CameraMount, scale: str, parameters: OdometryParameters
+    ) -> OdomFrame:
+        camera, frame, root = inputs.trigger.frame, parameters.odom_frame, mount.body.root
+        child = parameters.base_frame or root
+        self.child_from_camera = inputs.transforms[child, camera]
+        if scale == NO_SCALE:
+            # A mount in metres cannot be applied to a path in other units.
+            child, self.child_from_camera = camera, Pose()
+            frame += UNSCALED * (parameters.publish_tf != "unscaled")
+        frames = frame, child or "camera"
+        self.restarted = not self._odom or self._odom.frames != frames
+        if not self._odom or self.restarted:
+            self._odom = self._odom_frame(frames, scale, self.child_from_camera)
+            self._restore(self._odom, inputs.trigger.stamp)
+        if scale == LIDAR:
+            self._lidar_odom = self._odom
+        if not self._odom.started:
+            start = _LEVEL if root == camera else inputs.transforms[root, camera]
+            start = Pose(rotation=start.rotation) if scale == NO_SCALE else mount.wheels or start
+            self._odom.odom_from_base = (start @ self.child_from_camera.inverse()).matrix
+        return self._odom
+
+    def _restore(self, odom: OdomFrame, stamp: int) -> None:
+        on_tf = self._checkpoint.inherited.get("on_tf")
+        if last := self._checkpoint.take_pose(*odom.frames, stamp):
+            odom.carry_on(last)
+            if on_tf:
+                self._edge.claim()
+
+    def _odom_frame(
+        self, frames: tuple[str, str], scale: str, child_from_camera: Pose
+    ) -> OdomFrame:
+        """The LiDAR's scale comes and goes, and `odom` must not jump when it does."""
+        odom, last = OdomFrame(*frames), self._odom
+        if last and last.frames[0] == frames[0] and (scale == LIDAR or last is self._lidar_odom):
+            odom.odom_from_base = (self.odom_from_camera @ child_from_camera.inverse()).matrix
+            odom.started = last.started
+        elif scale == LIDAR and self._lidar_odom and self._lidar_odom.frames == frames:
+            return self._lidar_odom
+        return odom

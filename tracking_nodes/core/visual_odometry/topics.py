@@ -1,0 +1,95 @@
+"""The inputs and outputs of `visual_odometry`."""
+
+from tracking_nodes.core.stream.inputs import EVENT_QUEUE, Input, Role
+from tracking_nodes.core.stream.outputs import FOR_DISPLAY, Output, tf_output
+from tracking_nodes.core.stream.readings import CameraInfo, Depth, Image, Imu, Odometry, Payload
+from tracking_nodes.core.visual_odometry.overlay import draw_landmarks
+from tracking_nodes.core.visual_odometry.result import OdometryEstimate
+
+IMAGE = Input(
+    "image",
+    "image",
+    Image,
+    Role.TRIGGER,
+    help="Raw or rectified, at least 96 px each way, stamped with an optical frame.",
+)
+CAMERA_INFO = Input(
+    "camera_info",
+    "camera_info",
+    CameraInfo,
+    Role.LATEST,
+    beside="image",
+    help="The image's calibration. By default it is found beside the image.",
+)
+DEPTH = Input(
+    "depth",
+    "depth",
+    Depth,
+    Role.MATCHED,
+    required=False,
+    help="For RGB-D: registered to the image, at any resolution of the same shape.",
+)
+RIGHT = Input(
+    "right",
+    "right/image",
+    Image,
+    Role.MATCHED,
+    required=False,
+    right_of="image",
+    help="For stereo. By default it is found from the left image's name.",
+)
+RIGHT_INFO = Input(
+    "right_info",
+    "right/camera_info",
+    CameraInfo,
+    Role.LATEST,
+    required=False,
+    beside="right",
+    help="The right image's calibration.",
+)
+LIDAR_DEPTH = Input(
+    "lidar_depth",
+    "fusion/depth",
+    Depth,
+    Role.EVENTS,
+    required=False,
+    help="Sparse depth from `fusion`, which gives one camera its scale.",
+)
+IMU = Input(
+    "imu",
+    "imu/data_raw",
+    Imu,
+    Role.EVENTS,
+    required=False,
+    help="An IMU, whose gyro predicts the camera's turns.",
+)
+INPUTS = (IMAGE, CAMERA_INFO, DEPTH, RIGHT, RIGHT_INFO, LIDAR_DEPTH, IMU)
+
+# A keyframe goes out before its pose, which starts loop closure's step.
+KEYFRAME: Output[OdometryEstimate] = Output(
+    "vo/keyframe",
+    Payload,
+    lambda step: step.result.keyframes,
+    "For `loop_closure` of the same release: each keyframe, and one query a second.",
+    depth=EVENT_QUEUE,
+)
+ODOMETRY: Output[OdometryEstimate] = Output(
+    "vo/odom",
+    Odometry,
+    lambda step: step.result.odometry,
+    "The robot's pose and twist, for each tracked image.",
+    estimates_pose=True,
+)
+EDGE: Output[OdometryEstimate] = tf_output(
+    lambda step: [step.result.edge],
+    "From `odom` to the robot, unless another node sends it.",
+    estimates_pose=True,
+)
+OVERLAY: Output[OdometryEstimate] = Output(
+    "vo/image",
+    Image,
+    lambda step: draw_landmarks(step.result, step.inputs.trigger.frame),
+    "The image with the landmarks and the state.",
+    FOR_DISPLAY,
+)
+OUTPUTS = (KEYFRAME, ODOMETRY, EDGE, OVERLAY)
