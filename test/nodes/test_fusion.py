@@ -5,7 +5,7 @@ import pytest
 from support.fusion import INFO, Yard, at, block
 from support.scenes import read_rows, write_bag
 
-from tracking_nodes.core.fusion.fused import objects_of
+from tracking_nodes.core.fusion.fused import TrackedObject
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stamps import SECOND, seconds_text
 from tracking_nodes.core.stream.readings import (
@@ -31,6 +31,14 @@ from tracking_nodes.sources.simulator.simulation import Simulation
 
 
 @pytest.mark.parametrize("lidar", ["/points", "/scan"])
+def objects_of(boxes, velocities):
+    for one, velocity in zip(boxes.boxes, velocities.points[["vx", "vy"]].tolist(), strict=True):
+        yaw = 2 * np.arctan2(*one.pose.rotation[2:])
+        yield TrackedObject(
+            one.id, one.label, one.pose.translation, one.size, yaw, velocity, one.score
+        )
+
+
 def test_lock_step_equals_replay_and_a_click_starts_the_tracker(graph, cli, tmp_path, lidar):
     simulation = Simulation(Drive(rig=Rig(size=(320, 240))), seconds=2.05)
     entries = simulation.read(["/tf_static", "/tf", "/camera_info", "/image", lidar])

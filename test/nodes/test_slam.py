@@ -111,7 +111,7 @@ def test_maps_as_replay_does_and_then_localises_in_that_map(graph, cli, lap, tmp
     assert robot.in_map().matrix == pytest.approx(end, abs=0.05)
 
     file = tmp_path / "room.map"
-    assert command("save", file.name) == (0, f"saved {file}: {mapping.values['places']} places")
+    assert command("save", file.name) == (0, f"saved {file}: {mapping.values['places']} keyframes")
     global_map, saved = read_map(file), file.read_bytes()
 
     assert_same_map(global_map, read_map(tmp_path / "out/visual_map.npz"))
@@ -140,7 +140,7 @@ def test_maps_as_replay_does_and_then_localises_in_that_map(graph, cli, lap, tmp
 
     assert graph.call("loop_closure/reset").success
     _, localised = robot.play(lap, NO_WHEELS, "start:=10")
-    state = f"localised: {len(global_map.keyframes)} places"
+    state = f"localised: {len(global_map.keyframes)} keyframes"
     assert state in localised.message
     assert np.linalg.norm(robot.edges("odom")[-1].parent_from_child.translation) > 1
     assert robot.in_map().matrix == pytest.approx(end, abs=0.1)
@@ -188,7 +188,7 @@ def test_corrects_wheels_and_keeps_sending_during_long_work(graph, lap, tmp_path
     graph.until((tmp_path / "correct.began").exists)
     drive_on(40)
     saved = ask(graph, tmp_path, "save", drive_on)
-    assert saved.message == f"saved {file}: {len(read_map(file).keyframes)} places"
+    assert saved.message == f"saved {file}: {len(read_map(file).keyframes)} keyframes"
     (tmp_path / "cut.map").write_bytes(file.read_bytes()[:-100])
     assert graph.set("loop_closure", "map_file", str(tmp_path / "cut.map")).successful
 

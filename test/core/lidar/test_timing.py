@@ -82,7 +82,7 @@ def test_fusion_finds_the_same_timing(name):
     pipeline = Pipeline(Fusion, {})
     pipeline.connect("scan", "/scan")
     steps = [step for one in drive(DRIVERS[name]) for step in feed(pipeline, "scan", one)]
-    for _, fused in steps[-30:]:
+    for fused in (step.result for step in steps[-30:]):
         places = fused.obstacles + fused.fixed_from_lidar.translation[:2]
         assert np.percentile(off_the_walls(places), 95) < 0.08
 

@@ -30,7 +30,7 @@ def send(pipeline, **times):
             *sorted({*inputs.readings} - {"camera_info"}),
             *inputs.transforms,
         )
-        for inputs, _ in pipeline.steps()
+        for inputs in (step.inputs for step in pipeline.steps())
     ]
 
 

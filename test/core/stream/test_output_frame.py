@@ -58,7 +58,7 @@ def test_objects(case):
         send_odometry(yard.fusion.tree, [0] * (step == 0 and bool(arrivals(0))))
         send_odometry(yard.fusion.tree, arrivals(step))
         yard.send(step / 10)
-        for _, fused in yard.pipeline.steps(final=step == STEPS - 1):
+        for fused in (one.result for one in yard.pipeline.steps(final=step == STEPS - 1)):
             shown += fused.published()
     places = [(one.stamp, one.frame, one.objects and one.objects[0].centre) for one in shown]
     check(places, frame, count, 0.25)
@@ -82,7 +82,9 @@ def test_the_targets_pose(case):
         pipeline.add("image", Image(at(step / 10), CAMERA, np.zeros((240, 320), np.uint8)))
         box = Detection(Box(x - 10, y - 40, 20, 40))
         pipeline.add("detections", Boxes(at(step / 10), CAMERA, (box,)))
-        found += [one for _, one in pipeline.steps(final=step == STEPS - 1) if one.estimate]
+        found += [
+            one.result for one in pipeline.steps(final=step == STEPS - 1) if one.result.estimate
+        ]
     assert {one.edge.parent for one in found} == {frame}
     estimates = [one.estimate for one in found]
     check([(e.stamp, e.frame, e.pose.translation) for e in estimates], frame, count - 1, 0.25)

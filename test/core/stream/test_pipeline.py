@@ -37,7 +37,8 @@ class Feed:
         self.work()
 
     def work(self, **options):
-        for inputs, result in self.pipeline.steps(**options):
+        for step in self.pipeline.steps(**options):
+            inputs, result = step.inputs, step.result
             depth = inputs.readings.get("depth")
             self.got.append((inputs.trigger.stamp // MS, depth and depth.stamp // MS))
             self.results.append(result)

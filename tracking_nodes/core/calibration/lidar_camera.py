@@ -1,4 +1,4 @@
-"""From the board's holds to the mount, or to the reason why they do not fix one."""
+"""The extrinsic calibration from the board's holds, or why they do not fix one."""
 
 import math
 from collections.abc import Sequence

@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.compiled import kernel
 from tracking_nodes.core.errors import TransformError
 from tracking_nodes.core.geometry.body import find_body
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import TransformTree
+from tracking_nodes.core.lidar.deskew import deskew_by_poses
 from tracking_nodes.core.lidar.sweep import Sweep
 from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.output_frame import refuse_lapse
@@ -76,7 +76,7 @@ class SweepMotion:
         bodies = (self._body_at(self.stamp + nanoseconds(knot)) for knot in knots)
         poses = np.array([(body @ self._body_from_lidar).matrix for body in bodies])
         poses[:, :3, 3] -= self.fixed_from_lidar.translation
-        return _moved(sweep.points, times, knots[0], knots[-1], poses)
+        return deskew_by_poses(sweep.points, times, knots[0], knots[-1], poses)
 
     def _mount(self, frame: str, stamp: int | None = None) -> Pose:
         """A joint that TF has only just missed, as of a pan-tilt head, is taken to hold still."""
@@ -96,23 +96,3 @@ class SweepMotion:
         near, far = (first, first + _BASELINE) if stamp < first else (last, last - _BASELINE)
         far = min(max(far, first), last)
         return known(far).towards(known(near), (stamp - far) / (near - far))
-
-
-@kernel
-def _moved(points: Array, times: Array, first: float, last: float, poses: Array) -> Array:
-    """Each point by the pose at its own time, between `poses` that are evenly spread."""
-    moved = np.empty_like(points)
-    rate = (len(poses) - 1) / max(last - first, 1e-9)
-    before, after, share = 0, 0, 0.0
-    for i in range(len(points)):
-        if len(times):
-            place = (times[i] - first) * rate
-            before = max(min(int(place), len(poses) - 2), 0)
-            after, share = before + 1, place - before
-        for axis in range(3):
-            early, late = poses[before, axis, 3], poses[after, axis, 3]
-            for k in range(3):
-                early += poses[before, axis, k] * points[i, k]
-                late += poses[after, axis, k] * points[i, k]
-            moved[i, axis] = early + (late - early) * share
-    return moved

@@ -1,12 +1,11 @@
 """One object over time: a constant-velocity Kalman filter, an outline and a label."""
 
 import math
-from functools import lru_cache
 
 import numpy as np
-from filterpy.kalman import KalmanFilter
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.estimation.constant_velocity import motion_model, planar_filter
 from tracking_nodes.core.fusion import footprint, shape
 from tracking_nodes.core.fusion.footprint import LENGTH
 from tracking_nodes.core.fusion.frustum_association import Frustum
@@ -44,10 +43,8 @@ class ObjectTrack:
     def __init__(self, measurement: Measurement, cell: float) -> None:
         self.id = ""
         """Given once it is confirmed."""
-        self.filter = KalmanFilter(dim_x=4, dim_z=2)
-        self.filter.x = np.array([*measurement.centre, 0.0, 0.0])
-        self.filter.P = np.diag([cell**2 / 4] * 2 + [_FIRST_SPEED**2] * 2)
-        self.filter.H, self.filter.inv = np.eye(2, 4), _inverse
+        self.filter = planar_filter(measurement.centre, cell**2 / 4, _FIRST_SPEED)
+        self.filter.inv = _inverse
         self.hits = 0
         self.unseen = 0.0
         """Seconds since either sensor saw it."""
@@ -110,7 +107,7 @@ class ObjectTrack:
         return (self.bottom if self.bottom - self.ground > _HANGING else self.ground), self.top
 
     def predict(self, seconds: float) -> None:
-        transition, noise = _model(seconds)
+        transition, noise = motion_model(seconds, _ACCELERATION, 2)
         self.filter.predict(F=transition, Q=noise)
         self.age += seconds
         self.unseen += seconds or _UNSTAMPED
@@ -267,9 +264,3 @@ def _inverse(matrix: Array) -> Array:
     (a, b), (c, d) = matrix.tolist()
     scale = 1 / (a * d - b * c)
     return np.array(((d * scale, -b * scale), (-c * scale, a * scale)))
-
-
-@lru_cache(maxsize=1)
-def _model(seconds: float) -> tuple[Array, Array]:
-    noise = np.array([[seconds**3 / 3, seconds**2 / 2], [seconds**2 / 2, seconds]])
-    return np.kron([[1, seconds], [0, 1]], np.eye(2)), np.kron(noise * _ACCELERATION**2, np.eye(2))

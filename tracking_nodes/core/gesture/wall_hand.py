@@ -93,7 +93,7 @@ class WallHand:
 
     def scan(self, region: Region, time: float) -> None:
         if math.dist(region.centre, self.place_at(time)) > _NEAR + 4 * self.motion.error:
-            self.motion.uncertainty(_WIDEST_GATE, _FIRST_SPEED)
+            self.motion.reset_covariance(_WIDEST_GATE, _FIRST_SPEED)
         self._measure(region.centre, region.error, time)
         self._last_scan = self.motion.place, self.motion.velocity
         self.width += _WIDTH_RATE * (region.width - self.width)

@@ -12,6 +12,7 @@ from tracking_nodes.core.laser_slam.grids import FINE
 from tracking_nodes.core.laser_slam.oriented_scan import OrientedScan, oriented_scan_of
 from tracking_nodes.core.laser_slam.parameters import LaserParameters
 from tracking_nodes.core.laser_slam.planar import Planar
+from tracking_nodes.core.lidar.deskew import deskew_planar
 from tracking_nodes.core.lidar.sweep import read_sweep
 from tracking_nodes.core.lidar.timing import TIMINGS, duration
 from tracking_nodes.core.stream.readings import Scan
@@ -48,12 +49,7 @@ class PlanarSweep:
 
     def deskewed(self, velocity: Planar) -> Array:
         """The points (n, 2) in the robot's frame at the stamp."""
-        if not self.seconds:
-            return self._points
-        times = self._times
-        turns = np.exp(0.5j * velocity.yaw * times)
-        moved = (self._points @ (1, 1j) * turns + complex(velocity.x, velocity.y) * times) * turns
-        return np.column_stack([moved.real, moved.imag])
+        return deskew_planar(self._points, self._times, velocity) if self.seconds else self._points
 
     def oriented_scan(self, velocity: Planar) -> OrientedScan:
         voids, origin = self._voids, self._origin

@@ -8,6 +8,7 @@ from filterpy.kalman import predict, update
 from scipy.special import expit
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.estimation.constant_velocity import motion_model
 from tracking_nodes.core.geometry.matrices import rigid
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.target.plane_poses import spun
@@ -56,10 +57,7 @@ class PoseTrack:
     def add(self, stamp: int, fits: list[PoseFit], agility: float) -> bool:
         """False, and nothing changes, if the target cannot have got there."""
         t = (stamp - self.stamp) / SECOND
-        noise = agility**2 * np.kron([[t**3 / 3, t**2 / 2], [t**2 / 2, t]], np.eye(3))
-        state, uncertainty = predict(
-            self._state, self._uncertainty, np.eye(6) + t * np.eye(6, k=3), noise
-        )
+        state, uncertainty = predict(self._state, self._uncertainty, *motion_model(t, agility, 3))
         if min(_surprise(fit, state, uncertainty) for fit in fits) > _GATE:
             return False
         fit = self._choose(fits, t)

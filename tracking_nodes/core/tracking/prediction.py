@@ -1,4 +1,7 @@
-"""Where a target will be, by a Kalman filter that runs on the images' own stamps."""
+"""Where a target will be, by a Kalman filter that runs on the images' own stamps.
+
+Its velocity decays, so it cannot use `estimation.constant_velocity`'s model.
+"""
 
 import math
 

@@ -1,5 +1,6 @@
 """Corners spread over an image and its pyramid, with oriented 256-bit descriptors.
 
+OpenCV's ORB does not spread its corners, nor promise the same bits in every version.
 Saved maps hold the descriptors, so they are made of bit-exact steps only, and a change to
 `SCALE`, the blur or the pattern needs a new version of the map file.
 """

@@ -1,7 +1,8 @@
-"""Finds small patches of one picture in another, to a fraction of a pixel.
+"""KLT: finds small patches of one picture in another, to a fraction of a pixel.
 
-A patch is warped as the camera's motion predicts and compared whatever its brightness and
-contrast, so a landmark can be measured against its first observation again and again without drift.
+A patch is warped as the camera's motion predicts and compared whatever its brightness and contrast,
+which OpenCV's Lucas-Kanade cannot do. So a landmark is measured against its first observation again
+and again, without drift.
 """
 
 import math

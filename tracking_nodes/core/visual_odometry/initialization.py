@@ -1,4 +1,4 @@
-"""Starts a map from two views of one camera."""
+"""Starts a map by triangulating two views of one camera."""
 
 from typing import NamedTuple
 

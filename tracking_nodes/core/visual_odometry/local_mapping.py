@@ -1,4 +1,4 @@
-"""Decides on keyframes, and has them adjusted beside tracking."""
+"""Selects keyframes, and runs local bundle adjustment on the covisible ones beside tracking."""
 
 import numpy as np
 

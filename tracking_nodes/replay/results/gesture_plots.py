@@ -3,6 +3,8 @@
 import math
 from array import array
 from collections import defaultdict
+from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -22,7 +24,7 @@ _LEAD_IN = 2.5
 class HandPaths:
     def __init__(self) -> None:
         self._start: int | None = None
-        self._paths: dict[str, array[float]] = defaultdict(lambda: array("d"))
+        self._paths: dict[str, array[Any]] = defaultdict(partial(array, "d"))
         """By hand: time, right and up, with NaN where it is hidden or has left the wall."""
         self._on_wall: set[str] = set()
         self._events: list[tuple[float, str, str]] = []
