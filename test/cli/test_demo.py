@@ -18,7 +18,8 @@ def test_the_live_demo_ends_by_itself_with_errors_against_truth(tmp_path):
     assert float(re.search(r"Success AUC +(\S+)", done.stdout)[1]) > 0.7
     summary = json.loads((out / "summary.json").read_text())
     assert len(read_rows(out / "target.csv")) == summary["tracker"]["frames"]
-    assert summary["tracker"]["frames"] + summary["tracker"]["dropped"] == 406
+    assert summary["tracker"]["frames"] == 406
+    assert not any(node.get("dropped") for node in summary.values())
     assert {log.stem for log in out.glob("**/logs/*")} == {"player", *summary}
 
     assert float(re.search(r"Median position error \(m\) +(\S+)", done.stdout)[1]) < 0.25
@@ -35,8 +36,9 @@ def test_the_live_demo_ends_by_itself_with_errors_against_truth(tmp_path):
     assert laser < 0.2 and (out / "laser/map.pgm").exists()
     assert float(re.search(r"Inclination error, RMS +([\d.]+)", done.stdout)[1]) < 2
     assert float(re.search(r"3D RMSE \(cm\) +(\S+)", done.stdout)[1]) < 2
-    assert len(read_tum(out / "target/target.tum").stamps) > summary["detector"]["frames"] / 2
+    assert len(read_tum(out / "target/target.tum").stamps) == 90
 
-    assert int(re.search(r"Gestures recognised +(\d+) of 8", done.stdout)[1]) >= 7
-    assert len(read_rows(out / "touch_wall/gestures.csv")) >= 7
-    assert "click" in {row["event"] for row in read_rows(out / "touch_wall/touches.csv")}
+    assert re.search(r"Gestures recognised +8 of 8", done.stdout)
+    assert len(read_rows(out / "touch_wall/gestures.csv")) == 8
+    events = [row["event"] for row in read_rows(out / "touch_wall/touches.csv")]
+    assert (events.count("press"), events.count("click")) == (11, 2)

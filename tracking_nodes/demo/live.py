@@ -44,7 +44,8 @@ def run_live(
             _record(graph, outputs, bag, recording.start)
             launcher = recorded_node.__name__, str(folder), str(scratch)
             nodes = LiveNodes(graph, values, scratch / PARAMETERS, launcher)
-            nodes.play(recording, f"rate:={rate}")
+            # In lock step a slow machine takes longer, where it would otherwise skip frames.
+            nodes.play(recording, f"rate:={rate}", "lock_step:=true")
             statuses = dict(nodes.statuses)
             nodes.stop()
         recorded = {

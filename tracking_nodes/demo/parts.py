@@ -42,7 +42,7 @@ class Part(NamedTuple):
     score: Callable[[Outcome, Path], None] = lambda outcome, folder: None
     """Adds what `score_against_truth` does not know of. It gets the part's results folder."""
     rate: float = 1.0
-    """How many times real time it plays at, live."""
+    """How many times real time it plays at, live, if the nodes keep up."""
 
 
 ROOM_NODES = ("tracker", "visual_odometry", "loop_closure", "fusion", "attitude")

@@ -58,8 +58,10 @@ class TouchNode(CapabilityNode):
                 _LOCK_STEP_TIMEOUT if self._receipts.wanted else self._touch.parameters.timeout
             )
             left = self._heard + timeout - time.monotonic()
-            if self.paused or left <= 0:
+            if self.paused:
                 self._touch.release_all()
+            elif left <= 0:
+                self._touch.time_out()
             sleep = min(sleep, max(left, 0.0))
         self._publish_releases()
         return min(sleep, self._tuio.keep_alive()) if self._tuio else sleep

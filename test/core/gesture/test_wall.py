@@ -213,10 +213,12 @@ def test_a_looping_recording_starts_again_once():
     assert run.pipeline.rewinds == 1
 
 
-def test_under_load_each_sensor_keeps_its_newest_reading():
+def test_under_load_pictures_are_skipped_and_scans_are_not():
     pipeline = Run(BOTH[:2]).pipeline
     entries = list(Wall(Stage(seconds=0.21)).read(BOTH[:2]))
     for entry in entries:
         pipeline.add(entry.topic.name[1:], entry.decode(entry.topic.kind))
     steps = [(one.inputs.cause, one.inputs.trigger.stamp) for one in pipeline.steps(True)]
-    assert steps[1:] == [("scan", entries[-2].time), ("image", entries[-1].time)]
+    scans = [("scan", one.time) for one in entries if one.topic.name == "/scan"]
+    assert [step for step in steps if step[0] == "scan"] == scans
+    assert [step for step in steps[1:] if step[0] == "image"] == [("image", entries[-1].time)]

@@ -182,3 +182,12 @@ def test_the_outputs_are_off_and_local_by_default():
 def test_a_bad_mouse_area_is_refused(area):
     with pytest.raises(ParameterError, match="mouse_area must be"):
         Wall(mouse_area=area)
+
+
+@pytest.mark.parametrize(("gap", "then"), [(0, ""), (21, " press2")])
+def test_after_a_time_out_hands_that_were_merely_late_do_not_press_again(gap, then):
+    wall = Wall()
+    wall.play(held(0.25, 0.5, 3))
+    wall.touch.time_out()
+    wall.index += gap
+    assert story(wall.play(held(0.25, 0.5, 3))) == f"release1{then}"

@@ -5,12 +5,14 @@ from tracking_nodes.core.stream.inputs import Input, Role
 from tracking_nodes.core.stream.outputs import FOR_DISPLAY, Output, Step
 from tracking_nodes.core.stream.readings import Boxes, CameraInfo, Image, Markers, Scan
 
+# No scan is skipped. A gap in the scans would cut a stroke in two, and a scan costs little.
 SCAN = Input(
     "scan",
     "scan",
     Scan,
     Role.TRIGGER,
     required=False,
+    lossless=True,
     help="A planar scanner whose plane lies just before the wall.",
 )
 SCAN2 = Input(
@@ -20,6 +22,7 @@ SCAN2 = Input(
     Role.TRIGGER,
     required=False,
     second=True,
+    lossless=True,
     help="A second scanner in the same plane.",
 )
 IMAGE = Input(

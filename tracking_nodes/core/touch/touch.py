@@ -35,7 +35,8 @@ class Touch(Capability[tuple[Moment, ...]]):
         self._presses = 0
         self._last: Boxes | None = None
         self._spent: set[str] = set()
-        """Hands that were down when the calibration changed, and must lift before they count."""
+        """Hands whose touch was ended while they were down. They must lift before they count."""
+        self._timed_out: set[str] = set()
         self._seen = self._touched = False
 
     @property
@@ -46,6 +47,8 @@ class Touch(Capability[tuple[Moment, ...]]):
         hands = inputs[topics.HANDS]
         if self._last and not self._continues(self._last, hands):
             self.release_all()
+            self._spent -= self._timed_out
+        self._timed_out.clear()
         self._last = hands
         touching = contacts(hands)
         self._spent &= touching.keys()
@@ -71,6 +74,12 @@ class Touch(Capability[tuple[Moment, ...]]):
             self.release_all()
             self.screen = screen
             self._spent = set(contacts(self._last)) if self._last else set()
+
+    def time_out(self) -> None:
+        """Releases all, because no hands have come. If they are merely late, none presses again."""
+        self._timed_out |= self._strokes.keys()
+        self._spent |= self._timed_out
+        self.release_all()
 
     def release_all(self) -> None:
         """Ends every touch without a click, at the stamp at which it was last known."""
