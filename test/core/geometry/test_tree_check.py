@@ -71,3 +71,14 @@ def test_a_mount_that_someone_else_publishes(check):
 def test_loop(check):
     move(check, 0, "laser", "base")
     assert "loop through base, laser" in said(check, 0)
+
+
+@pytest.mark.parametrize(("metres", "flickers"), [(0.0, False), (0.3, True)])
+def test_a_correction_is_judged_where_the_robot_is(check, metres, flickers):
+    odom_from_base = Pose((30, 0, 0))
+    for tick in range(20):
+        map_from_base = Pose.from_rpy((30, metres * (tick % 2), 0), (0, 0, 0.01 * (tick % 2)))
+        stamp, correction = tick * 100_000_000, map_from_base @ odom_from_base.inverse()
+        check.add(Edge("odom", "base", odom_from_base, stamp, static=False), tick / 10)
+        check.add(Edge("map", "odom", correction, stamp, static=False), tick / 10)
+    assert ("map -> odom flickers" in said(check, 2)) == flickers

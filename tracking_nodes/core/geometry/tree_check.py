@@ -1,9 +1,11 @@
 """Diagnoses a whole transform tree: broken chains, stale edges, and edges with two owners."""
 
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tracking_nodes.core.diagnostics import Diagnostic, Level
+from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.parameters import Parameters, parameter
 
@@ -60,13 +62,17 @@ class TreeCheck:
         seen = self._seen.setdefault((edge.parent, edge.child, edge.static), _Seen(now))
         if edge.static:
             mount = self._mounts.get(edge.child)
-            if mount and mount.parent == edge.parent and _gap(mount, edge) > 1e-4:
+            if (
+                mount
+                and mount.parent == edge.parent
+                and _gap(mount.parent_from_child, edge.parent_from_child) > 1e-4
+            ):
                 self._contested.add(edge.child)
             return
         if seen.samples and seen.samples[-1].stamp != edge.stamp:
             seen.advanced = now
         seen.samples.append(edge)
-        if len(seen.samples) == 3 and _flickers(*seen.samples):
+        if len(seen.samples) == 3 and _flickers(seen.samples, self._moving_in(edge.child)):
             seen.clashes.append(now)
 
     @property
@@ -99,6 +105,11 @@ class TreeCheck:
                 found.append(Diagnostic(Level.WARN, f"age of {child}", text))
         return found + _shape(parents)
 
+    def _moving_in(self, frame: str) -> Pose:
+        """The pose of what moves in `frame`, such as the robot in `odom`, or else its origin."""
+        below = (seen for key, seen in self._seen.items() if key[0] == frame and seen.samples)
+        return next((seen.samples[-1].parent_from_child for seen in below), Pose())
+
     def _age(self, child: str, claim: tuple[str, bool], now: float) -> float:
         parent, static = claim
         return 0.0 if static else now - self._seen[parent, child, static].advanced
@@ -118,17 +129,21 @@ class TreeCheck:
         return ""
 
 
-def _gap(first: Edge, second: Edge) -> float:
+def _gap(first: Pose, second: Pose) -> float:
     """Metres plus radians."""
-    return sum(first.parent_from_child.distance(second.parent_from_child))
+    return sum(first.distance(second))
 
 
-def _flickers(first: Edge, second: Edge, third: Edge) -> bool:
-    """A jump away and straight back, which is how two interleaved publishers look."""
-    if abs(third.stamp - first.stamp) > 250_000_000:
+def _flickers(samples: Sequence[Edge], robot: Pose) -> bool:
+    """A jump away and straight back, which is how two interleaved publishers look.
+
+    It is measured at `robot`. Far from the origin, SLAM's noise in heading moves that origin a lot.
+    """
+    if abs(samples[-1].stamp - samples[0].stamp) > 250_000_000:
         return False
-    jump = _gap(first, second)
-    return jump > 0.05 and _gap(first, third) < jump / 2
+    before, away, back = (one.parent_from_child @ robot for one in samples)
+    jump = _gap(before, away)
+    return jump > 0.05 and _gap(before, back) < jump / 2
 
 
 def _shape(parents: dict[str, str]) -> list[Diagnostic]:
