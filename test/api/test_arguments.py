@@ -12,7 +12,10 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import tracking_nodes as tn
 from tracking_nodes import registry
 from tracking_nodes.benchmarks.feeding import readings_of
+from tracking_nodes.core.geometry.box import Box
+from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stream.inputs import Role
+from tracking_nodes.core.stream.readings import Detection
 from tracking_nodes.sources.simulator.simulation import Simulation
 
 CAMERA = tn.Camera(fx=100, fy=100, cx=63.5, cy=63.5, size=(128, 128))
@@ -111,3 +114,33 @@ def test_threads_are_limited_within_a_call_and_only_then(monkeypatch):
         before = threads()
         detector.update(PIXELS)
         assert max(within) == 1 and threads() == before
+
+
+def test_wheel_odometry_reaches_the_laser_as_plain_matrices():
+    # No ray returns, so only the wheels tell that the robot has moved.
+    with tn.LaserSlam(SCANNER, mount=np.eye(4)) as slam:
+        for index in range(6):
+            wheels = Pose((0.1 * index, 0, 0)).matrix
+            slam.set_transform("odom", "base_link", wheels, stamp=index / 5)
+            estimate = slam.update(np.full(360, np.inf), stamp=index / 5)
+        assert estimate.pose == pytest.approx(wheels, abs=1e-3)
+        assert (slam.grid().cells == -1).all() and "degenerate" in slam.warnings[0]
+
+
+def test_a_plain_imu_sample_gives_its_tilt():
+    attitude, up = tn.Attitude(), 9.81 * np.array([0, np.sin(0.2), np.cos(0.2)])
+    for index in range(100):
+        found = attitude.update(((0, 0, 0), up), stamp=index / 100)
+    assert found.quaternion == pytest.approx((np.sin(0.1), 0, 0, np.cos(0.1)), abs=1e-3)
+
+
+def test_a_plain_box_labels_the_points_behind_it():
+    floor = np.column_stack([POINTS[:, :2], np.full(500, -1.0)]).repeat(8, axis=0)
+    floor[:, :2] += np.random.default_rng(1).normal(0, 0.3, (4000, 2))
+    post = np.random.default_rng(2).uniform((3, -0.2, -1), (3.1, 0.2, 0.6), (400, 3))
+    optical = Pose(rotation=(-0.5, 0.5, -0.5, 0.5)).matrix
+    fusion = tn.Fusion(CAMERA, camera_mount=optical, lidar_mount=np.eye(4))
+    box = Detection(Box(56, 43, 15, 54), label="post")
+    for _ in range(3):
+        (found,) = fusion.update(np.vstack([floor, post]), image=PIXELS, detections=[box]).objects
+    assert found.label == "post" and found.centre[:2] == pytest.approx((3.05, 0), abs=0.15)

@@ -4,7 +4,7 @@ import pytest
 from support.data import real
 from support.detector import shipped
 
-from tracking_nodes.benchmarks.detection.benchmark import OVERALL, Comparison
+from tracking_nodes.benchmarks.detection.benchmark import OVERALL, HeadComparison
 from tracking_nodes.benchmarks.detection.board_photos import BoardPhotos
 from tracking_nodes.benchmarks.detection.metrics import Precision
 from tracking_nodes.benchmarks.detection.photos import board_overlaps, false_alarms
@@ -31,7 +31,7 @@ def test_average_precision_counts_misses_doubles_and_wrong_labels():
 
 
 def test_the_shipped_model_follows_both_targets_on_the_locators_depth():
-    comparison = Comparison(shipped())
+    comparison = HeadComparison(shipped())
     for label in ("sign", "pad"):
         comparison.run(TargetFlight(Trial(label, 11, 1.5, Rig(rate=4))), lambda share: None)
     plain, assisted = comparison.tallies[OVERALL]

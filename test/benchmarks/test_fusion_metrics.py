@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tracking_nodes.benchmarks.fusion.metrics import Moment, score
+from tracking_nodes.benchmarks.fusion.metrics import ScoredSweep, score
 from tracking_nodes.core.fusion.fused import TrackedObject
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stamps import SECOND
@@ -20,7 +20,7 @@ def track(name, x, y=0.0, kind="Car", velocity=(0.0, 0.0)):
 
 def moment(k, labels, tracks):
     claimed = np.array([bool(one.label) for one in tracks], bool)
-    return Moment(k * SECOND // 10, labels, np.ones(len(labels), bool), tracks, claimed, [])
+    return ScoredSweep(k * SECOND // 10, labels, np.ones(len(labels), bool), tracks, claimed, [])
 
 
 def test_each_kind_of_error_is_counted():

@@ -5,7 +5,7 @@ from support.data import real
 from support.motion import HEIGHT, WIDTH, shot, view, walker
 
 from tracking_nodes.benchmarks.motion.benchmark import ours, run_sequence
-from tracking_nodes.benchmarks.motion.metrics import Tally, read_sequence
+from tracking_nodes.benchmarks.motion.metrics import PixelTally, read_sequence
 
 
 @pytest.mark.parametrize(("name", "least"), [("highway", 0.93), ("traffic", 0.8)])
@@ -15,7 +15,7 @@ def test_accuracy_on_cdnet(name, least):
 
 
 def test_shadows_count_as_still_and_unknown_labels_not_at_all():
-    tally = Tally()
+    tally = PixelTally()
     truth = np.array([255, 255, 255, 255, 0, 50, 85, 170, 0])
     tally.add(np.array([255, 255, 255, 127, 255, 255, 255, 255, 0]), truth)
     assert (tally.precision, tally.recall, tally.f_measure) == pytest.approx((0.6, 0.75, 2 / 3))

@@ -6,12 +6,12 @@ import pytest
 from support.tuio_client import TuioClient, parse
 
 from tracking_nodes.core.errors import ParameterError
-from tracking_nodes.core.touch.events import Cursor, Moment
+from tracking_nodes.core.touch.events import Cursor, TouchFrame
 from tracking_nodes.messages.tuio import tuio_packets
 from tracking_nodes.nodes.touch_mouse import MouseOutput
 from tracking_nodes.nodes.touch_tuio import TuioOutput
 
-DOWN, UP = Moment(0, (), (Cursor(1, (0.25, 0.5)),)), Moment(0, ())
+DOWN, UP = TouchFrame(0, (), (Cursor(1, (0.25, 0.5)),)), TouchFrame(0, ())
 
 
 def test_a_split_frame_names_every_cursor_in_each_packet():

@@ -6,7 +6,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from tracking_nodes.benchmarks.gesture.runs import Run
+from tracking_nodes.benchmarks.gesture.runs import GestureRun
 from tracking_nodes.core.stream.readings import Image
 
 RATE, SCALE = 15, 110
@@ -44,7 +44,7 @@ def draw(canvas, hand, hip=0.0, skin=SKIN, bare=False):
 
 
 def watch(pictures, **given):
-    run = Run(["/image"], given)
+    run = GestureRun(["/image"], given)
     for index, pixels in enumerate(pictures):
         run.take("/image", Image((1 + index) * 10**9 // RATE, "camera", pixels))
     run.finish()

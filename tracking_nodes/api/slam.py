@@ -133,10 +133,6 @@ class LoopClosure(_Mapper):
             odometry.stamp, "located", pose.matrix, frame=self._capability.parameters.map_frame
         )
 
-    def keyframe_poses(self) -> Array:
-        """(n, 4, 4): the robot at each keyframe of the map."""
-        return self._capability.global_map.path().poses
-
 
 class LaserSlam(_Mapper):
     NODE = "laser_slam"

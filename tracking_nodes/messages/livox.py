@@ -4,6 +4,7 @@ import struct
 
 import numpy as np
 
+from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.limits import check_points
 from tracking_nodes.core.stamps import SECOND
@@ -38,7 +39,7 @@ def read_livox(data: bytes, ros1: bool) -> Cloud:
         _, count = _BODY.unpack_from(data, body)
         check_points(count)
         step = _POINT.itemsize + (not ros1)
-        points = np.ndarray(count, _POINT, data, body + _BODY.size, step) if count else None
+        points: Array = np.ndarray(count, _POINT, data, body + _BODY.size, step) if count else None
     except (struct.error, TypeError, ValueError):
         raise DataError("the message is not a well-formed Livox CustomMsg") from None
     points = np.zeros(0, _POINT) if points is None else points.copy()

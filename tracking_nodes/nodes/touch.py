@@ -8,7 +8,7 @@ from rclpy.duration import Duration
 from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.stream.outputs import Step
-from tracking_nodes.core.touch.events import Moment
+from tracking_nodes.core.touch.events import TouchFrame
 from tracking_nodes.core.touch.touch import Touch
 from tracking_nodes.nodes.touch_mouse import MouseOutput
 from tracking_nodes.nodes.touch_tuio import TuioOutput
@@ -43,7 +43,7 @@ class TouchNode(CapabilityNode):
         """The screen's file is watched instead, since it may be calibrated while this runs."""
         return []
 
-    def publish(self, step: Step[tuple[Moment, ...]]) -> None:
+    def publish(self, step: Step[tuple[TouchFrame, ...]]) -> None:
         super().publish(step)
         for moment in step.result:
             for device in self._devices.values():

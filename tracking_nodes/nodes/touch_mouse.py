@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from tracking_nodes.core.errors import ParameterError
-from tracking_nodes.core.touch.events import DRAG, MOVE, PRESS, RELEASE, Moment, TouchEvent
+from tracking_nodes.core.touch.events import DRAG, MOVE, PRESS, RELEASE, TouchEvent, TouchFrame
 from tracking_nodes.core.touch.screen import Place
 
 
@@ -46,7 +46,7 @@ class MouseOutput:
         self._owner: int | None = None
         self._pinned = True
 
-    def send(self, moment: Moment) -> None:
+    def send(self, moment: TouchFrame) -> None:
         try:
             for event in () if self.problem else moment.events:
                 self._act(event)

@@ -4,7 +4,7 @@ import socket
 import time
 
 from tracking_nodes.core.errors import ParameterError
-from tracking_nodes.core.touch.events import Cursor, Moment
+from tracking_nodes.core.touch.events import Cursor, TouchFrame
 from tracking_nodes.messages.tuio import REPEAT, tuio_packets
 
 _FIRST_REPEAT, _LAST_REPEAT = 0.04, 1.0
@@ -30,7 +30,7 @@ class TuioOutput:
         self._frame = time.time_ns() // 1_000_000
         self._wait, self._due = _FIRST_REPEAT, 0.0
 
-    def send(self, moment: Moment) -> None:
+    def send(self, moment: TouchFrame) -> None:
         if moment.cursors or self._cursors:
             self._cursors, self._wait = moment.cursors, _FIRST_REPEAT
             self._frame += 1

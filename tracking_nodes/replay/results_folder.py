@@ -32,7 +32,7 @@ def refuse_to_replace(inputs: Mapping[Path, str], folder: Path, names: Collectio
 
 
 @dataclass
-class Stage:
+class Staging:
     path: Path
     """Where to write meanwhile."""
     destination: Path
@@ -41,7 +41,7 @@ class Stage:
 
 
 @contextmanager
-def staged(folder: Path, names: Collection[str], overwrite: bool) -> Iterator[Stage]:
+def staged(folder: Path, names: Collection[str], overwrite: bool) -> Iterator[Staging]:
     """A folder to write `names` and the common files in. They move into `folder` at the end."""
     names = {*names, SUMMARY, PARAMETERS, REPORT, BAG}
     if taken := ", ".join(sorted(name for name in names if (folder / name).exists())):
@@ -55,7 +55,7 @@ def staged(folder: Path, names: Collection[str], overwrite: bool) -> Iterator[St
     if MASKS in names:
         _refuse_users_files(folder / MASKS)
     with writing_in(folder) as draft:
-        yield (stage := Stage(draft, folder))
+        yield (stage := Staging(draft, folder))
         if taken and not stage.complete:
             stage.destination = fresh_folder("interrupted", folder)
             stage.destination.mkdir(exist_ok=True)

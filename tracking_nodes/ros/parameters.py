@@ -13,7 +13,11 @@ from rclpy.parameter import Parameter
 
 from tracking_nodes.core.errors import ExpectedError, ParameterError
 from tracking_nodes.core.parameters import Spec, resolve
-from tracking_nodes.storage.parameter_file import Section, is_ros_parameter, read_parameter_file
+from tracking_nodes.storage.parameter_file import (
+    ParameterSection,
+    is_ros_parameter,
+    read_parameter_file,
+)
 
 
 def declare(
@@ -65,13 +69,13 @@ def declare(
 
 
 @cache
-def parameter_files() -> list[tuple[str, Section]]:
+def parameter_files() -> list[tuple[str, ParameterSection]]:
     """The sections of the files on the command line, with each file's name."""
     paths = [value for flag, value in pairwise(sys.argv) if flag == "--params-file"]
     return [(path, section) for path in paths for section in read_parameter_file(Path(path))]
 
 
-def _sections_for(node: Node) -> list[Section]:
+def _sections_for(node: Node) -> list[ParameterSection]:
     """Refuses a section that names the node, but that ROS would ignore under its namespace."""
     full_name, name = node.get_fully_qualified_name(), node.get_name()
     files = parameter_files()

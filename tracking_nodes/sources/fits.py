@@ -134,7 +134,7 @@ def _load(frame: _Frame, stamp: int, kind: Kind) -> Reading:
             pixels = np.squeeze(unit.data)
         else:
             axis = next(index for index, side in enumerate(unit.shape) if side > 1)
-            pixels = np.squeeze(unit.section[(*[0] * axis, frame.plane)])
+            pixels = np.squeeze(unit.section[(0,) * axis + (frame.plane,)])
     pixels = np.moveaxis(pixels[::-1], 0, -1) if pixels.ndim == 3 else pixels
     whole = pixels.dtype.kind in "iu" and pixels.itemsize <= 2 and pixels.min() >= 0
     depth = f"u{pixels.itemsize}" if whole else "f4"

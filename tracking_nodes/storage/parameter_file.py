@@ -13,7 +13,7 @@ _KEY = "ros__parameters"
 
 
 @dataclass(frozen=True)
-class Section:
+class ParameterSection:
     pattern: str
     """The node name or wildcard, with a leading slash."""
     values: dict[str, Any]
@@ -38,7 +38,7 @@ def is_ros_parameter(name: str) -> bool:
     return name.split(".")[0] in ("use_sim_time", "start_type_description_service", "qos_overrides")
 
 
-def read_parameter_file(path: Path) -> list[Section]:
+def read_parameter_file(path: Path) -> list[ParameterSection]:
     content = read_yaml(path)
     if content is None:
         raise FileError(f"{path} is empty")
@@ -54,7 +54,7 @@ def write_parameter_file(path: Path, nodes: Mapping[str, Mapping[str, Any]]) -> 
     write_yaml(path, content)
 
 
-def _sections(content: Any, pattern: str, path: Path) -> Iterator[Section]:
+def _sections(content: Any, pattern: str, path: Path) -> Iterator[ParameterSection]:
     if not isinstance(content, dict):
         raise FileError(
             f"{path}: {pattern.lstrip('/') or 'the content'} is not under a node's {_KEY}; "
@@ -64,7 +64,7 @@ def _sections(content: Any, pattern: str, path: Path) -> Iterator[Section]:
         if key != _KEY:
             yield from _sections(value, f"{pattern}/{str(key).strip('/')}", path)
         elif pattern and isinstance(value, dict):
-            yield Section(pattern, dict(_flatten(value, "")))
+            yield ParameterSection(pattern, dict(_flatten(value, "")))
         else:
             raise FileError(f"{path}: {_KEY} needs a node's name above it and parameters below it")
 

@@ -19,7 +19,7 @@ from tracking_nodes.core.target.shape import UNIT_CORNERS
 from tracking_nodes.sources.source import Source
 from tracking_nodes.sources.target_truth import TargetTruth
 from tracking_nodes.training.samples import Subject
-from tracking_nodes.training.views import View
+from tracking_nodes.training.views import TargetView
 
 FRAMES = 300
 _TRAINED = 0.8
@@ -97,7 +97,7 @@ def background_frames(source: Source) -> list[Array]:
     return [DetectorImage(image.pixels).pixels for _, image in images_of(source, FRAMES)]
 
 
-def _cut(pixels: Array, mark: Mark, random: np.random.Generator) -> View:
+def _cut(pixels: Array, mark: Mark, random: np.random.Generator) -> TargetView:
     """A box holds some background too. It fades out beyond the box, and is hardly turned."""
     margin = 2 if mark.exact else random.uniform(0.05, 0.3) * min(mark.box[2:]) + 2
     size = np.ceil(np.add(mark.box[2:], 2 * margin)).astype(int)
@@ -107,7 +107,7 @@ def _cut(pixels: Array, mark: Mark, random: np.random.Generator) -> View:
     cv2.fillPoly(outside, [np.array((outline - 0.5) * 16, np.int32)], 0, cv2.LINE_8, 4)
     fade = 1 - cv2.distanceTransform(outside, cv2.DIST_L2, 3) / (1 if mark.exact else margin)
     patch = np.dstack([patch, np.array(255 * fade.clip(0, 1), np.uint8)])
-    return View(patch, outline, mark.span, 180 if mark.exact else 8, _TILT)
+    return TargetView(patch, outline, mark.span, 180 if mark.exact else 8, _TILT)
 
 
 def _hide(pixels: Array, box: Box) -> None:

@@ -13,7 +13,7 @@ from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.stream.readings import Detection
 from tracking_nodes.training.camera import Camera
 from tracking_nodes.training.clutter import Clutter
-from tracking_nodes.training.views import Placement, View
+from tracking_nodes.training.views import Placement, TargetView
 
 FRAME = RESOLUTION, RESOLUTION * 3 // 4
 SIDES = (18, 240)
@@ -32,10 +32,10 @@ class Subject(NamedTuple):
     """All that is known of one target."""
 
     target: TargetClass
-    views: Sequence[View]
+    views: Sequence[TargetView]
     backgrounds: Sequence[Array] = ()
     """BGR scenes in which it does not show."""
-    decoys: Sequence[View] = ()
+    decoys: Sequence[TargetView] = ()
     """Cut from those as its views were, so that the cut does not give it away."""
     held_out: Sequence[tuple[Array, Sequence[Detection]]] = ()
     """Recorded frames that training never sees, with their true boxes."""
@@ -64,7 +64,7 @@ class Studio:
         palette = np.concatenate([subject.views[0].colours() for subject in subjects])
         self._clutter, self._camera = Clutter(self._random, palette), Camera(self._random)
         self._scenes: list[Array] = []
-        self._decoys: list[View] = []
+        self._decoys: list[TargetView] = []
         for _ in range(_FIRST_SCENES):
             self.renew()
 
@@ -109,11 +109,11 @@ class Studio:
         mixed = np.eye(3)[random.permutation(3)] if random.random() < 0.4 else np.eye(3)
         return cv2.transform(canvas, self._tint()[:, :3] @ mixed)
 
-    def _decoy(self) -> View:
+    def _decoy(self) -> TargetView:
         """A poster, often with a target's outline, and sometimes with its rim too."""
         random, poster = self._random, cv2.cvtColor(self._clutter.poster(), cv2.COLOR_BGR2BGRA)
         if (kind := random.random()) < 0.3:
-            return View.of_picture(poster, 1, random.uniform(0.5, 1))
+            return TargetView.of_picture(poster, 1, random.uniform(0.5, 1))
         view = self._any(self._any(self._subjects).views)
         true = cv2.cvtColor(view.small(), cv2.COLOR_mRGBA2RGBA)
         height, width = true.shape[:2]
@@ -127,11 +127,11 @@ class Studio:
             # The middle of a gate is empty, so with its rim it would be the gate itself.
             if max(cv2.mean(cv2.absdiff(framed, true), true[..., 3])) > _UNLIKE:
                 poster = framed
-        return View.of_picture(poster, width, height)
+        return TargetView.of_picture(poster, width, height)
 
     def _place(
         self,
-        view: View,
+        view: TargetView,
         size: tuple[int, int],
         sides: tuple[float, float],
         taken: Sequence[Box],
@@ -148,7 +148,7 @@ class Studio:
                 return placement
         return None
 
-    def _mount(self, canvas: Array, view: View, placement: Placement) -> None:
+    def _mount(self, canvas: Array, view: TargetView, placement: Placement) -> None:
         """Often on a margin or a board, and now and then behind something."""
         random = self._random
         if random.random() < 0.4:

@@ -17,7 +17,7 @@ from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.storage.target_pictures import SHAPES, read_picture
 from tracking_nodes.training.recordings import marks_of_boxes, marks_of_truth, recorded_subject
 from tracking_nodes.training.samples import Subject
-from tracking_nodes.training.views import View
+from tracking_nodes.training.views import TargetView
 
 Size = tuple[float, ...]
 """A width, a width and a height, or nothing."""
@@ -71,7 +71,7 @@ def _subject(name: str, size: Size, truths: Iterator[Path]) -> Subject:
             f"{name} is {picture.shape[1]} x {picture.shape[0]} pixels, which does not fit --size "
             f"{target.width:g}x{target.height:g}; cut it to the target, or give the width first"
         )
-    return Subject(target, [View.of_picture(picture, target.width, target.height)])
+    return Subject(target, [TargetView.of_picture(picture, target.width, target.height)])
 
 
 def _recorded(name: str, size: Size, truths: Iterator[Path]) -> Subject:

@@ -35,7 +35,7 @@ class Placement(NamedTuple):
         return self._replace(warp=shift @ self.warp, box=box)
 
 
-class View:
+class TargetView:
     def __init__(
         self, pixels: Array, outline: Array, span: float, turn: float = 180, tilt: float = 70
     ) -> None:
@@ -49,7 +49,7 @@ class View:
             self._levels.append(half)
 
     @classmethod
-    def of_picture(cls, pixels: Array, width: float, height: float) -> "View":
+    def of_picture(cls, pixels: Array, width: float, height: float) -> "TargetView":
         """The opaque part of a BGRA picture, stretched to the proportions of that size."""
         x, y, w, h = cv2.boundingRect(
             np.array(pixels[..., 3] > pixels[..., 3].max() // 2, np.uint8)

@@ -7,7 +7,7 @@ from support.data import real
 from support.inertial import EDGE, MOUNT, START, Run, felt, seconds, seen, spoilt, weaving
 
 from tracking_nodes.benchmarks.attitude.benchmark import score_attitude, score_vqf
-from tracking_nodes.benchmarks.attitude.trials import Trial, read_trial, turntable_trial
+from tracking_nodes.benchmarks.attitude.trials import ImuTrial, read_trial, turntable_trial
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.sources.simulator import imu, room
 from tracking_nodes.sources.simulator.turntable import Turntable
@@ -30,7 +30,7 @@ def test_real_motion_is_followed_as_well_as_by_vqf():
     whole = read_trial(real("imu/broad_02.csv.gz"))
     first, count = whole.scored[0] - 800, 3500
     scored = whole.scored[:count] - first
-    trial = Trial(whole.samples[first:][: scored[-1] + 1], scored, whole.truth[:count])
+    trial = ImuTrial(whole.samples[first:][: scored[-1] + 1], scored, whole.truth[:count])
     ours = score_attitude(trial, {})
     assert ours.inclination < 1.2 * score_vqf(trial).inclination
     assert ours.inclination < ours.sigma < 4 * ours.inclination

@@ -4,7 +4,7 @@ import pytest
 from support.data import real
 from support.hands import REST, ROOM, SCALE, draw, ids, moves, swipe, watch
 
-from tracking_nodes.benchmarks.gesture.people import Tally, read_clips, spot_clip
+from tracking_nodes.benchmarks.gesture.people import GestureTally, read_clips, spot_clip
 from tracking_nodes.core.gesture.activity import Activity
 from tracking_nodes.core.gesture.blobs import measure
 from tracking_nodes.core.gesture.phrases import Limits
@@ -92,7 +92,7 @@ def test_it_recovers_from_black_tiny_grey_and_deep_pictures():
 
 def test_real_clips():
     clips = [one for one in read_clips(real("gestures/clips")) if one.clip.stem.endswith("t3")]
-    tally = Tally.of((one, spot_clip(one, Limits())) for one in clips)
+    tally = GestureTally.of((one, spot_clip(one, Limits())) for one in clips)
     assert (tally.gestures, tally.others) == (8, 12)
     assert tally.right >= 7
     assert tally.quiet >= 11

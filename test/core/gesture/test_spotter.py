@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from support.data import real
 
-from tracking_nodes.benchmarks.gesture.people import Tally, read_paths, spot_path
+from tracking_nodes.benchmarks.gesture.people import GestureTally, read_paths, spot_path
 from tracking_nodes.core.gesture.phrases import Limits
 from tracking_nodes.core.gesture.spotter import Spotter
 
@@ -95,7 +95,7 @@ def test_an_arc_counts_and_so_does_each_lap(degrees, count, sign, name):
 
 def test_real_paths():
     actions = read_paths(real("gestures/hand_paths.csv.gz"))
-    tally = Tally.of((one, spot_path(one, Limits())) for one in actions)
+    tally = GestureTally.of((one, spot_path(one, Limits())) for one in actions)
     assert (tally.gestures, tally.others) == (64, 367)
     assert tally.right >= 0.95 * 64
     assert tally.quiet >= 0.85 * 367

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from support.data import real
 
-from tracking_nodes.benchmarks.gesture.runs import Run, run_alone
+from tracking_nodes.benchmarks.gesture.runs import GestureRun, run_alone
 from tracking_nodes.benchmarks.gesture.wall import FUSED, SCANNER, kept, recognised
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.geometry.pose import Pose
@@ -26,7 +26,7 @@ LEFT = gesture_trial("swipe_left", 0)
 
 def feed(stage, topics, change=lambda topic, reading: reading, **given):
     """`change` may alter each reading, or drop it by returning None."""
-    run = Run(topics, given)
+    run = GestureRun(topics, given)
     for entry in Wall(stage).read(["/tf_static", *topics]):
         if reading := change(entry.topic.name, entry.decode(entry.topic.kind)):
             run.take(entry.topic.name, reading)
@@ -112,7 +112,7 @@ def test_without_tf_the_parameters_say_how_the_scanner_hangs(given, name):
 
 
 def test_tf_and_the_camera_set_right_a_scanner_that_is_aslant_and_reversed():
-    run = Run(BOTH)
+    run = GestureRun(BOTH)
     for entry in Wall(LEFT).read(["/tf_static", "/scan2", "/image", "/camera_info"]):
         run.take(entry.topic.name.rstrip("2"), entry.decode(entry.topic.kind))
     assert run.gestures == ["swipe_left"]
@@ -202,11 +202,11 @@ def test_a_level_scanner_on_a_robot_is_left_out():
 
 def test_a_scan_that_is_no_sweep_is_refused():
     with pytest.raises(DataError, match="0 ranges"):
-        Run(["/scan"]).take("/scan", Scan(1, "laser", np.zeros(0), 0, 0.01, 0, 0, 9))
+        GestureRun(["/scan"]).take("/scan", Scan(1, "laser", np.zeros(0), 0, 0.01, 0, 0, 9))
 
 
 def test_a_looping_recording_starts_again_once():
-    run = Run(["/scan", "/scan2"])
+    run = GestureRun(["/scan", "/scan2"])
     for entry in [*Wall(LEFT).read(["/tf_static", *run.topics])] * 2:
         run.take(entry.topic.name, entry.decode(entry.topic.kind))
     assert run.gestures == ["swipe_left"] * 2
@@ -214,7 +214,7 @@ def test_a_looping_recording_starts_again_once():
 
 
 def test_under_load_pictures_are_skipped_and_scans_are_not():
-    pipeline = Run(BOTH[:2]).pipeline
+    pipeline = GestureRun(BOTH[:2]).pipeline
     entries = list(Wall(Stage(seconds=0.21)).read(BOTH[:2]))
     for entry in entries:
         pipeline.add(entry.topic.name[1:], entry.decode(entry.topic.kind))

@@ -6,9 +6,8 @@ from support.tracking import show, started, watch
 
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.tracking.mil import ssim
-from tracking_nodes.core.tracking.parameters import ALGORITHMS
+from tracking_nodes.core.tracking.parameters import ALGORITHMS, State
 from tracking_nodes.core.tracking.scale_filter import SIZES, ScaleFilter, Steps
-from tracking_nodes.core.tracking.tracker import State
 
 every = pytest.mark.parametrize("algorithm", ALGORITHMS)
 

@@ -7,8 +7,7 @@ from support.tracking import show, show_all, started, watch, with_other
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.tracking import redetection
 from tracking_nodes.core.tracking.mi_svm import MiSvm
-from tracking_nodes.core.tracking.parameters import ALGORITHMS
-from tracking_nodes.core.tracking.tracker import State
+from tracking_nodes.core.tracking.parameters import ALGORITHMS, State
 
 FAR = Box(255, 175, 48, 48)
 

@@ -8,7 +8,8 @@ from tracking_nodes.core.errors import DataError, ParameterError
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import Detection
-from tracking_nodes.core.tracking.tracker import State, Tracker
+from tracking_nodes.core.tracking.parameters import State
+from tracking_nodes.core.tracking.tracker import Tracker
 
 
 @pytest.mark.parametrize(

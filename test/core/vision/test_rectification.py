@@ -11,7 +11,7 @@ from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.geometry.lens import Lens, same_calibration
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stream.readings import CameraInfo, Depth, Image
-from tracking_nodes.core.vision.rectification import Rig
+from tracking_nodes.core.vision.rectification import RectifiedRig
 
 BARREL = (-0.28, 0.07, 0.001, -0.001)
 BESIDE = Pose((0.1, 0.0, 0.0))
@@ -56,7 +56,7 @@ def assert_pair(rig, left, right):
 def test_a_pinhole_image_is_only_copied():
     pixels = np.random.default_rng(0).integers(0, 256, (240, 320), np.uint8)
     pixels.flags.writeable = False
-    rig = Rig(camera(), False)
+    rig = RectifiedRig(camera(), False)
     view = rig.left(Image(0, "camera", pixels))
     assert (view == pixels).all() and view.flags.carray
     assert (rig.pinhole, rig.baseline, rig.notice) == ((200, 200, 160, 120, 320, 240), 0, "")
@@ -76,7 +76,7 @@ def test_a_pinhole_image_is_only_copied():
     ],
 )
 def test_a_distorted_camera_gives_a_full_ideal_view(info, degrees):
-    rig = Rig(info, False)
+    rig = RectifiedRig(info, False)
     assert_ideal(rig, rig.left, wall(Lens(info, False), Pose())[0], Pose())
     assert 0.84 < rig.pinhole.fx / info.k[0, 0] <= 1
     across = 2 * np.degrees(np.arctan(rig.pinhole.width / 2 / rig.pinhole.fx))
@@ -86,7 +86,7 @@ def test_a_distorted_camera_gives_a_full_ideal_view(info, degrees):
 @pytest.mark.parametrize("d", [(), (-0.1, 0.02)])
 def test_a_large_image_is_reduced(d):
     info = camera(900.0, (1501, 121), d)
-    rig = Rig(info, False)
+    rig = RectifiedRig(info, False)
     image, depth = wall(Lens(info, False), Pose())
     assert 700 < rig.pinhole.width <= 1300
     assert rig.depth(depth) == pytest.approx(assert_ideal(rig, rig.left, image, Pose()))
@@ -99,16 +99,16 @@ def test_depth_of_any_scale_is_never_blended(scale):
         metres[:, : int(100 * scale)], metres[: int(40 * scale)] = 1, np.nan
         return metres
 
-    view = Rig(camera(), True).depth(Depth(0, "camera", edges(scale)))
+    view = RectifiedRig(camera(), True).depth(Depth(0, "camera", edges(scale)))
     assert view.dtype == np.float32 and view.flags.carray
     np.testing.assert_array_equal(view, edges(1))
 
 
 def test_sizes_that_disagree_are_refused():
     with pytest.raises(DataError, match=r"640x480.*320x240"):
-        Rig(camera(), True).left(Image(0, "camera", np.zeros((480, 640), np.uint8)))
+        RectifiedRig(camera(), True).left(Image(0, "camera", np.zeros((480, 640), np.uint8)))
     with pytest.raises(DataError, match="registered"):
-        Rig(camera(), True).depth(Depth(0, "camera", np.ones((180, 320), np.float32)))
+        RectifiedRig(camera(), True).depth(Depth(0, "camera", np.ones((180, 320), np.float32)))
 
 
 @pytest.mark.parametrize(
@@ -121,7 +121,7 @@ def test_sizes_that_disagree_are_refused():
 )
 @pytest.mark.parametrize("rectified", [False, True])
 def test_a_rectified_pair_takes_its_baseline_from_p(left, right, rectified):
-    rig = Rig(left, rectified, right)
+    rig = RectifiedRig(left, rectified, right)
     assert_pair(rig, wall(Lens(left, True), Pose()), wall(Lens(right, True), BESIDE))
     assert rig.notice == ""
 
@@ -129,7 +129,7 @@ def test_a_rectified_pair_takes_its_baseline_from_p(left, right, rectified):
 @pytest.mark.parametrize("d", [BARREL, ()])
 def test_an_unrectified_pair_is_aligned_by_tf(d):
     left, right = camera(d=d), camera(204.0, d=d, cx=166)
-    rig = Rig(left, not d, right, ASKEW)
+    rig = RectifiedRig(left, not d, right, ASKEW)
     assert_pair(rig, wall(Lens(left, False), Pose()), wall(Lens(right, False), ASKEW))
 
 
@@ -141,7 +141,7 @@ def test_a_stereo_calibration_outranks_tf(rectified, tf):
         *(info.k, info.d) * 2, (320, 240), back.rotation_matrix, back.matrix[:3, 3:].copy(), alpha=0
     )
     left, right = replace(info, r=r1, p=p1), replace(info, r=r2, p=p2)
-    rig = Rig(left, rectified, right, tf)
+    rig = RectifiedRig(left, rectified, right, tf)
     poses = Pose(), ASKEW
     if rectified:
         turned = Pose.from_matrix(np.column_stack([r1.T, np.zeros(3)]))
@@ -155,11 +155,11 @@ def test_a_stereo_calibration_outranks_tf(rectified, tf):
 )
 def test_a_bad_baseline_falls_back_to_tf_or_is_shown(left, right, shown):
     infos = camera(at=(left, 0, 0)), True, camera(at=(right, 0, 0))
-    rig = Rig(*infos, BESIDE)
+    rig = RectifiedRig(*infos, BESIDE)
     assert rig.baseline == pytest.approx(0.1) and shown in rig.notice and "TF" in rig.notice
     for tf in (None, Pose(), Pose((100.0, 0.0, 0.0))):
         with pytest.raises(DataError, match=shown):
-            Rig(*infos, tf)
+            RectifiedRig(*infos, tf)
 
 
 @pytest.mark.parametrize(
@@ -176,11 +176,11 @@ def test_a_bad_baseline_falls_back_to_tf_or_is_shown(left, right, shown):
 )
 def test_an_impossible_pair_is_named(at, tf, words):
     with pytest.raises(DataError, match=words):
-        Rig(camera(), True, camera(at=at), tf)
+        RectifiedRig(camera(), True, camera(at=at), tf)
 
 
 def test_a_small_disagreement_with_tf_is_noticed():
-    rig = Rig(camera(), True, camera(at=(0.11, 0, 0)), BESIDE)
+    rig = RectifiedRig(camera(), True, camera(at=(0.11, 0, 0)), BESIDE)
     assert rig.baseline == pytest.approx(0.11) and "0.1 m in TF" in rig.notice
 
 
@@ -205,7 +205,7 @@ def euroc(name):
 
 def test_rows_of_a_real_raw_pair_are_aligned():
     (left, body_from_left, first), (right, body_from_right, second) = euroc("cam0"), euroc("cam1")
-    rig = Rig(left, False, right, body_from_left.inverse() @ body_from_right)
+    rig = RectifiedRig(left, False, right, body_from_left.inverse() @ body_from_right)
     first, second = (cv2.equalizeHist(view) for view in (rig.left(first), rig.right(second)))
     corners = cv2.goodFeaturesToTrack(first, 400, 0.01, 10)
     there = cv2.calcOpticalFlowPyrLK(first, second, corners, None)[0]

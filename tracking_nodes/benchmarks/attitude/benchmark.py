@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tracking_nodes.benchmarks.attitude.metrics import errors
-from tracking_nodes.benchmarks.attitude.trials import Trial
+from tracking_nodes.benchmarks.attitude.trials import ImuTrial
 from tracking_nodes.benchmarks.feeding import feed
 from tracking_nodes.core.arrays import Array, rms
 from tracking_nodes.core.attitude.attitude import Attitude
@@ -17,7 +17,7 @@ from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import Imu, Odometry
 
 
-class Score(NamedTuple):
+class AttitudeScore(NamedTuple):
     """Angles are in degrees."""
 
     inclination: float
@@ -30,11 +30,11 @@ class Score(NamedTuple):
 
 
 def score_attitude(
-    trial: Trial,
+    trial: ImuTrial,
     values: Mapping[str, Any],
     poses: Sequence[Odometry] = (),
     mounts: Sequence[Edge] = (),
-) -> Score:
+) -> AttitudeScore:
     pipeline = Pipeline(Attitude, values)
     for edge in mounts:
         pipeline.capability.tree.add(edge)
@@ -48,7 +48,7 @@ def score_attitude(
     return _score(trial, quaternions, sigma, 1000 * pipeline.summary()["cpu_ms_mean"])
 
 
-def score_vqf(trial: Trial) -> Score | None:
+def score_vqf(trial: ImuTrial) -> AttitudeScore | None:
     """Its real-time filter with its defaults, without a magnetometer. None if it is absent."""
     try:
         from vqf import VQF
@@ -63,6 +63,8 @@ def score_vqf(trial: Trial) -> Score | None:
     return _score(trial, np.roll(wxyz, -1, axis=1), None, 1e6 * spent / len(stamps))
 
 
-def _score(trial: Trial, quaternions: Array, sigma: float | None, microseconds: float) -> Score:
+def _score(
+    trial: ImuTrial, quaternions: Array, sigma: float | None, microseconds: float
+) -> AttitudeScore:
     tilt, heading = errors(quaternions[trial.scored], trial.truth)
-    return Score(rms(tilt), float(tilt.max()), rms(heading), sigma, microseconds)
+    return AttitudeScore(rms(tilt), float(tilt.max()), rms(heading), sigma, microseconds)

@@ -14,7 +14,7 @@ from tracking_nodes.core.stamps import SECOND
 _SETTLING = 2 * SECOND
 
 
-class Errors(NamedTuple):
+class AttitudeErrors(NamedTuple):
     """For each sample, in degrees."""
 
     inclination: Array
@@ -22,12 +22,12 @@ class Errors(NamedTuple):
     """Since the first sample: without a compass the heading starts anywhere."""
 
 
-def errors(estimated: Array, true: Array) -> Errors:
+def errors(estimated: Array, true: Array) -> AttitudeErrors:
     """Both are quaternions (n, 4) as x, y, z, w, in frames whose z is up."""
     x, y, z, w = (Rotation.from_quat(estimated) * Rotation.from_quat(true).inv()).as_quat().T
     heading = np.unwrap(2 * np.arctan2(z, w))
     inclination = 2 * np.arctan2(np.hypot(x, y), np.hypot(z, w))
-    return Errors(np.degrees(inclination), np.degrees(heading - heading[0]))
+    return AttitudeErrors(np.degrees(inclination), np.degrees(heading - heading[0]))
 
 
 def truth_table(table: Path, truth: Trajectory) -> dict[str, str]:

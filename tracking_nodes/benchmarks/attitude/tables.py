@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from tracking_nodes.benchmarks.attitude import vision as vision
-from tracking_nodes.benchmarks.attitude.benchmark import Score, score_attitude, score_vqf
+from tracking_nodes.benchmarks.attitude.benchmark import AttitudeScore, score_attitude, score_vqf
 from tracking_nodes.benchmarks.attitude.trials import (
-    Trial,
+    ImuTrial,
     find_tables,
     read_trial,
     turntable_trial,
@@ -41,7 +41,10 @@ def run(options: Namespace) -> int:
 
 
 def _compare(
-    title: str, trial: Trial, values: Mapping[str, Any], more: Mapping[str, Score] | None = None
+    title: str,
+    trial: ImuTrial,
+    values: Mapping[str, Any],
+    more: Mapping[str, AttitudeScore] | None = None,
 ) -> None:
     scores = {_NODE: score_attitude(trial, values), **(more or {})}
     scores["gyro alone"] = score_attitude(trial, {**values, "method": "gyro"})

@@ -19,7 +19,7 @@ from tracking_nodes.sources.simulator.turntable import Turntable
 _COLUMNS = ("t", "gx", "gy", "gz", "ax", "ay", "az", "qx", "qy", "qz", "qw", "movement")
 
 
-class Trial(NamedTuple):
+class ImuTrial(NamedTuple):
     samples: list[Imu]
     scored: Array
     """The indices of the samples that count."""
@@ -38,7 +38,7 @@ def find_tables(data: Path) -> list[Path]:
     raise FileError(f"{data} holds no .csv or .csv.gz file with the columns {','.join(_COLUMNS)}")
 
 
-def read_trial(path: Path) -> Trial:
+def read_trial(path: Path) -> ImuTrial:
     """Samples count where `movement` is 1 and the truth has no gap."""
     try:
         content = path.read_bytes()
@@ -58,14 +58,14 @@ def read_trial(path: Path) -> Trial:
     if len(scored) < 2 or (np.diff(table[:, 0]) <= 0).any():
         raise FileError(f"{path} needs rising times, and rows with truth whose movement is 1")
     samples = [Imu(round(row[0] * SECOND), imu.FRAME, row[1:4], row[4:7]) for row in table]
-    return Trial(samples, scored, table[scored, 7:11])
+    return ImuTrial(samples, scored, table[scored, 7:11])
 
 
-def turntable_trial(table: Turntable) -> Trial:
+def turntable_trial(table: Turntable) -> ImuTrial:
     """Samples count from the first swing on."""
     truth = table.truth(imu.FRAME)
     assert truth is not None
     rotations = Rotation.from_matrix(truth.poses[:, :3, :3])
     scored = np.arange(np.argmax(rotations.magnitude() > 0), len(rotations))
     samples = [one for _, one in readings_of(table, [imu.TOPIC]) if isinstance(one, Imu)]
-    return Trial(samples, scored, rotations[scored].as_quat())
+    return ImuTrial(samples, scored, rotations[scored].as_quat())

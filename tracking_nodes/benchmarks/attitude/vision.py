@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracking_nodes.benchmarks.attitude.trials import Trial
+from tracking_nodes.benchmarks.attitude.trials import ImuTrial
 from tracking_nodes.benchmarks.feeding import readings_of
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stream.pipeline import Pipeline
@@ -57,12 +57,12 @@ def film_of(simulation: Simulation) -> Film:
     return [(_INPUTS[topic], one) for topic, one in readings_of(simulation, _INPUTS)]
 
 
-def trial_of(simulation: Simulation, film: Film) -> Trial:
+def trial_of(simulation: Simulation, film: Film) -> ImuTrial:
     """Samples count from the third second on."""
     samples = [one for _, one in film if isinstance(one, Imu)]
     scored = np.flatnonzero([one.stamp >= simulation.start + 2e9 for one in samples])
     truth = [simulation.true_pose(imu.FRAME, samples[index].stamp).rotation for index in scored]
-    return Trial(samples, scored, np.array(truth))
+    return ImuTrial(samples, scored, np.array(truth))
 
 
 def thinned(film: Film, share: float) -> Film:

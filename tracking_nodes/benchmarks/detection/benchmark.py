@@ -29,17 +29,17 @@ OVERALL = "all"
 
 
 @dataclass
-class Tally:
+class DetectionTally:
     precision: Precision = field(default_factory=Precision)
     frames: int = 0
     assisted: int = 0
     cpu_seconds: float = 0.0
 
 
-class Comparison:
+class HeadComparison:
     def __init__(self, model: Model) -> None:
         self._model = model
-        self.tallies = {band: (Tally(), Tally()) for band in (*BANDS, OVERALL)}
+        self.tallies = {band: (DetectionTally(), DetectionTally()) for band in (*BANDS, OVERALL)}
         """With all heads, and with depth."""
 
     def run(self, source: Source, advance: Callable[[float], None]) -> None:
@@ -79,7 +79,7 @@ def detector_with(model: Model, depth_assist: bool = True) -> Detector:
     return detector
 
 
-def _count(tally: Tally, result: Detected, true: list[Detection], seconds: float) -> None:
+def _count(tally: DetectionTally, result: Detected, true: list[Detection], seconds: float) -> None:
     tally.precision.add(result.boxes.detections, true)
     tally.frames += 1
     tally.assisted += result.heads != ALL

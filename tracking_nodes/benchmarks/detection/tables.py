@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from statistics import median
 
-from tracking_nodes.benchmarks.detection.benchmark import Comparison
+from tracking_nodes.benchmarks.detection.benchmark import HeadComparison
 from tracking_nodes.benchmarks.detection.board_photos import REFERENCE, BoardPhotos
 from tracking_nodes.benchmarks.detection.metrics import RIGHT
 from tracking_nodes.benchmarks.detection.photos import board_overlaps, false_alarms
@@ -34,7 +34,7 @@ def report(options: Namespace, parts: Collection[str]) -> None:
 
 def _detection(model: Model, data: Sequence[Path]) -> None:
     sources = [Otmp(path) for path in data if (path / DESCRIPTION).is_file()]
-    comparison = Comparison(model)
+    comparison = HeadComparison(model)
     for number, source in enumerate(sources, 1):
         with closing(source), progress(f"Detecting, {number} of {len(sources)}") as advance:
             comparison.run(source, advance)

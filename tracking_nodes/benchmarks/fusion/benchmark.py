@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tracking_nodes.benchmarks.feeding import feed, readings_of
-from tracking_nodes.benchmarks.fusion.metrics import Moment, moment_of
+from tracking_nodes.benchmarks.fusion.metrics import ScoredSweep, moment_of
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.fusion.fusion import Fusion
 from tracking_nodes.core.geometry.transform_tree import TransformTree
@@ -37,7 +37,7 @@ def steps_of(source: Source, with_boxes: bool) -> Iterator[tuple[TransformTree, 
     yield from ((tree, step) for step in pipeline.steps(final=True))
 
 
-def moments_of(source: Source, with_boxes: bool) -> Iterator[Moment]:
+def moments_of(source: Source, with_boxes: bool) -> Iterator[ScoredSweep]:
     labels = {one.stamp: one for one in source.labels}
     for _, step in steps_of(source, with_boxes):
         yield moment_of(step.result, labels[step.result.stamp])

@@ -23,7 +23,7 @@ _MOVING = 0.5
 _VEHICLES = ("Car", "Van", "Truck")
 
 
-class Moment(NamedTuple):
+class ScoredSweep(NamedTuple):
     """One sweep, in the fixed frame."""
 
     stamp: int
@@ -37,7 +37,7 @@ class Moment(NamedTuple):
     others: list[TrackedObject]
 
 
-def moment_of(fused: Fused, labels: Boxes3D) -> Moment:
+def moment_of(fused: Fused, labels: Boxes3D) -> ScoredSweep:
     """`labels` are in the LiDAR's frame."""
     pose = fused.fixed_from_lidar
     placed = [Box3D(pose @ one.pose, one.size, 1, one.label, one.id) for one in labels.boxes]
@@ -50,7 +50,7 @@ def moment_of(fused: Fused, labels: Boxes3D) -> Moment:
     claimed = (named & (np.hypot(*centres[:, :2].T) <= REACH))[shown]
     objects = [one for one, is_shown in zip(fused.objects, shown, strict=True) if is_shown]
     others = [one for one, is_shown in zip(fused.objects, shown, strict=True) if not is_shown]
-    return Moment(fused.stamp, placed, near, objects, claimed, others)
+    return ScoredSweep(fused.stamp, placed, near, objects, claimed, others)
 
 
 @dataclass
@@ -70,7 +70,7 @@ class FusionScore:
     """The velocity errors of tracks on whatever moves."""
 
 
-def score(moments: Sequence[Moment]) -> FusionScore:
+def score(moments: Sequence[ScoredSweep]) -> FusionScore:
     found, (parked, velocities) = FusionScore(), _motions(moments)
     last: dict[str, str] = {}
     for moment in moments:
@@ -97,7 +97,7 @@ def score(moments: Sequence[Moment]) -> FusionScore:
     return found
 
 
-def hota(moments: Sequence[Moment]) -> float | None:
+def hota(moments: Sequence[ScoredSweep]) -> float | None:
     """Of the labelled tracks, by the IoU of footprints. None if TrackEval is not installed."""
     if importlib.util.find_spec("trackeval") is None:
         return None
@@ -143,7 +143,7 @@ def _holding(labels: Sequence[Box3D], objects: Sequence[TrackedObject]) -> tuple
     return (np.abs(local) <= halves + _ALLOWANCE).all(axis=2), np.linalg.norm(local, axis=2)
 
 
-def _motions(moments: Sequence[Moment]) -> tuple[set[str], dict[tuple[str, int], Array]]:
+def _motions(moments: Sequence[ScoredSweep]) -> tuple[set[str], dict[tuple[str, int], Array]]:
     """The parked vehicles; and by id and stamp, velocities from the labels two sweeps each way."""
     paths, vehicles = defaultdict[str, dict[int, Array]](dict), set()
     for moment in moments:

@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 
 from tracking_nodes.benchmarks.fusion.benchmark import find_drives, moments_of
-from tracking_nodes.benchmarks.fusion.metrics import REACH, Moment, hota, score
+from tracking_nodes.benchmarks.fusion.metrics import REACH, ScoredSweep, hota, score
 from tracking_nodes.benchmarks.fusion.speed import DENSER, Timings, time_fusion
 from tracking_nodes.core.fusion.fusion import Fusion
 from tracking_nodes.sources.open_source import open_source
@@ -36,7 +36,7 @@ def run(options: Namespace) -> int:
     return 0
 
 
-def _accuracy(moments: list[Moment], with_boxes: bool) -> dict[str, object]:
+def _accuracy(moments: list[ScoredSweep], with_boxes: bool) -> dict[str, object]:
     found = score(moments)
     rows: dict[str, object] = {
         "Labelled boxes": found.boxes,

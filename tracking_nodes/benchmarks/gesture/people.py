@@ -37,14 +37,14 @@ class Action(NamedTuple):
     """Time, the user's right and up."""
 
 
-class Tally(NamedTuple):
+class GestureTally(NamedTuple):
     right: int
     gestures: int
     quiet: int
     others: int
 
     @classmethod
-    def of(cls, outcomes: Iterable[tuple[Action, list[str]]]) -> "Tally":
+    def of(cls, outcomes: Iterable[tuple[Action, list[str]]]) -> "GestureTally":
         marks = [(bool(action.expected), found == action.expected) for action, found in outcomes]
         gestures, others = (
             [ok for wanted, ok in marks if wanted is kind] for kind in (True, False)
@@ -98,7 +98,7 @@ def limits_without_each(paths: Sequence[Action]) -> dict[str, Limits]:
 
     def best(person: str) -> Limits:
         others = {k: [o for o in found if o[0].person != person] for k, found in outcomes.items()}
-        return max(others, key=lambda limits: Tally.of(others[limits]).balance)
+        return max(others, key=lambda limits: GestureTally.of(others[limits]).balance)
 
     return {person: best(person) for person in sorted({one.person for one in paths})}
 

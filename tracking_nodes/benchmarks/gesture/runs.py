@@ -11,7 +11,7 @@ from tracking_nodes.core.stream.readings import Reading, Transforms
 from tracking_nodes.sources.source import Source
 
 
-class Run:
+class GestureRun:
     def __init__(self, topics: Sequence[str], given: Mapping[str, Any] | None = None) -> None:
         """Each topic feeds the input of its name."""
         self.topics = topics
@@ -33,7 +33,7 @@ class Run:
         self.results += [step.result for step in self.pipeline.flush()]
 
 
-def play(source: Source, runs: Sequence[Run]) -> Iterator[Reading]:
+def play(source: Source, runs: Sequence[GestureRun]) -> Iterator[Reading]:
     """Gives each reading after the runs have had it."""
     wanted = {"/tf_static", *(topic for run in runs for topic in run.topics)} & source.topics.keys()
     for topic, reading in readings_of(source, wanted):
@@ -44,8 +44,10 @@ def play(source: Source, runs: Sequence[Run]) -> Iterator[Reading]:
         run.finish()
 
 
-def run_alone(source: Source, topics: Sequence[str], given: Mapping[str, Any] | None = None) -> Run:
-    run = Run(topics, given)
+def run_alone(
+    source: Source, topics: Sequence[str], given: Mapping[str, Any] | None = None
+) -> GestureRun:
+    run = GestureRun(topics, given)
     for _ in play(source, [run]):
         pass
     return run

@@ -11,8 +11,8 @@ import numpy as np
 
 from tracking_nodes.benchmarks.gesture import people, touch_benchmark
 from tracking_nodes.benchmarks.gesture import wall as gesture_wall
-from tracking_nodes.benchmarks.gesture.people import Tally
-from tracking_nodes.benchmarks.gesture.runs import Run
+from tracking_nodes.benchmarks.gesture.people import GestureTally
+from tracking_nodes.benchmarks.gesture.runs import GestureRun
 from tracking_nodes.benchmarks.suite_options import chosen
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.gesture.labels import GESTURES
@@ -75,7 +75,7 @@ def _people(options: Namespace) -> None:
                 for one, names in _counted(title, found)
             ]
         for name, group in groups.items() if actions else ():
-            tally = Tally.of(group)
+            tally = GestureTally.of(group)
             rows.append((title, name, _share(*tally[:2]), _share(*tally[2:])))
     print_table("Real people", rows, ("Data", "Person", "Gestures right", "Others quiet"), left=2)
 
@@ -85,7 +85,7 @@ def _walking(name: str) -> None:
         topics = [topic.name for topic in source.topics.values() if topic.kind is Scan]
         if len(topics) != 1:
             raise FileError(f"{name} has {len(topics)} LaserScan topics, and must have one")
-        run = Run(["/scan"])
+        run = GestureRun(["/scan"])
         for entry in source.read(topics):
             run.take("/scan", entry.decode(Scan))
         run.finish()

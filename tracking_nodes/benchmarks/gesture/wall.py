@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracking_nodes.benchmarks.gesture.peers import PEERS, Peer
-from tracking_nodes.benchmarks.gesture.runs import Run, play
+from tracking_nodes.benchmarks.gesture.runs import GestureRun, play
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.gesture.hand import PALM
@@ -64,11 +64,13 @@ def kept(trial: Occlusion, methods: Collection[str] = METHODS) -> dict[str, bool
 
 def _perform(
     stage: Stage, methods: Collection[str]
-) -> tuple[dict[str, Run], dict[str, list[_Observation]]]:
+) -> tuple[dict[str, GestureRun], dict[str, list[_Observation]]]:
     """Peers run only while the hand is on the wall, which spares them the rest of its movement."""
     wall, person = Wall(stage), stage.people[0]
     runs = {
-        name: Run(_TOPICS[name], {"camera_faces": "screen"}) for name in methods if name in _TOPICS
+        name: GestureRun(_TOPICS[name], {"camera_faces": "screen"})
+        for name in methods
+        if name in _TOPICS
     }
     tracks: dict[str, list[_Observation]] = {name: [] for name in methods}
     peers: dict[str, Peer] = {}

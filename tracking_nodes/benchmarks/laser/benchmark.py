@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tracking_nodes.benchmarks.laser.metrics import Errors, read_relations, relation_errors
+from tracking_nodes.benchmarks.laser.metrics import RelationErrors, read_relations, relation_errors
 from tracking_nodes.benchmarks.soak.benchmark import resident
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.laser_slam.laser_slam import LaserSlam
@@ -25,7 +25,7 @@ _ROUGHLY = Planar(0.4, -0.3, 0.25)
 
 class LogScore(NamedTuple):
     outcome: Outcome
-    errors: Errors | None
+    errors: RelationErrors | None
     relations: int
     speed: float
     """The recording's length over the CPU time, with reading it and writing the results."""

@@ -26,7 +26,7 @@ class Relations(NamedTuple):
     """(n, 4, 4)"""
 
 
-class Errors(NamedTuple):
+class RelationErrors(NamedTuple):
     """Of each relation whose two stamps have poses."""
 
     metres: Array
@@ -42,13 +42,13 @@ def read_relations(path: Path) -> Relations:
     return Relations(np.array(stamps), to_matrices(steps))
 
 
-def relation_errors(path: Trajectory, relations: Relations) -> Errors:
+def relation_errors(path: Trajectory, relations: Relations) -> RelationErrors:
     nearest = np.searchsorted(path.stamps[:-1] + np.diff(path.stamps) // 2, relations.stamps)
     known = (np.abs(path.stamps[nearest] - relations.stamps) <= _NEAR).all(axis=1)
     first, second = path.poses[nearest[known].T]
     misses = matrices.inverse(first @ relations.first_from_second[known]) @ second
     x, y, yaw = from_matrices(misses).T
-    return Errors(np.hypot(x, y), np.abs(yaw))
+    return RelationErrors(np.hypot(x, y), np.abs(yaw))
 
 
 def false_loops(graph: FloorGraph, truth: Trajectory) -> int:

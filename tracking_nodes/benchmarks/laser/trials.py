@@ -36,7 +36,7 @@ TRIALS: dict[str, Callable[[], Tour]] = {
 _PARKED_SCANS = 25
 
 
-class Trial(NamedTuple):
+class FloorTrial(NamedTuple):
     ate: float
     drift: float
     """How far from the truth the last pose is by scan matching alone."""
@@ -69,7 +69,7 @@ def readings(floor: Floor) -> Iterator[Reading]:
     return (reading for _, reading in readings_of(floor, floor.topics))
 
 
-def run_trial(tour: Tour, values: Mapping[str, Any]) -> Trial:
+def run_trial(tour: Tour, values: Mapping[str, Any]) -> FloorTrial:
     floor, driver = Floor("trial", tour), Driver(values)
     driver.slam.keeps_path = True
     driver.slam.reset()
@@ -85,7 +85,7 @@ def run_trial(tour: Tour, values: Mapping[str, Any]) -> Trial:
     assert truth is not None
     end = floor.poses(stamps[-1:])[0, :2]
     graph = mapper.graph if isinstance(mapper, GraphSlam) else None
-    return Trial(
+    return FloorTrial(
         compare(Trajectory(stamps, to_matrices(poses)), truth).ate,
         float(np.linalg.norm(steps[-1].tracked.local_from_base[:2] - end)),
         float(np.linalg.norm(poses[-1, :2] - end)),

@@ -9,7 +9,7 @@ from typing import Any
 
 import cv2
 
-from tracking_nodes.benchmarks.motion.metrics import Tally, read_sequence
+from tracking_nodes.benchmarks.motion.metrics import PixelTally, read_sequence
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.motion.detector import MotionDetector
@@ -24,8 +24,8 @@ Segment = Callable[[Array], Array]
 
 
 @dataclass
-class Score:
-    tally: Tally = field(default_factory=Tally)
+class MotionScore:
+    tally: PixelTally = field(default_factory=PixelTally)
     frames: int = 0
     cpu_seconds: float = 0.0
 
@@ -50,9 +50,9 @@ def contestants(values: Mapping[str, Any]) -> dict[str, Segment]:
     return segments
 
 
-def run_sequence(folder: Path, segments: Mapping[str, Segment]) -> dict[str, Score]:
+def run_sequence(folder: Path, segments: Mapping[str, Segment]) -> dict[str, MotionScore]:
     """They take turns on each frame, so a busy machine slows all alike."""
-    scores = {name: Score() for name in segments}
+    scores = {name: MotionScore() for name in segments}
     for pixels, truth in read_sequence(folder):
         for name, score in scores.items():
             before = time.process_time()

@@ -18,7 +18,7 @@ _SHADOW, _OUTSIDE, _MOVING = 50, 85, 255
 
 
 @dataclass
-class Tally:
+class PixelTally:
     """Shadows count as still. The labels between theirs and that of motion are not scored."""
 
     right: int = 0

@@ -5,7 +5,7 @@ from statistics import fmean
 
 import cv2
 
-from tracking_nodes.benchmarks.motion.benchmark import Score, contestants, run_sequence
+from tracking_nodes.benchmarks.motion.benchmark import MotionScore, contestants, run_sequence
 from tracking_nodes.benchmarks.motion.metrics import find_sequences
 from tracking_nodes.benchmarks.suite_options import values_for
 from tracking_nodes.core.errors import FileError
@@ -15,7 +15,7 @@ from tracking_nodes.terminal import print_table, progress, say
 def run(options: Namespace) -> int:
     values = values_for("motion_detector", options)
     sequences = find_sequences(options.data)
-    scores: dict[str, dict[str, Score]] = {}
+    scores: dict[str, dict[str, MotionScore]] = {}
     skipped = []
     with progress("Benchmarking") as advance:
         for index, sequence in enumerate(sequences, 1):
@@ -37,7 +37,7 @@ def run(options: Namespace) -> int:
     return 0
 
 
-def _print(title: str, sequences: list[dict[str, Score]]) -> None:
+def _print(title: str, sequences: list[dict[str, MotionScore]]) -> None:
     rows = []
     for method in sequences[0]:
         own = [row[method] for row in sequences]

@@ -29,7 +29,7 @@ Peer = Callable[[Array], tuple[Array, Callable[[], Array]]]
 
 
 @dataclass
-class Tally:
+class SkyTally:
     frames: int = 0
     scored: int = 0
     """Frames in which places were scored."""
@@ -74,7 +74,10 @@ def sep_peer() -> Peer | None:
 
 
 def run_field(
-    stars: StarField, values: Mapping[str, Any], ours: Tally, peer: tuple[Peer, Tally] | None = None
+    stars: StarField,
+    values: Mapping[str, Any],
+    ours: SkyTally,
+    peer: tuple[Peer, SkyTally] | None = None,
 ) -> None:
     """Adds to the tallies. Places are scored from frame `WITHIN` on."""
     sky, first = Sky(SkyParameters.pick(values)), np.full(stars.targets, np.inf)
@@ -103,7 +106,7 @@ def run_field(
     ours.false_tracks += sum(2 * sum(rights) < len(rights) for rights in verdicts.values())
 
 
-def _run_peer(peer: Peer, tally: Tally, stars: StarField, index: int, pixels: Array) -> None:
+def _run_peer(peer: Peer, tally: SkyTally, stars: StarField, index: int, pixels: Array) -> None:
     began = time.process_time()
     places, background = peer(pixels)
     tally.seconds, tally.frames = tally.seconds + time.process_time() - began, tally.frames + 1

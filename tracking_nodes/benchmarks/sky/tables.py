@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tracking_nodes.benchmarks.feeding import images_in
-from tracking_nodes.benchmarks.sky.benchmark import WITHIN, Tally, run_field, sep_peer
+from tracking_nodes.benchmarks.sky.benchmark import WITHIN, SkyTally, run_field, sep_peer
 from tracking_nodes.benchmarks.sky.hartmann import centroid_errors, term_errors
 from tracking_nodes.benchmarks.suite_options import chosen, values_for
 from tracking_nodes.core.arrays import rms
@@ -94,7 +94,7 @@ def _hartmann() -> None:
 def _speed(values: Mapping[str, Any]) -> None:
     rows, peer = [], sep_peer()
     for mode in _MODES:
-        ours, theirs = Tally(), Tally()
+        ours, theirs = SkyTally(), SkyTally()
         run_field(StarField(mode, size=2048, frames=12), values, ours, peer and (peer, theirs))
         beside = [_cost(theirs), f"{ours.seconds / theirs.seconds:.2f}"] if peer else ["", ""]
         rows.append((mode, _cost(ours), *beside))
@@ -102,7 +102,7 @@ def _speed(values: Mapping[str, Any]) -> None:
 
 
 def _fields(mode: str, values: Mapping[str, Any]) -> None:
-    ours, theirs, peer = Tally(), Tally(), sep_peer()
+    ours, theirs, peer = SkyTally(), SkyTally(), sep_peer()
     with progress(mode) as advance:
         for seed in range(_FIELDS):
             beside = (peer, theirs) if peer and seed < _PEER_FIELDS else None
@@ -130,5 +130,5 @@ def _fields(mode: str, values: Mapping[str, Any]) -> None:
     print_table(f"In each frame from the {WITHIN}th on", rows, columns)
 
 
-def _cost(tally: Tally) -> str:
+def _cost(tally: SkyTally) -> str:
     return f"{1000 * tally.seconds / tally.frames:.0f}"

@@ -14,7 +14,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.loop_closure.global_map import GlobalMap
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.visual_odometry.result import OdometryState
-from tracking_nodes.replay.results.visual_odometry import Moment
+from tracking_nodes.replay.results.visual_odometry import FrameRecord
 
 TRUTH, ODOMETRY, CORRECTED = "truth", "odometry", "corrected"
 
@@ -75,7 +75,9 @@ def draw_map(axes: Axes, global_map: GlobalMap, path: Array) -> None:
     _finish_plan(axes, Plane(), "m" if global_map.metric else "unknown unit")
 
 
-def course(moments: Sequence[Moment], errors: Mapping[str, Comparison], loops: Array) -> Figure:
+def course(
+    moments: Sequence[FrameRecord], errors: Mapping[str, Comparison], loops: Array
+) -> Figure:
     """Errors and landmarks over time. `loops` holds the stamps at which one was closed."""
     start = moments[0].stamp
     times = np.array([moment.stamp - start for moment in moments]) / SECOND
@@ -101,7 +103,7 @@ def course(moments: Sequence[Moment], errors: Mapping[str, Comparison], loops: A
     return figure
 
 
-def _shade(panels: list[Axes], moments: Sequence[Moment], times: Array) -> None:
+def _shade(panels: list[Axes], moments: Sequence[FrameRecord], times: Array) -> None:
     named = set()
     for state, stretch in groupby(range(len(moments)), lambda index: moments[index].state):
         if state in _SHADES:

@@ -35,7 +35,7 @@ Trackers = Mapping[str, Callable[[Box], Follow]]
 
 
 @dataclass(frozen=True)
-class Score:
+class TrackingScore:
     accuracy: Accuracy
     recovery: Recovery
     frames: int
@@ -61,7 +61,9 @@ def images_of(folder: Path) -> Iterator[Image]:
         yield from images_in(source)
 
 
-def run_sequence(folder: Path, trackers: Trackers, seed: int | None = None) -> dict[str, Score]:
+def run_sequence(
+    folder: Path, trackers: Trackers, seed: int | None = None
+) -> dict[str, TrackingScore]:
     """With a `seed`, occlusions are painted in."""
     truth, images = truth_of(folder), images_of(folder)
     if seed is not None:
@@ -80,7 +82,7 @@ def run_sequence(folder: Path, trackers: Trackers, seed: int | None = None) -> d
             )
         boxes, lost = map(np.array, zip(*guesses, strict=True))
         found = (accuracy(boxes, truth), recovery(boxes, lost, truth))
-        scores[name] = Score(*found, len(truth), seconds)
+        scores[name] = TrackingScore(*found, len(truth), seconds)
     return scores
 
 

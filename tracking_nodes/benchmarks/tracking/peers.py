@@ -9,7 +9,8 @@ from tracking_nodes.core.arrays import to_8bit
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import Image
-from tracking_nodes.core.tracking.tracker import State, Tracker
+from tracking_nodes.core.tracking.parameters import State
+from tracking_nodes.core.tracking.tracker import Tracker
 
 PEERS = ("CSRT", "KCF", "MIL")
 

@@ -12,7 +12,7 @@ import cv2
 
 from tracking_nodes.benchmarks.suite_options import chosen, values_for
 from tracking_nodes.benchmarks.tracking.benchmark import (
-    Score,
+    TrackingScore,
     find_sequences,
     images_of,
     run_sequence,
@@ -42,7 +42,7 @@ _CLAIMS = (
 )
 _COST_FRAMES = 120
 
-Scores = Mapping[Path, Mapping[str, Score]]
+Scores = Mapping[Path, Mapping[str, TrackingScore]]
 
 
 class _Total(NamedTuple):
@@ -62,7 +62,7 @@ def run(options: Namespace) -> int:
         trackers |= {title: partial(ours, plain | own) for title, own in _PAPERS.items()}
     if "peers" in parts:
         trackers |= {one: partial(peer, one) for one in peers()}
-    scores: dict[Path, dict[str, Score]] = {}
+    scores: dict[Path, dict[str, TrackingScore]] = {}
     if set(parts) != {"cost"}:
         with progress("Benchmarking") as advance:
             for sequence in sequences:
@@ -110,7 +110,7 @@ def _print_accuracy(scores: Scores, name: str) -> None:
         print_table("The papers' claims", claims, columns)
 
 
-def _total(scores: Sequence[Score]) -> _Total:
+def _total(scores: Sequence[TrackingScore]) -> _Total:
     return _Total(
         fmean(score.accuracy.auc for score in scores),
         fmean(score.accuracy.precision for score in scores),

@@ -25,7 +25,7 @@ _COMPACT, _SPRAWLING = 8.0, 16.0
 """Areas in squares of a blob's width: of a hand with some bare arm, and of what is no hand."""
 
 
-class Blob(NamedTuple):
+class HandBlob(NamedTuple):
     box: Box
     """The square round its widest part."""
     score: float
@@ -33,7 +33,7 @@ class Blob(NamedTuple):
     """(2, 2), if it is long: a hand and the other end of its bare arm."""
 
 
-def seeds_of(pixels: Array, activity: Activity, taken: list[Box]) -> list[Blob]:
+def seeds_of(pixels: Array, activity: Activity, taken: list[Box]) -> list[HandBlob]:
     """The blobs whose colours are found most where things move, and least elsewhere."""
     moving = cv2.morphologyEx(activity.moving, cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))
     if not _FEWEST_PIXELS <= cv2.countNonZero(moving) <= _MOST_MOVING * moving.size:
@@ -43,7 +43,7 @@ def seeds_of(pixels: Array, activity: Activity, taken: list[Box]) -> list[Blob]:
     share = histogram(bins[moving > 0]) / (histogram(bins) + 1e-4)
     rarity = share[bins] * moving
     salience = cv2.GaussianBlur(rarity, (0, 0), 1.5)
-    blobs: list[Blob] = []
+    blobs: list[HandBlob] = []
     least = _FAINTEST * float(salience.max())
     for box in taken:
         _blank(salience, box)
@@ -61,7 +61,7 @@ def seeds_of(pixels: Array, activity: Activity, taken: list[Box]) -> list[Blob]:
 
 def measure(
     pixels: Array, activity: Activity, model: Array, place: tuple[float, float], width: float
-) -> Blob | None:
+) -> HandBlob | None:
     """The patch of that colour at `place`. `width` is what is expected, or 0."""
     radius = round(6 * width) or min(pixels.shape[:2]) // 4
     step = max(radius // 40, 1)
@@ -94,7 +94,7 @@ def measure(
     box = Box.around(left + x * step + 0.5, top + y * step + 0.5, side, side)
     limb = (chances > 0.35).astype(np.uint8) & activity.foreground[window]
     ends = _ends(limb, (x, y), side / step)
-    return Blob(
+    return HandBlob(
         box,
         shape * min(max((moved - 0.3) / 0.4, 0), 1),
         None if ends is None else ends * step + (left + 0.5, top + 0.5),

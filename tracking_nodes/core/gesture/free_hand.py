@@ -9,7 +9,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.gesture.activity import Activity
 from tracking_nodes.core.gesture.bare_arm import BareArm
-from tracking_nodes.core.gesture.blobs import Blob, measure
+from tracking_nodes.core.gesture.blobs import HandBlob, measure
 from tracking_nodes.core.gesture.hand import PALM
 from tracking_nodes.core.gesture.hand_window import HandWindow
 from tracking_nodes.core.gesture.labels import SWIPE_LEFT, SWIPE_RIGHT
@@ -34,7 +34,7 @@ class FreeHand:
     """Pixels are those of the working picture. `sense` is -1 if the user's right is its left."""
 
     def __init__(
-        self, pixels: Array, blob: Blob, time: float, period: float, limits: Limits, sense: int
+        self, pixels: Array, blob: HandBlob, time: float, period: float, limits: Limits, sense: int
     ) -> None:
         self.id = ""
         self.vote = Vote(round(_PATIENCE / period) + 5)

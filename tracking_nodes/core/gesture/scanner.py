@@ -26,7 +26,7 @@ _MOVED, _FEWEST_MOVED = 0.08, 10
 """The share of the beams, and their number, that must end elsewhere when the scanner has moved."""
 
 
-class Region(NamedTuple):
+class ScanRegion(NamedTuple):
     centre: Array
     """x and y in the scanner's frame."""
     width: float
@@ -35,7 +35,7 @@ class Region(NamedTuple):
     """How much one scan of it speaks for a hand, from 0 to 1."""
 
 
-class Scanner:
+class WallScanner:
     def __init__(self, absorb_after: float, max_range: float) -> None:
         self._absorb_after, self._max_range = absorb_after, max_range
         self._angles = np.zeros(0)
@@ -50,7 +50,7 @@ class Scanner:
     def learning(self) -> bool:
         return self._background is None
 
-    def see(self, scan: Scan) -> list[Region]:
+    def see(self, scan: Scan) -> list[ScanRegion]:
         time = scan.stamp / SECOND
         ranges = self._on_grid(scan, time)
         seconds, self.time = min(time - self.time, 0.25), time
@@ -129,7 +129,7 @@ class Scanner:
         background[changed] = ranges[changed]
         self._nearer[changed] = self._farther[changed] = 0
 
-    def _regions(self, ranges: Array, before: Array) -> list[Region]:
+    def _regions(self, ranges: Array, before: Array) -> list[ScanRegion]:
         (beams,) = np.nonzero(before & (ranges < self._max_range))
         # A beam that grazes an edge returns a range between the two things that it meets.
         padded = np.pad(ranges, 1, constant_values=_FAR)
@@ -145,7 +145,7 @@ class Scanner:
             groups[0] = np.append(groups.pop() - len(ranges), groups[0])
         return [region for group in groups if (region := self._region(group, ranges[group]))]
 
-    def _region(self, beams: Array, ranges: Array) -> Region | None:
+    def _region(self, beams: Array, ranges: Array) -> ScanRegion | None:
         middle = np.sort(ranges)[(len(ranges) - 1) // 2]
         spacing = middle * abs(self._step)
         width = float(beams[-1] - beams[0] + 1) * spacing
@@ -156,7 +156,7 @@ class Scanner:
         angle = np.angle(np.exp(1j * self._angles[beams[[0, -1]]]).sum())
         extent = math.hypot(width, max(np.ptp(ranges) - 4 * _NOISE, 0))
         shape = min(max((_TOO_WIDE - extent) / (_TOO_WIDE - _HAND), 0.0), 1.0)
-        return Region(
+        return ScanRegion(
             reach * np.array([math.cos(angle), math.sin(angle)]),
             width,
             max(_NOISE / math.sqrt(len(beams)), spacing / 3, width / 10),

@@ -11,7 +11,7 @@ from tracking_nodes.core.gesture import labels
 from tracking_nodes.core.gesture.hand import PALM
 from tracking_nodes.core.gesture.hand_window import HandWindow
 from tracking_nodes.core.gesture.phrases import Limits, Verdict
-from tracking_nodes.core.gesture.scanner import Region
+from tracking_nodes.core.gesture.scanner import ScanRegion
 from tracking_nodes.core.gesture.spotter import Spotter
 from tracking_nodes.core.gesture.vote import Vote
 from tracking_nodes.core.gesture.wall_layout import WallCamera
@@ -33,7 +33,7 @@ _TRUSTED = 3
 class WallHand:
     """Places are in the wall's frame. Times are seconds."""
 
-    def __init__(self, region: Region, time: float, limits: Limits) -> None:
+    def __init__(self, region: ScanRegion, time: float, limits: Limits) -> None:
         place, error = region.centre, region.error
         self.id = ""
         self.vote = Vote(_PATIENCE)
@@ -91,7 +91,7 @@ class WallHand:
                 self.motion.brake(math.exp(-seconds / _BRAKING))
             self.time = time
 
-    def scan(self, region: Region, time: float) -> None:
+    def scan(self, region: ScanRegion, time: float) -> None:
         if math.dist(region.centre, self.place_at(time)) > _NEAR + 4 * self.motion.error:
             self.motion.reset_covariance(_WIDEST_GATE, _FIRST_SPEED)
         self._measure(region.centre, region.error, time)

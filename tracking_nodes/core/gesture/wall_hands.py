@@ -13,7 +13,7 @@ from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.gesture.hand import NO_BOX, PALM, GestureEvent, Hand
 from tracking_nodes.core.gesture.legs import mark_legs
 from tracking_nodes.core.gesture.phrases import Limits
-from tracking_nodes.core.gesture.scanner import Region, Scanner
+from tracking_nodes.core.gesture.scanner import ScanRegion, WallScanner
 from tracking_nodes.core.gesture.wall_hand import WallHand
 from tracking_nodes.core.gesture.wall_layout import WallCamera
 
@@ -36,7 +36,7 @@ class WallHands:
         self._limits, self._ids, self._scanner_from_wall = limits, ids, scanner_from_wall
         self._hands: list[WallHand] = []
         self._events: list[GestureEvent] = []
-        self._periods: dict[Scanner, float] = {}
+        self._periods: dict[WallScanner, float] = {}
         self._pictures: list[Array] = []
 
     def hands(self) -> tuple[Hand, ...]:
@@ -46,7 +46,9 @@ class WallHands:
         events, self._events = self._events, []
         return tuple(events)
 
-    def scan(self, scanner: Scanner, regions: list[Region], wall_from_scanner: Pose) -> None:
+    def scan(
+        self, scanner: WallScanner, regions: list[ScanRegion], wall_from_scanner: Pose
+    ) -> None:
         time = scanner.time
         self._periods[scanner] = scanner.period
         matrix = wall_from_scanner.matrix
@@ -95,7 +97,7 @@ class WallHands:
         """Whether even the slowest scanner has had so many turns."""
         return hand.time - hand.scanned > periods * max(self._periods.values(), default=0.0)
 
-    def _is_free(self, region: Region) -> bool:
+    def _is_free(self, region: ScanRegion) -> bool:
         """Fingers that part, and a second scanner's side of a hand, are not another hand."""
         near = (h for h in self._hands if h.touching and h.scanned == h.time)
         alone = all(math.dist(h.motion.place, region.centre) > 0.75 * PALM for h in near)
@@ -160,7 +162,7 @@ def _lives(hand: WallHand) -> bool:
 
 
 def _associate(
-    hands: list[WallHand], regions: list[Region], time: float, period: float
+    hands: list[WallHand], regions: list[ScanRegion], time: float, period: float
 ) -> dict[int, tuple[int, float]]:
     """By hand: its region, and a cost from 0 to 1."""
     if not hands or not regions:

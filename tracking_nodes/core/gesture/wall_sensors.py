@@ -9,7 +9,7 @@ from tracking_nodes.core.geometry.lens import camera_from_view, lens_of
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import TransformTree
 from tracking_nodes.core.gesture.parameters import GestureParameters
-from tracking_nodes.core.gesture.scanner import Scanner
+from tracking_nodes.core.gesture.scanner import WallScanner
 from tracking_nodes.core.gesture.wall_hands import WallHands
 from tracking_nodes.core.gesture.wall_layout import WallCamera, require_in_plane, wall_from_scanner
 from tracking_nodes.core.stamps import SECOND
@@ -26,7 +26,7 @@ class WallSensors:
         self.camera_frame = ""
         self.hands: WallHands | None = None
         """None until a scanner is known, and for one that is level."""
-        self.scanners: dict[str, Scanner] = {}
+        self.scanners: dict[str, WallScanner] = {}
         self._frames: dict[str, str] = {}
         self._wall_from_first: Pose | None = None
 
@@ -51,7 +51,9 @@ class WallSensors:
             pose = pose @ self._tree.lookup(self.frame, scan.frame, scan.stamp)
             require_in_plane(pose, scan.frame)
         if name not in self.scanners:
-            self.scanners[name] = Scanner(self._parameters.absorb_after, self._parameters.max_range)
+            self.scanners[name] = WallScanner(
+                self._parameters.absorb_after, self._parameters.max_range
+            )
         self.hands.scan(self.scanners[name], self.scanners[name].see(scan), pose)
 
     def look(self, image: Image, pixels: Array, info: CameraInfo | None, rectified: bool) -> None:

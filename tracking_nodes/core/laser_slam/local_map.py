@@ -28,7 +28,7 @@ _STRAIGHT, _STRAIGHTER = 0.88, 0.01
 _BENDS, _MOST_BENDS = (0.025, 0.01), 5
 
 
-class Guess(NamedTuple):
+class ScanPrior(NamedTuple):
     pose: Planar
     sigmas: tuple[float, float]
     velocity: Planar
@@ -57,10 +57,10 @@ class Submap:
     def is_poor(self, fit: ScanMatch, share: float = _UNCERTAIN) -> bool:
         return fit.score < share * self._usual_score and len(fit.oriented_scan.surfaces) >= _PLENTY
 
-    def match(self, sweep: PlanarSweep, guess: Guess) -> ScanMatch:
+    def match(self, sweep: PlanarSweep, guess: ScanPrior) -> ScanMatch:
         return self._match(sweep.oriented_scan(guess.velocity), guess.pose, guess.sigmas)
 
-    def fit(self, sweep: PlanarSweep, guess: Guess, before: Planar) -> ScanMatch:
+    def fit(self, sweep: PlanarSweep, guess: ScanPrior, before: Planar) -> ScanMatch:
         """`before` is the last pose, in case the guess is far off."""
         fit = self.match(sweep, guess)
         if self.is_poor(fit):
@@ -75,7 +75,7 @@ class Submap:
                 fit = self._retry(fit, np.array([found]), guess.pose)
         return fit
 
-    def settle(self, sweep: PlanarSweep, guess: Guess, fit: ScanMatch) -> ScanMatch:
+    def settle(self, sweep: PlanarSweep, guess: ScanPrior, fit: ScanMatch) -> ScanMatch:
         """Seeks the turn within the sweep that fits best, since wheels lag and robots jerk."""
         if sweep.seconds and len(fit.oriented_scan.surfaces) >= _PLENTY:
             for bend in _BENDS:
@@ -107,14 +107,14 @@ class Submap:
         return other if other.score > fit.score + _BETTER else fit
 
     def _bend(
-        self, sweep: PlanarSweep, guess: Guess, fit: ScanMatch, step: float
-    ) -> tuple[Guess, ScanMatch, bool]:
+        self, sweep: PlanarSweep, guess: ScanPrior, fit: ScanMatch, step: float
+    ) -> tuple[ScanPrior, ScanMatch, bool]:
         """Adds `step` to the turn for as long as that helps, and says whether it did."""
         first = fit
         for _ in range(_MOST_BENDS if fit.score < _STRAIGHT else 0):
             velocity = guess.velocity._replace(yaw=guess.velocity.yaw + step / sweep.seconds)
             start = fit.matches.pose() @ Planar(yaw=-step * sweep.middle / sweep.seconds)
-            other = self.match(sweep, Guess(start, guess.sigmas, velocity))
+            other = self.match(sweep, ScanPrior(start, guess.sigmas, velocity))
             if other.score < fit.score + _STRAIGHTER:
                 break
             guess, fit = guess._replace(velocity=velocity), other

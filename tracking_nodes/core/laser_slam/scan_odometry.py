@@ -4,7 +4,7 @@ import math
 from collections import deque
 from typing import NamedTuple
 
-from tracking_nodes.core.laser_slam.local_map import Guess, ScanMatch, Submap
+from tracking_nodes.core.laser_slam.local_map import ScanMatch, ScanPrior, Submap
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.laser_slam.sweeps import PlanarSweep
 from tracking_nodes.core.laser_slam.tracked import TrackedScan
@@ -61,7 +61,7 @@ class ScanOdometry:
     def _begin(self, sweep: PlanarSweep, wheels: Wheels | None) -> TrackedScan:
         """The first scan is matched to itself, to learn how well it fixes the pose."""
         pose, velocity = wheels or (Planar(), None)
-        guess = Guess(pose, _SKEW, velocity or self.velocity)
+        guess = ScanPrior(pose, _SKEW, velocity or self.velocity)
         self.map.show([(pose, sweep.oriented_scan(guess.velocity))])
         oriented_scan, matches = self.map.match(sweep, guess)
         return TrackedScan(
@@ -89,8 +89,8 @@ class ScanOdometry:
         return tracked
 
     def _measured(
-        self, sweep: PlanarSweep, guess: Guess, fit: ScanMatch, before: Planar, seconds: float
-    ) -> Guess:
+        self, sweep: PlanarSweep, guess: ScanPrior, fit: ScanMatch, before: Planar, seconds: float
+    ) -> ScanPrior:
         """With the velocity between the middles of the sweeps, which a wrong one does not move."""
         half = sweep.middle
         step = (before @ self.velocity.times(half)).to(
@@ -101,7 +101,7 @@ class ScanOdometry:
         kept, new = self.velocity.times(1 - seconds / span), step.velocity(span)
         return guess._replace(velocity=Planar(kept.x + new.x, kept.y + new.y, kept.yaw + new.yaw))
 
-    def _rolled(self, stamp: int, wheels: Wheels | None) -> Guess | None:
+    def _rolled(self, stamp: int, wheels: Wheels | None) -> ScanPrior | None:
         """Where the wheels have the robot. None if they have jumped."""
         if not (wheels and self._wheels_at):
             return None
@@ -111,12 +111,12 @@ class ScanOdometry:
         if metres > 1 + _FASTEST[0] * (stamp - then.stamp) / SECOND:
             return None
         sigmas = 0.01 + 0.2 * metres + 0.05 * radians, 0.01 + 0.1 * metres + 0.3 * radians
-        return Guess(then.local_from_base @ step, sigmas, wheels.velocity or self.velocity)
+        return ScanPrior(then.local_from_base @ step, sigmas, wheels.velocity or self.velocity)
 
-    def _coasted(self, before: Planar, seconds: float) -> Guess:
+    def _coasted(self, before: Planar, seconds: float) -> ScanPrior:
         step = self.velocity.times(min(seconds, 1.0))
         seconds = max(seconds, self._interval)
-        return Guess(before @ step, (0.03 + 0.5 * seconds, 0.03 + seconds), self.velocity)
+        return ScanPrior(before @ step, (0.03 + 0.5 * seconds, 0.03 + seconds), self.velocity)
 
     def _is_key(self, fit: ScanMatch) -> bool:
         newest, count = self.keyframes[-1], len(fit.oriented_scan.surfaces)

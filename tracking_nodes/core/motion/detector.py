@@ -15,7 +15,7 @@ from tracking_nodes.core.motion.camera_motion import CameraMotion, find_motion, 
 from tracking_nodes.core.motion.differences import Flow, ThreeFrame, TwoFrame
 from tracking_nodes.core.motion.frames import FrameMaker, SmallFrame
 from tracking_nodes.core.motion.method import Method
-from tracking_nodes.core.motion.movers import Movers
+from tracking_nodes.core.motion.movers import MoverTracks
 from tracking_nodes.core.motion.parallax import Parallax
 from tracking_nodes.core.motion.parameters import MotionParameters
 from tracking_nodes.core.motion.regions import find_regions, mask_of
@@ -63,7 +63,7 @@ class MotionDetector(Capability[Motion]):
 
     def reset(self) -> None:
         self._frames = FrameMaker(self.parameters.max_side)
-        self._movers = Movers()
+        self._movers = MoverTracks()
         self._scene: _Scene | None = None
         self._last: Motion | None = None
 

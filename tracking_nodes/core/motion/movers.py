@@ -8,7 +8,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.motion.camera_motion import moved
-from tracking_nodes.core.motion.regions import Region
+from tracking_nodes.core.motion.regions import MotionRegion
 
 _UNCERTAINTY = 0.85
 """What is left of the uncertainty about a mover after each frame in which it keeps its size."""
@@ -27,12 +27,12 @@ class Mover(NamedTuple):
         return self.clarity * (1 - self.uncertainty)
 
 
-class Movers:
+class MoverTracks:
     def __init__(self) -> None:
         self._movers: list[Mover] = []
         self._count = 0
 
-    def update(self, regions: list[Region], now_from_before: Array) -> list[Mover]:
+    def update(self, regions: list[MotionRegion], now_from_before: Array) -> list[Mover]:
         """Best first. The largest region has the first choice among those of the last frame."""
         free, self._movers = self._movers, []
         centres = np.array([one.box.centre for one in free], np.float32)

@@ -8,7 +8,7 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.motion.camera_motion import CameraMotion, moved, outline, track
-from tracking_nodes.core.motion.regions import Region, mask_of
+from tracking_nodes.core.motion.regions import MotionRegion, mask_of
 
 _SLIP = 0.4
 """Pixels by which a tracked corner may be off."""
@@ -30,8 +30,13 @@ class Parallax:
         self._travel = 0.0
 
     def movers(
-        self, regions: list[Region], camera: CameraMotion, before: Array, now: Array, known: Array
-    ) -> list[Region]:
+        self,
+        regions: list[MotionRegion],
+        camera: CameraMotion,
+        before: Array,
+        now: Array,
+        known: Array,
+    ) -> list[MotionRegion]:
         """Those of `regions` that depth cannot explain.
 
         `before` and `now` are reliefs. What moved in the last frame, `known`, needs less proof.
@@ -67,7 +72,7 @@ class Parallax:
         ]
 
 
-def _covered(region: Region, mask: Array) -> bool:
+def _covered(region: MotionRegion, mask: Array) -> bool:
     x, y, w, h = map(int, region.box)
     return cv2.countNonZero(mask[y : y + h, x : x + w]) > 0.3 * w * h
 
@@ -89,7 +94,12 @@ def _find_epipole(expected: Array, found: Array) -> tuple[Array | None, Array]:
 
 
 def _strays(
-    region: Region, share: float, epipole: Array, camera: CameraMotion, before: Array, now: Array
+    region: MotionRegion,
+    share: float,
+    epipole: Array,
+    camera: CameraMotion,
+    before: Array,
+    now: Array,
 ) -> bool:
     """Whether `share` of the region's corners move as no fixed thing would."""
     x, y, w, h = map(int, region.box)

@@ -14,14 +14,14 @@ _SURE_SHARE = 0.1
 _GAP = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))
 
 
-class Region(NamedTuple):
+class MotionRegion(NamedTuple):
     outline: Array
     box: Box
     clarity: float
     """From 0 to 1: how far its changed pixels exceed their thresholds."""
 
 
-def find_regions(evidence: Array, smallest: float) -> list[Region]:
+def find_regions(evidence: Array, smallest: float) -> list[MotionRegion]:
     """Patches of `smallest` pixels or more, gaps closed, of which a part clearly changed."""
     changed = (evidence >= CHANGED).view(np.uint8)
     joined = cv2.morphologyEx(cv2.medianBlur(changed, 3), cv2.MORPH_CLOSE, _GAP)
@@ -37,11 +37,11 @@ def find_regions(evidence: Array, smallest: float) -> list[Region]:
         values = evidence[y : y + h, x : x + w][inside > 0]
         sure = int(np.sum(values >= _SURE)) / max(int(np.sum(values >= CHANGED)), 1)
         if len(values) >= smallest and sure >= _SURE_SHARE:
-            regions.append(Region(outline, Box(x, y, w, h), min(0.3 + 1.4 * sure, 1.0)))
+            regions.append(MotionRegion(outline, Box(x, y, w, h), min(0.3 + 1.4 * sure, 1.0)))
     return regions
 
 
-def mask_of(regions: list[Region], shape: tuple[int, ...]) -> Array:
+def mask_of(regions: list[MotionRegion], shape: tuple[int, ...]) -> Array:
     mask = np.zeros(shape, np.uint8)
     cv2.drawContours(mask, [region.outline for region in regions], -1, 255, cv2.FILLED)
     return mask

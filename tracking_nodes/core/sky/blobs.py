@@ -16,7 +16,7 @@ _SPIKE_VARIANCE = 0.25
 """Of two by two hot pixels."""
 
 
-class Blob(NamedTuple):
+class SkyBlob(NamedTuple):
     place: Array
     """x and y. The first pixel's centre is (0, 0)."""
     snr: float
@@ -35,7 +35,7 @@ class Blob(NamedTuple):
 
 def find_blobs(
     image: Array, sigmas: Array, threshold: float, width: float, most: int
-) -> list[Blob]:
+) -> list[SkyBlob]:
     """The clearest first. `image` shows spots of sigma `width`, smoothed by as much again."""
     inside = sigmas > OUTLINE * threshold
     inside[[0, -1]] = inside[:, [0, -1]] = False
@@ -65,7 +65,7 @@ def find_blobs(
     snr, angle = sigmas.flat[tops], np.arctan2(2 * xy, xx - yy) / 2
     best = np.argsort(-snr, kind="stable")[: min(most, np.count_nonzero(snr > threshold))]
     table = np.column_stack([snr, softness, length, breadth, angle])[best].tolist()
-    return [Blob(place, *row) for place, row in zip(places[best], table, strict=True)]
+    return [SkyBlob(place, *row) for place, row in zip(places[best], table, strict=True)]
 
 
 def softness_of(ratio: Array, width: float) -> Array:

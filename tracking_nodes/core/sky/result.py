@@ -9,7 +9,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.drawing import canvas_of, draw_caption
 from tracking_nodes.core.geometry.box import Box
-from tracking_nodes.core.sky.blobs import Blob
+from tracking_nodes.core.sky.blobs import SkyBlob
 from tracking_nodes.core.stream.readings import Boxes, Detection, Image
 
 TARGET, STREAK = "target", "streak"
@@ -24,7 +24,7 @@ class SkyDetection(NamedTuple):
     label: str
     id: str
     """Empty for a streak, which one frame shows."""
-    blob: Blob
+    blob: SkyBlob
 
     @property
     def box(self) -> Box:

@@ -12,11 +12,11 @@ from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.sky import topics
 from tracking_nodes.core.sky.alignment import StarAlignment, align
 from tracking_nodes.core.sky.background import remove_background
-from tracking_nodes.core.sky.blobs import OUTLINE, Blob, find_blobs
+from tracking_nodes.core.sky.blobs import OUTLINE, SkyBlob, find_blobs
 from tracking_nodes.core.sky.parameters import SkyParameters
 from tracking_nodes.core.sky.result import STREAK, TARGET, Seen, SkyDetection
 from tracking_nodes.core.sky.spikes import WarmPixels, despike, destripe
-from tracking_nodes.core.sky.spots import FWHM, Shape, denoised, measure_shape
+from tracking_nodes.core.sky.spots import FWHM, StarShape, denoised, measure_shape
 from tracking_nodes.core.sky.stars import Stars
 from tracking_nodes.core.sky.streaks import find_streaks
 from tracking_nodes.core.sky.tracks import SkyTracks
@@ -37,7 +37,7 @@ _PIXELS_A_BLOB, _MOST_BLOBS = 8000, 60
 class _Field:
     """All that is forgotten when the telescope turns to other stars."""
 
-    shape: Shape
+    shape: StarShape
     stars: Stars
     warm: WarmPixels
     stamp: int
@@ -143,7 +143,7 @@ class Sky(Capability[Seen]):
         blobs = find_blobs(soft, soft, self.parameters.threshold, shape.width, soft.size)
         return Seen(image.stamp, image.frame, tuple(self._streaks(blobs, soft, shape)), None, soft)
 
-    def _streaks(self, blobs: list[Blob], image: Array, shape: Shape) -> list[SkyDetection]:
+    def _streaks(self, blobs: list[SkyBlob], image: Array, shape: StarShape) -> list[SkyDetection]:
         trailed = shape.length > _ROUND * shape.width and shape.peaks >= _FEWEST
         if self.parameters.mode == "gaze" or (self.parameters.mode == "auto" and trailed):
             return []

@@ -17,7 +17,7 @@ _USUAL_WIDTH, _NARROWEST, _WIDEST = 1.3, 0.7, 8.0
 _MEASURED = 200
 
 
-class Shape(NamedTuple):
+class StarShape(NamedTuple):
     """The sigmas of an image's typical spot, in pixels."""
 
     width: float
@@ -49,14 +49,14 @@ def peaks(image: Array, least: float, reach: int = 2) -> tuple[Array, Array]:
     return rows[order], columns[order]
 
 
-def measure_shape(sigmas: Array, least: float) -> Shape:
+def measure_shape(sigmas: Array, least: float) -> StarShape:
     """From the curvature at the peaks that exceed `least` sigmas once smoothed."""
     image = smoothed(sigmas, _USUAL_WIDTH)
     rows, columns = peaks(image, least)
     # The brightest may be saturated.
     chosen = slice(min(len(rows) // 10, _MEASURED), min(len(rows), 2 * _MEASURED))
     if not len(rows):
-        return Shape(_USUAL_WIDTH, _USUAL_WIDTH, 0)
+        return StarShape(_USUAL_WIDTH, _USUAL_WIDTH, 0)
     steps = np.arange(-1, 2)
     patches = image[rows[chosen, None, None] + steps[:, None], columns[chosen, None, None] + steps]
     (a, up, b), (left, peak, right), (c, down, d) = np.log(patches.clip(1)).transpose(1, 2, 0)
@@ -66,4 +66,4 @@ def measure_shape(sigmas: Array, least: float) -> Shape:
         math.sqrt(max(1 / max(np.median(bend), _WIDEST**-2) - _USUAL_WIDTH**2, _NARROWEST**2))
         for bend in (mean + half, mean - half)
     )
-    return Shape(width, length, len(rows))
+    return StarShape(width, length, len(rows))

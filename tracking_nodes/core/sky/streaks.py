@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import map_coordinates
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.sky.blobs import Blob, softness_of
+from tracking_nodes.core.sky.blobs import SkyBlob, softness_of
 from tracking_nodes.core.sky.spots import FWHM
 
 _SHORTEST, _FLANK = 30.0, 6.0
@@ -18,9 +18,9 @@ _GAP = 4
 _MOST_BLOBS, _MOST_LINES = 20, 8
 
 
-def find_streaks(blobs: list[Blob], image: Array, least: float, width: float) -> list[Blob]:
+def find_streaks(blobs: list[SkyBlob], image: Array, least: float, width: float) -> list[SkyBlob]:
     """Stars that touch a streak join its blob, so straight ridges are sought in the long ones."""
-    streaks: list[Blob] = []
+    streaks: list[SkyBlob] = []
     long = (blob for blob in blobs if blob.length > _SHORTEST * width)
     for blob in sorted(long, key=lambda one: -one.length)[:_MOST_BLOBS]:
         for line in _lines(blob, image, least, _SHORTEST * width):
@@ -33,7 +33,7 @@ def find_streaks(blobs: list[Blob], image: Array, least: float, width: float) ->
     return streaks
 
 
-def _lines(blob: Blob, image: Array, least: float, shortest: float) -> list[Blob]:
+def _lines(blob: SkyBlob, image: Array, least: float, shortest: float) -> list[SkyBlob]:
     reach = np.abs(blob.half) + blob.breadth
     corner = (blob.place - reach).clip(0).astype(int)
     (left, top), (right, bottom) = corner, (blob.place + reach).astype(int) + 1
@@ -52,7 +52,7 @@ def _lines(blob: Blob, image: Array, least: float, shortest: float) -> list[Blob
     return sorted(found, key=lambda one: -one.length)[:_MOST_LINES]
 
 
-def _traced(line: Blob, image: Array, least: float, width: float) -> Blob | None:
+def _traced(line: SkyBlob, image: Array, least: float, width: float) -> SkyBlob | None:
     """From end to end, if it is unbroken, narrow, and yet as soft across as a star."""
     inner, sides = np.arange(-line.length / 2, line.length / 2), np.arange(-3, 4)
     ridge = sides[_strip(image, line, inner, sides).argmax(0)]
@@ -84,12 +84,12 @@ def _traced(line: Blob, image: Array, least: float, width: float) -> Blob | None
     return line._replace(place=middle, snr=float(peak), length=len(along), breadth=FWHM * width)
 
 
-def _on(place: Array, streak: Blob) -> bool:
+def _on(place: Array, streak: SkyBlob) -> bool:
     at = complex(*(place - streak.place)) * np.exp(-1j * streak.angle)
     return abs(at.real) < streak.length / 2 and abs(at.imag) < streak.breadth
 
 
-def _strip(image: Array, line: Blob, steps: Array, sides: Array) -> Array:
+def _strip(image: Array, line: SkyBlob, steps: Array, sides: Array) -> Array:
     """The image along the line: a row for each of `sides`."""
     at = complex(*line.place) + (steps + 1j * sides[:, None]) * np.exp(1j * line.angle)
     return map_coordinates(image, [at.imag, at.real], order=1)

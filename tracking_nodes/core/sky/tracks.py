@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.estimation.constant_velocity import ConstantVelocityFilter
-from tracking_nodes.core.sky.blobs import Blob
+from tracking_nodes.core.sky.blobs import SkyBlob
 from tracking_nodes.core.sky.parameters import SkyParameters
 
 _GATE = 3.5
@@ -32,7 +32,7 @@ _GAZE_SPEED = 3.0
 class SkyTrack:
     point: ConstantVelocityFilter
     """Among the stars."""
-    blob: Blob
+    blob: SkyBlob
     origin: Array
     age: float
     softness: float
@@ -49,7 +49,7 @@ class SkyTrack:
 class _Seeds(NamedTuple):
     time: float
     offset: Array
-    blobs: list[Blob]
+    blobs: list[SkyBlob]
 
 
 class SkyTracks:
@@ -63,7 +63,7 @@ class SkyTracks:
         self._time, self._offset = 0.0, np.zeros(2)
 
     def update(
-        self, blobs: list[Blob], shift: Array, frames: float, width: float, rules: SkyParameters
+        self, blobs: list[SkyBlob], shift: Array, frames: float, width: float, rules: SkyParameters
     ) -> list[SkyTrack]:
         """The stars have moved by `shift` in `frames`. Returns the targets that were seen."""
         self._time, self._offset = self._time + frames, self._offset + shift
@@ -76,7 +76,7 @@ class SkyTracks:
                 track.id = self.confirmed = self.confirmed + 1
         return sorted((t for t in self._tracks if t.id and not t.misses), key=lambda t: t.id)
 
-    def _follow(self, blobs: list[Blob], frames: float, width: float) -> list[Blob]:
+    def _follow(self, blobs: list[SkyBlob], frames: float, width: float) -> list[SkyBlob]:
         """Targets choose first, then the longest tracks. Returns the blobs that are left."""
         places = np.array([blob.place - self._offset for blob in blobs]).reshape(-1, 2)
         errors = np.array([_error(blob, width) for blob in blobs])
@@ -98,7 +98,7 @@ class SkyTracks:
         self._tracks = [t for t in self._tracks if t.misses <= _MISSES.get(t.hits, _TARGET_MISSES)]
         return [blob for blob, left in zip(blobs, free, strict=True) if left]
 
-    def _pair(self, seeds: _Seeds, blobs: list[Blob], width: float, speed: float) -> None:
+    def _pair(self, seeds: _Seeds, blobs: list[SkyBlob], width: float, speed: float) -> None:
         """Each two blobs that could be one thing start a track."""
         if not (seeds.blobs and blobs):
             return
@@ -128,6 +128,6 @@ def _is_target(track: SkyTrack, drift: Array, width: float, rules: SkyParameters
     return moves and track.softness > _SOFT * track.hits and (stays or rules.mode != "gaze")
 
 
-def _error(blob: Blob, width: float) -> float:
+def _error(blob: SkyBlob, width: float) -> float:
     """One sigma of its place. Where a trail's middle lies is less sure."""
     return math.hypot(0.15, 2 * width / blob.snr, 0.1 * (blob.length - blob.breadth))

@@ -29,7 +29,7 @@ class Cursor(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Moment:
+class TouchFrame:
     """The events at one stamp, and the touches that are down after them."""
 
     stamp: int

@@ -3,7 +3,7 @@
 from tracking_nodes.core.stream.inputs import EVENT_QUEUE, Input, Role
 from tracking_nodes.core.stream.outputs import Output
 from tracking_nodes.core.stream.readings import Boxes
-from tracking_nodes.core.touch.events import Moment
+from tracking_nodes.core.touch.events import TouchFrame
 
 HANDS = Input(
     "hands",
@@ -15,7 +15,7 @@ HANDS = Input(
 )
 INPUTS = (HANDS,)
 
-EVENTS: Output[tuple[Moment, ...]] = Output(
+EVENTS: Output[tuple[TouchFrame, ...]] = Output(
     "touch/events",
     Boxes,
     lambda step: (moment.boxes() for moment in step.result if moment.events),

@@ -8,7 +8,7 @@ from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import Boxes
 from tracking_nodes.core.touch import topics
 from tracking_nodes.core.touch.contacts import NEEDS_SCANNER, contacts
-from tracking_nodes.core.touch.events import PRESS, RELEASE, Moment, TouchEvent
+from tracking_nodes.core.touch.events import PRESS, RELEASE, TouchEvent, TouchFrame
 from tracking_nodes.core.touch.parameters import SCREEN_FILE, TouchParameters
 from tracking_nodes.core.touch.screen import Place, Screen
 from tracking_nodes.core.touch.stroke import Stroke
@@ -17,7 +17,7 @@ _RIM = 0.015
 """Metres past the edge that still count, since noise puts half of the taps on an edge outside."""
 
 
-class Touch(Capability[tuple[Moment, ...]]):
+class Touch(Capability[tuple[TouchFrame, ...]]):
     """A step gives its own moment, after that of any release since the last `flush`."""
 
     NAME = "touch"
@@ -31,7 +31,7 @@ class Touch(Capability[tuple[Moment, ...]]):
         super().__init__(parameters)
         self.screen: Screen | None = None
         self._strokes: dict[str, Stroke] = {}
-        self._untaken: list[Moment] = []
+        self._untaken: list[TouchFrame] = []
         self._presses = 0
         self._last: Boxes | None = None
         self._spent: set[str] = set()
@@ -43,7 +43,7 @@ class Touch(Capability[tuple[Moment, ...]]):
     def down(self) -> int:
         return len(self._strokes)
 
-    def process(self, inputs: SyncedInputs) -> tuple[Moment, ...]:
+    def process(self, inputs: SyncedInputs) -> tuple[TouchFrame, ...]:
         hands = inputs[topics.HANDS]
         if self._last and not self._continues(self._last, hands):
             self.release_all()
@@ -62,7 +62,7 @@ class Touch(Capability[tuple[Moment, ...]]):
                 if metres and hand not in self._spent and (place := self.screen.locate(metres)):
                     events += self._follow(hand, hands.stamp, metres, place)
         cursors = tuple(stroke.cursor for stroke in self._strokes.values())
-        return (*(self.flush() or ()), Moment(hands.stamp, tuple(events), cursors))
+        return (*(self.flush() or ()), TouchFrame(hands.stamp, tuple(events), cursors))
 
     def files(self) -> list[File]:
         name = self.parameters.screen_file
@@ -85,10 +85,10 @@ class Touch(Capability[tuple[Moment, ...]]):
         """Ends every touch without a click, at the stamp at which it was last known."""
         if self._strokes and self._last:
             events = tuple(stroke.event(RELEASE) for stroke in self._strokes.values())
-            self._untaken.append(Moment(self._last.stamp, events))
+            self._untaken.append(TouchFrame(self._last.stamp, events))
             self._strokes.clear()
 
-    def flush(self) -> tuple[Moment, ...] | None:
+    def flush(self) -> tuple[TouchFrame, ...] | None:
         """The releases that have happened between steps."""
         moments, self._untaken = tuple(self._untaken), []
         return moments or None

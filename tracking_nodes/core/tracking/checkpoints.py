@@ -12,7 +12,7 @@ from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.checkpoint import Checkpoint
 from tracking_nodes.core.tracking.parameters import State, TrackerParameters
-from tracking_nodes.core.tracking.track import Target, TargetTrack
+from tracking_nodes.core.tracking.track import TargetTrack, TrackedTarget
 
 _SAVE_PERIOD = SECOND
 
@@ -74,7 +74,7 @@ def _unpack(
         return None
     tracks = []
     for name, label, box, detected in kept["targets"]:
-        target = Target(name, label, Box(*box), 1.0, State.TRACKING)
+        target = TrackedTarget(name, label, Box(*box), 1.0, State.TRACKING)
         tracks.append(TargetTrack(parameters, target, kept["stamp"], pixels))
         tracks[-1].detected = detected
     return tracks

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 from tracking_nodes.core.stream.readings import Boxes, Detection
 from tracking_nodes.core.tracking.parameters import State
-from tracking_nodes.core.tracking.track import Target
+from tracking_nodes.core.tracking.track import TrackedTarget
 
 
 @dataclass(frozen=True)
 class Tracked:
     stamp: int
     frame: str
-    targets: tuple[Target, ...]
+    targets: tuple[TrackedTarget, ...]
     """Empty until the tracker is started."""
 
     def boxes(self) -> Boxes:

@@ -14,7 +14,7 @@ from tracking_nodes.core.tracking.redetection import Redetector
 
 
 @dataclass(frozen=True)
-class Target:
+class TrackedTarget:
     id: str
     label: str
     box: Box
@@ -25,7 +25,7 @@ class Target:
 
 class TargetTrack:
     def __init__(
-        self, parameters: TrackerParameters, target: Target, stamp: int, pixels: Array
+        self, parameters: TrackerParameters, target: TrackedTarget, stamp: int, pixels: Array
     ) -> None:
         self.target = target
         self.seen = stamp

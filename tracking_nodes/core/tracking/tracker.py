@@ -22,9 +22,7 @@ from tracking_nodes.core.tracking.checkpoints import restore_tracks, save_tracks
 from tracking_nodes.core.tracking.parameters import MOST_TARGETS, State, TrackerParameters
 from tracking_nodes.core.tracking.patch import read_patch
 from tracking_nodes.core.tracking.result import Tracked
-from tracking_nodes.core.tracking.track import Target, TargetTrack
-
-__all__ = ["State", "Target", "Tracker", "TrackerParameters"]
+from tracking_nodes.core.tracking.track import TargetTrack, TrackedTarget
 
 _HISTORY = 2 * SECOND
 _HISTORY_BYTES = 100_000_000
@@ -187,7 +185,9 @@ class Tracker(Capability[Tracked]):
         self._started += 1
         while not found.id and str(self._started) in ids:
             self._started += 1
-        target = Target(found.id or str(self._started), found.label, box, 1.0, State.TRACKING)
+        target = TrackedTarget(
+            found.id or str(self._started), found.label, box, 1.0, State.TRACKING
+        )
         track = TargetTrack(self.parameters, target, stamp, pixels)
         for later in frames[first + 1 :]:
             track.follow(*later)
@@ -197,7 +197,7 @@ class Tracker(Capability[Tracked]):
 @cache
 def _warm_up(algorithm: str) -> None:
     pixels = np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)
-    target = Target("", "", Box(16, 16, 32, 32), 1.0, State.TRACKING)
+    target = TrackedTarget("", "", Box(16, 16, 32, 32), 1.0, State.TRACKING)
     TargetTrack(TrackerParameters(algorithm), target, 0, pixels).follow(SECOND, pixels)
 
 

@@ -14,7 +14,7 @@ from tracking_nodes.core.vision.rig_camera import RigCamera, pixel_grid, shared_
 from tracking_nodes.core.vision.stereo_pair import stereo_pair
 
 
-class Rig:
+class RectifiedRig:
     """The views share `pinhole` and their rows: disparity is `fx * baseline / depth`."""
 
     def __init__(

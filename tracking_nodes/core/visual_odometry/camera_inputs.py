@@ -11,7 +11,7 @@ from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import CameraInfo, Image
 from tracking_nodes.core.vision.projector_dots import ProjectorDots
-from tracking_nodes.core.vision.rectification import Rig
+from tracking_nodes.core.vision.rectification import RectifiedRig
 from tracking_nodes.core.visual_odometry.frame import DepthFrame, Frame, StereoFrame
 from tracking_nodes.core.visual_odometry.topics import CAMERA_INFO, DEPTH, IMAGE, RIGHT, RIGHT_INFO
 
@@ -23,7 +23,7 @@ _SAME_PLACE = 0.003, 0.003
 
 class CameraInputs:
     def __init__(self) -> None:
-        self.rig: Rig | None = None
+        self.rig: RectifiedRig | None = None
         self.dots = ProjectorDots()
         self._infos: list[CameraInfo] = []
         self._setting: tuple[bool, Pose | None] = False, None
@@ -71,17 +71,17 @@ class CameraInputs:
             return DepthFrame(*view, partial(rig.depth, depth) if depth else None, lag)
         return Frame(*view)
 
-    def _right(self, rig: Rig, image: Image) -> Array:
+    def _right(self, rig: RectifiedRig, image: Image) -> Array:
         return self.dots.clean(rig.right(image))
 
-    def _rig(self, infos: list[CameraInfo], rectified: bool, between: Pose | None) -> Rig:
+    def _rig(self, infos: list[CameraInfo], rectified: bool, between: Pose | None) -> RectifiedRig:
         known = len(infos) == len(self._infos) and all(map(same_calibration, infos, self._infos))
         was_rectified, was_between = self._setting
         if between and was_between and max(between.distance(was_between)) < 1e-6:
             between = was_between
         if self.rig and known and (rectified, between) == (was_rectified, was_between):
             return self.rig
-        rig = Rig(infos[0], rectified, infos[1] if len(infos) > 1 else None, between)
+        rig = RectifiedRig(infos[0], rectified, infos[1] if len(infos) > 1 else None, between)
         if min(rig.pinhole.width, rig.pinhole.height) < _SMALLEST:
             size = f"{rig.pinhole.width}x{rig.pinhole.height}"
             raise DataError(f"the image is {size}; odometry needs {_SMALLEST} pixels each way")

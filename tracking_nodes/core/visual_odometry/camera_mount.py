@@ -8,17 +8,17 @@ from tracking_nodes.core.geometry.body import Body
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import TransformTree
 from tracking_nodes.core.stream.inputs import SyncedInputs
-from tracking_nodes.core.vision.rectification import Rig
+from tracking_nodes.core.vision.rectification import RectifiedRig
 
 
 class CameraMount(NamedTuple):
     body: Body
-    rig: Rig
+    rig: RectifiedRig
     wheels: Pose | None
     """The camera's pose by the wheels' odometry, if there is any."""
 
     @classmethod
-    def at(cls, inputs: SyncedInputs, body: Body, rig: Rig) -> "CameraMount":
+    def at(cls, inputs: SyncedInputs, body: Body, rig: RectifiedRig) -> "CameraMount":
         wheels = inputs.transforms.get((body.owner, inputs.trigger.frame)) if body.moving else None
         return cls(body, rig, wheels)
 

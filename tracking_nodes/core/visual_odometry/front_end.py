@@ -45,7 +45,7 @@ class FailureReason(Enum):
     MATCHES = "too few landmarks were found again"
 
 
-class Move(NamedTuple):
+class CameraStep(NamedTuple):
     """A tracked frame. Covariances are of (translation, rotation) in the view's frame."""
 
     track: FeatureTrack
@@ -79,7 +79,7 @@ class FrontEnd:
 
     def follow(
         self, frame: Frame, real_time: bool, bridge: Array | None, turn: Turn | None = None
-    ) -> Move | FailureReason:
+    ) -> CameraStep | FailureReason:
         """`bridge` and `turn` are what else is known of the motion since the last tracked frame."""
         if self._mapper and self._last:
             last = self._last = self._mapper.settle(self._last, real_time)
@@ -113,7 +113,7 @@ class FrontEnd:
 
     def _advance(
         self, mapper: LocalMapper, last: FeatureTrack, located: TrackedFrame, real_time: bool
-    ) -> Move:
+    ) -> CameraStep:
         track, gap = located.track, located.track.frame.stamp - last.frame.stamp
         step = matrices.inverse(last.world_from_view) @ track.world_from_view
         resumed = self._lost and gap > _BLINK
@@ -127,9 +127,9 @@ class FrontEnd:
         keyframe = mapper.local.next_index > before
         if resumed:
             self._shown = track.world_from_view
-            return Move(self._last, None, None, jitter * shape, noise * shape, keyframe)
+            return CameraStep(self._last, None, None, jitter * shape, noise * shape, keyframe)
         eased = self._ease(step, track.world_from_view, mapper.local.depth(track))
-        return Move(self._last, step, eased, jitter * shape, noise * shape, keyframe)
+        return CameraStep(self._last, step, eased, jitter * shape, noise * shape, keyframe)
 
     def _ease(self, step: Array, world_from_view: Array, depth: float) -> Array:
         owed = matrices.to_vector(matrices.inverse(self._shown @ step) @ world_from_view)
@@ -145,7 +145,7 @@ class FrontEnd:
 
     def _begin(
         self, frame: Frame, pose: Array, depth: float, real_time: bool
-    ) -> Move | FailureReason:
+    ) -> CameraStep | FailureReason:
         """Starts a new local map at `pose`, if this frame allows."""
         if start := self._start:
             if second := start.add(frame, depth):
@@ -178,9 +178,9 @@ class FrontEnd:
         self._lost, self._start, self._located = False, None, None
         return self._mapper
 
-    def _first_move(self, track: FeatureTrack) -> Move:
+    def _first_move(self, track: FeatureTrack) -> CameraStep:
         self._last, self._shown = track, track.world_from_view
-        return Move(track, None, None, np.zeros((6, 6)), np.zeros((6, 6)), keyframe=True)
+        return CameraStep(track, None, None, np.zeros((6, 6)), np.zeros((6, 6)), keyframe=True)
 
 
 def _steps(bridge: Array, turn: Turn | None) -> list[Array]:

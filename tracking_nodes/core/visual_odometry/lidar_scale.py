@@ -10,8 +10,8 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Depth
-from tracking_nodes.core.vision.rectification import Rig
-from tracking_nodes.core.visual_odometry.front_end import Move
+from tracking_nodes.core.vision.rectification import RectifiedRig
+from tracking_nodes.core.visual_odometry.front_end import CameraStep
 from tracking_nodes.core.visual_odometry.lidar_depth import depths_at
 
 OLDEST = 3 * SECOND // 2
@@ -35,14 +35,14 @@ class _Seen(NamedTuple):
 class LidarScale:
     """A median over the latest landmarks to be measured, so that it follows the map's drift."""
 
-    def __init__(self, rig: Rig) -> None:
+    def __init__(self, rig: RectifiedRig) -> None:
         self.unit: float | None = None
         self._rig = rig
         self._seen: deque[_Seen] = deque()
         self._ratios: deque[tuple[Array, Array]] = deque(maxlen=_SWEEPS)
         """Landmarks' ids and logarithms of metres per unit, newest first."""
 
-    def remember(self, move: Move, ids: Array, points: Array) -> None:
+    def remember(self, move: CameraStep, ids: Array, points: Array) -> None:
         stamp = move.track.frame.stamp
         self._seen.append(_Seen(stamp, move.step, ids, points))
         while len(self._seen) > 1 and self._seen[1].stamp < stamp - OLDEST:

@@ -8,7 +8,7 @@ from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Odometry
-from tracking_nodes.core.visual_odometry.front_end import Move
+from tracking_nodes.core.visual_odometry.front_end import CameraStep
 
 _STEP_GAIN = 1.3
 _DRIFT_GAIN = 1.5
@@ -50,7 +50,7 @@ class OdomFrame:
         self.resumed, self._stamp, self._base_from_view = stamp, stamp, base_from_view
 
     def advance(
-        self, move: Move, base_from_view: Array, unit: float, uncertainty: float
+        self, move: CameraStep, base_from_view: Array, unit: float, uncertainty: float
     ) -> Odometry:
         """`uncertainty` is that of the scale, as a share. Its error is the same in every step."""
         stamp = move.track.frame.stamp

@@ -9,9 +9,9 @@ from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.background import Background
 from tracking_nodes.core.stream.readings import Depth, Odometry
-from tracking_nodes.core.vision.rectification import Rig
+from tracking_nodes.core.vision.rectification import RectifiedRig
 from tracking_nodes.core.visual_odometry.frame import Frame
-from tracking_nodes.core.visual_odometry.front_end import FailureReason, FrontEnd, Move
+from tracking_nodes.core.visual_odometry.front_end import CameraStep, FailureReason, FrontEnd
 from tracking_nodes.core.visual_odometry.gyro import Turn
 from tracking_nodes.core.visual_odometry.keyframe import KeyframeMessage, KeyframePose
 from tracking_nodes.core.visual_odometry.lidar_scale import LidarScale
@@ -30,7 +30,7 @@ class Posed(NamedTuple):
     pixels: Array
     keyframes: list[KeyframeMessage]
     step: Array | None
-    """As in `Move`."""
+    """As in `CameraStep`."""
 
 
 class _Fix(NamedTuple):
@@ -42,7 +42,7 @@ class _Fix(NamedTuple):
 
 class OdometryRun:
     def __init__(
-        self, number: int, scale: str, odom: OdomFrame, rig: Rig, background: Background
+        self, number: int, scale: str, odom: OdomFrame, rig: RectifiedRig, background: Background
     ) -> None:
         self.front_end = FrontEnd(background)
         self.scale = scale
@@ -130,7 +130,9 @@ class OdometryRun:
         self._unsent = []
         return Posed(odometry, move.track.pixels, keyframes, move.step)
 
-    def _keyframe(self, keyframe_pose: KeyframePose, now: Move, unit: float) -> KeyframeMessage:
+    def _keyframe(
+        self, keyframe_pose: KeyframePose, now: CameraStep, unit: float
+    ) -> KeyframeMessage:
         fix = next((one for one in self._fixes if one.stamp == keyframe_pose.stamp), None)
         if fix is None:
             # It had no pose of its own, so it gets the one that leads up to the present.

@@ -9,7 +9,15 @@ from matplotlib.figure import Figure
 
 from tracking_nodes.core.stamps import seconds_text
 from tracking_nodes.core.stream.outputs import Step
-from tracking_nodes.core.touch.events import CLICK, DRAG, KINDS, PRESS, RELEASE, Moment, TouchEvent
+from tracking_nodes.core.touch.events import (
+    CLICK,
+    DRAG,
+    KINDS,
+    PRESS,
+    RELEASE,
+    TouchEvent,
+    TouchFrame,
+)
 from tracking_nodes.core.touch.screen import Place, Screen
 from tracking_nodes.core.touch.touch import Touch
 from tracking_nodes.replay.report import Picture, Section, plot
@@ -35,7 +43,7 @@ class TouchResults(Results):
         self.events: list[tuple[int, TouchEvent]] = []
         """Each with its stamp."""
 
-    def add(self, step: Step[tuple[Moment, ...]]) -> None:
+    def add(self, step: Step[tuple[TouchFrame, ...]]) -> None:
         for moment in step.result:
             for event in moment.events:
                 place = (f"{value:.5f}" for value in event.place)

@@ -15,8 +15,10 @@ from tracking_nodes.core.stamps import SECOND, seconds_text
 from tracking_nodes.core.stream.outputs import Step
 from tracking_nodes.core.tracking import topics
 from tracking_nodes.core.tracking.overlay import COLOURS
+from tracking_nodes.core.tracking.parameters import State
 from tracking_nodes.core.tracking.result import Tracked
-from tracking_nodes.core.tracking.tracker import State, Target, Tracker
+from tracking_nodes.core.tracking.track import TrackedTarget
+from tracking_nodes.core.tracking.tracker import Tracker
 from tracking_nodes.replay.report import FrameSampler, Picture, Section, plain, plot
 from tracking_nodes.replay.results.base import Results
 from tracking_nodes.replay.results.csv_file import as_text
@@ -34,7 +36,7 @@ class TrackerResults(Results):
         self._csv = self.table("target.csv", columns)
         self._frames = FrameSampler()
         self.stamps: list[int] = []
-        self._firsts: list[Target | None] = []
+        self._firsts: list[TrackedTarget | None] = []
         self._targets: defaultdict[str, list[tuple[float, ...]]] = defaultdict(list)
         """By id: seconds, box, score and the state's number."""
         self._states: Counter[str] = Counter()

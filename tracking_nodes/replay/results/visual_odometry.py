@@ -19,7 +19,7 @@ ODOMETRY_FILE = "odometry.tum"
 _PICTURE_PERIOD = SECOND // 2
 
 
-class Moment(NamedTuple):
+class FrameRecord(NamedTuple):
     stamp: int
     state: OdometryState
     landmarks: int
@@ -32,13 +32,15 @@ class OdometryResults(Results):
     def __init__(self, folder: Path, capability: VisualOdometry) -> None:
         super().__init__(folder, capability)
         self._frames = FrameSampler(6)
-        self._drawn: Moment | None = None
+        self._drawn: FrameRecord | None = None
         self.poses = PoseLog()
-        self.moments: list[Moment] = []
+        self.moments: list[FrameRecord] = []
 
     def add(self, step: Step[OdometryEstimate]) -> None:
         estimate, last = step.result, self._drawn
-        self.moments.append(moment := Moment(estimate.stamp, estimate.state, len(estimate.pixels)))
+        self.moments.append(
+            moment := FrameRecord(estimate.stamp, estimate.state, len(estimate.pixels))
+        )
         if estimate.odometry:
             self.poses.add(estimate.odometry)
         if (

@@ -21,7 +21,7 @@ from tracking_nodes.messages.fields import absolute_topic
 from tracking_nodes.messages.livox import LIVOX_TYPES, read_livox
 from tracking_nodes.messages.transforms import is_static, read_transforms
 from tracking_nodes.sources.bags import decompress
-from tracking_nodes.sources.bags.bag_file import BagFile, Channel, Record
+from tracking_nodes.sources.bags.bag_file import BagChannel, BagFile, Record
 from tracking_nodes.sources.bags.mcap_file import McapFile
 from tracking_nodes.sources.bags.ros1_file import Ros1File
 from tracking_nodes.sources.bags.sqlite_file import SqliteFile
@@ -52,7 +52,7 @@ class Bag(Source):
         self.format = f"{self._files[0].FORMAT} bag"
         if len(paths) > 1:
             self.format += f" in {len(paths)} files"
-        counts: Counter[Channel] = Counter()
+        counts: Counter[BagChannel] = Counter()
         for file in self._files:
             counts.update(file.counts)
         self._note_damage()
@@ -118,7 +118,7 @@ class Bag(Source):
             end = max(end, file.end)
         yield from heapq.merge(*together, key=lambda record: record.time)
 
-    def _list_topics(self, counts: Counter[Channel]) -> None:
+    def _list_topics(self, counts: Counter[BagChannel]) -> None:
         by_name: dict[str, Counter[str]] = {}
         for channel, count in counts.items():
             by_name.setdefault(absolute_topic(channel.topic), Counter())[_type(channel)] += count
@@ -168,7 +168,7 @@ class Bag(Source):
             self.note(f"the bag is cut short: {total} of {promised} messages are there")
 
 
-def _type(channel: Channel) -> str:
+def _type(channel: BagChannel) -> str:
     return message_type(Cloud) if channel.type in LIVOX_TYPES else channel.type
 
 

@@ -21,7 +21,7 @@ BROKEN = (
 """What parsers raise when they are given damaged bytes."""
 
 
-class Channel(NamedTuple):
+class BagChannel(NamedTuple):
     topic: str
     type: str
     ros1_definition: str | None = None
@@ -30,7 +30,7 @@ class Channel(NamedTuple):
 
 class Record(NamedTuple):
     time: int
-    channel: Channel
+    channel: BagChannel
     data: bytes
 
 
@@ -42,7 +42,7 @@ class BagFile(ABC):
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.counts: Counter[Channel] = Counter()
+        self.counts: Counter[BagChannel] = Counter()
         self.start = 0
         self.end = 0
         self.damaged = False
@@ -50,7 +50,7 @@ class BagFile(ABC):
         self.promised = 0
         """The messages that its index lists, if it has one."""
         self._indexed = True
-        self._channels: dict[int, Channel] = {}
+        self._channels: dict[int, BagChannel] = {}
         """By the file's own number for each."""
 
     def records(self, topics: Collection[str], start: int) -> Iterator[Record]:

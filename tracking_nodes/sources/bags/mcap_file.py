@@ -24,7 +24,7 @@ from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.limits import MOST_BYTES
 from tracking_nodes.messages.ros1 import ros2_name
 from tracking_nodes.sources.bags import decompress
-from tracking_nodes.sources.bags.bag_file import BROKEN, BagFile, Channel, DamageError, Record
+from tracking_nodes.sources.bags.bag_file import BROKEN, BagChannel, BagFile, DamageError, Record
 from tracking_nodes.sources.bags.resync import Buffer, Framing, Span, intact_records, mapped
 
 _MAGIC = b"\x89MCAP0\r\n"
@@ -180,9 +180,11 @@ def _candidates(buffer: Buffer, at: int) -> Iterator[int]:
         yield at - 1
 
 
-def _channel(channel: mcap.Channel, schema: mcap.Schema | None) -> Channel:
+def _channel(channel: mcap.Channel, schema: mcap.Schema | None) -> BagChannel:
     if schema and channel.message_encoding == "ros1":
-        return Channel(channel.topic, ros2_name(schema.name), schema.data.decode())
+        return BagChannel(channel.topic, ros2_name(schema.name), schema.data.decode())
     if schema and channel.message_encoding == "cdr":
-        return Channel(channel.topic, schema.name)
-    return Channel(channel.topic, f"{schema.name if schema else '?'} ({channel.message_encoding})")
+        return BagChannel(channel.topic, schema.name)
+    return BagChannel(
+        channel.topic, f"{schema.name if schema else '?'} ({channel.message_encoding})"
+    )

@@ -13,7 +13,7 @@ from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.limits import MOST_BYTES
 from tracking_nodes.messages.ros1 import ros2_name
 from tracking_nodes.sources.bags import decompress
-from tracking_nodes.sources.bags.bag_file import BROKEN, BagFile, Channel, Record
+from tracking_nodes.sources.bags.bag_file import BROKEN, BagChannel, BagFile, Record
 from tracking_nodes.sources.bags.resync import Buffer, Framing, Span, intact_records, mapped
 
 _MAGIC = b"#ROSBAG V2.0\n"
@@ -66,7 +66,7 @@ class Ros1File(BagFile):
                 self.promised += sum(count for _, count in struct.iter_unpack("<II", body))
             elif kind == RecordType.CONNECTION:
                 details = Header.read(io.BytesIO(struct.pack("<I", len(body)) + body))
-                channel = Channel(
+                channel = BagChannel(
                     normalize(header.get_string("topic")),
                     ros2_name(details.get_string("type")),
                     details.get_string("message_definition"),
@@ -114,5 +114,5 @@ def _candidates(buffer: Buffer, at: int) -> Iterator[int]:
 _FRAMING = Framing(_parse, _candidates, longest_header=50)
 
 
-def _channel(connection: Connection) -> Channel:
-    return Channel(connection.topic, ros2_name(connection.msgtype), connection.msgdef.data)
+def _channel(connection: Connection) -> BagChannel:
+    return BagChannel(connection.topic, ros2_name(connection.msgtype), connection.msgdef.data)

@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 from tracking_nodes.core.errors import FileError
-from tracking_nodes.sources.bags.bag_file import BROKEN, BagFile, Channel, DamageError, Record
+from tracking_nodes.sources.bags.bag_file import BROKEN, BagChannel, BagFile, DamageError, Record
 
 _HEADER = 100
 _MOST_BAD_ROWS = 20_000
@@ -26,7 +26,7 @@ class SqliteFile(BagFile):
         try:
             with closing(self._connect()) as database:
                 rows = database.execute("SELECT id, name, type FROM topics")
-                self._channels = {number: Channel(name, kind) for number, name, kind in rows}
+                self._channels = {number: BagChannel(name, kind) for number, name, kind in rows}
                 if not self.damaged:
                     self._count(database)
         except self.BROKEN as error:

@@ -22,7 +22,7 @@ _DEPTH_RANGE = 8.0
 _PAIRS = np.array([(a, b) for a, b in itertools.combinations(range(8), 2) if a ^ b in (1, 2, 4)]).T
 
 
-class View(NamedTuple):
+class RenderedView(NamedTuple):
     """What the camera's rays hit. A ray has z = 1, so `reach` is the true depth."""
 
     shapes: Array
@@ -48,7 +48,7 @@ class Camera:
         self._row_spans = y.min(axis=1), y.max(axis=1)
         self._column_spans = x.min(axis=0), x.max(axis=0)
 
-    def look(self, scene_from_camera: Pose, movers: Sequence[list[Shape]]) -> View:
+    def look(self, scene_from_camera: Pose, movers: Sequence[list[Shape]]) -> RenderedView:
         moving = [part for parts in movers for part in parts]
         shapes = np.concatenate([self._fixed, table(moving)])
         corners = np.concatenate([self._corners, *([part.corners()] for part in moving)])
@@ -61,9 +61,11 @@ class Camera:
         )
         origin = np.array(scene_from_camera.translation)
         rays = cv2.transform(self._rays, scene_from_camera.rotation_matrix)
-        return View(shapes, movers, origin, rays, *raycast.cast(shapes, windows, origin, rays))
+        return RenderedView(
+            shapes, movers, origin, rays, *raycast.cast(shapes, windows, origin, rays)
+        )
 
-    def colour(self, view: View, random: np.random.Generator) -> Array:
+    def colour(self, view: RenderedView, random: np.random.Generator) -> Array:
         """With smooth outlines, the softness of a lens, and noise of two grey levels."""
         setting = view.shapes, self._atlas, self._lighting.light(view.movers), view.origin
         picture = raycast.shade(*setting, view.rays, view.reach, view.hit, self._pixel_angle)
@@ -79,7 +81,7 @@ class Camera:
         noise = self._draw(picture.shape, random)
         return cv2.addWeighted(picture, 1, noise, 2, -0.5, dtype=cv2.CV_8U)
 
-    def depth(self, view: View, random: np.random.Generator) -> Array:
+    def depth(self, view: RenderedView, random: np.random.Generator) -> Array:
         """Whole millimetres. Noise grows with range squared, and edges return nothing."""
         metres = view.reach.astype(np.float32)
         step = cv2.morphologyEx(metres, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))

@@ -7,6 +7,7 @@ import numpy as np
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stream.readings import Scan
 from tracking_nodes.sources.simulator import raycast
+from tracking_nodes.sources.simulator.range_noise import noisy_ranges
 from tracking_nodes.sources.simulator.shapes import Shape, table
 
 FRAME = "laser"
@@ -29,6 +30,5 @@ def scan(
         np.array(scene_from_laser.translation),
         (beams @ scene_from_laser.rotation_matrix.T)[None],
     )
-    ranges = (reach[0] + random.normal(0, _NOISE, _BEAMS)).astype(np.float32)
-    ranges[(ranges > _RANGE) | (random.random(_BEAMS) < _DROPOUT)] = np.inf
+    ranges = noisy_ranges(reach[0], random, _NOISE, _RANGE, _DROPOUT)
     return Scan(stamp, FRAME, ranges, -math.pi, _STEP, 0.0, 0.1, _RANGE)

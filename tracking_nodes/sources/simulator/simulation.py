@@ -132,7 +132,7 @@ class Simulation(Source):
         ]
         return scene.movers(time) + walkers if self._drive.movers else walkers
 
-    def _look(self, frame: str, stamp: int) -> camera.View:
+    def _look(self, frame: str, stamp: int) -> camera.RenderedView:
         return self._camera.look(self.true_pose(frame, stamp), self._movers(stamp))
 
     def _mounts(self, stamp: int) -> Transforms:

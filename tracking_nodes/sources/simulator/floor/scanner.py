@@ -9,6 +9,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stream.readings import Scan
 from tracking_nodes.sources.simulator.floor.route import Route
+from tracking_nodes.sources.simulator.range_noise import noisy_ranges
 
 FRAME = "laser"
 
@@ -42,11 +43,8 @@ class Scanner:
         rays = (1, 1j) @ self.mount.rotation_matrix[:2, :2] @ [np.cos(angles), np.sin(angles)]
         origins = x + 1j * y + heading * complex(*self.mount.translation[:2])
         ranges = self._cast(walls @ (1, 1j), origins, heading * rays)
-        ranges += random.normal(0, self.noise, count)
-        ranges[(ranges > self.reach) | (random.random(count) < self.dropout)] = np.inf
-        return Scan(
-            stamp, FRAME, ranges.astype(np.float32), first, step, increment, 0.1, self.reach
-        )
+        ranges = noisy_ranges(ranges, random, self.noise, self.reach, self.dropout)
+        return Scan(stamp, FRAME, ranges, first, step, increment, 0.1, self.reach)
 
     def _cast(self, walls: Array, origins: Array, rays: Array) -> Array:
         """Places and directions are complex numbers."""

@@ -15,7 +15,7 @@ from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import CameraInfo, Depth, Image, Reading, Transforms
 from tracking_nodes.messages.convert import message_type
 from tracking_nodes.sources.data_sets.data_set import LEFT, LINK, LINK_FROM_OPTICAL
-from tracking_nodes.sources.simulator.camera import Camera, View
+from tracking_nodes.sources.simulator.camera import Camera, RenderedView
 from tracking_nodes.sources.simulator.rig import Rig
 from tracking_nodes.sources.simulator.room import Room
 from tracking_nodes.sources.simulator.target.course import Course
@@ -112,7 +112,7 @@ class TargetFlight(Source):
     def _seen(self, time: float) -> Pose:
         return self._camera_pose(time).inverse() @ self._course.target(time)
 
-    def _look(self, stamp: int) -> View:
+    def _look(self, stamp: int) -> RenderedView:
         return self._camera.look(self._camera_pose(_time(stamp)), _room().movers(_time(stamp)))
 
     def _odometry(self, stamp: int) -> Transforms:

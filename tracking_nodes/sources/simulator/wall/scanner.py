@@ -1,4 +1,7 @@
-"""A planar scanner above the screen, with 0.25 degree beams and 1 cm of noise."""
+"""A planar scanner above the screen, with 0.25 degree beams and 1 cm of noise.
+
+Unlike the robots' scanners it has beams of some width, which graze fingers, and it sees dust.
+"""
 
 import math
 
