@@ -39,8 +39,9 @@ def read_livox(data: bytes, ros1: bool) -> Cloud:
         _, count = _BODY.unpack_from(data, body)
         check_points(count)
         step = _POINT.itemsize + (not ros1)
-        points: Array = np.ndarray(count, _POINT, data, body + _BODY.size, step) if count else None
+        points: Array = np.zeros(0, _POINT)
+        if count:
+            points = np.ndarray(count, _POINT, data, body + _BODY.size, step).copy()
     except (struct.error, TypeError, ValueError):
         raise DataError("the message is not a well-formed Livox CustomMsg") from None
-    points = np.zeros(0, _POINT) if points is None else points.copy()
     return Cloud(seconds * SECOND + nanoseconds, frame_name(frame), points)
