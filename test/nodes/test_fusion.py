@@ -30,7 +30,6 @@ from tracking_nodes.sources.simulator.rig import Rig
 from tracking_nodes.sources.simulator.simulation import Simulation
 
 
-@pytest.mark.parametrize("lidar", ["/points", "/scan"])
 def objects_of(boxes, velocities):
     for one, velocity in zip(boxes.boxes, velocities.points[["vx", "vy"]].tolist(), strict=True):
         yaw = 2 * np.arctan2(*one.pose.rotation[2:])
@@ -39,6 +38,7 @@ def objects_of(boxes, velocities):
         )
 
 
+@pytest.mark.parametrize("lidar", ["/points", "/scan"])
 def test_lock_step_equals_replay_and_a_click_starts_the_tracker(graph, cli, tmp_path, lidar):
     simulation = Simulation(Drive(rig=Rig(size=(320, 240))), seconds=2.05)
     entries = simulation.read(["/tf_static", "/tf", "/camera_info", "/image", lidar])
@@ -123,5 +123,5 @@ def test_faults_are_named_and_the_node_carries_on(graph):
     )
     assert read_cloud(clouds[-1]).points.dtype.names == ("x", "y", "z", "rgb")
     until("the clocks differ", lag=1_700_000_000 * SECOND)
-    (solid,) = read_boxes_3d(objects[-1]).boxes_3d
+    (solid,) = read_boxes_3d(objects[-1]).boxes
     assert solid.pose.translation[0] == pytest.approx(3.7, abs=0.1)

@@ -78,9 +78,9 @@ def assert_same_map(live, replayed):
     """Replay ends with one more correction, which a node, having no end, does not make."""
     ours, theirs = to_arrays(live), to_arrays(replayed)
     assert np.array_equal(ours["features"], theirs["features"])
-    assert np.array_equal(ours["places"]["stamp"], theirs["places"]["stamp"])
+    assert np.array_equal(ours["keyframes"]["stamp"], theirs["keyframes"]["stamp"])
     for name in ("first", "second", "matches"):
-        assert np.array_equal(ours["links"][name], theirs["links"][name])
+        assert np.array_equal(ours["constraints"][name], theirs["constraints"][name])
     candidates = live.poses(), correct(job_for(live)).poses
     assert min(np.abs(poses - replayed.poses()).max() for poses in candidates) < 1e-4
 

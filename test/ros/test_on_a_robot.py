@@ -90,9 +90,9 @@ def test_a_filter_that_has_only_our_odometry_is_found(graph):
         ekf, odometry = others.node, graph.publisher("vo/odom", Odometry)
         graph.publisher("image", Image)
         ekf.create_publisher(graph.publisher("unused", TF_TYPE).msg_type, "/tf", 1)
-        ekf.create_subscription(odometry.msg_type, "vo/odom", print, 1)
+        ekf.create_subscription(odometry.msg_type, "vo/odom", lambda message: None, 1)
         graph.until(lambda: filter_fed_only_by(graph.node, "vo/odom", "/image") == "/ekf", 20)
-        ekf.create_subscription(odometry.msg_type, "wheels/odom", print, 1)
+        ekf.create_subscription(odometry.msg_type, "wheels/odom", lambda message: None, 1)
         graph.until(lambda: not filter_fed_only_by(graph.node, "vo/odom", "/image"), 20)
     finally:
         others.close()
