@@ -90,7 +90,7 @@ def _walking(name: str) -> None:
             run.take("/scan", entry.decode(Scan))
         run.finish()
         scans = source.topics[topics[0]].count
-    say(f"People walking: {len(run.gestures)} gestures in {scans} scans\n")
+    say(f"People walking: {len(run.gestures)} gestures in {scans} scans")
 
 
 def _wall(options: Namespace) -> None:
@@ -142,7 +142,7 @@ def _touch(options: Namespace) -> None:
     seconds = _EMPTY_SECONDS * options.trials
     with progress("Watching an empty wall"):
         presses = touch_benchmark.presses_from_nothing(screen, seconds)
-    say(f"{seconds:g} s of an empty wall: {presses} touches\n")
+    say(f"{seconds:g} s of an empty wall: {presses} touches")
 
 
 def _latency(options: Namespace) -> None:

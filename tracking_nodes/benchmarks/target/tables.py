@@ -55,7 +55,7 @@ def _simulate(scratch: Path) -> list[Path]:
             folder.mkdir()
             write_otmp(TargetFlight(trial), folder)
             advance(number / len(trials))
-    say(f"The data sets are simulated: seeds {', '.join(map(str, _SEEDS))} of each target.\n")
+    say(f"The data sets are simulated: seeds {', '.join(map(str, _SEEDS))} of each target.")
     return folders
 
 
