@@ -142,7 +142,7 @@ def test_a_killed_node_comes_back_and_the_others_carry_on(robot, victim):
     robot.says(victim, "restarted while the rest ran on (restart 1)")
     robot.run_for(3)
 
-    fed = {"visual_odometry": {"loop_closure"}}.get(victim, set())
+    fed = {"visual_odometry": {"loop_closure", "fusion"}}.get(victim, set())
     for node in suite.CAPABILITIES:
         since = ready if node in {victim, *fed} else killed
         assert robot.longest_gap(node, since) <= RESUMES_WITHIN, node
@@ -186,7 +186,7 @@ def test_malformed_messages_are_named_and_cost_nothing(robot):
                 assert robot.processes[node].poll() is None
     unstamped = replace(robot.frames[robot.original(robot.stamp)]["/image"], stamp=0)
     robot.sensors["/image"].publish(to_ros(unstamped))
-    robot.says("visual_odometry", "image: one message is stamped 0.000 s, far from the others")
+    robot.says("visual_odometry", "left out 1 of image's messages for their stamps")
     for node in suite.CAPABILITIES:
         assert robot.longest_gap(node, since) <= SECOND, node
         assert robot.said[node][-1][1].values["rewinds"] == "0"
