@@ -25,7 +25,9 @@ def print_table(
     cells = [[printable(str(cell)) for cell in row] for row in rows]
     table = Table(box=box.SIMPLE_HEAD, show_header=bool(columns), show_edge=False)
     for index, name in enumerate(columns or [""] * len(cells[0])):
-        table.add_column("\n".join(map(printable, name.split("\n"))), justify="left" if index < left else "right")
+        table.add_column(
+            "\n".join(map(printable, name.split("\n"))), justify="left" if index < left else "right"
+        )
     for row in cells:
         table.add_row(*row)
     # Wide enough that no topic is cut; a narrow terminal wraps the line itself.

@@ -83,11 +83,11 @@ def test_a_process_that_is_killed_while_saving_leaves_the_earlier_map(tmp_path):
 import pathlib, resource, signal
 from tracking_nodes.storage.visual_map import read_map, write_map
 path = pathlib.Path({str(path)!r})
-atlas = read_map(path)
+global_map = read_map(path)
 signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 resource.setrlimit(resource.RLIMIT_FSIZE, ({os.path.getsize(path) // 2},) * 2)
-write_map(path, atlas)
+write_map(path, global_map)
 """
     assert (
         subprocess.run([sys.executable, "-c", program], check=False).returncode == -signal.SIGXFSZ

@@ -3,7 +3,7 @@
 from contextlib import closing
 from dataclasses import replace
 
-from tracking_nodes.cli.calibrate_input import read_holds
+from tracking_nodes.replay.calibration_input import read_holds
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.sources.recording import record
 from tracking_nodes.sources.simulator.chessboard import Showing

@@ -6,12 +6,12 @@ from contextlib import closing
 
 import numpy as np
 
-from tracking_nodes.cli.calibrate_input import read_holds
 from tracking_nodes.core.calibration.holds import HoldFinder
 from tracking_nodes.core.calibration.lidar_camera import Calibration, calibrate
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stamps import seconds_text
+from tracking_nodes.replay.calibration_input import read_holds
 from tracking_nodes.replay.settings import gather
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.storage.mounts import read_mounts, roll_pitch_yaw, write_mount

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from tracking_nodes.cli.calibrate_hands import recorded_hands
 from tracking_nodes.core.errors import ExpectedError
 from tracking_nodes.core.gesture.gesture import Gesture
 from tracking_nodes.core.stream.readings import Boxes
@@ -14,6 +13,7 @@ from tracking_nodes.core.touch.corners import CornerFinder
 from tracking_nodes.core.touch.screen import CORNERS, Screen
 from tracking_nodes.core.touch.topics import HANDS
 from tracking_nodes.core.touch.touch import Touch
+from tracking_nodes.replay.calibration_hands import recorded_hands
 from tracking_nodes.replay.settings import gather
 from tracking_nodes.replay.wiring import parse_remaps
 from tracking_nodes.sources.open_source import open_source

@@ -18,8 +18,9 @@ from tracking_nodes.core.lidar.timing import OFF
 from tracking_nodes.core.parameters import Parameters, parameter
 from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.capability import Capability
+from tracking_nodes.core.stream.common_inputs import camera_info
 from tracking_nodes.core.stream.inputs import Input, Role, SyncedInputs
-from tracking_nodes.core.stream.readings import CameraInfo, Cloud, Image, Scan
+from tracking_nodes.core.stream.readings import Cloud, Image, Scan
 
 _SEARCH_EVERY = SECOND * 15 // 100
 _SWEEP = SECOND // 10
@@ -59,7 +60,7 @@ class _View(NamedTuple):
 _POINTS = Input("points", "points", Cloud, Role.TRIGGER)
 _SCAN = Input("scan", "scan", Scan, Role.TRIGGER)
 _IMAGE = Input("image", "image", Image, Role.MATCHED)
-_CAMERA_INFO = Input("camera_info", "camera_info", CameraInfo, Role.LATEST, beside="image")
+_CAMERA_INFO = camera_info()
 
 
 class HoldFinder(Capability[None]):

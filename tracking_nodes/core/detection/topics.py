@@ -1,22 +1,15 @@
 """The inputs and outputs of `detector`."""
 
 from tracking_nodes.core.detection.result import Detected
+from tracking_nodes.core.stream.common_inputs import camera_info
 from tracking_nodes.core.stream.inputs import Input, Role
 from tracking_nodes.core.stream.outputs import FOR_DISPLAY, Output
-from tracking_nodes.core.stream.readings import Boxes, CameraInfo, Image, PoseEstimate
+from tracking_nodes.core.stream.readings import Boxes, Image, PoseEstimate
 
 IMAGE = Input(
     "image", "image", Image, Role.TRIGGER, help="Colour or grey images, of any size and bit depth."
 )
-CAMERA_INFO = Input(
-    "camera_info",
-    "camera_info",
-    CameraInfo,
-    Role.LATEST,
-    False,
-    beside="image",
-    help="For the focal length. Without it, all heads of the network run.",
-)
+CAMERA_INFO = camera_info(False, "For the focal length. Without it, all heads of the network run.")
 TARGET_POSE = Input(
     "target_pose",
     "target/pose",

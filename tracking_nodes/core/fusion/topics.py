@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable
 from tracking_nodes.core.fusion.display import draw_overlay, markers_of
 from tracking_nodes.core.fusion.fused import Fused
 from tracking_nodes.core.fusion.registration import Registration
+from tracking_nodes.core.stream.common_inputs import camera_info
 from tracking_nodes.core.stream.inputs import Input, Role
 from tracking_nodes.core.stream.outputs import FOR_DISPLAY, Output, Step
 from tracking_nodes.core.stream.readings import (
     Boxes,
     Boxes3D,
-    CameraInfo,
     Cloud,
     Depth,
     Image,
@@ -39,15 +39,7 @@ IMAGE = Input(
     required=False,
     help="Raw or rectified, with any of the three lens models.",
 )
-CAMERA_INFO = Input(
-    "camera_info",
-    "camera_info",
-    CameraInfo,
-    Role.LATEST,
-    False,
-    beside="image",
-    help="The image's calibration. By default it is found beside the image.",
-)
+CAMERA_INFO = camera_info(required=False)
 DETECTIONS = Input(
     "detections",
     "detections",

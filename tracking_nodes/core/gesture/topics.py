@@ -1,9 +1,10 @@
 """The inputs and outputs of `gesture`."""
 
 from tracking_nodes.core.gesture.hand import Gestured
+from tracking_nodes.core.stream.common_inputs import camera_info
 from tracking_nodes.core.stream.inputs import Input, Role
 from tracking_nodes.core.stream.outputs import FOR_DISPLAY, Output, Step
-from tracking_nodes.core.stream.readings import Boxes, CameraInfo, Image, Markers, Scan
+from tracking_nodes.core.stream.readings import Boxes, Image, Markers, Scan
 
 # No scan is skipped. A gap in the scans would cut a stroke in two, and a scan costs little.
 SCAN = Input(
@@ -33,15 +34,7 @@ IMAGE = Input(
     required=False,
     help="A camera that sees the wall, or that faces the user.",
 )
-CAMERA_INFO = Input(
-    "camera_info",
-    "camera_info",
-    CameraInfo,
-    Role.LATEST,
-    False,
-    beside="image",
-    help="Needed only beside a scanner.",
-)
+CAMERA_INFO = camera_info(False, "Needed only beside a scanner.")
 INPUTS = (SCAN, SCAN2, IMAGE, CAMERA_INFO)
 
 

@@ -1,6 +1,7 @@
 """The inputs and outputs of `laser_slam`."""
 
 from tracking_nodes.core.laser_slam.result import LaserEstimate
+from tracking_nodes.core.stream.common_inputs import initial_pose
 from tracking_nodes.core.stream.inputs import Input, Role
 from tracking_nodes.core.stream.map_capability import map_output
 from tracking_nodes.core.stream.outputs import Output, tf_output
@@ -9,14 +10,7 @@ from tracking_nodes.core.stream.readings import Grid, PoseEstimate, Scan
 SCAN = Input(
     "scan", "scan", Scan, Role.TRIGGER, help="A planar scanner that is level to within 30 degrees."
 )
-INITIAL_POSE = Input(
-    "initial_pose",
-    "initialpose",
-    PoseEstimate,
-    Role.EVENTS,
-    required=False,
-    help="Roughly where the robot is in a loaded map, such as RViz's 2D Pose Estimate.",
-)
+INITIAL_POSE = initial_pose()
 INPUTS = (SCAN, INITIAL_POSE)
 
 EDGES: Output[LaserEstimate] = tf_output(

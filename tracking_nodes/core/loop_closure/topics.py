@@ -2,6 +2,7 @@
 
 from tracking_nodes.core.loop_closure import map_display
 from tracking_nodes.core.loop_closure.result import Localised
+from tracking_nodes.core.stream.common_inputs import initial_pose
 from tracking_nodes.core.stream.inputs import Input, Role
 from tracking_nodes.core.stream.map_capability import map_output
 from tracking_nodes.core.stream.outputs import Output, tf_output
@@ -11,7 +12,6 @@ from tracking_nodes.core.stream.readings import (
     Odometry,
     Path,
     Payload,
-    PoseEstimate,
 )
 
 ODOMETRY = Input(
@@ -20,14 +20,7 @@ ODOMETRY = Input(
 KEYFRAME = Input(
     "keyframe", "vo/keyframe", Payload, Role.EVENTS, help="Keyframes from `visual_odometry`."
 )
-INITIAL_POSE = Input(
-    "initial_pose",
-    "initialpose",
-    PoseEstimate,
-    Role.EVENTS,
-    required=False,
-    help="Roughly where the robot is in a loaded map, such as RViz's 2D Pose Estimate.",
-)
+INITIAL_POSE = initial_pose()
 INPUTS = (ODOMETRY, KEYFRAME, INITIAL_POSE)
 
 EDGE: Output[Localised] = tf_output(

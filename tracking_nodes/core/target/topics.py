@@ -1,8 +1,9 @@
 """The inputs and outputs of `target_locator`."""
 
+from tracking_nodes.core.stream.common_inputs import camera_info
 from tracking_nodes.core.stream.inputs import Input, Role
 from tracking_nodes.core.stream.outputs import FOR_DISPLAY, Output, tf_output
-from tracking_nodes.core.stream.readings import Boxes, CameraInfo, Image, Path, PoseEstimate
+from tracking_nodes.core.stream.readings import Boxes, Image, Path, PoseEstimate
 from tracking_nodes.core.target.display import draw_located
 from tracking_nodes.core.target.result import TargetEstimate
 
@@ -14,14 +15,7 @@ DETECTIONS = Input(
     help="Boxes with the image's stamp, from a detector or from `tracker/target`.",
 )
 IMAGE = Input("image", "image", Image, Role.MATCHED, help="The image that the boxes are in.")
-CAMERA_INFO = Input(
-    "camera_info",
-    "camera_info",
-    CameraInfo,
-    Role.LATEST,
-    beside="image",
-    help="The image's calibration. By default it is found beside the image.",
-)
+CAMERA_INFO = camera_info()
 INPUTS = (DETECTIONS, IMAGE, CAMERA_INFO)
 
 POSE: Output[TargetEstimate] = Output(

@@ -1,5 +1,6 @@
 """The inputs and outputs of `visual_odometry`."""
 
+from tracking_nodes.core.stream.common_inputs import camera_info
 from tracking_nodes.core.stream.inputs import EVENT_QUEUE, Input, Role
 from tracking_nodes.core.stream.outputs import FOR_DISPLAY, Output, tf_output
 from tracking_nodes.core.stream.readings import CameraInfo, Depth, Image, Imu, Odometry, Payload
@@ -13,14 +14,7 @@ IMAGE = Input(
     Role.TRIGGER,
     help="Raw or rectified, at least 96 px each way, stamped with an optical frame.",
 )
-CAMERA_INFO = Input(
-    "camera_info",
-    "camera_info",
-    CameraInfo,
-    Role.LATEST,
-    beside="image",
-    help="The image's calibration. By default it is found beside the image.",
-)
+CAMERA_INFO = camera_info()
 DEPTH = Input(
     "depth",
     "depth",

@@ -5,13 +5,13 @@ from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
-from tracking_nodes.cli.calibrate_input import play
 from tracking_nodes.core.errors import DataError, ExpectedError, ParameterError
 from tracking_nodes.core.gesture.gesture import Gesture
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import Boxes, Scan
 from tracking_nodes.core.touch.topics import HANDS
 from tracking_nodes.core.touch.touch import Touch
+from tracking_nodes.replay.calibration_input import play
 from tracking_nodes.replay.wiring import Wiring, parse_remaps
 from tracking_nodes.sources.source import Source
 
