@@ -45,7 +45,11 @@ def test_laser_odometry_carries_on_after_a_kill_but_not_among_strangers(
     scans = [entry.decode(Scan) for entry in floor.read(["/scan"])]
     third = len(scans) // 3
 
-    graph.listen("_lock_step", "diagnostic_msgs/msg/DiagnosticStatus")
+    receipts = graph.listen("_lock_step", "diagnostic_msgs/msg/DiagnosticStatus")
+
+    def has_mounts():
+        counts = (one for receipt in receipts for one in receipt.values)
+        return any(one.key == "/tf_static" and one.value != "0" for one in counts)
 
     def edges(child):
         every = (edge for message in tf for edge in read_transforms(message).edges)
@@ -60,6 +64,9 @@ def test_laser_odometry_carries_on_after_a_kill_but_not_among_strangers(
         dead, node = subscribers(), graph.start_node("laser_slam")
         graph.until(lambda: subscribers() - dead)
         graph.status("laser_slam", lambda status: status.values["frames"] == "0")
+        receipts.clear()
+        # DDS can take longer to deliver a latched message than all the scans take.
+        graph.until(lambda: restart or has_mounts())
         tf.clear()
         for sent, scan in enumerate(scans):
             scanner.publish(to_ros(scan))
