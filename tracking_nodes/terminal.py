@@ -2,7 +2,8 @@
 
 import signal
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
 
 from rich import box
 from rich.console import Console
@@ -63,12 +64,16 @@ def deferred_interrupt() -> Iterator[list[int]]:
 
 @contextmanager
 def interruptible(title: str) -> Iterator[Callable[[float], bool]]:
-    """A progress bar. Its function takes the share that is done, and says False after Ctrl-C."""
-    with deferred_interrupt() as stops, progress(title) as advance:
+    """A progress bar. Its function takes the share that is done, and says False after Ctrl-C.
+
+    Until the first call there are no results to finish, so Ctrl-C acts at once.
+    """
+    with ExitStack() as stack, progress(title) as advance:
+        stops = cache(lambda: stack.enter_context(deferred_interrupt()))
 
         def carry_on(share: float) -> bool:
             advance(share)
-            return not stops
+            return not stops()
 
         yield carry_on
 

@@ -184,3 +184,13 @@ def test_files_that_declare_huge_sizes_are_refused_by_name(cli, tmp_path):
     ):
         status, _, error = cli(*words)
         assert (status, cause in error) == (1, True), error
+
+
+def test_ctrl_c_while_the_source_opens_acts_at_once_and_writes_nothing(cli, monkeypatch, tmp_path):
+    def opening(name):
+        signal.raise_signal(signal.SIGINT)
+        pytest.fail("Ctrl-C was put off")
+
+    monkeypatch.setattr("tracking_nodes.api.replaying.open_source", opening)
+    assert cli("replay", "sim:office", "--nodes", "laser_slam", "--out", "out")[0] == 130
+    assert not (tmp_path / "out").exists()

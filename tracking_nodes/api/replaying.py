@@ -103,14 +103,17 @@ def replay(
     boxes = read_truth(Path(truth)) if truth else None
     if isinstance(remaps, Mapping):
         remaps = [f"{name}:={topic}" for name, topic in remaps.items()]
+
+    def carry_on(share: float) -> bool:
+        return not progress or progress(share) is not False
+
     with open_source(os.fspath(source)) as opened, one_thread():
         run, path = Replay(opened, values, remaps, start, skip_frames), Path(source).resolve()
         folder = Path(out) if out else fresh_folder(re.sub(r"[^\w.-]+", "_", path.stem))
         refuse_to_replace({path: "the source", **run.inputs}, folder, run.files)
         with staged(folder, run.files, overwrite) as stage:
-            outcome = run.run(
-                stage.path, lambda share: not progress or progress(share) is not False
-            )
+            carry_on(0.0)
+            outcome = run.run(stage.path, carry_on)
             stage.complete = not outcome.interrupted
             if boxes is not None:
                 add_truth(outcome, boxes)

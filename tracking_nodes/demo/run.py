@@ -47,6 +47,7 @@ def _run_part(part: Part, folder: Path, live: bool) -> Outcome:
                 outcome = run_live(recording, values, folder, scratch, part.rate)
             else:
                 with interruptible("Replaying") as carry_on, one_thread():
+                    carry_on(0.0)
                     outcome = Replay(recording, values).run(folder, carry_on)
     part.score(outcome, folder)
     score_against_truth(outcome, part.source)

@@ -199,13 +199,16 @@ class Replay:
                 results.add(step)
                 for output in filter(results.records, node.kind.OUTPUTS):
                     topic = f"/{output.topic}"
-                    read = any(other.readers(topic, node.name) for other in self._nodes)
-                    for reading in (
-                        step.output(output) if self._bag or read or output.topic == TF else ()
-                    ):
-                        self._pass_on(node, topic, reading)
+                    if self._wanted(node, topic):
+                        for reading in step.output(output):
+                            self._pass_on(node, topic, reading)
         except InternalError as error:
             node.skip(error)
+
+    def _wanted(self, sender: ReplayNode, topic: str) -> bool:
+        if self._bag or topic == f"/{TF}":
+            return True
+        return any(node.readers(topic, sender.name) for node in self._nodes)
 
     def _pass_on(self, sender: ReplayNode, topic: str, reading: Reading) -> None:
         if isinstance(reading, Transforms):

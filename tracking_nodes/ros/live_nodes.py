@@ -65,7 +65,7 @@ class LiveNodes:
         self._until(self._all_reported, _PATIENCE)
 
     def stop(self) -> None:
-        """Waits for each node to finish its work, however long that takes."""
+        """Lets each node finish its work, which may take longer than `LocalGraph.close` waits."""
         for node in self._nodes:
             self._processes[node].send_signal(signal.SIGINT)
         self._until(
