@@ -54,10 +54,10 @@ def test_a_late_subscriber_gets_the_present_map_and_a_reset_loses_none(graph, tm
     graph.start_node("laser_slam", "-p", f"map_file:={tmp_path / 'room.yaml'}")
     lock_step = "laser_slam", "lock_step:=true", "rate:=0"
     early = graph.listen("map", GRID_TYPE, latched(1))
-    play(graph, laser_bag(tmp_path / "start", slice(100)), *lock_step)
+    play(graph, laser_bag(tmp_path / "start", slice(30)), *lock_step)
     graph.until(lambda: early)
     graph.node.destroy_subscription(next(iter(graph.node.subscriptions)))
-    play(graph, laser_bag(tmp_path / "rest", slice(100, None)), *lock_step)
+    play(graph, laser_bag(tmp_path / "rest", slice(30, None)), *lock_step)
     assert graph.call("laser_slam/save_map").success
     whole = free_cells(read_grid_file(tmp_path / "room.yaml"))
     late = graph.listen("map", GRID_TYPE, latched(1))

@@ -63,6 +63,9 @@ class Graph(LocalGraph):
         client = self.node.create_client(kind, service)
         self.until(client.service_is_ready)
         future = client.call_async(kind.Request(**fields))
+        if not self.wait(future.done, 30):
+            # Fast DDS drops an answer if the server has yet to discover the client's reader.
+            future = client.call_async(kind.Request(**fields))
         self.until(future.done)
         return future.result()
 

@@ -251,7 +251,10 @@ def _idle(found: list[Diagnostic], triggers: list[AdaptiveInput]) -> list[Diagno
     if any(one.connected and one.spec.known_by_type for one in triggers):
         return found
     first = [one for one in found if one.silence][:1]
-    idle = [one._replace(level=Level.WARN, text=f"idle: {one.text}") for one in first]
+    # One subject, so that it is logged once even if DDS discovers a silent publisher later.
+    idle = [
+        one._replace(level=Level.WARN, subject="idle", text=f"idle: {one.text}") for one in first
+    ]
     return idle + [one for one in found if not one.silence]
 
 
