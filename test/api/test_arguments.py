@@ -11,7 +11,6 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import tracking_nodes as tn
 from tracking_nodes import registry
-from tracking_nodes.benchmarks.feeding import readings_of
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stream.inputs import Role
@@ -90,7 +89,7 @@ def test_a_stamp_that_goes_back_needs_a_reset():
 def test_plain_arrays_give_odometry_its_scale(second):
     room, topic = Simulation(seconds=1), {"depth": "/depth", "right": "/right/image"}[second]
     (info,), images, others = (
-        [one for _, one in readings_of(room, [name])][:count]
+        [one for _, one in room.readings([name])][:count]
         for name, count in (("/camera_info", 1), ("/image", 99), (topic, 99))
     )
     camera = tn.Camera(*info.k[(0, 1, 0, 1), (0, 1, 2, 2)], size=(640, 480))

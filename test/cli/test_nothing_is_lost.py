@@ -21,7 +21,6 @@ from support.data import ROOT
 from support.laser import room
 from support.scenes import FIRST_BOX, camera_bag, read_rows, write_bag
 
-from tracking_nodes.benchmarks.feeding import readings_of
 from tracking_nodes.cli.main import main
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
@@ -40,7 +39,7 @@ COMMAND = sys.executable, "-m", "tracking_nodes.cli.main"
 @pytest.fixture(scope="module")
 def drive():
     floor = room()
-    return list(readings_of(floor, floor.topics))
+    return list(floor)
 
 
 def free_cells(path):

@@ -9,7 +9,6 @@ from support import suite
 from support.laser import room
 from support.scenes import write_bag
 
-from tracking_nodes.benchmarks.feeding import readings_of
 from tracking_nodes.core.stream.readings import Image, Odometry
 from tracking_nodes.messages.grids import GRID_TYPE, read_grid
 from tracking_nodes.messages.transforms import TF_TYPE
@@ -21,7 +20,7 @@ from tracking_nodes.storage.occupancy_map import read_grid_file
 
 def laser_bag(folder, part=slice(None)):
     floor = room()
-    first, *others = readings_of(floor, floor.topics)
+    first, *others = floor
     others = others[part]
     return write_bag(folder, [(first[0], replace(first[1], stamp=others[0][1].stamp)), *others])
 

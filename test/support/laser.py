@@ -10,13 +10,14 @@ from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.sources.simulator.floor.floor import Floor, Tour
 from tracking_nodes.sources.simulator.floor.floors import box
 from tracking_nodes.sources.simulator.floor.route import Route
-from tracking_nodes.sources.simulator.floor.scanner import Scanner
+from tracking_nodes.sources.simulator.scanner import Scanner
 
 ROOM = np.concatenate([box(-2.02, -1.52, 4.02, 3.02), box(2.8, 1.9, 3.4, 2.4), box(-1.5, 1, -1, 2)])
 
 
-def room(points=((0, 0), (1.5, 0), (1.5, 1.2)), turn_rate=1.0, wheels=True, **scanner):
+def room(points=((0, 0), (1.5, 0), (1.5, 1.2)), turn_rate=1.0, wheels=True, mount=None, **scanner):
     tour = Tour(ROOM, Route(points, turn_rate=turn_rate), Scanner(**scanner))
+    tour = replace(tour, mount=mount or tour.mount)
     return Floor("room", tour if wheels else replace(tour, odometer=None))
 
 

@@ -33,8 +33,6 @@ _RATE = 30
 """Hz that data without stamps is taken to come at, as pictures in a folder are."""
 _FRAMES = {Scan: LIDAR, Cloud: LIDAR, Point: LIDAR, Imu: IMU}
 """By the kind of a plain array. Any other is in the camera's frame."""
-_NOT_USED = ("is not used", "ignored")
-"""How a capability's warnings say that it had to leave an input out."""
 
 Self = TypeVar("Self", bound="Stepper")
 
@@ -187,7 +185,7 @@ class Stepper:
         subjects = {*given, *(self._specs[name].topic for name in given)}
         subjects |= {"camera"} if subjects & {"image", "detections", "target"} else set()
         for one in self._capability.diagnostics():
-            if one.subject in subjects and any(words in one.text for words in _NOT_USED):
+            if one.unused and one.subject in subjects:
                 raise DataError(one.text)
 
 

@@ -1,6 +1,6 @@
 """Gives a source's readings to a capability, for benchmarks that write no files."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from tracking_nodes.core.stream.outputs import Step
@@ -9,16 +9,9 @@ from tracking_nodes.core.stream.readings import Image, Reading, Transforms
 from tracking_nodes.sources.source import Source
 
 
-def readings_of(source: Source, topics: Collection[str]) -> Iterator[tuple[str, Reading]]:
-    """Each with its topic."""
-    for entry in source.read(topics):
-        assert entry.topic.kind
-        yield entry.topic.name, entry.decode(entry.topic.kind)
-
-
 def images_in(source: Source) -> Iterator[Image]:
     """Of a source with one camera, such as a video."""
-    return (one for _, one in readings_of(source, source.topics) if isinstance(one, Image))
+    return (one for _, one in source if isinstance(one, Image))
 
 
 def feed(pipeline: Pipeline[Any], name: str, reading: Reading) -> list[Step[Any]]:

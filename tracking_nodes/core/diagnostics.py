@@ -21,3 +21,10 @@ class Diagnostic(NamedTuple):
     """The text for `replay`, where the cure that `text` gives needs a running robot."""
     silence: bool = False
     """Whether it says only that nothing has come."""
+    unused: bool = False
+    """Whether it says that the input `subject` had to be left out."""
+
+
+def unused_input(subject: str, why: object, called: str = "") -> Diagnostic:
+    """`called` is the input's name in the sentence, if that is not `subject`."""
+    return Diagnostic(Level.WARN, subject, f"{called or subject} is not used: {why}", unused=True)

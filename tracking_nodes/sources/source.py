@@ -54,8 +54,11 @@ class Source(ABC):
         """Child frames whose edges on `/tf` are what `truth` returns."""
 
     def __iter__(self) -> Iterator[tuple[str, Reading]]:
-        """A message that cannot be decoded is left out, and named in `notes`."""
-        for entry in self.read([name for name, topic in self.topics.items() if topic.kind]):
+        return self.readings([name for name, topic in self.topics.items() if topic.kind])
+
+    def readings(self, topics: Collection[str]) -> Iterator[tuple[str, Reading]]:
+        """With their topics. What cannot be decoded is left out, and named in `notes`."""
+        for entry in self.read(topics):
             assert entry.topic.kind
             try:
                 reading = entry.decode(entry.topic.kind)

@@ -13,6 +13,7 @@ from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.gesture.labels import GESTURES
+from tracking_nodes.core.gesture.pace import Pace
 from tracking_nodes.core.stream.readings import Image, Scan, Transforms
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.sources.simulator.wall import scanner
@@ -222,3 +223,15 @@ def test_under_load_pictures_are_skipped_and_scans_are_not():
     scans = [("scan", one.time) for one in entries if one.topic.name == "/scan"]
     assert [step for step in steps if step[0] == "scan"] == scans
     assert [step for step in steps[1:] if step[0] == "image"] == [("image", entries[-1].time)]
+
+
+def test_a_sensor_that_falls_behind_is_not_told_to_change_its_clock():
+    pace = Pace()
+    for stamp in (0, 10**8):
+        pace.add("scan", stamp)
+        pace.add("image", stamp)
+        pace.require_in_step("image", "scan")
+    pace.add("scan", 2 * 10**8)
+    pace.add("image", 10**10)
+    with pytest.raises(DataError, match=r"9\.80 s ahead of scan; they agreed before"):
+        pace.require_in_step("image", "scan")

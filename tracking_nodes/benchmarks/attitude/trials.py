@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from tracking_nodes.benchmarks.feeding import readings_of
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.stamps import SECOND
@@ -67,5 +66,5 @@ def turntable_trial(table: Turntable) -> ImuTrial:
     assert truth is not None
     rotations = Rotation.from_matrix(truth.poses[:, :3, :3])
     scored = np.arange(np.argmax(rotations.magnitude() > 0), len(rotations))
-    samples = [one for _, one in readings_of(table, [imu.TOPIC]) if isinstance(one, Imu)]
+    samples = [one for _, one in table.readings([imu.TOPIC]) if isinstance(one, Imu)]
     return ImuTrial(samples, scored, rotations[scored].as_quat())

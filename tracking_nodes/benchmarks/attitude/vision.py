@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from tracking_nodes.benchmarks.attitude.trials import ImuTrial
-from tracking_nodes.benchmarks.feeding import readings_of
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import Imu, Odometry, Reading, Transforms
@@ -54,7 +53,7 @@ def jerky(seconds: float = 12.0) -> Simulation:
 
 
 def film_of(simulation: Simulation) -> Film:
-    return [(_INPUTS[topic], one) for topic, one in readings_of(simulation, _INPUTS)]
+    return [(_INPUTS[topic], one) for topic, one in simulation.readings(_INPUTS)]
 
 
 def trial_of(simulation: Simulation, film: Film) -> ImuTrial:

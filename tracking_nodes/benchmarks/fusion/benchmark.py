@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tracking_nodes.benchmarks.feeding import feed, readings_of
+from tracking_nodes.benchmarks.feeding import feed
 from tracking_nodes.benchmarks.fusion.metrics import ScoredSweep, moment_of
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.fusion.fusion import Fusion
@@ -32,7 +32,7 @@ def steps_of(source: Source, with_boxes: bool) -> Iterator[tuple[TransformTree, 
     remaps = {"detections": LABEL_BOXES} if with_boxes else {}
     remaps["image"] = "/colour/image" if "/colour/image" in source.topics else "/image"
     names = {topic: one.name for one, topic in Wiring(source, pipeline, remaps).connect().items()}
-    for topic, reading in readings_of(source, [*names, "/tf", "/tf_static"]):
+    for topic, reading in source.readings([*names, "/tf", "/tf_static"]):
         yield from ((tree, step) for step in feed(pipeline, names.get(topic, "tf"), reading))
     yield from ((tree, step) for step in pipeline.steps(final=True))
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from tracking_nodes.benchmarks.feeding import feed, readings_of
+from tracking_nodes.benchmarks.feeding import feed
 from tracking_nodes.core.gesture.gesture import Gesture
 from tracking_nodes.core.gesture.hand import Gestured
 from tracking_nodes.core.stream.pipeline import Pipeline
@@ -36,7 +36,7 @@ class GestureRun:
 def play(source: Source, runs: Sequence[GestureRun]) -> Iterator[Reading]:
     """Gives each reading after the runs have had it."""
     wanted = {"/tf_static", *(topic for run in runs for topic in run.topics)} & source.topics.keys()
-    for topic, reading in readings_of(source, wanted):
+    for topic, reading in source.readings(wanted):
         for run in runs:
             run.take(topic, reading)
         yield reading

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tracking_nodes.benchmarks.feeding import feed, readings_of
+from tracking_nodes.benchmarks.feeding import feed
 from tracking_nodes.benchmarks.laser.metrics import false_loops
 from tracking_nodes.benchmarks.soak.benchmark import resident
 from tracking_nodes.benchmarks.trajectory_metrics import compare
@@ -66,7 +66,7 @@ class Driver:
 
 
 def readings(floor: Floor) -> Iterator[Reading]:
-    return (reading for _, reading in readings_of(floor, floor.topics))
+    return (reading for _, reading in floor)
 
 
 def run_trial(tour: Tour, values: Mapping[str, Any]) -> FloorTrial:
@@ -100,7 +100,7 @@ def park(values: Mapping[str, Any], seconds: float) -> tuple[int, float]:
     tour, driver = floors.office(), Driver(values)
     period = 1 / tour.scanner.rate
     random = np.random.default_rng(0)
-    scans = [tour.scanner.scan(tour.walls, tour.route, 0, 0, random) for _ in range(_PARKED_SCANS)]
+    scans = [tour.scan(0, 0, random) for _ in range(_PARKED_SCANS)]
     keyframes, before = 0, 0.0
     for number, scan in enumerate(islice(cycle(scans), _PARKED_SCANS + round(seconds / period))):
         steps = driver.feed(replace(scan, stamp=nanoseconds((number + 1) * period)))

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from tracking_nodes.core.diagnostics import Diagnostic, Level, unused_input
 from tracking_nodes.core.errors import DataError, TransformError
 from tracking_nodes.core.fusion.camera_view import CameraView
 from tracking_nodes.core.fusion.motion import SweepMotion
@@ -35,7 +36,7 @@ def camera_frame(inputs: SyncedInputs) -> str:
 
 class CameraPlacement:
     def __init__(self) -> None:
-        self.warnings: dict[str, str] = {}
+        self.warnings: dict[str, Diagnostic] = {}
         """By subject: what was wrong in the last step."""
         self._frame = ""
 
@@ -54,7 +55,7 @@ class CameraPlacement:
                 raise DataError("the image has no frame_id; make its driver name its optical frame")
             poses = {name: motion.pose(self._frame, one.stamp) for name, one in present.items()}
         except (DataError, TransformError) as error:
-            self.warnings["camera"] = f"the camera is not used: {error}"
+            self.warnings["camera"] = unused_input("camera", error, "the camera")
             return {}
         self._check_mount(motion)
         turn = camera_from_view(inputs[CAMERA_INFO], rectified)
@@ -76,19 +77,22 @@ class CameraPlacement:
             if reading.frame != self._frame:
                 other = motion.pose(reading.frame, reading.stamp)
                 if other.distance(pose)[0] > _SAME_PLACE:
-                    self.warnings[name] = (
-                        f"{name} is not used: its boxes are of {reading.frame}, but the image is "
-                        f"of {self._frame}; remap image to that camera"
+                    self.warnings[name] = unused_input(
+                        name,
+                        f"its boxes are of {reading.frame}, but the image is of {self._frame}; "
+                        "remap image to that camera",
                     )
         return name not in self.warnings
 
     def _check_mount(self, motion: SweepMotion) -> None:
         mount = motion.fixed_from_body.inverse() @ motion.pose(self._frame, motion.stamp)
         rotation = mount.rotation_matrix
-        if text := not_optical(self._frame, mount):
-            self.warnings["mount"] = text
-        elif np.abs(rotation[2, 1]) < 0.3 and rotation[1, 2] < -0.9 and rotation[2, 0] > 0.9:
-            self.warnings["mount"] = (
+        text = not_optical(self._frame, mount)
+        inverted = np.abs(rotation[2, 1]) < 0.3 and rotation[1, 2] < -0.9 and rotation[2, 0] > 0.9
+        if inverted and not text:
+            text = (
                 f"the mount of {self._frame} looks inverted: the camera lies on its side, and "
                 "would be upright with parent and child swapped; check that transform's direction"
             )
+        if text:
+            self.warnings["mount"] = Diagnostic(Level.WARN, "mount", text)

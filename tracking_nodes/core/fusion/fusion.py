@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.diagnostics import Diagnostic, Level
+from tracking_nodes.core.diagnostics import Diagnostic, Level, unused_input
 from tracking_nodes.core.errors import DataError, TransformError
 from tracking_nodes.core.fusion import topics
 from tracking_nodes.core.fusion.camera import CameraPlacement, camera_frame, viewed
@@ -84,7 +84,7 @@ class Fusion(Capability[Fused]):
             TargetSelection(),
         )
         self._last: SweepMotion | None = None
-        self._warnings: dict[str, tuple[int, str]] = {}
+        self._warnings: dict[str, tuple[int, Diagnostic]] = {}
         self._objects = 0
         self._output.restart()
 
@@ -139,7 +139,6 @@ class Fusion(Capability[Fused]):
             odometry=self._odometry_warning(motion, placed=output is not None),
             click=missed[-1] if missed else "",
             aim=misaim(points, views.get("image")),
-            **self._camera.warnings,
         )
         return self._result(motion, output, segments, registration)
 
@@ -160,7 +159,7 @@ class Fusion(Capability[Fused]):
         text = f"{self._objects} objects in {self._output.name or last.frame}"
         if last.frame == last.body and not last.problem:
             text += "; there is no odometry, so velocities are relative to the robot"
-        warnings = [Diagnostic(Level.WARN, key, text) for key, (_, text) in self._warnings.items()]
+        warnings = [warning for _, warning in self._warnings.values()]
         return [Diagnostic(Level.OK, "objects", text), *warnings]
 
     @classmethod
@@ -199,7 +198,7 @@ class Fusion(Capability[Fused]):
                 inputs[topics.DETECTIONS], info.width, info.height, topic
             ).detections
         except DataError as error:
-            self._camera.warnings["detections"] = f"detections is not used: {error}"
+            self._camera.warnings["detections"] = unused_input("detections", error)
             found = ()
         sure = [one for one in found if one.score >= self.parameters.detection_score]
         return CameraDetections(view, frustums_of(sure, view), planar)
@@ -290,7 +289,8 @@ class Fusion(Capability[Fused]):
         return f"no object is at the clicked point {place[0]:.2f}, {place[1]:.2f} of {motion.frame}"
 
     def _warning(self, stamp: int, **texts: str) -> None:
-        fresh = {subject: (stamp, text) for subject, text in texts.items() if text}
+        found = [Diagnostic(Level.WARN, subject, text) for subject, text in texts.items() if text]
+        fresh = {one.subject: (stamp, one) for one in [*found, *self._camera.warnings.values()]}
         recent = {key: old for key, old in self._warnings.items() if stamp - old[0] < _LINGER}
         self._warnings = recent | fresh
 

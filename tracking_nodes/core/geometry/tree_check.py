@@ -44,6 +44,8 @@ class TreeCheck:
         self._mounts: dict[str, Edge] = {}
         self._seen: dict[tuple[str, str, bool], _Seen] = {}
         self._contested: set[str] = set()
+        self._first_moving: dict[str, _Seen] = {}
+        """By parent: the first moving edge below it."""
 
     def set_mounts(self, mounts: list[Edge]) -> None:
         """Names the static edges that are ours, in place of the earlier ones."""
@@ -57,6 +59,7 @@ class TreeCheck:
     def forget_moving(self) -> None:
         """Static edges stay, because their publishers will not send them again."""
         self._seen = {key: seen for key, seen in self._seen.items() if key[2]}
+        self._first_moving.clear()
 
     def add(self, edge: Edge, now: float) -> None:
         seen = self._seen.setdefault((edge.parent, edge.child, edge.static), _Seen(now))
@@ -72,6 +75,7 @@ class TreeCheck:
         if seen.samples and seen.samples[-1].stamp != edge.stamp:
             seen.advanced = now
         seen.samples.append(edge)
+        self._first_moving.setdefault(edge.parent, seen)
         if len(seen.samples) == 3 and _flickers(seen.samples, self._moving_in(edge.child)):
             seen.clashes.append(now)
 
@@ -107,8 +111,8 @@ class TreeCheck:
 
     def _moving_in(self, frame: str) -> Pose:
         """The pose of what moves in `frame`, such as the robot in `odom`, or else its origin."""
-        below = (seen for key, seen in self._seen.items() if key[0] == frame and seen.samples)
-        return next((seen.samples[-1].parent_from_child for seen in below), Pose())
+        below = self._first_moving.get(frame)
+        return below.samples[-1].parent_from_child if below else Pose()
 
     def _age(self, child: str, claim: tuple[str, bool], now: float) -> float:
         parent, static = claim

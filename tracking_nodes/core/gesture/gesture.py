@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from tracking_nodes.core.arrays import Array, to_8bit
-from tracking_nodes.core.diagnostics import Diagnostic, Level
+from tracking_nodes.core.diagnostics import Diagnostic, Level, unused_input
 from tracking_nodes.core.errors import DataError, TransformError
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.geometry.lens import is_rectified
@@ -54,7 +54,7 @@ class Gesture(Capability[Gestured]):
         self._last = Gestured(0, "", (), ())
         self._ending: Gestured | None = None
         """After `finish`: the gestures that the end of the data cut off from their pause."""
-        self._warnings: dict[str, str] = {}
+        self._warnings: dict[str, Diagnostic] = {}
         self._width = 0
         self._spotted = 0
 
@@ -82,7 +82,7 @@ class Gesture(Capability[Gestured]):
         return ending
 
     def diagnostics(self) -> list[Diagnostic]:
-        found = [Diagnostic(Level.WARN, name, text) for name, text in self._warnings.items()]
+        found = list(self._warnings.values())
         if not any(name in self.topics and not self.ignores(name) for name in ("scan", "image")):
             wanted = " or ".join(name for name in ("scan", "image") if not self.ignores(name))
             text = f"nothing publishes {wanted}; start its driver, or remap it"
@@ -163,7 +163,7 @@ class Gesture(Capability[Gestured]):
         try:
             yield
         except (DataError, TransformError) as error:
-            self._warnings[name] = f"{name} is not used: {error}"
+            self._warnings[name] = unused_input(name, error)
 
     def _result(
         self, stamp: int, frame: str, hands: FreeHands | WallHands, published: bool = True

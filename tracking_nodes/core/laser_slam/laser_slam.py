@@ -1,6 +1,7 @@
 """The `laser_slam` capability."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from tracking_nodes.core.geometry.body import Body, find_body
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.laser_slam import topics, wide_search
+from tracking_nodes.core.laser_slam.beam_timing import BeamTiming
 from tracking_nodes.core.laser_slam.frames import LaserTf
 from tracking_nodes.core.laser_slam.graph_slam import GraphSlam
 from tracking_nodes.core.laser_slam.localiser import Localiser
@@ -19,22 +21,15 @@ from tracking_nodes.core.laser_slam.parameters import GRAPH, LaserParameters
 from tracking_nodes.core.laser_slam.particle_slam import ParticleSlam
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.laser_slam.result import ON_FLOOR, LaserEstimate, pose_estimate
-from tracking_nodes.core.laser_slam.scan_odometry import ScanOdometry, Wheels
+from tracking_nodes.core.laser_slam.scan_odometry import ScanOdometry
 from tracking_nodes.core.laser_slam.status import LaserStatus
 from tracking_nodes.core.laser_slam.sweeps import PlanarSweep
-from tracking_nodes.core.laser_slam.tracked import TrackedScan
-from tracking_nodes.core.lidar.timing import AUTO, FORWARD, OFF, duration
-from tracking_nodes.core.lidar.timing_estimator import TimingEstimator
-from tracking_nodes.core.stamps import SECOND, nanoseconds
+from tracking_nodes.core.lidar.timing import AUTO, OFF, duration
+from tracking_nodes.core.stamps import nanoseconds
 from tracking_nodes.core.stream.background import Background
 from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.map_capability import Draw, MapCapability
 from tracking_nodes.core.stream.readings import Grid, Reading, Scan
-
-_OPENING = 3 * SECOND
-"""For so long the first scans are kept, in case their timing proves wrong."""
-_BENT = 0.02
-"""Radians within a sweep that visibly bend a wall."""
 
 
 class LaserSlam(MapCapability[LaserEstimate, Painter]):
@@ -45,8 +40,6 @@ class LaserSlam(MapCapability[LaserEstimate, Painter]):
     MAP_FORMAT = "occupancy_map"
     parameters: LaserParameters
     background: Background
-    _opening: list[tuple[Scan, Wheels | None]] | None
-    _first_velocity: Planar
 
     def __init__(self, parameters: LaserParameters) -> None:
         super().__init__(parameters)
@@ -56,7 +49,7 @@ class LaserSlam(MapCapability[LaserEstimate, Painter]):
         """Whether `mapper.keyframes` will be asked for. It takes effect at the next reset."""
         self.base = ""
         """The frame whose poses these are."""
-        self._timings, self._timing = TimingEstimator(), FORWARD
+        self._timing = BeamTiming()
         self._earlier_revisions = 0
         self.mapper: Mapper = ParticleSlam(1, parameters.resolution, keeps_path=False)
         self.reset()
@@ -86,7 +79,7 @@ class LaserSlam(MapCapability[LaserEstimate, Painter]):
         self._tf = LaserTf(self.tree, self.checkpoint)
         self._mount = Pose()
         self._last: LaserEstimate | None = None
-        self._timings.forget_scans()
+        self._timing.restart()
         self._status = LaserStatus()
         self._begin_map()
 
@@ -107,14 +100,16 @@ class LaserSlam(MapCapability[LaserEstimate, Painter]):
     def process(self, inputs: SyncedInputs) -> LaserEstimate:
         scan, body, settings = inputs[topics.SCAN], self._body(inputs.trigger), self.parameters
         mount = self._mounted(scan, body)
-        revised = self._adopt_timing(scan, inputs.real_time)
-        sweep = PlanarSweep(scan, mount, settings, self._timing)
+        retimed = self._timing.adopt(scan, settings.beam_order, self._odometry.velocity)
+        revised = self._map_first_scans_again(inputs.real_time) if retimed else ()
+        sweep = PlanarSweep(scan, mount, settings, self._timing.name)
         self._status.warnings["sweep"] = sweep.warning
 
         wheels = self._tf.wheels(scan.frame, body, sweep)
         tracked = self._odometry.track(sweep, wheels)
         if settings.beam_order == AUTO:
-            self._observe_timing(scan, tracked, wheels)
+            deskewed = partial(self._deskewed, scan)
+            self._timing.observe(scan, wheels, tracked, self._odometry.velocity, deskewed)
         self._status.record(tracked)
 
         self._take_guesses(inputs)
@@ -146,7 +141,7 @@ class LaserSlam(MapCapability[LaserEstimate, Painter]):
             "located": bool(self._last and self._last.fix),
             "degenerate": self._status.degenerate,
             "degenerate_scans": self._status.degenerate_scans,
-            "beam_order": self._timing,
+            "beam_order": self._timing.name,
         }
 
     def diagnostics(self) -> list[Diagnostic]:
@@ -162,50 +157,22 @@ class LaserSlam(MapCapability[LaserEstimate, Painter]):
     def _body(self, scan: Reading) -> Body:
         return find_body(self.tree, scan.frame, self.parameters.odom_frame)
 
-    def _adopt_timing(self, scan: Scan, real_time: bool) -> tuple[LaserFix, ...]:
-        """A robot that starts in a turn has nothing but bent walls, so those are drawn again."""
-        before, self._timing = self._timing, self._timings.timing(scan, self.parameters.beam_order)
-        if self._opening and scan.stamp - self._opening[0][0].stamp > _OPENING:
-            self._opening = None
-        if not self._opening:
-            return ()
-        # Without wheels, only the second scan shows how fast the robot turned in the first.
-        if len(self._opening) == 2 and not any(
-            wheels and wheels.velocity for _, wheels in self._opening
-        ):
-            self._first_velocity = self._odometry.velocity
-            before = "" if abs(self._first_velocity.yaw) * duration(scan) > _BENT else before
-        if self._timing == before:
-            return ()
-        self._odometry = ScanOdometry(self._first_velocity)
+    def _map_first_scans_again(self, real_time: bool) -> tuple[LaserFix, ...]:
+        self._odometry = ScanOdometry(self._timing.first_velocity)
         self._new_mapper()
-        fixes = []
-        for earlier, wheels in self._opening:
-            sweep = PlanarSweep(earlier, self._mount, self.parameters, self._timing)
-            wheels = wheels and wheels._replace(velocity=self._tf.velocity(sweep))
-            fixes.append(self.mapper.take(self._odometry.track(sweep, wheels), real_time))
+        sweeps = self._timing.first_sweeps(self._mount, self.parameters, self._tf)
+        fixes = (self.mapper.take(self._odometry.track(*sweep), real_time) for sweep in sweeps)
         return tuple(filter(None, fixes))
 
-    def _observe_timing(self, scan: Scan, tracked: TrackedScan, wheels: Wheels | None) -> None:
-        if self._opening is not None:
-            self._opening.append((scan, wheels))
-        if not (self._last or (wheels and wheels.velocity)):
-            return
-        mount, matched = self._mount, self._odometry.velocity
-        pose = wheels.odom_from_base if wheels else tracked.local_from_base
-
-        def deskew(timing: str) -> Array:
-            sweep = PlanarSweep(scan, mount, self.parameters, timing)
-            return pose.apply(sweep.deskewed(self._tf.velocity(sweep) or matched))
-
-        self._timings.observe(scan, pose.yaw, matched.yaw, deskew, odometry=bool(wheels))
+    def _deskewed(self, scan: Scan, timing: str) -> Array:
+        sweep = PlanarSweep(scan, self._mount, self.parameters, timing)
+        return sweep.deskewed(self._tf.velocity(sweep) or self._odometry.velocity)
 
     def _begin_map(self) -> None:
         self.discarded.keep(self.mapper.size, self.mapper.painter)
         self._tf.forget_map()
         self._last = self._last and replace(self._last, fix=None, pose=None)
-        self._opening = None if self.loaded else []
-        self._first_velocity = Planar()
+        self._timing.begin_map(keep_scans=not self.loaded)
         self._new_mapper()
 
     def _new_mapper(self) -> None:
@@ -243,4 +210,4 @@ class LaserSlam(MapCapability[LaserEstimate, Painter]):
                 mapper.hint(Planar.of(guess.pose), guess.covariance.diagonal()[ON_FLOOR])
             else:
                 why = "no map has been loaded"
-            self._status.warnings["initialpose"] = why and f"initialpose ignored: {why}"
+            self._status.refusal = why

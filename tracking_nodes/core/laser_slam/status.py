@@ -14,6 +14,8 @@ class LaserStatus:
     def __init__(self) -> None:
         self.warnings: dict[str, str] = {}
         """By subject. Empty text is none."""
+        self.refusal = ""
+        """Why the last `initialpose` was not used, if it was not."""
         self.degenerate_scans = 0
         self._degenerate_run = 0
 
@@ -34,9 +36,12 @@ class LaserStatus:
             blind = not len(last.tracked.oriented_scan.surfaces)
             seen = "show nothing" if blind else "do not fix the position"
             warnings["degenerate"] = f"degenerate: the scans {seen}; {cure}"
-        found = (
+        found = [
             Diagnostic(Level.WARN, subject, text) for subject, text in warnings.items() if text
-        )
+        ]
+        if self.refusal:
+            text = f"initialpose ignored: {self.refusal}"
+            found.append(Diagnostic(Level.WARN, "initialpose", text, unused=True))
         return [_state(mapper, last), *found]
 
 

@@ -211,7 +211,7 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
             self._back_end.hint(self._hint.matrix)
             return
         self._notes["initialpose"] = Diagnostic(
-            Level.WARN, "initialpose", f"initialpose ignored: {why}"
+            Level.WARN, "initialpose", f"initialpose ignored: {why}", unused=True
         )
 
     def _locate(self, odometry: Odometry) -> Pose | None:

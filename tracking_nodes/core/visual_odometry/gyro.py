@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.diagnostics import Diagnostic, Level
+from tracking_nodes.core.diagnostics import Diagnostic, unused_input
 from tracking_nodes.core.errors import TransformError
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.rotations import FASTEST, Turns, turn
@@ -102,4 +102,4 @@ class Gyro:
         cause = self._problem
         if self.state == "refuted":
             cause = "it turns otherwise than the camera; check its mount in TF, unit and stamps"
-        return [Diagnostic(Level.WARN, "imu", f"the IMU is not used: {cause}")] if cause else []
+        return [unused_input("imu", cause, "the IMU")] if cause else []

@@ -42,12 +42,11 @@ class LidarWatch:
         effect = "the scale may drift" if scaled else "the scale is unknown"
         since = self._failing_since
         if self._heard is not None and self._now - self._heard > _PATIENCE:
-            text = f"lidar_depth has stopped, so {effect}"
-        elif since is not None and (not scaled or self._now - since > _PATIENCE):
+            return [Diagnostic(Level.WARN, "lidar_depth", f"lidar_depth has stopped, so {effect}")]
+        if since is not None and (not scaled or self._now - since > _PATIENCE):
             text = f"lidar_depth is not used, so {effect}: {self._cause}"
-        else:
-            return []
-        return [Diagnostic(Level.WARN, "lidar_depth", text)]
+            return [Diagnostic(Level.WARN, "lidar_depth", text, unused=True)]
+        return []
 
 
 def _fault(depth: Depth, image: Image) -> str:

@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.laser_slam.planar import Planar, to_matrices
@@ -16,7 +17,7 @@ from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.readings import Reading, Scan, Transforms
 from tracking_nodes.messages.convert import message_type
 from tracking_nodes.sources.simulator.floor.route import Route
-from tracking_nodes.sources.simulator.floor.scanner import FRAME, Scanner
+from tracking_nodes.sources.simulator.scanner import FRAME, Scanner
 from tracking_nodes.sources.source import Entry, Source, Topic
 from tracking_nodes.sources.truth import carried
 
@@ -44,6 +45,26 @@ class Tour:
     scanner: Scanner = field(default_factory=Scanner)
     odometer: Odometer | None = field(default_factory=Odometer)
     seed: int = 0
+    mount: Pose = field(default_factory=lambda: Pose((0.1, 0.0, 0.2)))
+    """The scanner's, on the robot."""
+
+    def scan(self, time: float, stamp: int, random: np.random.Generator) -> Scan:
+        return self.scanner.scan(partial(self._cast, time), stamp, random)
+
+    def _cast(self, time: float, directions: Array, delays: Array) -> Array:
+        """Each ray starts where the robot then is. Places and directions are complex numbers."""
+        x, y, yaw = self.route.at(time + delays).T
+        walls, heading = self.walls @ (1, 1j), np.exp(1j * yaw)
+        rays = heading * ((1, 1j) @ self.mount.rotation_matrix[:2, :2] @ directions.T)
+        origins = x + 1j * y + heading * complex(*self.mount.translation[:2])
+        spare = np.abs(walls.mean(axis=1) - origins[0]) - np.abs(walls[:, 1] - walls[:, 0]) / 2
+        near = walls[spare < self.scanner.reach + 1]
+        # As each ray sees them: it runs along the real axis.
+        start, end = ((near[:, side, None] - origins) * rays.conj() for side in (0, 1))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            ranges = start.real + (end.real - start.real) * start.imag / (start.imag - end.imag)
+        crossed = (start.imag * end.imag <= 0) & (ranges > 0)
+        return np.where(crossed, ranges, np.inf).min(axis=0, initial=np.inf)
 
 
 class Floor(Source):
@@ -51,7 +72,7 @@ class Floor(Source):
         super().__init__(name, "simulation")
         self.tour = tour
         self.start, self.end = _START, _START + nanoseconds(tour.route.seconds)
-        self._mounts = (Edge(BASE, FRAME, tour.scanner.mount),)
+        self._mounts = (Edge(BASE, FRAME, tour.mount),)
         period = nanoseconds(1 / tour.scanner.rate)
         self._stamps = {
             "/tf_static": range(_START, _START + 1),
@@ -94,10 +115,8 @@ class Floor(Source):
 
     def _measure(self, topic: str, stamp: int, kind: type[Reading]) -> Reading:
         if topic == "/scan":
-            tour, random = self.tour, np.random.default_rng([self.tour.seed, stamp])
-            return tour.scanner.scan(
-                tour.walls, tour.route, (stamp - _START) / SECOND, stamp, random
-            )
+            random = np.random.default_rng([self.tour.seed, stamp])
+            return self.tour.scan((stamp - _START) / SECOND, stamp, random)
         if topic == "/tf_static":
             return Transforms(stamp, "", self._mounts)
         pose = self._odometry[self._stamps["/tf"].index(stamp)].spatial

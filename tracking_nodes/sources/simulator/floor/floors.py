@@ -8,7 +8,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.sources.simulator.floor.floor import Floor, Odometer, Tour
 from tracking_nodes.sources.simulator.floor.route import Route
-from tracking_nodes.sources.simulator.floor.scanner import Scanner
+from tracking_nodes.sources.simulator.scanner import Scanner
 
 OFFICE_LAP = [(12.0, 0.0), (12.0, 7.0), (0.0, 7.0), (0.0, 0.0)]
 

@@ -10,6 +10,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stream.readings import Scan
+from tracking_nodes.sources.simulator.scanner import Scanner
 from tracking_nodes.sources.simulator.wall.stage import PLANE, TOP, Stage
 
 RATE = 40
@@ -20,20 +21,22 @@ MOUNTS = {
 }
 """The first points down, with its top towards the users. The second is in a corner, reversed."""
 
-_STEP = math.radians(0.25)
-_ANGLES = _STEP * np.arange(-380, 381)
-_RANGE = 10.0
-_NOISE = 0.01
-_DROPOUT, _DUST = 0.005, 5e-5
+_SCANNER = Scanner(
+    RATE, 10.0, 0.05, (761, 761), math.radians(190), instant=True, dropout=0.005, dust=5e-5
+)
 _FOOTPRINT = 0.001
 """Half of a beam's divergence. A beam that grazes an edge returns a range between two things."""
 _SIDE_WALLS = (-1.0, 4.5)
 
 
 def scan(stage: Stage, frame: str, time: float, stamp: int, random: np.random.Generator) -> Scan:
+    return _SCANNER.scan(lambda beams, _: _cast(stage, frame, time, beams), stamp, random, frame)
+
+
+def _cast(stage: Stage, frame: str, time: float, beams: Array) -> Array:
     mount = MOUNTS[frame]
     origin = np.array(mount.translation)[[0, 2]]
-    rays = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]) @ mount.rotation_matrix[[0, 2], :2].T
+    rays = beams @ mount.rotation_matrix[[0, 2], :2].T
     with np.errstate(divide="ignore"):
         to_side = (np.where(rays[:, 0] < 0, *_SIDE_WALLS) - origin[0]) / rays[:, 0]
         ranges = np.minimum(np.abs(to_side), np.where(rays[:, 1] < 0, -origin[1] / rays[:, 1], 99))
@@ -44,11 +47,7 @@ def scan(stage: Stage, frame: str, time: float, stamp: int, random: np.random.Ge
         # What is nearer is far brighter, so half a beam on it is enough.
         share = np.minimum(2 * inside, 1) * (along > 0) * (surface < ranges)
         ranges = share * surface + (1 - share) * ranges
-    ranges = ranges + random.normal(0, _NOISE, len(ranges))
-    chance = random.random(len(ranges))
-    ranges = np.where(chance < _DUST, ranges * chance / _DUST, ranges)
-    ranges[(ranges > _RANGE) | (chance > 1 - _DROPOUT)] = np.inf
-    return Scan(stamp, frame, ranges.astype(np.float32), _ANGLES[0], _STEP, 0.0, 0.05, _RANGE)
+    return ranges
 
 
 def _discs(stage: Stage, time: float, shaded: Array | None) -> list[tuple[Array, float]]:
