@@ -3,12 +3,17 @@
 from tracking_nodes.core.errors import DataError
 
 MOST_PIXELS = 128_000_000
+"""Nearly four times an 8K frame; 384 MB as 8-bit colour."""
 LONGEST_SIDE = 32_000
 """OpenCV warps with 16-bit coordinates."""
 MOST_POINTS = 10_000_000
+"""In one cloud. A sweep of 128 beams by 2,048 columns has 262,144."""
 MOST_RAYS = 100_000
+"""In one scan: a full turn in steps of 0.0036 degrees."""
 MOST_BOXES = 10_000
+"""In one message. More suggests a detector without a score threshold."""
 MOST_TRACKS = 2_000
+"""Objects at once in `fusion`, whose association costs tracks times segments."""
 MOST_BYTES = 1 << 30
 """In one message, or one chunk of a bag, once it is unpacked."""
 

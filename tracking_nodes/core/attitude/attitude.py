@@ -22,6 +22,7 @@ from tracking_nodes.core.stream.sample_clock import SampleClock
 _LONGEST_STEP = 0.5
 """Seconds. Over a longer gap the rates are not bridged, and the tilt is taken anew."""
 _DELAY_UNCERTAINTY = 0.002
+"""Seconds, 1 sigma, of `gyro_delay`. Times the rate, it widens the published covariance."""
 
 
 class Attitude(Capability[Oriented]):

@@ -21,22 +21,26 @@ _VELOCITY, _ODOM_YAW = slice(6, 8), 8
 _STATES, _EYE, _HORIZONTAL = np.eye(9), np.eye(3), np.diag([1.0, 1, 0])
 _PERIOD = 0.05
 """Seconds between corrections."""
-_FIRST_TILT, _FIRST_SPEED = 0.2, 0.5
+_INITIAL_TILT_SIGMA, _INITIAL_SPEED_SIGMA = 0.2, 0.5
+"""Radians and m/s after levelling. Wide, since that one reading may be taken in motion."""
 _GAIN_NOISE = 0.003
 """What errors of scale and alignment add: rad/√s for each rad/s."""
 _BIAS_WALK = 5e-5
-_SWERVE, _PUSH = 3.0, 3.0
-"""rad/s² and m/s² that may hide where there are no readings."""
-_SPEEDS = 0.01, 1.0
-"""The least and the most spread that the velocity is credited with, in m/s."""
-_STROKE, _MEMORY = 0.5, 5.0
-"""Seconds for which a velocity lasts, and over which its spread is judged."""
-_CRUISE, _TIGHTEST = 0.6, 0.5
-"""What is taken for the speed of a sensor that keeps turning, up to so many rad/s."""
+"""Random walk of the gyro bias, in rad/s/√s. More follows drift sooner, with a noisier bias."""
+_TURN_ACCEL, _LINEAR_ACCEL = 3.0, 3.0
+"""rad/s² and m/s² that are assumed between readings, as process noise."""
+_SPEED_SIGMAS = 0.01, 1.0
+"""m/s. Limits to the sigma of the zero-velocity pseudo-measurement."""
+_CORRELATION_TIME, _MEMORY = 0.5, 5.0
+"""Seconds for which a velocity lasts, and over which its variance is averaged."""
+_ASSUMED_SPEED, _MAX_TURN_RATE = 0.6, 0.5
+"""m/s and rad/s. They bound the centripetal acceleration of a sensor that keeps turning."""
 _HEADING_NOISE = 0.005
-_GATE, _NEARER = 4.0, 0.65
-_BRIEF, _LASTING = 0.8, 30.0
-"""Seconds of a steady rate that overturn the bias: if it is far nearer zero, and otherwise."""
+"""Radians, 1 sigma, of one heading from odometry. Less passes more of its jitter on."""
+_REST_GATE, _BIAS_RESET_RATIO = 4.0, 0.65
+"""Sigmas from the bias that count as rest; a rate under this share of the bias resets it."""
+_QUICK_RESET, _SLOW_RESET = 0.8, 30.0
+"""Seconds of a steady rate that reset the bias: if it is far nearer zero, and otherwise."""
 _UNKNOWN = math.pi**2 / 3
 """The variance of an angle that could be anything."""
 
@@ -53,7 +57,7 @@ class AttitudeFilter:
         self._circling = 0.0
         """The recent mean rate of turn, while no other sensor has told the velocity."""
         self._velocity = np.zeros(2)
-        self._spread = _FIRST_SPEED**2
+        self._spread = _INITIAL_SPEED_SIGMA**2
         self._odom_yaw = 0.0
         self._rest, self._unexplained = Rest(), 0.0
         self._begin_period()
@@ -63,7 +67,7 @@ class AttitudeFilter:
 
         An acceleration that lasts cannot be told from a tilt, so its likely size is added too.
         """
-        circling = _CRUISE * min(abs(self._circling), _TIGHTEST)
+        circling = _ASSUMED_SPEED * min(abs(self._circling), _MAX_TURN_RATE)
         push = self._parameters.accelerometer_bias**2 + circling**2 + self._spread / _MEMORY**2
         own = self._kalman.P[_ANGLES, _ANGLES]
         return own + push / GRAVITY**2 * _HORIZONTAL + (self._uncertainty + added) * _EYE
@@ -77,13 +81,13 @@ class AttitudeFilter:
         self._predict()
         up = self.level_from_imu.apply(acceleration) if self.levelled else acceleration
         self.level_from_imu = upright(up) @ (self.level_from_imu if self.levelled else Pose())
-        self._forget(_TILT, _FIRST_TILT**2)
-        self._forget(_VELOCITY, _FIRST_SPEED**2)
-        self._velocity, self._spread = np.zeros(2), _FIRST_SPEED**2
+        self._forget(_TILT, _INITIAL_TILT_SIGMA**2)
+        self._forget(_VELOCITY, _INITIAL_SPEED_SIGMA**2)
+        self._velocity, self._spread = np.zeros(2), _INITIAL_SPEED_SIGMA**2
         self._rest, self.levelled = Rest(), True
 
     def lose(self, seconds: float) -> None:
-        """Nothing is known of the motion for so long."""
+        """Widens the covariance for a gap of this length in the readings."""
         self._uncertainty += min(seconds**2, _UNKNOWN)
         self._predict()
 
@@ -92,7 +96,7 @@ class AttitudeFilter:
         step = turn(((before + rate) / 2 - self.bias) * seconds)
         self.level_from_imu = self.level_from_imu @ step
         noise = self._parameters.gyro_noise**2 + (_GAIN_NOISE * math.dist(rate, self.bias)) ** 2
-        unseen = (math.dist(before, rate) * seconds) ** 2 / 12 + (_SWERVE * seconds**2 / 4) ** 2
+        unseen = (math.dist(before, rate) * seconds) ** 2 / 12 + (_TURN_ACCEL * seconds**2 / 4) ** 2
         self._uncertainty += noise * seconds + unseen
         self._seconds += seconds
         return step
@@ -142,16 +146,16 @@ class AttitudeFilter:
         motion[_ANGLES, _BIAS] = -self._seconds * (self._axes + axes) / 2
         motion[_VELOCITY, _TILT] = GRAVITY * self._felt * np.array([[0, 1], [-1, 0]])
         noise = [self._uncertainty] * 3 + [_BIAS_WALK**2 * self._seconds] * 3
-        noise += [(_PUSH * (self._seconds - self._felt)) ** 2] * 2 + [0]
+        noise += [(_LINEAR_ACCEL * (self._seconds - self._felt)) ** 2] * 2 + [0]
         self._kalman.predict(F=motion, Q=np.diag(noise))
         self._begin_period()
 
     def _hold_velocity(self, seconds: float) -> None:
-        """The more the velocity has wandered of late, the less it says about the tilt."""
+        """Zero-velocity update, weighted less the more the velocity has varied recently."""
         square = float(self._velocity @ self._velocity) / 2
         self._spread += (square - self._spread) * min(seconds / _MEMORY, 1)
-        spread = min(max(self._spread, square, _SPEEDS[0] ** 2), _SPEEDS[1] ** 2)
-        self._correct(_STATES[_VELOCITY], -self._velocity, spread * _STROKE / seconds)
+        spread = min(max(self._spread, square, _SPEED_SIGMAS[0] ** 2), _SPEED_SIGMAS[1] ** 2)
+        self._correct(_STATES[_VELOCITY], -self._velocity, spread * _CORRELATION_TIME / seconds)
 
     def _learn_at_rest(self) -> None:
         """A steady turn looks like rest, so a rate that the bias cannot explain is passed over."""
@@ -162,11 +166,11 @@ class AttitudeFilter:
         miss = found.rate - self.bias
         noise = found.variance + self._parameters.gyro_noise**2 / found.seconds
         surprise = float(miss @ np.linalg.solve(self.bias_covariance + noise * _EYE, miss))
-        self.resting = surprise < _GATE**2
+        self.resting = surprise < _REST_GATE**2
         self._unexplained = 0.0 if self.resting else self._unexplained + found.seconds
         rate, bias, change = np.linalg.norm([found.rate, self.bias, miss], axis=1)
-        mistaken = self._unexplained > _BRIEF and rate < _NEARER * bias
-        if mistaken or (self._unexplained > _LASTING and change < self._parameters.gyro_bias):
+        mistaken = self._unexplained > _QUICK_RESET and rate < _BIAS_RESET_RATIO * bias
+        if mistaken or (self._unexplained > _SLOW_RESET and change < self._parameters.gyro_bias):
             # What was learnt before was a turn, or the bias has jumped.
             self._forget(_BIAS, self._parameters.gyro_bias**2)
             self.resting = True

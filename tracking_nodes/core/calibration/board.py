@@ -13,10 +13,14 @@ from tracking_nodes.core.geometry.matrices import apply, from_vector
 
 _SEARCH = cv2.CALIB_CB_ADAPTIVE_THRESH | cv2.CALIB_CB_NORMALIZE_IMAGE | cv2.CALIB_CB_FAST_CHECK
 _QUICK = partial(cv2.findChessboardCorners, flags=_SEARCH)
-_KINK = 0.25
+_MAX_GRID_KINK = 0.25
+"""Second difference of the corners, in squares. More means that a corner is misplaced."""
 _SEARCH_SIDE = 1280
-_SETTLED = cv2.TERM_CRITERIA_EPS | cv2.TERM_CRITERIA_COUNT, 40, 0.001
-_BEST_PIXELS = 0.05
+"""Pixels. Larger images are shrunk to this for speed; corners are refined at full size."""
+_SUBPIXEL_CRITERIA = cv2.TERM_CRITERIA_EPS | cv2.TERM_CRITERIA_COUNT, 40, 0.001
+"""Corner refinement stops after this many iterations, or at a step of this many pixels."""
+_MIN_PIXEL_SIGMA = 0.05
+"""Pixels. A floor, so that a near-perfect fit does not give an overconfident pose."""
 
 
 class BoardObservation(NamedTuple):
@@ -50,7 +54,7 @@ class Board(NamedTuple):
             if found:
                 rough = (corners.reshape(self.rows, self.columns, 2) + 0.5) / zoom - 0.5
                 grid = _sharpened(grey, rough)
-                if _steps(grid, 2).max() < _KINK * np.median(_steps(grid, 1)):
+                if _steps(grid, 2).max() < _MAX_GRID_KINK * np.median(_steps(grid, 1)):
                     return grid
         return None
 
@@ -74,7 +78,7 @@ class Board(NamedTuple):
 
         fit = least_squares(errors, np.zeros(6))
         deviation = rms(fit.fun)
-        covariance = np.linalg.pinv(fit.jac.T @ fit.jac) * max(deviation, _BEST_PIXELS) ** 2
+        covariance = np.linalg.pinv(fit.jac.T @ fit.jac) * max(deviation, _MIN_PIXEL_SIGMA) ** 2
         return BoardObservation(rough @ from_vector(fit.x), covariance, deviation * 2**0.5)
 
 
@@ -88,7 +92,7 @@ def ordered_like(corners: Array, other: Array) -> Array:
 def _sharpened(grey: Array, grid: Array) -> Array:
     window = (max(round(0.35 * float(_steps(grid, 1).min())), 2),) * 2
     rough = grid.reshape(-1, 1, 2).astype(np.float32)
-    fine = cv2.cornerSubPix(grey, rough, window, (-1, -1), _SETTLED)
+    fine = cv2.cornerSubPix(grey, rough, window, (-1, -1), _SUBPIXEL_CRITERIA)
     return fine.reshape(grid.shape).astype(float)
 
 

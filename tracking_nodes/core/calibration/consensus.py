@@ -1,4 +1,4 @@
-"""Rough mounts without a guess: those that put a patch on the board in the most poses."""
+"""Initial extrinsics by RANSAC: those that put a planar patch on the board in the most poses."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,13 +10,18 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.calibration.patches import MOST_PATCHES, PlanePatch
 from tracking_nodes.core.geometry.matrices import inverse, rigid
 
-_GUESSES, _ROUNDS = 1500, 12
-_SIDEWAYS = 0.01
-"""The weight of a patch's distance from the board's middle, where it need not quite be."""
-_ON_BOARD = 0.03
-_MOST_RIVALS = 4
-_DISTINCT = 0.15
-_NOWHERE = 1e3
+_HYPOTHESES, _ITERATIONS = 1500, 12
+"""RANSAC draws, and Gauss-Newton steps on each. Fewer are faster, but may miss the mount."""
+_IN_PLANE_WEIGHT = 0.01
+"""Weight of a patch's offset from the board's centre. Low, as a patch may cover only a part."""
+_INLIER_DISTANCE = 0.03
+"""Metres from the board's plane. A pose costs at most this, so outliers cannot dominate."""
+_MAX_CANDIDATES = 4
+"""Mounts that are refined. Several are needed to notice that the poses are ambiguous."""
+_MIN_CANDIDATE_DISTANCE = 0.15
+"""Metres, or about radians: mounts whose matrices differ by less are the same candidate."""
+_PADDING = 1e3
+"""Metres. It fills unused patch slots with a place that is far from any board."""
 
 
 class Mount(NamedTuple):
@@ -33,23 +38,23 @@ def rough_mounts(
     drawn = 5 if planar else 3
     if np.count_nonzero(counts) < drawn:
         return []
-    moments = np.full((len(boards), MOST_PATCHES, 2 if planar else 3, 4), _NOWHERE)
+    moments = np.full((len(boards), MOST_PATCHES, 2 if planar else 3, 4), _PADDING)
     for pose, found in enumerate(patches):
         for index, patch in enumerate(found):
             moments[pose, index] = patch.moments
     random = np.random.default_rng(0)
-    poses = np.argsort(random.random((_GUESSES, len(boards))) + (counts == 0), axis=1)[:, :drawn]
+    poses = np.argsort(random.random((_HYPOTHESES, len(boards))) + (counts == 0), axis=1)[:, :drawn]
     # The board is usually the largest patch, but in some rooms it never is.
-    bias = random.choice([1, 4, 16], (_GUESSES, 1))
+    bias = random.choice([1, 4, 16], (_HYPOTHESES, 1))
     picks = (random.random(poses.shape) ** bias * counts[poses]).astype(int)
     mounts, scales = _solve(boards[poses], moments[poses, picks], random)
     costs = _costs(mounts, scales, boards, moments, half)
     distinct: list[Mount] = []
-    for _ in range(_MOST_RIVALS):
+    for _ in range(_MAX_CANDIDATES):
         if not np.isfinite(costs[best := costs.argmin()]):
             break
         distinct.append(Mount(mounts[best], float(scales[best])))
-        costs[np.abs(mounts - mounts[best]).max(axis=(1, 2)) < _DISTINCT] = np.inf
+        costs[np.abs(mounts - mounts[best]).max(axis=(1, 2)) < _MIN_CANDIDATE_DISTANCE] = np.inf
     return distinct
 
 
@@ -67,11 +72,11 @@ def _solve(boards: Array, moments: Array, random: np.random.Generator) -> tuple[
 
     rows = [*range(moments.shape[2]), 0, 0]
     along = [2] * moments.shape[2] + [0, 1]
-    weights = np.where(np.equal(along, 2), 1.0, _SIDEWAYS)[:, None]
+    weights = np.where(np.equal(along, 2), 1.0, _IN_PLANE_WEIGHT)[:, None]
     axes = (boards[:, :, :3, along].swapaxes(2, 3) * weights).reshape(len(turns), -1, 3)
     vectors, ones = np.split(moments[:, :, rows].reshape(len(turns), -1, 4), [3], axis=2)
     levels = ones[..., 0] * np.sum(axes * np.repeat(theirs, len(rows), axis=1), axis=2)
-    for _ in range(_ROUNDS):
+    for _ in range(_ITERATIONS):
         turned = vectors @ turns.swapaxes(1, 2)
         errors = np.sum(axes * (turned + ones * shifts[:, None]), axis=2) - scales[:, None] * levels
         slopes = np.concatenate([axes * ones, np.cross(turned, axes), -levels[..., None]], axis=2)
@@ -92,5 +97,5 @@ def _costs(mounts: Array, scales: Array, boards: Array, moments: Array, half: Ar
         inside = (np.abs(placed[:, :, 0, :2]) < scales[:, None, None] * half).all(axis=2)
         in_front = board_from_lidar[:, 2, 3:] < 0
         distances = np.where(inside & in_front, np.linalg.norm(placed[..., 2], axis=2), np.inf)
-        costs += np.minimum(distances.min(axis=1), _ON_BOARD)
+        costs += np.minimum(distances.min(axis=1), _INLIER_DISTANCE)
     return costs

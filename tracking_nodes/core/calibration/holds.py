@@ -23,13 +23,17 @@ from tracking_nodes.core.stream.inputs import Input, Role, SyncedInputs
 from tracking_nodes.core.stream.readings import Cloud, Image, Scan
 
 _SEARCH_EVERY = SECOND * 15 // 100
+"""Nanoseconds between chessboard searches: they are slow, but a hold needs several."""
 _SWEEP = SECOND // 10
 """A sweep may be stamped at either end of its turn."""
 _LONGEST_HOLD, _LONGEST_GAP = 3 * SECOND, SECOND * 3 // 2
-_REACH = 12.0
+"""Nanoseconds. A hold ends at this length, to bound memory, or after this long unseen."""
+_MAX_RANGE = 12.0
+"""Metres. Points further away are dropped to save memory, so the board must be nearer."""
 _MOST_POINTS = 300_000
+"""Per hold. More are subsampled at random, to bound memory and time."""
 _SAME_POSE = 3.0
-"""Times `stillness`."""
+"""Times `stillness`. A hold this near the last one repeats its pose, and is dropped."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +91,7 @@ class HoldFinder(Capability[None]):
         self.lidar_frame, self.camera_frame = inputs.trigger.frame, image.frame or info.frame
         points = read_sweep(inputs.get(_POINTS) or inputs[_SCAN], OFF).points
         self.planar &= not points[:, 2].any()
-        near = np.einsum("ij,ij->i", points, points) < _REACH**2
+        near = np.einsum("ij,ij->i", points, points) < _MAX_RANGE**2
         self._sweeps.append((inputs.trigger.stamp, points[near]))
         if self._last_search is None or image.stamp - self._last_search >= _SEARCH_EVERY:
             self._search(image)

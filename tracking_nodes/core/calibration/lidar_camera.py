@@ -24,16 +24,24 @@ from tracking_nodes.core.geometry.pose import Pose
 
 _FEWEST = {False: 5, True: 8}
 """Poses, by whether the LiDAR is planar."""
-_LEAST_SHARE = 0.6
-_LEAST_TURN = math.sin(math.radians(4))
-_WORST_PIXELS = 2.0
+_MIN_INLIER_SHARE = 0.6
+"""Of the poses. A mount that explains fewer may fit them by chance."""
+_MIN_NORMAL_SPREAD = math.sin(math.radians(4))
+"""RMS of the board normals along each axis. With less, a shift along it is unobservable."""
+_MAX_REPROJECTION_ERROR = 2.0
+"""Pixels, RMS. More points to a bent board or to wrong intrinsics."""
 _SLAB = 0.06
-_SURPRISE = 4.0
+"""Metres from the board's plane. It must cover range noise and the initial mount's error."""
+_OUTLIER_SIGMAS = 4.0
+"""A pose further than this from what the others predict is dropped. Less drops good ones."""
 _WORST_RESIDUAL = 0.015
+"""Metres, RMS, from the patches to the camera's planes. A worse calibration is refused."""
 _WORST_METRES, _WORST_RADIANS = 0.01, math.radians(0.5)
 """Standard deviations. A planar LiDAR may have half as much again."""
 _APART_METRES, _APART_RADIANS = 0.06, math.radians(3)
+"""Two mounts that fit equally well and differ by more make the calibration ambiguous."""
 _SCALE_TOLERANCE = 0.005
+"""Relative error of the squares' size that is accepted even if it is significant."""
 _MORE = "add poses turned left, right, up and down by about 30 degrees, near and far"
 
 
@@ -94,7 +102,7 @@ def _refine(holds: Sequence[Hold], board: Board, planar: bool, mount: Mount) -> 
     for _ in range(3):
         pairs, dropped = {}, {}
         for index, hold in enumerate(holds):
-            if hold.observation.pixels > _WORST_PIXELS:
+            if hold.observation.pixels > _MAX_REPROJECTION_ERROR:
                 dropped[index] = "its corners do not fit the camera's calibration"
             elif patch := _on_pattern(hold, board, planar, mount):
                 pairs[index] = PlanePair(hold.observation, patch)
@@ -112,19 +120,19 @@ def _refine(holds: Sequence[Hold], board: Board, planar: bool, mount: Mount) -> 
 
 
 def _outliers(pairs: dict[int, PlanePair], mount: Mount, fewest: int) -> list[int]:
-    """Outliers hide each other, so the worst poses go one by one, until the last that stood out."""
+    """Outliers mask each other, so the worst poses are removed one at a time, with a refit."""
     left, gone, count = dict(pairs), [], 0
-    while len(left) >= max(fewest, _LEAST_SHARE * len(pairs)):
+    while len(left) >= max(fewest, _MIN_INLIER_SHARE * len(pairs)):
         fit = fit_planes(list(left.values()), mount, free_scale=True)
         gone.append(list(left)[fit.surprises.argmax()])
         del left[gone[-1]]
-        count = len(gone) if fit.surprises.max() > _SURPRISE else count
+        count = len(gone) if fit.surprises.max() > _OUTLIER_SIGMAS else count
     kept = [pair for index, pair in pairs.items() if index not in gone[:count]]
     # While they were all in, a good pose may have looked the worst.
     return [
         index
         for index in gone[:count]
-        if fit_planes([*kept, pairs[index]], mount, free_scale=True).surprises[-1] > _SURPRISE
+        if fit_planes([*kept, pairs[index]], mount, free_scale=True).surprises[-1] > _OUTLIER_SIGMAS
     ]
 
 
@@ -145,7 +153,7 @@ def _on_pattern(hold: Hold, board: Board, planar: bool, mount: Mount) -> PlanePa
 def _choose(solutions: list[_Solution], count: int) -> _Solution:
     fitting = [one for one in solutions if rms(one.fit.residuals) < _WORST_RESIDUAL]
     ranked = sorted(fitting or solutions, key=lambda s: (-len(s.pairs), rms(s.fit.residuals)))
-    if not ranked or len(ranked[0].pairs) < _LEAST_SHARE * count:
+    if not ranked or len(ranked[0].pairs) < _MIN_INLIER_SHARE * count:
         raise DataError(
             f"no mount puts the LiDAR's points on the board in enough of the {count} poses; keep "
             "the robot still, hold the board clear of walls with the LiDAR's beams crossing "
@@ -172,7 +180,7 @@ def _require_observations(holds: Sequence[Hold], planar: bool) -> None:
             f"{'2D' if planar else '3D'} LiDAR needs at least {_FEWEST[planar]}; {_MORE}, "
             "and hold each for 2 s"
         )
-    if (pixels := np.median([hold.observation.pixels for hold in holds])) > _WORST_PIXELS:
+    if (pixels := np.median([hold.observation.pixels for hold in holds])) > _MAX_REPROJECTION_ERROR:
         raise DataError(
             f"the board's corners miss the camera's calibration by {pixels:.1f} px; check that "
             "the board is flat, and calibrate.images, or calibrate the camera again"
@@ -182,9 +190,9 @@ def _require_observations(holds: Sequence[Hold], planar: bool) -> None:
 def _require_variety(boards: Array) -> None:
     """A plane says nothing about a shift along it, so the normals must span all of space."""
     _, spreads, directions = np.linalg.svd(boards[:, :3, 2] / math.sqrt(len(boards)))
-    if spreads[1] < _LEAST_TURN:
+    if spreads[1] < _MIN_NORMAL_SPREAD:
         raise DataError(f"the board faces the same way in every pose; {_MORE}")
-    if spreads[2] < _LEAST_TURN:
+    if spreads[2] < _MIN_NORMAL_SPREAD:
         x, y, _ = np.abs(directions[2])
         lacking = "lean up and down" if y > x else "are turned left and right"
         raise DataError(

@@ -12,6 +12,7 @@ from tracking_nodes.core.calibration.patches import PlanePatch
 from tracking_nodes.core.geometry.matrices import from_vector, inverse, scaled
 
 _SHIFT_AND_SCALE = 4
+"""Degrees of freedom that the fit takes from the boards' distances: translation and scale."""
 _FLATNESS = 0.0005
 """Metres of error that no number of points averages away."""
 
@@ -59,7 +60,7 @@ def fit_planes(pairs: Sequence[PlanePair], mount: Mount, free_scale: bool) -> Pl
 
 
 def with_bias(pairs: Sequence[PlanePair], mount: Mount) -> list[PlanePair]:
-    """Less sure of each board's distance, by as much as the distances scatter about `mount`.
+    """Adds to the variance of each board's distance the scatter of the distances about `mount`.
 
     A LiDAR's range bias moves a whole board without turning it, and no count of points shows it.
     """

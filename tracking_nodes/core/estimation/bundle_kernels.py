@@ -8,6 +8,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
 
 PIXEL_NOISE = 0.5
+"""Pixels, 1 sigma, of an observation. It weighs reprojection against depths and priors."""
 
 
 @kernel

@@ -1,7 +1,7 @@
 """Finds wrong loops by how much each one raises the cost of the whole graph.
 
 A loop's own residual says little: a stiff wrong loop bends a soft chain and ends up satisfied.
-The rise is that residual weighed against the share of an error that the graph leaves in the loop.
+The rise is that residual normalised by its own covariance, as in a leave-one-out test.
 It is taken from the linearised graph, so that no wrong loop has to be closed to be judged.
 """
 
@@ -15,8 +15,10 @@ from tracking_nodes.core.estimation.graph_constraints import Constraints, adjoin
 # Odometry's errors are correlated, so it drifts several times further than its sigmas predict.
 _ODOMETRY_SLACK, _LOOP_SLACK = 5.0, 2.0
 _GATE = 25.0
+"""Rise in chi-square that rejects a loop; 99.9% is 22.5 for 6 DoF and 24.3 for 7."""
 _PROBES, _SHORTLIST = 32, 8
-# A faint pull on every node, which holds the parts that nothing else does.
+"""Random vectors that rank the loops, and loops then tested exactly. Both cost solves."""
+# A weak prior on every node, which keeps unconnected parts from making the system singular.
 _TETHER = 1e-4
 
 
@@ -68,7 +70,7 @@ class _Fit:
         """
         count, size = self._all.shape[0], self._rows.shape[1]
         if len(loops) > _SHORTLIST:
-            # What is left of random errors gives every loop's share roughly, in a few solves.
+            # The residuals of random errors estimate every loop's redundancy in a few solves.
             noise = np.random.default_rng(0).normal(size=(count, _PROBES))
             rises = self._rises(loops, self._left_over(noise)[self._rows[loops]] / _PROBES**0.5)
             shortlist = np.argsort(-rises)[:_SHORTLIST]

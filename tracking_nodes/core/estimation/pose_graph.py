@@ -22,8 +22,10 @@ __all__ = ["Constraints", "Solution", "optimise"]
 
 # Odometry with a larger sigma in rotation or log scale spans a tracking break.
 _BREAK_SIGMA = 0.3
-_TIGHTEST, _LOOSEST = 1e-6, 1e6
-_ROUNDS = 3
+_MIN_SIGMA, _MAX_SIGMA = 1e-6, 1e6
+"""Sigmas are clipped to these, so that no weight is infinite or zero."""
+_MAX_OUTLIER_ROUNDS = 3
+"""Times that the loops are tested again at the new solution. Each may cost a full solve."""
 
 
 class Solution(NamedTuple):
@@ -42,7 +44,7 @@ def optimise(poses: Array, constraints: Constraints, fixed: Array, with_scale: b
     graph = _Graph(poses, constraints, fixed, with_scale)
     kept = plausible(graph.guess(kept), graph.constraints, fixed, kept, with_scale)
     frames = graph.solve(kept)
-    for _ in range(_ROUNDS):
+    for _ in range(_MAX_OUTLIER_ROUNDS):
         revised = plausible(frames, graph.constraints, fixed, kept, with_scale)
         if (revised == kept).all():
             break
@@ -53,12 +55,12 @@ def optimise(poses: Array, constraints: Constraints, fixed: Array, with_scale: b
 
 
 class _Graph:
-    """Its solution for any choice of loops, as similarities, owes nothing to the other loops."""
+    """Solves for any subset of the loops, as similarities, independently of the other loops."""
 
     def __init__(
         self, poses: Array, constraints: Constraints, fixed: Array, with_scale: bool
     ) -> None:
-        sigmas = np.clip(constraints.sigmas, _TIGHTEST, _LOOSEST)
+        sigmas = np.clip(constraints.sigmas, _MIN_SIGMA, _MAX_SIGMA)
         numbers = poses, constraints.first_from_second, sigmas, constraints.log_scale
         if not all(np.isfinite(array).all() for array in numbers):
             raise DataError("The pose graph holds a value that is not finite. Reset the map.")
@@ -136,7 +138,7 @@ def _solve_poses(poses: Array, scales: Array, constraints: Constraints, held: Ar
     graph, values = gtsam.NonlinearFactorGraph(), gtsam.Values()
     for node, pose in enumerate(poses):
         values.insert(node, gtsam.Pose3(pose))
-    pinned = gtsam.noiseModel.Isotropic.Sigma(6, _TIGHTEST)
+    pinned = gtsam.noiseModel.Isotropic.Sigma(6, _MIN_SIGMA)
     for node in np.flatnonzero(held).tolist():
         graph.add(gtsam.PriorFactorPose3(node, values.atPose3(node), pinned))
     constraints = constraints.only(~(held[constraints.first] & held[constraints.second]))

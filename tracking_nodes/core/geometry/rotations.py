@@ -13,7 +13,8 @@ from tracking_nodes.core.stamps import SECOND
 
 FASTEST = 100.0
 """rad/s, beyond the range of any gyro."""
-_KEPT = 3 * SECOND
+_HISTORY = 3 * SECOND
+"""Nanoseconds of rotations that are kept. An older image or pose cannot be related to the gyro."""
 
 
 def turn(vector: Iterable[float]) -> Pose:
@@ -51,7 +52,7 @@ class Turns:
     def add(self, stamp: int, step: Pose) -> None:
         self._stamps.append(stamp)
         self._poses.append(self._poses[-1] @ step if self._poses else Pose())
-        while self._stamps[0] < stamp - _KEPT:
+        while self._stamps[0] < stamp - _HISTORY:
             self._stamps.popleft()
             self._poses.popleft()
 

@@ -9,9 +9,10 @@ from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stamps import OTHER_CLOCK, SECOND, seconds_text
 
 HISTORY = 10 * SECOND
+"""Nanoseconds of samples kept for each moving edge, as in tf2's default buffer."""
 POST_DATING = SECOND
 """How far ahead of the sensors an edge may be stamped, and how late a sample may come."""
-_SUSTAINED = 3
+_REWIND_SAMPLES = 3
 """So many samples in a row from further back are a rewind."""
 _OUT_OF_LINE = SECOND // 4
 """The newest sample had a wrong stamp if the next one falls this far behind it, into its gap."""
@@ -88,7 +89,7 @@ class TransformTree:
             del stamps[-1], history.poses[-1]
         if stamps and edge.stamp < stamps[-1] - POST_DATING:
             history.earlier.append(edge)
-            if len(history.earlier) >= min(_SUSTAINED, len(stamps)):
+            if len(history.earlier) >= min(_REWIND_SAMPLES, len(stamps)):
                 history.restart()
         else:
             history.earlier.clear()

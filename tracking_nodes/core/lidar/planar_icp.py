@@ -9,11 +9,12 @@ from tracking_nodes.core.arrays import Array
 
 _SCALES = (0.5, 0.25, 0.12, 0.06, 0.03, 0.03)
 """Metres: the robust kernel's width in each iteration, down to the noise of a cheap scanner."""
-_REACH = 0.4
-"""Metres to the nearest point, beyond which a line says nothing."""
+_MAX_CORRESPONDENCE = 0.4
+"""Metres to the nearest point, beyond which a correspondence is ignored."""
 _NEIGHBOUR = 2
 """Rays to either side that give a point's normal."""
 _MOST_POINTS = 360
+"""Denser scans are thinned to this, about one point a degree, to bound the time."""
 
 
 class Alignment(NamedTuple):
@@ -39,7 +40,7 @@ def align(points: Array, reference: Array) -> Alignment:
         distances, nearest = tree.query(np.column_stack([moved.real, moved.imag]))
         across = normals[nearest]
         errors = ((moved - targets[nearest]) * across.conj()).real
-        weights = (distances < _REACH + scale) / (1 + (errors / scale) ** 2) ** 2
+        weights = (distances < _MAX_CORRESPONDENCE + scale) / (1 + (errors / scale) ** 2) ** 2
         jacobian = np.column_stack([across.real, across.imag, (1j * moved * across.conj()).real])
         weighted = jacobian.T * weights
         x, y, yaw = -np.linalg.solve(weighted @ jacobian + np.eye(3), weighted @ errors)

@@ -20,7 +20,8 @@ from tracking_nodes.core.stream.readings import Cloud, Scan
 UNITS = {"seconds": 1.0, "milliseconds": 1e-3, "microseconds": 1e-6, "nanoseconds": 1e-9}
 
 _TIME_FIELDS = ("time", "t", "timestamp", "time_stamp", "offset_time")
-_SHORTEST = 1e-3
+_SHORTEST_SWEEP = 1e-3
+"""Seconds. Point times that span less are in another unit; coarser ones are unusable."""
 
 
 class Sweep(NamedTuple):
@@ -85,9 +86,9 @@ def _seconds(values: Array, stamp: float, given: float | None) -> Array | None:
     if values.dtype.kind != "f" and not given:
         units.reverse()
     unit = next(
-        (unit for unit in units if _SHORTEST <= (last - first) * unit <= LONGEST_SWEEP), None
+        (unit for unit in units if _SHORTEST_SWEEP <= (last - first) * unit <= LONGEST_SWEEP), None
     )
-    if unit is None or values.ndim != 1 or np.spacing(values.max()) * unit > _SHORTEST:
+    if unit is None or values.ndim != 1 or np.spacing(values.max()) * unit > _SHORTEST_SWEEP:
         return None
     start = first * unit
     if abs(start) > LONGEST_SWEEP:
