@@ -16,11 +16,15 @@ from tracking_nodes.core.fusion.segments import VEHICLE, Segments, is_vehicle_si
 from tracking_nodes.core.fusion.track import FASTEST, ObjectTrack
 
 _MARGIN = 0.25
-_STRAY = 1.2
-"""How far from its prediction a track is taken up again, however long it was unseen."""
-_NEVER = 1e6
-_COSTLIEST = 6.0
-_SETTLED = 4
+"""Metres round a predicted footprint that count as inside. More takes in its neighbours."""
+_MAX_GATE = 1.2
+"""Metres. A cap on the 3-sigma gate round a prediction, however long the track was unseen."""
+_FORBIDDEN_COST = 1e6
+"""Of a pair that is outside the gate. Any value above `_MAX_COST` would do."""
+_MAX_COST = 6.0
+"""The cost of leaving a track unmatched. More swaps identities; less breaks tracks."""
+_MIN_HITS_TO_SPLIT = 4
+"""Sweeps. A younger track's prediction is too uncertain to split a segment by."""
 
 
 class Expected:
@@ -57,7 +61,7 @@ def split(
     sizes = np.diff(segments.starts)
     held = segments.shares(expected.footprints, _MARGIN) * sizes
     present = (held >= 2) & (held >= 0.5 * held.max(axis=1, initial=0)[:, None])
-    present &= ((expected.hits >= _SETTLED) & (expected.unseen < 0.5))[:, None]
+    present &= ((expected.hits >= _MIN_HITS_TO_SPLIT) & (expected.unseen < 0.5))[:, None]
     numbers, fresh = None, itertools.count(len(segments))
     for segment in np.flatnonzero(present.any(axis=0)).tolist():
         length = segments.footprints[segment, LENGTH]
@@ -116,7 +120,7 @@ def assign(
     apart = cdist(expected.middles, own[:, :2])
     variance, lengths = expected.variance[:, None], expected.footprints[:, LENGTH, None]
     reach = np.where(
-        expected.hits < 2, FASTEST * seconds, np.sqrt(9 * expected.variance).clip(max=_STRAY)
+        expected.hits < 2, FASTEST * seconds, np.sqrt(9 * expected.variance).clip(max=_MAX_GATE)
     )[:, None]
     unlike = np.abs(np.log(expected.count[:, None] / segments.count))
     unlike += 2 * np.abs(expected.top[:, None] - segments.top).clip(max=1)
@@ -126,9 +130,9 @@ def assign(
     for segment, frustum in matches.items():
         costs[:, segment] -= [1.5 * (track.label == frustum.label) for track in expected.tracks]
     possible = (inside > 0.1) | ((apart < reach + 0.4) & (unlike < 2))
-    costs[~(possible & usable)] = _NEVER
-    pairs = zip(*linear_sum_assignment(np.minimum(costs, _COSTLIEST)), strict=True)
-    found = {int(k): [int(segment)] for k, segment in pairs if costs[k, segment] < _COSTLIEST}
+    costs[~(possible & usable)] = _FORBIDDEN_COST
+    pairs = zip(*linear_sum_assignment(np.minimum(costs, _MAX_COST)), strict=True)
+    found = {int(k): [int(segment)] for k, segment in pairs if costs[k, segment] < _MAX_COST}
 
     owner = {main: k for k, (main,) in found.items()}
     hosts = is_vehicle_sized(expected.footprints)

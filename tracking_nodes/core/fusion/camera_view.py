@@ -8,7 +8,8 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.lens import Lens
 from tracking_nodes.core.geometry.pose import Pose
 
-_NEAREST = 0.05
+_NEAR_PLANE = 0.05
+"""Metres. Corners nearer to the camera, or behind it, are moved here so that they project."""
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,8 @@ class CameraView:
     def boxes_round(self, corners: Array) -> Array:
         """For 3D boxes (n, 8, 3): the part of the image that each covers, of no area if none."""
         local = self.in_camera(corners.reshape(-1, 3))
-        ahead = (local[:, 2] > _NEAREST).reshape(-1, 8).any(axis=1)
-        local[:, 2] = np.maximum(local[:, 2], _NEAREST)
+        ahead = (local[:, 2] > _NEAR_PLANE).reshape(-1, 8).any(axis=1)
+        local[:, 2] = np.maximum(local[:, 2], _NEAR_PLANE)
         pixels = self.lens.project(local)
         # What the lens cannot show lies beyond the border, in the direction that a pinhole gives.
         beyond = np.isnan(pixels[:, 0])

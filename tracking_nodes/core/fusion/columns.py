@@ -11,7 +11,9 @@ from tracking_nodes.core.compiled import kernel
 _GAP, _GAP_PER_METRE = 0.2, 0.014
 """Columns this far apart are one cluster. Beams fan out, so it grows with range."""
 _RING_SPACING = math.radians(2.2)
+"""The vertical gap that a cluster bridges: just over the 2 degrees of a 16-beam LiDAR."""
 _LAYERS = 40
+"""Height layers of a column. They are bits of an int64, with room left for dilation."""
 
 
 class Columns(NamedTuple):

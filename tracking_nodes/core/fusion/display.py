@@ -19,13 +19,16 @@ COLOURS = {
 }
 """Blue, green, red."""
 
-_MOVING = 0.5
+_MOVING_SPEED = 0.5
+"""m/s from which an object is drawn as moving. With less, velocity noise changes its colour."""
 _EDGES = np.array(
     [pair for i in range(4) for pair in ((i, (i + 1) % 4), (i + 4, (i + 1) % 4 + 4), (i, i + 4))]
 )
 _NEAR, _FAR = 1.0, 50.0
+"""Metres at the red and the blue end of the logarithmic depth palette."""
 _PALETTE = cv2.applyColorMap(np.arange(240, 20, -1, dtype=np.uint8)[None], cv2.COLORMAP_TURBO)[0]
-_MEASUREMENTS = np.linspace(0, 1, 9)[:, None]
+_EDGE_FRACTIONS = np.linspace(0, 1, 9)[:, None]
+"""Where a box's edge is sampled, so that it can be drawn curved as the lens shows it."""
 
 
 def kind_of(one: TrackedObject, fused: Fused) -> str:
@@ -34,11 +37,11 @@ def kind_of(one: TrackedObject, fused: Fused) -> str:
         return "target"
     if one.label:
         return "labelled"
-    return "moving" if math.hypot(*one.velocity) > _MOVING and one.score > 0.8 else "other"
+    return "moving" if math.hypot(*one.velocity) > _MOVING_SPEED and one.score > 0.8 else "other"
 
 
 def draw_overlay(fused: Fused, registration: Registration) -> Image:
-    """Points from red at 1 m to blue at 50 m, and the boxes of all but the nameless and still."""
+    """Points from red at 1 m to blue at 50 m, and boxes of the target, labelled and moving."""
     image, seen = registration.image, registration.visible
     canvas = canvas_of(image.pixels)
     height, width = canvas.shape[:2]
@@ -52,7 +55,7 @@ def draw_overlay(fused: Fused, registration: Registration) -> Image:
         if (kind := kind_of(one, fused)) != "other":
             # In pieces, since a lens bends an edge, and may show only a part of it.
             ends = (one.corners() - fused.fixed_from_lidar.translation)[_EDGES]
-            points = ends[:, :1] + _MEASUREMENTS * (ends[:, 1:] - ends[:, :1])
+            points = ends[:, :1] + _EDGE_FRACTIONS * (ends[:, 1:] - ends[:, :1])
             pixels = registration.view.pixels(points.reshape(-1, 3)).reshape(len(ends), -1, 2)
             _draw_box(canvas, pixels, _caption(one), COLOURS[kind])
     return Image(image.stamp, image.frame, canvas)

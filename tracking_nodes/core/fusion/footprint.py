@@ -10,6 +10,7 @@ from tracking_nodes.core.compiled import kernel
 X, Y, YAW, LENGTH, WIDTH = range(5)
 
 _SAMPLES = 120
+"""The most points that score a rectangle's yaw. It bounds the cost for large segments."""
 _CORNERS = np.array([(1, 1), (1, -1), (-1, -1), (-1, 1)]) / 2
 
 

@@ -11,10 +11,13 @@ from tracking_nodes.core.fusion.footprint import LENGTH, WIDTH
 from tracking_nodes.core.fusion.segments import VEHICLE, Segments, is_vehicle_sized
 
 _FLOATING = 0.5
-"""A segment that starts this high above the ground is only a part of something."""
+"""Metres. A segment that starts this high above the ground is only a part of something."""
 _CAR = 5.2, 2.1
+"""Length and width in metres. Parts in a segment's shadow join it only up to this size."""
 _STRIDE, _LEG = 0.6, 0.35
+"""Metres: the most between a walker's legs, and across one. More pairs up separate things."""
 _SLIVER, _NEXT_BEAM = math.radians(0.3), math.radians(1.1)
+"""The angular width of a one-beam segment, and how far beside a surface it may still join it."""
 
 
 class _Sectors(NamedTuple):

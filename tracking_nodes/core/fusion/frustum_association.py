@@ -14,9 +14,10 @@ from tracking_nodes.core.fusion.usual_sizes import usual_size
 from tracking_nodes.core.geometry.overlap import overlap
 from tracking_nodes.core.stream.readings import Detection
 
-_LEAST_FIT = 0.12
+_MIN_FIT = 0.12
+"""Weighted IoU of a segment and a box. Low, as a LiDAR sees only part of an object."""
 _REMNANT = 0.25
-"""What is left of a segment is the claimed object's rim, if it is under this share."""
+"""If a box leaves less than this share of a segment, the rest is its object's rim."""
 
 
 class Frustum(NamedTuple):
@@ -71,7 +72,7 @@ class FrustumAssociation:
         while offers:
             k = max(offers, key=lambda k: offers[k][0])
             fit, members = offers.pop(k)
-            if fit < _LEAST_FIT:
+            if fit < _MIN_FIT:
                 break
             won[k], self._free[members] = members, False
             for other, (_, wanted) in offers.items():
@@ -95,7 +96,7 @@ class FrustumAssociation:
     def best(self, frustum: Frustum) -> Array:
         """The columns that fit one box best, if any do."""
         fit, members = self._offer(frustum, self._inside(frustum.box))
-        return self._shown[members if fit >= _LEAST_FIT else members[:0]]
+        return self._shown[members if fit >= _MIN_FIT else members[:0]]
 
     def _inside(self, box: Array) -> Array:
         size = box[2:] - box[:2]

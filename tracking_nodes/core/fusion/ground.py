@@ -12,18 +12,23 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
 
 _SECTORS = 180
+"""Of 2 degrees each. Narrower ones follow the ground better, but more of their cells are empty."""
 _RINGS_PER_ROOT = 10.0
 """Ring n starts at (n / this) squared metres: 0.2 m wide at 1 m, and 1 m wide at 25 m."""
-_STEEPEST = 0.4
+_MAX_SLOPE = 0.4
+"""Rise over run, or 22 degrees. With more, the ground climbs the sides of objects."""
 _STEP = 0.06
-"""The rise that is always allowed, for noise and rough ground."""
-_BEND = 0.2
-"""The largest sudden change of slope."""
-_TALL = 0.3
-_HIGHEST = 0.4
-"""Not 0, since a cloud may come in a frame that is on the ground."""
+"""Metres of rise that are always allowed, for noise and rough ground."""
+_MAX_BEND = 0.2
+"""Rise over run: the largest sudden change of slope."""
+_OBSTACLE_HEIGHT = 0.3
+"""Metres above a cell's lowest point from which the cell holds an obstacle, and is no seed."""
+_MAX_GROUND_Z = 0.4
+"""Metres above the sensor. Not 0, since a cloud may come in a frame that is on the ground."""
 _TRIALS = 100
-_ON_PLANE = 0.06
+"""RANSAC draws for the first plane: ample while a good half of the seeds are ground."""
+_INLIER_DISTANCE = 0.06
+"""Metres from the first plane. It covers noise and rough ground, but not a kerb."""
 
 
 def ground_levels(points: Array, reach: float) -> Array | None:
@@ -36,7 +41,7 @@ def ground_levels(points: Array, reach: float) -> Array | None:
 
 def _first_plane(lowest: Array, tall: Array) -> Array | None:
     """z = a x + b y + c through the most of each sector's nearest flat cells, with few below it."""
-    flat = ~tall & (lowest[..., 2] < _HIGHEST)
+    flat = ~tall & (lowest[..., 2] < _MAX_GROUND_Z)
     seeds = lowest[flat & (flat.cumsum(axis=0) <= 12)].astype(float)
     if len(seeds) < 20:
         return None
@@ -45,12 +50,12 @@ def _first_plane(lowest: Array, tall: Array) -> Array | None:
     trials = np.random.default_rng(0).integers(len(seeds), size=(_TRIALS, 3))
     trials = trials[np.abs(np.linalg.det(rows[trials])) > 0.01]
     planes = np.linalg.solve(rows[trials], seeds[trials, 2:])[..., 0]
-    planes = planes[(np.hypot(*planes[:, :2].T) < _STEEPEST) & (planes[:, 2] < _HIGHEST)]
+    planes = planes[(np.hypot(*planes[:, :2].T) < _MAX_SLOPE) & (planes[:, 2] < _MAX_GROUND_Z)]
     if not len(planes):
         return None
     heights = seeds[:, 2] - planes @ rows.T
-    on = np.abs(heights) < _ON_PLANE
-    best = on[np.argmax(on.sum(axis=1) - (heights < -_TALL).sum(axis=1))]
+    on = np.abs(heights) < _INLIER_DISTANCE
+    best = on[np.argmax(on.sum(axis=1) - (heights < -_OBSTACLE_HEIGHT).sum(axis=1))]
     return np.linalg.lstsq(rows[best], seeds[best, 2], rcond=None)[0]
 
 
@@ -71,7 +76,7 @@ def _polar_cells(points: Array, reach: float, rings: int) -> tuple[Array, Array,
             lowest[cell, 0], lowest[cell, 1], lowest[cell, 2] = xs[i], ys[i], z
     tall = np.zeros(rings * _SECTORS, np.bool_)
     for i in range(len(points)):
-        if cells[i] >= 0 and _TALL < points[i, 2] - lowest[cells[i], 2] < 2.0:
+        if cells[i] >= 0 and _OBSTACLE_HEIGHT < points[i, 2] - lowest[cells[i], 2] < 2.0:
             tall[cells[i]] = True
     return cells, lowest.reshape(rings, _SECTORS, 3), tall.reshape(rings, _SECTORS)
 
@@ -146,18 +151,18 @@ def _continue(
     gap = _length(x - state[s, 0], y - state[s, 1])
     rise = height - state[s, 2] - state[s, 3] * min(radius - seen, 3.0)
     # The foot of a wall or a car may be ground, but its side must not be climbed.
-    above = _STEP + (0.0 if tall or seen == 0 else min(_BEND * gap, 0.12 + 0.01 * radius))
+    above = _STEP + (0.0 if tall or seen == 0 else min(_MAX_BEND * gap, 0.12 + 0.01 * radius))
     # Between sparse beams a slope rises further than that. It shows by going on.
-    if not tall and seen > 0 and (height - state[s, 2]) / gap - 0.02 < onward < _STEEPEST:
-        above = _STEP + _BEND * gap
-    below = 0.25 + min(_BEND * gap, 1.5)
+    if not tall and seen > 0 and (height - state[s, 2]) / gap - 0.02 < onward < _MAX_SLOPE:
+        above = _STEP + _MAX_BEND * gap
+    below = 0.25 + min(_MAX_BEND * gap, 1.5)
     if rise > above or rise < -below:
         return
     if seen == 0:
         state[s, 4], state[s, 5] = radius, height
     elif radius - state[s, 4] > 1.0:
         slope = (height - state[s, 5]) / (radius - state[s, 4])
-        state[s, 3] = min(max((state[s, 3] + slope) / 2, -_STEEPEST), _STEEPEST)
+        state[s, 3] = min(max((state[s, 3] + slope) / 2, -_MAX_SLOPE), _MAX_SLOPE)
         state[s, 4], state[s, 5] = radius, height
     state[s, 0], state[s, 1], state[s, 2] = x, y, height
 

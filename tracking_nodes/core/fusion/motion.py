@@ -14,10 +14,12 @@ from tracking_nodes.core.lidar.sweep import Sweep
 from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.output_frame import refuse_lapse
 
-_REACH = SECOND // 4
-"""How far odometry is extrapolated."""
+_HORIZON = SECOND // 4
+"""Nanoseconds for which odometry is extrapolated."""
 _BASELINE = SECOND // 5
+"""Nanoseconds of odometry that give the velocity to extrapolate. Less is noisier; more lags."""
 _KNOTS = 9
+"""Poses per sweep between which deskewing interpolates. Each costs a TF lookup."""
 
 
 def frames_of(tree: TransformTree, lidar: str, fixed_frame: str) -> tuple[str, str]:
@@ -42,7 +44,7 @@ class SweepMotion:
         self._span = tree.span(self.frame, self.body)
         try:
             span = self._span
-            if span is None or not span[0] - _REACH <= stamp <= span[1] + _REACH:
+            if span is None or not span[0] - _HORIZON <= stamp <= span[1] + _HORIZON:
                 tree.lookup(self.frame, self.body, stamp)
             if span:
                 refuse_lapse(tree, self.body, stamp)
@@ -82,7 +84,7 @@ class SweepMotion:
         """A joint that TF has only just missed, as of a pan-tilt head, is taken to hold still."""
         stamp = self.stamp if stamp is None else stamp
         span = self._tree.span(self.body, frame)
-        if span and span[0] - _REACH <= stamp <= span[1] + _REACH:
+        if span and span[0] - _HORIZON <= stamp <= span[1] + _HORIZON:
             stamp = min(max(stamp, span[0]), span[1])
         return self._tree.lookup(self.body, frame, stamp)
 

@@ -12,7 +12,9 @@ from tracking_nodes.core.fusion.parameters import FusionParameters
 from tracking_nodes.core.fusion.segments import Segments
 
 _GROUND_REACH = 50.0
-_FLAT = 0.06
+"""Metres. Ground is sought at least this far, since beams may first meet it past `max_range`."""
+_MIN_OCCLUDER_HEIGHT = 0.06
+"""Metres above the ground. Lower points are ground, which must not occlude itself."""
 
 
 class Obstacles(NamedTuple):
@@ -36,7 +38,7 @@ def find_obstacles(points: Array, planar: bool, settings: FusionParameters) -> O
             warning = "no ground is in view, so none is removed; check that TF has the LiDAR's tilt"
     else:
         heights = z - levels
-        solid = heights > _FLAT
+        solid = heights > _MIN_OCCLUDER_HEIGHT
         standing &= (heights > settings.min_height) & (heights < settings.max_height)
     columns = find_columns(points, levels, standing, settings.voxel_size)
     segments = Segments(columns, columns.cluster)

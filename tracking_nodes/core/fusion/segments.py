@@ -8,9 +8,10 @@ from tracking_nodes.core.fusion.columns import Columns
 from tracking_nodes.core.fusion.footprint import LENGTH, WIDTH
 
 VEHICLE = 6.5, 2.6
-"""The largest length and width that fragments are joined to."""
+"""Metres: the largest length and width that fragments are joined to."""
 
-_WIDEST = 3.2
+_MAX_WIDTH = 3.2
+"""Metres. A segment this much wider than a road vehicle is background."""
 
 
 class Segments:
@@ -59,7 +60,7 @@ class Segments:
         beyond = ranges / np.diff(self.starts) - np.hypot(*centres.T)
         hollow = (beyond > 0.15 * width) & (width > 0.8) & (length > 2.5)
         tall = self.top - self.bottom
-        return (length > longest) | (width > _WIDEST) | (hollow & ((tall > 1.8) | (tall < 0.1)))
+        return (length > longest) | (width > _MAX_WIDTH) | (hollow & ((tall > 1.8) | (tall < 0.1)))
 
     def upright(self) -> Array:
         """Which stand on their own, as a person does, and so are no part of something else."""

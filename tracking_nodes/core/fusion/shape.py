@@ -11,17 +11,18 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
 
-_MOST, _PROBES = 400, 60
-_TRUST = 25.0
+_MAX_POINTS, _PROBES = 400, 60
+"""Points kept of a new outline, and points matched. Both bound the cost per track."""
+_FIT_LOG_LIKELIHOOD = 25.0
 """The log-likelihood of a perfect fit over none."""
 _NOISE = 0.5
-"""Of any match, in cells."""
+"""The least sigma of a match, in cells."""
 
 
 @kernel
 def remember(shape: Array, outline: Array, x: float, y: float, cell: float, fade: float) -> Array:
     """Rows of x, y, weight and freshness, from the anchor, which for `outline` is at x, y."""
-    step = len(outline) // _MOST + 1
+    step = len(outline) // _MAX_POINTS + 1
     merged = np.empty((len(shape) + len(outline), 4))
     count = 0
     for i in range(0, len(outline), step):
@@ -38,7 +39,7 @@ def remember(shape: Array, outline: Array, x: float, y: float, cell: float, fade
             math.floor((shape[i, 0] - left) / cell),
         )
         covered = 0 <= row < rows and 0 <= column < columns and taken[row, column]
-        if not covered and shape[i, 3] > fade and count < 2 * _MOST:
+        if not covered and shape[i, 3] > fade and count < 2 * _MAX_POINTS:
             merged[count, 0], merged[count, 1] = shape[i, 0], shape[i, 1]
             merged[count, 2], merged[count, 3] = shape[i, 2], shape[i, 3] - fade
             count += 1
@@ -64,7 +65,7 @@ def locate(
         v = (outline[i, 1] - anchor[1] - near) / cell - south
         _add_probe(fits, field, u, v, outline[i, 2])
         total, probes = total + outline[i, 2], probes + 1
-    gain = _TRUST * probes / (probes + 3) / total
+    gain = _FIT_LOG_LIKELIHOOD * probes / (probes + 3) / total
 
     xx, xy, yy = (
         uncertainty[0, 0] / cell**2 + 0.5,

@@ -12,11 +12,15 @@ from tracking_nodes.core.fusion.measurements import Measurement
 from tracking_nodes.core.fusion.track import CREEP, ObjectTrack
 
 _SIDE = 1024
-"""Of a grid that wraps round, so that it need not follow the robot."""
+"""Cells across a grid that wraps round, so that it need not follow the robot."""
 _LOOK_BACK, _INTERVAL = 0.65, 0.09
-_OLDER = 4
-_CLEARLY = 0.08
-_FASTEST_DRIFT, _WITNESSES = 0.6, 12
+"""Seconds of past grids, and between them. A longer history shows slower motion, but later."""
+_OLDER_GRIDS = 4
+"""Grids kept beyond `_LOOK_BACK`, that far apart, to recognise a wall that was just occluded."""
+_MOTION_MARGIN = 0.08
+"""Share of an outline by which moving must fit better than standing. Less gives false movers."""
+_FASTEST_DRIFT, _MIN_DRIFT_TRACKS = 0.6, 12
+"""Odometry's drift is fitted to tracks under this many m/s; too few could be real movers."""
 
 
 class Stillness:
@@ -24,7 +28,7 @@ class Stillness:
 
     def __init__(self) -> None:
         self._past: deque[tuple[float, Array]] = deque()
-        self._older: deque[tuple[float, Array]] = deque(maxlen=_OLDER)
+        self._older: deque[tuple[float, Array]] = deque(maxlen=_OLDER_GRIDS)
         self._now = 0.0
 
     def check(
@@ -34,7 +38,7 @@ class Stillness:
         seconds: float,
         cell: float,
     ) -> None:
-        """Stops each track whose outline fits the past no better for having moved."""
+        """Zeroes the velocity of each track whose outline fits past grids no better with it."""
         self._now += seconds
         while len(self._past) > 1 and self._now - self._past[0][0] > _LOOK_BACK:
             oldest = self._past.popleft()
@@ -54,7 +58,7 @@ class Stillness:
                     _support(past, measurement.outline, drift[0] * lag, drift[1] * lag, cell)
                     for lag, past in [(ago, grid), *((self._now - t, one) for t, one in older)]
                 )
-                track.judge(moved > stayed + _CLEARLY, seconds)
+                track.judge(moved > stayed + _MOTION_MARGIN, seconds)
             else:
                 track.rest()
         if not self._past or self._now - self._past[-1][0] >= _INTERVAL:
@@ -77,7 +81,7 @@ class Stillness:
 def _drift(states: Array, settled: Array) -> Array:
     """At each of x, y, vx, vy: the slow shift and turn that most settled tracks have in common."""
     slow = settled & (np.hypot(states[:, 2], states[:, 3]) < _FASTEST_DRIFT)
-    if slow.sum() < max(_WITNESSES, 0.5 * settled.sum()):
+    if slow.sum() < max(_MIN_DRIFT_TRACKS, 0.5 * settled.sum()):
         return np.zeros((len(states), 2))
     x, y = (states[:, :2] - states[slow, :2].mean(axis=0)).T
     model = np.zeros((len(states), 2, 3))

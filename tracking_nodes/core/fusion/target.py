@@ -24,10 +24,13 @@ from tracking_nodes.core.stream.readings import Boxes, Detection, Odometry
 FRAME = "fusion_target"
 
 _CLICK_REACH = 0.5
+"""Metres from a footprint within which a click selects it, since clicks are imprecise."""
 _SMALLEST_SIDE = 12
+"""Pixels. The tracker's first box is grown to this, so that it holds some texture."""
 _PATIENCE = 3
 """Sweeps for which the tracker's box must be off the target before that changes."""
-_UNKNOWN = 1e3
+_UNKNOWN_VARIANCE = 1e3
+"""For the axes that are not estimated: large, so that a consumer's filter ignores them."""
 
 
 class TargetSelection:
@@ -143,7 +146,7 @@ class TargetSelection:
         one = next((one for one in objects if one.id == self.id), None)
         if one is None or self._track is None:
             return None
-        pose, twist = _UNKNOWN * np.eye(6), _UNKNOWN * np.eye(6)
+        pose, twist = _UNKNOWN_VARIANCE * np.eye(6), _UNKNOWN_VARIANCE * np.eye(6)
         # The far side is hidden, so the middle is uncertain by a share of the size.
         hidden = (0.15 * np.array([one.size[0], one.size[0], one.size[2]])) ** 2
         pose[:3, :3] = np.diag(hidden)

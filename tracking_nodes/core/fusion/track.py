@@ -18,21 +18,28 @@ from tracking_nodes.core.geometry.overlap import overlap
 from tracking_nodes.core.geometry.pose import Pose
 
 FASTEST = 35.0
+"""m/s, or 126 km/h. It bounds the search for a track whose velocity is not yet known."""
 CREEP = 0.25
 """Slower motion is too little to check, in m/s."""
 
-_FIRST_SPEED = 4.0
+_INITIAL_SPEED_SIGMA = 4.0
+"""m/s. Wide, so that a new track's first matches set its velocity."""
 _LONGEST_JUMP = 4.0
+"""Metres from the prediction that an outline is sought. The cost grows with the area."""
 _REST = 0.25
 """Seconds for which what stands still and looks the same is not measured again."""
 _UNSTAMPED = 0.1
 """Seconds by which tracks age in a sweep whose stamp stands still."""
 _ACCELERATION = 1.5
 """The density of the white noise that drives the velocity, in m/s over the root of a second."""
-_MOVING = 0.7
+_MOVING_SPEED = 0.7
+"""m/s. Above it the velocity picks the box's front, and the outline fades as a mover's."""
 _MEMORY_STILL, _MEMORY_MOVING = 2.0, 0.35
-_HANGING = 0.8
+"""Seconds in which unseen outline points fade. A mover's would smear, so they go sooner."""
+_CLEARANCE = 0.8
+"""Metres. A smaller gap under an object is taken for unseen, and its box reaches the ground."""
 _MOST_VOTES = 8.0
+"""A cap on a label's votes, so that a wrong label is gone after about as many images."""
 _RANGE_UNCERTAINTY = 0.3
 """Of a range from the height of an image box, as a share."""
 
@@ -43,7 +50,7 @@ class ObjectTrack:
     def __init__(self, measurement: Measurement, cell: float) -> None:
         self.id = ""
         """Given once it is confirmed."""
-        self.filter = planar_filter(measurement.centre, cell**2 / 4, _FIRST_SPEED)
+        self.filter = planar_filter(measurement.centre, cell**2 / 4, _INITIAL_SPEED_SIGMA)
         self.filter.inv = _inverse
         self.hits = 0
         self.unseen = 0.0
@@ -104,7 +111,7 @@ class ObjectTrack:
             return self.ground + self._spanned[0], self.ground + self._spanned[1]
         if size := usual_size(self.label):
             return self.ground, max(self.top, self.ground + size[2])
-        return (self.bottom if self.bottom - self.ground > _HANGING else self.ground), self.top
+        return (self.bottom if self.bottom - self.ground > _CLEARANCE else self.ground), self.top
 
     def predict(self, seconds: float) -> None:
         transition, noise = motion_model(seconds, _ACCELERATION, 2)
@@ -135,7 +142,7 @@ class ObjectTrack:
         self._absorb(measurement, place, cell)
 
     def judge(self, moves: bool, seconds: float) -> None:
-        """Takes the verdict on its velocity. A proven mover is allowed one against it."""
+        """Applies the stillness check. A track that has moved may fail it once in a row."""
         if moves:
             self._travelled = min(self._travelled + min(self.speed * seconds, 0.2), 3.0)
         elif not (self._verdicts[1] and self.has_moved):
@@ -210,7 +217,7 @@ class ObjectTrack:
         turn = np.array([[math.cos(yaw), -math.sin(yaw)], [math.sin(yaw), math.cos(yaw)]])
         *place, ground = new_from_old.apply(np.array([*self.filter.x[:2], self.ground]))
         self.filter.x, self.drift = np.array([*place, 0.0, 0.0]), [0.0, 0.0]
-        self.filter.P = np.diag([0.05, 0.05, _FIRST_SPEED**2, _FIRST_SPEED**2])
+        self.filter.P = np.diag([0.05, 0.05, _INITIAL_SPEED_SIGMA**2, _INITIAL_SPEED_SIGMA**2])
         rise, self.ground = ground - self.ground, ground
         self.bottom, self.top = self.bottom + rise, self.top + rise
         self._shape[:, :2], self.middle = self._shape[:, :2] @ turn.T, turn @ self.middle
@@ -224,7 +231,7 @@ class ObjectTrack:
             vx = vy = 0.0
         dx, dy, yaw, length, width = self.offset.tolist()
         yaw = math.remainder(yaw, math.pi)
-        if math.hypot(vx, vy) > _MOVING and vx * math.cos(yaw) + vy * math.sin(yaw) < 0:
+        if math.hypot(vx, vy) > _MOVING_SPEED and vx * math.cos(yaw) + vy * math.sin(yaw) < 0:
             yaw = math.remainder(yaw + math.pi, math.tau)
         (bottom, top), least = self.heights, settings.voxel_size
         size = max(length, least), max(width, least), max(top - bottom, least)
@@ -240,7 +247,7 @@ class ObjectTrack:
         return length < VEHICLE[0] and width < VEHICLE[1]
 
     def _absorb(self, measurement: Measurement, anchor: Array, cell: float) -> None:
-        steady = self.hits and self.speed < _MOVING and self._is_plausible()
+        steady = self.hits and self.speed < _MOVING_SPEED and self._is_plausible()
         memory = _MEMORY_STILL if steady else _MEMORY_MOVING
         fade = self._unscanned / memory
         self._shape = shape.remember(

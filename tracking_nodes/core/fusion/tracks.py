@@ -20,9 +20,12 @@ from tracking_nodes.core.geometry.overlap import area, overlap
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.limits import MOST_TRACKS
 
-_CONFIRMED = 2
+_HITS_TO_CONFIRM = 2
+"""Sweeps before a track without a camera box gets an id, so that one-off clutter gets none."""
 _SHOWN_FOR = 0.35
-_SAME_BOX = 0.3
+"""Seconds for which an unseen track is still published. Less flickers; more leaves ghosts."""
+_MIN_BOX_OVERLAP = 0.3
+"""IoU of a detection with a track's projected box, to match them without LiDAR points."""
 
 
 class ObjectTracks:
@@ -104,7 +107,7 @@ class ObjectTracks:
         for k, track in enumerate(self.all):
             if track.label or track.is_completed:
                 track.complete(frustums.get(k), origin)
-            if not track.id and (track.hits >= _CONFIRMED or k in frustums):
+            if not track.id and (track.hits >= _HITS_TO_CONFIRM or k in frustums):
                 self._born += 1
                 track.id = str(self._born)
         owners = np.full(len(segments) + 1, -1)
@@ -130,7 +133,7 @@ class ObjectTracks:
         boxes = image_boxes([self.all[k] for k in waiting], camera_detections.view, origin)
         fits = overlap(boxes[:, None], np.array([one.box for one in spare]).reshape(-1, 4))
         for row, column in zip(*linear_sum_assignment(-fits), strict=True):
-            if fits[row, column] >= _SAME_BOX:
+            if fits[row, column] >= _MIN_BOX_OVERLAP:
                 k = waiting[row]
                 frustums[k] = spare[column]
                 if k not in scanned:

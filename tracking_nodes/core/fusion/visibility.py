@@ -1,4 +1,4 @@
-"""Which of a LiDAR's points the camera sees too. From its other place, it sees round nothing.
+"""Finds the LiDAR points that are not occluded from the camera's viewpoint.
 
 Each point shades what is behind it, out to just short of its neighbours in the LiDAR's own view.
 A surface thus has no holes, whatever the beam pattern, and yet does not shade what lies beside it.
@@ -12,10 +12,13 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
 
 _CELL = math.radians(0.1)
-_FARTHEST = 35
+"""Of the angular depth buffer. Finer cells give sharper occlusion edges, and cost more."""
+_NEIGHBOUR_RADIUS = 35
 """Cells within which a neighbour is looked for."""
-_SHORT_OF = 0.85
-_BEHIND, _THICKNESS = 1.08, 0.15
+_SPLAT_SHARE = 0.85
+"""Of the gap to a neighbour that a point occludes: over 0.5 against holes, under 1 to spare it."""
+_RANGE_RATIO, _THICKNESS = 1.08, 0.15
+"""Occluded is beyond this ratio of the nearest range plus these metres, which spares slopes."""
 
 
 def unhidden(points: Array, camera: Array, solid: Array, planar: bool) -> Array:
@@ -29,7 +32,7 @@ def unhidden(points: Array, camera: Array, solid: Array, planar: bool) -> Array:
     u, v, ranges = _bearings(points - camera)
     wide = _gaps(azimuths, elevations, solid)
     tall = np.zeros_like(wide) if planar else _gaps(elevations, azimuths, solid)
-    gains = (_SHORT_OF * scanned / ranges).clip(max=2)
+    gains = (_SPLAT_SHARE * scanned / ranges).clip(max=2)
     return _unshaded(u, 0 * v if planar else v, ranges, np.hstack([wide, tall]), gains * solid)
 
 
@@ -55,7 +58,7 @@ def _gaps(along: Array, across: Array, solid: Array) -> Array:
         start, middle = int(along[i]), int(across[i])
         for side in range(2):
             gap, step = 0.0, 1
-            while gap == 0 and step < min(_FARTHEST, lines - start if side else start + 1):
+            while gap == 0 and step < min(_NEIGHBOUR_RADIUS, lines - start if side else start + 1):
                 line, spread = start + step if side else start - step, step // 2 + 1
                 for k in range(max(middle - spread, 0), min(middle + spread + 1, width)):
                     other = cells[line, k]
@@ -83,5 +86,5 @@ def _unshaded(u: Array, v: Array, ranges: Array, gaps: Array, gains: Array) -> A
                     nearest[row, column] = min(nearest[row, column], ranges[i])
     seen = np.empty(len(u), np.bool_)
     for i in range(len(u)):
-        seen[i] = ranges[i] < _BEHIND * nearest[int(v[i]), int(u[i])] + _THICKNESS
+        seen[i] = ranges[i] < _RANGE_RATIO * nearest[int(v[i]), int(u[i])] + _THICKNESS
     return seen

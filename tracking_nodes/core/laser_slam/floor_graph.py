@@ -26,20 +26,20 @@ CONSTRAINT = np.dtype(
     ]
 )
 _SLACK_DRIFT = 2.0
-"""Wheels err the same way in every step, so slack adds up in full, and so many times over."""
-_LONG_WAY = 2.5
-"""Beyond this drift, that of the heading takes over, and grows faster than the way does."""
+"""Wheel errors are systematic, so slack adds up linearly along a path, times this factor."""
+_LINEAR_DRIFT_LIMIT = 2.5
+"""Metres of drift beyond which heading error dominates, and drift grows superlinearly."""
 
 
 class Uncertainty(NamedTuple):
-    """About a constraint."""
+    """The uncertainty of a constraint."""
 
     sigmas: tuple[float, float]
     """Metres and radians."""
     slack: Array
     """(2,) one more sigma, along the axes of the constraint's second keyframe."""
     drift: float
-    """The most that it adds, in any direction, to the error of a way that leads over it."""
+    """The most metres that it adds, in any direction, to the error of a path through it."""
 
     def root(self) -> Array:
         """(3, 4), which times its own transpose is the covariance."""
@@ -98,7 +98,7 @@ class FloorGraph:
 
 
 class Ways:
-    """The surest way over the constraints from one keyframe to each other."""
+    """The paths of least drift through the constraints, from one keyframe to every other."""
 
     def __init__(self, graph: FloorGraph, start: int, further: Uncertainty, heading: float) -> None:
         """The robot is `further` on than `start`, with this heading in the map."""
@@ -120,7 +120,7 @@ class Ways:
         """How far off each keyframe may be, at most."""
 
     def spread(self, keyframe: int) -> Array:
-        """The 2x2 matrix that turns the unit disc into the errors that the way there allows."""
+        """The 2x2 matrix that maps the unit disc to the error ellipse of the path there."""
         constraints = self._constraints
         on_way = np.zeros(len(self._before), bool)
         while keyframe >= 0:
@@ -138,7 +138,7 @@ class Ways:
 
 
 def _levered(drifts: Array) -> Array:
-    return drifts * np.sqrt(np.maximum(drifts / _LONG_WAY, 1))
+    return drifts * np.sqrt(np.maximum(drifts / _LINEAR_DRIFT_LIMIT, 1))
 
 
 def optimised(poses: Array, constraints: Array) -> tuple[Array, Array]:

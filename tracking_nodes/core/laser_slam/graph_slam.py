@@ -16,15 +16,16 @@ from tracking_nodes.core.laser_slam.scan_odometry import KEY_STEP
 from tracking_nodes.core.laser_slam.tracked import TrackedScan
 from tracking_nodes.core.stream.background import Background
 
-_KNOWN, _CROWDED = 3, 8
-"""With so many keyframes within a step, a keyframe is not kept: if it is recognised, and anyway."""
-_TORN = 0.12, 0.03
-"""A loop that is off by more is optimised at once."""
-_PACE = 20
-"""Otherwise so many keyframes pass first, and in a large map more."""
-_INK_STEP = 0.12, 0.12
-_OPENING, _MOST_LATER = 5, 10
-"""The first scans are drawn though the robot stands still. Each keyframe has at most so many."""
+_MAX_NEARBY_WITH_LOOP, _MAX_NEARBY = 3, 8
+"""Keyframes within a step that make a new one redundant: if it closes a loop, and otherwise."""
+_URGENT_LOOP_ERROR = 0.12, 0.03
+"""Metres and radians. A loop that is off by more is optimised at once."""
+_OPTIMISE_EVERY = 20
+"""Keyframes between other optimisations, and more in a large map."""
+_DRAW_STEP = 0.12, 0.12
+"""Metres and radians between scans that are drawn. Less fills the map in, and takes memory."""
+_INITIAL_SCANS, _MAX_SCANS_PER_KEYFRAME = 5, 10
+"""Scans drawn at the start though the robot stands still, and the most drawn per keyframe."""
 
 
 class GraphSlam(Mapper):
@@ -37,9 +38,9 @@ class GraphSlam(Mapper):
         self._finder, self._canvas = LoopFinder(self.graph), Canvas(resolution)
         self._serial = 0
         self._anchor = 0, Planar()
-        """The keyframe that the robot was last tied to, and `keyframe_from_local`."""
+        """The keyframe that the robot was last anchored to, and `keyframe_from_local`."""
         self._edges: list[OdometryEdge] = []
-        """Since the newest place, and since the anchor."""
+        """Since the newest keyframe, and since the anchor."""
         self._solved = 0, 0
         """The keyframes and constraints of the last optimisation that was started."""
         self._torn = self._adrift = self._drawing = False
@@ -98,11 +99,11 @@ class GraphSlam(Mapper):
             ways = Ways(graph, fix.keyframe, further, pose.yaw)
             loops = self._finder.find(self._keyframes, self._serial, pose, ways)
         implied = [graph.pose(loop.keyframe) @ loop.keyframe_from_base for loop in loops]
-        torn = any(pose.to(other).exceeds(*_TORN) for other in implied)
+        torn = any(pose.to(other).exceeds(*_URGENT_LOOP_ERROR) for other in implied)
         wide = any(loop.wide for loop in loops)
         if loops and not loops[0].wide:
             pose = implied[0]
-        if not wide and self._crowd(pose) >= (_KNOWN if loops else _CROWDED):
+        if not wide and self._crowd(pose) >= (_MAX_NEARBY_WITH_LOOP if loops else _MAX_NEARBY):
             self._drawing = False
             if loops:
                 self._tie(loops[0].keyframe, loops[0].keyframe_from_base, tracked)
@@ -143,15 +144,15 @@ class GraphSlam(Mapper):
     def _draw(self, tracked: TrackedScan) -> None:
         keyframe = self.graph.keyframes[-1]
         step, later = keyframe.local_from_base.to(tracked.local_from_base), keyframe.later
-        opening = len(self.graph.keyframes) == 1 and len(later) < _OPENING
-        moved = (later[-1][0].to(step) if later else step).exceeds(*_INK_STEP)
-        if opening or (moved and len(later) < _MOST_LATER):
+        opening = len(self.graph.keyframes) == 1 and len(later) < _INITIAL_SCANS
+        moved = (later[-1][0].to(step) if later else step).exceeds(*_DRAW_STEP)
+        if opening or (moved and len(later) < _MAX_SCANS_PER_KEYFRAME):
             later.append((step, tracked.oriented_scan))
             self.revision += 1
 
     def _consider(self, real_time: bool) -> None:
         count, (keyframes, constraints) = len(self.graph.keyframes), self._solved
-        due = self._torn or count - keyframes >= max(_PACE, count // 4)
+        due = self._torn or count - keyframes >= max(_OPTIMISE_EVERY, count // 4)
         if due and self.graph.constraints["loop"][constraints:].any() and not self._background.busy:
             self._optimise(real_time)
 

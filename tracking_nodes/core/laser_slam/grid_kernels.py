@@ -10,13 +10,15 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
 
-_SHIFT = 5
-TILE = 1 << _SHIFT
+_TILE_BITS = 5
+TILE = 1 << _TILE_BITS
+"""Cells along a tile, the unit of copy-on-write. Smaller ones copy less, but need more table."""
 UNKNOWN, EVEN = 0, 64
 """A cell's level is `EVEN` plus 20 times its log odds. Above `EVEN` it is occupied."""
 X, Y, FACING_X, FACING_Y, HITS = range(5)
 """A cell's spot: the mean of its hits from its centre, and of their normals, times `UNIT`."""
 UNIT = 120.0
+"""Fixed-point scale of a spot, so that -1 to 1 fits a signed byte."""
 
 
 def _table(probability: float) -> Array:
@@ -28,12 +30,15 @@ def _table(probability: float) -> Array:
 
 
 _AFTER_HIT, _AFTER_MISS = _table(0.72), _table(0.44)
+"""The inverse sensor model. A hit outweighs about four misses, so grazing rays spare walls."""
 _MOST_HITS = 30
-_ALIKE = 0.5
+"""The length of a spot's running mean. More smooths noise, but more updates round to zero."""
+_MIN_NORMAL_COSINE = 0.5
 """The cosine between normals that may belong to one surface."""
 _AROUND = np.array(sorted(np.ndindex(25, 25), key=lambda at: math.dist(at, (12, 12)))) - 12
 """Neighbouring cells, the nearest first."""
 _ITERATIONS = 25
+"""The most Gauss-Newton steps of a match, shared by all widths of the loss."""
 
 
 @kernel
@@ -81,7 +86,7 @@ def draw(
                     levels[copy, other] = levels[tile, other]
                     for part in range(HITS + 1):
                         spots[copy, other, part] = spots[tile, other, part]
-                table[row >> _SHIFT, column >> _SHIFT], owned[copy], tile = copy, True, copy
+                table[row >> _TILE_BITS, column >> _TILE_BITS], owned[copy], tile = copy, True, copy
             if hit:
                 levels[tile, cell] = _AFTER_HIT[levels[tile, cell]]
                 _blend(spots[tile, cell], x - column - 0.5, y - row - 0.5, normal_x, normal_y)
@@ -174,7 +179,7 @@ def _gap(
 
 @kernel
 def _find(table: Array, column: int, row: int) -> tuple[int, int]:
-    across, up = column >> _SHIFT, row >> _SHIFT
+    across, up = column >> _TILE_BITS, row >> _TILE_BITS
     inside = 0 <= up < table.shape[0] and 0 <= across < table.shape[1]
     return table[up, across] if inside else 0, (row & TILE - 1) * TILE + (column & TILE - 1)
 
@@ -193,7 +198,7 @@ def _by_a_wall(table: Array, levels: Array, column: int, row: int) -> bool:
 def _faces(spots: Array, tile: int, cell: int, nx: float, ny: float) -> bool:
     x, y = spots[tile, cell, FACING_X] / UNIT, spots[tile, cell, FACING_Y] / UNIT
     along = x * nx + y * ny
-    return along * abs(along) >= _ALIKE**2 * (x * x + y * y) * (nx * nx + ny * ny)
+    return along * abs(along) >= _MIN_NORMAL_COSINE**2 * (x * x + y * y) * (nx * nx + ny * ny)
 
 
 @kernel

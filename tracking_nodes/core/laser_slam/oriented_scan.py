@@ -1,4 +1,4 @@
-"""A scan as the surfaces that it shows."""
+"""A scan as points with surface normals."""
 
 import math
 from typing import NamedTuple
@@ -11,10 +11,11 @@ from tracking_nodes.core.compiled import kernel
 _SPAN = 0.12
 """Metres of surface to either side of a point that give its normal."""
 _WIDEST_GAP = 1.5
-_ROUGHEST = 0.025
-_ONE_SIDED, _ASKEW = 0.1, 0.3
-"""Where less than this share of normals point along an axis, those that lean less than this
-towards it do so by noise alone."""
+"""Metres between neighbours on one surface. Large, as rays land far apart on a grazed wall."""
+_MAX_LINE_RESIDUAL = 0.025
+"""Metres, RMS, for a point to get a normal. It must exceed range noise, yet exclude corners."""
+_DEGENERATE_SHARE, _MAX_NOISE_COMPONENT = 0.1, 0.3
+"""If under this share of the normals lie along an axis, components under this are zeroed."""
 
 
 class OrientedScan(NamedTuple):
@@ -39,13 +40,13 @@ def oriented_scan_of(
 
 
 def _straighten(normals: Array) -> None:
-    """Noise in the normals of a blank corridor would pass for knowledge of the way along it."""
+    """Noise in the normals of a blank corridor would seem to constrain the motion along it."""
     (xx, xy), (_, yy) = (normals.T @ normals).tolist()
-    if (xx + yy) / 2 - math.hypot((xx - yy) / 2, xy) < _ONE_SIDED * (xx + yy):
+    if (xx + yy) / 2 - math.hypot((xx - yy) / 2, xy) < _DEGENERATE_SHARE * (xx + yy):
         angle = math.atan2(2 * xy, xx - yy) / 2
         axis = np.array([-math.sin(angle), math.cos(angle)], np.float32)
         lean = normals @ axis
-        normals -= np.outer(lean * (np.abs(lean) < _ASKEW), axis)
+        normals -= np.outer(lean * (np.abs(lean) < _MAX_NOISE_COMPONENT), axis)
 
 
 @kernel
@@ -73,7 +74,7 @@ def _with_normals(points: Array, origin_x: float, origin_y: float) -> Array:
             last += 1
         x, y, roughness = _line(points, first, last)
         # At a corner or an edge, one side alone may be flat.
-        if roughness > _ROUGHEST:
+        if roughness > _MAX_LINE_RESIDUAL:
             before = _line(points, max(min(first, at - 2), 0), at)
             after = _line(points, at, min(max(last, at + 2), len(points) - 1))
             x, y, roughness = before if before[2] < after[2] else after
@@ -81,7 +82,7 @@ def _with_normals(points: Array, origin_x: float, origin_y: float) -> Array:
         back_x, back_y = origin_x - points[at, 0], origin_y - points[at, 1]
         facing = (x * back_x + y * back_y) / math.hypot(back_x, back_y)
         # Points in line with their ray are on different things, one behind the other.
-        if roughness <= _ROUGHEST and abs(facing) > 0.1:
+        if roughness <= _MAX_LINE_RESIDUAL and abs(facing) > 0.1:
             side = 1.0 if facing > 0 else -1.0
             surfaces[at, 2], surfaces[at, 3] = side * x, side * y
     return surfaces

@@ -10,7 +10,8 @@ from tracking_nodes.core.laser_slam.particles import Particles
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.laser_slam.tracked import TrackedScan
 
-_REACH = 0.2
+_MATCH_RADIUS = 0.2
+"""Metres within which a point finds a surface. Small, as scan matching gives the proposal."""
 
 
 class ParticleSlam(Mapper):
@@ -59,7 +60,7 @@ class ParticleSlam(Mapper):
             uncertainty = self._key[1].uncertainty()
             particles.move(self._key[0].to(tracked.local_from_base), uncertainty.root())
             particles.weigh(
-                self._grids, tracked.oriented_scan.surfaces, uncertainty.loosely(), _REACH
+                self._grids, tracked.oriented_scan.surfaces, uncertainty.loosely(), _MATCH_RADIUS
             )
             if (parents := particles.resample(self._count)) is not None:
                 self._grids.resample(parents)

@@ -9,6 +9,7 @@ from tracking_nodes.core.laser_slam.grid_kernels import EVEN, TILE, UNKNOWN
 from tracking_nodes.core.stream.readings import Grid
 
 FREE, OCCUPIED, UNSEEN = 0, 100, -1
+"""The cell values of nav_msgs/OccupancyGrid."""
 
 _VALUES = np.where(np.arange(256) > EVEN, OCCUPIED, FREE).astype(np.int8)
 _VALUES[UNKNOWN] = UNSEEN

@@ -13,18 +13,20 @@ from tracking_nodes.core.stamps import SECOND
 KEY_STEP = 0.5, 0.45
 """Metres and radians between keyframes."""
 WINDOW = 20
+"""Keyframes in the local map. More drift less, but the map is redrawn at each keyframe."""
 
-_NEW_SIGHT, _LEAST_STEP = 0.6, (0.15, 0.15)
-"""A scan that fits less is a keyframe sooner."""
-_FEWEST = 20
-_SHAKY = 0.4
+_LOW_OVERLAP, _LEAST_STEP = 0.6, (0.15, 0.15)
+"""With a lower score, a scan is a keyframe after only so many metres or radians."""
+_MIN_POINTS = 20
+"""A scan with fewer points is no early keyframe: its low score says little."""
+_UNRELIABLE_SHARE = 0.4
 """With less than this share of the usual score, a match may be wrong altogether."""
 _COASTING = 2.0
 """Seconds in which a speed that nothing confirms dies away."""
 _FASTEST = 5.0, 10.0
 """Odometry that claims more metres or radians a second has jumped."""
-_SKEW = 0.02, 0.005
-"""An error in the motion within a sweep that is worth matching again for."""
+_MAX_SKEW = 0.02, 0.005
+"""Metres and radians of error in the motion within a sweep that call for another match."""
 
 
 class Wheels(NamedTuple):
@@ -61,7 +63,7 @@ class ScanOdometry:
     def _begin(self, sweep: PlanarSweep, wheels: Wheels | None) -> TrackedScan:
         """The first scan is matched to itself, to learn how well it fixes the pose."""
         pose, velocity = wheels or (Planar(), None)
-        guess = ScanPrior(pose, _SKEW, velocity or self.velocity)
+        guess = ScanPrior(pose, _MAX_SKEW, velocity or self.velocity)
         self.map.show([(pose, sweep.oriented_scan(guess.velocity))])
         oriented_scan, matches = self.map.match(sweep, guess)
         return TrackedScan(
@@ -76,9 +78,13 @@ class ScanOdometry:
         fit = self.map.fit(sweep, guess, before)
         if not (rolled and wheels and wheels.velocity):
             used, guess = guess.velocity, self._measured(sweep, guess, fit, before, seconds)
-            if used.times(sweep.seconds).to(guess.velocity.times(sweep.seconds)).exceeds(*_SKEW):
+            if (
+                used.times(sweep.seconds)
+                .to(guess.velocity.times(sweep.seconds))
+                .exceeds(*_MAX_SKEW)
+            ):
                 fit = self.map.fit(sweep, guess, before)
-        shaky = self.map.is_poor(fit, _SHAKY)
+        shaky = self.map.is_poor(fit, _UNRELIABLE_SHARE)
         fit = self.map.settle(sweep, guess, fit)
         placed = sweep.stamp, fit.matches.pose(), fit.oriented_scan, fit.matches.along_robot()
         tracked = TrackedScan(*placed, bool(rolled), self._is_key(fit), shaky)
@@ -123,8 +129,8 @@ class ScanOdometry:
         step = newest.local_from_base.to(fit.matches.pose())
         # A scanner that is still spinning up shows little or nothing.
         if len(self.keyframes) < 3 and count >= max(
-            _FEWEST, 2 * len(newest.oriented_scan.surfaces)
+            _MIN_POINTS, 2 * len(newest.oriented_scan.surfaces)
         ):
             return True
-        new_sight = fit.score < _NEW_SIGHT and count >= _FEWEST
+        new_sight = fit.score < _LOW_OVERLAP and count >= _MIN_POINTS
         return step.exceeds(*(_LEAST_STEP if new_sight else KEY_STEP))

@@ -17,7 +17,8 @@ from tracking_nodes.core.lidar.sweep import read_sweep
 from tracking_nodes.core.lidar.timing import TIMINGS, duration
 from tracking_nodes.core.stream.readings import Scan
 
-_STEEPEST = math.radians(30)
+_MAX_TILT = math.radians(30)
+"""A scanner that is tilted further sees floor and ceiling rather than walls, and is refused."""
 _BESIDE_A_VOID = 2
 """So many rays to either side must also have met nothing: a lone one is a failed reading."""
 
@@ -27,7 +28,7 @@ class PlanarSweep:
         self, scan: Scan, base_from_scanner: Pose, parameters: LaserParameters, timing: str
     ) -> None:
         rotation = base_from_scanner.rotation_matrix
-        if abs(rotation[2, 2]) < math.cos(_STEEPEST):
+        if abs(rotation[2, 2]) < math.cos(_MAX_TILT):
             tilt = math.degrees(math.acos(abs(rotation[2, 2])))
             raise DataError(
                 f"{scan.frame} is tilted by {tilt:.0f} degrees, so it does not scan the floor's "

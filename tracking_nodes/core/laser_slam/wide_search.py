@@ -14,13 +14,17 @@ from tracking_nodes.core.laser_slam.picture import FREE, OCCUPIED
 from tracking_nodes.core.laser_slam.planar import Planar
 
 SIGHT = 12.0
-"""Points further from the robot are left out."""
+"""Metres. Points further from the robot are left out."""
 
 _CELL, _TURN = 0.2, 0.025
+"""Metres and radians per step. One step in yaw moves a point at 8 m by one cell."""
 _MOST_POINTS, _FEWEST_POINTS = 400, 40
+"""Occupied cells in the query. More cost time, and fewer fit in too many places."""
 _ON_WALL, _BY_WALL, _IN_THE_OPEN = 10, 5, -6
-_GOOD = 0.4
-_RIVAL, _APART = 0.8, 0.8
+"""A point's score on a wall, beside one and in free space. Small, since sums are 16-bit."""
+_MIN_SCORE = 0.4
+"""As a share of a perfect fit. Less accepts wrong places; more misses partial overlaps."""
+_RIVAL_RATIO, _RIVAL_GAP = 0.8, 0.8
 """A fit is ambiguous if another has this share of its score, this many metres away."""
 
 
@@ -48,8 +52,8 @@ def search(
     scores = sums.max(axis=0) / (_ON_WALL * len(points))
     row, column = np.unravel_index(scores.argmax(), scores.shape)
     rows, columns = np.indices(scores.shape)
-    rival = scores[np.hypot(rows - row, columns - column) * _CELL > _APART].max(initial=0)
-    if scores[row, column] < max(_GOOD, rival / _RIVAL):
+    rival = scores[np.hypot(rows - row, columns - column) * _CELL > _RIVAL_GAP].max(initial=0)
+    if scores[row, column] < max(_MIN_SCORE, rival / _RIVAL_RATIO):
         return None
     x, y = ((centre + np.array([column, row]) - shifts) * _CELL).tolist()
     return Planar(x, y, float(yaws[sums[:, row, column].argmax()]))
