@@ -17,12 +17,13 @@ from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.vision.view import KeyframeView
 from tracking_nodes.core.visual_odometry.keyframe import KeyframeMessage
 
-_CLOSE = 0.15
-"""A view this like a keyframe, by the measure of `LocalMap.nearest`, adds nothing to it."""
+_REDUNDANT_DISTANCE = 0.15
+"""A view this near a keyframe, by the measure of `LocalMap.nearest`, adds nothing to it."""
 _RECENT = 8
 """So many of the latest keyframes are never taken for a revisit."""
-_IN_SIGHT = 15
-_PATIENCE = 10
+_MIN_COVISIBLE = 15
+"""Shared landmarks that make a recent keyframe covisible, and so no loop; as in ORB-SLAM."""
+_MAX_MISSES = 10
 """After so many misses a robot that only localises is looked for in the whole map."""
 _HINT = 2.0, 1.0
 """How far off a user's initial pose may be, in the scene's depths and in radians."""
@@ -110,7 +111,7 @@ class BackEnd:
     def _localise(self, message: KeyframeMessage) -> Anchor | None:
         expected = self._carried(message)
         everywhere = np.ones(len(self.global_map.keyframes), bool)
-        loop_match = self._recognise(message, everywhere, expected, self.misses < _PATIENCE)
+        loop_match = self._recognise(message, everywhere, expected, self.misses < _MAX_MISSES)
         return Anchor.of(loop_match) if loop_match else expected
 
     def _map(self, message: KeyframeMessage) -> Anchor | None:
@@ -174,7 +175,7 @@ class BackEnd:
     def _recognise(
         self, message: KeyframeMessage, allowed: Array, expected: Anchor | None, trusted: bool
     ) -> LoopMatch | None:
-        """A surprise counts only when the view before had the same one."""
+        """A match that contradicts the expected pose counts only if the previous match agrees."""
         view, before = message.keyframe_pose.view, self._recognised
         loop_match = search(
             self.global_map, view, message.metric, allowed, expected if trusted else None
@@ -201,7 +202,7 @@ class BackEnd:
         allowed[recent[-_RECENT:]] = False
         for number in reversed(range(len(allowed))):
             ids = self.global_map.keyframes[number].view.observations["id"]
-            if allowed[number] and np.isin(ids, view.observations["id"]).sum() < _IN_SIGHT:
+            if allowed[number] and np.isin(ids, view.observations["id"]).sum() < _MIN_COVISIBLE:
                 break
             allowed[number] = False
         return allowed
@@ -213,7 +214,7 @@ class BackEnd:
         )
         recent = {known.anchor.keyframe for known in self._known.values() if known.constraint}
         return (
-            float(np.linalg.norm(offset)) < _CLOSE
+            float(np.linalg.norm(offset)) < _REDUNDANT_DISTANCE
             and agrees(self.global_map, expected, loop_match)
             and any(
                 min(

@@ -10,12 +10,16 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
 
 _SUBSETS = 10
+"""Words per descriptor. With more, one is likelier to survive noise, but the index grows."""
 _WORD_BITS = 20
+"""Longer words collide less, but noise spoils more. With the subset's number they fill 24 bits."""
 _BITS = np.random.RandomState(0).permutation(256)[: _SUBSETS * _WORD_BITS].reshape(_SUBSETS, -1)
+"""The descriptor bits of each word: disjoint, and the same in every run."""
 
 # An entry of the index is 32 bits: a word of 24, then a keyframe of 8 within its volume.
 _PER_VOLUME = 256
 _PAGE_BITS = 17
+"""Leading bits of a word that index a page. More shorten its scan; this takes 512 KiB a volume."""
 
 
 class _Volume:

@@ -21,9 +21,11 @@ from tracking_nodes.core.vision.view import SURE, KeyframeView
 
 _ROUNDS = ((8.0, 4.0, 2.0), (1.5, 1.5), (1.0, 1.0), (1.0, 1.0))
 """The widths of the loss. Surfaces are matched anew before each round."""
-_PARTNERS = 12
-_SHARED = 10
-_SURFACES = 128
+_MAX_ICP_PARTNERS = 12
+"""Views that each coarse depth map is aligned with. Each pair costs an ICP step per round."""
+_MIN_COVISIBLE = 10
+"""Landmarks that two views must share for ICP, as evidence that their surfaces overlap."""
+_CACHED_SURFACES = 128
 """Kept at a time: each is twelve times the size of its coarse depth map."""
 
 
@@ -115,9 +117,9 @@ def _overlaps(
     """For each view with a surface: some others, near and far, that share landmarks with it."""
     sees = coo_matrix((np.ones(len(problem.views)), (problem.views, problem.landmarks))).tocsr()
     pairs = []
-    for first, shared in enumerate((sees @ sees.T >= _SHARED).tolil().rows):
+    for first, shared in enumerate((sees @ sees.T >= _MIN_COVISIBLE).tolil().rows):
         others = [other for other in shared if other != first and views[other].coarse_depth.size]
-        count = min(len(others), _PARTNERS) if views[first].coarse_depth.size else 0
+        count = min(len(others), _MAX_ICP_PARTNERS) if views[first].coarse_depth.size else 0
         pairs += [(first, others[index * len(others) // count]) for index in range(count)]
     return pairs
 
@@ -125,7 +127,7 @@ def _overlaps(
 def _factors(
     poses: Array, views: list[KeyframeView], sizes: Array, overlaps: list[tuple[int, int]]
 ) -> bundle_adjustment.PoseFactors:
-    @lru_cache(_SURFACES)
+    @lru_cache(_CACHED_SURFACES)
     def surface(number: int) -> Surface:
         view = views[number]
         bowl = sizes[calibration_bias.BOWL] * view.inverse_depth_noise

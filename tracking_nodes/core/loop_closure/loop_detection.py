@@ -11,9 +11,11 @@ from tracking_nodes.core.loop_closure.verification import LoopMatch, check
 from tracking_nodes.core.vision.view import KeyframeView
 
 _SHARE = 0.03
-"""Lower than two views alone could afford, since the landmarks' check follows."""
-_RIVAL = 0.8
-_SAME = 0.1
+"""Of the features. Lower than the two-view default, since geometric verification follows."""
+_AMBIGUITY_RATIO = 0.8
+"""Of the best candidate's matches. If one with more disagrees with it, neither is taken."""
+_TOLERANCE = 0.1
+"""Radians, and a share of the scene's depth, within which two poses of a view agree."""
 
 
 def search(
@@ -41,16 +43,17 @@ def search(
                 length, angle = discrepancy(global_map, expected, loop_match)
                 depth = loop_match.depth * global_map.keyframes[keyframe].scale
                 if (
-                    length > slack[keyframe, 0] / depth + _SAME
-                    or angle > slack[keyframe, 1] + _SAME
+                    length > slack[keyframe, 0] / depth + _TOLERANCE
+                    or angle > slack[keyframe, 1] + _TOLERANCE
                 ):
                     continue
-                if max(length, angle) < _SAME:
+                if max(length, angle) < _TOLERANCE:
                     return loop_match
             found.append(loop_match)
     best = max(found, key=lambda loop_match: loop_match.matches, default=None)
     if best and any(
-        other.matches > _RIVAL * best.matches and not agrees(global_map, Anchor.of(other), best)
+        other.matches > _AMBIGUITY_RATIO * best.matches
+        and not agrees(global_map, Anchor.of(other), best)
         for other in found
     ):
         return None
@@ -60,7 +63,7 @@ def search(
 def discrepancy(
     global_map: GlobalMap, anchor: Anchor, loop_match: LoopMatch
 ) -> tuple[float, float]:
-    """Between two accounts of one view: a length as a share of the scene's depth, and an angle."""
+    """Between two poses of one view: a length as a share of the scene's depth, and an angle."""
     keyframe = global_map.keyframes[loop_match.keyframe]
     one = global_map.keyframes[anchor.keyframe].locate(anchor.keyframe_from_view)
     between = matrices.to_vector(
@@ -71,6 +74,6 @@ def discrepancy(
 
 
 def agrees(
-    global_map: GlobalMap, anchor: Anchor, loop_match: LoopMatch, within: float = _SAME
+    global_map: GlobalMap, anchor: Anchor, loop_match: LoopMatch, within: float = _TOLERANCE
 ) -> bool:
     return max(discrepancy(global_map, anchor, loop_match)) < within

@@ -9,7 +9,9 @@ from tracking_nodes.core.stream.readings import Cloud, Marker, Markers, Path, Re
 
 PATH, POINTS, GRAPH = "slam/path", "slam/points", "slam/graph"
 MOST_POSES = 1000
+"""In the displayed path, so that its message does not grow with the map."""
 MOST_POINTS = 50_000
+"""In the displayed cloud: 600 kB of xyz."""
 
 _XYZ = np.dtype([(axis, np.float32) for axis in "xyz"])
 _STYLES = {

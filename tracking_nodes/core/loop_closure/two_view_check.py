@@ -15,13 +15,20 @@ from tracking_nodes.core.vision.features import SCALE, Features
 SHARE = 0.06
 """The share of features that must be confirmed. Look-alike corridors reach about 0.04."""
 
-_FEWEST = 30
+_MIN_MATCHES = 30
+"""However few features there are. A fundamental matrix fits a handful by chance."""
 _TOLERANCE = 2.5
+"""Pixels, for RANSAC inliers. It allows for corners from coarse pyramid levels."""
 _NEIGHBOURS = 8
+"""Nearest matches that vote on a match. More reach too far for one similarity to hold."""
 _SUPPORTERS = 4
+"""Neighbours that must agree. Fewer agree by chance; more lose matches at depth edges."""
 _SAME_CORNER = 6.0
+"""Pixels. A nearer neighbour is the same corner at another level, and gives no direction."""
 _ZOOM_SLACK = 1.65
-_TWIST_SLACK = 0.2
+"""Factor by which the zoom may differ from that of the pyramid levels: about two levels."""
+_SIMILARITY_TOLERANCE = 0.2
+"""Radians of turn, or share of zoom, within which neighbours agree. It allows for perspective."""
 
 
 class Recognition(NamedTuple):
@@ -53,7 +60,7 @@ def recognise(
 
 def check(a: Features, b: Features, share: float = SHARE) -> tuple[Array, Array] | None:
     """The matches that move with their neighbours and fit one camera motion, if enough do."""
-    needed = max(_FEWEST, share * np.sqrt(len(a.pixels) * len(b.pixels)))
+    needed = max(_MIN_MATCHES, share * np.sqrt(len(a.pixels) * len(b.pixels)))
     ia, ib = matching.match(a.descriptors, b.descriptors, b.pixels)
     zooms = SCALE ** (b.levels[ib].astype(float) - a.levels[ia])
     kept = _supported(a.pixels[ia] @ (1, 1j), b.pixels[ib] @ (1, 1j), zooms)
@@ -101,7 +108,7 @@ def _supported(a: Array, b: Array, zooms: Array) -> Array:
             if 1 / _ZOOM_SLACK**2 < _square(twist) < _ZOOM_SLACK**2:
                 agreeing = 0
                 for other in twists:
-                    agreeing += _square(other - twist) < _TWIST_SLACK**2 * _square(twist)
+                    agreeing += _square(other - twist) < _SIMILARITY_TOLERANCE**2 * _square(twist)
                 supported[i] |= agreeing >= _SUPPORTERS
     return supported
 

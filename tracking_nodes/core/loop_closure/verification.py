@@ -12,11 +12,14 @@ from tracking_nodes.core.vision.matching import match, match_near
 from tracking_nodes.core.vision.pnp import Observations
 from tracking_nodes.core.vision.view import SURE, KeyframeView
 
-_FEWEST = 40
+_MIN_INLIERS = 40
+"""Landmarks that confirm a loop. Fewer admit look-alikes; more miss small overlaps."""
 _TOLERANCE = 3.0
+"""Pixels of reprojection error for an inlier. The guided searches use multiples of it."""
 _COVERED = 0.5
 """The share of the picture, where the map expects landmarks, in which some must be found."""
-_VAGUEST = 0.01
+_MAX_POSITION_SIGMA = 0.01
+"""As a share of the scene's depth, for 1 px of noise. It rejects ill-conditioned poses."""
 
 
 class LoopMatch(NamedTuple):
@@ -40,7 +43,7 @@ def check(
     old = _landmarks(global_map, keyframe, allowed)
     features, pinhole, points = view.features, view.pinhole, old["point"].astype(float)
     ours, theirs = match(old["descriptor"], features.descriptors, features.pixels)
-    if len(ours) < _FEWEST // 2:
+    if len(ours) < _MIN_INLIERS // 2:
         return None
     pose = pnp.search(pinhole, points[ours], features.pixels[theirs], _TOLERANCE + 1)
     if pose is None:
@@ -52,17 +55,17 @@ def check(
     for radius in (3 * _TOLERANCE, 1.5 * _TOLERANCE):
         expected = pinhole.project(matrices.apply(pose, points))
         ours, theirs = match_near(old["descriptor"], expected, descriptors, pixels, radius)
-        if len(ours) < _FEWEST:
+        if len(ours) < _MIN_INLIERS:
             return None
         spreads = points[ours] * old["uncertainty"][ours, None]
         observations = Observations(points[ours], spreads, pixels[theirs], np.ones(len(ours)))
         pose, errors, information = pnp.refine(pinhole, observations, pose, (2.0, 1.0))
     ours, seen = ours[errors < _TOLERANCE], matrices.apply(pose, points)
-    if len(ours) < _FEWEST:
+    if len(ours) < _MIN_INLIERS:
         return None
     depth, expected = float(np.median(seen[ours, 2])), pinhole.project(seen)
     vagueness = np.sqrt(np.linalg.inv(information).diagonal()[:3].sum()) / depth
-    if not vagueness < _VAGUEST or _covered(view, expected, ours) < _COVERED:
+    if not vagueness < _MAX_POSITION_SIGMA or _covered(view, expected, ours) < _COVERED:
         return None
 
     ours, theirs = match_near(

@@ -11,11 +11,13 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.pinhole import Pinhole
 
 COUNT = 6
+"""The biases, in the order given above."""
 BOWL = 5
+"""The index of the bias of inverse depth that grows outward."""
 USUAL = np.array([0.02, 0.01, 0.01, 1.0, 1.0, 2.0])
 """The prior's sigmas: seconds, two plain numbers, and three in units of the depth's noise."""
-_UNCERTAINTY = np.array([1, 1, 1, 200, 5, 5]) / 1000
-"""For each observation. A constant bias of inverse depth is the hardest to tell from scale."""
+_PRIOR_GROWTH = np.array([1, 1, 1, 200, 5, 5]) / 1000
+"""Prior weight per observation. A constant bias of inverse depth is hardest to tell from scale."""
 
 
 def effects(
@@ -43,9 +45,9 @@ def effects(
 
 
 def scepticism(observations: int) -> Array:
-    """The information of the belief that there are no biases.
+    """The information (inverse variance) of the zero-mean prior on the biases.
 
     It grows with the evidence, because patches have small errors of their own that do not average
     out, and a bias that barely shows would follow those.
     """
-    return (1 + observations * _UNCERTAINTY) / USUAL**2
+    return (1 + observations * _PRIOR_GROWTH) / USUAL**2

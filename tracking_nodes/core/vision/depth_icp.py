@@ -13,8 +13,9 @@ from tracking_nodes.core.geometry.pinhole import Pinhole
 
 NO_COARSE_DEPTH = np.zeros((0, 0), np.float16)
 _COLUMNS = 80
-_REACH = 0.15
-"""Metres beyond which two surfaces are not the same."""
+"""About so many across a coarse depth map. More keep detail, but every keyframe stores one."""
+_MAX_CORRESPONDENCE = 0.15
+"""Metres from point to plane, beyond which a correspondence is rejected."""
 
 
 def coarse_depth_of(metres: Array) -> Array:
@@ -85,7 +86,7 @@ def _compare(ours: Array, theirs: Array, camera: Array, between: Array, system: 
                 row[axis] = cell[3 + axis]
                 row[3 + axis] = moved[after] * cell[3 + last] - moved[last] * cell[3 + after]
             sigma = 0.011 + 0.0003 * max(cell[2], theirs[y, x, 2]) ** 2
-            if likeness > 0.8 and abs(gap) < _REACH:
+            if likeness > 0.8 and abs(gap) < _MAX_CORRESPONDENCE:
                 row[6], weight = gap, 1 / (sigma * sigma + gap * gap / 4)
                 for i in range(6):
                     for j in range(7):

@@ -15,20 +15,30 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
 
 SCALE = 1.3
+"""Between pyramid levels. Less matches better across sizes, but needs more levels."""
 LEVELS = 6
+"""They span a factor of 3.7 in size, which bounds the change of distance that still matches."""
 
 _RADIUS = 15
+"""Pixels. It gives ORB's patch of 31 by 31."""
 _PAD = _RADIUS + 1
 _ROW = 2 * _PAD
-_TURNS = 64
+_ORIENTATIONS = 64
+"""Precomputed rotations of the pattern. Rounding to one moves a sample by under a pixel."""
 _MARGIN = 8
+"""Pixels from a level's border without corners, whose patches would be largely padding."""
 # Strengths are squared grey levels a pixel.
-_WEAKEST = 0.35
-_NEVER_NOISE = 25.0
-_OVER_NOISE = 3.0
-_OVER_QUIET = 15.0
+_MIN_STRENGTH = 0.35
+_MAX_NOISE_THRESHOLD = 25.0
+"""A cap on the noise threshold, since fine texture is mistaken for noise."""
+_NOISE_FACTOR = 3.0
+"""One threshold on strength, times the pixels' noise variance. Less admits corners of noise."""
+_QUARTILE_FACTOR = 15.0
+"""Another, times the lower quartile of a level's strengths. The lower of the two applies."""
 _EDGE_PENALTY = 1.1
+"""1 gives Shi and Tomasi's smaller eigenvalue. A little more rejects bumps along an edge."""
 _PER_CELL = 8
+"""Corners per cell of the grid, on average. Fewer spread them more evenly, but take weaker ones."""
 
 
 class Features(NamedTuple):
@@ -51,7 +61,7 @@ def _turned_patterns() -> Array:
     inside = ((pairs**2).sum(axis=2) <= 14**2).all(axis=1)
     length = np.abs(draws[:, 1] - draws[:, 3])
     points = pairs[inside & (length >= 3) & (length <= 9)][:256].reshape(-1, 2) @ (1, 1j)
-    turned = np.exp(2j * np.pi * np.arange(_TURNS) / _TURNS)[:, None] * points
+    turned = np.exp(2j * np.pi * np.arange(_ORIENTATIONS) / _ORIENTATIONS)[:, None] * points
     return np.rint(np.stack([turned.real, turned.imag], axis=2)).astype(np.int32)
 
 
@@ -81,13 +91,13 @@ class Extractor:
 
     def detect(self, count: int = 1000) -> Features:
         """At most `count` features, strongest first."""
-        noise = min(_OVER_NOISE * _noise(self._grey) ** 2, _NEVER_NOISE)
+        noise = min(_NOISE_FACTOR * _noise(self._grey) ** 2, _MAX_NOISE_THRESHOLD)
         found = []
         for level in reversed(range(LEVELS)):
             width, height = self._sizes[level].tolist()
             corners, samples = _corners(self._layer(level), width + 2 * _PAD)
             # Either measure of noise can be far too high: one in fine texture, one in dense.
-            floor = min(noise / SCALE ** (1.5 * level), _OVER_QUIET * _lower_quartile(samples))
+            floor = min(noise / SCALE ** (1.5 * level), _QUARTILE_FACTOR * _lower_quartile(samples))
             corners = corners.compress(corners[:, 2] > floor, axis=0)
             share = SCALE**-level / sum(SCALE**-finer for finer in range(level + 1))
             corners = _spread(corners, width * height, round(count * share))
@@ -183,7 +193,7 @@ def _corners(layer: Array, width: int) -> tuple[Array, Array]:
         for x in range(width - 2):
             here = line[x + 1]
             peaks[x] = (
-                (here > np.float32(_WEAKEST))
+                (here > np.float32(_MIN_STRENGTH))
                 & (here > line[x])
                 & (here >= line[x + 2])
                 & (here > above[x])
@@ -256,8 +266,8 @@ def _describe(sheet: Array, stride: int, corners: Array, moments: Array, offsets
         for at in range(len(values)):
             mx = np.int32(mx + values[at] * moments[0, at])
             my = np.int32(my + values[at] * moments[1, at])
-        turn = int(np.floor(np.arctan2(float(my), float(mx)) * (_TURNS / (2 * np.pi)) + 0.5))
-        pairs = offsets[turn % _TURNS]
+        turn = int(np.floor(np.arctan2(float(my), float(mx)) * (_ORIENTATIONS / (2 * np.pi)) + 0.5))
+        pairs = offsets[turn % _ORIENTATIONS]
         for byte in range(32):
             bits = 0
             for bit in range(8):

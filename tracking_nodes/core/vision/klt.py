@@ -14,9 +14,13 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
 
 LEVELS = 5
+"""Of the pyramid. A search reaches about 3 px of its top level, so 48 px at most."""
 SIDE = 12
+"""Pixels across a patch. A larger one is less noisy, but slower, and straddles depth edges."""
 _PAD = 16
-_STIFFNESS = 1.4
+"""Pixels of border round each level, so that a warped patch at the edge stays in the array."""
+_SLANT_DAMPING = 1.4
+"""Times a patch's residual: a prior against stretch and shear, which would otherwise fit noise."""
 _HALF = (SIDE - 1) / 2
 
 
@@ -240,7 +244,7 @@ def _slant(source: Array, anchors: Array, target: Array, place: Array, found: Ar
             tt = _prepare(patch, template)[0]
             energy, it, _, _ = _compare(target, x + place[0], y + place[1], template, window)
             gain = math.sqrt(tt / energy)
-            stiffness = _STIFFNESS * (1.001 * tt - gain * it)
+            stiffness = _SLANT_DAMPING * (1.001 * tt - gain * it)
             for at in range(SIDE * SIDE):
                 terms[0, at], terms[3, at], terms[4, at] = template[1, at], template[0, at], 1
                 terms[1, at] = template[1, at] * (at % SIDE - _HALF)

@@ -5,12 +5,18 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
 
-_FARTHEST = 64
-_FARTHEST_NEAR = 80
+_MAX_DISTANCE = 64
+"""Hamming distance, of 256 bits. Unrelated descriptors differ in about 128."""
+_MAX_GUIDED_DISTANCE = 80
+"""The same near a predicted pixel, where few candidates make a chance match less likely."""
 _RATIO = 0.85
-_RATIO_NEAR = 0.9
+"""Lowe's ratio of the best distance to the second best. Less gives fewer, surer matches."""
+_GUIDED_RATIO = 0.9
+"""The same near a predicted pixel: looser, since the place is evidence too."""
 _SAME_CORNER = 6.0
+"""Pixels. A second best this near is the same corner at another level, and is ignored."""
 _NONE = 1000
+"""A distance above any real one, which still fits an int32 when shifted by 20 bits."""
 
 
 def match(
@@ -86,7 +92,7 @@ def _match(a: Array, b: Array, b_xy: Array) -> Array:
         for j in range(count):
             best = min(best, np.int32(keys[j] | j))
             owners[j] = min(owners[j], np.int32(keys[j] | i))
-        if best >> 20 > _FARTHEST:
+        if best >> 20 > _MAX_DISTANCE:
             continue
         nearest = best & 0xFFFFF
         x, y = b_xy[0, nearest], b_xy[1, nearest]
@@ -120,12 +126,12 @@ def _match_near(a: Array, a_xy: Array, b: Array, b_xy: Array, spans: Array, radi
                 count += 1
                 if distance < best:
                     best, nearest = distance, j
-        if best > _FARTHEST_NEAR or best >= owned_at[nearest]:
+        if best > _MAX_GUIDED_DISTANCE or best >= owned_at[nearest]:
             continue
         clear = True
         for k in range(count):
             dx, dy = b_xy[0, near[k]] - b_xy[0, nearest], b_xy[1, near[k]] - b_xy[1, nearest]
-            if best >= _RATIO_NEAR * distances[k] and dx * dx + dy * dy >= _SAME_CORNER**2:
+            if best >= _GUIDED_RATIO * distances[k] and dx * dx + dy * dy >= _SAME_CORNER**2:
                 clear = False
         if clear:
             if owners[nearest] >= 0:

@@ -13,6 +13,7 @@ _CELL = 48
 _DOTTED = 0.5
 """The share of the squares that shows a projector. Dots fade on what is far or dark."""
 _LOOK_EVERY = SECOND // 2
+"""Nanoseconds between checks for dots, so that a camera without any pays little for them."""
 
 
 class ProjectorDots:

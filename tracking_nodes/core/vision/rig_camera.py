@@ -10,10 +10,14 @@ from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.geometry.lens import Lens
 from tracking_nodes.core.geometry.pinhole import Pinhole
 
-_WIDEST = 1300
+_MAX_WIDTH = 1300
+"""Pixels. Wider images are shrunk by a whole factor, for speed; 1280 passes unchanged."""
 _DISTORTED_REACH, _PINHOLE_REACH = math.tan(math.radians(55)), math.tan(math.radians(75))
+"""The view's largest half-angle, as a tangent. Undistortion stretches a wider rim too far."""
 _LEAST_ZOOM = 0.85
+"""The least share of the focal length that a view keeps. Less loses detail in the centre."""
 _GRID_STEP = 4
+"""Pixels between the rays that find the shared view. Less crops more exactly, but is slower."""
 
 
 class RigCamera:
@@ -22,7 +26,7 @@ class RigCamera:
     def __init__(self, lens: Lens, lens_from_view: Array) -> None:
         self.lens, self.lens_from_view = lens, lens_from_view
         fx, fy, cx, cy, width, height = lens.pinhole
-        self.shrink = n = math.ceil(width / _WIDEST)
+        self.shrink = n = math.ceil(width / _MAX_WIDTH)
         self.reduced = Pinhole(
             fx / n, fy / n, (cx + 0.5) / n - 0.5, (cy + 0.5) / n - 0.5, width // n, height // n
         )
@@ -63,7 +67,7 @@ def shared_view(eyes: Sequence[RigCamera]) -> Pinhole:
         )
     # Undistortion stretches the rim, and those extra pixels cost time without adding detail.
     zoom = math.sqrt(first.width * first.height / (width * height))
-    zoom = min(max(zoom, _LEAST_ZOOM), 1.0, (_WIDEST - 1) / width)
+    zoom = min(max(zoom, _LEAST_ZOOM), 1.0, (_MAX_WIDTH - 1) / width)
     cx, cy = first.cx - float(columns[left]), first.cy - float(rows[top])
     size = int(width * zoom) + 1, int(height * zoom) + 1
     return Pinhole(first.fx * zoom, first.fy * zoom, cx * zoom, cy * zoom, *size)

@@ -10,8 +10,10 @@ from tracking_nodes.core.geometry.lens import rectified_from_camera
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stream.readings import CameraInfo
 
-_SHORTEST, _LONGEST = 0.005, 5.0
+_MIN_BASELINE, _MAX_BASELINE = 0.005, 5.0
+"""Metres. A baseline outside these is taken for missing, or for being in another unit."""
 _NOTICED_RATIO, _REFUSED_RATIO = 1.05, 1.25
+"""Between the baselines in P and in TF: a warning, and an error. Scale is off by as much."""
 
 
 class StereoPair(NamedTuple):
@@ -102,10 +104,10 @@ def _length(position: Array) -> float:
 
 
 def _plausible(baseline: float) -> bool:
-    return _SHORTEST <= baseline <= _LONGEST
+    return _MIN_BASELINE <= baseline <= _MAX_BASELINE
 
 
 def _hint(baseline: float) -> str:
-    if abs(baseline) > _LONGEST:
+    if abs(baseline) > _MAX_BASELINE:
         return " (in millimetres?)"
     return " (is the offset missing, or the same in both?)" if baseline == 0 else ""

@@ -10,9 +10,13 @@ from tracking_nodes.core.vision.klt import corner_strengths
 from tracking_nodes.core.visual_odometry.frame import Frame
 
 MARGIN = 7
+"""Pixels from the border: half a KLT patch, and one more for its gradients."""
 _CELLS = 700
-_WEAKEST = 0.8
-_ROUNDEST = 0.2
+"""Of the grid, which takes one new landmark each. More give a steadier pose, and cost time."""
+_MIN_GRADIENT = 0.8
+"""Grey levels a pixel, in a patch's weakest direction. With less, noise moves the KLT match."""
+_MIN_GRADIENT_RATIO = 0.2
+"""Of the weakest direction to the strongest. Less is an edge, along which a patch slides."""
 
 
 def fresh_corners(frame: Frame, taken: Array) -> Array:
@@ -27,6 +31,6 @@ def fresh_corners(frame: Frame, taken: Array) -> Array:
     chosen = np.flatnonzero(free & pinhole.contains(pixels, MARGIN))
     strength, roundness = corner_strengths(frame.pyramid, pixels[chosen]).T
     order = np.argsort(-strength, kind="stable")
-    chosen = chosen[order[((strength > _WEAKEST) & (roundness > _ROUNDEST))[order]]]
+    chosen = chosen[order[((strength > _MIN_GRADIENT) & (roundness > _MIN_GRADIENT_RATIO))[order]]]
     cells = (pixels[chosen] // side).astype(int) @ (1, 10_000)
     return chosen[np.sort(np.unique(cells, return_index=True)[1])]

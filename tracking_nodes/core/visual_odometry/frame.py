@@ -15,8 +15,11 @@ from tracking_nodes.core.vision.stereo import disparities
 _DEPTH_NOISE = 0.006
 """Of a depth camera's inverse depth, in 1/m, with its bias and its lag behind the colour."""
 _DISPARITY_NOISE = 0.4
+"""Pixels, 1 sigma. It weighs stereo depth against reprojection in bundle adjustment."""
 _PIXELS_A_FEATURE = 300
+"""About 1,000 features at 640x480, and more in larger images, at the same density."""
 _AROUND = np.mgrid[-2:3, -2:3].reshape(2, -1)
+"""A window of 5 by 5 pixels. A larger one averages more noise, but meets more depth edges."""
 
 
 class Frame:

@@ -17,11 +17,12 @@ from tracking_nodes.core.stream.sample_clock import SampleClock
 
 _LONGEST_STEP = SECOND // 5
 """Between samples, and from the last sample to the image."""
-_TELLING = 0.2
+_MIN_RATE = 0.2
 """rad/s. A slower turn is hidden by the bias, and says nothing about the mount."""
 _AGREED, _REFUTED = 0.3, 0.6
 """The predictions' error as a share of the turns."""
-_MEMORY = 0.95
+_DECAY = 0.95
+"""Per frame with a turn, so that about the last 20 of them judge the gyro."""
 _EVIDENCE = 0.05
 """Radians of recent turning that a judgement needs."""
 
@@ -30,7 +31,7 @@ class Turn(NamedTuple):
     last_view_from_view: Array
     """(3, 3)"""
     proven: bool
-    """Whether the gyro has been right so far. If not, it is only a second guess."""
+    """Whether the gyro has agreed with the camera so far. If not, it is only a fallback."""
 
 
 class Gyro:
@@ -94,9 +95,9 @@ class Gyro:
         if self._predicted and step is not None:
             (predicted, seconds), seen = self._predicted, Pose.from_matrix(step)
             turned = max(Pose().distance(one)[1] for one in (predicted, seen))
-            if turned > _TELLING * seconds:
-                self._turned = _MEMORY * self._turned + turned
-                self._missed = _MEMORY * self._missed + predicted.distance(seen)[1]
+            if turned > _MIN_RATE * seconds:
+                self._turned = _DECAY * self._turned + turned
+                self._missed = _DECAY * self._missed + predicted.distance(seen)[1]
 
     def diagnostics(self) -> list[Diagnostic]:
         cause = self._problem

@@ -15,6 +15,7 @@ from tracking_nodes.core.visual_odometry.frame import Frame
 from tracking_nodes.core.visual_odometry.local_map import FeatureTrack, LocalMap, velocity_of
 
 FEWEST = 50
+"""Landmarks to start a map. Fewer start in barer scenes, but fix the first motion less well."""
 _PARALLAX = 4.0
 """Pixels by which a third of the points must be off any pure turn."""
 

@@ -10,6 +10,7 @@ from tracking_nodes.core.vision import view as views
 from tracking_nodes.core.vision.view import KeyframeView
 
 VERSION = 1
+"""Of the byte layout. Raise it whenever the tables change."""
 
 _POSE = "<f8", (4, 4)
 _TABLES = {

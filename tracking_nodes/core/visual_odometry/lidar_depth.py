@@ -8,12 +8,15 @@ from scipy.spatial import KDTree
 from tracking_nodes.core.arrays import Array
 
 _NEIGHBOURS, _FEWEST = 12, 4
-_REACH = math.radians(3.0)
-_ROUGH = 0.02
+"""The most and the fewest points for a plane. A fourth is needed to show that it does not fit."""
+_SEARCH_RADIUS = math.radians(3.0)
+"""Round a pixel's ray. It must span the gap between rings; more crosses more depth edges."""
+_MAX_PLANE_RESIDUAL = 0.02
 """Points that leave their plane by this share of their depth lie on both sides of an edge."""
 _LEVELLING = np.diag([0, 0.02, 0.02])
 """Across a single row of points no slope is known, so the surface is taken to face the camera."""
-_MOST = 40_000
+_MAX_POINTS = 40_000
+"""Denser depth images are thinned to this, which bounds the time to build the k-d tree."""
 
 
 def depths_at(metres: Array, pixels: Array, focal: float) -> Array:
@@ -22,8 +25,8 @@ def depths_at(metres: Array, pixels: Array, focal: float) -> Array:
     flat = np.flatnonzero((metres > 0) & (metres < np.inf))
     if len(flat) < _FEWEST:
         return depths
-    flat = flat[:: math.ceil(len(flat) / _MOST)]
-    reach = _REACH * focal
+    flat = flat[:: math.ceil(len(flat) / _MAX_POINTS)]
+    reach = _SEARCH_RADIUS * focal
     places = np.column_stack(np.divmod(flat, metres.shape[1])[::-1]) / reach
     tree = KDTree(places, 64, compact_nodes=False, balanced_tree=False)
     distances, nearest = tree.query(pixels / reach, _NEIGHBOURS, distance_upper_bound=1)
@@ -38,5 +41,5 @@ def depths_at(metres: Array, pixels: Array, focal: float) -> Array:
         terms.swapaxes(1, 2) @ terms + _LEVELLING, terms.swapaxes(1, 2) @ inverse_depth
     )
     misfits, centres = np.abs(terms @ planes - inverse_depth).max(axis=(1, 2)), planes[:, 0, 0]
-    depths[covered] = 1 / np.where(misfits < _ROUGH * centres, centres, np.nan)
+    depths[covered] = 1 / np.where(misfits < _MAX_PLANE_RESIDUAL * centres, centres, np.nan)
     return depths

@@ -15,13 +15,17 @@ from tracking_nodes.core.visual_odometry.front_end import CameraStep
 from tracking_nodes.core.visual_odometry.lidar_depth import depths_at
 
 OLDEST = 3 * SECOND // 2
+"""Nanoseconds for which frames are kept, and so the latest that LiDAR depth may arrive."""
 _WIDEST_GAP = SECOND // 2
 """Between two frames further apart, the camera's pose is not known well enough."""
-_AT_ONCE = 3
-_FEWEST, _PLENTY = 12, 60
+_MAX_DEPTHS_PER_FRAME = 3
+"""Of a backlog only the newest are used, so that it does not stall tracking."""
+_MIN_LANDMARKS, _ENOUGH_LANDMARKS = 12, 60
+"""For the median: the least to trust it, and the count at which older sweeps are left out."""
 _SCATTER = 0.08
 """The median share by which landmarks may differ about the unit."""
 _SWEEPS = 20
+"""Kept, as a planar scanner meets few landmarks in each. More lag behind the scale's drift."""
 
 
 class _Seen(NamedTuple):
@@ -50,7 +54,7 @@ class LidarScale:
 
     def add(self, depths: Sequence[Depth]) -> str | None:
         """Why they were of no use, or "" if they were. None if none is of a tracked moment."""
-        verdicts = [self._add(depth) for depth in depths[-_AT_ONCE:]]
+        verdicts = [self._add(depth) for depth in depths[-_MAX_DEPTHS_PER_FRAME:]]
         return min((one for one in verdicts if one is not None), key=len, default=None)
 
     def _add(self, depth: Depth) -> str | None:
@@ -62,7 +66,7 @@ class LidarScale:
         hit = np.isfinite(ratios)
         self._ratios.appendleft((seen.ids[inside][hit], np.log(ratios[hit])))
         logs = self._latest()
-        if len(logs) < _FEWEST or not hit.any():
+        if len(logs) < _MIN_LANDMARKS or not hit.any():
             return "too few of its points lie on what the camera tracks"
         middle = np.median(logs)
         if np.median(np.abs(logs - middle)) > _SCATTER:
@@ -90,6 +94,6 @@ class LidarScale:
         latest: dict[int, float] = {}
         for ids, logs in self._ratios:
             latest = dict(zip(ids.tolist(), logs.tolist(), strict=True)) | latest
-            if len(latest) >= _PLENTY:
+            if len(latest) >= _ENOUGH_LANDMARKS:
                 break
         return np.array(list(latest.values()))

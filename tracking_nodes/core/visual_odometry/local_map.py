@@ -19,8 +19,9 @@ WINDOW = 30
 _FREE = 8
 """Keyframes that one adjustment moves."""
 _OUTLIER = 8.0
-_HABIT = 10.0
-"""How firmly an adjustment keeps to the biases that earlier ones found."""
+"""Times the median reprojection error, for an outlier. Wide, as the robust loss acts first."""
+_BIAS_PRIOR_WEIGHT = 10.0
+"""Of the last estimate of the biases, in units of their prior's information."""
 _LANDMARK = np.dtype(
     [
         ("id", "i8"),
@@ -195,7 +196,7 @@ class LocalMap:
         effects = self._effects(problem.readings[:, :2], depths, velocities)
         scepticism, habit = (
             calibration_bias.scepticism(len(effects)),
-            _HABIT / calibration_bias.USUAL**2,
+            _BIAS_PRIOR_WEIGHT / calibration_bias.USUAL**2,
         )
         sizes = self.biases * habit / (habit + scepticism)
         believed = bundle_adjustment.Biases(effects, sizes, habit + scepticism, self.biases)

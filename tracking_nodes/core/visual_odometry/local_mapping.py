@@ -17,16 +17,18 @@ from tracking_nodes.core.visual_odometry.local_map import (
 )
 from tracking_nodes.core.visual_odometry.track_local_map import FEWEST
 
-_NOVEL = 0.1
-"""A view this unlike all keyframes becomes one. See `LocalMap.nearest`."""
-_PARKED = 0.015
-"""And one this like a keyframe never does."""
-_THINNED = 0.7
+_KEYFRAME_DISTANCE = 0.1
+"""A view this far from all keyframes becomes one. See `LocalMap.nearest`."""
+_MIN_KEYFRAME_DISTANCE = 0.015
+"""A view this near a keyframe never becomes one."""
+_MIN_TRACKED_SHARE = 0.7
+"""Of the most landmarks since the last keyframe. Fewer call for a new one, lest tracking fail."""
 _WIDTHS = (0.6, 0.3, 0.3, 0.3)
+"""Of the robust loss in each iteration, times the outlier tolerance. The first is forgiving."""
 
 
 class LocalMapper:
-    """Grows one local map. What loop closure should hear of gathers in `keyframe_poses`."""
+    """Grows one local map. Keyframes for loop closure gather in `keyframe_poses`."""
 
     def __init__(self, local: LocalMap, segment: int, background: Background) -> None:
         self.local = local
@@ -48,8 +50,8 @@ class LocalMapper:
             self._after_keyframe = False
         self._plenty = max(self._plenty, len(track.ids))
         keyframe, novelty = self.local.nearest(track)
-        thinned = len(track.ids) < _THINNED * self._plenty
-        due = novelty > _NOVEL or (thinned and novelty > _PARKED)
+        thinned = len(track.ids) < _MIN_TRACKED_SHARE * self._plenty
+        due = novelty > _KEYFRAME_DISTANCE or (thinned and novelty > _MIN_KEYFRAME_DISTANCE)
         welcome = not self._adjustment or len(track.ids) < 0.4 * self._plenty
         if due and welcome and has_depth(track.frame):
             return self.add(track, real_time)

@@ -11,12 +11,15 @@ from tracking_nodes.core.stream.readings import Odometry
 from tracking_nodes.core.visual_odometry.front_end import CameraStep
 
 _STEP_GAIN = 1.3
+"""On the twist's covariance, since the solver takes landmarks' errors for independent."""
 _DRIFT_GAIN = 1.5
-"""The solver takes landmarks' errors for independent. These make up for what they share."""
+"""The same for the pose's covariance."""
 _BLIND_SPEED = 0.5
 """The uncertainty, in m/s and rad/s, about the motion while tracking was lost."""
-_UNKNOWN = 1e3
+_UNKNOWN_VARIANCE = 1e3
+"""Of a twist that was not measured: large, so that a consumer's filter ignores it."""
 _FLOOR = 1e-10 * np.eye(6)
+"""Added to each published covariance, to keep it positive definite."""
 
 
 class OdomFrame:
@@ -56,7 +59,7 @@ class OdomFrame:
         stamp = move.track.frame.stamp
         seconds = (stamp - self._stamp) / SECOND
         base_from_map = matrices.adjoint(base_from_view) * (unit, unit, unit, 1, 1, 1)
-        twist, twist_covariance = np.zeros(6), _UNKNOWN * np.eye(6)
+        twist, twist_covariance = np.zeros(6), _UNKNOWN_VARIANCE * np.eye(6)
         if move.step is not None and move.eased is not None:
             steps = matrices.scaled(np.array([move.step, move.eased]), unit)
             step, eased = self._base_from_view @ steps @ matrices.inverse(base_from_view)

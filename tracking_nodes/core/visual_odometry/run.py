@@ -19,8 +19,10 @@ from tracking_nodes.core.visual_odometry.odom_frame import OdomFrame
 from tracking_nodes.core.visual_odometry.wheel_scale import WheelScale
 
 WHEELS, LIDAR, NO_SCALE = "wheels", "lidar", "none"
-_REMEMBERED = 100
+_HISTORY_LENGTH = 100
+"""Frames' poses, and unsent keyframes, that are kept: a keyframe is sent only once adjusted."""
 _SCALE_UNCERTAINTY, _UNCERTAINTIES = 0.004, {WHEELS: 0.02, LIDAR: 0.01}
+"""Of the scale, as a share, 1 sigma: by default, and where the wheels or a LiDAR give it."""
 _GRACE = 2 * SECOND
 """How long a new map may go without the LiDAR's scale, before poses are sent without one."""
 
@@ -57,7 +59,7 @@ class OdometryRun:
         self._begun = 0
         self._sent: list[KeyframePose] = []
         self._unsent: list[KeyframePose] = []
-        self._fixes: deque[_Fix] = deque(maxlen=_REMEMBERED)
+        self._fixes: deque[_Fix] = deque(maxlen=_HISTORY_LENGTH)
         self._unit: float | None = None
 
     @property
@@ -99,7 +101,7 @@ class OdometryRun:
             return move
         self.seen = frame.stamp
         fresh, self._segment = self.front_end.segment != self._segment, self.front_end.segment
-        waiting = [*self._unsent, *self.front_end.keyframe_poses()][-_REMEMBERED:]
+        waiting = [*self._unsent, *self.front_end.keyframe_poses()][-_HISTORY_LENGTH:]
         self._unsent = [
             keyframe_pose for keyframe_pose in waiting if keyframe_pose.segment == self._segment
         ]

@@ -26,10 +26,13 @@ from tracking_nodes.core.visual_odometry.local_map import (
 
 FEWEST = 15
 """Landmarks that a pose needs."""
-_FLOWN = 100
+_MAX_FLOWS = 100
+"""Of known depth, followed by optical flow. They only give a rough pose, so a sample is enough."""
 _MOST_REVISITED = 150
-_WIDTH = 0.3
-_VAGUE = 2.0
+"""Landmarks sought that the last frame did not have. More reduce drift, and cost a KLT each."""
+_LOSS_WIDTH = 0.3
+"""Of the robust loss, times the outlier tolerance. Less resists outliers, but wastes inliers."""
+_MAX_SPREAD = 2.0
 """Pixels of spread beyond which a landmark cannot be found from its projection alone."""
 
 
@@ -88,9 +91,9 @@ def _flow(local: LocalMap, last: FeatureTrack, frame: Frame, guess: Array) -> _F
     pixels = last.pixels[alive]
     expected = pixels + pinhole.project(now) - pinhole.project(before)
     inside = pinhole.contains(expected)
-    vague = pnp.pixel_spreads(pinhole, view_from_world, points, spreads) > _VAGUE / 2
+    vague = pnp.pixel_spreads(pinhole, view_from_world, points, spreads) > _MAX_SPREAD / 2
     sure = np.flatnonzero(inside & ~vague)
-    chosen = np.union1d(sure[_evenly(len(sure), _FLOWN)], np.flatnonzero(inside & vague))
+    chosen = np.union1d(sure[_evenly(len(sure), _MAX_FLOWS)], np.flatnonzero(inside & vague))
     warps = _warps(pinhole, matrices.inverse(last.world_from_view) @ guess, before[chosen])
     found, likeness = klt.follow(
         last.frame.pyramid, pixels[chosen], frame.pyramid, expected[chosen], 3, 1, warps
@@ -100,7 +103,7 @@ def _flow(local: LocalMap, last: FeatureTrack, frame: Frame, guess: Array) -> _F
 
 
 def _rough_pose(local: LocalMap, flow: _Flow, guess: Array, velocity: Array) -> Array | None:
-    """The best supported of a few fits, so that a person who fills much of the view loses."""
+    """The fit with the most support, so that a person who fills much of the view is an outlier."""
     if len(flow.rows) < 8:
         return None
     pinhole, start = local.pinhole, matrices.inverse(guess)
@@ -113,7 +116,7 @@ def _rough_pose(local: LocalMap, flow: _Flow, guess: Array, velocity: Array) -> 
     fits = [pnp.refine(pinhole, observations, start, (8.0, 3.0, width))]
     if support(fits[0]) < 0.7 * observations.weights.sum():
         fits.append(pnp.refine(pinhole, observations, start, (width, width)))
-        sure = pnp.pixel_spreads(pinhole, start, *observations[:2]) < _VAGUE
+        sure = pnp.pixel_spreads(pinhole, start, *observations[:2]) < _MAX_SPREAD
         found = pnp.search(pinhole, observations.points[sure], observations.pixels[sure], 2 * width)
         if found is not None:
             fits.append(pnp.refine(pinhole, observations, found, (width,)))
@@ -138,7 +141,7 @@ def _measure(
     in_anchor = matrices.apply(anchor_from_world[slots], points)
     warps = _warps(pinhole, (anchor_from_world @ rough)[slots], in_anchor)
     area = warps[:, 0, 0] * warps[:, 1, 1] - warps[:, 0, 1] * warps[:, 1, 0]
-    usable = ((spread < _VAGUE) | np.isin(rows, flow.rows)) & (area > 0.2) & (area < 6)
+    usable = ((spread < _MAX_SPREAD) | np.isin(rows, flow.rows)) & (area > 0.2) & (area < 6)
     recent = np.isin(landmarks["id"][rows], last.ids)
     others = np.flatnonzero(usable & ~recent)
     others = others[np.argsort(landmarks["missed"][rows[others]], kind="stable")]
@@ -154,7 +157,10 @@ def _measure(
         return None
     observations = _observations(local, rows[found], pixels[found], start, velocity)
     fit = pnp.refine(
-        pinhole, observations, start, (_WIDTH * 2 * local.tolerance, _WIDTH * local.tolerance)
+        pinhole,
+        observations,
+        start,
+        (_LOSS_WIDTH * 2 * local.tolerance, _LOSS_WIDTH * local.tolerance),
     )
     good = fit.errors < local.tolerance
     if good.sum() < FEWEST:
@@ -173,7 +179,7 @@ def _measure(
     )
     seen = matrices.apply(fit.view_from_world, observations.points[good])
     residuals = observations.pixels[good] - pinhole.project(seen)
-    residuals[spread[chosen][kept] > _VAGUE / 2] = np.nan
+    residuals[spread[chosen][kept] > _MAX_SPREAD / 2] = np.nan
     tried = max(recent[chosen].sum(), min(len(rows), 100))
     located = TrackedFrame(track, fit.information, residuals, len(kept) / tried)
     return located, rows[~found], rows[found][~good]

@@ -10,11 +10,13 @@ from tracking_nodes.core.arrays import Array
 _STRIDE = 0.1
 """Metres between comparisons."""
 _FIRST_STRIDE = 0.03
+"""Metres to the first comparison. Short, because no pose is published until there is a scale."""
 _MEMORY = 40
+"""Strides in the median, or 4 m. More resist wheel slip, but lag behind the scale's drift."""
 _SAME_WAY = 0.5
 """The cosine of the widest angle between the wheels' stride and the camera's."""
-_UNMISTAKABLE = 0.3
-"""Map units that the camera has gone, which is 15% of the way to what it first saw."""
+_MAX_TRAVEL_WITHOUT_WHEELS = 0.3
+"""Map units, 15% of the first scene's depth. Wheels that have not followed by then are refuted."""
 
 
 class WheelScale:
@@ -35,7 +37,7 @@ class WheelScale:
             self._from, self._since = wheels_from_view, np.eye(4)
             return
         self._since, self._gone = self._since @ step, self._gone @ step
-        self.refuted |= bool(np.linalg.norm(self._gone[:3, 3]) > _UNMISTAKABLE)
+        self.refuted |= bool(np.linalg.norm(self._gone[:3, 3]) > _MAX_TRAVEL_WITHOUT_WHEELS)
         self.refuted &= self.unit is None
         if wheels_from_view is None:
             return
