@@ -19,10 +19,12 @@ from tracking_nodes.core.stream.files import File
 from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import Boxes, Detection, PoseEstimate
 
-_SWEEP = 30
+_FULL_SEARCH_PERIOD = 30
 """All heads run at least once in so many frames, since another target may have come into view."""
-_KEPT = 1 / 3
-_PATIENCE = 10
+_HYSTERESIS = 1 / 3
+"""The share of `min_score` that keeps a target of the last frame, as scores flicker."""
+_WARN_AFTER = 10
+"""Frames in a row with an unusable pose. A few are normal while TF and poses start up."""
 _UNCALIBRATED = "the camera is not calibrated; calibrate its driver, or set camera_info.file"
 _UNUSED = "target/pose is older than max_pose_age, on another clock, or behind the camera"
 
@@ -76,7 +78,7 @@ class Detector(Capability[Detected]):
     def diagnostics(self) -> list[Diagnostic]:
         labels = ", ".join(target.label for target in self.model.targets)
         found = [Diagnostic(Level.OK, "targets", f"{len(self._found)} in view, of {labels}")]
-        if self._wasted >= _PATIENCE:
+        if self._wasted >= _WARN_AFTER:
             found.append(Diagnostic(Level.WARN, "depth", f"all heads run: {self._obstacle}"))
         return found
 
@@ -86,7 +88,7 @@ class Detector(Capability[Detected]):
     def _search(self, frame: DetectorImage, heads: frozenset[int]) -> list[Found]:
         """The score of a small target flickers, so one that was just seen needs less."""
         enough = self.parameters.min_score
-        found = frame.search(self.model.network, heads, enough * _KEPT)
+        found = frame.search(self.model.network, heads, enough * _HYSTERESIS)
         return [one for one in found if one.score >= enough or self._was_there(one)]
 
     def _was_there(self, found: Found) -> bool:
@@ -108,7 +110,7 @@ class Detector(Capability[Detected]):
             self._wasted += bool(inputs.events(topics.TARGET_POSE))
             return ALL
         self._wasted = 0
-        if not self._found or self._since_sweep >= _SWEEP - 1:
+        if not self._found or self._since_sweep >= _FULL_SEARCH_PERIOD - 1:
             return ALL
         focal_length = zoom * frame.pixels.shape[1]
         # The pose does not say which target it is of.

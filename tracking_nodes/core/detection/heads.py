@@ -10,11 +10,12 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.box import Box
 
-_SAME = 0.5
+_NMS_OVERLAP = 0.5
 """Two boxes show one thing above this IoU, or if of one label, this share of the smaller."""
-_STRANGER = 0.02
-"""The weight of a head's word on a box that is outside its range."""
+_OUT_OF_RANGE_VOTE = 0.02
+"""The weight of a head's vote for a box outside the sizes that it is trained on."""
 _MOST_CELLS = 200
+"""Candidates per head. It bounds the quadratic cost of non-maximum suppression."""
 
 
 class Head(NamedTuple):
@@ -29,6 +30,7 @@ class Head(NamedTuple):
 
 
 HEADS = (Head(8, 26, 16, 46), Head(16, 64, 36, 115), Head(32, 170, 90, 300))
+"""In pixels of the network's input. The ranges overlap, so no size falls between two heads."""
 ALL = frozenset(range(len(HEADS)))
 
 
@@ -68,7 +70,7 @@ def decode(maps: Sequence[Array], min_score: float) -> list[Found]:
         # The best cell suppresses those that show the same thing, and they refine its box.
         best, voters, left = cells[0], cells[:1], []
         for cell in cells[1:]:
-            alike, kin = iou(best.box, cell.box) > _SAME, cell.label == best.label
+            alike, kin = iou(best.box, cell.box) > _NMS_OVERLAP, cell.label == best.label
             if alike and kin:
                 voters.append(cell)
             elif not (alike or (kin and _nested(best.box, cell.box))):
@@ -91,7 +93,7 @@ def _cells(values: Array, index: int, least: float) -> Iterator[_Cell]:
         *own, x, y, w, h = values[:, row, column].tolist()
         w, h = side * math.exp(min(max(w, -3), 3)), side * math.exp(min(max(h, -3), 3))
         box = Box.around(column * stride + 0.5 + x * side, row * stride + 0.5 + y * side, w, h)
-        vote = _score(own[label]) * (1 if smallest <= max(w, h) <= largest else _STRANGER)
+        vote = _score(own[label]) * (1 if smallest <= max(w, h) <= largest else _OUT_OF_RANGE_VOTE)
         if math.isfinite(sum(box)):
             yield _Cell(own[label], label, index, box, vote)
 
@@ -109,7 +111,7 @@ def _score(logit: float) -> float:
 
 
 def _nested(one: Box, other: Box) -> bool:
-    return _shared(one, other) > _SAME * min(one.w * one.h, other.w * other.h)
+    return _shared(one, other) > _NMS_OVERLAP * min(one.w * one.h, other.w * other.h)
 
 
 def _shared(one: Box, other: Box) -> float:

@@ -15,6 +15,7 @@ from tracking_nodes.core.detection.selector import Selector
 from tracking_nodes.core.geometry.box import Box
 
 RESOLUTION = 320
+"""Pixels across a 4:3 input, as in training. More finds smaller targets, and takes longer."""
 
 
 class TargetClass(NamedTuple):

@@ -13,7 +13,8 @@ IMAGE = "image"
 SWITCHES = [f"run_head_{index}" for index in range(len(HEADS))]
 MAPS = [f"head_{index}" for index in range(len(HEADS))]
 
-_SILENT = 4
+_LOG_FATAL_ONLY = 4
+"""ONNX Runtime's log level. Its errors are reported as DataError instead."""
 _FLAGS = np.array(False), np.array(True)
 
 
@@ -27,7 +28,7 @@ class Network:
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = _SILENT
+        options.log_severity_level = _LOG_FATAL_ONLY
         try:
             self.session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         except Exception:  # Its errors have no other base in common.

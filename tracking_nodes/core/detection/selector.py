@@ -7,15 +7,17 @@ from functools import cached_property
 
 from tracking_nodes.core.arrays import Array
 
-_CLOSE = 2 / 3
+_MIN_PROBABILITY_RATIO = 2 / 3
+"""To the likeliest head, for another to run too. Less runs more heads, and misses less."""
 _USUAL_SPAN = 64
-_REACH = 2.0
-"""Beyond this the input is outside what training shows."""
+"""Pixels. A target of this size, that of the middle head's default box, gives an input of 0."""
+_MAX_INPUT = 2.0
+"""A log ratio of sizes. Beyond this the input is outside what training shows."""
 
 
 def selector_input(depth: float, focal_length: float, size: float) -> float:
     """Depth normalised by the target's size and by the focal length of the network's input."""
-    return min(max(math.log(depth / (focal_length * size) * _USUAL_SPAN), -_REACH), _REACH)
+    return min(max(math.log(depth / (focal_length * size) * _USUAL_SPAN), -_MAX_INPUT), _MAX_INPUT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,5 +37,5 @@ class Selector:
         first, second = self._rows
         hidden = [*(math.tanh(normalised * weight + bias) for weight, bias in first), 1.0]
         logits = [sum(map(operator.mul, hidden, row)) for row in second]
-        least = max(logits) + math.log(_CLOSE)
+        least = max(logits) + math.log(_MIN_PROBABILITY_RATIO)
         return {index for index, logit in enumerate(logits) if logit >= least}

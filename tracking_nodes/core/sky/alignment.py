@@ -13,9 +13,12 @@ from tracking_nodes.core.arrays import Array
 
 _FAINT, _BRIGHT = 4.0, 30.0
 """Sigmas between which a pixel counts, so that neither noise nor one bright thing decides."""
-_TRIED = 3
+_PEAKS_PER_AXIS = 3
+"""Correlation peaks tried in x and in y, as the highest may be false. Every pair is scored."""
 _SAMPLES = 6000
-_ALIKE = 0.5
+"""The most star pixels that score a shift. It bounds the time in a dense field."""
+_MIN_CORRELATION = 0.5
+"""Below it, the image shows another field. More would restart on noise or thin cloud."""
 _BORDER = 8
 """Pixels in which smoothing has dimmed the stars."""
 _TAPS = np.arange(-2, 4)
@@ -44,7 +47,7 @@ def align(stars: Array, image: Array, expected: Array) -> StarAlignment | None:
     lags = (_lags(before.sum(axis), now.sum(axis)) for axis in (0, 1))
     shift = max([expected, *map(np.array, itertools.product(*lags))], key=likeness)
     found = _refined(stars, image, points, shift.astype(float))
-    return found if likeness(found.shift) > _ALIKE and found.gain > 0 else None
+    return found if likeness(found.shift) > _MIN_CORRELATION and found.gain > 0 else None
 
 
 def shifted(image: Array, shift: Array) -> Array:
@@ -73,7 +76,7 @@ def _lags(before: Array, now: Array) -> Array:
     reach, middle = len(now) // 2, len(now) - 1
     fit = correlate(*slopes, method="fft")[middle - reach : middle + reach + 1]
     tops = np.flatnonzero((fit[1:-1] >= fit[:-2]) & (fit[1:-1] >= fit[2:])) + 1
-    return tops[np.argsort(-fit[tops], kind="stable")[:_TRIED]] - reach
+    return tops[np.argsort(-fit[tops], kind="stable")[:_PEAKS_PER_AXIS]] - reach
 
 
 def _refined(stars: Array, image: Array, points: Array, shift: Array) -> StarAlignment:

@@ -15,12 +15,14 @@ from scipy.ndimage import distance_transform_edt
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
 
-_SMALLEST = 32
+_MIN_SIDE = 32
+"""Pixels. A smaller image has too few samples for the spline and the noise."""
 _ABOVE, _FAR = 2.0, 4.0
 """Sigmas. What is above is missing; so is what is far below, or next to what is far above."""
 _KEPT_MEAN, _KEPT_VARIANCE = -0.063, 0.83
 """Of normal noise, once the rounds have settled on cutting it at `_ABOVE`."""
-_ROUNDS, _SETTLED = 30, 0.02
+_ROUNDS, _CONVERGED = 30, 0.02
+"""The most EM rounds, and the change in sigmas of noise at which they stop."""
 _CLIPPED = 0.02
 """If this share of the pixels has the highest value, that is saturation."""
 _NO_VALUE = 1e30
@@ -71,9 +73,9 @@ def remove_background(pixels: Array, scale: int = 64, binning: int = 4) -> Flatt
 
 def _usable(pixels: Array) -> tuple[Array, Array | None]:
     """A grey copy with 0 for what is unknown, and which pixels are known unless all are."""
-    if min(pixels.shape[:2]) < _SMALLEST:
+    if min(pixels.shape[:2]) < _MIN_SIDE:
         height, width = pixels.shape[:2]
-        raise DataError(f"the image is {width}x{height}; it needs {_SMALLEST} pixels each way")
+        raise DataError(f"the image is {width}x{height}; it needs {_MIN_SIDE} pixels each way")
     image = pixels.mean(2, np.float32) if pixels.ndim == 3 else pixels.astype(np.float32, order="C")
     valid = np.abs(image) < _NO_VALUE
     if not valid.any():
@@ -149,7 +151,7 @@ def _settle(
         change = rows.fit @ (residual * kept + low) @ columns.fit.T
         knots = knots + change
         before, level = level, float(np.median(sigma))
-        if max(float(change[1:-1, 1:-1].std()), abs(level - before)) < _SETTLED * level:
+        if max(float(change[1:-1, 1:-1].std()), abs(level - before)) < _CONVERGED * level:
             break
     return knots - _KEPT_MEAN * level, sigma
 

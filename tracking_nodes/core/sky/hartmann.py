@@ -13,16 +13,17 @@ from tracking_nodes.core.sky.spikes import despike
 from tracking_nodes.core.sky.spots import measure_shape, peaks, smoothed
 
 FEWEST = 9
+"""Spots: a 3 by 3 grid. Fewer cannot be checked for an even pitch."""
 
-_CLEAR = 6.0
-"""Sigmas after smoothing."""
+_MIN_SNR = 6.0
+"""Sigmas after smoothing, which a spot's peak must exceed."""
 _DIM = 0.15
 """A spot below this share of the usual one is a lenslet at the rim, or a diffraction lobe."""
 _PIECES = 5
 """Of the background's spline across the image, few enough that it cannot follow the pupil."""
 _UNEVEN = 0.12
 """By what share the gaps between a grid's neighbours usually differ, at the most."""
-_STRAY = 0.35
+_MATCH_TOLERANCE = 0.35
 """Pitches by which a spot may differ from what its neighbours suggest."""
 _SLIPS, _SLIP_COST = 2.5, 3.0
 """Pitches by which the whole pattern may have moved, and the matches that each must gain."""
@@ -38,10 +39,10 @@ def find_spots(pixels: Array) -> Spots:
     signal, noise, _ = remove_background(pixels, max(pixels.shape[:2]) // _PIECES, binning=1)
     signal = despike(signal, noise)
     sigmas = signal / noise
-    width = measure_shape(sigmas, max(_CLEAR, _DIM * float(np.percentile(sigmas, 99.9)))).width
+    width = measure_shape(sigmas, max(_MIN_SNR, _DIM * float(np.percentile(sigmas, 99.9)))).width
     soft = smoothed(signal, width)
     rows, columns = peaks(soft, 0.0, math.ceil(2 * width))
-    clear = soft[rows, columns] > _CLEAR * noise[rows, columns]
+    clear = soft[rows, columns] > _MIN_SNR * noise[rows, columns]
     places, heights = np.column_stack([columns, rows])[clear], soft[rows, columns][clear]
     if len(places) >= FEWEST:
         usual = np.median(heights[heights > _DIM * heights[FEWEST - 1]])
@@ -86,7 +87,7 @@ def _grow(places: Array, seed: int, start: int, reference: KDTree, pitch: float)
         gaps, nearest = KDTree(places[done]).query(places[left])
         shifts = places[done] - reference.data[partners[done]]
         misses, found = reference.query(places[left] - shifts[nearest])
-        fits = (misses < _STRAY * pitch) & ~np.isin(found, partners)
+        fits = (misses < _MATCH_TOLERANCE * pitch) & ~np.isin(found, partners)
         if not fits.any():
             return partners
         fits &= gaps < max(gaps[fits].min() + 0.2 * pitch, 1.2 * pitch)

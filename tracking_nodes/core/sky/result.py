@@ -16,6 +16,7 @@ TARGET, STREAK = "target", "streak"
 
 _COLOURS = {TARGET: (80, 255, 80), STREAK: (0, 200, 255)}
 _MARGIN = 12
+"""Pixels between a detection and its drawn box, which would otherwise hide it."""
 _BLACK, _WHITE = -2.0, 14.0
 """Sigmas."""
 

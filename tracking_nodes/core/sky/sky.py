@@ -26,9 +26,10 @@ from tracking_nodes.core.stream.readings import Image
 
 _STAR, _FEWEST = 10.0, 8
 """So many peaks of so many sigmas make a field that can be aligned."""
-_ROUND = 2.0
+_MAX_ELONGATION = 2.0
+"""Length over width. Longer stars are trailed, and in `auto` are not reported as streaks."""
 _GAZE_DRIFT = 1.0
-"""Pixels a frame."""
+"""Pixels a frame. Stars that drift faster show that the mount is following a target."""
 _PIXELS_A_BLOB, _MOST_BLOBS = 8000, 60
 """Among more blobs than these allow, chance would form tracks."""
 
@@ -144,7 +145,7 @@ class Sky(Capability[Seen]):
         return Seen(image.stamp, image.frame, tuple(self._streaks(blobs, soft, shape)), None, soft)
 
     def _streaks(self, blobs: list[SkyBlob], image: Array, shape: StarShape) -> list[SkyDetection]:
-        trailed = shape.length > _ROUND * shape.width and shape.peaks >= _FEWEST
+        trailed = shape.length > _MAX_ELONGATION * shape.width and shape.peaks >= _FEWEST
         if self.parameters.mode == "gaze" or (self.parameters.mode == "auto" and trailed):
             return []
         found = find_streaks(blobs, image, OUTLINE * self.parameters.threshold, shape.width)

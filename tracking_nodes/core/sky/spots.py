@@ -9,12 +9,14 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 
 FWHM = 2.355
-"""Sigmas."""
+"""A Gaussian's full width at half maximum, in sigmas."""
 
 _HAZE, _FAINT = 20, 3.0
 """What is wider than so many of a spot's sigmas, and fainter than so many of noise, is haze."""
 _USUAL_WIDTH, _NARROWEST, _WIDEST = 1.3, 0.7, 8.0
+"""A spot's sigma in pixels: the guess for the first smoothing, and limits to the estimate."""
 _MEASURED = 200
+"""Peaks. Up to so many of the brightest are skipped, and none past twice that is measured."""
 
 
 class StarShape(NamedTuple):

@@ -12,10 +12,12 @@ from tracking_nodes.core.sky.spots import FWHM
 
 _SHORTEST, _FLANK = 30.0, 6.0
 """In a star's sigmas: a streak's least length, and how far beside it the sky is dark."""
-_UNBROKEN, _SOFT = 0.85, 0.5
+_MIN_BRIGHT_SHARE, _MIN_SOFTNESS = 0.85, 0.5
+"""The first rejects a row of stars, and the second what is sharper than the optics allow."""
 _GAP = 4
-"""Pixels."""
+"""Pixels of gap that the Hough transform bridges within a line."""
 _MOST_BLOBS, _MOST_LINES = 20, 8
+"""The longest blobs searched, and lines traced in each. They bound the time per frame."""
 
 
 def find_streaks(blobs: list[SkyBlob], image: Array, least: float, width: float) -> list[SkyBlob]:
@@ -66,7 +68,7 @@ def _traced(line: SkyBlob, image: Array, least: float, width: float) -> SkyBlob 
     peak, *others = np.median(_strip(image, line, inner, sides), axis=1)
     if peak < least or max(others[2:]) > peak / 4:
         return None
-    if softness_of(np.mean(others[:2]) / peak, width) < _SOFT:
+    if softness_of(np.mean(others[:2]) / peak, width) < _MIN_SOFTNESS:
         return None
     reach = round(math.hypot(*image.shape))
     steps = np.arange(-reach, reach + 1)
@@ -78,7 +80,7 @@ def _traced(line: SkyBlob, image: Array, least: float, width: float) -> SkyBlob 
         steps[dark & (steps > inner[-1] / 2)].min(),
     )
     along = light[reach + first + 1 : reach + last]
-    if len(along) < _SHORTEST * width or np.mean(along > peak / 2) < _UNBROKEN:
+    if len(along) < _SHORTEST * width or np.mean(along > peak / 2) < _MIN_BRIGHT_SHARE:
         return None
     middle = line.place + line.half * (first + last) / line.length
     return line._replace(place=middle, snr=float(peak), length=len(along), breadth=FWHM * width)

@@ -14,10 +14,12 @@ from tracking_nodes.core.sky.blobs import SkyBlob
 from tracking_nodes.core.sky.parameters import SkyParameters
 
 _GATE = 3.5
-_AGILITY, _HASTE = 0.03, (0.04, 0.01)
+"""Sigmas from a track's prediction. Less drops true hits; more takes in noise peaks."""
+_ACCELERATION, _ACCELERATION_PER_SPEED = 0.03, (0.04, 0.01)
 """By how much the velocity may change in a frame: in pixels, and as shares of the lower and the
 higher of its speeds, in the image and among the stars."""
 _SEED_FRAMES = 2
+"""Past frames whose blobs may start a track. Two bridge one miss; more add chance pairs."""
 _MISSES, _TARGET_MISSES = {2: 2, 3: 4}, 6
 """Frames for which a track may go unseen, as behind a star: by its hits, and with more."""
 _TRAVEL, _SLOWEST = 2.0, 0.25
@@ -110,7 +112,7 @@ class SkyTracks:
             for seed in (seeds.blobs[index] for index in near):
                 origin, place = seed.place - seeds.offset, blob.place - self._offset
                 steps = sorted([math.dist(origin, place), math.dist(seed.place, blob.place)])
-                agility = _AGILITY + float(np.dot(_HASTE, steps)) / frames
+                agility = _ACCELERATION + float(np.dot(_ACCELERATION_PER_SPEED, steps)) / frames
                 point = ConstantVelocityFilter(origin, _error(seed, width), 1e3, agility)
                 point.predict(frames)
                 point.update(place, _error(blob, width))

@@ -18,6 +18,7 @@ _MATCHED = 0.7
 _WORST_FIT = 0.12
 """Pitches of RMS residual, beyond which the spots are no picture of a smooth wavefront."""
 _OUTLIER = 5.0
+"""Times the median residual. A spot beyond it is taken for mismatched, and left out."""
 
 
 class Pupil(NamedTuple):

@@ -16,7 +16,9 @@ from tracking_nodes.core.target.pose_fit import Misfit
 from tracking_nodes.core.target.shape import UNIT_CORNERS, FlatShape
 
 _SIDES = (24, 32, 40, 48, 64)
+"""Template sizes in pixels. The first that covers the target is used; the last bounds the cost."""
 _GREY = np.array([0.2, 0.5, 0.3], np.float32)
+"""Weights of blue, green and red in linear light, the same for the picture and the image."""
 _BLEED = 2.2
 """Pixels from the outline within which the background shows."""
 

@@ -15,8 +15,8 @@ from tracking_nodes.core.target.shape import FlatShape
 
 _GREEN, _AMBER = (80, 230, 80), (0, 190, 255)
 _AXES = (0, 0, 255), (0, 255, 0), (255, 120, 0)
-_FINE = 4
-"""Binary places of the pixels that are drawn to."""
+_SUBPIXEL_BITS = 4
+"""Fractional bits of the coordinates that OpenCV draws to."""
 
 
 class Trail:
@@ -63,6 +63,6 @@ def draw_located(image: Image, located: TargetEstimate, shape: FlatShape | None)
 
 def _line(canvas: Array, pixels: Array, colour: tuple[int, int, int]) -> None:
     near = pixels[np.abs(pixels).max(axis=1) < 1e5]
-    points = np.rint(near * 2**_FINE).astype(np.int32)
+    points = np.rint(near * 2**_SUBPIXEL_BITS).astype(np.int32)
     weight = max(min(canvas.shape[:2]) // 400, 1)
-    cv2.polylines(canvas, [points], True, colour, weight, cv2.LINE_AA, _FINE)
+    cv2.polylines(canvas, [points], True, colour, weight, cv2.LINE_AA, _SUBPIXEL_BITS)

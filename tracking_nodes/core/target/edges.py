@@ -14,16 +14,20 @@ OUTLIER = 3.0
 """In standard deviations."""
 
 _POINTS = 80
+"""Samples round the outline. More average out noise, until neighbours share their pixels."""
 _STEP = 0.5
+"""Pixels between samples across an edge: fine enough for a parabola to find its peak."""
 _ACROSS = np.arange(-7, 7.1, _STEP)
+"""Pixels to either side of the outline: the widest search, plus the slope filter's reach."""
 _SLOPE = np.arange(-4, 5) * np.exp(-0.5 * (np.arange(-4, 5) * _STEP / 0.7) ** 2)
+"""A derivative of a Gaussian with a sigma of 0.7 px, scaled below to give slope per pixel."""
 _SLOPE /= _STEP * _SLOPE @ np.arange(-4, 5)
 _WARP = 0.005
 """How far a real target's edge may stray, as a share of its size."""
-_SETTLED, _TIGHTEST = 0.15, 0.45
-"""Pixels."""
-_FAINTEST = 3.0
-"""Grey levels a pixel."""
+_CONVERGED, _MIN_EDGE_TOLERANCE = 0.15, 0.45
+"""Pixels: the step at which the fit stops, and the least distance that counts as on an edge."""
+_MIN_CONTRAST = 3.0
+"""Grey levels a pixel. A weaker gradient is taken for noise."""
 
 
 class Outline(NamedTuple):
@@ -45,9 +49,9 @@ def follow_outline(patch: Patch, shape: FlatShape, pose: Array) -> Outline | Non
         fit = fit_pose(misfit, pose, OUTLIER * reach / 1.5)
         moved = np.abs(fit.residuals - misfit(pose)) * errors
         pose = fit.pose
-        if reach < 3 and moved.max() < _SETTLED:
+        if reach < 3 and moved.max() < _CONVERGED:
             break
-    off = np.abs(fit.residuals) * errors / max(_TIGHTEST, _WARP * patch.span)
+    off = np.abs(fit.residuals) * errors / max(_MIN_EDGE_TOLERANCE, _WARP * patch.span)
     return Outline(pose, misfit, seen / _POINTS, float(np.sum(1 / (1 + off**4))) / seen)
 
 
@@ -78,7 +82,7 @@ def _measure(
     contrast = np.linalg.norm(correlate1d(patch.levels(light), _SLOPE, axis=1), axis=-1)
     steep = np.linalg.norm(slopes, axis=-1)
     peaks = (steep >= np.roll(steep, 1, axis=1)) & (steep > np.roll(steep, -1, axis=1))
-    peaks &= (contrast > _FAINTEST) & (np.abs(_ACROSS) <= reach)
+    peaks &= (contrast > _MIN_CONTRAST) & (np.abs(_ACROSS) <= reach)
     liking = peaks * np.sqrt(contrast) * np.exp(-((_ACROSS / reach) ** 2) * 2)
     rows = np.flatnonzero(seen & peaks.any(axis=1))
     at = liking[rows].argmax(axis=1)

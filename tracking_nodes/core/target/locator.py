@@ -34,6 +34,7 @@ from tracking_nodes.core.target.track import PoseTrack
 _MEMORY = SECOND // 2
 """After this long without a pose, the track starts anew."""
 _MOST_BOXES = 3
+"""Candidates tried in one image. Each that fails costs a full search."""
 
 
 class TargetLocator(Capability[TargetEstimate]):

@@ -26,16 +26,21 @@ from tracking_nodes.core.target.rings import ring_costs
 from tracking_nodes.core.target.shape import FlatShape, on_plane
 
 _SMALLEST = 10
-"""Pixels across."""
-_STEEPEST = math.radians(75)
-_FILLS, _CONVINCING = 0.88, 0.88
+"""Pixels across. A smaller box holds too little outline for a pose."""
+_MAX_TILT = math.radians(75)
+"""From the line of sight. The target is then a quarter as wide, and its pose is unreliable."""
+_MIN_BOX_SHARE, _MIN_PREDICTED_FIT = 0.88, 0.88
+"""The predicted box is used if it spans this share of the given one, and this share then fits."""
 _LEAST_SEEN = 0.6
+"""The share of the target that must be in the image. Less leaves the pose ill-constrained."""
 _TRACKED_SUPPORT, _FRESH_SUPPORT = 0.7, 0.82
-"""Three true sides make 0.75."""
-_LEAST_MERIT, _SURE_MERIT = 0.3, 0.88
+"""The share of an outline on edges. Three true sides make 0.75, which only a track may accept."""
+_LEAST_MERIT, _EARLY_EXIT_MERIT = 0.3, 0.88
+"""Values of `merit_of`: the least for an outline, and one that saves trying other starts."""
 _EDGE_BIAS, _PICTURE_BIAS = 0.12, 0.06
 """Pixels by which the target may seem too large or small in image after image."""
 _LENS_BIAS = 0.001
+"""The relative error of range that is assumed from the focal length's calibration, 1 sigma."""
 
 _Found = tuple[tuple[PoseFit, ...], float]
 """The poses, and `PoseMeasurement.whole`."""
@@ -67,11 +72,11 @@ class PoseSolver:
             # One that is much the smaller may be a frame's inner edge, though.
             own, (x, y) = self._shape.box(expected, lens), box.centre
             holds = own.x < x < own.x + own.w and own.y < y < own.y + own.h
-            if holds and (own.w > _FILLS * box.w or own.h > _FILLS * box.h):
+            if holds and (own.w > _MIN_BOX_SHARE * box.w or own.h > _MIN_BOX_SHARE * box.h):
                 with suppress(WithheldError):
                     measurement = self._measure_in(own, pixels, lens, expected)
-                    # That box vouches for the prediction, so the image must bear it out.
-                    if measurement.whole > _CONVINCING:
+                    # That box comes from the prediction itself, so the image must confirm it.
+                    if measurement.whole > _MIN_PREDICTED_FIT:
                         return measurement
         return self._measure_in(box, pixels, lens, expected)
 
@@ -89,7 +94,7 @@ class PoseSolver:
                 else self._by_outline(patch, expected)
             )
         best = min(fits, key=lambda fit: fit.cost)
-        if tilt_of(best.pose) > _STEEPEST:
+        if tilt_of(best.pose) > _MAX_TILT:
             raise WithheldError("it is seen edge-on")
         bias = self._bias(best.pose, lens, whole)
         # What a poor fit adds to that changes from image to image, so the filter must know it too.
@@ -117,7 +122,7 @@ class PoseSolver:
                 pixels = self._shape.pixels(outline.pose, patch.lens)
                 if (merit := float(merit_of(outline.support, pixels, patch))) > to_beat:
                     best, to_beat = outline, merit
-                if merit > _SURE_MERIT:
+                if merit > _EARLY_EXIT_MERIT:
                     break
         if not best:
             raise _none("no outline of that shape fits its box", patch)

@@ -11,15 +11,18 @@ from tracking_nodes.core.target.patch import MARGIN, Patch
 from tracking_nodes.core.target.shape import along_sides, unit_circle
 
 _SIDE = 108
+"""Pixels across the resampled patch. It makes the cost independent of the box's size."""
 _UNIT = _SIDE / 2 / MARGIN
 """Pixels from the box's middle to its sides. Places are in this unit, from that middle."""
 _SLACK = 0.3
 """By how much a side of the box may be off, in the same unit."""
 _ANGLES, _LINES = 120, 28
+"""Hough bins of 3 degrees, and lines kept. Quadrilaterals grow as the lines' fourth power."""
 _NEARBY = np.exp(-0.5 * (np.arange(-4, 5) / 2.5) ** 2)
 """An edge pixel's vote for the angles round its own."""
 _FOURS = np.array(list(itertools.combinations(range(_LINES), 4)))
 _SCORED = 200
+"""The most outlines that are scored against the edges, which bounds the time."""
 
 
 class OutlineSearch:

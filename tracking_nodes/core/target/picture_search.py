@@ -13,10 +13,12 @@ from tracking_nodes.core.target.patch import Patch
 from tracking_nodes.core.target.plane_poses import circle_poses, parallelogram_pose
 from tracking_nodes.core.target.shape import UNIT_CORNERS
 
-_LEAST, _USUAL, _SURE = 0.8, 0.88, 0.95
-"""Correlations with the picture. A worn or half-lit target is never sure."""
+_MIN_NCC, _TRACKED_NCC, _GOOD_NCC = 0.8, 0.88, 0.95
+"""The least for a match, and those that end the search. A worn target never reaches the last."""
 _STRETCHES = [np.diag([u, v, 1]) for u in (0.91, 1, 1.1) for v in (0.91, 1, 1.1)]
+"""About 10% either way, as the outline may be a margin's. Alignment corrects the rest."""
 _STEPS = np.linspace(-0.3, 0.3, 7)
+"""Shifts in half-widths of the picture. A step of 0.1 is within a rough alignment's reach."""
 _SHIFTS = [np.array([(1, 0, u), (0, 1, v), (0, 0, 1)]) for u in _STEPS for v in _STEPS]
 
 
@@ -34,20 +36,20 @@ def find_picture(picture: Template, patch: Patch, expected: Array | None) -> Mat
 
     if expected is not None:
         guess = picture.homography(expected)
-        if tried([guess], _USUAL, rough=False) or tried([guess], _USUAL):
+        if tried([guess], _TRACKED_NCC, rough=False) or tried([guess], _TRACKED_NCC):
             return found[0]
     turns = _turns(24 if picture.shape.round else 4)
     guesses = picture.likeliest(patch, _products(_outlines(picture, patch), turns), 6)
     # The outline may be a margin's, or the picture cut a little differently.
-    if tried(guesses[:2], _SURE) or tried(
-        picture.likeliest(patch, _products(guesses, _STRETCHES), 4), _SURE
+    if tried(guesses[:2], _GOOD_NCC) or tried(
+        picture.likeliest(patch, _products(guesses, _STRETCHES), 4), _GOOD_NCC
     ):
         return found[0]
     if found:
         # Whatever repeats in a picture also fits when it is turned, or moved by one repeat.
         hops = turns if picture.shape.round else _products(turns[::2], _SHIFTS)
-        tried(picture.likeliest(patch, _products([found[0].homography], hops), 4), _SURE)
-    return found[0] if found and found[0].likeness > _LEAST else None
+        tried(picture.likeliest(patch, _products([found[0].homography], hops), 4), _GOOD_NCC)
+    return found[0] if found and found[0].likeness > _MIN_NCC else None
 
 
 def _outlines(picture: Template, patch: Patch) -> Iterator[Array]:

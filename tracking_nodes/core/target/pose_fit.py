@@ -13,10 +13,11 @@ Misfit = Callable[[Array], Array]
 """For poses (..., 4, 4): residuals (..., n), in standard deviations."""
 
 _STEP = 1e-5
+"""Metres and radians, for the Jacobian by forward differences."""
 _TURNS = np.array([cv2.Rodrigues(_STEP * row[3:])[0] for row in np.eye(7, 6, -1)])
 _SHIFTS = _STEP * np.eye(7, 3, -1)
-_LOOSE = np.diag([1e-6] * 3 + [4.0] * 3)
-"""Holds back what the image does not show: a circle's spin, and any tilt when seen head-on."""
+_DAMPING = np.diag([1e-6] * 3 + [4.0] * 3)
+"""A prior on what the image does not show: a circle's spin, and any tilt when seen head-on."""
 
 
 class PoseFit(NamedTuple):
@@ -40,7 +41,7 @@ def fit_pose(misfit: Misfit, pose: Array, outlier: float = np.inf) -> PoseFit:
         here, *beside = misfit(rigid(_TURNS @ pose[:3, :3], pose[:3, 3] + _SHIFTS))
         slopes = (np.array(beside) - here) / _STEP
         weighted = slopes / (1 + (here / outlier) ** 2) ** 2
-        covariance = np.linalg.inv(weighted @ slopes.T + _LOOSE)
+        covariance = np.linalg.inv(weighted @ slopes.T + _DAMPING)
         step, cost = -covariance @ weighted @ here, cost_of(here)
         if -step @ weighted @ here < 0.01:
             break

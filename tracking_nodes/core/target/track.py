@@ -17,7 +17,9 @@ from tracking_nodes.core.target.pose_fit import PoseFit, turn_between
 _SPEED, _TURN_RATE = 2.0, 0.4
 """What a new target may have, in m/s, and how far any may turn in one second, in radians."""
 _GATE = 30.0
-_SUREST = 12.0
+"""Squared Mahalanobis distance in 3D. Far above 16.3 (99.9%), so only gross jumps are refused."""
+_MAX_LOG_ODDS = 12.0
+"""A cap on the evidence against the mirror pose, so that a wrong choice can be reversed."""
 
 
 class PoseTrack:
@@ -86,7 +88,9 @@ class PoseTrack:
         # Where the two meet, head-on, the target may leave by either.
         memory = min(float(np.linalg.norm(normals[0] - normals[1])) / 0.5, 1.0)
         news = (far.cost - near.cost + np.clip(swings[1] - swings[0], -1, 1)) / 2
-        self._evidence = float(np.clip(memory * self._evidence + news, -_SUREST, _SUREST))
+        self._evidence = float(
+            np.clip(memory * self._evidence + news, -_MAX_LOG_ODDS, _MAX_LOG_ODDS)
+        )
         if self._evidence < 0:
             near, far, normals, self._evidence = far, near, normals[::-1], -self._evidence
             self._rotation = near.pose[:3, :3]

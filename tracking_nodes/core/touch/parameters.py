@@ -8,6 +8,7 @@ from tracking_nodes.core.parameters import Parameters, parameter
 SCREEN_FILE = "~/.ros/tracking_nodes/screen.yaml"
 """Not relative, so that the calibrator and the node agree wherever each is started."""
 _LAST_PIXEL = 32767
+"""X11's coordinates are signed 16-bit numbers."""
 
 
 @dataclass(frozen=True)

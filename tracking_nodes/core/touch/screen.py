@@ -19,6 +19,7 @@ _UNIT_SQUARE = ((0, 0), (1, 0), (1, 1), (0, 1))
 _MOST_SKEW = 15.0
 """Degrees from a right angle. It leaves room for a projector's keystone."""
 _MOST_TAPER = 1.3
+"""The ratio of opposite sides. It leaves room for keystone; more means a misplaced corner."""
 _ORDER = f"the order is {', '.join(CORNERS)}"
 
 

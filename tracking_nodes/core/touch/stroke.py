@@ -8,7 +8,8 @@ from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.touch.events import CLICK, DRAG, MOVE, RELEASE, Cursor, TouchEvent
 from tracking_nodes.core.touch.screen import Place
 
-_KEPT = 1000
+_MAX_PLACES = 1000
+"""Positions kept for a click's median, so that a touch that never ends takes bounded memory."""
 _BASELINE = 0.02
 """The fewest seconds over which speed is measured: two scanners may report almost at once."""
 
@@ -23,7 +24,7 @@ class Stroke:
         self._began = self._stamp = stamp
         self._origin = metres
         self._measured = stamp, place
-        self._places = deque([place], maxlen=_KEPT)
+        self._places = deque([place], maxlen=_MAX_PLACES)
         self._dragging = False
 
     def event(self, kind: str) -> TouchEvent:

@@ -17,29 +17,39 @@ from tracking_nodes.core.tracking.scale_filter import SIZES, ScaleFilter, Steps
 from tracking_nodes.core.tracking.window import Window, peak_of, shifted
 
 _CONTEXT = 3.0
+"""Padding, in mean sides of the target. More follows faster motion, at a coarser grid."""
 _CELLS = 36
+"""HOG cells across the window. More locate the target more finely, and cost their square."""
 _COLOUR = 0.33
 """The colour cue's share of the response."""
 _ENERGIES = ((slice(GRADIENTS), 4.3), (GRADIENTS, 0.14), (slice(GRADIENTS + 1, None), 0.56))
 """Gradients, brightness and colours are each scaled to this mean energy a cell."""
 
 _ASPECTS = Steps(11, 1.05, -1)
+"""Eleven aspects: the width grows, and the height shrinks, by 5% from one to the next."""
 _ASPECT_GAIN = 0.7
+"""The share of a measured change of aspect that is applied. Under 1, to damp its noise."""
 _ASPECT_RETURN = 0.02
 """The pull back to the first box's aspect."""
 _MOST_CHANGE = 0.05
+"""Of log size or aspect in a frame. More follows a zoom sooner, but lets one bad frame deform."""
 _RESHAPE_FROM = 0.3
+"""The score under which size and aspect are frozen, so that the box does not fit an occluder."""
 
 _EXPECTED = (0.4, 20.0, 0.5, 0.3)
 """The measures: the filter's peak, its APCE, the look and the colour contrast."""
 _POWERS = np.array([(0.3, 0.2, 0.3, 0.2), (0.12, 0.13, 0.12, 0.55)])
+"""Exponents of the measures in the score: for a target of low colour contrast, and of high."""
 _CONTRASTS = (0.2, 0.5)
-"""Their weights in the score, for a target whose usual colour contrast is low, and high."""
+"""The usual colour contrasts at which the two rows of `_POWERS` apply in full."""
 _GATES = (0.8, 0.6)
 """With peak and APCE under these shares of the usual, the colours, look and means learn less."""
 _MOST_RATIO = 1.2
+"""Of a measure to its usual value. A cap, so that one high measure cannot hide a low one."""
 _USUAL_RATE = 0.01
+"""Per frame, of the measures' means. Slow, so that an occlusion does not become usual."""
 _LOOK_RATE = 0.04
+"""Per frame, of the appearance template. More follows a turn, but learns an occluder sooner."""
 
 
 class Auto(Algorithm):

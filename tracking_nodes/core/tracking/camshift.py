@@ -7,7 +7,8 @@ from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.tracking.algorithm import Algorithm, BoxMeasurement
 from tracking_nodes.core.vision.colour_window import CLEAR, HIDDEN, ColourWindow
 
-_UNCERTAINTY = 0.2
+_PREDICTION_SIGMA = 0.2
+"""In sides of the target. More widens the search, which may then jump to a like colour."""
 _DISTANCES, _SCORES = (0.45, CLEAR, HIDDEN, 1.0), (1.0, 0.65, 0.45, 0.0)
 """By default the target is uncertain while the prediction has weight, and lost when it has all."""
 
@@ -19,7 +20,7 @@ class Camshift(Algorithm):
         self._window = ColourWindow(pixels, box)
 
     def locate(self, pixels: Array, near: Box) -> BoxMeasurement:
-        match = self._window.search(pixels, np.array(near.centre), _UNCERTAINTY)
+        match = self._window.search(pixels, np.array(near.centre), _PREDICTION_SIGMA)
         match = match._replace(size=np.minimum(match.size, pixels.shape[1::-1]))
         box = Box.around(*match.centre.tolist(), *match.size.tolist())
         score = float(np.interp(match.distance, _DISTANCES, _SCORES))

@@ -8,6 +8,7 @@ from tracking_nodes.core.tracking.features import BINS
 from tracking_nodes.core.tracking.window import Window, middle, shifted
 
 _RATE = 0.04
+"""The histograms' learning rate per frame, as in Staple."""
 _CORE = 0.8
 """The share of the box's width and height that is taken to be all target."""
 _SURROUND = 1.2

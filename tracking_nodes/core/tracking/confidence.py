@@ -1,4 +1,4 @@
-"""How sure a tracker is, from measures whose plain values depend on the target."""
+"""A tracker's confidence, from measures that are normalised by their running means."""
 
 from collections.abc import Sequence
 
@@ -8,9 +8,13 @@ from numpy.typing import ArrayLike
 from tracking_nodes.core.arrays import Array
 
 _USUAL_RATE = 0.005
-_EXPECTED = 0.3
+"""Per frame, of the running means. Slow, so that an occlusion does not become usual."""
+_MIN_USUAL = 0.3
+"""A floor on the usual peak and look, so that a weak match never counts as normal."""
 _LOOK_RATE = 0.03
-_UNCERTAINTY = 2
+"""Per frame, of the appearance template. More follows a turn, but learns an occluder sooner."""
+_SCORE_EXPONENT = 2
+"""The look learns at the score to this power. More shuts out occluders, and real change too."""
 _LOOK_GAIN = 1.3
 """A target that turns or blurs loses more of its look than of its peak."""
 
@@ -53,9 +57,9 @@ class Look:
 class Confidence:
     """The lower of a filter's peak and the look, each against its own running mean."""
 
-    def __init__(self, inside: Array, least_peak: float = _EXPECTED) -> None:
+    def __init__(self, inside: Array, least_peak: float = _MIN_USUAL) -> None:
         self._look = Look(inside)
-        self._least = (least_peak, _EXPECTED)
+        self._least = (least_peak, _MIN_USUAL)
         self._usual = Usual(self._least, _USUAL_RATE)
 
     def score(self, peak: float, inside: Array) -> float:
@@ -66,7 +70,7 @@ class Confidence:
     def learn(self, peak: float, inside: Array, score: float) -> None:
         self._usual.learn((peak, self._look.likeness(inside)))
         # An uncertain frame counts for little, or a slow occluder would become the target's look.
-        self._look.learn(inside, score**_UNCERTAINTY * _LOOK_RATE)
+        self._look.learn(inside, score**_SCORE_EXPONENT * _LOOK_RATE)
 
 
 def apce(response: Array, peak: float) -> float:

@@ -11,9 +11,11 @@ from tracking_nodes.core.tracking.kcf import Kcf
 from tracking_nodes.core.tracking.stc import ContextFilter
 
 _CONTEXT_SHARE = 0.25
+"""The weight of `stc` in the response. It sees only brightness, so `kcf` has the most."""
 _GATES = (0.6, 0.45)
 """The filters learn only while the peak and the APCE reach these shares of their usual values."""
 _USUAL_RATE = 0.02
+"""Per frame, of the means of peak and APCE. More reopens the gates sooner after a drop."""
 
 
 class Ddlpt(Kcf):

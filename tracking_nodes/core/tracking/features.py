@@ -7,10 +7,14 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.tracking.hog import CHANNELS, hog
 
 BINS = 32**3
+"""Of a colour histogram: five bits each of blue, green and red."""
 
 _HARMONICS = 5
+"""Fourier orders kept of HOG's directions: 11 channels for 31. More sharpen angles, at a cost."""
 _COLOUR_CHANNELS = 5
+"""Principal components kept of the 11 colour names. The filter's cost is quadratic in channels."""
 _COLOUR_WIDTH = 22.0
+"""A colour name's sigma in Lab. Less tells colours apart, but is upset by a change of light."""
 _PROTOTYPES = (
     *((15, 15, 15), (120, 120, 120), (240, 240, 240)),
     *((40, 40, 190), (40, 130, 235), (50, 215, 225), (60, 150, 60)),

@@ -16,18 +16,25 @@ _IN_VIEW = 0.75
 """The score falls once less than this share of the box is in the image."""
 _DROP = 0.7
 """A score that falls to this share of the last one is uncertain, as after a loss or a jump."""
-_UNCERTAINTY = 0.72
-_UNCERTAINTY_PER_MARGIN = 0.28
+_BASE_TRUST = 0.72
+"""The factor on a score after a loss or a jump, at an SVM margin of 0. More accepts look-alikes."""
+_TRUST_PER_MARGIN = 0.28
+"""Added for each unit of SVM margin, so that the factor reaches 1 at a margin of 1."""
 _LEAST_TRUST = 0.55
-"""What an uncertain score counts for, how the SVM's opinion changes that, and the least."""
+"""A floor on that factor, so that the SVM alone cannot veto a perfect match."""
 _LEAST_MARGIN = -0.7
-_LESSON_EVERY = 6
+"""The SVM margin from which a candidate is checked. Background scores -1 or less."""
+_TRAIN_EVERY = 6
+"""Confident frames between updates of the SVM, each of which scans a tile."""
 _PROBATION = 40
 """Frames after a jump in which the search goes on, in case the wrong one was taken."""
 _MARGIN_LEAD = 0.3
-_RIVALS = 4
-_RIVAL_LESSONS = 40
-_LEAD = 0.15
+"""SVM margin by which a candidate must beat a confident box, so that the box does not hop."""
+_MAX_DISTRACTORS = 4
+"""Look-alikes that are remembered. Each can veto a re-detection near it."""
+_DISTRACTOR_LIFETIME = 40
+"""Updates of the SVM after which a look-alike is forgotten, since it may have moved."""
+_DISTRACTOR_LEAD = 0.15
 """By how much a measurement must beat a look-alike that it might be."""
 
 
@@ -125,15 +132,13 @@ class Follower:
             return measurement._replace(score=0.0)
         for index, rival in enumerate(self._rivals):
             from_rival = _apart(measurement.box, rival.box)
-            if from_rival < from_seen and measurement.score < rival.score + _LEAD:
+            if from_rival < from_seen and measurement.score < rival.score + _DISTRACTOR_LEAD:
                 if from_rival < 1 and measurement.score >= self._lost_below:
                     self._rivals[index] = rival._replace(box=measurement.box)
                 return measurement._replace(score=0.0)
         if not self._redetector:
             return measurement
-        trust = _UNCERTAINTY + _UNCERTAINTY_PER_MARGIN * self._redetector.margin(
-            pixels, measurement.box
-        )
+        trust = _BASE_TRUST + _TRUST_PER_MARGIN * self._redetector.margin(pixels, measurement.box)
         return measurement._replace(
             score=max(min(max(trust, _LEAST_TRUST), 1) * measurement.score, faint)
         )
@@ -143,17 +148,17 @@ class Follower:
         if not self._redetector:
             return
         self._redetector.restart(self.box)
-        lesson, rest = divmod(self._sure_frames, _LESSON_EVERY)
+        lesson, rest = divmod(self._sure_frames, _TRAIN_EVERY)
         self._sure_frames += 1
         if rest:
             return
-        self._rivals = [one for one in self._rivals if lesson - one.lesson < _RIVAL_LESSONS]
+        self._rivals = [one for one in self._rivals if lesson - one.lesson < _DISTRACTOR_LIFETIME]
         candidate = self._redetector.learn(pixels, self.box)
         if candidate and candidate.margin > _LEAST_MARGIN:
             other = self._locate(pixels, candidate.box)
             if other.score >= self._lost_below and _apart(other.box, self.box) > 0.8:
                 kept = [one for one in self._rivals if _apart(one.box, other.box) > 1]
-                self._rivals = [*kept, _Rival(other.box, other.score, lesson)][-_RIVALS:]
+                self._rivals = [*kept, _Rival(other.box, other.score, lesson)][-_MAX_DISTRACTORS:]
 
 
 def _apart(first: Box, second: Box) -> float:

@@ -6,12 +6,16 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
 
 CELL = 4
+"""Pixels across a cell, as in KCF. Larger cells are cheaper, and locate less finely."""
 CHANNELS = 32
 """18 signed directions, 9 unsigned ones, 4 gradient energies, and brightness."""
 
 _DIRECTIONS = 18
+"""Signed orientation bins, as in Felzenszwalb et al."""
 _CLIP = np.float32(0.2)
+"""Felzenszwalb's truncation of normalised votes, so that one strong edge cannot dominate."""
 _NOISE_FLOOR = np.float32(100.0)
+"""Squared grey levels added to a block's energy, so that flat areas do not amplify noise."""
 
 
 def _direction_table() -> Array:

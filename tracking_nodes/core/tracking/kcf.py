@@ -12,7 +12,9 @@ from tracking_nodes.core.tracking.scale_filter import ScaleFilter
 from tracking_nodes.core.tracking.window import Window, peak_of
 
 _CONTEXT = 2.1
+"""Padding, in mean sides of the target. More follows faster motion, but learns background."""
 _CELLS = 32
+"""HOG cells across the window. More locate the target more finely, and cost their square."""
 
 
 class Kcf(Algorithm):

@@ -9,10 +9,15 @@ from tracking_nodes.core.tracking.hog import CHANNELS
 from tracking_nodes.core.tracking.window import Window
 
 _KERNEL_WIDTH = 0.5
+"""The Gaussian kernel's sigma in feature space: the paper's value for HOG."""
 _RIDGE = 1e-4
+"""The regularisation, lambda, as in the paper."""
 _LABEL_WIDTH = 0.1
+"""The sigma of the wanted response, in mean sides of the target, as in the paper."""
 _RATE = 0.02
+"""The learning rate per frame: the paper's value for HOG."""
 _COMPONENTS = 12
+"""Kept of HOG's 32 channels when compressed. Fewer save FFTs, and discriminate less."""
 
 
 class KernelFilter:

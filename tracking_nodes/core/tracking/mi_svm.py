@@ -6,12 +6,17 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
 
 _BAGS = 40
+"""Positive bags that are kept. More remember more views of the target, and slow each fit."""
 _RECENT = 10
 """So many bags are the newest. The others are the first, and a sample of the target's past."""
 _NEGATIVES = 240
+"""Hard negatives that are kept. More cover more of the background, and slow each fit."""
 _COST = 2.0
+"""The SVM's C. More fits the instances closely, the mislabelled ones too."""
 _ROUNDS = 2
+"""Alternations of fitting and labelling. Few suffice, as each fit starts from the last."""
 _PASSES = 2
+"""Of coordinate descent over all instances, per round. More converge further, and cost time."""
 
 
 class MiSvm:

@@ -16,26 +16,38 @@ from tracking_nodes.core.tracking.patch import read_patch
 
 _SIDE = 32
 """The target's mean side in the patch. The radii below are in the patch's pixels too."""
-_SEARCH = 20
-_POSITIVE = 2.3
-_NEGATIVE = (5, 28)
+_SEARCH_RADIUS = 20
+"""The most that the target may move in a frame. The cost grows with its square."""
+_POSITIVE_RADIUS = 2.3
+"""Of the positive bag. More forgives a misplaced box, but blurs the model."""
+_NEGATIVE_RADII = (5, 28)
+"""The ring that negatives come from: clear of the positive bag, and past the search radius."""
 _NEGATIVES = 60
+"""Drawn from that ring in each frame. More give steadier statistics, and cost time."""
 _FEATURES = 150
+"""The pool of weak classifiers. A larger one offers better ones, and slows the selection."""
 _RECTANGLES = 3
+"""Box sums in each feature. Few keep the random projection sparse and cheap."""
 _CHOSEN = 40
+"""Weak classifiers in the strong one. Each is evaluated at every place searched."""
 _AT_ONCE = 4
+"""Chosen in each greedy step. More is faster, but takes redundant ones together."""
 _RATE = 0.1
+"""The learning rate per frame. More follows a changing target, and drifts sooner."""
 _MOST_VOTE = 3.0
-_TEMPERATURE = 0.15
+"""A cap on a weak classifier's log odds, so that no single feature decides."""
+_VOTE_SCALE = 0.15
+"""On summed votes in the sigmoid. With more it saturates, and later choices gain nothing."""
 _LEAST_PEAK = 0.1
+"""A floor on the usual mean vote, as a share of the cap, so that a weak one is never normal."""
 
-_REACH = _NEGATIVE[1]
+_REACH = _NEGATIVE_RADII[1]
 _PLACES = np.mgrid[: 2 * _REACH + 1, : 2 * _REACH + 1].reshape(2, -1).T
 """Row and column of every instance's top-left corner."""
 _RADII = np.hypot(*(_PLACES - _REACH).T)
-_SEARCHED = _PLACES[_RADII <= _SEARCH]
-_NEAR = _PLACES[_RADII <= _POSITIVE]
-_FAR = _PLACES[(_NEGATIVE[0] <= _RADII) & (_NEGATIVE[1] >= _RADII)]
+_SEARCHED = _PLACES[_RADII <= _SEARCH_RADIUS]
+_NEAR = _PLACES[_RADII <= _POSITIVE_RADIUS]
+_FAR = _PLACES[(_NEGATIVE_RADII[0] <= _RADII) & (_NEGATIVE_RADII[1] >= _RADII)]
 
 
 class Mil(Algorithm):
@@ -134,7 +146,7 @@ def _choose(*bags: tuple[Array, Array]) -> Array:
         cost = np.zeros(_FEATURES)
         for votes, weights in bags:
             trials = votes[:, chosen].sum(axis=1, keepdims=True) + votes
-            right = (weights @ expit(_TEMPERATURE * trials)).clip(1e-12, 1)
+            right = (weights @ expit(_VOTE_SCALE * trials)).clip(1e-12, 1)
             cost += entr(right) + entr(1 - right) - 2 * np.log(right)
         cost[chosen] = np.inf
         chosen = np.append(chosen, np.argsort(cost, kind="stable")[:_AT_ONCE])

@@ -13,8 +13,9 @@ from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.stamps import SECOND
 
 _MEMORY = 1.5
+"""Seconds in which the velocity of a visible target decays. Less makes the search lag."""
 _UNSEEN_MEMORY = 0.4
-"""Seconds in which a velocity fades: sooner when unseen, so that a target does not coast away."""
+"""The same while it is unseen: shorter, so that the prediction does not coast away."""
 _SPEED = 3.0
 """The usual speed, in sides of the target a second."""
 _AGILITY = 40.0

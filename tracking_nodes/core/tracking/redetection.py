@@ -17,9 +17,11 @@ from tracking_nodes.core.tracking.mi_svm import MiSvm
 from tracking_nodes.core.tracking.patch import read_patch
 
 _TARGET_CELLS = 6
+"""HOG cells across the target's mean side. More discriminate better, but need more tiles."""
 _TILE = 36
 """The most cells by which a tile exceeds the target, each way."""
 _SCALES = (1.0, 0.75, 1.0, 1.33)
+"""Target sizes of successive passes over the image. The last known size gets every other one."""
 _RESIZE_LEAD = 0.4
 """A part of the target can pass for the whole, so another size must fit better by this."""
 _HOME_EVERY = 4
@@ -27,7 +29,9 @@ _HOME_EVERY = 4
 _SHIFTS = ((0, 0), (-2, 0), (2, 0), (0, -2), (0, 2))
 """A bag's instances, in pixels of the patch."""
 _MINED = 12
-_FIRST_LESSONS = 3
+"""Hard negatives taken from each tile. More replace the SVM's older negatives sooner."""
+_INITIAL_MINING_ROUNDS = 3
+"""Tiles mined in the first image, so that the SVM knows some background. More delay the start."""
 _EVEN_GRADIENT = 0.5
 """Taken off HOG's mean channel, which every patch would otherwise have in common."""
 
@@ -48,7 +52,7 @@ class Redetector:
         self._svm.fit()
         self._lesson_tiles = self._tiles((1.0,), 2)
         self.restart(box)
-        for _ in range(_FIRST_LESSONS):
+        for _ in range(_INITIAL_MINING_ROUNDS):
             self._mine(pixels, box)
 
     def restart(self, box: Box) -> None:
@@ -57,7 +61,7 @@ class Redetector:
         self._search_tiles = self._tiles(_SCALES, _HOME_EVERY)
 
     def learn(self, pixels: Array, box: Box) -> Candidate | None:
-        """Takes `box` as the target and the rest of a tile as not. Returns the likest of that."""
+        """Trains on `box` against the rest of a tile. Returns the hardest negative."""
         self._svm.add_bag(self._bag(pixels, box))
         return self._mine(pixels, box)
 

@@ -17,16 +17,23 @@ from tracking_nodes.core.compiled import kernel
 from tracking_nodes.core.tracking.window import Window
 
 _LABEL_WIDTH = 0.075
+"""The sigma of the wanted response, in mean sides. Less is sharper, but less tolerant."""
 _RATE = 0.022
+"""The learning rate per frame. More follows a changing target, and drifts sooner."""
 _FIRST_WEIGHT = 10
 """The first frame, whose box is known to be right, counts as this many."""
 _SUPPORT = 1.6
 """The filter is zero beyond this many times the target's width and height."""
 _EDGE_PENALTY = 0.4
+"""The spatial penalty at the target's edge. More ignores background, and the outline too."""
 _INERTIA = 0.01
+"""The weight of the temporal term. More resists occluders, and adapts more slowly."""
 _FIRST_STEPS = 25
+"""Conjugate-gradient steps for the first filter, which starts from zero."""
 _STEPS = 3
-_EVERY = 4
+"""Steps for an update. Few suffice, since it starts from the last filter."""
+_SOLVE_EVERY = 4
+"""Frames between updates of the filter, to save time. Every frame still enters the statistics."""
 
 
 class RegularisedFilter:
@@ -68,7 +75,7 @@ class RegularisedFilter:
         spectrum = spectrum * np.outer(down, across)
         self._frames += 1
         self._add(spectrum, trust * max(_RATE, 1 / (self._frames + _FIRST_WEIGHT)))
-        if self._frames % _EVERY == 0 or self._frames < 2 * _EVERY:
+        if self._frames % _SOLVE_EVERY == 0 or self._frames < 2 * _SOLVE_EVERY:
             self._solve(_STEPS)
 
     def _add(self, spectrum: Array, rate: float) -> None:

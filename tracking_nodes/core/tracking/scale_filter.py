@@ -14,15 +14,21 @@ from tracking_nodes.core.tracking.hog import CELL, hog
 from tracking_nodes.core.tracking.patch import read_patch
 
 _AREA = 640
+"""Pixels that each sample is resized to, so that the cost is the same for any target."""
 _MARGIN = 1.12
 """A sample reaches past the box, so that it holds the outline."""
-_FINE = 16
+_SUBSTEPS = 16
+"""Points per step at which the response is interpolated, so that the size changes smoothly."""
 _LABEL_WIDTH = 17 / 16
+"""The sigma of the wanted response, in steps: a sixteenth of the 17 sizes."""
 _RATE = 0.025
+"""The learning rate per frame, as in the paper."""
 _RIDGE = 0.01
+"""The regularisation, lambda, as in the paper."""
 _LASTING_RATE = 0.003
+"""Per frame, of a second, slower template that keeps the size from drifting."""
 _LASTING_SHARE = 0.3
-"""A second, slower template keeps the size from drifting."""
+"""The weight of that template. More holds the size, but suits a changed target less."""
 
 
 class Steps(NamedTuple):
@@ -35,6 +41,7 @@ class Steps(NamedTuple):
 
 
 SIZES = Steps(17, 1.02 ** (33 / 17), 1)
+"""As in fDSST: 17 samples that span the range of 33 steps of 2%."""
 
 
 class ScaleFilter:
@@ -54,7 +61,9 @@ class ScaleFilter:
         # So short a Fourier transform is quickest as a matrix.
         waves = -2j * np.pi * np.arange(steps.boxes // 2 + 1)[:, None] / steps.boxes
         self._fourier = np.exp(waves * self._levels).astype(np.complex64)
-        self._trials = np.arange(_FINE * self._levels[0], _FINE * self._levels[-1] + 1) / _FINE
+        self._trials = (
+            np.arange(_SUBSTEPS * self._levels[0], _SUBSTEPS * self._levels[-1] + 1) / _SUBSTEPS
+        )
         self._inverse = np.exp(-waves * self._trials)[1:]
         self._recent, self._denominator = self._fit(self._sample(pixels, box), 0.0)
         self._lasting = self._recent.copy()

@@ -15,16 +15,23 @@ from tracking_nodes.core.tracking.confidence import Confidence
 from tracking_nodes.core.tracking.window import Window, peak_of
 
 _CONTEXT = 1.5
+"""Padding, in mean sides of the target. With more, still background holds the box back."""
 _CELLS = 32
+"""Across the window, at two pixels each. More locate more finely, and cost their square."""
 _ALPHA = 0.06
 """The wanted confidence is exp(-distance / alpha), in mean sides of the target."""
 _FOCUS = 0.75
 """The width of the context prior's Gaussian weight, in the same unit."""
 _RIDGE = 0.05
+"""Regularises the deconvolution. Less amplifies noise; more blurs the peak."""
 _RATE = 0.075
+"""The learning rate per frame: the paper's rho."""
 _SCALE_EVERY = 5
+"""Frames over which the change of scale is averaged: the paper's n."""
 _SCALE_RATE = 0.25
+"""The gain of the scale's low-pass filter: the paper's lambda."""
 _LEAST_PEAK = 0.1
+"""A floor on the usual peak, which is 1 for a perfect match, so that a weak one is never normal."""
 
 
 class ContextFilter:

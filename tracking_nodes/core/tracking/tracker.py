@@ -25,8 +25,11 @@ from tracking_nodes.core.tracking.result import Tracked
 from tracking_nodes.core.tracking.track import TargetTrack, TrackedTarget
 
 _HISTORY = 2 * SECOND
+"""Nanoseconds of images kept, so that a late box can start on the image that it was found in."""
 _HISTORY_BYTES = 100_000_000
+"""A cap on those images. It shortens the history of large ones: 16 frames of 1080p colour."""
 _REPLACE_AFTER = SECOND
+"""Nanoseconds unseen before a detection may replace a target, so that it outlasts an occlusion."""
 
 
 class Tracker(Capability[Tracked]):
