@@ -101,9 +101,9 @@ def _paint(grid: Array, places: Array, cell: float) -> Array:
         u, v = places[i, 0] / cell, places[i, 1] / cell
         for row in range(math.floor(v) - 1, math.floor(v) + 3):
             for column in range(math.floor(u) - 1, math.floor(u) + 3):
-                inverse_depth = int(255 * max(1 - ((column - u) ** 2 + (row - v) ** 2) / 5, 0.0))
+                closeness = int(255 * max(1 - ((column - u) ** 2 + (row - v) ** 2) / 5, 0.0))
                 grid[row % _SIDE, column % _SIDE] = max(
-                    grid[row % _SIDE, column % _SIDE], inverse_depth
+                    grid[row % _SIDE, column % _SIDE], closeness
                 )
     return grid
 

@@ -45,7 +45,7 @@ class TargetSelection:
         """The tracker's id at the last click, which it has yet to hear of."""
         self._others: set[str] = set()
         """The tracker's other targets, which do not stand in for its first while that is lost."""
-        self._uncertainties = 0
+        self._disagreements = 0
         self._start_due = False
 
     @property
@@ -99,13 +99,13 @@ class TargetSelection:
         if track := self._track:
             (box,) = image_boxes([track], frustum.view, origin)
             if best is track or _agree(box, frustum.box):
-                self._uncertainties = 0
+                self._disagreements = 0
                 if track.unseen:
                     track.steer(frustum, box, origin)
                 return
-            self._uncertainties += 1
-        if not track or self._uncertainties >= _PATIENCE:
-            self._track, self._uncertainties = best, 0
+            self._disagreements += 1
+        if not track or self._disagreements >= _PATIENCE:
+            self._track, self._disagreements = best, 0
 
     def pick(self, point: Array, tracks: ObjectTracks) -> bool:
         """Makes the object at a point of the fixed frame the target. False if there is none."""
@@ -115,7 +115,7 @@ class TargetSelection:
         # Where boxes overlap, the smallest is meant.
         self._track = min(near, key=lambda track: (max(apart[track], 0), track.offset[LENGTH]))
         self._outdated = self._followed if self._followed != self._name else None
-        self._start_due, self._uncertainties = True, 0
+        self._start_due, self._disagreements = True, 0
         return True
 
     def start(

@@ -53,7 +53,7 @@ class HandPaths:
         figure = Figure(figsize=(11, 4.8), layout="constrained")
         right, up = figure.subplots(2, sharex=True)
         unit = "m" if self._on_wall else "px"
-        for hand in self._on_wall or self._paths:
+        for hand in sorted(self._on_wall or self._paths, key=int):
             time, x, y = self._path(hand).T
             for axes, values in ((right, x), (up, y)):
                 axes.plot(time, values, color=f"C{int(hand) % 10}")
