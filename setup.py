@@ -33,9 +33,10 @@ setup(
     install_requires=[*libraries, "numpy>=1.26", "opencv-python-headless>=4.6"],
     extras_require={
         "fits": ["astropy>=5.3"],
+        "hands": ["ai-edge-litert>=1.2", "huggingface_hub>=0.23"],
         "mouse": ["pynput>=1.7"],
         "test": ["pytest"],
-        "train": ["onnx>=1.15", "timm>=0.9", "torch>=2.2"],
+        "train": ["onnx>=1.15", "scikit-image>=0.20", "timm>=0.9", "torch>=2.2"],
     },
     entry_points={
         "console_scripts": [

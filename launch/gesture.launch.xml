@@ -10,18 +10,26 @@
   <arg name="scan" default="scan" description="A planar scanner whose plane lies just before the wall."/>
   <arg name="scan2" default="scan2" description="A second scanner in the same plane."/>
   <arg name="image" default="image" description="A camera that sees the wall, or that faces the user."/>
-  <arg name="camera_info" default="camera_info" description="Needed only beside a scanner."/>
+  <arg name="camera_info" default="camera_info" description="Needed only beside a scanner, depth or points."/>
+  <arg name="depth" default="depth" description="Registered to the image. It gives a camera's hands their positions."/>
+  <arg name="points" default="points" description="A 3D LiDAR with TF to the camera. It gives positions where depth does not."/>
   <arg name="mirrored" default="" description="Whether the picture is flipped left to right."/>
+  <arg name="hand_model" default="" description="MediaPipe's hand models: a folder, `hub`, hub repositories, or `built_in` for none. If empty, those in `~/.ros/tracking_nodes/hand_model` are used if they are there."/>
+  <arg name="bindings_file" default="" description="A YAML table of what gestures do. If empty, nothing."/>
   <arg name="camera_info_file" default="" description="A file from camera_calibration or OpenCV, used instead of the topic."/>
   <node pkg="tracking_nodes" exec="gesture" name="gesture" output="screen" namespace="$(var namespace)">
     <param from="$(var params_file)"/>
     <param name="use_sim_time" value="$(var use_sim_time)"/>
     <param name="mirrored" value="$(var mirrored)" type="str"/>
+    <param name="hand_model" value="$(var hand_model)" type="str"/>
+    <param name="bindings_file" value="$(var bindings_file)" type="str"/>
     <param name="camera_info.file" value="$(var camera_info_file)" type="str"/>
     <remap from="scan" to="$(var scan)"/>
     <remap from="scan2" to="$(var scan2)"/>
     <remap from="image" to="$(var image)"/>
     <remap from="camera_info" to="$(var camera_info)"/>
+    <remap from="depth" to="$(var depth)"/>
+    <remap from="points" to="$(var points)"/>
     <remap from="/clock" to="$(var clock)"/>
     <remap from="/tf" to="tf"/>
     <remap from="/tf_static" to="tf_static"/>

@@ -30,13 +30,15 @@
   <arg name="scan" default="scan" description="A planar scanner. It is used if `points` has never had a publisher."/>
   <arg name="scan2" default="scan2" description="A second scanner in the same plane."/>
   <arg name="mirrored" default="" description="Whether the picture is flipped left to right."/>
+  <arg name="hand_model" default="" description="MediaPipe's hand models: a folder, `hub`, hub repositories, or `built_in` for none. If empty, those in `~/.ros/tracking_nodes/hand_model` are used if they are there."/>
+  <arg name="bindings_file" default="" description="A YAML table of what gestures do. If empty, nothing."/>
   <arg name="screen_file" default="" description="The calibration. It is read again whenever it changes."/>
   <arg name="tuio" default="" description="Send TUIO 1.1 cursors."/>
   <arg name="mouse" default="" description="Drive the pointer and the left button of the X display."/>
   <arg name="model" default="" description="A file from `tracking-nodes train`. Empty is the shipped one, for `sign` and `pad`."/>
-  <arg name="shape" default="" description="The first two need `size`. The others are for things of unknown size on the ground."/>
+  <arg name="shape" default="" description="`parallelogram` and `circle` need `size`. The others are for objects on the ground."/>
   <arg name="size" default="" description="Width and height, or one number for a square's side or a circle's diameter."/>
-  <arg name="picture" default="" description="A picture of the target, cut to its outline. It makes the pose exacter and surer."/>
+  <arg name="picture" default="" description="A picture of the target, cropped to its outline, for a more accurate pose."/>
   <arg name="label" default="" description="Only boxes of this class are used. Empty takes any."/>
   <arg name="publish_odom" default="" description="Send the edge from `odom_frame` to the robot, if nothing else does."/>
   <arg name="mounts_file" default="" description="YAML file of fixed mounts to publish. Empty publishes none."/>

@@ -11,9 +11,9 @@
   <arg name="detections" default="detections" description="The output of detector."/>
   <arg name="model" default="" description="A file from `tracking-nodes train`. Empty is the shipped one, for `sign` and `pad`."/>
   <arg name="camera_info_file" default="" description="A file from camera_calibration or OpenCV, used instead of the topic."/>
-  <arg name="shape" default="" description="The first two need `size`. The others are for things of unknown size on the ground."/>
+  <arg name="shape" default="" description="`parallelogram` and `circle` need `size`. The others are for objects on the ground."/>
   <arg name="size" default="" description="Width and height, or one number for a square's side or a circle's diameter."/>
-  <arg name="picture" default="" description="A picture of the target, cut to its outline. It makes the pose exacter and surer."/>
+  <arg name="picture" default="" description="A picture of the target, cropped to its outline, for a more accurate pose."/>
   <arg name="label" default="" description="Only boxes of this class are used. Empty takes any."/>
   <group>
     <include file="$(find-pkg-share tracking_nodes)/launch/detector.launch.xml">

@@ -10,9 +10,9 @@
   <arg name="detections" default="detections" description="Boxes with the image's stamp, from a detector or from `tracker/target`."/>
   <arg name="image" default="image" description="The image that the boxes are in."/>
   <arg name="camera_info" default="camera_info" description="The image's calibration. By default it is found beside the image."/>
-  <arg name="shape" default="" description="The first two need `size`. The others are for things of unknown size on the ground."/>
+  <arg name="shape" default="" description="`parallelogram` and `circle` need `size`. The others are for objects on the ground."/>
   <arg name="size" default="" description="Width and height, or one number for a square's side or a circle's diameter."/>
-  <arg name="picture" default="" description="A picture of the target, cut to its outline. It makes the pose exacter and surer."/>
+  <arg name="picture" default="" description="A picture of the target, cropped to its outline, for a more accurate pose."/>
   <arg name="label" default="" description="Only boxes of this class are used. Empty takes any."/>
   <arg name="camera_info_file" default="" description="A file from camera_calibration or OpenCV, used instead of the topic."/>
   <node pkg="tracking_nodes" exec="target_locator" name="target_locator" output="screen" namespace="$(var namespace)">

@@ -7,15 +7,20 @@ import hashlib
 import importlib.util
 import os
 import platform
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
+import tempfile
+import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 NEWEST = "tools/wheels.lock"
+MEDIAPIPE = "mediapipe==0.10.21"
+HAND_MODEL = re.compile(r"(palm_detection|hand_landmark)_lite\.tflite$")
 APT = "On Debian or Ubuntu: sudo apt install"
 
 
@@ -31,6 +36,7 @@ def main(venv: Path, lock: str = NEWEST) -> None:
         step(venv, "libraries", [lock], lambda: install_wheels(venv, pip, lock))
         needs = ["tools/interfaces.py", "tracking_nodes/messages/definitions.py"]
         step(venv, "interfaces", needs, lambda: generate_interfaces(python))
+    step(venv, "models", ["tools/environment.py"], lambda: fetch_hand_models(python, venv))
     editable = [*pip, "--no-deps", "--editable", str(ROOT)]
     step(venv, "package", ["setup.py", "package.xml"], lambda: run(editable))
 
@@ -71,6 +77,17 @@ def install_on_distro(venv: Path, pip: list[str], distro: str) -> None:
     # cv_bridge and cv2 are compiled against the distro's NumPy, so pip must not replace it.
     numpy = f"numpy=={importlib.import_module('numpy').__version__}"
     run([*pip, numpy, "--requirement", str(ROOT / "tools/development.txt")])
+
+
+def fetch_hand_models(python: Path, venv: Path) -> None:
+    """For the tests. MediaPipe's wheel holds them, but cannot be installed beside NumPy 2."""
+    wheel = ["--platform", "manylinux_2_28_x86_64", "--python-version", "3.11", MEDIAPIPE]
+    download = [str(python), "-m", "pip", "download", "--quiet", "--no-deps", *wheel]
+    with tempfile.TemporaryDirectory() as folder:
+        run([*download, "--dest", folder])
+        with zipfile.ZipFile(next(Path(folder).iterdir())) as archive:
+            names = filter(HAND_MODEL.search, archive.namelist())
+            archive.extractall(venv / "hand_model", list(names))
 
 
 def generate_interfaces(python: Path) -> None:

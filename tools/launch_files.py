@@ -31,7 +31,7 @@ NODES = {
     "fusion": Node("", "fusion", default=True),
     "visual_odometry": Node("mode odom_tf=publish_tf", "slam", default=True),
     "loop_closure": Node("map_file localise", "slam", "map", default=True),
-    "gesture": Node("mirrored", "gesture", "laser", default=True),
+    "gesture": Node("mirrored hand_model bindings_file", "gesture", "laser", default=True),
     "touch": Node("screen_file tuio mouse", "gesture", "laser"),
     "motion_detector": Node("", "motion"),
     "detector": Node("model", "detector", outputs=("detections",)),

@@ -51,6 +51,7 @@ CAPABILITIES = {
         ".core.gesture.gesture:Gesture",
         ".replay.results.gesture:GestureResults",
         ".api.hands:Gesture",
+        ".nodes.gesture:GestureNode",
     ),
     "touch": Entry(
         ".core.touch.touch:Touch",

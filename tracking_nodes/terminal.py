@@ -4,6 +4,7 @@ import signal
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from typing import TypeVar
 
 from rich import box
 from rich.console import Console
@@ -12,6 +13,8 @@ from rich.progress import Progress
 from rich.table import Table
 
 from tracking_nodes.core.text import printable
+
+Item = TypeVar("Item")
 
 
 def say(text: str) -> None:
@@ -45,6 +48,14 @@ def progress(title: str) -> Iterator[Callable[[float], None]]:
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task(escape(printable(title)), total=1)
         yield lambda share: bar.update(task, completed=share)
+
+
+def counted(title: str, items: Sequence[Item]) -> Iterator[Item]:
+    """The items, with a progress bar."""
+    with progress(title) as advance:
+        for index, item in enumerate(items):
+            advance(index / len(items))
+            yield item
 
 
 @contextmanager

@@ -13,7 +13,6 @@ import tracking_nodes as tn
 from tracking_nodes import registry
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.geometry.pose import Pose
-from tracking_nodes.core.stream.inputs import Role
 from tracking_nodes.core.stream.readings import Detection
 from tracking_nodes.sources.simulator.simulation import Simulation
 
@@ -33,7 +32,7 @@ def test_the_keywords_of_update_are_the_declared_inputs(node):
     kind = registry.capability(node)
     keywords = set(inspect.signature(getattr(tn, kind.__name__).update).parameters)
     # Calibrations go to the constructor, and keyframes come with odometry's estimate.
-    inputs = {one.name for one in kind.INPUTS if one.role is not Role.LATEST} - {"keyframe"}
+    inputs = {one.name for one in kind.INPUTS if not one.has_file} - {"keyframe"}
     assert keywords - {"self", "stamp"} == inputs and kind.__name__ in tn.__all__
 
 

@@ -1,5 +1,8 @@
 import re
+import sys
 
+import cv2
+from support.hands import film, performer
 from support.scenes import read_rows, write_video
 
 from tracking_nodes.sources.recording import record
@@ -30,3 +33,23 @@ def test_bench_measures_taps_and_names_what_it_lacks(cli, tmp_path):
     assert "12 s of an empty wall: 0 touches" in out
     assert "holds neither clips" in cli("bench", "gesture", tmp_path)[2]
     assert "did you mean wall?" in cli("bench", "gesture", tmp_path, "--parts", "wal")[2]
+
+
+def test_bench_scores_clips_and_footage(cli, tmp_path):
+    for folder, name in (("data/clips", "swipe_left"), ("more", "swipe_up"), ("more", "wave")):
+        (tmp_path / folder / name).mkdir(parents=True)
+        path = str(tmp_path / folder / name / "clip.avi")
+        video = cv2.VideoWriter(path, cv2.VideoWriter_fourcc(*"MJPG"), 20, (320, 240))
+        for image in film(performer(name), rate=20):
+            video.write(cv2.flip(image.pixels, 1))
+        video.release()
+    options = "--clips", "more", "--hand-model", "built_in", "--footage", "more/swipe_up/clip.avi"
+    status, out, _ = cli(
+        "bench", "gesture", "data", "--parts", "clips,degraded,cross,false", *options
+    )
+    assert status == 0
+    assert len(re.findall(r"/more +built-in\D*(?:40%\D*)?1 of 1 \S+ +1 of 1", out)) == 6
+    assert 0.1 < float(re.search(r"data/clips +built-in.* (\S+) +100%", out)[1]) <= 0.3
+    assert re.search(r"All 1 +\d+ +1 +0", out)
+    error = cli("bench", "gesture", "data", "--parts", "clips", "--mediapipe", sys.executable)[2]
+    assert "cannot run MediaPipe 0.10.21: ModuleNotFoundError" in error

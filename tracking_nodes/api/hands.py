@@ -6,11 +6,13 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from tracking_nodes.api.images import Pixels
-from tracking_nodes.api.sensors import Camera, Scanner
+from tracking_nodes.api.sensors import CAMERA, LIDAR, Camera, Scanner
 from tracking_nodes.api.stepper import Stepper
-from tracking_nodes.core.gesture.hand import Gestured, GestureEvent, Hand
+from tracking_nodes.core.errors import DataError
+from tracking_nodes.core.gesture.bindings import Binding
+from tracking_nodes.core.gesture.hand import Gestured, GestureEvent, Hand, PoseEvent
 from tracking_nodes.core.stamps import SECOND
-from tracking_nodes.core.stream.readings import Boxes, CameraInfo, Scan
+from tracking_nodes.core.stream.readings import Boxes, CameraInfo, Cloud, Depth, Scan
 from tracking_nodes.core.touch.events import TouchEvent
 
 
@@ -24,10 +26,21 @@ class Hands:
     """Those that have just ended."""
     reading: Boxes | None
     """What `gesture/hands` would carry."""
+    poses: tuple[PoseEvent, ...] = ()
+    """Those that have just been held for long enough."""
+    actions: tuple[Binding, ...] = ()
+    """The rows of `bindings_file` that are due. Acting on them is left to the caller."""
 
     @classmethod
     def of(cls, result: Gestured) -> "Hands":
-        return cls(result.stamp / SECOND, result.present, result.events, result.hands)
+        return cls(
+            result.stamp / SECOND,
+            result.present,
+            result.events,
+            result.hands,
+            result.poses,
+            result.actions,
+        )
 
 
 class Gesture(Stepper):
@@ -37,10 +50,14 @@ class Gesture(Stepper):
         self,
         camera: Camera | CameraInfo | None = None,
         scanner: Scanner | None = None,
+        *,
+        camera_mount: ArrayLike | None = None,
+        lidar_mount: ArrayLike | None = None,
         **parameters: Any,
     ) -> None:
+        """Mounts are poses in `base_link`. `points` need both."""
         super().__init__(**parameters)
-        self._describe(camera, scanner)
+        self._describe(camera, scanner, {CAMERA: camera_mount, LIDAR: lidar_mount})
 
     def update(
         self,
@@ -48,10 +65,15 @@ class Gesture(Stepper):
         *,
         scan: ArrayLike | Scan | None = None,
         scan2: ArrayLike | Scan | None = None,
+        depth: ArrayLike | Depth | None = None,
+        points: ArrayLike | Cloud | None = None,
         stamp: float | None = None,
     ) -> Hands:
-        """One sensor's reading in each call."""
-        return Hands.of(self._step(stamp, image=image, scan=scan, scan2=scan2).result)
+        """One image or scan in each call. `depth` in metres, or `points`, may go with an image."""
+        if image is None and not (depth is None and points is None):
+            raise DataError("depth and points are used only with an image")
+        step = self._step(stamp, image=image, scan=scan, scan2=scan2, depth=depth, points=points)
+        return Hands.of(step.result)
 
     def finish(self) -> tuple[GestureEvent, ...]:
         """The gestures that the end of the data cuts off from their closing pause."""

@@ -42,9 +42,10 @@ def _is_oaks(message: Any, one: Detection) -> bool:
 def _result(one: Detection) -> dict[str, Any]:
     """The sensor's own origin stands for an unknown position."""
     position = dict(zip("xyz", one.position or (0.0, 0.0, 0.0), strict=True))
+    orientation = dict(zip("xyzw", one.orientation or (0.0, 0.0, 0.0, 1.0), strict=True))
     return {
         "hypothesis": {"class_id": one.label, "score": one.score},
-        "pose": {"pose": {"position": position, "orientation": {"w": 1.0}}},
+        "pose": {"pose": {"position": position, "orientation": orientation}},
     }
 
 

@@ -101,7 +101,7 @@ class Wiring:
         fitting = self._guesses(one, [name for name in free if name not in self.produced])
         if len(fitting) == 1:
             return fitting[0]
-        if self._ignored(one) and not one.required:
+        if one.extra or (self._ignored(one) and not one.required):
             return None
         if fitting:
             raise ParameterError(

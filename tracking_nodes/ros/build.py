@@ -13,7 +13,7 @@ import numpy as np
 
 from tracking_nodes.messages.fields import Message
 
-_SEQUENCE = re.compile(r"sequence<([^,>]+).*|(.+)\[\d+\]")
+SEQUENCE = re.compile(r"sequence<([^,>]+).*|(.+)\[\d+\]")
 _CASTS = {
     "boolean": bool,
     "double": float,
@@ -45,7 +45,7 @@ def _value(declared: str, value: Any, default: Any = None) -> Any:
         filled = array.array(default.typecode)
         filled.frombytes(np.ascontiguousarray(value, default.typecode).reshape(-1).view("B").data)
         return filled
-    if sequence := _SEQUENCE.fullmatch(declared):
+    if sequence := SEQUENCE.fullmatch(declared):
         return [_value(sequence[1] or sequence[2], item) for item in value]
     if "/" in declared:
         return build(Message(declared, value))

@@ -5,8 +5,9 @@ import pytest
 from support.data import real
 
 from tracking_nodes.benchmarks.gesture.people import GestureTally, read_paths, spot_path
+from tracking_nodes.core.gesture.air_spotter import AirSpotter
 from tracking_nodes.core.gesture.phrases import Limits
-from tracking_nodes.core.gesture.spotter import Spotter
+from tracking_nodes.core.gesture.spotter import PathSample, WallSpotter
 
 REST, PAUSE = (0.0, 0.0), None
 
@@ -26,9 +27,12 @@ def ring(degrees, radius=0.2, centre=(0, 0.6)):
     return list(centre + radius * np.column_stack([np.cos(angles), np.sin(angles)]))
 
 
-def spot(path, on_wall=False, rate=30):
-    spotter, noise = Spotter(Limits(), on_wall), np.random.default_rng(0)
-    found = [spotter.add(i / rate, *noise.normal(place, 0.004)) for i, place in enumerate(path)]
+def spot(path, on_wall=False, rate=30, **evidence):
+    spotter, noise = (WallSpotter if on_wall else AirSpotter)(Limits()), np.random.default_rng(0)
+    found = [
+        spotter.add(PathSample(i / rate, *noise.normal(place, 0.004), place[1] < 0.1, **evidence))
+        for i, place in enumerate(path)
+    ]
     return [verdict.name for verdict in (*found, spotter.end()) if verdict]
 
 
@@ -54,15 +58,32 @@ def test_a_swipe_is_one_event_with_or_without_the_arm_round_it(start, end, name,
         [REST, (0, 0.9), PAUSE, REST],
         [REST, (0, 0.9), REST],
         [(0, 0.9), PAUSE, REST],
-        [REST, (0, 0.8), (0.5, 0.8), (0, 0.8), (0.5, 0.8), (0, 0.8), REST],
         [REST, (0, 0.8), PAUSE, REST, PAUSE, (0.5, 0), PAUSE],
         [REST, (0, 0.6), PAUSE, (0.5, 1.1), PAUSE, REST],
         [REST, (0, 0.6), PAUSE, (0.15, 0.6), PAUSE, REST],
     ],
-    ids=["raise, lower", "at once", "lower", "wave", "hanging", "diagonal", "short"],
+    ids=["raise, lower", "at once", "lower", "hanging", "diagonal", "short"],
 )
 def test_other_movements_are_none(places):
     assert spot(through(*places, PAUSE)) == []
+
+
+def test_strokes_to_and_fro_are_one_wave_and_no_swipe():
+    assert spot(through(REST, *[(0, 0.8), (0.5, 0.8)] * 3, (0, 0.8), REST, PAUSE)) == ["wave"]
+
+
+@pytest.mark.parametrize("evidence", [{"score": 0.3}, {"carried": 0.9}])
+def test_a_stroke_needs_a_hand_on_a_body_that_stays(evidence):
+    assert spot(through(REST, (0.3, 0.6), PAUSE, (-0.3, 0.6), PAUSE), **evidence) == []
+
+
+def test_a_slow_swipe_is_one_and_a_tick_is_none():
+    slow = np.linspace((0.2, 0.6), (-0.2, 0.6), 120)
+    assert spot([*slow, *[slow[-1]] * 40]) == ["swipe_left"]
+    assert (
+        spot([*np.linspace((0, 0.9), (0.12, 0.6), 40), *np.linspace((0.12, 0.6), (0.5, 0.8), 50)])
+        == []
+    )
 
 
 @pytest.mark.parametrize("on_wall", [False, True])
@@ -84,7 +105,7 @@ def test_a_stroke_back_after_a_wait_is_a_gesture():
     assert spot(through(*places), on_wall=True) == ["swipe_left", "swipe_right"]
 
 
-@pytest.mark.parametrize(("degrees", "count"), [(180, 1), (360, 1), (470, 1), (1100, 3)])
+@pytest.mark.parametrize(("degrees", "count"), [(180, 1), (360, 1), (470, 1), (1200, 3)])
 @pytest.mark.parametrize(("sign", "name"), [(1, "circle_ccw"), (-1, "circle_cw")])
 def test_an_arc_counts_and_so_does_each_lap(degrees, count, sign, name):
     arc = ring(sign * degrees)

@@ -24,6 +24,7 @@ from tracking_nodes.core.stream.readings import (
     Scan,
 )
 from tracking_nodes.sources.simulator.rig import Rig
+from tracking_nodes.storage.files import load_files
 
 RIG, CAMERA = Rig(size=(320, 240)), "camera_optical_frame"
 NAN, INF = float("nan"), float("inf")
@@ -104,7 +105,7 @@ CASES = [
     ("visual_odometry", "camera_info depth imu image", {}),
     ("fusion", "camera_info image detections target points", {}),
     ("fusion", "scan", {}),
-    ("gesture", "camera_info image", {}),
+    ("gesture", "camera_info depth points image", {}),
     ("gesture", "scan", {}),
     ("laser_slam", "scan", {}),
     ("attitude", "imu", {}),
@@ -132,6 +133,8 @@ def test_the_next_good_reading_gives_a_result(node, names, values):
     capability, stamps = pipeline.capability, iter(range(START, 2 * START, PERIOD))
     kinds = {name: pipeline.matcher.channels[name].spec.kind for name in names.split()}
     good = {name: GOOD[kind] for name, kind in kinds.items()}
+    if node == "gesture":
+        load_files(capability)
     if node == "touch":
         capability.screen, good["hands"] = touch.SCREEN, replace(good["hands"], frame="laser")
     if node == "target_locator":

@@ -5,23 +5,19 @@ import gzip
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from contextlib import closing
-from itertools import count, product
+from itertools import accumulate, product
 from pathlib import Path
 from typing import NamedTuple
 
-import cv2
-
-from tracking_nodes.benchmarks.feeding import images_in
-from tracking_nodes.benchmarks.gesture.runs import run_alone
 from tracking_nodes.core.errors import FileError
-from tracking_nodes.core.gesture.free_hands import FreeHands
+from tracking_nodes.core.gesture.air_spotter import AirSpotter
 from tracking_nodes.core.gesture.labels import GESTURES
 from tracking_nodes.core.gesture.phrases import Limits
-from tracking_nodes.core.gesture.spotter import Spotter
-from tracking_nodes.core.stamps import SECOND
-from tracking_nodes.sources.video import VIDEO_SUFFIXES, Video
+from tracking_nodes.core.gesture.spotter import PathSample
+from tracking_nodes.sources.video import VIDEO_SUFFIXES
 
+_HANGING = 0.1
+"""Metres above a path's lowest place."""
 CANDIDATES = [
     Limits(reach=reach, slant=slant, roughness=roughness)
     for reach, slant, roughness in product((0.35, 0.45, 0.55), (0.35, 0.5, 0.65), (0.12, 0.16, 0.2))
@@ -32,7 +28,7 @@ class Action(NamedTuple):
     person: str
     expected: list[str]
     """One gesture, or none."""
-    clip: Path | None = None
+    clip: Path = Path()
     path: Sequence[tuple[float, ...]] = ()
     """Time, the user's right and up."""
 
@@ -50,6 +46,9 @@ class GestureTally(NamedTuple):
             [ok for wanted, ok in marks if wanted is kind] for kind in (True, False)
         )
         return cls(sum(gestures), len(gestures), sum(others), len(others))
+
+    def shares(self) -> tuple[str, str]:
+        return _share(self.right, self.gestures), _share(self.quiet, self.others)
 
     @property
     def balance(self) -> float:
@@ -74,22 +73,14 @@ def read_paths(file: Path) -> list[Action]:
 
 
 def spot_path(action: Action, limits: Limits) -> list[str]:
-    spotter = Spotter(limits, on_wall=False)
-    verdicts = [*(spotter.add(*sample) for sample in action.path), spotter.end()]
-    return [verdict.name for verdict in verdicts if verdict]
-
-
-def spot_clip(action: Action, limits: Limits) -> list[str]:
-    """The clips are mirrored. Limits other than the node's own need its camera half by itself."""
-    assert action.clip
-    with closing(Video(action.clip)) as video:
-        if limits == Limits():
-            return run_alone(video, ["/image"], {"mirrored": True}).gestures
-        hands = FreeHands(limits, map(str, count(1)), facing=True)
-        for image in images_in(video):
-            hands.look(cv2.flip(image.pixels, 1), image.stamp / SECOND)
-    hands.finish()
-    return [event.name for event in hands.take_events()]
+    """A path has no detector to say when the arm hangs, so its lowest place so far stands in."""
+    spotter, lowest = AirSpotter(limits), accumulate((y for *_, y in action.path), min)
+    samples = (
+        PathSample(t, x, y, y < low + _HANGING)
+        for (t, x, y), low in zip(action.path, lowest, strict=True)
+    )
+    verdicts = [*map(spotter.add, samples), spotter.end()]
+    return [verdict.name for verdict in verdicts if verdict and verdict.name in GESTURES]
 
 
 def limits_without_each(paths: Sequence[Action]) -> dict[str, Limits]:
@@ -109,3 +100,7 @@ def _person(name: str) -> str:
 
 def _expected(label: str) -> list[str]:
     return [label] if label in GESTURES else []
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{part} of {whole} ({part / whole:.1%})" if whole else "-"

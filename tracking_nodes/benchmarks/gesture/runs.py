@@ -9,6 +9,7 @@ from tracking_nodes.core.gesture.hand import Gestured
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import Reading, Transforms
 from tracking_nodes.sources.source import Source
+from tracking_nodes.storage.files import load_files
 
 
 class GestureRun:
@@ -16,6 +17,7 @@ class GestureRun:
         """Each topic feeds the input of its name."""
         self.topics = topics
         self.pipeline = Pipeline(Gesture, given or {})
+        load_files(self.pipeline.capability)
         self.results: list[Gestured] = []
         for topic in topics:
             self.pipeline.connect(topic[1:], topic)

@@ -3,13 +3,12 @@
 import importlib.util
 import math
 from argparse import Namespace
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
-from typing import TypeVar
 
 import numpy as np
 
-from tracking_nodes.benchmarks.gesture import people, touch_benchmark
+from tracking_nodes.benchmarks.gesture import camera_tables, people, touch_benchmark
 from tracking_nodes.benchmarks.gesture import wall as gesture_wall
 from tracking_nodes.benchmarks.gesture.people import GestureTally
 from tracking_nodes.benchmarks.gesture.runs import GestureRun
@@ -22,9 +21,7 @@ from tracking_nodes.core.touch.events import CLICK, PRESS
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.sources.simulator.wall import scripts
 from tracking_nodes.sources.simulator.wall.wall import Wall
-from tracking_nodes.terminal import print_table, progress, say
-
-Item = TypeVar("Item")
+from tracking_nodes.terminal import counted, print_table, progress, say
 
 _HIDDEN_FROM = {"the camera": (True, False), "the scanner": (False, True), "both": (True, True)}
 _EMPTY_SECONDS = 6.0
@@ -34,6 +31,10 @@ _EMPTY_SECONDS = 6.0
 def run(options: Namespace) -> int:
     parts = {
         "people": _people,
+        "clips": camera_tables.accuracy,
+        "degraded": camera_tables.degraded,
+        "cross": camera_tables.cross_validation,
+        "false": camera_tables.false_gestures,
         "wall": _wall,
         "occlusion": _occlusion,
         "touch": _touch,
@@ -52,32 +53,18 @@ def _people(options: Namespace) -> None:
         raise FileError(f"{folder} holds neither clips/GESTURE/*.mp4 nor {file.name}")
     if options.walking:
         _walking(options.walking)
-    with progress("Leaving each person out"):
-        unseen = people.limits_without_each(paths) if len({p.person for p in paths}) > 1 else {}
-    rows = []
-    for title, actions, spot in (
-        ("Clips", clips, people.spot_clip),
-        ("Paths", paths, people.spot_path),
-    ):
-        found = [(one, spot(one, Limits())) for one in _counted(title, actions)]
-        groups = {
-            p: [o for o in found if o[0].person == p] for p in sorted({a.person for a in actions})
-        }
-        groups["all"] = found
-        if unseen:
-            groups["all, each left out"] = [
-                (
-                    one,
-                    names
-                    if (limits := unseen.get(one.person, Limits())) == Limits()
-                    else spot(one, limits),
-                )
-                for one, names in _counted(title, found)
-            ]
-        for name, group in groups.items() if actions else ():
-            tally = GestureTally.of(group)
-            rows.append((title, name, _share(*tally[:2]), _share(*tally[2:])))
-    print_table("Real people", rows, ("Data", "Person", "Gestures right", "Others quiet"), left=2)
+    if not paths:
+        return
+    tallies = {
+        "The defaults": GestureTally.of((one, people.spot_path(one, Limits())) for one in paths)
+    }
+    if len({one.person for one in paths}) > 1:
+        with progress("Leaving each person out"):
+            unseen = people.limits_without_each(paths)
+        found = ((one, people.spot_path(one, unseen[one.person])) for one in paths)
+        tallies["Each person left out"] = GestureTally.of(found)
+    rows = [(name, *tally.shares()) for name, tally in tallies.items()]
+    print_table("Real paths of a hand", rows, ("Thresholds", "Gestures right", "Others silent"))
 
 
 def _walking(name: str) -> None:
@@ -97,14 +84,14 @@ def _wall(options: Namespace) -> None:
     groups, seeds = {}, range(options.trials)
     for name in GESTURES:
         stages = [scripts.gesture_trial(name, seed) for seed in seeds]
-        groups[name] = [gesture_wall.recognised(stage) for stage in _counted(name, stages)]
+        groups[name] = [gesture_wall.recognised(stage) for stage in counted(name, stages)]
     groups["All"] = [one for group in groups.values() for one in group]
     shaded = [
         scripts.gesture_trial(name, seed, shaded=True) for name in GESTURES for seed in seeds[::4]
     ]
     scanning = (gesture_wall.FUSED, gesture_wall.SCANNER)
     groups["All, half shaded"] = [
-        gesture_wall.recognised(one, scanning) for one in _counted("Shaded", shaded)
+        gesture_wall.recognised(one, scanning) for one in counted("Shaded", shaded)
     ]
     _print_methods("Simulated wall: recognised, with no other event", groups)
 
@@ -114,7 +101,7 @@ def _occlusion(options: Namespace) -> None:
     for degree in ("Partly", "Fully"):
         pooled = []
         for number, (name, sensors) in enumerate(_HIDDEN_FROM.items()):
-            seeds = _counted(f"{degree} from {name}", range(number * each, (number + 1) * each))
+            seeds = counted(f"{degree} from {name}", range(number * each, (number + 1) * each))
             trials = (scripts.occlusion_trial(degree == "Fully", *sensors, seed) for seed in seeds)
             groups[f"{degree} from {name}"] = found = list(map(gesture_wall.kept, trials))
             pooled += found
@@ -126,7 +113,7 @@ def _touch(options: Namespace) -> None:
     rows = []
     for topics in (["/scan"], ["/scan", "/scan2"]):
         errors: dict[str, list[float]] = {PRESS: [], CLICK: []}
-        for seed in _counted("Tapping", range(4)):
+        for seed in counted("Tapping", range(4)):
             wall = Wall(scripts.touch_trial(options.trials, seed))
             hands = touch_benchmark.hands_at(wall, topics)
             screen = touch_benchmark.calibrated(hands)
@@ -163,13 +150,6 @@ def _latency(options: Namespace) -> None:
     )
 
 
-def _counted(title: str, items: Sequence[Item]) -> Iterator[Item]:
-    with progress(title) as advance:
-        for index, item in enumerate(items):
-            advance(index / len(items))
-            yield item
-
-
 def _print_methods(title: str, groups: Mapping[str, Sequence[Mapping[str, bool]]]) -> None:
     rows = [
         (
@@ -183,10 +163,6 @@ def _print_methods(title: str, groups: Mapping[str, Sequence[Mapping[str, bool]]
         for name, group in groups.items()
     ]
     print_table(title, rows, ("", "Trials", *gesture_wall.METHODS))
-
-
-def _share(part: int, whole: int) -> str:
-    return f"{part} of {whole} ({part / whole:.1%})" if whole else "-"
 
 
 def _spread(values: Sequence[float]) -> list[str]:

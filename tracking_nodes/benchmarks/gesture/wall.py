@@ -12,7 +12,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.gesture.hand import PALM
 from tracking_nodes.core.gesture.phrases import Limits
-from tracking_nodes.core.gesture.spotter import Spotter
+from tracking_nodes.core.gesture.spotter import PathSample, WallSpotter
 from tracking_nodes.core.stream.readings import Image
 from tracking_nodes.sources.simulator.wall import camera, scanner
 from tracking_nodes.sources.simulator.wall.scripts import Occlusion
@@ -39,9 +39,9 @@ def recognised(stage: Stage, methods: Collection[str] = METHODS) -> dict[str, bo
     runs, tracks = _perform(stage, methods)
     found = {name: run.gestures for name, run in runs.items()}
     for name in tracks.keys() - runs.keys():
-        spotter = Spotter(Limits(), on_wall=True)
+        spotter = WallSpotter(Limits())
         spotter.scale = 1 / _scale(stage, stage.people[0].contacts[0].start)
-        verdicts = [spotter.add(time, x, -y) for time, _, (x, y) in tracks[name]]
+        verdicts = [spotter.add(PathSample(time, x, -y)) for time, _, (x, y) in tracks[name]]
         found[name] = [verdict.name for verdict in (*verdicts, spotter.end()) if verdict]
     return {name: found[name] == [stage.people[0].contacts[0].meaning] for name in methods}
 

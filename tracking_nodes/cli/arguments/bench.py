@@ -39,9 +39,25 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
     gesture.add_argument(
         "data", type=Path, metavar="DATA_DIR", help="holds clips/ and hand_paths.csv.gz"
     )
+    gesture.add_argument(
+        "--clips",
+        type=Path,
+        nargs="+",
+        default=[],
+        metavar="DIR",
+        help="more sets of GESTURE/*.mp4, mirrored",
+    )
+    gesture.add_argument("--footage", nargs="+", metavar="SOURCE", help="in which nobody gestures")
+    gesture.add_argument("--hand-model", default="", metavar="DIR", help="as gesture's hand_model")
+    gesture.add_argument(
+        "--mediapipe", type=Path, metavar="PYTHON", help="an interpreter that has the peer, 0.10.21"
+    )
     gesture.add_argument("--walking", metavar="BAG", help="scans of people who only walk")
     gesture.add_argument(
-        "--parts", type=names, help="of people, wall, occlusion, touch and latency; default: all"
+        "--parts",
+        type=names,
+        help="of people, clips, degraded, cross, false, wall, occlusion, touch and latency; "
+        "default: all",
     )
     gesture.add_argument("--trials", type=count, default=100, help="of each kind (100)")
 

@@ -1,6 +1,5 @@
 """The trained network, run by ONNX Runtime."""
 
-import os
 from collections.abc import Collection
 
 import numpy as np
@@ -8,13 +7,12 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.detection.heads import HEADS
 from tracking_nodes.core.errors import DataError
+from tracking_nodes.core.vision.onnx_session import open_session
 
 IMAGE = "image"
 SWITCHES = [f"run_head_{index}" for index in range(len(HEADS))]
 MAPS = [f"head_{index}" for index in range(len(HEADS))]
 
-_LOG_FATAL_ONLY = 4
-"""ONNX Runtime's log level. Its errors are reported as DataError instead."""
 _FLAGS = np.array(False), np.array(True)
 
 
@@ -22,17 +20,7 @@ class Network:
     """Raises DataError for bytes that ONNX Runtime cannot load or run."""
 
     def __init__(self, graph: bytes) -> None:
-        # Otherwise importing it starts a thread that reports to its makers.
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = _LOG_FATAL_ONLY
-        try:
-            self.session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-        except Exception:  # Its errors have no other base in common.
-            raise DataError("it is damaged, or is not an ONNX file") from None
+        self.session = open_session(graph)
         self.metadata: dict[str, str] = self.session.get_modelmeta().custom_metadata_map
 
     def run(self, pixels: Array, heads: Collection[int]) -> list[Array]:

@@ -10,14 +10,19 @@ from filterpy.kalman import KalmanFilter
 from tracking_nodes.core.arrays import Array
 
 
-@lru_cache(maxsize=4)
 def motion_model(seconds: float, agility: float, axes: int) -> tuple[Array, Array]:
     """The transition F and the process noise Q, for a state of positions and then velocities.
 
     `agility` is the sigma by which a velocity changes in one second. Do not change the arrays.
     """
+    transition, noise = _unit_model(seconds, axes)
+    return transition, noise * agility**2
+
+
+@lru_cache(maxsize=16)
+def _unit_model(seconds: float, axes: int) -> tuple[Array, Array]:
     noise = np.array([[seconds**3 / 3, seconds**2 / 2], [seconds**2 / 2, seconds]])
-    return np.kron([[1, seconds], [0, 1]], np.eye(axes)), np.kron(noise * agility**2, np.eye(axes))
+    return np.kron([[1, seconds], [0, 1]], np.eye(axes)), np.kron(noise, np.eye(axes))
 
 
 def planar_filter(

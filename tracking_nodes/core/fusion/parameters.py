@@ -13,8 +13,8 @@ from tracking_nodes.core.parameters import Parameters, parameter
 class FusionParameters(Parameters):
     fixed_frame: str = parameter(
         "",
-        "The frame of the objects. Empty takes odometry's if it is there within 3 s, "
-        "else the robot's own.",
+        "The output frame. If empty: the odometry frame if that appears within 3 s, "
+        "or else the robot's root frame.",
     )
     images: str = images_parameter()
     point_time: str = parameter(
@@ -31,17 +31,20 @@ class FusionParameters(Parameters):
         40.0, "Objects are looked for up to here.", unit="m", limits=(1, 300), live=True
     )
     min_height: float = parameter(
-        0.2, "Points nearer to the ground belong to it.", unit="m", limits=(0.02, 2), live=True
+        0.2, "Points below this height count as ground.", unit="m", limits=(0.02, 2), live=True
     )
     max_height: float = parameter(
         2.5, "Points higher above the ground are left out.", unit="m", limits=(0.1, 100), live=True
     )
     max_length: float = parameter(
-        14.0, "What is longer is background.", unit="m", limits=(0.1, 50), live=True
+        14.0, "Longer clusters are background.", unit="m", limits=(0.1, 50), live=True
     )
     voxel_size: float = parameter(0.1, "The grid for clustering.", unit="m", limits=(0.02, 1))
     min_points: int = parameter(
-        5, "The fewest that start a track without the camera.", limits=(2, 10_000), live=True
+        5,
+        "The fewest points that start a track without a detection.",
+        limits=(2, 10_000),
+        live=True,
     )
     keep_for: float = parameter(
         1.5, "How long an unseen object keeps its id.", unit="s", limits=(0, 60), live=True

@@ -108,7 +108,7 @@ def images_parameter() -> Any:
     """The field of a node's parameters that `is_rectified` reads."""
     return parameter(
         "auto",
-        "Whether lens distortion is still in them. `auto` is `rectified` if the image's topic "
+        "Whether images are raw or rectified. `auto` is `rectified` if the image's topic "
         "has `rect` in its name.",
         choices=("auto", "raw", "rectified"),
     )

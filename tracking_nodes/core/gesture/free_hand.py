@@ -1,137 +1,147 @@
-"""One hand, or what may be one, that a camera alone sees."""
+"""Follows one hand, or what may be one, that a camera alone sees."""
 
 import math
 from collections import deque
+from collections.abc import Sequence
+from statistics import median
 
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.estimation.constant_velocity import ConstantVelocityFilter
 from tracking_nodes.core.geometry.box import Box
-from tracking_nodes.core.gesture.activity import Activity
-from tracking_nodes.core.gesture.bare_arm import BareArm
-from tracking_nodes.core.gesture.blobs import HandBlob, measure
-from tracking_nodes.core.gesture.hand import PALM
-from tracking_nodes.core.gesture.hand_window import HandWindow
-from tracking_nodes.core.gesture.labels import SWIPE_LEFT, SWIPE_RIGHT
-from tracking_nodes.core.gesture.phrases import Limits, Verdict
-from tracking_nodes.core.gesture.spotter import Spotter
+from tracking_nodes.core.gesture.aligned_pictures import AlignedPictures
+from tracking_nodes.core.gesture.hand_detector import DOUBTFUL, SURE, HandDetection
 from tracking_nodes.core.gesture.vote import Vote
+from tracking_nodes.core.vision.camera_motion import moved
+from tracking_nodes.core.vision.colour_window import ColourWindow
 
-JOINED = 0.15
-
-_PATIENCE = 1.0
-_AGILITY = 35.0
-_RECENT, _EFFORT = 0.18, 2.0
-_TRAVEL = 2.5
-"""Widths that a candidate must move before it is a hand."""
-_BODY = 14.0
-"""An area in squares of the hand's width that is more than an arm."""
-_WALK = 8.0
-"""Widths of sideways movement over which it is judged whether a body moves along."""
+_AGILITY, _AGILITY_BY_SPEED = 15.0, 4.0
+"""By how much a hand's speed may change in a second: in palm widths a second, and in that speed."""
+_ERRORS = (0.12, DOUBTFUL, SURE, 0.8), (0.7, 0.3, 0.08, 0.04)
+"""Detection scores, and the sigmas of their places in palm widths."""
+_GATE, _GATE_GROWTH = 0.4, 15.0
+"""The sigma of a prediction in palm widths, and its growth in a second."""
+_LONGEST_GROWTH, _LEAST_TRUST = 0.1, 0.2
+"""The seconds for which it grows, and the share of that growth that a doubtful hand gets."""
+_MOVING = 0.12
+"""The change of the picture where a hand has just arrived, as a share of its brightness."""
+_BRIDGED = 0.2
+"""Seconds for which Camshift stands in for the detector."""
+_UNLIKE = 0.6
+"""The Bhattacharyya distance beyond which Camshift has found something else."""
+_VOTES = 40.0
+"""Whole votes a second, so that the vote does not depend on the frame rate."""
+_PATIENCE = 45
+"""Pictures after which an undecided candidate is dropped."""
+_MEMORY = 0.25
+"""Seconds over which `confidence` is averaged."""
 
 
 class FreeHand:
-    """Pixels are those of the working picture. `sense` is -1 if the user's right is its left."""
+    """Pixels are those of the working picture, and times are seconds."""
 
-    def __init__(
-        self, pixels: Array, blob: HandBlob, time: float, period: float, limits: Limits, sense: int
-    ) -> None:
+    def __init__(self, found: HandDetection, pictures: AlignedPictures) -> None:
         self.id = ""
-        self.vote = Vote(round(_PATIENCE / period) + 5)
-        self.colour = HandWindow(pixels, blob.box, _AGILITY)
-        self.born = self.seen = self.moved = time
-        self.trailing = 0.0
-        """Seconds for which it has moved like the arm of another."""
-        self.travelled = 0.0
-        self.effort = 0.0
-        """The length of its recent path."""
-        self.likeness = blob.score
-        """To a hand, in the last picture."""
-        self.verdicts: list[Verdict] = []
-        self.origin = self._stop = blob.box.centre
-        self._widths = deque([blob.box.w], maxlen=60)
-        self._spotter, self._sense = Spotter(limits, on_wall=False), sense
-        self._carried = self._sideways = 0.0
-        self._limb = BareArm()
-        self.joined = 0.0
-        """Seconds for which it has been with another hand, as in clapping."""
-        self._trail = deque([(time, np.array(blob.box.centre))])
-        self._spot(time)
+        self.vote = Vote(_PATIENCE)
+        self.detection, self.seen = found, pictures.time
+        """The last one, and its time."""
+        self.detected = True
+        self.visible = True
+        """Whether the detector or Camshift has it in the present picture."""
+        self.confidence = found.score
+        self.centre = found.centre
+        self.camera_shift = np.zeros(2)
+        """How far the camera's own motion has moved it in the picture."""
+        self._widths = deque([found.width], maxlen=30)
+        self.width = found.width
+        self._lowered = found.lowered
+        self._time = self._placed = pictures.time
+        self._motion = ConstantVelocityFilter(found.centre, 0.2 * found.width, 10 * found.width, 0)
+        self._last_view = pictures.present, self.box
+        self._colours: ColourWindow | None = None
+
+    @property
+    def steady_centre(self) -> Array:
+        """Where it would be if the camera had not moved."""
+        return self.centre - self.camera_shift
+
+    @property
+    def hanging(self) -> bool:
+        return self._lowered > 0.6
 
     @property
     def box(self) -> Box:
-        return self.colour.box
+        x, y = self.centre.tolist()
+        return Box.around(x, y, self.width, self.width)
 
     @property
-    def width(self) -> float:
-        """The palm's, which is the only measure of scale. Blur and turning make it look thin."""
-        return sorted(self._widths)[len(self._widths) * 2 // 3]
+    def arm(self) -> Box:
+        """Where the hand and its arm are likely to be."""
+        x, y = self.centre.tolist()
+        return Box(x - 2.5 * self.width, y - 1.5 * self.width, 5 * self.width, 8 * self.width)
 
-    @property
-    def place(self) -> tuple[float, float]:
-        x, y = self.box.centre
-        return self._sense * x, -y
+    def is_faster_than(self, widths: float) -> bool:
+        """A new one has no speed yet, and counts as fast if the picture has changed there."""
+        if self.detection.score < DOUBTFUL:
+            return self.confidence > SURE
+        if len(self._widths) == 1:
+            return self.detection.change > _MOVING
+        return math.hypot(*self._motion.velocity) > widths * self.width
 
-    @property
-    def confirmed(self) -> bool:
-        return self.vote.won and self.travelled >= _TRAVEL * self.width
+    def compensate(self, now_from_before: Array) -> None:
+        step = moved(self.centre[None], now_from_before)[0] - self.centre
+        self.centre, self.camera_shift = self.centre + step, self.camera_shift + step
+        self._motion.shift(step)
 
-    @property
-    def velocity(self) -> Array:
-        """Over the last few pictures."""
-        (start, first), (end, last) = self._trail[0], self._trail[-1]
-        return (last - first) / max(end - start, _RECENT / 2)
+    def affinities(self, found: Sequence[HandDetection], time: float) -> list[float]:
+        """From 0 to 1, with the heavy tails of Student's t."""
+        start, own = complex(*self.centre), self.width
+        step, affinities = complex(*self._motion.velocity) * (time - self._placed) or 1e-9, []
+        # Clutter must not leap on to a hand that appears, or the leap would pass for a swipe.
+        trust = min(max((self.confidence - DOUBTFUL) / (SURE - DOUBTFUL), _LEAST_TRUST), 1)
+        spread = _GATE_GROWTH * min(time - self.seen, _LONGEST_GROWTH) * trust
+        for one in found:
+            # A hand may stop at once, so most of the way to its prediction is as likely.
+            offset = complex(*one.centre) - start
+            miss = abs(offset - step * min(max((offset / step).real, 0.3), 1.3))
+            # Where the picture has not changed, no hand has just arrived.
+            growth = spread * min(one.change / _MOVING, 1)
+            sigma = max(own, one.width) * (_GATE + growth)
+            error = (miss / sigma) ** 2 + (math.log(one.width / own) / 0.4) ** 2
+            affinities.append((1 + error / 6) ** -4)
+        return affinities
 
-    def take_over(self, other: "FreeHand") -> None:
-        """It had slipped from the hand, and `other` is on it."""
-        self.colour, self._trail, self.seen = other.colour, other._trail, other.seen
-        self.trailing = 0.0
+    def update(self, found: HandDetection | None, pictures: AlignedPictures) -> None:
+        seconds, score = pictures.time - self._time, found.score if found else 0.0
+        self._time, self.detected = pictures.time, found is not None
+        self.confidence += (1 - math.exp(-seconds / _MEMORY)) * (score - self.confidence)
+        belief = min((score - DOUBTFUL) / (SURE - DOUBTFUL), 1)
+        self.vote.cast(camera=belief * min(_VOTES * seconds, 2.5))
+        speed = math.hypot(*self._motion.velocity)
+        self._motion.agility = _AGILITY * self.width + _AGILITY_BY_SPEED * speed
+        self._motion.predict(round(seconds, 3))
+        place = found.centre if found else self._camshift(pictures)
+        self.visible = place is not None
+        if place is not None:
+            error = float(np.interp(score if found else DOUBTFUL, *_ERRORS))
+            self._motion.update(place, error * self.width)
+            self.centre, self._placed = self._motion.place, pictures.time
+        if found:
+            self.detection, self.seen, self._colours = found, pictures.time, None
+            self._lowered += min(seconds / 0.1, 1) * (found.lowered - self._lowered)
+            self._widths.extend([found.width] * (score > DOUBTFUL))
+            self.width = median(self._widths)
+            self._last_view = pictures.present, self.box
 
-    def follow(self, pixels: Array, activity: Activity, time: float, seconds: float) -> None:
-        colour, before = self.colour, self.box.centre
-        colour.size[:] = max(self.width, 5)
-        colour.predict(seconds)
-        colour.correct(pixels, activity.interest)
-        if colour.hidden:
-            self.vote.cast(cost=1.0)
-            return
-        blob = measure(pixels, activity, colour.model, self.box.centre, self.width)
-        tip = self._limb.tip(blob.ends if blob else None, colour.centre, self.width, activity)
-        if tip is not None:
-            colour.move(tip)
-        self.seen, centre = time, self.box.centre
-        self._trail.append((time, np.array(centre)))
-        while time - self._trail[1][0] >= _RECENT:
-            self._trail.popleft()
-        if blob and blob.score:
-            self._widths.append(blob.box.w)
-        self.likeness = blob.score if blob else 0.0
-        self.vote.cast(camera=self.likeness, cost=colour.distance)
-        self.effort = self.effort * math.exp(-seconds / _EFFORT) + math.dist(centre, before)
-        self.travelled = max(self.travelled, math.dist(centre, self.origin))
-        if math.dist(centre, self._stop) > self.width:
-            self._stop, self.moved = centre, time
-        if self.id:
-            self._watch_for_a_body(activity, centre[0] - before[0])
-        self._spot(time)
-
-    def end(self) -> None:
-        self._note(self._spotter.end())
-
-    def _watch_for_a_body(self, activity: Activity, shift: float) -> None:
-        """Someone who walks past carries their hands and face along."""
-        if (weight := min(abs(shift) / self.width, 1.0)) > 0.1:
-            kept, carried = math.exp(-weight / _WALK), activity.escort(self.box, shift) > _BODY
-            self._sideways = kept * self._sideways + weight
-            self._carried = kept * self._carried + weight * carried
-
-    def _spot(self, time: float) -> None:
-        self._spotter.scale = PALM / self.width
-        if self.joined > JOINED:
-            self._spotter.spoil()
-        self._note(self._spotter.add(time, *self.place))
-
-    def _note(self, verdict: Verdict | None) -> None:
-        walking = self._carried > self._sideways / 2
-        if verdict and not (walking and verdict.name in (SWIPE_LEFT, SWIPE_RIGHT)):
-            self.verdicts.append(verdict)
+    def _camshift(self, pictures: AlignedPictures) -> Array | None:
+        """The colours are learned only now, from the last picture in which it was detected."""
+        if not self.id or pictures.time - self.seen > _BRIDGED or self.detection.score < DOUBTFUL:
+            return None
+        pixels, box = self._last_view
+        if box.clipped(*pixels.shape[1::-1]) != box:
+            return None
+        self._colours = self._colours or ColourWindow(pixels, box, square=True)
+        uncertainty = self._motion.error / self.width
+        match = self._colours.search(pictures.present, self._motion.place, uncertainty)
+        return match.centre if match.distance < _UNLIKE else None

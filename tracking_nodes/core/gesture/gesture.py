@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import count
 
 import cv2
@@ -13,20 +14,24 @@ from tracking_nodes.core.diagnostics import Diagnostic, Level, unused_input
 from tracking_nodes.core.errors import DataError, TransformError
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.geometry.lens import is_rectified
-from tracking_nodes.core.gesture import topics
-from tracking_nodes.core.gesture.activity import Activity
+from tracking_nodes.core.gesture import labels, topics
+from tracking_nodes.core.gesture.bindings import Binding, Bindings
 from tracking_nodes.core.gesture.free_hands import FreeHands
 from tracking_nodes.core.gesture.hand import NO_BOX, Gestured, Hand
+from tracking_nodes.core.gesture.hand_detector import HandDetector
+from tracking_nodes.core.gesture.hand_landmarks import LandmarkDetector
 from tracking_nodes.core.gesture.overlay import Trails
 from tracking_nodes.core.gesture.pace import Pace
 from tracking_nodes.core.gesture.parameters import GestureParameters
+from tracking_nodes.core.gesture.range_sensors import RangeSensors
 from tracking_nodes.core.gesture.strokes import fit_arc
 from tracking_nodes.core.gesture.wall_hands import WallHands
 from tracking_nodes.core.gesture.wall_sensors import WallSensors
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.capability import Capability
+from tracking_nodes.core.stream.files import File
 from tracking_nodes.core.stream.inputs import SyncedInputs
-from tracking_nodes.core.stream.readings import CameraInfo, Image, Scan
+from tracking_nodes.core.stream.readings import Image, Scan
 from tracking_nodes.core.vision.colour_model import colour_bins, histogram
 
 _SCANNERS = ("scan", "scan2")
@@ -44,6 +49,8 @@ class Gesture(Capability[Gestured]):
     def __init__(self, parameters: GestureParameters) -> None:
         super().__init__(parameters)
         self.trails = Trails()
+        self.bindings = Bindings()
+        self._detector: HandDetector | None = None
         self.reset()
 
     def reset(self) -> None:
@@ -55,20 +62,29 @@ class Gesture(Capability[Gestured]):
         self._ending: Gestured | None = None
         """After `finish`: the gestures that the end of the data cut off from their pause."""
         self._warnings: dict[str, Diagnostic] = {}
+        self._ranges: RangeSensors | None = None
         self._width = 0
         self._spotted = 0
 
+    def files(self) -> list[File]:
+        settings, found = self.parameters, []
+        if settings.sensors != "scanner":
+            found.append(
+                File("hand_model", settings.hand_model, partial(setattr, self, "_detector"))
+            )
+        if settings.bindings_file:
+            found.append(File("bindings_file", settings.bindings_file, self._bind))
+        return found
+
     def ignores(self, name: str) -> bool:
-        if name == "camera_info":
-            return self.parameters.sensors != "both"
-        return self.parameters.sensors == ("scanner" if name == "image" else "camera")
+        return self.parameters.sensors == ("camera" if name in _SCANNERS else "scanner")
 
     def process(self, inputs: SyncedInputs) -> Gestured:
         self._pace.add(inputs.cause, inputs.trigger.stamp)
         if scan := inputs.get(topics.SCAN) or inputs.get(topics.SCAN2):
             result = self._scan(inputs.cause, scan)
         else:
-            result = self._look(inputs[topics.IMAGE], inputs.get(topics.CAMERA_INFO))
+            result = self._look(inputs)
         self.trails.add(result)
         return result
 
@@ -93,25 +109,38 @@ class Gesture(Capability[Gestured]):
                 "wall; for a table, set scan_heading"
             )
             found.append(Diagnostic(Level.OK if self._free else Level.WARN, "level", text))
-        if self._free and not self._free.steadiness.steady:
-            text = "the camera is moving, and finds hands only while it stands still"
-        elif any(scanner.moved for scanner in self._wall.scanners.values()):
+        if self._free and self._ranges:
+            found += self._ranges.diagnostics
+        found += self._unbound_poses()
+        if any(scanner.moved for scanner in self._wall.scanners.values()):
             text = "the scanner is moving, and finds hands only while it stands still"
         elif any(scanner.learning for scanner in self._wall.scanners.values()):
             text = "learning the background; keep the scanner's plane clear"
         else:
             text = f"{len(self._last.present)} hands, {self._spotted} gestures so far"
+            text += (
+                f"; hand detector: {self._detector.name}" if self._free and self._detector else ""
+            )
         return [*found, Diagnostic(Level.OK, "hands", text)]
 
     def figures(self) -> dict[str, object]:
-        return {"gestures": self._spotted}
+        detector = {"hand_detector": self._detector.name} if self._detector else {}
+        return {"gestures": self._spotted, **detector}
 
     @classmethod
     def warm_up(cls) -> None:
         fit_arc(np.eye(3, 2))
-        pixels = np.zeros((32, 32, 3), np.uint8)
-        Activity(pixels).update(pixels, 0.1, [])
-        histogram(colour_bins(pixels))
+        histogram(colour_bins(np.zeros((32, 32, 3), np.uint8)))
+
+    def _bind(self, table: list[Binding]) -> None:
+        self.bindings = Bindings(table)
+
+    def _unbound_poses(self) -> list[Diagnostic]:
+        poses = [one.gesture for one in self.bindings.table if one.gesture.startswith(labels.POSES)]
+        if not poses or isinstance(self._detector, LandmarkDetector):
+            return []
+        text = f"{poses[0]} is bound, but held poses need MediaPipe's models; set hand_model"
+        return [Diagnostic(Level.WARN, "hand_model", text)]
 
     def _scan(self, name: str, scan: Scan) -> Gestured:
         if name == "scan":
@@ -122,22 +151,25 @@ class Gesture(Capability[Gestured]):
                 self._wall.scan(name, scan)
         if not self._wall.hands or name in self._warnings:
             return Gestured(scan.stamp, scan.frame, (), (), published=False)
-        self._free = None
+        self._free = self._ranges = None
         # Of two scanners either may be the later, and time must not go back for `touch`.
         same = self._last.frame == self._wall.frame
         stamp = max(scan.stamp, self._last.stamp) if same else scan.stamp
         return self._result(stamp, self._wall.frame, self._wall.hands)
 
-    def _look(self, image: Image, info: CameraInfo | None) -> Gestured:
+    def _look(self, inputs: SyncedInputs) -> Gestured:
+        image, info = inputs[topics.IMAGE], inputs.get(topics.CAMERA_INFO)
+        rectified = is_rectified(self.parameters.images, self.topics.get("image", ""))
         pixels = to_8bit(image.pixels)
         pixels = cv2.flip(pixels, 1) if self.parameters.mirrored else pixels
         self._wall.camera_frame, self._width = image.frame, pixels.shape[1]
         wall = self._wall.hands
         if not (wall and any(self._pace.hears("image", scanner) for scanner in _SCANNERS)):
+            self._ranges = RangeSensors(inputs, self.tree, rectified, self.parameters.mirrored)
             return self._look_alone(image, pixels)
+        self._ranges = None
         with self._warning_of("image"):
             self._pace.require_in_step("image", "scan")
-            rectified = is_rectified(self.parameters.images, self.topics.get("image", ""))
             self._wall.look(image, pixels, info, rectified)
         return self._result(image.stamp, self._wall.frame, wall, published=False)
 
@@ -149,9 +181,9 @@ class Gesture(Capability[Gestured]):
                 self._wall.hands.take_events()
             placed = self._wall.hands and self._wall.hands.camera
             facing = self.parameters.camera_faces == "user" and not placed
-            # On a screen all sorts of things move sideways.
-            limits = replace(self.parameters.limits, raised=not facing)
-            self._free = FreeHands(limits, self._ids, facing)
+            if self._detector is None:
+                raise DataError("no hand detector has been loaded")
+            self._free = FreeHands(self._detector, self.parameters.limits, self._ids, facing)
             self._warnings.pop("image", None)
         self._free.look(pixels, image.stamp / SECOND)
         return self._result(image.stamp, image.frame, self._free)
@@ -168,19 +200,31 @@ class Gesture(Capability[Gestured]):
     def _result(
         self, stamp: int, frame: str, hands: FreeHands | WallHands, published: bool = True
     ) -> Gestured:
-        events = tuple(
-            event._replace(hand=self._as_pictured(event.hand))
-            for event in hands.take_events()
-            if event.name in self.parameters.gestures
+        events = [one._replace(hand=self._as_reported(one.hand)) for one in hands.take_events()]
+        held = hands.take_poses() if isinstance(hands, FreeHands) else ()
+        poses = [one._replace(hand=self._as_reported(one.hand)) for one in held]
+        # A gesture that is bound acts even if it is not published.
+        names = [one.name for one in events]
+        names += [name for one in held for name in (one.name, f"{one.name}_{one.direction}")]
+        wanted = self.parameters.gestures
+        result = Gestured(
+            stamp,
+            frame,
+            tuple(map(self._as_reported, hands.hands())),
+            tuple(one for one in events if one.name in wanted),
+            published,
+            tuple(one for one in poses if one.name in wanted),
+            self.bindings.due(names, stamp),
         )
-        self._spotted += len(events)
-        present = tuple(map(self._as_pictured, hands.hands()))
-        result = Gestured(stamp, frame, present, events, published)
+        self._spotted += len(result.events) + len(result.poses)
         if published:
             self._last = result
         return result
 
-    def _as_pictured(self, hand: Hand) -> Hand:
+    def _as_reported(self, hand: Hand) -> Hand:
+        """With its position in space, and its box in the picture as that came."""
+        if self._ranges and hand.state == labels.SEEN:
+            hand = replace(hand, position=self._ranges.position(hand.box))
         if not self.parameters.mirrored or hand.box == NO_BOX:
             return hand
         x, y, w, h = hand.box

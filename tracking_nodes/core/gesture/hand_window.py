@@ -41,11 +41,6 @@ class HandWindow(ColourWindow):
         """Takes another sensor's word for where the hand is now."""
         self._motion.update(centre, 0.1 * self.side)
 
-    def move(self, centre: Array) -> None:
-        """On to another part of the same arm."""
-        self._motion.shift(centre - self.centre)
-        self.centre = centre
-
     def predict(self, seconds: float) -> None:
         self._motion.agility = self._agility * self.side
         self._motion.predict(seconds)

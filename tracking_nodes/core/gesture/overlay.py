@@ -41,7 +41,13 @@ class Trails:
             x, y, w, h = (round(value) for value in hand.box)
             cv2.rectangle(canvas, (x, y), (x + w, y + h), colour, weight)
             draw_caption(canvas, f"{hand.id} {hand.state}", x, y - 4, colour)
-        if names := [f"{e.hand.id}: {e.name}" for one in self._recent for e in one.events]:
+        names = [f"{e.hand.id}: {e.name}" for one in self._recent for e in one.events]
+        names += [
+            f"{p.hand.id}: {p.name} {p.direction}".strip()
+            for one in self._recent
+            for p in one.poses
+        ]
+        if names:
             draw_caption(canvas, ", ".join(names), 0, 0, _EVENT)
         return Image(image.stamp, image.frame, canvas)
 

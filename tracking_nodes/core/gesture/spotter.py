@@ -1,151 +1,140 @@
 """Finds gestures in one hand's continuous path."""
 
 import math
+from abc import ABC, abstractmethod
 from collections import deque
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.gesture.phrases import (
-    RAISED,
+    LEAST_SWEEP,
     SWIPES,
     Limits,
     Verdict,
-    read_circle,
-    read_phrase,
+    circle_of,
+    main_stroke,
+    round_arcs,
+    swipe_of,
 )
-from tracking_nodes.core.gesture.strokes import even
+from tracking_nodes.core.gesture.strokes import even, runs_of
 
-_PAUSE = 0.25
-_STILL = 0.045
-"""A hand pauses when it stays within so many metres for `_PAUSE` seconds."""
-_HALT, _HALTED = 0.13, 0.025
-"""A shorter stop parts a vertical swipe from the raising or lowering of the arm."""
+PAUSE, STILL = 0.25, 0.045
+"""A hand pauses when it stays for so many seconds within so many metres."""
+
 _LONGEST = 6.0
 """Seconds of a phrase that are kept."""
 _RETURN = 1.2
 """A stroke back that begins within so many seconds of a swipe is its return."""
-_MEMORY = 30.0
-"""For so many seconds, the lowest place of a hand is where it rests."""
-_LOWERED = 0.12
 _LAP_CHECK = 0.15
 """Metres between two looks for a full circle."""
+_WALL_RADIUS = 0.05
+"""Metres: the smallest circle on a wall."""
 _OPPOSITE = {name: SWIPES[axis, -sign] for (axis, sign), name in SWIPES.items()}
 
 
-class _Sample(NamedTuple):
+class PathSample(NamedTuple):
+    """A place is the user's right and up. The other fields are for a hand in the air."""
+
     time: float
     x: float
     y: float
+    hanging: bool = False
+    at_edge: bool = False
+    """Whether it is at the picture's bottom or side."""
+    score: float = 1.0
+    """The detector's."""
+    carried: float = 0.0
+    """The share of its motion that its owner's body makes too."""
 
 
-class Spotter:
-    """Cuts the path into phrases at pauses, and reads each. A full circle counts at once.
+class Spotter(ABC):
+    """Cuts a path into phrases at pauses, and reads each. A full circle counts at once."""
 
-    Points are the user's right and up, in any unit; `scale` is that unit in metres.
-    """
-
-    def __init__(self, limits: Limits, on_wall: bool) -> None:
+    def __init__(self, limits: Limits) -> None:
         self.scale = 1.0
-        self._limits, self._on_wall = limits, on_wall
-        self._samples: deque[_Sample] = deque()
-        self._lows: deque[_Sample] = deque()
-        """The lowest sample in memory, then the lowest since, and so on."""
+        """The samples' unit in metres."""
+        self._limits = limits
+        self._samples: deque[PathSample] = deque()
         self._began: float | None = None
         self._spent = False
+        """Whether the present phrase has given its gesture, and can give only further laps."""
         self._unchecked = 0.0
         self._swipe = ("", -math.inf)
 
-    def add(self, time: float, x: float, y: float) -> Verdict | None:
-        sample, samples = _Sample(time, x, y), self._samples
+    def add(self, sample: PathSample) -> Verdict | None:
+        samples = self._samples
         if samples:
-            self._unchecked += math.dist(sample[1:], samples[-1][1:]) * self.scale
+            self._unchecked += math.dist(sample[1:3], samples[-1][1:3]) * self.scale
         samples.append(sample)
-        self._remember_height(sample)
-        while time - samples[0].time > _LONGEST:
+        while sample.time - samples[0].time > _LONGEST:
             samples.popleft()
-        recent, last = self._since(time - _PAUSE), self._since(time - _HALT)
-        if self._is_within(last, _HALTED) and self._is_vertical():
-            recent = last
-        if self._is_within(recent, _STILL) or self._is_lowered(recent):
+        if pause := self._pause():
             verdict = self.end()
-            self._samples = deque(recent)
+            self._samples = deque(pause)
             return verdict
         if self._began is None:
-            self._began = time
+            self._began = sample.time
         return self._lap() if self._unchecked > _LAP_CHECK else None
 
     def end(self) -> Verdict | None:
         """Reads what there is: the hand has paused, left the wall or gone."""
-        began, spent, verdict = self._began, self._spent, None
-        if began is not None and not spent:
-            verdict = read_phrase(self._path(), self._rest(), self._limits)
-            last, ended = self._swipe
-            if verdict and verdict.name == _OPPOSITE.get(last) and began - ended < _RETURN:
-                verdict, self._swipe = None, ("", -math.inf)
-            elif verdict:
-                self._swipe = (verdict.name, self._samples[-1].time)
+        verdict = None
+        if self._began is not None and not self._spent:
+            verdict = self._unless_return(self._circle(LEAST_SWEEP) or self._stroke())
         self._samples.clear()
         self._began, self._spent = None, False
         return verdict
 
-    def spoil(self) -> None:
-        """The present phrase is no gesture."""
-        self._spent = True
+    @abstractmethod
+    def _circle(self, sweep: float) -> Verdict | None:
+        """If the phrase goes at least `sweep` radians round one."""
+
+    @abstractmethod
+    def _stroke(self) -> Verdict | None:
+        """If the phrase is made of straight strokes."""
+
+    def _pause(self) -> list[PathSample]:
+        """The last samples, if the hand pauses in them."""
+        recent = self._last(PAUSE)
+        return recent if self._is_within(recent, STILL) else []
+
+    def _unless_return(self, verdict: Verdict | None) -> Verdict | None:
+        if not verdict or self._began is None:
+            return None
+        last, ended = self._swipe
+        back = verdict.name == _OPPOSITE.get(last) and self._began - ended < _RETURN
+        self._swipe = ("", -math.inf) if back else (verdict.name, self._samples[-1].time)
+        return None if back else verdict
 
     def _lap(self) -> Verdict | None:
         self._unchecked = 0.0
-        verdict = read_circle(self._path(), self._rest(), self._limits, 0.97 * math.tau)
-        if verdict:
+        if verdict := self._circle(0.97 * math.tau):
             self._samples, self._spent = deque([self._samples[-1]]), True
         return verdict
 
-    def _is_within(self, samples: list[_Sample], metres: float) -> bool:
-        return all(math.dist(one[1:], samples[-1][1:]) * self.scale < metres for one in samples)
+    def _is_within(self, samples: list[PathSample], metres: float) -> bool:
+        return all(math.dist(one[1:3], samples[-1][1:3]) * self.scale < metres for one in samples)
 
-    def _is_vertical(self) -> bool:
-        """Whether a free hand has gone straight up or down, and is raised."""
-        if self._began is None or (rest := self._rest()) is None:
-            return False
-        points = np.array(self._samples)[:, 1:] * self.scale
-        (width, height), climb = np.ptp(points, axis=0), abs(points[-1, 1] - points[0, 1])
-        return bool(points[-1, 1] - rest > RAISED and climb > max(RAISED, 2 * width, 0.85 * height))
-
-    def _is_lowered(self, recent: list[_Sample]) -> bool:
-        """Whether it has come down and stayed there. It may still swing, as in walking away."""
-        if (rest := self._rest()) is None:
-            return False
-        low = (rest + _LOWERED) / self.scale
-        return all(one.y < low for one in recent) and any(
-            (one.y - low) * self.scale > _LOWERED for one in self._samples
-        )
-
-    def _since(self, time: float) -> list[_Sample]:
+    def _last(self, seconds: float) -> list[PathSample]:
         """With the last sample before that time."""
-        found = []
+        found, start = [], self._samples[-1].time - seconds
         for sample in reversed(self._samples):
             found.append(sample)
-            if sample.time <= time:
+            if sample.time <= start:
                 break
         return found[::-1]
 
-    def _remember_height(self, sample: _Sample) -> None:
-        lows = self._lows
-        if lows and not self._limits.raised and (sample.y - lows[0].y) * self.scale > 2 * RAISED:
-            # Now that it is known to hang, its swinging there is no swipe.
-            self._limits = replace(self._limits, raised=True)
-        while lows and lows[-1].y >= sample.y:
-            lows.pop()
-        lows.append(sample)
-        while sample.time - lows[0].time > _MEMORY:
-            lows.popleft()
-            # It has been up for so long that its rise is forgotten.
-            self._limits = replace(self._limits, raised=False)
+    def _points(self) -> Array:
+        return np.array([sample[1:3] for sample in self._samples]) * self.scale
 
-    def _rest(self) -> float | None:
-        return None if self._on_wall else self._lows[0].y * self.scale
 
-    def _path(self) -> Array:
-        return even(np.array(self._samples)[:, 1:] * self.scale)
+class WallSpotter(Spotter):
+    def _circle(self, sweep: float) -> Verdict | None:
+        arcs = round_arcs(even(self._points()), sweep, _WALL_RADIUS, self._limits)
+        return circle_of(arcs, self._limits)
+
+    def _stroke(self) -> Verdict | None:
+        stroke = main_stroke(runs_of(even(self._points())), wind_up=False)
+        return swipe_of(stroke, self._limits.shortest, self._limits.slant) if stroke else None

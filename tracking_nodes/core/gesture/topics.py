@@ -1,10 +1,12 @@
 """The inputs and outputs of `gesture`."""
 
+from dataclasses import replace
+
 from tracking_nodes.core.gesture.hand import Gestured
 from tracking_nodes.core.stream.common_inputs import camera_info
 from tracking_nodes.core.stream.inputs import Input, Role
 from tracking_nodes.core.stream.outputs import FOR_DISPLAY, Output, Step
-from tracking_nodes.core.stream.readings import Boxes, Image, Markers, Scan
+from tracking_nodes.core.stream.readings import Boxes, Cloud, Depth, Image, Markers, Scan
 
 # No scan is skipped. A gap in the scans would cut a stroke in two, and a scan costs little.
 SCAN = Input(
@@ -34,8 +36,28 @@ IMAGE = Input(
     required=False,
     help="A camera that sees the wall, or that faces the user.",
 )
-CAMERA_INFO = camera_info(False, "Needed only beside a scanner.")
-INPUTS = (SCAN, SCAN2, IMAGE, CAMERA_INFO)
+CAMERA_INFO = replace(
+    camera_info(False, "Needed only beside a scanner, depth or points."), extra=True
+)
+DEPTH = Input(
+    "depth",
+    "depth",
+    Depth,
+    Role.LATEST,
+    required=False,
+    extra=True,
+    help="Registered to the image. It gives a camera's hands their positions.",
+)
+POINTS = Input(
+    "points",
+    "points",
+    Cloud,
+    Role.LATEST,
+    required=False,
+    extra=True,
+    help="A 3D LiDAR with TF to the camera. It gives positions where depth does not.",
+)
+INPUTS = (SCAN, SCAN2, IMAGE, CAMERA_INFO, DEPTH, POINTS)
 
 
 def _overlay(step: Step[Gestured]) -> Image | None:
@@ -60,6 +82,12 @@ EVENTS: Output[Gestured] = Output(
     lambda step: step.result.gestures,
     "One array for each step in which a gesture ends. `id` is the hand.",
 )
+POSES: Output[Gestured] = Output(
+    "gesture/poses",
+    Boxes,
+    lambda step: step.result.held,
+    "One array for each step in which a hand has held a pose for 0.5 s.",
+)
 OVERLAY: Output[Gestured] = Output(
     "gesture/image",
     Image,
@@ -70,4 +98,4 @@ OVERLAY: Output[Gestured] = Output(
 MARKERS: Output[Gestured] = Output(
     "gesture/markers", Markers, _markers, "The same on the wall.", FOR_DISPLAY
 )
-OUTPUTS = (HANDS, EVENTS, OVERLAY, MARKERS)
+OUTPUTS = (HANDS, EVENTS, POSES, OVERLAY, MARKERS)

@@ -12,7 +12,7 @@ from tracking_nodes.core.gesture.hand import PALM
 from tracking_nodes.core.gesture.hand_window import HandWindow
 from tracking_nodes.core.gesture.phrases import Limits, Verdict
 from tracking_nodes.core.gesture.scanner import ScanRegion
-from tracking_nodes.core.gesture.spotter import Spotter
+from tracking_nodes.core.gesture.spotter import PathSample, WallSpotter
 from tracking_nodes.core.gesture.vote import Vote
 from tracking_nodes.core.gesture.wall_layout import WallCamera
 
@@ -50,8 +50,8 @@ class WallHand:
         self._origin = place
         self._last_scan = place, np.zeros(2)
         self.verdicts: list[Verdict] = []
-        self._spotter = Spotter(limits, on_wall=True)
-        self._spot(self._spotter.add(time, *place))
+        self._spotter = WallSpotter(limits)
+        self._spot(self._spotter.add(PathSample(time, *place)))
         self._colour: HandWindow | None = None
         self._colour_time = time
         self._offset = np.zeros(2)
@@ -145,7 +145,7 @@ class WallHand:
         # A slower sensor's reading is older than the filter.
         self.motion.update(place + self.motion.velocity * (self.time - time), error)
         if self.touching:
-            self._spot(self._spotter.add(self.time, *self.motion.place))
+            self._spot(self._spotter.add(PathSample(self.time, *self.motion.place)))
 
     def _spot(self, verdict: Verdict | None) -> None:
         if verdict:

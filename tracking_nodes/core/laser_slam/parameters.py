@@ -17,7 +17,7 @@ class LaserParameters(Parameters):
         choices=(GRAPH, PARTICLES),
     )
     particles: int = parameter(
-        30, "How many there are, in mapping with them and in localising.", limits=(2, 1000)
+        30, "Number of particles, for particle-filter mapping and localisation.", limits=(2, 1000)
     )
     resolution: float = parameter(
         0.05, "The size of a new map's cells.", unit="m", limits=(0.02, 0.2)
@@ -34,7 +34,7 @@ class LaserParameters(Parameters):
     beam_order: str = parameter(
         AUTO,
         "When each ray of a scan was measured. `auto` finds that in the first turns, and "
-        "`off` takes a sweep for an instant.",
+        "`off` disables deskewing.",
         choices=(AUTO, *TIMINGS),
     )
     map_file: str = parameter(
@@ -49,7 +49,7 @@ class LaserParameters(Parameters):
     )
     map_frame: str = parameter("map", "The frame of the map.")
     odom_frame: str = parameter("odom", "The frame of odometry.")
-    publish_tf: bool = parameter(True, "Send any edge on TF.", live=True)
+    publish_tf: bool = parameter(True, "Whether it publishes TF at all.", live=True)
     publish_odom: bool = parameter(
         True, "Send the edge from `odom_frame` to the robot, if nothing else does.", live=True
     )

@@ -20,7 +20,7 @@ class LoopParameters(Parameters):
     )
     post_date: float = parameter(
         0.2,
-        "How far that edge is stamped ahead of the newest odometry.",
+        "How far the edge from `map_frame` is stamped ahead of the newest odometry.",
         unit="s",
         limits=(0, 1),
         live=True,

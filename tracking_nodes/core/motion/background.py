@@ -5,12 +5,12 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array, to_grey
 from tracking_nodes.core.motion import samples
-from tracking_nodes.core.motion.camera_motion import find_motion, moved, outline, texture, warp
 from tracking_nodes.core.motion.exposure import match_exposure
 from tracking_nodes.core.motion.frames import SmallFrame
 from tracking_nodes.core.motion.lighting import drop_relit
 from tracking_nodes.core.motion.method import CHANGED, Method
 from tracking_nodes.core.motion.parameters import MotionParameters
+from tracking_nodes.core.vision.camera_motion import find_motion, moved, outline, texture, warp
 
 _MARGIN = 16
 """The canvas is this much larger all round, so that shake does not make the samples move."""

@@ -11,7 +11,6 @@ from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.motion import topics
 from tracking_nodes.core.motion.background import BackgroundModel
-from tracking_nodes.core.motion.camera_motion import CameraMotion, find_motion, texture
 from tracking_nodes.core.motion.differences import Flow, ThreeFrame, TwoFrame
 from tracking_nodes.core.motion.frames import FrameMaker, SmallFrame
 from tracking_nodes.core.motion.method import Method
@@ -24,6 +23,7 @@ from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import Detection, Image
+from tracking_nodes.core.vision.camera_motion import CameraMotion, find_motion, texture
 
 LABEL = "motion"
 

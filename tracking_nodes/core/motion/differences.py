@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 
 from tracking_nodes.core.arrays import Array, to_grey
-from tracking_nodes.core.motion.camera_motion import warp
 from tracking_nodes.core.motion.exposure import match_exposure
 from tracking_nodes.core.motion.frames import SmallFrame
 from tracking_nodes.core.motion.method import CHANGED, Method
 from tracking_nodes.core.motion.parameters import MotionParameters
+from tracking_nodes.core.vision.camera_motion import warp
 
 _SIGMAS = 3.5
 _SLOWEST = 0.4

@@ -7,8 +7,8 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.box import Box
-from tracking_nodes.core.motion.camera_motion import moved
 from tracking_nodes.core.motion.regions import MotionRegion
+from tracking_nodes.core.vision.camera_motion import moved
 
 _UNCERTAINTY = 0.85
 """What is left of the uncertainty about a mover after each frame in which it keeps its size."""

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.motion.camera_motion import CameraMotion, moved, outline, track
 from tracking_nodes.core.motion.regions import MotionRegion, mask_of
+from tracking_nodes.core.vision.camera_motion import CameraMotion, moved, outline, track
 
 _SLIP = 0.4
 """Pixels by which a tracked corner may be off."""

@@ -15,14 +15,21 @@ class SkyParameters(Parameters):
         live=True,
     )
     threshold: float = parameter(
-        4.0, "What counts in one frame, in sigmas after smoothing.", limits=(3, 1000), live=True
+        4.0,
+        "The detection threshold per frame, in sigmas after smoothing.",
+        limits=(3, 1000),
+        live=True,
     )
     confirm_after: int = parameter(
         5, "The detections that make a target.", limits=(3, 100), live=True
     )
     max_speed: float = parameter(
-        30.0, "Of a target across the image.", unit="px/frame", limits=(1, 1000), live=True
+        30.0,
+        "The highest speed of a target in the image.",
+        unit="px/frame",
+        limits=(1, 1000),
+        live=True,
     )
     background_scale: int = parameter(
-        64, "The background follows what is wider than this.", unit="px", limits=(16, 4096)
+        64, "Wider structures count as background.", unit="px", limits=(16, 4096)
     )

@@ -51,6 +51,8 @@ class Input(Generic[Kind]):
     """For a second sensor of a kind, which only its own name or a remap connects."""
     lossless: bool = False
     """For a trigger of which every reading counts: none is skipped, and as many wait as events."""
+    extra: bool = False
+    """For an input that only adds detail: if several topics fit it, replay takes none."""
     help: str = ""
     """For the docs' topic table and the launch argument."""
 
@@ -138,8 +140,8 @@ class FileParameters(Parameters):
 class SizeParameters(Parameters):
     size: tuple[int, ...] = parameter(
         (),
-        "The width and height of the detector's own input, if its boxes are in those pixels, as "
-        "an OAK's are. That input is the largest central cut of the image.",
+        "Width and height of the detector's network input, if its boxes are in those pixels, as "
+        "an OAK's are. That input is the image's largest centred crop.",
         limits=(1, 32_000),
     )
 
@@ -157,7 +159,7 @@ class WaitParameters(Parameters):
     )
     max_wait: float = parameter(
         0.5,
-        "How long a reading is held for its partners and transforms, by the data's own stamps.",
+        "How long a message waits for matching inputs and TF, measured by the data's stamps.",
         unit="s",
         limits=(0, 10),
         live=True,

@@ -114,6 +114,8 @@ class Detection:
     id: str = ""
     position: Vector | None = None
     """In the frame of its `Boxes`, where known."""
+    orientation: Quaternion | None = None
+    """In the same frame. It is only sent, never read."""
 
 
 @dataclass(frozen=True, eq=False)

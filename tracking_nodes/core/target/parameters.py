@@ -16,7 +16,7 @@ class ShapeParameters(Parameters):
     label: str = parameter("", "Only boxes of this class are used. Empty takes any.")
     shape: str = parameter(
         "parallelogram",
-        "The first two need `size`. The others are for things of unknown size on the ground.",
+        "`parallelogram` and `circle` need `size`. The others are for objects on the ground.",
         choices=("parallelogram", "circle", *ON_GROUND),
     )
     size: tuple[float, ...] = parameter(
@@ -47,7 +47,7 @@ class ShapeParameters(Parameters):
 @dataclass(frozen=True)
 class LocatorParameters(ShapeParameters):
     picture: str = parameter(
-        "", "A picture of the target, cut to its outline. It makes the pose exacter and surer."
+        "", "A picture of the target, cropped to its outline, for a more accurate pose."
     )
     images: str = images_parameter()
     gamma: float = parameter(
@@ -62,17 +62,25 @@ class LocatorParameters(ShapeParameters):
     )
     fixed_frame: str = parameter(
         "",
-        "The frame of the poses. Empty takes odometry's if it is there within 3 s, "
-        "else the robot's own.",
+        "The output frame. If empty: the odometry frame if that appears within 3 s, "
+        "or else the robot's root frame.",
     )
     target_frame: str = parameter("target", "The target's name in TF.")
-    publish_tf: bool = parameter(True, "Whether it sends that edge.", live=True)
+    publish_tf: bool = parameter(True, "Whether it publishes the target's pose on TF.", live=True)
     ground_height: float = parameter(
         0.0, "The ground's z in the poses' frame.", unit="m", limits=(-1e4, 1e4), live=True
     )
     ground_error: float = parameter(
-        0.02, "Of the camera's height above it.", unit="m", limits=(0.001, 100), live=True
+        0.02,
+        "Uncertainty of the camera's height above the ground.",
+        unit="m",
+        limits=(0.001, 100),
+        live=True,
     )
     aim_error: float = parameter(
-        0.3, "Of the camera's direction, for the ground cut.", unit="deg", limits=(0, 30), live=True
+        0.3,
+        "Uncertainty of the camera's direction, for the ground intersection.",
+        unit="deg",
+        limits=(0, 30),
+        live=True,
     )

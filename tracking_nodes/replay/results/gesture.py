@@ -26,16 +26,18 @@ _HAND = (
     "position_y",
     "position_z",
 )
+_POSE = ("stamp", "hand", "pose", "direction", "finger_x", "finger_y", "finger_z")
 
 
 class GestureResults(Results):
     capability: Gesture
-    FILES = ("hands.csv", "gestures.csv")
+    FILES = ("hands.csv", "gestures.csv", "poses.csv")
 
     def __init__(self, folder: Path, capability: Gesture) -> None:
         super().__init__(folder, capability)
         self._hands = self.table("hands.csv", _HAND)
         self._events = self.table("gestures.csv", ("stamp", "hand", "gesture", "score"))
+        self._poses = self.table("poses.csv", _POSE)
         self._frames, self._paths = FrameSampler(), HandPaths()
         self.counts: Counter[str] = Counter()
 
@@ -59,5 +61,9 @@ class GestureResults(Results):
             self._hands.write(stamp, hand.id, hand.state, f"{hand.score:.3f}", *box, *position)
         for hand, name, score in result.events:
             self._events.write(stamp, hand.id, name, f"{score:.3f}")
+            self.counts[name] += 1
+        for hand, name, direction, vector in result.poses:
+            along = [f"{value:.3f}" for value in vector] if vector else [""] * 3
+            self._poses.write(stamp, hand.id, name, direction, *along)
             self.counts[name] += 1
         self._paths.add(result)

@@ -36,7 +36,7 @@ class HandPaths:
     def add(self, result: Gestured) -> None:
         time = self.seconds(result.stamp)
         for hand in result.present if result.published else ():
-            if hand.position:
+            if hand.state == labels.TOUCHING:
                 self._on_wall.add(hand.id)
             shown = hand.state == (labels.TOUCHING if hand.id in self._on_wall else labels.SEEN)
             self._paths[hand.id].extend((time, *(hand.place if shown else (math.nan,) * 2)))

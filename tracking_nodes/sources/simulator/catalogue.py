@@ -9,7 +9,7 @@ from tracking_nodes.sources.source import Source
 _FLIGHTS = ("sim:sign", "sim:pad")
 _FLOORS = ("sim:office", "sim:corridor", "sim:aisles")
 _SKIES = ("sim:sidereal", "sim:gaze", "sim:hartmann")
-NAMES = (*DRIVES, "sim:wall", *_FLIGHTS, *_FLOORS, "sim:turntable", *_SKIES)
+NAMES = (*DRIVES, "sim:wall", "sim:gestures", *_FLIGHTS, *_FLOORS, "sim:turntable", *_SKIES)
 
 
 def open_simulation(name: str) -> Source:
@@ -20,6 +20,10 @@ def open_simulation(name: str) -> Source:
         from tracking_nodes.sources.simulator.wall.wall import Wall
 
         return Wall(show())
+    if name == "sim:gestures":
+        from tracking_nodes.sources.simulator.figures.performance import Performance
+
+        return Performance()
     if name in _FLIGHTS:
         from tracking_nodes.sources.simulator.target.flight import TargetFlight, Trial
 

@@ -37,7 +37,7 @@ def texture(grey: Array) -> Array:
 
 
 def find_motion(before: Array, now: Array, usable: Array) -> CameraMotion:
-    """Between two reliefs. Only corners where `usable` is set in `before` have a vote."""
+    """Between two results of `texture`. Only corners of `before` where `usable` is set vote."""
     start = _corners(before)
     if len(start) < _FEWEST:
         return CameraMotion()

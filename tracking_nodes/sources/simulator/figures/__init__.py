@@ -1,0 +1,1 @@
+"""Articulated people and hands made of capsules, for gestures before a camera."""

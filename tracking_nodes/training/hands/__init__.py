@@ -1,0 +1,1 @@
+"""Trains the built-in hand detector, on simulated people only."""
