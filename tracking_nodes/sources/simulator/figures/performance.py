@@ -64,6 +64,9 @@ class Performance(Source):
             if stamp >= start:
                 yield Entry(self.topics["/image"], stamp, partial(self._picture, stamp))
 
+    def warm_up(self) -> None:
+        self._picture(self.start, Image)
+
     def _picture(self, stamp: int, kind: Kind) -> Reading:
         times, camera = (stamp - self.start) / SECOND + np.array([0, _EXPOSURE]), self.camera
         angles = self._sway * np.column_stack([0.3 * np.sin(2.3 * times), np.sin(1.7 * times)])
