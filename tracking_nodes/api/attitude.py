@@ -15,9 +15,12 @@ from tracking_nodes.core.stream.readings import Imu, Odometry
 @dataclass(frozen=True, eq=False)
 class Orientation:
     stamp: float
-    quaternion: Quaternion
-    """x, y, z, w of the IMU in a level frame whose heading is 0 at the first sample."""
-    covariance: Array
+    quaternion: Quaternion | None
+    """x, y, z, w of the IMU in a level frame whose heading is 0 at the first sample.
+
+    None, like the covariance, while the gyro disagrees with gravity. `warnings` then says why.
+    """
+    covariance: Array | None
     gyro_bias: Array
 
 
@@ -39,7 +42,7 @@ class Attitude(Stepper):
         found = step.result.imu
         return Orientation(
             seconds_of(step),
-            found.orientation,
-            found.orientation_covariance,
+            found.orientation if found else None,
+            found.orientation_covariance if found else None,
             step.result.bias.copy(),
         )

@@ -36,6 +36,10 @@ def test_real_motion_is_followed_as_well_as_by_vqf():
     assert ours.inclination < ours.sigma < 4 * ours.inclination
 
 
+def test_the_95_percent_bound_holds_on_real_motion():
+    assert 0.9 < score_attitude(read_trial(real("imu/broad_02.csv.gz")), {}).covered < 0.99
+
+
 def test_rest_gives_the_bias_and_stops_the_drift():
     run = Run(felt(still, 6))
     assert np.mean([one.rate for one in run.found[-100:]], axis=0) == pytest.approx(0, abs=5e-4)

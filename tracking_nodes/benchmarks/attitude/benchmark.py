@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tracking_nodes.benchmarks.attitude.metrics import errors
+from tracking_nodes.benchmarks.attitude.metrics import coverage, errors
 from tracking_nodes.benchmarks.attitude.trials import ImuTrial
 from tracking_nodes.benchmarks.feeding import feed
 from tracking_nodes.core.arrays import Array, rms
 from tracking_nodes.core.attitude.attitude import Attitude
+from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.pipeline import Pipeline
@@ -27,6 +28,8 @@ class AttitudeScore(NamedTuple):
     sigma: float | None
     """The RMS of the inclination error that its covariance claims."""
     microseconds: float
+    covered: float | None = None
+    """The share of inclination errors within its 95% bound."""
 
 
 def score_attitude(
@@ -42,10 +45,17 @@ def score_attitude(
     for reading in sorted([*trial.samples, *poses], key=lambda one: one.stamp):
         name = "imu" if isinstance(reading, Imu) else "odometry"
         found += [step.result.imu for step in feed(pipeline, name, reading)]
-    variances = [np.trace(found[index].orientation_covariance[:2, :2]) for index in trial.scored]
-    sigma = float(np.degrees(np.sqrt(np.mean(variances))))
+    if withheld := found.count(None):
+        cause = pipeline.capability.diagnostics()
+        raise DataError(
+            f"attitude withheld {withheld} orientations, so it cannot be scored: "
+            + "; ".join(one.text for one in cause if one.level)
+        )
+    covariances = np.array([found[index].orientation_covariance for index in trial.scored])
+    sigma = float(np.degrees(np.sqrt(np.mean(covariances[:, 0, 0] + covariances[:, 1, 1]))))
     quaternions = np.array([one.orientation for one in found])
-    return _score(trial, quaternions, sigma, 1000 * pipeline.summary()["cpu_ms_mean"])
+    score = _score(trial, quaternions, sigma, 1000 * pipeline.summary()["cpu_ms_mean"])
+    return score._replace(covered=coverage(quaternions[trial.scored], trial.truth, covariances))
 
 
 def score_vqf(trial: ImuTrial) -> AttitudeScore | None:

@@ -12,6 +12,8 @@ from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.stamps import SECOND
 
 _SETTLING = 2 * SECOND
+_BOUND = 5.991
+"""The 95% quantile of chi-square with two degrees of freedom."""
 
 
 class AttitudeErrors(NamedTuple):
@@ -28,6 +30,14 @@ def errors(estimated: Array, true: Array) -> AttitudeErrors:
     heading = np.unwrap(2 * np.arctan2(z, w))
     inclination = 2 * np.arctan2(np.hypot(x, y), np.hypot(z, w))
     return AttitudeErrors(np.degrees(inclination), np.degrees(heading - heading[0]))
+
+
+def coverage(estimated: Array, true: Array, covariances: Array) -> float:
+    """The share of inclination errors within the 95% bound of covariances (n, 3, 3)."""
+    up = (Rotation.from_quat(estimated) * Rotation.from_quat(true).inv()).apply([0, 0, 1])
+    tilts = np.column_stack([-up[:, 1], up[:, 0]])
+    weighted = np.linalg.solve(covariances[:, :2, :2], tilts[:, :, None])[:, :, 0]
+    return float(np.mean((tilts * weighted).sum(1) < _BOUND))
 
 
 def truth_table(table: Path, truth: Trajectory) -> dict[str, str]:

@@ -20,7 +20,7 @@ from tracking_nodes.terminal import print_table, say
 
 _NODE = "attitude"
 _COLUMNS = (
-    *("Filter", "Inclination RMS (°)", "Largest (°)", "Claimed (°)", "Of VQF's"),
+    *("Filter", "Inclination RMS (°)", "Largest (°)", "Claimed (°)", "In 95% bound", "Of VQF's"),
     *("Heading RMS (°)", "CPU a sample (µs)"),
 )
 
@@ -54,6 +54,7 @@ def _compare(
         (
             *(name, f"{one.inclination:.3f}", f"{one.largest:.2f}"),
             f"{one.sigma:.2f}" if one.sigma else "",
+            "" if one.covered is None else f"{one.covered:.1%}",
             f"{one.inclination / peer.inclination:.2f}" if peer else "",
             *(f"{one.heading:.2f}", f"{one.microseconds:.1f}"),
         )

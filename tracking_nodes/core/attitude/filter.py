@@ -2,23 +2,29 @@
 
 An accelerometer shows gravity only on average. So its readings are turned into the level frame and
 added up to a horizontal velocity: real motion keeps that bounded, and a tilt makes it run away.
+
+Gravity says nothing of the heading, nor of the bias about the vertical. The optimal gain would move
+both on the strength of small model errors, and would rewrite the whole past heading whenever the
+bias changed. So those rows of the gain are constrained, as in a Schmidt-Kalman filter, and the
+Joseph form keeps the covariance true to the gain that was used.
 """
 
 import math
 
 import numpy as np
-from filterpy.kalman import KalmanFilter
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.attitude.accelerometer import GRAVITY
 from tracking_nodes.core.attitude.parameters import AttitudeParameters
 from tracking_nodes.core.attitude.rest import Rest
+from tracking_nodes.core.attitude.rest_bias import RestBias, Verdict
+from tracking_nodes.core.attitude.vertical import Vertical
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.rotations import turn, upright
 
 _TILT, _YAW, _ANGLES, _BIAS = slice(0, 2), 2, slice(0, 3), slice(3, 6)
-_VELOCITY, _ODOM_YAW = slice(6, 8), 8
-_STATES, _EYE, _HORIZONTAL = np.eye(9), np.eye(3), np.diag([1.0, 1, 0])
+_VELOCITY, _ODOM_YAW, _ANCHOR_YAW = slice(6, 8), 8, 9
+_STATES, _EYE, _HORIZONTAL = np.eye(10), np.eye(3), np.diag([1.0, 1, 0])
 _PERIOD = 0.05
 """Seconds between corrections."""
 _INITIAL_TILT_SIGMA, _INITIAL_SPEED_SIGMA = 0.2, 0.5
@@ -37,10 +43,12 @@ _ASSUMED_SPEED, _MAX_TURN_RATE = 0.6, 0.5
 """m/s and rad/s. They bound the centripetal acceleration of a sensor that keeps turning."""
 _HEADING_NOISE = 0.005
 """Radians, 1 sigma, of one heading from odometry. Less passes more of its jitter on."""
-_REST_GATE, _BIAS_RESET_RATIO = 4.0, 0.65
-"""Sigmas from the bias that count as rest; a rate under this share of the bias resets it."""
-_QUICK_RESET, _SLOW_RESET = 0.8, 30.0
-"""Seconds of a steady rate that reset the bias: if it is far nearer zero, and otherwise."""
+_SETTLED = 0.05
+"""Radians. Until the tilt's sigma is below this, its changes are not taken for motion."""
+_SLEW_RATE = 0.05
+"""rad/s. Gravity and rests correct the heading no faster, so that it does not jump."""
+_LARGEST_STEP = 0.01
+"""Radians by which a later rest may correct the tilt at once. Gravity corrects what remains."""
 _UNKNOWN = math.pi**2 / 3
 """The variance of an angle that could be anything."""
 
@@ -52,29 +60,35 @@ class AttitudeFilter:
         self.levelled = False
         self.resting = False
         self._parameters = parameters
-        self._kalman = KalmanFilter(len(_STATES), 1)
-        self._kalman.P = np.diag([_UNKNOWN] * 2 + [0] + [parameters.gyro_bias**2] * 3 + [0] * 3)
+        self._covariance = np.diag([_UNKNOWN] * 2 + [0] + [parameters.gyro_bias**2] * 3 + [0] * 4)
         self._circling = 0.0
         """The recent mean rate of turn, while no other sensor has told the velocity."""
         self._velocity = np.zeros(2)
         self._spread = _INITIAL_SPEED_SIGMA**2
         self._odom_yaw = 0.0
-        self._rest, self._unexplained = Rest(), 0.0
+        self._rest, self._rest_bias = Rest(), RestBias(parameters.gyro_bias)
+        self._vertical, self._from_gravity = Vertical(), np.zeros(3)
+        """What gravity has added to the bias while the vertical stayed the same."""
+        self._slew = 0.0
+        """Radians of a heading correction that are still to be applied."""
+        self._apart = np.zeros((3, 3))
+        """The heading's variance from that and from doubtful rests, outside the Kalman filter."""
         self._begin_period()
 
     def covariance(self, added: float) -> Array:
-        """Of small turns about the level frame's axes, with a variance added to each.
+        """Of small turns about the level frame's axes, with a variance added to each."""
+        own = self._covariance[_ANGLES, _ANGLES] + self._apart
+        return own + self._push * _HORIZONTAL + (self._uncertainty + added) * _EYE
 
-        An acceleration that lasts cannot be told from a tilt, so its likely size is added too.
-        """
-        circling = _ASSUMED_SPEED * min(abs(self._circling), _MAX_TURN_RATE)
-        push = self._parameters.accelerometer_bias**2 + circling**2 + self._spread / _MEMORY**2
-        own = self._kalman.P[_ANGLES, _ANGLES]
-        return own + push / GRAVITY**2 * _HORIZONTAL + (self._uncertainty + added) * _EYE
+    @property
+    def heading_lost(self) -> float:
+        """Radians by which biases that proved wrong may have turned the heading."""
+        return self._rest_bias.lost
 
     @property
     def bias_covariance(self) -> Array:
-        return self._kalman.P[_BIAS, _BIAS]
+        suspect = self._rest_bias.suspect
+        return self._covariance[_BIAS, _BIAS] + suspect[:, None] * suspect
 
     def level(self, acceleration: Array) -> None:
         """Takes the tilt from one reading, and keeps the heading and the bias."""
@@ -112,9 +126,11 @@ class AttitudeFilter:
         if self._seconds >= _PERIOD - 1e-9:
             felt, seconds = self._felt, self._seconds
             self._predict()
+            self._rest_bias.advance(self._axes[2], math.dist(rate, self.bias), seconds)
             if felt:
                 self._hold_velocity(seconds)
                 self._learn_at_rest()
+            self._slew_heading(seconds)
 
     def explain(self, change: Array) -> None:
         """Takes out a change of the horizontal velocity that another sensor has measured."""
@@ -124,16 +140,29 @@ class AttitudeFilter:
     def anchor_heading(self) -> None:
         """From now on `correct_heading` compares with the present heading."""
         self._predict()
+        self._reopen_bias()
         same = _STATES.copy()
-        same[_ODOM_YAW], self._odom_yaw = _STATES[_YAW], 0.0
-        self._kalman.P = same @ self._kalman.P @ same.T
+        same[_ODOM_YAW:], self._odom_yaw = _STATES[_YAW], 0.0
+        self._covariance = same @ self._covariance @ same.T
 
     def correct_heading(self, miss: float, drift: float) -> None:
         """`miss` is odometry's heading less ours, and `drift` the variance that it has gained."""
-        self._kalman.P[_ODOM_YAW, _ODOM_YAW] += drift
-        self._unexplained = 0.0
+        self._covariance[_ODOM_YAW, _ODOM_YAW] += drift
+        self._slew = 0.0
+        self._rest_bias.note_odometry()
+        self._reopen_bias()
         rows = _STATES[[_YAW]] - _STATES[[_ODOM_YAW]]
-        self._correct(rows, np.array([miss + self._odom_yaw]), _HEADING_NOISE**2)
+        gain = self._gain(rows, _HEADING_NOISE**2)
+        # Odometry knows nothing of the drift before its anchor, so that is left as it is.
+        gain[[_YAW, _ODOM_YAW, _ANCHOR_YAW]] -= gain[_ANCHOR_YAW].copy()
+        self._correct(rows, np.array([miss + self._odom_yaw]), _HEADING_NOISE**2, gain)
+
+    @property
+    def _push(self) -> float:
+        """The variance of the tilt from accelerations that last, and so pass for gravity."""
+        circling = _ASSUMED_SPEED * min(abs(self._circling), _MAX_TURN_RATE)
+        fixed = (self._parameters.accelerometer_bias**2 + circling**2) * self._vertical.steadiness
+        return (fixed + self._spread / _MEMORY**2) / GRAVITY**2
 
     def _begin_period(self) -> None:
         self._seconds = self._felt = self._uncertainty = 0.0
@@ -146,8 +175,8 @@ class AttitudeFilter:
         motion[_ANGLES, _BIAS] = -self._seconds * (self._axes + axes) / 2
         motion[_VELOCITY, _TILT] = GRAVITY * self._felt * np.array([[0, 1], [-1, 0]])
         noise = [self._uncertainty] * 3 + [_BIAS_WALK**2 * self._seconds] * 3
-        noise += [(_LINEAR_ACCEL * (self._seconds - self._felt)) ** 2] * 2 + [0]
-        self._kalman.predict(F=motion, Q=np.diag(noise))
+        noise += [(_LINEAR_ACCEL * (self._seconds - self._felt)) ** 2] * 2 + [0] * 2
+        self._covariance = motion @ self._covariance @ motion.T + np.diag(noise)
         self._begin_period()
 
     def _hold_velocity(self, seconds: float) -> None:
@@ -155,39 +184,94 @@ class AttitudeFilter:
         square = float(self._velocity @ self._velocity) / 2
         self._spread += (square - self._spread) * min(seconds / _MEMORY, 1)
         spread = min(max(self._spread, square, _SPEED_SIGMAS[0] ** 2), _SPEED_SIGMAS[1] ** 2)
-        self._correct(_STATES[_VELOCITY], -self._velocity, spread * _CORRELATION_TIME / seconds)
+        rows, variance = _STATES[_VELOCITY], spread * _CORRELATION_TIME / seconds
+        gain, vertical, up = self._gain(rows, variance), self._vertical, self._axes[2]
+        tilt_variance = float(self._covariance[0, 0] + self._covariance[1, 1])
+        if tilt_variance > _SETTLED**2:
+            vertical.restart(up)
+        else:
+            vertical.add(up, seconds)
+        if not self.resting and vertical.shows_bias(tilt_variance + 2 * self._push, self.bias):
+            self._reopen_bias()
+            gain[[_YAW, _ODOM_YAW, _ANCHOR_YAW]] *= _share(
+                gain[[_YAW]] @ self._velocity, _SLEW_RATE * seconds
+            )
+            self._correct(rows, -self._velocity, variance, gain)
+            return
+        axis = vertical.axis
+        gain[_YAW] = gain[_ODOM_YAW:] = 0
+        gain[_BIAS] -= axis[:, None] * (axis @ gain[_BIAS])
+        # What was learnt while the tilt was still wrong has a vertical part, which is taken out.
+        leak = (axis @ self._from_gravity) * axis
+        self._from_gravity += gain[_BIAS] @ -self._velocity - leak
+        self.bias = self.bias - leak
+        self._correct(rows, -self._velocity, variance, gain)
 
     def _learn_at_rest(self) -> None:
-        """A steady turn looks like rest, so a rate that the bias cannot explain is passed over."""
         if not (found := self._rest.take()):
             if not self._rest.quiet:
-                self.resting, self._unexplained = False, 0.0
+                self.resting = False
+                self._rest_bias.note_unsteady()
             return
-        miss = found.rate - self.bias
         noise = found.variance + self._parameters.gyro_noise**2 / found.seconds
-        surprise = float(miss @ np.linalg.solve(self.bias_covariance + noise * _EYE, miss))
-        self.resting = surprise < _REST_GATE**2
-        self._unexplained = 0.0 if self.resting else self._unexplained + found.seconds
-        rate, bias, change = np.linalg.norm([found.rate, self.bias, miss], axis=1)
-        mistaken = self._unexplained > _QUICK_RESET and rate < _BIAS_RESET_RATIO * bias
-        if mistaken or (self._unexplained > _SLOW_RESET and change < self._parameters.gyro_bias):
-            # What was learnt before was a turn, or the bias has jumped.
+        expected, up = self._covariance[_BIAS, _BIAS] + noise * _EYE, self._axes[2]
+        verdict = self._rest_bias.judge(found, self.bias, expected, up)
+        self.resting = verdict is not Verdict.TURN
+        if not self.resting:
+            return
+        if verdict is Verdict.RESET:
             self._forget(_BIAS, self._parameters.gyro_bias**2)
-            self.resting = True
-        if self.resting:
-            self._correct(_STATES[_BIAS], miss, noise)
+        gain = self._gain(_STATES[_BIAS], noise)
+        # The rest vouches for the bias only while it has lasted, so only that drift is taken back.
+        taken_back = verdict is Verdict.REST and not self._rest_bias.aided
+        gain[_YAW] = -found.lasted * up @ gain[_BIAS] if taken_back else 0
+        gain[_ODOM_YAW:] = 0
+        miss = found.rate - self.bias
+        share = 1.0 if found.from_start else _share(gain[_TILT] @ miss, _LARGEST_STEP)
+        gain[_TILT] *= share
+        gain[_VELOCITY] *= share
+        self._from_gravity = np.zeros(3)
+        self._correct(_STATES[_BIAS], miss, noise, gain, slowly=True)
+
+    def _reopen_bias(self) -> None:
+        """For evidence that shows the whole bias: it may correct what a rest left in doubt."""
+        if self._rest_bias.suspect.any():
+            self._covariance[_BIAS, _BIAS] = self.bias_covariance
+            self._rest_bias.defer()
+        self._from_gravity = np.zeros(3)
+
+    def _slew_heading(self, seconds: float) -> None:
+        if self._slew:
+            step = math.copysign(min(abs(self._slew), _SLEW_RATE * seconds), self._slew)
+            self.level_from_imu = turn((0, 0, step)) @ self.level_from_imu
+            self._slew -= step
+        apart = self._rest_bias.heading_risk + abs(self._slew)
+        self._apart[_YAW, _YAW] = min(apart**2, _UNKNOWN)
 
     def _forget(self, part: slice, variance: float) -> None:
-        covariance = self._kalman.P
+        covariance = self._covariance
         covariance[part], covariance[:, part] = 0, 0
         np.fill_diagonal(covariance[part, part], variance)
 
-    def _correct(self, rows: Array, miss: Array, variance: float) -> None:
-        kalman = self._kalman
-        kalman.dim_z, kalman.x = len(rows), np.zeros(len(_STATES))
-        kalman.update(miss, variance * np.eye(len(rows)), rows)
-        corrected = turn(kalman.x[_ANGLES]) @ self.level_from_imu
+    def _gain(self, rows: Array, variance: float) -> Array:
+        """The optimal one."""
+        cross = rows @ self._covariance
+        return np.linalg.solve(cross @ rows.T + variance * _EYE[: len(rows), : len(rows)], cross).T
+
+    def _correct(
+        self, rows: Array, miss: Array, variance: float, gain: Array, slowly: bool = False
+    ) -> None:
+        kept, error = _STATES - gain @ rows, gain @ miss
+        self._covariance = kept @ self._covariance @ kept.T + variance * gain @ gain.T
+        if slowly:
+            self._slew, error[_YAW] = self._slew + float(error[_YAW]), 0
+        corrected = turn(error[_ANGLES]) @ self.level_from_imu
         self.level_from_imu = Pose.from_quaternion((0, 0, 0), corrected.rotation)
-        self.bias = self.bias + kalman.x[_BIAS]
-        self._velocity += kalman.x[_VELOCITY]
-        self._odom_yaw += float(kalman.x[_ODOM_YAW])
+        self.bias = self.bias + error[_BIAS]
+        self._velocity += error[_VELOCITY]
+        self._odom_yaw += float(error[_ODOM_YAW])
+
+
+def _share(correction: Array, limit: float) -> float:
+    """The share of a correction that stays within `limit`."""
+    return limit / max(math.hypot(*correction.tolist()), limit)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from tracking_nodes.core.attitude.gyro_axes import axes_matrix
 from tracking_nodes.core.parameters import Parameters, parameter
 
 
@@ -11,6 +12,15 @@ class AttitudeParameters(Parameters):
         "kalman",
         "`gyro` is the quaternion update alone, from the first sample's tilt.",
         choices=("kalman", "gyro"),
+    )
+    gyro_scale: float = parameter(
+        1.0,
+        "Multiplies the rates to give rad/s: 0.0174533 for degrees a second.",
+        limits=(1e-6, 1e6),
+    )
+    gyro_axes: str = parameter(
+        "x,y,z",
+        "The gyro's axes that lie along the accelerometer's x, y and z, such as `y,-x,z`.",
     )
     gyro_noise: float = parameter(
         0.0003, "The gyro's noise density.", unit="rad/s/√Hz", limits=(1e-6, 0.1)
@@ -25,8 +35,12 @@ class AttitudeParameters(Parameters):
         limits=(0, 0.1),
     )
     accelerometer_bias: float = parameter(
-        0.05,
+        0.1,
         "One sigma of what calibration has left. It only widens the covariance.",
         unit="m/s²",
         limits=(0, 5),
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        axes_matrix(self.gyro_axes)

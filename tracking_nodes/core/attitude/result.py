@@ -14,11 +14,16 @@ LEVEL = "level"
 
 @dataclass(frozen=True, eq=False)
 class Oriented:
-    imu: Imu
-    """With its orientation, in m/s², and with the bias taken from its rate."""
+    imu: Imu | None
+    """With its orientation, in m/s², and with the bias taken from its rate.
+
+    None while the gyro disagrees with gravity.
+    """
     bias: Array
 
-    def pose(self) -> PoseEstimate:
+    def pose(self) -> PoseEstimate | None:
+        if self.imu is None:
+            return None
         assert self.imu.orientation and self.imu.orientation_covariance is not None
         covariance = np.pad(self.imu.orientation_covariance, (3, 0))
         return PoseEstimate(self.imu.stamp, LEVEL, Pose(rotation=self.imu.orientation), covariance)

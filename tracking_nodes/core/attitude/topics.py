@@ -27,7 +27,8 @@ ORIENTED: Output[Oriented] = Output(
     "attitude/imu",
     Imu,
     lambda step: step.result.imu,
-    "For each sample: the orientation, the rate less the bias, and the acceleration in m/s².",
+    "For each sample: the orientation, the rate less the bias, and the acceleration in m/s². "
+    "Nothing is sent while the gyro disagrees with gravity.",
     depth=EVENT_QUEUE,
 )
 POSE: Output[Oriented] = Output(

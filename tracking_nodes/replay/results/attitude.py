@@ -33,7 +33,8 @@ class AttitudeResults(Results):
 
     def add(self, step: Step[Oriented]) -> None:
         result = step.result
-        imu = result.imu
+        if (imu := result.imu) is None:
+            return
         assert imu.orientation and imu.orientation_covariance is not None
         self._csv.write(seconds_text(imu.stamp), *(f"{value:.9f}" for value in imu.orientation))
         if not self._stamps or abs(imu.stamp - self._stamps[-1]) >= _PLOTTED:
