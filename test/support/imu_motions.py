@@ -80,3 +80,33 @@ def tumble(seconds, pause=(0, 0)):
     phase = np.cumsum(gaussian_filter1d(1.0 * ((time < pause[0]) | (time >= pause[1])), 10)) / RATE
     body = Rotation.from_euler("xyz", np.sin(phase[:, None] * [1.1, 0.8, 0.5]) * [1.6, 1.1, 1])
     return _felt(body, np.zeros(3), imu.BIAS)
+
+
+def _wandering(random, count, seconds, size):
+    """Three smooth random signals with an RMS of `size`."""
+    signals = gaussian_filter1d(random.normal(size=(count, 3)), seconds * RATE, axis=0)
+    return size * signals / signals.std()
+
+
+def flight(seconds, bias, rest=0, seed=0, wobble=0.0):
+    """A drone that leans into gentle accelerations, and then rests. `bias` has y up.
+
+    `wobble` adds so many radians RMS of tilt that accelerates nothing, as in a hand.
+    """
+    random, time = np.random.default_rng(seed), np.arange(0, seconds + rest, 1 / RATE)
+    going = gaussian_filter1d(1.0 * (time < seconds), 20)[:, None]
+    velocity = _wandering(random, len(time), 1.2, 0.8) * going
+    thrust = np.gradient(velocity, axis=0) * RATE + 0.2 * velocity
+    _, body = _turned(_wandering(random, len(time), 2, 0.2)[:, 0] * going[:, 0])
+    body = Rotation.from_rotvec(np.cross([0, 0, 1], thrust) / 9.81) * body
+    body = body * Rotation.from_rotvec(_wandering(random, len(time), 0.5, wobble) * going)
+    return _felt(body, np.cumsum(velocity, 0) / RATE, bias, 0.3 * going[:, 0])
+
+
+def slalom(seconds, phase):
+    """A car that weaves at 6 to 14 m/s, with a calibrated gyro. `phase` shifts its braking."""
+    time = np.arange(0, seconds, 1 / RATE)
+    speeds, rates = 10 + 4 * np.sin(0.3 * time + phase), 0.3 * np.sin(0.3 * time)
+    yaw, body = _turned(rates, 0.005 * speeds * rates)
+    steps = speeds[:, None] * np.column_stack([np.cos(yaw), np.sin(yaw), 0 * yaw]) / RATE
+    return _felt(body, np.cumsum(steps, 0), np.zeros(3), 0.3)

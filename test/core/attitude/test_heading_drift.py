@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
-from support.imu_motions import ON_ITS_SIDE, RATE, drive, turning_start
+from support.imu_motions import ON_ITS_SIDE, RATE, drive, flight, slalom, turning_start
 from support.inertial import START, Run, felt, seen, weaving
 
+from tracking_nodes.core.arrays import rms
 from tracking_nodes.core.geometry.pose import Pose
 
 
@@ -67,3 +68,49 @@ def test_odometry_that_starts_late_does_not_rewrite_the_heading():
     assert "heading from odometry" in run.said()
     assert largest_jump(samples, run.found) < 1
     assert np.abs(run.errors(weaving, first=27).heading).max() < 0.3
+
+
+LARGE_BIAS = 0.05, -0.05, 0.04
+
+
+def test_flight_shows_much_of_a_large_bias():
+    motion = flight(90, LARGE_BIAS, wobble=0.1)
+    run = Run(motion.samples)
+    integral = np.degrees(LARGE_BIAS[1] * np.arange(len(motion.samples)) / RATE)
+    assert rms(motion.errors(run.found).heading) < rms(integral) / 2
+    assert largest_jump(motion.samples, run.found) < 1
+
+
+def test_flight_leaves_a_small_bias_alone():
+    motion = flight(60, (0.002, 0.001, -0.003))
+    assert np.abs(motion.errors(Run(motion.samples).found).heading).max() < np.degrees(0.06) + 2
+
+
+def test_a_rest_after_flight_takes_back_the_drift_of_a_large_bias_without_a_jump():
+    motion = flight(20, LARGE_BIAS, rest=40)
+    run = Run(motion.samples)
+    assert abs(motion.errors(run.found).heading[-1]) < 3
+    assert largest_jump(motion.samples, run.found) < 1
+
+
+@pytest.mark.parametrize(
+    ("phase", "limit"), [(np.pi, 5), (0, 25)], ids=["slow left bends", "fast left bends"]
+)
+def test_the_wrong_tilt_of_a_hard_driven_car_turns_the_heading_little(phase, limit):
+    motion = slalom(120, phase)
+    found = motion.errors(Run(motion.samples).found)
+    assert found.inclination.max() > 5
+    assert np.abs(found.heading).max() < limit
+
+
+def test_a_silent_bend_at_the_start_is_not_taken_for_a_lopsided_bias():
+    motion = turning_start(4, seconds=9)
+    run = Run(motion.samples)
+    assert np.abs(motion.errors(run.found).heading).max() < 3
+    assert run.said() == "at rest, heading from gyro"
+
+
+def test_a_lopsided_bias_is_learnt_late_and_its_drift_taken_back():
+    found = Run(turning_start(4, seconds=30).samples[: 29 * RATE]).found
+    first, last = (Rotation.from_quat(found[at].orientation) for at in (0, -1))
+    assert np.degrees((last * first.inv()).magnitude()) < 2

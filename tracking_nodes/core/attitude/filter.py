@@ -3,10 +3,11 @@
 An accelerometer shows gravity only on average. So its readings are turned into the level frame and
 added up to a horizontal velocity: real motion keeps that bounded, and a tilt makes it run away.
 
-Gravity says nothing of the heading, nor of the bias about the vertical. The optimal gain would move
-both on the strength of small model errors, and would rewrite the whole past heading whenever the
-bias changed. So those rows of the gain are constrained, as in a Schmidt-Kalman filter, and the
-Joseph form keeps the covariance true to the gain that was used.
+On a level rig, gravity says nothing of the heading, nor of the bias about the vertical. The optimal
+gain would move both on the strength of small model errors, and would rewrite the whole past heading
+whenever the bias changed. So those rows of the gain are constrained, as in a Schmidt-Kalman filter,
+and the Joseph form keeps the covariance true to the gain that was used. Where `Vertical` finds that
+bias observable, the gain is the optimal one, and its changes of the heading are applied gradually.
 """
 
 import math
@@ -45,7 +46,7 @@ _HEADING_NOISE = 0.005
 """Radians, 1 sigma, of one heading from odometry. Less passes more of its jitter on."""
 _SETTLED = 0.05
 """Radians. Until the tilt's sigma is below this, its changes are not taken for motion."""
-_SLEW_RATE = 0.05
+_SLEW_RATE = 0.1
 """rad/s. Gravity and rests correct the heading no faster, so that it does not jump."""
 _LARGEST_STEP = 0.01
 """Radians by which a later rest may correct the tilt at once. Gravity corrects what remains."""
@@ -67,18 +68,19 @@ class AttitudeFilter:
         self._spread = _INITIAL_SPEED_SIGMA**2
         self._odom_yaw = 0.0
         self._rest, self._rest_bias = Rest(), RestBias(parameters.gyro_bias)
-        self._vertical, self._from_gravity = Vertical(), np.zeros(3)
+        self._vertical, self._observable = Vertical(), False
+        """Whether gravity shows the bias about the vertical."""
+        self._from_gravity = np.zeros(3)
         """What gravity has added to the bias while the vertical stayed the same."""
         self._slew = 0.0
         """Radians of a heading correction that are still to be applied."""
-        self._apart = np.zeros((3, 3))
-        """The heading's variance from that and from doubtful rests, outside the Kalman filter."""
         self._begin_period()
 
     def covariance(self, added: float) -> Array:
         """Of small turns about the level frame's axes, with a variance added to each."""
-        own = self._covariance[_ANGLES, _ANGLES] + self._apart
-        return own + self._push * _HORIZONTAL + (self._uncertainty + added) * _EYE
+        own = self._covariance[_ANGLES, _ANGLES] + self._push * _HORIZONTAL
+        own[_YAW, _YAW] += min((self._rest_bias.heading_risk + abs(self._slew)) ** 2, _UNKNOWN)
+        return own + (self._uncertainty + added) * _EYE
 
     @property
     def heading_lost(self) -> float:
@@ -107,7 +109,9 @@ class AttitudeFilter:
 
     def advance(self, before: Array, rate: Array, seconds: float) -> Pose:
         """Turns by the mean of two successive rates. Returns that turn."""
-        step = turn(((before + rate) / 2 - self.bias) * seconds)
+        mean = (before + rate) / 2
+        self._turned += mean * seconds
+        step = turn((mean - self.bias) * seconds)
         self.level_from_imu = self.level_from_imu @ step
         noise = self._parameters.gyro_noise**2 + (_GAIN_NOISE * math.dist(rate, self.bias)) ** 2
         unseen = (math.dist(before, rate) * seconds) ** 2 / 12 + (_TURN_ACCEL * seconds**2 / 4) ** 2
@@ -124,10 +128,11 @@ class AttitudeFilter:
             self._felt += seconds
             self._rest.add(rate, acceleration, seconds)
         if self._seconds >= _PERIOD - 1e-9:
-            felt, seconds = self._felt, self._seconds
+            felt, seconds, turned = self._felt, self._seconds, self._turned
             self._predict()
             self._rest_bias.advance(self._axes[2], math.dist(rate, self.bias), seconds)
             if felt:
+                self._follow_vertical(turned, seconds)
                 self._hold_velocity(seconds)
                 self._learn_at_rest()
             self._slew_heading(seconds)
@@ -166,6 +171,7 @@ class AttitudeFilter:
 
     def _begin_period(self) -> None:
         self._seconds = self._felt = self._uncertainty = 0.0
+        self._turned = np.zeros(3)
         self._axes = self.level_from_imu.rotation_matrix
 
     def _predict(self) -> None:
@@ -185,27 +191,32 @@ class AttitudeFilter:
         self._spread += (square - self._spread) * min(seconds / _MEMORY, 1)
         spread = min(max(self._spread, square, _SPEED_SIGMAS[0] ** 2), _SPEED_SIGMAS[1] ** 2)
         rows, variance = _STATES[_VELOCITY], spread * _CORRELATION_TIME / seconds
-        gain, vertical, up = self._gain(rows, variance), self._vertical, self._axes[2]
-        tilt_variance = float(self._covariance[0, 0] + self._covariance[1, 1])
-        if tilt_variance > _SETTLED**2:
-            vertical.restart(up)
-        else:
-            vertical.add(up, seconds)
-        if not self.resting and vertical.shows_bias(tilt_variance + 2 * self._push, self.bias):
+        gain = self._gain(rows, variance)
+        if self._observable and not self.resting:
             self._reopen_bias()
-            gain[[_YAW, _ODOM_YAW, _ANCHOR_YAW]] *= _share(
-                gain[[_YAW]] @ self._velocity, _SLEW_RATE * seconds
-            )
-            self._correct(rows, -self._velocity, variance, gain)
-            return
-        axis = vertical.axis
-        gain[_YAW] = gain[_ODOM_YAW:] = 0
+        else:
+            self._spare_heading(gain, seconds)
+        self._correct(rows, -self._velocity, variance, gain, slowly=True)
+
+    def _follow_vertical(self, turned: Array, seconds: float) -> None:
+        settled = bool(self._covariance[_TILT, _TILT].trace() < _SETTLED**2)
+        self._vertical.add(self._axes[2], turned, seconds, settled)
+        self._observable = self._vertical.shows_bias(self.bias, self._covariance[_BIAS, _BIAS])
+
+    def _spare_heading(self, gain: Array, seconds: float) -> None:
+        """Constrains gravity's gain, so that the heading stays the integral of the gyro."""
+        axis, up = self._vertical.axis, self._axes[2]
         gain[_BIAS] -= axis[:, None] * (axis @ gain[_BIAS])
         # What was learnt while the tilt was still wrong has a vertical part, which is taken out.
         leak = (axis @ self._from_gravity) * axis
         self._from_gravity += gain[_BIAS] @ -self._velocity - leak
         self.bias = self.bias - leak
-        self._correct(rows, -self._velocity, variance, gain)
+        # A wrong tilt that moves in a loop would turn the heading by the loop's area. So neither
+        # this correction nor the bias that gravity has added may twist the sensor about `axis`.
+        twist = (axis + up) / max(1 + float(axis @ up), 1)
+        gain[_YAW] = -(self._axes[:2] @ twist) @ gain[_TILT]
+        gain[_ODOM_YAW:] = 0
+        self._slew += seconds * float(twist @ self._from_gravity)
 
     def _learn_at_rest(self) -> None:
         if not (found := self._rest.take()):
@@ -222,9 +233,11 @@ class AttitudeFilter:
         if verdict is Verdict.RESET:
             self._forget(_BIAS, self._parameters.gyro_bias**2)
         gain = self._gain(_STATES[_BIAS], noise)
-        # The rest vouches for the bias only while it has lasted, so only that drift is taken back.
-        taken_back = verdict is Verdict.REST and not self._rest_bias.aided
-        gain[_YAW] = -found.lasted * up @ gain[_BIAS] if taken_back else 0
+        if verdict is Verdict.RESET or self._rest_bias.aided:
+            gain[_YAW] = 0
+        elif not self._observable:
+            # On a level rig this may be a bend, so only the drift while it lasted is taken back.
+            gain[_YAW] = -found.lasted * up @ gain[_BIAS]
         gain[_ODOM_YAW:] = 0
         miss = found.rate - self.bias
         share = 1.0 if found.from_start else _share(gain[_TILT] @ miss, _LARGEST_STEP)
@@ -245,8 +258,6 @@ class AttitudeFilter:
             step = math.copysign(min(abs(self._slew), _SLEW_RATE * seconds), self._slew)
             self.level_from_imu = turn((0, 0, step)) @ self.level_from_imu
             self._slew -= step
-        apart = self._rest_bias.heading_risk + abs(self._slew)
-        self._apart[_YAW, _YAW] = min(apart**2, _UNKNOWN)
 
     def _forget(self, part: slice, variance: float) -> None:
         covariance = self._covariance

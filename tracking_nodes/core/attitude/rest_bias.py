@@ -21,8 +21,10 @@ _QUICK_RESET, _SLOW_RESET = 0.8, 30.0
 """Seconds of a steady rate that reset the bias: if it is far nearer zero, and otherwise."""
 _USUAL_BIAS = 0.5
 """A share of `gyro_bias`. What a rest adds to the vertical bias beyond it may be a turn."""
-_SHAKEN_REST = 15.0
-"""Seconds for which a vibrating sensor must be steady. A vehicle seldom holds a bend so long."""
+_LOPSIDED = 5.0
+"""Of gyros whose axes are alike, one in 50 has this many times its horizontal bias vertically."""
+_LONG_BEND = 15.0
+"""Seconds for which a likely turn must be steady. A vehicle seldom holds a bend so long."""
 _LARGE_REST = 5.0
 """Seconds for which a rate must be steady after motion, if it is large for a bias."""
 _AIDED = 1.0
@@ -88,7 +90,10 @@ class RestBias:
         """`covariance` is that of the steady rate less the bias."""
         miss = found.rate - bias
         if not self._rested:
-            covariance = covariance + _MISLEARNT**2 * (np.eye(3) - up[:, None] * up)
+            # A vertical bias that flight alone has shown may be wrong by its whole size.
+            vertical = up[:, None] * up
+            covariance = covariance + _MISLEARNT**2 * (np.eye(3) - vertical)
+            covariance += float(bias @ up) ** 2 * vertical
         if float(miss @ np.linalg.solve(covariance, miss)) < _GATE**2:
             verdict = self._within_gate(found, miss, up)
         else:
@@ -103,7 +108,8 @@ class RestBias:
 
     def _within_gate(self, found: Resting, miss: Array, up: Array) -> Verdict:
         excess = self._excess(miss, up)
-        if found.lasted < _patience(found, excess > 0) or self._deferred or (self.aided and excess):
+        early = found.lasted < self._patience(found, excess > 0, up)
+        if early or self._deferred or (self.aided and excess):
             return Verdict.TURN
         if excess:
             self.suspect = excess * up
@@ -117,7 +123,7 @@ class RestBias:
         small, drift = math.hypot(*miss) < self._gyro_bias, abs(float(miss @ self._exposure))
         nearer = math.hypot(*found.rate) < _RESET_RATIO * math.hypot(*bias)
         nearer |= bool(self.suspect.any() and abs(found.rate @ up) < _RESET_RATIO * abs(bias @ up))
-        if nearer and self._unexplained > (_SHAKEN_REST if found.shaking else _QUICK_RESET):
+        if nearer and self._unexplained > (_LONG_BEND if found.shaking else _QUICK_RESET):
             self.suspect = self._excess(found.rate, up) * up
         elif small and self._unexplained > _SLOW_RESET:
             self.suspect = (miss @ up) * up
@@ -131,11 +137,14 @@ class RestBias:
     def _excess(self, rate: Array, up: Array) -> float:
         return max(abs(float(rate @ up)) - _USUAL_BIAS * self._gyro_bias, 0.0)
 
-
-def _patience(found: Resting, large: bool) -> float:
-    """Seconds for which a steady rate must last to count. A node most often starts at rest."""
-    if found.shaking and large:
-        return _SLOW_RESET
-    if found.from_start:
-        return 0.0
-    return _SHAKEN_REST if found.shaking else _LARGE_REST * large
+    def _patience(self, found: Resting, large: bool, up: Array) -> float:
+        """Seconds for which a steady rate must last to count. A node most often starts at rest."""
+        if found.shaking and large:
+            return _SLOW_RESET
+        vertical = float(found.rate @ up)
+        horizontal = math.hypot(*(found.rate - vertical * up))
+        if large and abs(vertical) > self._gyro_bias + _LOPSIDED * horizontal:
+            return _LONG_BEND
+        if found.from_start:
+            return 0.0
+        return _LONG_BEND if found.shaking else _LARGE_REST * large
