@@ -5,6 +5,7 @@ from argparse import Namespace
 from collections.abc import Mapping
 from typing import Any
 
+from tracking_nodes.benchmarks.attitude import faults
 from tracking_nodes.benchmarks.attitude import vision as vision
 from tracking_nodes.benchmarks.attitude.benchmark import AttitudeScore, score_attitude, score_vqf
 from tracking_nodes.benchmarks.attitude.trials import (
@@ -28,7 +29,9 @@ _COLUMNS = (
 def run(options: Namespace) -> int:
     values = values_for(_NODE, options)
     for path in find_tables(options.data):
-        _compare(path.name, read_trial(path), values)
+        trial = read_trial(path)
+        _compare(path.name, trial, values)
+        _wrong_gyro(path.name, trial, values)
     _compare("Turntable, simulated", turntable_trial(Turntable()), values)
 
     lap = vision.lap()
@@ -63,6 +66,18 @@ def _compare(
     print_table(title, rows, _COLUMNS)
     if not peer:
         say("VQF is left out; `pip install vqf` brings it.")
+
+
+def _wrong_gyro(title: str, trial: ImuTrial, values: Mapping[str, Any]) -> None:
+    samples, rows = faults.movement(trial), []
+    for name, fault in faults.FAULTS.items():
+        found = faults.inject(samples, fault, values)
+        sent = "sent" if found.converted is None else f"converted after {found.converted:.0f} s"
+        noticed = "" if found.noticed is None else f"{found.noticed:.0f}"
+        rows.append((name, "withheld" if found.withheld else sent, found.named, noticed))
+    columns = "Fault", "Orientation", "Diagnostics name", "Noticed after (s)"
+    print_table(f"{title}, with a wrong gyro", rows, columns, left=3)
+    say(f"The gyro's test takes {faults.check_microseconds(trial):.1f} µs of CPU a sample.")
 
 
 def _gyro_in_odometry(lap: vision.Film) -> None:

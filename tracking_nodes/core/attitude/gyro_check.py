@@ -47,6 +47,9 @@ class GyroCheck:
         self._disagreed = 0.0
         self._onset, self._saturated = math.inf, -math.inf
         self._past = ""
+        self._begin()
+
+    def _begin(self) -> None:
         self._window, self._due, self._block_end = GravityWindow(), _FEWEST_BLOCKS, 0.0
         self._times: list[float] = []
         self._readings: list[Array] = []
@@ -69,17 +72,8 @@ class GyroCheck:
             self._due = _EAGER
         if len(self._ends) < self._due:
             return False
-        readings = np.concatenate(self._readings).reshape(-1, 6)
-        self._window.extend(np.array(times) - times[0], readings, self._ends)
-        self._times, self._readings, self._ends = [time], [rate, acceleration], []
         before = self.unit, self.fault is None
-        if _saturates(readings[:, :3], self.unit):
-            self._saturated = time
-        if time - self._saturated > WINDOW:
-            self._judge(time)
-        self._onset = _ONSET * max(self._window.block_turn(1) / BLOCK, _CALM / self.unit)
-        settled = _RELAXED if self._confirmed else _USUAL
-        self._due = settled if self._window.full and not self.fault else _EAGER
+        self._test(time)
         return before != (self.unit, self.fault is None)
 
     def diagnostics(self) -> list[Diagnostic]:
@@ -100,9 +94,18 @@ class GyroCheck:
             found.append(Diagnostic(Level.WARN, "gyro unit", text))
         return found
 
-    def _begin(self) -> None:
-        self._window, self._due, self._block_end = GravityWindow(), _FEWEST_BLOCKS, 0.0
-        self._times, self._readings, self._ends = [], [], []
+    def _test(self, time: float) -> None:
+        """Moves the finished blocks into the window, judges it, and schedules the next test."""
+        readings = np.concatenate(self._readings).reshape(-1, 6)
+        self._window.extend(np.array(self._times) - self._times[0], readings, self._ends)
+        self._times, self._readings, self._ends = [time], self._readings[-2:], []
+        if _saturates(readings[:, :3], self.unit):
+            self._saturated = time
+        if time - self._saturated > WINDOW:
+            self._judge(time)
+        self._onset = _ONSET * max(self._window.block_turn(1) / BLOCK, _CALM / self.unit)
+        settled = _RELAXED if self._confirmed else _USUAL
+        self._due = settled if self._window.full and not self.fault else _EAGER
 
     def _judge(self, time: float) -> None:
         if not self._disagrees(self.unit):
@@ -127,9 +130,12 @@ class GyroCheck:
                 # A gyro that shows no motion gives the test nothing to fit.
                 return True
             tolerance = _TOLERANCE + _PUSH / tilt**2 + _BLUR * window.block_turn(unit) ** 2
-            if window.alignment(unit * _EYE, bias, swung=True).rejects(_EYE, tolerance):
+            swung = window.alignment(unit * _EYE, bias, swung=True)
+            if swung.rejects(_EYE, tolerance):
                 return True
-            self._confirmed |= tilt > _WIDE_TILT
+            # A near miss keeps the tests frequent, or the best window could fall between two.
+            close = not swung.rejects(_EYE, tolerance / 2)
+            self._confirmed = close and (self._confirmed or tilt > _WIDE_TILT)
         limit = _WANDER + max(window.unrest, 0)
         if window.wander(unit, np.zeros(3)) < limit:
             return False
