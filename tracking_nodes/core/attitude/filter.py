@@ -207,10 +207,7 @@ class AttitudeFilter:
         """Constrains gravity's gain, so that the heading stays the integral of the gyro."""
         axis, up = self._vertical.axis, self._axes[2]
         gain[_BIAS] -= axis[:, None] * (axis @ gain[_BIAS])
-        # What was learnt while the tilt was still wrong has a vertical part, which is taken out.
-        leak = (axis @ self._from_gravity) * axis
-        self._from_gravity += gain[_BIAS] @ -self._velocity - leak
-        self.bias = self.bias - leak
+        self._from_gravity += gain[_BIAS] @ -self._velocity
         # A wrong tilt that moves in a loop would turn the heading by the loop's area. So neither
         # this correction nor the bias that gravity has added may twist the sensor about `axis`.
         twist = (axis + up) / max(1 + float(axis @ up), 1)
