@@ -26,7 +26,7 @@ Variant = Callable[[Iterable[Image]], Iterable[Image]]
 
 CANDIDATES = [
     Limits(slant=slant, view=view, evidence=evidence)
-    for slant, view, evidence in product((0.35, 0.5, 0.65), (0.7, 0.85, 1.0), (0.3, 0.4, 0.5))
+    for slant, view, evidence in product((0.35, 0.5, 0.65), (0.75, 0.9, 1.05), (0.2, 0.3, 0.45))
 ]
 """For cross-validation."""
 MIRRORED = "Mirrored"

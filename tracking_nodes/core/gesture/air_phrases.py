@@ -26,7 +26,7 @@ RAISED = 0.25
 
 _SIDEWAYS = 1.25
 """A free hand drifts sideways as it rises or falls, so its swipe must be so much longer."""
-_LEVEL, _UPRIGHT = 0.84, 0.42
+_LEVEL, _UPRIGHT = 0.84, 0.36
 """Shares of `Limits.slant` for the two axes, as diagonals are common in reaching and drawing."""
 _LEAST_RADIUS = 0.1
 """Metres. A free hand wanders in smaller loops."""
@@ -34,6 +34,10 @@ _SWUNG, _CLOSED = math.radians(210), math.radians(300)
 """The least sweep of an arc that runs on from or into rest; and of one that is so at both ends."""
 _BUMP = 0.1
 """Metres by which a top of the path must stand out."""
+_SIDESTEP = 0.45
+"""The longest crosswise detour in a run, as a share of it. A detector may slip to the wrist."""
+_FIDGET = 0.25
+"""A run before the arm rises is ignored up to this share of the longest."""
 _WAVE_STROKES = 3
 
 
@@ -93,9 +97,12 @@ class AirPhrase(NamedTuple):
         return Verdict(labels.WAVE, even) if (even := min(lengths) / max(lengths)) > 0.5 else None
 
     def _raised_runs(self) -> list[StraightRun]:
-        runs, top = runs_of(self.path), self.path[:, 1].max()
+        runs, top = runs_of(self.path, _SIDESTEP), self.path[:, 1].max()
         hangs = self.rest is not None and np.ptp(self.path[:, 1]) > RAISED
         low = ((self.rest or 0) + top) / 2 if hangs else -math.inf
+        fidget = _FIDGET * max((run.length for run in runs), default=0)
+        if self.from_rest and len(runs) > 2 and runs[0].length < fidget and runs[1][:2] == UP:
+            runs.pop(0)
         while self.from_rest and runs and (runs[0][:2] == UP or runs[0].start[1] < low):
             runs.pop(0)
         while self.to_rest and runs and (runs[-1][:2] == DOWN or runs[-1].end[1] < low):

@@ -22,7 +22,7 @@ _SETTLED = 0.22
 """Seconds after a stroke's end by which a wave would be well on its way back."""
 _MEMORY = 15.0
 """Seconds for which it is remembered where a hand hangs."""
-_CLEAR = 0.62
+_CLEAR = 0.65
 """The detector's least mean score in a gesture's three best pictures."""
 _MOST_CARRIED = 0.17
 """The share of a hand's motion that its body may make too. More is walking, or parallax."""
@@ -107,11 +107,13 @@ class AirSpotter(Spotter):
         if not verdict:
             return None
         steps = [
-            (math.dist(a[1:3], b[1:3]), b.score, b.carried) for a, b in pairwise(self._samples)
+            (math.dist(a[1:3], b[1:3]), min(a.score, b.score), b.carried)
+            for a, b in pairwise(self._samples)
         ]
         lengths, scores, carried = np.transpose(steps)
         score, share = (np.average(one, weights=lengths) for one in (scores, carried))
-        seen = score >= self._limits.evidence and np.sort(scores)[-3:].mean() >= _CLEAR
+        best = sorted(sample.score for sample in self._samples)[-3:]
+        seen = score >= self._limits.evidence and np.mean(best) >= _CLEAR
         return verdict if seen and share <= _MOST_CARRIED else None
 
     def _phrase(self) -> AirPhrase:

@@ -20,7 +20,7 @@ _AGILITY, _AGILITY_BY_SPEED = 15.0, 4.0
 """By how much a hand's speed may change in a second: in palm widths a second, and in that speed."""
 _ERRORS = (0.12, DOUBTFUL, SURE, 0.8), (0.7, 0.3, 0.08, 0.04)
 """Detection scores, and the sigmas of their places in palm widths."""
-_GATE, _GATE_GROWTH = 0.4, 15.0
+_GATE, _GATE_GROWTH = 0.4, 13.0
 """The sigma of a prediction in palm widths, and its growth in a second."""
 _LONGEST_GROWTH, _LEAST_TRUST = 0.1, 0.2
 """The seconds for which it grows, and the share of that growth that a doubtful hand gets."""
@@ -30,9 +30,11 @@ _BRIDGED = 0.2
 """Seconds for which Camshift stands in for the detector."""
 _UNLIKE = 0.6
 """The Bhattacharyya distance beyond which Camshift has found something else."""
+_TRAVEL, _STILL_SCORE = 0.8, 0.45
+"""Palm widths that count as having moved, and the score that gives no vote before that."""
 _VOTES = 40.0
 """Whole votes a second, so that the vote does not depend on the frame rate."""
-_PATIENCE = 45
+_PATIENCE = 60
 """Pictures after which an undecided candidate is dropped."""
 _MEMORY = 0.25
 """Seconds over which `confidence` is averaged."""
@@ -56,6 +58,7 @@ class FreeHand:
         self._widths = deque([found.width], maxlen=30)
         self.width = found.width
         self._lowered = found.lowered
+        self._origin, self._has_moved = found.centre, False
         self._time = self._placed = pictures.time
         self._motion = ConstantVelocityFilter(found.centre, 0.2 * found.width, 10 * found.width, 0)
         self._last_view = pictures.present, self.box
@@ -100,6 +103,8 @@ class FreeHand:
         step, affinities = complex(*self._motion.velocity) * (time - self._placed) or 1e-9, []
         # Clutter must not leap on to a hand that appears, or the leap would pass for a swipe.
         trust = min(max((self.confidence - DOUBTFUL) / (SURE - DOUBTFUL), _LEAST_TRUST), 1)
+        if not self.id and self.detection.change < _MOVING / 4:
+            trust = _LEAST_TRUST
         spread = _GATE_GROWTH * min(time - self.seen, _LONGEST_GROWTH) * trust
         for one in found:
             # A hand may stop at once, so most of the way to its prediction is as likely.
@@ -116,7 +121,11 @@ class FreeHand:
         seconds, score = pictures.time - self._time, found.score if found else 0.0
         self._time, self.detected = pictures.time, found is not None
         self.confidence += (1 - math.exp(-seconds / _MEMORY)) * (score - self.confidence)
-        belief = min((score - DOUBTFUL) / (SURE - DOUBTFUL), 1)
+        # Clutter stays where it is, so until a candidate has moved it needs a higher score.
+        self._has_moved |= math.dist(self.steady_centre, self._origin) > _TRAVEL * self.width
+        belief = min(
+            (score - (DOUBTFUL if self._has_moved else _STILL_SCORE)) / (SURE - DOUBTFUL), 1
+        )
         self.vote.cast(camera=belief * min(_VOTES * seconds, 2.5))
         speed = math.hypot(*self._motion.velocity)
         self._motion.agility = _AGILITY * self.width + _AGILITY_BY_SPEED * speed

@@ -42,7 +42,7 @@ class Limits:
     """The deviation of a circle's radius, as a share of that radius."""
     view: float = 0.9
     """Metres. People fit their gestures to a narrower picture, so paths in one are magnified."""
-    evidence: float = 0.35
+    evidence: float = 0.3
     """The hand detector's least mean score along a gesture."""
 
 

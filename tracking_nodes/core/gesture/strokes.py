@@ -61,8 +61,8 @@ def even(points: Array) -> Array:
     return uniform_filter1d(path, _SMOOTHING, axis=0, mode="nearest")
 
 
-def runs_of(path: Array) -> list[StraightRun]:
-    """Cuts an even path wherever its main direction changes."""
+def runs_of(path: Array, sidestep: float = _DETOUR) -> list[StraightRun]:
+    """Cuts an even path where its main direction changes. `sidestep` limits crosswise detours."""
     steps = np.diff(path, axis=0)
     axes = (np.abs(steps[:, 1]) > np.abs(steps[:, 0])).astype(int)
     signs = np.where(steps[np.arange(len(steps)), axes] > 0, 1, -1)
@@ -77,7 +77,8 @@ def runs_of(path: Array) -> list[StraightRun]:
         first = last
         if len(runs) > 2 and runs[-3][:2] == runs[-1][:2]:
             before, detour, after = runs[-3:]
-            if detour.length < _DETOUR * (before.length + after.length):
+            share = _DETOUR if detour.axis == before.axis else sidestep
+            if detour.length < share * (before.length + after.length):
                 runs[-3:] = [before._replace(end=after.end)]
     return runs
 
