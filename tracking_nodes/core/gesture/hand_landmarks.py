@@ -25,7 +25,7 @@ _WORTH_A_LOOK = (0.2, 0.45)
 """The built-in detector's least score for a search, without and with another hand known."""
 _SEARCHED = 7.0
 """Palm widths across the region that is searched round such a detection."""
-_SMALLEST = 9.0
+_SMALLEST = 17.0
 """Pixels of the original picture across a palm, below which landmarks are guesses."""
 _PALM_BONES = ((0, 9, 0.092), (5, 17, 0.061))
 """Two landmarks, and the metres between them."""
@@ -108,7 +108,8 @@ class LandmarkDetector:
         centre = landmarks[1:, :2].mean(axis=0) / pictures.gain
         spans = (math.dist(landmarks[a], landmarks[b]) / metres for a, b, metres in _PALM_BONES)
         hand = HandDetection(centre, max(PALM * max(spans) / scale, 1), _CONFIRMED)
-        if any(math.dist(centre, one.hand.centre) < hand.width for one in self._known):
+        known = any(math.dist(centre, one.hand.centre) < hand.width for one in self._known)
+        if known or hand.width * scale < _SMALLEST:
             return
         if same := _same_hand(hand, others):
             # Its centre is kept, so that the path does not change between two definitions.
