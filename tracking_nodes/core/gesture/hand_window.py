@@ -47,9 +47,9 @@ class HandWindow(ColourWindow):
         if self.hidden:
             self._motion.brake(math.exp(-seconds / _BRAKING))
 
-    def correct(self, pixels: Array, interest: Array | None = None, farthest: float = 1.0) -> None:
+    def correct(self, pixels: Array, farthest: float = 1.0) -> None:
         uncertainty = self._motion.error / self.side
-        match = self.search(pixels, self._motion.place, uncertainty, interest, farthest)
+        match = self.search(pixels, self._motion.place, uncertainty, farthest)
         self.centre, self.distance = match.centre, match.distance
         if not self.hidden:
             self._motion.update(match.found, self.side * (0.15 + match.weight))

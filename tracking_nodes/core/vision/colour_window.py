@@ -18,7 +18,6 @@ _FARTHEST = 5.0
 """The search radius at most, in sides."""
 _SURROUND = 0.7
 _SHIFTS = 2
-_DULL = 0.15
 _COLOUR_RATE, _SIZE_RATE = 0.05, 0.1
 
 
@@ -64,25 +63,19 @@ class ColourWindow:
         pixels: Array,
         predicted: Array,
         uncertainty: float,
-        interest: Array | None = None,
         farthest: float = 1.0,
     ) -> ColourMatch:
         """`uncertainty` is the prediction's, in sides of the target.
 
-        `interest`, from 0 to 1 for each pixel, says where the target is more likely. What lies
-        past the distance `farthest` is taken for something else.
+        What lies past the distance `farthest` is taken for something else.
         """
         patch = self._read(pixels, predicted, 1 + min(max(3 * uncertainty, 1), _FARTHEST))
         middle = (len(patch.bins) - 1) / 2
         chances = likelihood(self.model, histogram(patch.bins))[patch.bins]
-        if interest is not None:
-            interest = _warp(interest, patch.image_from_patch, len(chances))
-            chances *= interest
         place = _shift(chances, _best_start(chances, middle, (uncertainty + 0.5) * _SIDE))
         inside = _hump(chances, place)
         apart = distance(self.model, histogram(patch.bins, inside))
-        dull = interest is not None and np.average(interest, weights=inside) < _DULL
-        if dull or apart > farthest:
+        if apart > farthest:
             apart = 1.0
         weight = min(max((apart - CLEAR) / (HIDDEN - CLEAR), 0.0), 1.0)
         found = patch.in_image(place)
