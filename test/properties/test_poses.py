@@ -2,7 +2,7 @@ import numpy as np
 
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.geometry.pose import Pose
-from tracking_nodes.storage.mounts import roll_pitch_yaw
+from tracking_nodes.core.geometry.rotations import roll_pitch_yaw
 
 DRAWS = range(40)
 

@@ -62,7 +62,7 @@ class Stepper:
     @property
     def warnings(self) -> list[str]:
         """What the node's diagnostics would warn of now."""
-        return [one.text for one in self._capability.diagnostics() if one.level]
+        return [one.text for one in self._pipeline.diagnostics() if one.level]
 
     @property
     def figures(self) -> dict[str, object]:
@@ -117,6 +117,7 @@ class Stepper:
         inputs = replace(
             inputs, transforms=self._pipeline.matcher.transforms(inputs, patient=False)
         )
+        self._pipeline.require_calibrations(inputs)
         with one_thread():
             result = self._capability.process(inputs)
         self._last[cause] = inputs.trigger.stamp

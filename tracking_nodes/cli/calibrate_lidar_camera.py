@@ -9,12 +9,13 @@ import numpy as np
 from tracking_nodes.core.calibration.holds import HoldFinder
 from tracking_nodes.core.calibration.lidar_camera import Calibration, calibrate
 from tracking_nodes.core.errors import FileError
+from tracking_nodes.core.geometry.rotations import roll_pitch_yaw
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stamps import seconds_text
 from tracking_nodes.replay.calibration_input import read_holds
 from tracking_nodes.replay.settings import gather
 from tracking_nodes.sources.open_source import open_source
-from tracking_nodes.storage.mounts import read_mounts, roll_pitch_yaw, write_mount
+from tracking_nodes.storage.mounts import read_mounts, write_mount
 from tracking_nodes.terminal import print_table, say
 
 # The board is still, so an image need only be near a sweep in time.

@@ -23,6 +23,8 @@ class Diagnostic(NamedTuple):
     """Whether it says only that nothing has come."""
     unused: bool = False
     """Whether it says that the input `subject` had to be left out."""
+    past: bool = False
+    """Whether it tells of a fault that has ended. `replay` notes it, though its level is OK."""
 
 
 def unused_input(subject: str, why: object, called: str = "") -> Diagnostic:

@@ -26,6 +26,8 @@ def read_camera_info(message: Any) -> CameraInfo:
         d=np.array(message.d, float),
         r=np.array(message.r, float).reshape(3, 3),
         p=sent_from_full @ np.reshape(message.p, (3, 4)),
+        cropped=(roi.width or message.width, roi.height or message.height)
+        != (message.width, message.height),
     )
 
 

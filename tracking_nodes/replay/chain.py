@@ -55,11 +55,11 @@ class ReplayNode:
         return self.producers.get(matcher.trigger) if silent else None
 
     def problems(self) -> list[str]:
-        diagnostics = self.pipeline.input_diagnostics() + self.pipeline.capability.diagnostics()
+        diagnostics = self.pipeline.input_diagnostics() + self.pipeline.diagnostics()
         texts = [
             diagnostic.in_replay or diagnostic.text
             for diagnostic in diagnostics
-            if diagnostic.level
+            if diagnostic.level or diagnostic.past
         ]
         texts += filter(None, (one.odd_stamps for one in self.pipeline.matcher.channels.values()))
         texts[:0] = (

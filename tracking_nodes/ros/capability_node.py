@@ -125,7 +125,7 @@ class CapabilityNode(BaseNode):
         ]
         found = [p for one in heeded if (p := one.problem(timelines[one.spec.name]))]
         triggers = [one for one in heeded if one.spec.role is Role.TRIGGER]
-        own = self.pipeline.capability.diagnostics()
+        own = self.pipeline.diagnostics()
         if not any(one.received for one in triggers):
             found, own = _idle(found + own, triggers), []
         elif self._recording_ended(triggers):

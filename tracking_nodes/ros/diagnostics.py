@@ -38,7 +38,7 @@ class Diagnostics:
     def _log(self, diagnostics: list[Diagnostic]) -> None:
         now, logger = time.monotonic(), self._node.get_logger()
         self._logged = {key: at for key, at in self._logged.items() if now - at < _REPEAT}
-        for level, subject, text, _, silence, _ in diagnostics:
+        for level, subject, text, _, silence, *_ in diagnostics:
             quiet = level is Level.OK and not subject.startswith(PENDING)
             # Another cause under the same subject is news, and another figure is not.
             key = level, subject, "" if silence else re.sub(r"[-\d.]+", "", text)

@@ -8,7 +8,8 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedSeq
 
 from tracking_nodes.core.errors import DataError, ExpectedError, FileError
-from tracking_nodes.core.geometry.pose import Pose, Vector
+from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.geometry.rotations import roll_pitch_yaw
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.parameters import Spec, suggest
 from tracking_nodes.messages.fields import frame_name
@@ -68,14 +69,6 @@ def write_mount(path: Path, edge: Edge) -> None:
     with replacing(path, make_folder=True) as draft:
         yaml.dump(content, draft)
         read_mounts(draft)
-
-
-def roll_pitch_yaw(pose: Pose) -> Vector:
-    """Also at a pitch of 90 degrees, as of a camera that looks down: roll makes up for any yaw."""
-    matrix = pose.rotation_matrix
-    yaw = math.atan2(matrix[1, 0], matrix[0, 0])
-    rest = Pose.from_rpy((0, 0, 0), (0, 0, -yaw)).rotation_matrix @ matrix
-    return math.atan2(-rest[1, 2], rest[1, 1]), math.atan2(-rest[2, 0], rest[0, 0]), yaw
 
 
 def _edge(entry: Any) -> Edge:

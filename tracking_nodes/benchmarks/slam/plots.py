@@ -20,7 +20,11 @@ TRUTH, ODOMETRY, CORRECTED = "truth", "odometry", "corrected"
 
 _COLOURS = {TRUTH: "#b4bcc6", ODOMETRY: "#e8871a", CORRECTED: "#1565c0"}
 _LOOPS = {True: ("loops", "#1a9c4b"), False: ("dropped loops", "#d32f2f")}
-_SHADES = {OdometryState.STARTING: "#f2c14e", OdometryState.LOST: "#e63c3c"}
+_SHADES = {
+    OdometryState.STARTING: "#f2c14e",
+    OdometryState.LOST: "#e63c3c",
+    OdometryState.WITHHELD: "#a05cc8",
+}
 _MOST_POINTS = 20_000
 
 

@@ -42,9 +42,14 @@ def from_vector(vector: Array) -> Array:
     return rigid(cv2.Rodrigues(np.array(vector[3:], float))[0], vector[:3])
 
 
+def cross_matrices(vectors: Array) -> Array:
+    """For vectors (..., 3): the matrices (..., 3, 3) of the cross product with them."""
+    return (vectors @ _CROSS).reshape(*vectors.shape, 3)
+
+
 def adjoint(a_from_b: Array) -> Array:
     """Turns a small motion (translation, rotation) in frame b into the same one in frame a."""
     rotation, matrix = a_from_b[..., :3, :3], np.zeros((*a_from_b.shape[:-2], 6, 6))
     matrix[..., :3, :3] = matrix[..., 3:, 3:] = rotation
-    matrix[..., :3, 3:] = (a_from_b[..., :3, 3] @ _CROSS).reshape(rotation.shape) @ rotation
+    matrix[..., :3, 3:] = cross_matrices(a_from_b[..., :3, 3]) @ rotation
     return matrix

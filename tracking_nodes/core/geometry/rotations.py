@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.geometry.pose import Pose, Vector
 from tracking_nodes.core.stamps import SECOND
 
 FASTEST = 100.0
@@ -36,6 +36,14 @@ def upright(up: Array) -> Pose:
     """`level_from_sensor` without yaw, for a sensor that sees `up` pointing up."""
     x, y, z = up
     return Pose.from_rpy((0, 0, 0), (math.atan2(y, z), math.atan2(-x, math.hypot(y, z)), 0))
+
+
+def roll_pitch_yaw(pose: Pose) -> Vector:
+    """Also at a pitch of 90 degrees, as of a camera that looks down: roll makes up for any yaw."""
+    matrix = pose.rotation_matrix
+    yaw = math.atan2(matrix[1, 0], matrix[0, 0])
+    rest = Pose.from_rpy((0, 0, 0), (0, 0, -yaw)).rotation_matrix @ matrix
+    return math.atan2(-rest[1, 2], rest[1, 1]), math.atan2(-rest[2, 0], rest[0, 0]), yaw
 
 
 class Turns:

@@ -2,6 +2,7 @@
 
 import bisect
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from tracking_nodes.core.errors import DataError, TransformError
@@ -140,6 +141,12 @@ class TransformTree:
         """The newest stamp of the edge above `child`. None if that is static or absent."""
         history = self._edges.get(child)
         return None if history is None or history.static else history.stamps[-1]
+
+    def samples(self, child: str, after: int, until: int) -> Iterator[tuple[int, Pose]]:
+        """The stamps and poses of the moving edge above `child`, as they were sent."""
+        history = self._edges[child]
+        first, end = (bisect.bisect_right(history.stamps, stamp) for stamp in (after, until))
+        return zip(history.stamps[first:end], history.poses[first:end], strict=True)
 
     def span(self, target: str, source: str) -> tuple[int, int] | None:
         """The first and last stamp at which the chain is known. None if it is static or absent."""

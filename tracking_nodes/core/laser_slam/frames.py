@@ -27,6 +27,8 @@ class LaserTf:
         self._correction: Edge | None = None
         self._stamp = 0
         self._misses, self._why_missed = 0, ""
+        self.delay = 0
+        """Nanoseconds that are added to a scan's stamp, to look its odometry up."""
 
     @property
     def has_wheels(self) -> bool:
@@ -111,7 +113,7 @@ class LaserTf:
         return found
 
     def _lookup(self, stamp: int) -> Planar:
-        return Planar.of(self._tree.lookup(self._body.owner, self._body.root, stamp))
+        return Planar.of(self._tree.lookup(self._body.owner, self._body.root, stamp + self.delay))
 
     def _rival(self, parameters: LaserParameters) -> str:
         odom = self._body.owner or parameters.odom_frame

@@ -24,12 +24,14 @@ from tracking_nodes.core.laser_slam.result import ON_FLOOR, LaserEstimate, pose_
 from tracking_nodes.core.laser_slam.scan_odometry import ScanOdometry
 from tracking_nodes.core.laser_slam.status import LaserStatus
 from tracking_nodes.core.laser_slam.sweeps import PlanarSweep
+from tracking_nodes.core.laser_slam.wheel_check import WheelCheck
 from tracking_nodes.core.lidar.timing import AUTO, OFF, duration
-from tracking_nodes.core.stamps import nanoseconds
+from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.background import Background
 from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.map_capability import Draw, MapCapability
 from tracking_nodes.core.stream.readings import Grid, Reading, Scan
+from tracking_nodes.core.verdicts import Verdict
 
 
 class LaserSlam(MapCapability[LaserEstimate, Painter]):
@@ -77,6 +79,7 @@ class LaserSlam(MapCapability[LaserEstimate, Painter]):
     def reset(self) -> None:
         self._odometry = ScanOdometry()
         self._tf = LaserTf(self.tree, self.checkpoint)
+        self._check = WheelCheck(self.tree, self.values, self.thorough)
         self._mount = Pose()
         self._last: LaserEstimate | None = None
         self._timing.restart()
@@ -95,18 +98,23 @@ class LaserSlam(MapCapability[LaserEstimate, Painter]):
         return [(body.owner, body.root)] if body.owner else []
 
     def last_moment(self, inputs: SyncedInputs) -> int:
-        return inputs.trigger.stamp + nanoseconds(duration(inputs[topics.SCAN]))
+        late = nanoseconds(duration(inputs[topics.SCAN])) + max(self._tf.delay, 0)
+        return inputs.trigger.stamp + late
 
     def process(self, inputs: SyncedInputs) -> LaserEstimate:
         scan, body, settings = inputs[topics.SCAN], self._body(inputs.trigger), self.parameters
         mount = self._mounted(scan, body)
+        if held := self._hold_frozen(scan, body):
+            return held
         retimed = self._timing.adopt(scan, settings.beam_order, self._odometry.velocity)
         revised = self._map_first_scans_again(inputs.real_time) if retimed else ()
         sweep = PlanarSweep(scan, mount, settings, self._timing.name)
         self._status.warnings["sweep"] = sweep.warning
 
-        wheels = self._tf.wheels(scan.frame, body, sweep)
+        wheels = self._check.corrected(self._tf.wheels(scan.frame, body, sweep))
         tracked = self._odometry.track(sweep, wheels)
+        self._check.record(tracked, mount, scan, settings.odom_frame)
+        self._tf.delay = self._check.delay
         if settings.beam_order == AUTO:
             deskewed = partial(self._deskewed, scan)
             self._timing.observe(scan, wheels, tracked, self._odometry.velocity, deskewed)
@@ -114,6 +122,7 @@ class LaserSlam(MapCapability[LaserEstimate, Painter]):
 
         self._take_guesses(inputs)
         fix = self.mapper.take(tracked, inputs.real_time)
+        fix = None if self._check.odometry.withholds else fix
         edge = self._tf.update(tracked, fix.map_from_base if fix else None, settings)
         pose = pose_estimate(tracked, fix, settings.map_frame) if fix else None
         self._last = LaserEstimate(tracked, fix, pose, edge, revised)
@@ -134,6 +143,10 @@ class LaserSlam(MapCapability[LaserEstimate, Painter]):
 
     def finish(self) -> None:
         self.mapper.finish()
+        self._check.odometry.conclude()
+
+    def verdicts(self) -> list[Verdict]:
+        return self._check.odometry.verdicts()
 
     def figures(self) -> dict[str, object]:
         return {
@@ -142,6 +155,7 @@ class LaserSlam(MapCapability[LaserEstimate, Painter]):
             "degenerate": self._status.degenerate,
             "degenerate_scans": self._status.degenerate_scans,
             "beam_order": self._timing.name,
+            "time_offset": round(self._tf.delay / SECOND, 3),
         }
 
     def diagnostics(self) -> list[Diagnostic]:
@@ -157,7 +171,18 @@ class LaserSlam(MapCapability[LaserEstimate, Painter]):
     def _body(self, scan: Reading) -> Body:
         return find_body(self.tree, scan.frame, self.parameters.odom_frame)
 
+    def _hold_frozen(self, scan: Scan, body: Body) -> LaserEstimate | None:
+        """Scans that show nothing are alike without being frozen."""
+        frozen = self._check.odometry.is_frozen
+        if not self._last or self._last.tracked.degenerate or not frozen(scan, scan.ranges, body):
+            return None
+        self._check.interrupt()
+        self._tf.forget_map()
+        self._last = LaserEstimate(self._last.tracked._replace(stamp=scan.stamp), None, None, None)
+        return self._last
+
     def _map_first_scans_again(self, real_time: bool) -> tuple[LaserFix, ...]:
+        self._check.interrupt()
         self._odometry = ScanOdometry(self._timing.first_velocity)
         self._new_mapper()
         sweeps = self._timing.first_sweeps(self._mount, self.parameters, self._tf)
@@ -187,11 +212,11 @@ class LaserSlam(MapCapability[LaserEstimate, Painter]):
             self.mapper = ParticleSlam(settings.particles, settings.resolution, self.keeps_path)
 
     def _mounted(self, scan: Scan, body: Body) -> Pose:
-        """A mount that turns up late shows that the poses so far were another frame's."""
+        """A mount that comes late, or ends a fault, shows that the map so far is of no use."""
         if not scan.frame:
             raise DataError("the scan has no frame_id; set one in its driver")
         mount = self.tree.lookup(body.root, scan.frame, scan.stamp)
-        if self._last and body.root != self.base:
+        if self._last and (body.root != self.base or self._check.odometry.withholds):
             moved = Planar.of(mount).to(Planar.of(self._mount)).exceeds(0.01, 0.01)
             if moved or mount.distance(self._mount)[1] > 0.01:
                 self.reset()

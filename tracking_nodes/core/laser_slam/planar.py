@@ -40,6 +40,10 @@ class Planar(NamedTuple):
     def times(self, factor: float) -> "Planar":
         return Planar(factor * self.x, factor * self.y, factor * self.yaw)
 
+    def stretched(self, factor: float) -> "Planar":
+        """With the same turn."""
+        return Planar(factor * self.x, factor * self.y, self.yaw)
+
     def velocity(self, seconds: float) -> "Planar":
         """The steady motion, in the robot's own frame, that makes this step along an arc."""
         return (Planar(yaw=-self.yaw / 2) @ self)._replace(yaw=self.yaw).times(1 / seconds)

@@ -33,6 +33,8 @@ class Wheels(NamedTuple):
     odom_from_base: Planar
     velocity: Planar | None
     """During the sweep, if known."""
+    scale: float = 1.0
+    """Takes the lengths of their steps to metres."""
 
 
 class ScanOdometry:
@@ -62,7 +64,7 @@ class ScanOdometry:
 
     def _begin(self, sweep: PlanarSweep, wheels: Wheels | None) -> TrackedScan:
         """The first scan is matched to itself, to learn how well it fixes the pose."""
-        pose, velocity = wheels or (Planar(), None)
+        pose, velocity, _ = wheels or Wheels(Planar(), None)
         guess = ScanPrior(pose, _MAX_SKEW, velocity or self.velocity)
         self.map.show([(pose, sweep.oriented_scan(guess.velocity))])
         oriented_scan, matches = self.map.match(sweep, guess)
@@ -112,7 +114,7 @@ class ScanOdometry:
         if not (wheels and self._wheels_at):
             return None
         then, odom_from_then = self._wheels_at
-        step = odom_from_then.to(wheels.odom_from_base)
+        step = odom_from_then.to(wheels.odom_from_base).stretched(wheels.scale)
         metres, radians = step.length, abs(step.yaw)
         if metres > 1 + _FASTEST[0] * (stamp - then.stamp) / SECOND:
             return None

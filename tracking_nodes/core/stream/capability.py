@@ -14,12 +14,14 @@ from tracking_nodes.core.stream.inputs import (
     Input,
     InputParameters,
     Role,
+    ScaleParameters,
     SizeParameters,
     SyncedInputs,
     WaitParameters,
 )
 from tracking_nodes.core.stream.outputs import Output, Result
 from tracking_nodes.core.stream.readings import Reading
+from tracking_nodes.core.verdicts import Verdict
 
 
 class Capability(ABC, Generic[Result]):
@@ -41,6 +43,10 @@ class Capability(ABC, Generic[Result]):
         self.topics: dict[str, str] = {}
         """The topic or file that feeds each connected input, by the input's name."""
         self.checkpoint = Checkpoint()
+        self.values: dict[str, Any] = {}
+        """All the node's parameters, those of its inputs too, so that a cure can name a value."""
+        self.thorough = False
+        """Whether to keep all evidence on the rig for `finish`. It counts from the next reset."""
 
     @abstractmethod
     def process(self, inputs: SyncedInputs) -> Result:
@@ -51,6 +57,10 @@ class Capability(ABC, Generic[Result]):
 
     def diagnostics(self) -> list[Diagnostic]:
         """How it is doing."""
+        return []
+
+    def verdicts(self) -> list[Verdict]:
+        """What its checks make of the rig. Those that are wrong join its diagnostics."""
         return []
 
     def files(self) -> list[File]:
@@ -119,6 +129,8 @@ class Capability(ABC, Generic[Result]):
             specs |= InputParameters.specs(f"{one.name}.")
             if one.has_file:
                 specs |= FileParameters.specs(f"{one.name}.")
+            if one.has_scale:
+                specs |= ScaleParameters.specs(f"{one.name}.")
             if one.has_size:
                 specs |= SizeParameters.specs(f"{one.name}.")
         return specs

@@ -71,6 +71,11 @@ class Input(Generic[Kind]):
         return self.topic == "detections"
 
     @property
+    def has_scale(self) -> bool:
+        """Whether a range sensor's driver sends it, in a unit that `<name>.scale` can state."""
+        return self.kind in (Depth, Scan, Cloud) and self.role is not Role.EVENTS
+
+    @property
     def periodic(self) -> bool:
         """Whether its stamps should run on steadily. Those of a click or a calibration need not."""
         return self.role in (Role.TRIGGER, Role.MATCHED) or self.kind in (Imu, Odometry)
@@ -133,6 +138,16 @@ class InputParameters(Parameters):
 class FileParameters(Parameters):
     file: str = parameter(
         "", "A file from camera_calibration or OpenCV, used instead of the topic."
+    )
+
+
+@dataclass(frozen=True)
+class ScaleParameters(Parameters):
+    scale: float = parameter(
+        0.0,
+        "Multiplies this input's distances to give metres, such as 0.25 for 16-bit depth in "
+        "quarter millimetres. 0 leaves them as they are, unless they are plainly millimetres.",
+        limits=(0, 1e6),
     )
 
 

@@ -6,15 +6,18 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Generic
 
 from tracking_nodes.core.diagnostics import Diagnostic, Level
-from tracking_nodes.core.errors import ExpectedError, ParameterError, contained
+from tracking_nodes.core.errors import DataError, ExpectedError, ParameterError, contained
 from tracking_nodes.core.parameters import resolve
 from tracking_nodes.core.stamps import nanoseconds
+from tracking_nodes.core.stream.calibration_size import CalibrationSize
 from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.cpu_times import CpuTimes
 from tracking_nodes.core.stream.inputs import Role, SyncedInputs, WaitParameters
 from tracking_nodes.core.stream.matcher import Matcher
 from tracking_nodes.core.stream.outputs import Result, Step
+from tracking_nodes.core.stream.range_unit import RangeUnit
 from tracking_nodes.core.stream.readings import Boxes, Cloud, Depth, Image, Reading
+from tracking_nodes.core.verdicts import Verdict, diagnostics_of
 
 _NOTABLE_LOSS = 0.1
 
@@ -26,6 +29,13 @@ class Pipeline(Generic[Result]):
             if len(self.values[name]) not in (0, 2):
                 raise ParameterError(f"{name} must be a width and a height, such as [300,300]")
         self.capability = kind(kind.PARAMETERS.pick(self.values))
+        self.capability.values.update(self.values)
+        self._corrections: dict[str, RangeUnit | CalibrationSize] = {}
+        for one in kind.INPUTS:
+            if one.has_scale:
+                self._corrections[one.name] = RangeUnit(one.name, self.values[f"{one.name}.scale"])
+            elif one.has_file:
+                self._corrections[one.name] = CalibrationSize(one.beside or one.name)
         self.matcher = Matcher(self.capability, WaitParameters.pick(self.values))
         self.rewinds = 0
         self._cpu = CpuTimes()
@@ -39,6 +49,7 @@ class Pipeline(Generic[Result]):
         self.capability.reconfigure(kind.PARAMETERS.pick(values), set(changes))
         self.matcher.parameters = WaitParameters.pick(values)
         self.values = values
+        self.capability.values.update(values)
 
     def connect(self, name: str, topic: str) -> None:
         """Says what feeds an input. From now on it is waited for, even if it is optional."""
@@ -53,7 +64,9 @@ class Pipeline(Generic[Result]):
         return rewound
 
     def adjusted(self, name: str, reading: Reading) -> Reading:
-        """With its input's `offset` and `size` applied."""
+        """With its input's `offset`, `size` and `scale` applied, and a certain fault corrected."""
+        if correction := self._corrections.get(name):
+            reading = correction.apply(reading)
         if offset := self.values[f"{name}.offset"]:
             reading = dataclasses.replace(reading, stamp=reading.stamp + nanoseconds(offset))
         if isinstance(reading, Boxes) and (size := self.values.get(f"{name}.size")):
@@ -78,6 +91,7 @@ class Pipeline(Generic[Result]):
             before = _clocks()
             try:
                 with contained():
+                    self.require_calibrations(inputs)
                     result = self.capability.process(inputs)
             except ExpectedError as error:
                 self._cpu.spread(self._spent(before))
@@ -88,6 +102,12 @@ class Pipeline(Generic[Result]):
             else:
                 self._cpu.add(self._spent(before))
                 yield Step(self.capability, inputs, result)
+
+    def require_calibrations(self, inputs: SyncedInputs) -> None:
+        """Refuses a step whose calibration contradicts itself, and cannot be corrected."""
+        for name, one in self._corrections.items():
+            if one.verdict and one.verdict.withholds and name in inputs.readings:
+                raise DataError(one.verdict.sentence)
 
     def flush(self) -> Iterator[Step[Result]]:
         """A step that gives out what the capability has held back, if there is any."""
@@ -121,6 +141,15 @@ class Pipeline(Generic[Result]):
             "cpu_ms_mean": round(self._cpu.mean_ms, 3),
             "cpu_ms_p95": round(self._cpu.p95_ms, 3),
         }
+
+    def verdicts(self) -> list[Verdict]:
+        """On the rig: those of single inputs, then the capability's."""
+        single = (one.verdict for one in self._corrections.values())
+        return [*filter(None, single), *self.capability.verdicts()]
+
+    def diagnostics(self) -> list[Diagnostic]:
+        """The capability's own, and those about the rig."""
+        return diagnostics_of(self.verdicts()) + self.capability.diagnostics()
 
     def input_diagnostics(self) -> list[Diagnostic]:
         found = []

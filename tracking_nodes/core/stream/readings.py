@@ -44,6 +44,8 @@ class CameraInfo(Reading):
     d: Array
     r: Array
     p: Array
+    cropped: bool = False
+    """Whether it has a region of interest, so that the principal point may lie anywhere."""
 
 
 @dataclass(frozen=True, eq=False)

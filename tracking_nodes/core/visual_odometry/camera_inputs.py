@@ -1,5 +1,7 @@
 """Makes frames of whatever camera is connected, or says what is wrong with it."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from tracking_nodes.core.arrays import Array
@@ -8,10 +10,13 @@ from tracking_nodes.core.geometry.lens import same_calibration
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import TransformTree
 from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stream.frozen import FrozenWatch
 from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import CameraInfo, Image
+from tracking_nodes.core.verdicts import Verdict
 from tracking_nodes.core.vision.projector_dots import ProjectorDots
 from tracking_nodes.core.vision.rectification import RectifiedRig
+from tracking_nodes.core.vision.stereo_order import StereoOrder
 from tracking_nodes.core.visual_odometry.frame import DepthFrame, Frame, StereoFrame
 from tracking_nodes.core.visual_odometry.topics import CAMERA_INFO, DEPTH, IMAGE, RIGHT, RIGHT_INFO
 
@@ -25,6 +30,11 @@ class CameraInputs:
     def __init__(self) -> None:
         self.rig: RectifiedRig | None = None
         self.dots = ProjectorDots()
+        self._order = StereoOrder()
+        self._frozen = {
+            DEPTH.name: FrozenWatch(DEPTH.name, "the depth image", withholds=False),
+            RIGHT.name: FrozenWatch(RIGHT.name, "the right camera", withholds=False),
+        }
         self._infos: list[CameraInfo] = []
         self._setting: tuple[bool, Pose | None] = False, None
 
@@ -34,8 +44,9 @@ class CameraInputs:
         inputs: SyncedInputs,
         rectified: bool,
         tree: TransformTree,
+        pose: Callable[[], Pose],
     ) -> Frame:
-        """`rig` is a new object afterwards if the calibration has changed."""
+        """`rig` is a new object afterwards if the calibration has changed. `pose` is the last."""
         image, infos, between = inputs[IMAGE], [inputs[CAMERA_INFO]], None
         if mode == STEREO:
             if not (right_info := inputs.get(RIGHT_INFO)):
@@ -50,15 +61,20 @@ class CameraInputs:
             elif not self.rig:
                 raise DataError("no right image has the stamp of the left one")
         rig = self._rig(infos, rectified, between)
+        right, depth = inputs.get(RIGHT), inputs.get(DEPTH)
+        if right and self._frozen[RIGHT.name].is_frozen(right.stamp, right.pixels, pose):
+            right = None
+        if depth and self._frozen[DEPTH.name].is_frozen(depth.stamp, depth.metres, pose):
+            depth = None
+        if mode == STEREO:
+            image, right = self._in_order(rig, image, right)
         self.dots.look(left := rig.left(image), image.stamp)
         view = (image.stamp, rig.pinhole, self.dots.clean(left))
         if mode == STEREO:
-            right = inputs.get(RIGHT)
             return StereoFrame(
                 *view, partial(self._right, rig, right) if right else None, rig.baseline
             )
         if mode == RGBD:
-            depth = inputs.get(DEPTH)
             if depth and (offset := _between(tree, image, depth.frame)):
                 metres, radians = offset.distance(Pose())
                 if metres > _SAME_PLACE[0] or radians > _SAME_PLACE[1]:
@@ -70,6 +86,21 @@ class CameraInputs:
             lag = (depth.stamp - image.stamp) / SECOND if depth else 0.0
             return DepthFrame(*view, partial(rig.depth, depth) if depth else None, lag)
         return Frame(*view)
+
+    def verdicts(self) -> list[Verdict]:
+        frozen = [one for watch in self._frozen.values() for one in watch.verdicts()]
+        return frozen + ([self._order.verdict] if self._order.verdict else [])
+
+    def _in_order(
+        self, rig: RectifiedRig, left: Image, right: Image | None
+    ) -> tuple[Image, Image | None]:
+        if right:
+            self._order.look(rig, left, right)
+        if not self._order.swapped:
+            return left, right
+        if not right:
+            raise DataError("the stereo pair is swapped, and the true left image is missing")
+        return replace(left, pixels=right.pixels), replace(right, pixels=left.pixels)
 
     def _right(self, rig: RectifiedRig, image: Image) -> Array:
         return self.dots.clean(rig.right(image))
@@ -85,6 +116,7 @@ class CameraInputs:
         if min(rig.pinhole.width, rig.pinhole.height) < _SMALLEST:
             size = f"{rig.pinhole.width}x{rig.pinhole.height}"
             raise DataError(f"the image is {size}; odometry needs {_SMALLEST} pixels each way")
+        self._order = StereoOrder()
         self.rig, self._infos, self._setting = rig, infos, (rectified, between)
         return rig
 

@@ -11,10 +11,13 @@ from tracking_nodes.core.stream.background import Background
 from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import (
+    Image,
     Payload,
     Reading,
 )
+from tracking_nodes.core.verdicts import Verdict
 from tracking_nodes.core.visual_odometry import topics
+from tracking_nodes.core.visual_odometry.camera_check import CameraCheck
 from tracking_nodes.core.visual_odometry.camera_inputs import MONO, RGBD, STEREO, CameraInputs
 from tracking_nodes.core.visual_odometry.camera_mount import CameraMount
 from tracking_nodes.core.visual_odometry.frame import Frame
@@ -58,6 +61,7 @@ class VisualOdometry(Capability[OdometryEstimate]):
         self.status = OdometryStatus()
         self._lidar = LidarWatch()
         self._gyro = Gyro()
+        self._check = CameraCheck(self.tree, self.mode, self.values, self.thorough)
         self._warnings: list[Diagnostic] = []
         self._runs.reset()
         self._edge.reset()
@@ -91,15 +95,24 @@ class VisualOdometry(Capability[OdometryEstimate]):
 
     def process(self, inputs: SyncedInputs) -> OdometryEstimate:
         image = inputs[topics.IMAGE]
+        if self._check.mode != self.mode:
+            self._check = CameraCheck(self.tree, self.mode, self.values, self.thorough)
         self._gyro.add(inputs.events(topics.IMU))
+        self._check.add_samples(inputs.events(topics.IMU))
         self.status.begin()
         frame, mount = self._rectify(inputs)
+        if self._is_frozen(image, mount):
+            return self._withheld(frame)
         lidar_depths = self._lidar.admit(inputs.events(topics.LIDAR_DEPTH), image)
         run = self._select_run(inputs, mount)
         posed = self._track(run, frame, mount, inputs)
         self._lidar.record(run.measure(lidar_depths))
         self._record(posed, run, mount, inputs)
 
+        odom_frame = "" if self.filter else self.parameters.odom_frame
+        self._check.record(inputs, mount, run.seen_step, odom_frame)
+        if self._check.odometry.withholds:
+            return self._withheld(frame)
         estimate = OdometryEstimate(
             image.stamp, self.status.state, run.scale, frame.grey, _NO_PIXELS
         )
@@ -116,6 +129,12 @@ class VisualOdometry(Capability[OdometryEstimate]):
             odometry=posed.odometry,
             edge=self._runs.record(posed.odometry, inputs, mount.body),
         )
+
+    def finish(self) -> None:
+        self._check.conclude()
+
+    def verdicts(self) -> list[Verdict]:
+        return self._camera.verdicts() + self._check.verdicts()
 
     def figures(self) -> dict[str, object]:
         run = self._runs.run
@@ -143,9 +162,21 @@ class VisualOdometry(Capability[OdometryEstimate]):
     def _body(self, inputs: SyncedInputs) -> Body:
         return find_body(self.tree, inputs.trigger.frame, self.parameters.odom_frame)
 
+    def _is_frozen(self, image: Image, mount: CameraMount) -> bool:
+        """Images that show nothing are alike without being frozen."""
+        frozen = self._check.odometry.is_frozen(image, image.pixels, mount.body)
+        return frozen and self.status.landmarks > 0
+
+    def _withheld(self, frame: Frame) -> OdometryEstimate:
+        assert self._runs.run
+        state = self.status.state = OdometryState.WITHHELD
+        return OdometryEstimate(frame.stamp, state, self._runs.run.scale, frame.grey, _NO_PIXELS)
+
     def _rectify(self, inputs: SyncedInputs) -> tuple[Frame, CameraMount]:
         rectified = is_rectified(self.parameters.images, self.topics.get("image", ""))
-        frame = self._camera.frame(self.mode, inputs, rectified, self.tree)
+        frame = self._camera.frame(
+            self.mode, inputs, rectified, self.tree, lambda: self._runs.odom_from_camera
+        )
         assert self._camera.rig
         return frame, CameraMount.at(inputs, self._body(inputs), self._camera.rig)
 

@@ -6,7 +6,12 @@ from tracking_nodes.core.drawing import AMBER, GREEN, RED, canvas_of
 from tracking_nodes.core.stream.readings import Image
 from tracking_nodes.core.visual_odometry.result import OdometryEstimate, OdometryState
 
-COLOURS = {OdometryState.STARTING: AMBER, OdometryState.TRACKING: GREEN, OdometryState.LOST: RED}
+COLOURS = {
+    OdometryState.STARTING: AMBER,
+    OdometryState.TRACKING: GREEN,
+    OdometryState.LOST: RED,
+    OdometryState.WITHHELD: RED,
+}
 
 
 def draw_landmarks(estimate: OdometryEstimate, frame: str) -> Image:

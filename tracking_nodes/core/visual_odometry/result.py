@@ -12,6 +12,8 @@ class OdometryState(Enum):
     STARTING = "starting"
     TRACKING = "tracking"
     LOST = "lost"
+    WITHHELD = "withheld"
+    """It tracks, but the evidence contradicts the rig's set-up."""
 
 
 @dataclass(frozen=True, eq=False)

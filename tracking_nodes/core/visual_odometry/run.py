@@ -35,6 +35,13 @@ class Posed(NamedTuple):
     """As in `CameraStep`."""
 
 
+class SeenStep(NamedTuple):
+    """The camera's own step up to the last frame, in the local map's unit."""
+
+    since: int
+    last_view_from_view: Array
+
+
 class _Fix(NamedTuple):
     stamp: int
     resumed: int
@@ -50,6 +57,7 @@ class OdometryRun:
         self.scale = scale
         self.seen: int | None = None
         """The stamp of the last frame that was tracked."""
+        self.seen_step: SeenStep | None = None
         self._number = number
         self._odom = odom
         self._rig = rig
@@ -97,8 +105,11 @@ class OdometryRun:
         if bridge is not None:
             bridge = matrices.scaled(bridge, 1 / self._unit) if self._unit else None
         move = self.front_end.follow(frame, real_time, bridge, turn)
+        self.seen_step = None
         if isinstance(move, FailureReason):
             return move
+        if self.seen is not None and move.step is not None and bridge is None:
+            self.seen_step = SeenStep(self.seen, move.step)
         self.seen = frame.stamp
         fresh, self._segment = self.front_end.segment != self._segment, self.front_end.segment
         waiting = [*self._unsent, *self.front_end.keyframe_poses()][-_HISTORY_LENGTH:]

@@ -14,7 +14,7 @@ class OdometryStatus:
 
     def begin(self) -> None:
         """The state is lost until the image is tracked, and stays so if the image is refused."""
-        if self.state is OdometryState.TRACKING:
+        if self.state is not OdometryState.STARTING:
             self.state = OdometryState.LOST
 
     def record(self, outcome: Posed | FailureReason) -> None:
@@ -30,6 +30,8 @@ class OdometryStatus:
         if self.state is OdometryState.TRACKING:
             text = f"tracking ({mode}, scale from {scale})"
             found = [Diagnostic(Level.OK, "state", text.replace("from none", "unknown"))]
+        elif self.state is OdometryState.WITHHELD:
+            found = []
         else:
             cause = self.failure.value if self.failure else "the last image was refused"
             level = Level.ERROR if self.state is OdometryState.LOST else Level.WARN

@@ -1,0 +1,124 @@
+"""The faults. Each takes a sound recording, and gives it as a wrong rig would have made it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from tracking_nodes.benchmarks.faults.recording import TF, Recording, is_odometry
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.geometry.rotations import turn, vector_of
+from tracking_nodes.core.geometry.transform_tree import Edge, TransformTree
+from tracking_nodes.core.stamps import nanoseconds
+from tracking_nodes.core.stream.range_unit import RangeUnit
+from tracking_nodes.core.stream.readings import CameraInfo, Image, Imu, Reading
+
+
+def turned(recording: Recording, name: str, axis: int, degrees: float) -> Recording:
+    """The sensor's mount in TF is turned about one of the robot's axes."""
+    tree, frame = TransformTree(), recording.readings(name)[0].frame
+    for reading in recording.readings(TF):
+        if reading.edges[0].static:
+            tree.add(reading.edges[0])
+    axes = Pose(rotation=tree.lookup(tree.ancestry(frame)[-1], frame, 0).rotation)
+    error = axes.inverse() @ turn(np.eye(3)[axis] * math.radians(degrees)) @ axes
+    return recording.with_edges(
+        lambda edge: (
+            replace(edge, parent_from_child=edge.parent_from_child @ error)
+            if edge.child == frame
+            else edge
+        )
+    )
+
+
+def scaled(recording: Recording, name: str, factor: float) -> Recording:
+    """Its distances, its gyro's rates, or the baseline in its calibration."""
+
+    def change(reading: Reading) -> Reading:
+        if isinstance(reading, Imu):
+            return replace(reading, rate=reading.rate * factor)
+        if isinstance(reading, CameraInfo):
+            return replace(reading, p=reading.p * (1, 1, 1, factor))
+        return RangeUnit(name, factor).apply(reading)
+
+    return recording.changed(name, change)
+
+
+def delayed(recording: Recording, name: str, seconds: float) -> Recording:
+    """Every sensor's stamps if `name` is the trigger, so that they still match each other."""
+    shift = nanoseconds(seconds)
+    names = {name} if name != recording.trigger else {one for one, _ in recording.rows} - {TF}
+    for one in names - ({"imu"} - {name}):
+        recording = recording.changed(one, lambda it: replace(it, stamp=it.stamp + shift))
+    return recording
+
+
+def frozen(recording: Recording, name: str, start: int, end: int) -> Recording:
+    last = next(one for one in recording.readings(name) if one.stamp >= start)
+    return recording.changed(
+        name, lambda one: replace(last, stamp=one.stamp) if start <= one.stamp <= end else one
+    )
+
+
+def resized(recording: Recording, factor: float) -> Recording:
+    """The calibrations are those of images of so many times the size."""
+    resize = np.diag([factor, factor, 1])
+    for name in ("camera_info", "right_info"):
+        recording = recording.changed(
+            name, lambda it: replace(it, k=resize @ it.k, p=resize @ it.p)
+        )
+    return recording
+
+
+def swapped_pair(recording: Recording) -> Recording:
+    left, right = ({it.stamp: it.pixels for it in recording.readings(one)} for one in _PAIR)
+    for name, other in zip(_PAIR, (right, left), strict=True):
+        recording = recording.changed(name, partial(_with_pixels, other))
+    return recording
+
+
+def mirrored_scan(recording: Recording) -> Recording:
+    """As from a driver that counts its angles clockwise."""
+    return recording.changed(
+        "scan",
+        lambda scan: replace(
+            scan, angle_min=-scan.angle_min, angle_increment=-scan.angle_increment
+        ),
+    )
+
+
+def gyro_axes(recording: Recording, matrix: Array) -> Recording:
+    return recording.changed("imu", lambda imu: replace(imu, rate=matrix @ imu.rate))
+
+
+def wheels(
+    recording: Recording,
+    lengths: float = 1.0,
+    turns: float = 1.0,
+    during: tuple[float, float] = (0, math.inf),
+) -> Recording:
+    """Between two stamps, each step of odometry is so many times as long, and turns so much."""
+    last: dict[str, tuple[Pose, Pose]] = {}
+
+    def change(edge: Edge) -> Edge:
+        if not is_odometry(edge):
+            return edge
+        true, sent = last.get(edge.child, (edge.parent_from_child, edge.parent_from_child))
+        step = true.inverse() @ edge.parent_from_child
+        if during[0] <= edge.stamp <= during[1]:
+            x, y, z = (lengths * one for one in step.translation)
+            step = Pose((x, y, z), turn(turns * vector_of(step)).rotation)
+        last[edge.child] = edge.parent_from_child, sent @ step
+        return replace(edge, parent_from_child=sent @ step).checked()
+
+    return recording.with_edges(change)
+
+
+_PAIR = "image", "right"
+
+
+def _with_pixels(by_stamp: Mapping[int, Array], image: Image) -> Image:
+    return replace(image, pixels=by_stamp.get(image.stamp, image.pixels))

@@ -1,0 +1,58 @@
+"""Runs a node on a recording, and notes when each verdict on the rig first comes."""
+
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Any
+
+from tracking_nodes import registry
+from tracking_nodes.benchmarks.faults.recording import TF, Recording
+from tracking_nodes.core.errors import ExpectedError
+from tracking_nodes.core.stream.pipeline import Pipeline
+from tracking_nodes.core.stream.readings import Transforms
+from tracking_nodes.core.verdicts import State, Verdict, withholds
+
+
+@dataclass
+class Watched:
+    named: list[tuple[int, Verdict]] = field(default_factory=list)
+    """Each kind of fault, with the stamp at which it was first named."""
+    final: list[Verdict] = field(default_factory=list)
+    steps: int = 0
+    withheld: int = 0
+    refusal: tuple[int, str] | None = None
+    """The stamp and the cause of the first step that was refused."""
+    cpu_seconds: float = 0.0
+
+
+def watch(recording: Recording, thorough: bool = False) -> Watched:
+    """With `thorough`, the final verdicts are those that `check` would give."""
+    pipeline: Pipeline[Any] = Pipeline(registry.capability(recording.node), recording.values)
+    pipeline.capability.thorough = thorough
+    pipeline.reset()
+    for name in {name for name, _ in recording.rows} - {TF}:
+        pipeline.connect(name, name)
+    watched, known, stamp = Watched(), set(), 0
+
+    def refused(error: ExpectedError) -> None:
+        watched.refusal = watched.refusal or (stamp, str(error))
+
+    with closing(pipeline):
+        for name, reading in recording.rows:
+            if isinstance(reading, Transforms):
+                pipeline.capability.tree.add(reading.edges[0])
+            else:
+                stamp = reading.stamp
+                pipeline.add(name, reading)
+            for step in pipeline.steps(refused=refused):
+                verdicts = pipeline.verdicts()
+                watched.steps += 1
+                watched.withheld += withholds(verdicts)
+                for one in verdicts:
+                    if one.state is State.WRONG and (key := (one.sensor, one.aspect)) not in known:
+                        known.add(key)
+                        watched.named.append((step.inputs.trigger.stamp, one))
+        watched.cpu_seconds = pipeline.summary()["cpu_ms_mean"] * watched.steps / 1000
+        if thorough:
+            pipeline.finish()
+        watched.final = pipeline.verdicts()
+    return watched

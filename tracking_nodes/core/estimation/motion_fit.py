@@ -1,0 +1,267 @@
+"""Fits the rotation, scale and time offset between two streams of motion (hand-eye calibration).
+
+For each stride, and for its linear and its angular motion alike, the model is
+`reference(time + offset) = scale * rotation @ measured(time)`. The two kinds of motion share the
+rotation, and each has its own scale. A grid of offsets with a closed-form rotation gives the
+start, and robust Gauss-Newton the answer. The noise is estimated from the residuals.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from scipy.special import stdtrit
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.estimation.odometer import lengths
+from tracking_nodes.core.geometry.matrices import cross_matrices
+
+FALSE_ALARM_RATE = 1e-4
+"""Of one test of one quantity, if the strides' errors are independent."""
+FEWEST = 5
+"""Strides with a kind of motion, from which that kind is fitted."""
+LINEAR, ANGULAR = 0, 1
+MOVING = np.array([0.03, 0.08])
+"""m/s and rad/s. Slower motion is lost in a sensor's noise and in odometry's drift."""
+LONGEST_OFFSET = 1.2
+"""Seconds, either way, that are searched."""
+UNEXPLAINED = 0.45
+"""A median residual of this share of the motion says that no fit explains the two streams."""
+
+_OFFSETS = np.linspace(-LONGEST_OFFSET, LONGEST_OFFSET, 41)
+_BETTER = 3.0
+"""Student's t by which an offset must fit better than none, stride by stride."""
+_SLOPE = 0.08
+"""Seconds to each side, over which the reference's slope is taken. Less would take in jitter."""
+_LEAST_NOISE = 0.01
+"""A share of a stride's motion. It keeps a few lucky strides from proving anything."""
+_OUTLIER = 3.0
+"""Sigmas at which a stride has half its weight."""
+_ITERATIONS, _CONVERGED = 10, 2e-3
+"""Of Gauss-Newton, and its last step in radians, shares and seconds."""
+_LEVER_SIGMA, _BIAS_SIGMA = 0.1, 0.02
+"""What else may be off: metres of the mount's position, and rad/s of a gyro's bias."""
+_TURN, _SCALES, _OFFSET, _LEVER, _BIAS = slice(0, 3), slice(3, 5), 5, slice(6, 9), slice(9, 12)
+_PRIOR = np.diag(np.repeat([1.0, 1.0, 1.0, _LEVER_SIGMA, _BIAS_SIGMA], [3, 2, 1, 3, 3]) ** -2)
+_EYE = np.eye(3)
+_SIMPLEST = 1e-3 * np.diag([1.0, 1.0, 3.0])
+"""Among rotations that fit alike, it prefers the smallest, and one about the vertical."""
+
+
+class Strides(NamedTuple):
+    """The same n short stretches of motion, as two streams saw them, along the same axes."""
+
+    measured: Array
+    """(n, 2, 3): linear, then angular."""
+    reference: Callable[[Array], Array]
+    """For k offsets in seconds: (k, n, 2, 3), and NaN where it is unknown."""
+    seconds: Array
+    metric: bool = True
+    """If not, only the direction of the measured linear motion means anything."""
+    gyro: bool = False
+    """If so, there is no linear motion, but a bias, and the axes may be mirrored."""
+
+
+class Estimate(NamedTuple):
+    value: float
+    sigma: float
+    margin: float
+    """The truth lies this near, but for `FALSE_ALARM_RATE`."""
+
+
+class MotionFit(NamedTuple):
+    rotation: Array
+    """Orthogonal. Its determinant is -1 for a gyro with mirrored axes."""
+    axes: Array
+    """(3, 3). Each row is a principal axis of the rotation's uncertainty."""
+    angles: list[Estimate]
+    """The rotation about each of them, less any mirroring."""
+    log_scales: list[Estimate]
+    """Of the factors that the measured linear and angular motions need."""
+    offset: Estimate
+    """Seconds to add to the measured stream's stamps."""
+    residuals: Array
+    """Medians, as shares of the linear and the angular motion. NaN for one that is not fitted."""
+    steady: float
+    """The share of strides whose length the linear scale explains to a tenth."""
+
+
+def fit_motion(strides: Strides) -> MotionFit | None:
+    """None if there is too little motion. A kind of motion that fits nothing is left out."""
+    reference = strides.reference(_OFFSETS)
+    kinds = np.array([not strides.gyro, True])
+    fit = _fit(strides, reference, kinds)
+    if fit and fit.residuals[ANGULAR] > UNEXPLAINED and not math.isnan(fit.residuals[LINEAR]):
+        # Wheels know nothing of a rocking body, which is all its turning on a straight way.
+        return _fit(strides, reference, kinds & [True, False])
+    return fit
+
+
+class _Pairs(NamedTuple):
+    """Both streams at k offsets, each (k, n, 2, 3), and zero where `used` (k, n, 2) is false."""
+
+    measured: Array
+    reference: Array
+    used: Array
+
+    @classmethod
+    def of(cls, strides: Strides, reference: Array, kinds: Array) -> "_Pairs":
+        ours, theirs = lengths(strides.measured), lengths(reference)
+        least = strides.seconds[:, None] * MOVING
+        used = theirs > least
+        measured = np.broadcast_to(strides.measured, reference.shape).copy()
+        if strides.metric:
+            used[..., LINEAR] |= (ours > least)[:, LINEAR] & (theirs[..., LINEAR] >= 0)
+        else:
+            used[..., LINEAR] &= ours[:, LINEAR] > 0
+            measured[..., LINEAR, :] *= (theirs / np.maximum(ours, 1e-12))[..., LINEAR, None]
+        used &= kinds
+        used &= used.sum(1, keepdims=True) >= FEWEST
+        mask = used[..., None]
+        return cls(np.where(mask, measured, 0.0), np.where(mask, reference, 0.0), used)
+
+    def units(self) -> tuple[Array, Array]:
+        """(k, 2) for each stream: the mean length of each kind of motion."""
+        counts = np.maximum(self.used.sum(1), 1)
+        ours, theirs = (np.maximum(lengths(one).sum(1) / counts, 1e-12) for one in self[:2])
+        return ours, theirs
+
+
+def _fit(strides: Strides, reference: Array, kinds: Array) -> MotionFit | None:
+    pairs = _Pairs.of(strides, reference, kinds)
+    if not pairs.used[len(_OFFSETS) // 2].any():
+        return None
+    units = pairs.units()
+    ours, theirs = (one / unit[:, None, :, None] for one, unit in zip(pairs, units, strict=False))
+    weights = 1 / (1 + lengths(ours) ** 2 + lengths(theirs) ** 2)
+    rotations = _rotations(ours, theirs * weights[..., None], strides.gyro)
+    misses = lengths(ours @ rotations[:, None].swapaxes(-1, -2) - theirs) ** 2 * weights
+    best = _best_offset(np.log1p(misses / 0.01), pairs.used)
+    start = rotations[best], units[0][best], units[1][best], float(_OFFSETS[best])
+    return _Refinement(strides, kinds, *start).run()
+
+
+def _rotations(measured: Array, reference: Array, may_mirror: bool) -> Array:
+    """Wahba's problem at each offset. A mirror counts only if no rotation comes near it."""
+    count = len(measured)
+    products = reference.reshape(count, -1, 3).swapaxes(1, 2) @ measured.reshape(count, -1, 3)
+    left, gains, right = np.linalg.svd(products + _SIMPLEST)
+    mirrored = may_mirror & (gains[:, 2] > 0.03 * gains[:, 0])
+    left[..., 2] *= np.where(mirrored, 1.0, np.linalg.det(left @ right))[:, None]
+    return left @ right
+
+
+def _best_offset(costs: Array, used: Array) -> int:
+    """That of the least cost, among those that beat no offset in a paired t-test."""
+    none = len(_OFFSETS) // 2
+    both = used & used[none]
+    counts = np.maximum(both.sum((1, 2)), 1)
+    gains = (costs[none] - costs) * both
+    means = gains.sum((1, 2)) / counts
+    variances = np.maximum((gains**2).sum((1, 2)) / counts - means**2, 1e-9) / counts
+    better = (means > _BETTER * np.sqrt(variances)) & (2 * counts >= counts[none])
+    return int(np.where(better, means, 0).argmax()) if better.any() else none
+
+
+class _Refinement:
+    """Both streams are noisy, so each is scaled halfway to the other."""
+
+    def __init__(
+        self, strides: Strides, kinds: Array, turn: Array, ours: Array, theirs: Array, offset: float
+    ) -> None:
+        self._strides, self._kinds, self._rotation = strides, kinds, turn
+        self._ours, self._theirs = ours, theirs
+        self._state = np.zeros(len(_PRIOR))
+        self._state[_OFFSET] = offset
+
+    def run(self) -> MotionFit | None:
+        for _ in range(_ITERATIONS):
+            if not self._linearise():
+                return None
+            jacobian = self._jacobian.reshape(-1, len(_PRIOR))
+            inverse = np.linalg.inv(jacobian.T @ jacobian + _PRIOR)
+            pull = jacobian.T @ self._whitened.ravel()
+            pull[_LEVER.start :] += (_PRIOR @ self._state)[_LEVER.start :]
+            step = -inverse @ pull
+            step[_OFFSET] = min(max(step[_OFFSET], -_SLOPE), _SLOPE)
+            self._state += step
+            self._rotation = cv2.Rodrigues(step[_TURN])[0] @ self._rotation
+            if abs(step[: _LEVER.start]).max() < _CONVERGED:
+                break
+        return self._result(inverse)
+
+    def _linearise(self) -> bool:
+        strides, state = self._strides, self._state
+        three = strides.reference(state[_OFFSET] + np.array([0, -_SLOPE, _SLOPE]))
+        ours, theirs, used = (one[0] for one in _Pairs.of(strides, three[:1], self._kinds))
+        if not used.any():
+            return False
+        half = np.exp(state[_SCALES].clip(-3, 3) / 2)
+        our_gain, their_gain = (half / self._ours)[:, None], (1 / half / self._theirs)[:, None]
+        jacobian = np.zeros((*ours.shape, len(_PRIOR)))
+        if strides.gyro:
+            gain = max(our_gain[ANGULAR, 0], their_gain[ANGULAR, 0])
+            jacobian[:, ANGULAR, :, _BIAS] = strides.seconds[:, None, None] * _EYE * gain
+        else:
+            turns = np.nan_to_num(three[0, :, ANGULAR])
+            jacobian[:, LINEAR, :, _LEVER] = cross_matrices(turns) * their_gain[LINEAR]
+        ours, theirs = ours @ self._rotation.T * our_gain, theirs * their_gain
+        theirs -= jacobian @ state * used[..., None]
+        middle, misses = (ours + theirs) / 2, ours - theirs
+        jacobian[..., _TURN] = -cross_matrices(middle)
+        jacobian[..., _SCALES] = middle[..., None] * np.eye(2)[:, None]
+        slopes = (three[1] - three[2]) / (2 * _SLOPE) * their_gain
+        jacobian[..., _OFFSET] = np.where(slopes == slopes, slopes, 0.0)
+        if not strides.metric:
+            jacobian[:, LINEAR, :, _OFFSET] = 0
+        whitening = self._whitening(middle, misses, used)
+        self._jacobian, self._whitened = whitening @ jacobian, whitening @ misses[..., None]
+        return True
+
+    def _whitening(self, motions: Array, misses: Array, used: Array) -> Array:
+        """(n, 2, 3, 3). Jitter in stamps makes the noise along a motion unlike that across it."""
+        sizes = lengths(motions)
+        ways = motions / np.maximum(sizes, 1e-12)[..., None]
+        sizes = np.sqrt((1 + sizes**2) / 2)
+        along = abs((misses * ways).sum(-1)) / sizes
+        total = lengths(misses) / sizes
+        shares = np.stack([along, np.sqrt(np.maximum(total**2 - along**2, 0)), total])
+        counts = used.sum(0)
+        medians = np.sort(np.where(used, shares, np.inf), axis=1)[:, counts // 2, [0, 1]]
+        self._residuals = np.where(counts > 0, medians[2], np.nan)
+        self._steady = float((along[:, LINEAR] < 0.1)[used[:, LINEAR]].sum() / max(counts[0], 1))
+        self._count = int(used.any(1).sum())
+        noise = np.maximum(1.48 * medians[:2], _LEAST_NOISE)
+        squares = ((shares[:2] / noise[:, None]) ** 2).sum(0)
+        gains = used / sizes / np.sqrt(1 + squares / _OUTLIER**2) / noise[:, None]
+        outer = ways[..., :, None] * ways[..., None, :]
+        return gains[0, ..., None, None] * outer + gains[1, ..., None, None] * (_EYE - outer)
+
+    def _result(self, inverse: Array) -> MotionFit:
+        """The noise's share of each sigma is the larger of the model's and the sandwich's."""
+        scores = (self._jacobian * self._whitened).sum((1, 2)) @ inverse
+        unknown = inverse @ _PRIOR @ inverse
+        quantile = float(stdtrit(max(self._count - 2, 1), 1 - FALSE_ALARM_RATE))
+        axes = np.linalg.eigh(inverse[_TURN, _TURN])[1].T
+        views = np.eye(len(_PRIOR))[: _LEVER.start]
+        views[_TURN, _TURN] = axes
+        systematic = np.maximum(((views @ unknown) * views).sum(1), 0)
+        modelled = ((views @ inverse) * views).sum(1) - systematic
+        noise = np.maximum(modelled, ((scores @ views.T) ** 2).sum(0))
+        proper = self._rotation * np.sign(np.linalg.det(self._rotation))
+        values = views @ self._state
+        values[_TURN] = axes @ cv2.Rodrigues(proper)[0][:, 0]
+        values[_SCALES] += np.log(self._theirs / self._ours)
+        sigmas, margins = np.sqrt(noise + systematic), quantile * noise**0.5 + systematic**0.5
+        found = list(map(Estimate, values.tolist(), sigmas.tolist(), margins.tolist()))
+        return MotionFit(
+            self._rotation,
+            axes,
+            found[_TURN],
+            found[_SCALES],
+            found[_OFFSET],
+            self._residuals,
+            self._steady,
+        )
