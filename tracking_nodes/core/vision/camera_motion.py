@@ -38,7 +38,7 @@ def texture(grey: Array) -> Array:
 
 def find_motion(before: Array, now: Array, usable: Array) -> CameraMotion:
     """Between two results of `texture`. Only corners of `before` where `usable` is set vote."""
-    start = _corners(before)
+    start = cell_corners(before)
     if len(start) < _FEWEST:
         return CameraMotion()
     # A quarter of the corners are enough to see that nothing has happened.
@@ -79,10 +79,10 @@ def outline(size: tuple[int, int]) -> Array:
     return np.array([(0, 0), (size[0], 0), size, (0, size[1])], np.float32)
 
 
-def _corners(picture: Array) -> Array:
+def cell_corners(picture: Array, along: int = _CELLS) -> Array:
     """The best corner of each cell that has one."""
     strength = cv2.cornerMinEigenVal(cv2.pyrDown(picture), 3)[2:-2, 2:-2]
-    side = max(max(strength.shape) // _CELLS, 3)
+    side = max(max(strength.shape) // along, 3)
     down, across = strength.shape[0] // side, strength.shape[1] // side
     cells = strength[: down * side, : across * side].reshape(down, side, across, side)
     cells = cells.swapaxes(1, 2).reshape(down * across, side * side)
