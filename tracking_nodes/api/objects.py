@@ -21,6 +21,8 @@ class Objects:
     """Odometry's, or the robot's while there is none."""
     objects: tuple[TrackedObject, ...]
     target: TrackedObject | None
+    withheld: str = ""
+    """The fault of the rig for which there are no objects, if any."""
 
 
 class Fusion(Stepper):
@@ -62,7 +64,7 @@ class Fusion(Stepper):
         )
         fused: Fused = step.result.published()[-1] if step.result.output else step.result
         chosen = next((one for one in fused.objects if one.id == fused.target_id), None)
-        return Objects(seconds_of(step), fused.frame, fused.objects, chosen)
+        return Objects(seconds_of(step), fused.frame, fused.objects, chosen, fused.withheld)
 
 
 class TargetLocator(Stepper):

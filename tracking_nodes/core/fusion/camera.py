@@ -38,7 +38,7 @@ class CameraPlacement:
     def __init__(self) -> None:
         self.warnings: dict[str, Diagnostic] = {}
         """By subject: what was wrong in the last step."""
-        self._frame = ""
+        self.frame = ""
 
     def views(
         self, inputs: SyncedInputs, motion: SweepMotion, rectified: bool
@@ -47,13 +47,13 @@ class CameraPlacement:
         self.warnings = {}
         if not (present := viewed(inputs)):
             return {}
-        if "image" in present or not self._frame:
-            self._frame = camera_frame(inputs)
+        if "image" in present or not self.frame:
+            self.frame = camera_frame(inputs)
         try:
             lens = self._lens(inputs.get(CAMERA_INFO), inputs.get(IMAGE), rectified)
-            if not self._frame:
+            if not self.frame:
                 raise DataError("the image has no frame_id; make its driver name its optical frame")
-            poses = {name: motion.pose(self._frame, one.stamp) for name, one in present.items()}
+            poses = {name: motion.pose(self.frame, one.stamp) for name, one in present.items()}
         except (DataError, TransformError) as error:
             self.warnings["camera"] = unused_input("camera", error, "the camera")
             return {}
@@ -74,24 +74,24 @@ class CameraPlacement:
     def _is_ours(self, name: str, reading: Reading, pose: Pose, motion: SweepMotion) -> bool:
         """Detectors often name no frame, or one that TF lacks. Those are taken at their word."""
         with suppress(TransformError):
-            if reading.frame != self._frame:
+            if reading.frame != self.frame:
                 other = motion.pose(reading.frame, reading.stamp)
                 if other.distance(pose)[0] > _SAME_PLACE:
                     self.warnings[name] = unused_input(
                         name,
-                        f"its boxes are of {reading.frame}, but the image is of {self._frame}; "
+                        f"its boxes are of {reading.frame}, but the image is of {self.frame}; "
                         "remap image to that camera",
                     )
         return name not in self.warnings
 
     def _check_mount(self, motion: SweepMotion) -> None:
-        mount = motion.fixed_from_body.inverse() @ motion.pose(self._frame, motion.stamp)
+        mount = motion.fixed_from_body.inverse() @ motion.pose(self.frame, motion.stamp)
         rotation = mount.rotation_matrix
-        text = not_optical(self._frame, mount)
+        text = not_optical(self.frame, mount)
         inverted = np.abs(rotation[2, 1]) < 0.3 and rotation[1, 2] < -0.9 and rotation[2, 0] > 0.9
         if inverted and not text:
             text = (
-                f"the mount of {self._frame} looks inverted: the camera lies on its side, and "
+                f"the mount of {self.frame} looks inverted: the camera lies on its side, and "
                 "would be upright with parent and child swapped; check that transform's direction"
             )
         if text:

@@ -55,6 +55,8 @@ class Fused:
     """For the tracker, after a click."""
     earlier: tuple["Fused", ...] = ()
     """The first steps of a run, held back until it was known which frame the topics have."""
+    withheld: str = ""
+    """The fault of the rig for which there are no objects."""
 
     def published(self) -> list["Fused"]:
         """The steps that go out now, each in the frame of the topics."""

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -24,12 +24,15 @@ from tracking_nodes.core.fusion.motion import SweepMotion, frames_of
 from tracking_nodes.core.fusion.obstacles import find_obstacles
 from tracking_nodes.core.fusion.parameters import FusionParameters
 from tracking_nodes.core.fusion.registration import Registration
+from tracking_nodes.core.fusion.rig_checks import RigChecks
 from tracking_nodes.core.fusion.segments import Segments
 from tracking_nodes.core.fusion.target import TargetSelection
-from tracking_nodes.core.fusion.tracks import ObjectTracks
-from tracking_nodes.core.geometry.lens import is_rectified
+from tracking_nodes.core.fusion.tracks import ObjectTracks, image_boxes
+from tracking_nodes.core.geometry.box import Box
+from tracking_nodes.core.geometry.lens import camera_from_view, is_rectified
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
+from tracking_nodes.core.lidar import range_image
 from tracking_nodes.core.lidar.sweep import Sweep, read_sweep
 from tracking_nodes.core.lidar.timing import duration
 from tracking_nodes.core.lidar.timing_estimator import TimingEstimator
@@ -46,6 +49,8 @@ from tracking_nodes.core.stream.readings import (
     Point,
     Scan,
 )
+from tracking_nodes.core.verdicts import Verdict
+from tracking_nodes.core.vision import two_view
 
 _MATCH_TOLERANCE = 0.1
 """A LiDAR and a camera seldom fire together, and odometry bridges the difference."""
@@ -86,6 +91,7 @@ class Fusion(Capability[Fused]):
         self._last: SweepMotion | None = None
         self._warnings: dict[str, tuple[int, Diagnostic]] = {}
         self._objects = 0
+        self._checks = RigChecks(self.tree, self.values, self.thorough)
         self._output.restart()
 
     def expects_odometry(self, inputs: SyncedInputs) -> bool:
@@ -110,12 +116,14 @@ class Fusion(Capability[Fused]):
         reading, settings = _lidar_reading(inputs), self.parameters
         sweep = self._sweep(reading)
         motion = SweepMotion(self.tree, reading.frame, reading.stamp, settings.fixed_frame)
-        points, origin = motion.deskew(sweep), np.array(motion.fixed_from_lidar.translation)
         self._observe_timing(reading, motion)
         output = self._place_output(reading, motion)
-        rectified = is_rectified(settings.images, self.topics.get("image", ""))
-        views = self._camera.views(inputs, motion, rectified)
+        self._checks.add_sweep(reading, sweep, motion, settings.fixed_frame)
+        views = self._checked_views(inputs, motion)
+        if self._checks.lidar_is_wrong:
+            return self._withheld(motion)
 
+        points, origin = motion.deskew(sweep), np.array(motion.fixed_from_lidar.translation)
         obstacles = find_obstacles(points, sweep.planar, settings)
         boxes = self._camera_detections(inputs, views.get("detections"), sweep.planar)
         segments, matches = associate(obstacles.segments, boxes)
@@ -146,6 +154,12 @@ class Fusion(Capability[Fused]):
         held = self._release()
         return dataclasses.replace(held[-1], earlier=tuple(held[:-1]), start=None) if held else None
 
+    def finish(self) -> None:
+        self._checks.conclude()
+
+    def verdicts(self) -> list[Verdict]:
+        return self._checks.verdicts()
+
     def figures(self) -> dict[str, object]:
         return {
             "objects": self._objects,
@@ -154,7 +168,7 @@ class Fusion(Capability[Fused]):
         }
 
     def diagnostics(self) -> list[Diagnostic]:
-        if not (last := self._last):
+        if not (last := self._last) or self._checks.lidar_is_wrong:
             return []
         text = f"{self._objects} objects in {self._output.name or last.frame}"
         if last.frame == last.body and not last.problem:
@@ -180,12 +194,55 @@ class Fusion(Capability[Fused]):
             fused = fusion.process(SyncedInputs(Cloud(stamp, "lidar", rows), readings))
         assert fused.registration is not None
         fused.registration.depth()
+        range_image.warm_up()
+        two_view.warm_up()
 
     def _sweep(self, trigger: Cloud | Scan) -> Sweep:
         timing = self.parameters.point_time
         if isinstance(trigger, Scan):
             timing = self._timings.timing(trigger, timing)
         return self._read(trigger, timing)
+
+    def _checked_views(self, inputs: SyncedInputs, motion: SweepMotion) -> dict[str, CameraView]:
+        """None while the camera's own motion contradicts its mount or its stamps."""
+        rectified = is_rectified(self.parameters.images, self.topics.get("image", ""))
+        views = self._camera.views(inputs, motion, rectified)
+        if view := views.get("image"):
+            self._checks.add_image(
+                inputs[topics.IMAGE],
+                self._camera.frame,
+                view,
+                partial(camera_from_view, inputs[topics.CAMERA_INFO], rectified),
+                motion,
+                partial(self._movers, inputs, view, motion),
+            )
+        if not self._checks.camera_is_wrong:
+            return views
+        self._tracks.forget_labelled()
+        self._target.forget_tracked()
+        return {}
+
+    def _movers(self, inputs: SyncedInputs, view: CameraView, motion: SweepMotion) -> list[Box]:
+        """What the detector has found, and what the LiDAR has seen move."""
+        found = (
+            self._camera_detections(inputs, view, False) if inputs.get(topics.DETECTIONS) else None
+        )
+        corners = [one.box for one in found.frustums] if found else []
+        moving = [one for one in self._tracks.shown() if one.has_moved and motion.has_odometry]
+        if moving:
+            corners += list(
+                image_boxes(moving, view, np.array(motion.fixed_from_lidar.translation))
+            )
+        return [Box(x, y, right - x, bottom - y) for x, y, right, bottom in corners]
+
+    def _withheld(self, motion: SweepMotion) -> Fused:
+        """What was tracked until the fault was known is wrong too."""
+        self._tracks.forget()
+        self._held_back.clear()
+        self._last, self._objects = motion, 0
+        fault = next(one.text for one in self.verdicts() if one.withholds)
+        pose, nothing = motion.fixed_from_lidar, np.zeros((0, 2))
+        return Fused(motion.stamp, motion.frame, None, pose, (), nothing, None, "", withheld=fault)
 
     def _camera_detections(
         self, inputs: SyncedInputs, view: CameraView | None, planar: bool

@@ -39,7 +39,7 @@ class SweepMotion:
         self.body, self.frame = frames_of(tree, lidar, fixed_frame)
         self.problem = ""
         """Why the fixed frame is not used, although there is one."""
-        self._body_from_lidar = self._mount(lidar)
+        self.body_from_lidar = self._mount(lidar)
         self.frame = self.frame or self.body
         self._span = tree.span(self.frame, self.body)
         try:
@@ -50,7 +50,11 @@ class SweepMotion:
                 refuse_lapse(tree, self.body, stamp)
         except TransformError as error:
             self.frame, self._span, self.problem = self.body, None, str(error)
-        self.fixed_from_lidar = self._body_at(stamp) @ self._body_from_lidar
+        self.fixed_from_lidar = self._body_at(stamp) @ self.body_from_lidar
+
+    @property
+    def has_odometry(self) -> bool:
+        return self._span is not None
 
     @property
     def fixed_from_body(self) -> Pose:
@@ -76,7 +80,7 @@ class SweepMotion:
         if sweep.times is not None and self._span:
             times, knots = sweep.times, np.linspace(sweep.times.min(), sweep.times.max(), _KNOTS)
         bodies = (self._body_at(self.stamp + nanoseconds(knot)) for knot in knots)
-        poses = np.array([(body @ self._body_from_lidar).matrix for body in bodies])
+        poses = np.array([(body @ self.body_from_lidar).matrix for body in bodies])
         poses[:, :3, 3] -= self.fixed_from_lidar.translation
         return deskew_by_poses(sweep.points, times, knots[0], knots[-1], poses)
 

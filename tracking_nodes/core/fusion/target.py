@@ -107,6 +107,11 @@ class TargetSelection:
         if not track or self._disagreements >= _PATIENCE:
             self._track, self._disagreements = best, 0
 
+    def forget_tracked(self) -> None:
+        """Gives up a target that the tracker's box chose, but not one that was clicked."""
+        if self._followed not in (None, self._name) and self._followed != self._outdated:
+            self._track = None
+
     def pick(self, point: Array, tracks: ObjectTracks) -> bool:
         """Makes the object at a point of the fixed frame the target. False if there is none."""
         apart = {t: footprint.distances(t.footprint, point[None])[0] for t in tracks.shown()}

@@ -41,6 +41,14 @@ class ObjectTracks:
         for track in self.all:
             track.carry(new_from_old)
 
+    def forget_labelled(self) -> None:
+        """The camera has shaped and steered those. The LiDAR starts them anew."""
+        self.all = [track for track in self.all if not track.label]
+
+    def forget(self) -> None:
+        self.all = []
+        self._stillness.forget()
+
     def shown(self) -> list[ObjectTrack]:
         """Those that are confirmed, and were seen a moment ago."""
         return [t for t in self.all if t.id and t.unseen <= (_SHOWN_FOR if t.hits > 3 else 0)]

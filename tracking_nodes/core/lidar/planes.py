@@ -66,17 +66,21 @@ def find_planes(image: RangeImage, start: Plane | None = None) -> list[Plane]:
     return sorted(planes, key=lambda plane: -plane.share)
 
 
+def principal_axes(points: Array) -> tuple[Array, Array, float]:
+    """Of flat points: the centre, the normal towards the sensor, and the lesser spread."""
+    centre = points.sum(0) / (count := max(len(points), 1))
+    variances, axes = np.linalg.eigh((points - centre).T @ (points - centre) / count)
+    return centre, axes[:, 0] * -np.sign(axes[:, 0] @ centre), float(abs(variances[1]) ** 0.5)
+
+
 def _fitted(points: Array, normals: Array, on: Array, size: float) -> tuple[Plane, Array]:
     for thickness in (3 * _THICKNESS, _THICKNESS, _THICKNESS):
-        chosen = points[on]
-        centre = chosen.sum(0) / max(len(chosen), 1)
-        variances, axes = np.linalg.eigh((chosen - centre).T @ (chosen - centre))
-        normal = axes[:, 0] * -np.sign(axes[:, 0] @ centre)
+        centre, normal, breadth = principal_axes(points[on])
         heights = (points - centre) @ normal
         on = (abs(heights) < thickness) & (normals @ normal > _ALIKE)
     distance, count = float(-normal @ centre), len(points)
     behind = (heights < -_BEHIND * lengths(points)).sum() / count
-    breadth = np.sqrt(abs(variances[1]) / max(len(chosen), 1)) / max(distance, 1e-9)
+    breadth /= max(distance, 1e-9)
     return Plane(normal, distance * size, points[on] * size, on.sum() / count, behind, breadth), on
 
 

@@ -75,6 +75,13 @@ def register(before: RangeImage, after: RangeImage, guess: Array) -> Array | Non
     return None
 
 
+def warm_up() -> None:
+    points = np.random.default_rng(0).normal(0, 1, (2 * _FEWEST, 3)).astype(np.float32)
+    image = range_image(Sweep(points, None, planar=False))
+    assert image
+    register(image, image, np.zeros(3))
+
+
 @kernel
 def _cell(x: float, y: float, z: float, reach: float, rows: int) -> tuple[int, int]:
     """By the sine of the elevation, and a measure of the bearing that needs no arctangent."""
@@ -142,8 +149,14 @@ def _normals(cells: Array, points: Array) -> Array:
             k = cells[row, column]
             if k < 0:
                 continue
-            left, right = _neighbour(cells, row, column, 0, -1), _neighbour(cells, row, column, 0, 1)
-            below, above = _neighbour(cells, row, column, -1, 0), _neighbour(cells, row, column, 1, 0)
+            left, right = (
+                _neighbour(cells, row, column, 0, -1),
+                _neighbour(cells, row, column, 0, 1),
+            )
+            below, above = (
+                _neighbour(cells, row, column, -1, 0),
+                _neighbour(cells, row, column, 1, 0),
+            )
             if left < 0 or right < 0 or (len(cells) > 1 and min(below, above) < 0):
                 continue
             ax, ay, az = _between(points, left, right)

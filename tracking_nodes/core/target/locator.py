@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from functools import partial
 
 import numpy as np
 
@@ -30,6 +31,9 @@ from tracking_nodes.core.target.parameters import ON_GROUND, LocatorParameters
 from tracking_nodes.core.target.pose_fit import PoseFit
 from tracking_nodes.core.target.result import TargetEstimate
 from tracking_nodes.core.target.track import PoseTrack
+from tracking_nodes.core.verdicts import Verdict
+from tracking_nodes.core.vision import two_view
+from tracking_nodes.core.vision.camera_motion_check import CameraMotionCheck
 
 _MEMORY = SECOND // 2
 """After this long without a pose, the track starts anew."""
@@ -72,6 +76,7 @@ class TargetLocator(Capability[TargetEstimate]):
         self._frame, self._withheld, self._warning = "", "", ""
         self._output.restart()
         self.trail = Trail()
+        self._check = CameraMotionCheck(self.tree, self.values, self.thorough)
 
     def expects_odometry(self, inputs: SyncedInputs) -> bool:
         fixed, body, _ = self._frames(inputs)
@@ -88,6 +93,10 @@ class TargetLocator(Capability[TargetEstimate]):
         boxes = in_image_pixels(boxes, info.width, info.height, self.topics.get("image", ""))
         lens = lens_of(info, rectified, image.pixels)
         frame, placed, output_from_frame = self._place_camera(inputs)
+        if fault := self._rig_fault(inputs, boxes, lens, rectified, frame, placed):
+            self._track, self._frame, self._withheld = None, frame, fault
+            self.counts[fault] += 1
+            return TargetEstimate(None, fault)
         frame_from_camera = placed.matrix @ camera_from_view(info, rectified).matrix
         track, stamp = self._track, boxes.stamp
         if track and (frame != self._frame or not 0 < stamp - track.stamp < _MEMORY):
@@ -107,6 +116,16 @@ class TargetLocator(Capability[TargetEstimate]):
             path_due=bool(located.estimate and self.trail.add(located.estimate))
         )
 
+    def finish(self) -> None:
+        self._check.odometry.conclude()
+
+    def verdicts(self) -> list[Verdict]:
+        return self._check.verdicts()
+
+    @classmethod
+    def warm_up(cls) -> None:
+        two_view.warm_up()
+
     def figures(self) -> dict[str, object]:
         return {"poses": self.counts[""], "fixed_frame": self._output.name}
 
@@ -125,6 +144,26 @@ class TargetLocator(Capability[TargetEstimate]):
         )
         body = find_body(self.tree, camera, self.parameters.fixed_frame)
         return self.parameters.fixed_frame or body.owner, body.root, camera
+
+    def _rig_fault(
+        self,
+        inputs: SyncedInputs,
+        boxes: Boxes,
+        lens: Lens,
+        rectified: bool,
+        frame: str,
+        placed: Pose,
+    ) -> str:
+        """Why the camera's own motion rules out a pose. Without odometry, nothing can."""
+        check, image, (fixed, _, camera) = self._check, inputs[topics.IMAGE], self._frames(inputs)
+        if frame == fixed:
+            turn = partial(camera_from_view, inputs[topics.CAMERA_INFO], rectified)
+            check.add(image, lens, turn, placed, lambda: [one.box for one in boxes.detections])
+        check.compare(camera, self.parameters.fixed_frame, image.stamp)
+        if not check.withholds:
+            return ""
+        aspect = next(one.aspect for one in check.verdicts() if one.withholds)
+        return f"odometry contradicts the camera's {aspect.value}"
 
     def _place_camera(self, inputs: SyncedInputs) -> tuple[str, Pose, Pose | None]:
         """The frame to track in, `frame_from_camera`, and if it is known `output_from_frame`."""

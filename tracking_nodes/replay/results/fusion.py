@@ -29,7 +29,7 @@ class FusionResults(Results):
         self._csv = self.table(OBJECTS_FILE, _COLUMNS.split(","))
         self._overlays, self._plans = FrameSampler(6), FrameSampler(6)
         self._first: int | None = None
-        self._sweeps = 0
+        self._sweeps, self._faulty = 0, False
         self.targets: list[Odometry] = []
         self._frame, self._written = "", 0
         self._history = History()
@@ -38,6 +38,7 @@ class FusionResults(Results):
     def add(self, step: Step[Fused]) -> None:
         self._first = step.result.stamp if self._first is None else self._first
         self._sweeps += not step.flushed
+        self._faulty |= bool(step.result.withheld)
         for fused in step.result.published():
             self._write(fused)
             self._plans.offer(f"From above, {self._time(fused.stamp)}", partial(from_above, fused))
@@ -49,9 +50,8 @@ class FusionResults(Results):
     def notes(self) -> list[str]:
         if not (others := self._sweeps - self._written):
             return []
-        return [
-            f"{others} of {self._sweeps} sweeps have no objects, because TF had no odometry then"
-        ]
+        cause = "a check of the rig failed" if self._faulty else "TF had no odometry then"
+        return [f"{others} of {self._sweeps} sweeps have no objects, because {cause}"]
 
     def section(self) -> Section:
         counts = Counter(label or "without a label" for label in self._labels.values())
