@@ -69,7 +69,7 @@ def inject(samples: list[Imu], fault: Array, values: Mapping[str, Any]) -> Fault
             converted = seconds
         if noticed is None and (withheld or converted is not None):
             noticed = seconds
-    said = " ".join(one.text for one in attitude.diagnostics())
+    said = " ".join(one.text for one in pipeline.diagnostics())
     return FaultOutcome(noticed, converted, withheld, ", ".join(_CAUSE.findall(said)))
 
 

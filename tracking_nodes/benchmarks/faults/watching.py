@@ -1,5 +1,6 @@
 """Runs a node on a recording, and notes when each verdict on the rig first comes."""
 
+from collections.abc import Collection
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,30 +8,41 @@ from typing import Any
 from tracking_nodes import registry
 from tracking_nodes.benchmarks.faults.recording import TF, Recording
 from tracking_nodes.core.errors import ExpectedError
+from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import Transforms
-from tracking_nodes.core.verdicts import State, Verdict, withholds
+from tracking_nodes.core.verdicts import Aspect, State, Verdict, withholds
 
 
 @dataclass
 class Watched:
     named: list[tuple[int, Verdict]] = field(default_factory=list)
     """Each kind of fault, with the stamp at which it was first named."""
+    corrected: list[tuple[int, Verdict]] = field(default_factory=list)
+    """The same for what the node allows for, without calling it a fault."""
     final: list[Verdict] = field(default_factory=list)
     steps: int = 0
     withheld: int = 0
     refusal: tuple[int, str] | None = None
     """The stamp and the cause of the first step that was refused."""
+    pose: Pose | None = None
+    """The last that the node sent."""
     cpu_seconds: float = 0.0
 
 
-def watch(recording: Recording, thorough: bool = False) -> Watched:
-    """With `thorough`, the final verdicts are those that `check` would give."""
+def watch(
+    recording: Recording, thorough: bool = False, until: Collection[tuple[str, Aspect]] = ()
+) -> Watched:
+    """With `thorough`, the final verdicts are those that `check` would give.
+
+    It ends early once a fault of a sensor and an aspect in `until` has been named.
+    """
     pipeline: Pipeline[Any] = Pipeline(registry.capability(recording.node), recording.values)
     pipeline.capability.thorough = thorough
     pipeline.reset()
     for name in {name for name, _ in recording.rows} - {TF}:
         pipeline.connect(name, name)
+    posed = [one for one in pipeline.capability.OUTPUTS if one.estimates_pose]
     watched, known, stamp = Watched(), set(), 0
 
     def refused(error: ExpectedError) -> None:
@@ -38,6 +50,8 @@ def watch(recording: Recording, thorough: bool = False) -> Watched:
 
     with closing(pipeline):
         for name, reading in recording.rows:
+            if any(one[:2] in until for _, one in watched.named):
+                break
             if isinstance(reading, Transforms):
                 pipeline.capability.tree.add(reading.edges[0])
             else:
@@ -46,11 +60,15 @@ def watch(recording: Recording, thorough: bool = False) -> Watched:
             for step in pipeline.steps(refused=refused):
                 verdicts = pipeline.verdicts()
                 watched.steps += 1
+                for sent in (it for output in posed for it in step.output(output)):
+                    watched.pose = getattr(sent, "pose", watched.pose)
                 watched.withheld += withholds(verdicts)
                 for one in verdicts:
-                    if one.state is State.WRONG and (key := (one.sensor, one.aspect)) not in known:
+                    wrong, key = one.state is State.WRONG, one[:3]
+                    if (wrong or one.parameter) and key not in known:
                         known.add(key)
-                        watched.named.append((step.inputs.trigger.stamp, one))
+                        found = watched.named if wrong else watched.corrected
+                        found.append((step.inputs.trigger.stamp, one))
         watched.cpu_seconds = pipeline.summary()["cpu_ms_mean"] * watched.steps / 1000
         if thorough:
             pipeline.finish()

@@ -11,9 +11,11 @@ from tracking_nodes.core.attitude.accelerometer import Accelerometer
 from tracking_nodes.core.attitude.filter import AttitudeFilter
 from tracking_nodes.core.attitude.gyro_axes import axes_matrix
 from tracking_nodes.core.attitude.gyro_check import GyroCheck
+from tracking_nodes.core.attitude.gyro_fault import DEGREE
 from tracking_nodes.core.attitude.heading import Heading
 from tracking_nodes.core.attitude.parameters import AttitudeParameters
 from tracking_nodes.core.attitude.result import Oriented
+from tracking_nodes.core.attitude.turn_check import TurnCheck
 from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.errors import DataError, TransformError
 from tracking_nodes.core.geometry.pose import Pose
@@ -23,6 +25,7 @@ from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import Imu, Odometry
 from tracking_nodes.core.stream.sample_clock import SampleClock
+from tracking_nodes.core.verdicts import Verdict
 
 _LONGEST_STEP = 0.5
 """Seconds. Over a longer gap the rates are not bridged, and the tilt is taken anew."""
@@ -51,6 +54,7 @@ class Attitude(Capability[Oriented]):
 
     def reset(self) -> None:
         self._accelerometer, self._gyro = Accelerometer(), GyroCheck(self.parameters)
+        self._turn_check = TurnCheck(self.tree, self.values, self.thorough)
         self._last: Imu | None = None
         self._clock, self._read = SampleClock(), 0
         self._withheld = 0
@@ -88,8 +92,8 @@ class Attitude(Capability[Oriented]):
     def diagnostics(self) -> list[Diagnostic]:
         if not self._last:
             return []
-        if self._gyro.fault:
-            return self._gyro.diagnostics() + self._accelerometer.diagnostics()
+        if self._gyro.fault or self._turn_check.withholds:
+            return self._accelerometer.diagnostics()
         state = "at rest" if self._filter.resting else "moving"
         found = [Diagnostic(Level.OK, "state", f"{state}, heading from {self._heading_source}")]
         if self._gaps:
@@ -101,8 +105,15 @@ class Attitude(Capability[Oriented]):
                 "gyro bias or the bias jumped; start the node at rest, or give it odometry"
             )
             found.append(Diagnostic(Level.WARN, "bias", text))
-        found += self._gyro.diagnostics() + self._accelerometer.diagnostics()
-        return found + self._heading.diagnostics()
+        return found + self._accelerometer.diagnostics() + self._heading.diagnostics()
+
+    def verdicts(self) -> list[Verdict]:
+        """Gravity names a gyro's fault more exactly than odometry does."""
+        return self._gyro.verdicts() + ([] if self._gyro.fault else self._turn_check.verdicts())
+
+    def finish(self) -> None:
+        if self._last:
+            self._turn_check.conclude(self._last)
 
     def _start_filter(self) -> None:
         self._filter, self._turns = AttitudeFilter(self.parameters), Turns()
@@ -112,17 +123,13 @@ class Attitude(Capability[Oriented]):
         self._gaps = 0
 
     def _checked_rate(self, imu: Imu, time: int, acceleration: Array | None) -> Array | None:
-        """In rad/s about the accelerometer's axes. None while the gyro disagrees with gravity."""
+        """In rad/s about the accelerometer's axes. None while the evidence is against it."""
         rate = imu.rate if self._stated is None else self._stated @ imu.rate
         speed, gyro = math.hypot(*rate.tolist()), self._gyro
-        if (
-            acceleration is not None
-            and speed < _WILD
-            and gyro.add(time / SECOND, rate, acceleration)
-        ):
+        if speed < _WILD and self._verdict_changed(imu, time, rate, acceleration):
             self._start_filter()
             self._filter.lose(math.inf)
-        if gyro.fault:
+        if gyro.fault or self._turn_check.withholds:
             return None
         if speed * gyro.unit > FASTEST:
             raise DataError(
@@ -130,6 +137,18 @@ class Attitude(Capability[Oriented]):
                 "set gyro_scale"
             )
         return rate if gyro.unit == 1 else rate * gyro.unit
+
+    def _verdict_changed(self, imu: Imu, time: int, rate: Array, felt: Array | None) -> bool:
+        """Feeds both checks. True if the rates used so far have turned out to be wrong."""
+        gyro, turns = self._gyro, self._turn_check
+        unit, withheld = gyro.unit, turns.withholds
+        changed = felt is not None and gyro.add(time / SECOND, rate, felt)
+        turns.add(imu, time, rate if unit == 1 else rate * unit)
+        if turns.in_degrees and unit == 1:
+            gyro.convert(DEGREE)
+        if gyro.unit != unit:
+            self._turn_check = TurnCheck(self.tree, self.values, self.thorough)
+        return changed or gyro.unit != unit or turns.withholds != withheld
 
     def _integrate(self, time: int, rate: Array, acceleration: Array | None) -> None:
         attitude, (then, before) = self._filter, self._previous or (time, rate)

@@ -8,7 +8,8 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.attitude.gravity_window import BLOCK, WINDOW, GravityWindow
 from tracking_nodes.core.attitude.gyro_fault import DEGREE, GyroFault, explain
 from tracking_nodes.core.attitude.parameters import AttitudeParameters
-from tracking_nodes.core.diagnostics import Diagnostic, Level
+from tracking_nodes.core.stamps import nanoseconds
+from tracking_nodes.core.verdicts import Aspect, State, Verdict, passed
 
 _FEWEST_BLOCKS = 10
 """Fewer leave the test too few degrees of freedom."""
@@ -34,6 +35,7 @@ _EXPIRY = 30.0
 _CLOSER = 0.6
 """To end a fault, the rates must leave under this share of the residual that its cure leaves."""
 _EYE = np.eye(3)
+_CONFIRMED = Aspect.UNITS, Aspect.CALIBRATION
 
 
 class GyroCheck:
@@ -46,7 +48,8 @@ class GyroCheck:
         self._confirmed = False
         self._disagreed = 0.0
         self._onset, self._saturated = math.inf, -math.inf
-        self._past = ""
+        self._past: Verdict | None = None
+        self._faulted = 0.0
         self._begin()
 
     def _begin(self) -> None:
@@ -76,22 +79,21 @@ class GyroCheck:
         self._test(time)
         return before != (self.unit, self.fault is None)
 
-    def diagnostics(self) -> list[Diagnostic]:
-        found = []
-        if self.fault:
-            text = f"no orientation is sent, as the gyro disagrees with gravity: {self.fault.text}"
-            found.append(Diagnostic(Level.ERROR, "gyro", text))
-        elif self._past:
-            text = (
-                f"the orientation was withheld while the gyro disagreed with gravity: {self._past}"
-            )
-            found.append(Diagnostic(Level.WARN, "gyro", text))
+    def convert(self, unit: float) -> None:
+        """Takes a unit that other evidence has shown."""
+        self.unit, self.fault = unit, None
+
+    def verdicts(self) -> list[Verdict]:
+        found = [self.fault.verdict] if self.fault else [self._past] if self._past else []
         if self.unit != 1:
-            text = (
-                "the gyro's unit is degrees a second, which the node converts; make its driver "
-                f"send rad/s, or set gyro_scale:={self._parameters.gyro_scale * self.unit:.6g}"
-            )
-            found.append(Diagnostic(Level.WARN, "gyro unit", text))
+            scale = float(f"{self._parameters.gyro_scale * self.unit:.6g}")
+            text = "the gyro's unit is degrees a second, which the node converts"
+            cure = f"make its driver send rad/s, or set gyro_scale:={scale}"
+            wrong = Verdict("imu", Aspect.UNITS, State.WRONG, text, cure, size=self.unit)
+            found.append(wrong._replace(parameter=("gyro_scale", scale)))
+        elif self._confirmed and not self.fault:
+            text = "the gyro turns as gravity does"
+            found += (Verdict("imu", one, State.GOOD, text) for one in _CONFIRMED)
         return found
 
     def _test(self, time: float) -> None:
@@ -110,14 +112,16 @@ class GyroCheck:
     def _judge(self, time: float) -> None:
         if not self._disagrees(self.unit):
             if self.fault and self._outlived(self.fault, time):
-                self._past, self.fault = self.fault.text, None
+                lasted = nanoseconds(time - self._faulted)
+                self._past, self.fault = passed(self.fault.verdict, lasted), None
             return
         fault = explain(self._window, self.unit, self._parameters)
         other = DEGREE if self.unit == 1 else 1.0
         self._disagreed = time
         if fault.is_scaled_by(other / self.unit) and not self._disagrees(other):
-            self.unit, self.fault = other, None
+            self.convert(other)
         elif not self.fault or _supersedes(fault, self.fault):
+            self._faulted = self._faulted if self.fault else time
             self.fault = fault
 
     def _disagrees(self, unit: float) -> bool:

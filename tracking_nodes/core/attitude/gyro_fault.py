@@ -10,6 +10,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.attitude.gravity_window import GravityWindow
 from tracking_nodes.core.attitude.gyro_axes import axes_matrix, axes_text
 from tracking_nodes.core.attitude.parameters import AttitudeParameters
+from tracking_nodes.core.verdicts import Aspect, State, Verdict
 
 DEGREE = math.pi / 180
 
@@ -27,7 +28,7 @@ class GyroFault(NamedTuple):
     """The best guess of what would turn the rates in use into true ones."""
     share: float
     """The size of the disagreement, as a share of gravity's motion."""
-    text: str
+    verdict: Verdict
     scale: float | None = None
     """The factor that the rates in use need, if the motion shows it."""
     scale_sigma: float = math.inf
@@ -57,6 +58,7 @@ def explain(window: GravityWindow, unit: float, parameters: AttitudeParameters) 
         return _unexplained(window, unit, matrix, share)
 
     sizes, cures = [], []
+    parameter: tuple[str, float | str] | None = None
     angle = (
         math.pi
         if np.linalg.det(fit.rotation) < 0
@@ -65,7 +67,8 @@ def explain(window: GravityWindow, unit: float, parameters: AttitudeParameters) 
     oblique, swapped = angle > _SAME_AXES + _SIGMAS * fit.rotation_sigma, axes.trace() < 3
     if abs(math.log(scale)) > _SAME_SCALE or not (oblique or swapped):
         sizes.append(f"it turns {1 / scale:.3g} times as far as gravity does")
-        cures.append(f"set gyro_scale:={_rounded(parameters.gyro_scale * unit * scale)}")
+        parameter = "gyro_scale", float(_rounded(parameters.gyro_scale * unit * scale))
+        cures.append(f"set gyro_scale:={parameter[1]:.6g}")
     if oblique:
         whole = fit.rotation @ axes
         mirrored = np.linalg.det(whole) < 0
@@ -75,11 +78,14 @@ def explain(window: GravityWindow, unit: float, parameters: AttitudeParameters) 
         cures.append("make its driver give both in one frame")
     elif swapped:
         sizes.append("its axes are swapped or negated against the accelerometer's")
-        cures.append(f"set gyro_axes:={axes_text(axes @ axes_matrix(parameters.gyro_axes))}")
-    text = f"{', and '.join(sizes)}; {' and '.join(cures)}"
+        parameter = "gyro_axes", axes_text(axes @ axes_matrix(parameters.gyro_axes))
+        cures.append(f"set gyro_axes:={parameter[1]}")
+    cure = " and ".join(cures)
     if swapped and len(rough.arrangements()) > 1:
-        text += ", or tilt the IMU about its other axes for a surer answer"
-    return GyroFault(matrix, share, text, scale, fit.scale_sigma, not (oblique or swapped))
+        cure += ", or tilt the IMU about its other axes for a surer answer"
+    aspect = Aspect.CALIBRATION if oblique or swapped else Aspect.UNITS
+    verdict = _verdict(aspect, ", and ".join(sizes), cure)._replace(parameter=parameter, size=scale)
+    return GyroFault(matrix, share, verdict, scale, fit.scale_sigma, not (oblique or swapped))
 
 
 def _rounded(scale: float) -> str:
@@ -90,10 +96,14 @@ def _rounded(scale: float) -> str:
 
 def _unexplained(window: GravityWindow, unit: float, matrix: Array, share: float) -> GyroFault:
     gyro, gravity = map(math.degrees, window.tilt_rates(unit))
-    return GyroFault(
-        matrix,
-        share,
-        f"it tilts at {gyro:.1f}°/s and gravity at {gravity:.1f}°/s, but not alike; check "
-        "gyro_scale (0.01745 for degrees a second), gyro_axes and gyro_bias, or tilt the IMU by "
-        "hand about each axis to have the cause named",
+    text = f"it tilts at {gyro:.1f}°/s and gravity at {gravity:.1f}°/s, but not alike"
+    cure = (
+        "check gyro_scale (0.01745 for degrees a second), gyro_axes and gyro_bias, or tilt the IMU "
+        "by hand about each axis to have the cause named"
     )
+    return GyroFault(matrix, share, _verdict(Aspect.MOTION, text, cure))
+
+
+def _verdict(aspect: Aspect, text: str, cure: str) -> Verdict:
+    text = f"the gyro disagrees with gravity: {text}"
+    return Verdict("imu", aspect, State.WRONG, text, cure, withholds=True)

@@ -28,7 +28,7 @@ ORIENTED: Output[Oriented] = Output(
     Imu,
     lambda step: step.result.imu,
     "For each sample: the orientation, the rate less the bias, and the acceleration in m/s². "
-    "Nothing is sent while the gyro disagrees with gravity.",
+    "Nothing is sent while the gyro disagrees with gravity or odometry.",
     depth=EVENT_QUEUE,
 )
 POSE: Output[Oriented] = Output(

@@ -4,6 +4,8 @@ Two tests run on strides of motion. The innovation of the last second shows a pa
 as wheel slip. The fit over the last ten seconds of motion shows a wrong set-up.
 """
 
+import math
+
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
@@ -29,6 +31,8 @@ _STRIDE, _SHORTEST = nanoseconds(0.3), nanoseconds(0.05)
 that a gap in the stream cuts short is used if it has the second length."""
 _WINDOW = 32
 """Strides with motion in a fit. A fault has to last for half of them, and so has its end."""
+_OF_EACH_KIND = 8
+"""Strides with a turn, and with linear motion, that stay in the fits after a long time without."""
 _MEMORY = 120 * SECOND
 """Older motion is forgotten. Its verdicts stand."""
 _EAGER, _USUAL, _RELAXED = SECOND // 2, 3 * SECOND // 2, 12 * SECOND
@@ -39,7 +43,11 @@ _SLIP, _STILL = 0.3, 0.05
 """Shares of the longer motion: a difference that is a slip, and what is left of a standstill."""
 _LEAST_SLIP = np.array([0.1, 0.2])
 """Metres and radians of difference, below which nothing has slipped."""
-_STEADY = 0.8
+_ZERO = 1e-6
+"""Metres or radians in a stride. Odometry that moves less is not counting at all."""
+_ALONG, _AGREED = 0.9, 2
+"""The cosine within which a stride runs along the robot, and the forward ones that must agree."""
+_STEADY = 0.75
 """The share of strides that a scale must explain, if slipping wheels would look the same."""
 _NOTABLE = 3 * SECOND // 2
 """A passing fault is reported once it has lasted this long."""
@@ -58,8 +66,11 @@ class MotionCheck:
         self._mount = np.eye(4)
         self._spans, self._motions = np.zeros((0, 2), np.int64), np.zeros((0, 2, 3))
         """The strides in which either stream moved."""
+        self._scales = np.full(2, np.nan)
+        """Linear and angular, from the last fits that showed them."""
+        self._unsigned = False
         self._cut: int | None = None
-        self._tested = self._due = self._fit_due = self._unfitted = 0
+        self._slipping_from = self._tested = self._due = self._fit_due = self._unfitted = 0
         self._verdicts = {_key(one): one for one in comparison.unobserved()}
         self._since: dict[_Key, int] = {}
         """When each standing fault began."""
@@ -98,7 +109,7 @@ class MotionCheck:
         added = self._add_strides(since)
         self._unfitted += added
         surprised = self._test_innovation(stamp, added)
-        if self._unfitted and (surprised or stamp >= self._fit_due):
+        if self._unfitted and (surprised or stamp >= self._fit_due) and not self.wrong(*_PASSING):
             self._fit(stamp, _WINDOW)
         self._due = stamp + (_EAGER if len(self._spans) < 3 * FEWEST else _USUAL)
 
@@ -157,8 +168,16 @@ class MotionCheck:
         self._motions = np.concatenate([self._motions[kept], motions[moving]])
         return int(moving.sum())
 
-    def _strides(self, count: int) -> Strides:
-        spans, comparison = self._spans[-count:], self.comparison
+    def _newest(self, count: int) -> Array:
+        """The last strides, and a few older ones of a kind of motion that those lack."""
+        chosen = np.arange(len(self._spans))[::-1] < count
+        moving = lengths(self._motions) > np.diff(self._spans) / SECOND * MOVING
+        for kind in (LINEAR, ANGULAR):
+            chosen[np.flatnonzero(moving[:, kind])[-_OF_EACH_KIND:]] = True
+        return chosen
+
+    def _strides(self, chosen: Array | slice) -> Strides:
+        spans, comparison = self._spans[chosen], self.comparison
         lever = cross_matrices(self._mount[:3, 3])
         seen = [[1, 1, 0], [0, 0, 1]] if comparison.planar else 1
 
@@ -168,54 +187,66 @@ class MotionCheck:
             motions[..., LINEAR, :] += motions[..., ANGULAR, :] @ lever
             return motions * seen
 
-        measured = self._motions[-count:] @ self._mount[:3, :3].T
+        measured = self._motions[chosen] @ self._mount[:3, :3].T
+        if self._unsigned:
+            forward = measured[:, LINEAR]
+            forward[forward[:, 0] < -_ALONG * lengths(forward)] *= -1
         seconds = np.diff(spans)[:, 0] / SECOND
         return Strides(measured, reference, seconds, bool(comparison.scaled), comparison.gyro)
 
     def _test_innovation(self, stamp: int, added: int) -> bool:
         """Judges the newest strides by the last fit. True if that does not explain them."""
-        comparison, fit = self.comparison, self.fit
-        calm = Verdict(*_PASSING, State.GOOD, f"it follows {comparison.called}")
-        if not added or len(self._spans) < _RECENT:
-            if self.wrong(*_PASSING):
-                self.record(calm, stamp)
+        count, fit = min(max(added, _RECENT), len(self._spans)), self.fit
+        if not added or count < _RECENT:
+            if not added and self.wrong(*_PASSING):
+                self.record(self.comparison.passing(), stamp)
             return False
-        strides = self._strides(count := max(added, _RECENT))
+        strides = self._strides(slice(-count, None))
         theirs = strides.reference(np.array([fit.offset.value if fit else 0.0]))[0]
         known = np.isfinite(theirs[:, 0, 0])
         ours, theirs = strides.measured[known], theirs[known]
         if fit:
-            scales = np.exp([one.value for one in fit.log_scales])
-            ours = ours @ fit.rotation.T * np.where(fit.residuals >= 0, scales, 1)[:, None]
-        kinds = np.array([bool(comparison.scaled) and not comparison.gyro, True])
+            ours = ours @ fit.rotation.T * np.nan_to_num(self._scales, nan=1.0)[:, None]
+        kinds = np.array([strides.metric and not strides.gyro, True])
         our_way, their_way = lengths(ours).sum(0) * kinds, lengths(theirs).sum(0) * kinds
         least = np.maximum(_SLIP * np.maximum(our_way, their_way), _LEAST_SLIP)
-        if comparison.gyro:
-            return bool((lengths(ours - theirs).sum(0) * kinds > least).any())
-        apart = abs(our_way - their_way) > least
-        stuck = apart.any() and (our_way < _STILL * their_way.max()).all()
-        stalled = apart[LINEAR] and not their_way.max() > 1e-6
-        slips = apart[LINEAR] and their_way[LINEAR] > our_way[LINEAR] and fit is not None
-        if (stuck and kinds[LINEAR]) or stalled:
-            # A standstill says nothing about the set-up, however long it lasts.
-            self._spans, self._motions = self._spans[:-count], self._motions[:-count]
-            self._unfitted = 0
-        if stalled:
-            text = f"odometry stands still as {comparison.called} moves, which the node goes by"
-            calm = calm._replace(state=State.WRONG, text=text, cure="check that it is not frozen")
-        elif slips or (stuck and kinds[LINEAR]):
-            text = f"the wheels slip, so the node goes by {comparison.called}"
-            calm = calm._replace(state=State.WRONG, text=text)
-        self.record(calm, stamp)
+        if not strides.gyro:
+            # Until the scale is known, only a standstill tells a slip from a wrong scale.
+            share = 1 - _SLIP if self._scales[LINEAR] > 0 else _STILL
+            short = their_way - our_way > np.maximum((1 - share) * their_way, _LEAST_SLIP)
+            slips = short[LINEAR] or (short[ANGULAR] and our_way.max() < _STILL * their_way.max())
+            stalled = (our_way > _LEAST_SLIP).any() and not lengths(theirs[-2:]).max() > _ZERO
+            self._record_passing(stamp, count, bool(slips), bool(stalled))
         return bool((lengths(ours - theirs).sum(0) * kinds > least).any())
 
+    def _record_passing(self, stamp: int, count: int, slips: bool, stalled: bool) -> None:
+        """A time offset looks the same for a moment. What lasts longer is kept out of the fits."""
+        if (slips or stalled) and not self.wrong(*_PASSING):
+            self._slipping_from = int(self._spans[-count, 0]) - _RECENT * _STRIDE // 2
+        if stamp - self._since.get(_PASSING, stamp) >= _NOTABLE:
+            lasting = slips or stalled or stamp - self._since[_PASSING] >= 2 * _NOTABLE
+            kept = self._spans[:, 1] < (self._slipping_from if lasting else stamp + 1)
+            self._spans, self._motions = self._spans[kept], self._motions[kept]
+        self.record(self.comparison.passing(slips, stalled), stamp)
+
+    def _may_be_unsigned(self) -> bool:
+        """Some odometry counts a step backward as one forward. Its reversing rules that out."""
+        ours = self._motions[:, LINEAR] @ self._mount[:3, :3].T
+        theirs = self._reference.between(self._spans)[:, 0]
+        least = np.diff(self._spans)[:, 0] / SECOND * MOVING[LINEAR]
+        agreed = (theirs > least) & (ours[:, 0] > _ALONG * lengths(ours))
+        return bool(agreed.sum() >= _AGREED and not (theirs < -least).any())
+
     def _fit(self, stamp: int, count: int) -> None:
-        count = min(count, len(self._spans))
-        if count < FEWEST or not (fit := fit_motion(self._strides(count))):
+        count, self._unsigned = min(count, len(self._spans)), self._may_be_unsigned()
+        if count < FEWEST or not (fit := fit_motion(self._strides(self._newest(count)))):
             return
         self._unfitted = 0
         if np.nanmax(fit.residuals) <= UNEXPLAINED:
             self.fit = fit
+            for kind, one in enumerate(fit.log_scales):
+                if one.sigma < _SLIP / 3:
+                    self._scales[kind] = math.exp(one.value)
         scale = fit.log_scales[LINEAR].value
         for verdict in self.comparison.verdicts(fit, count, self.latencies):
             like_slip = verdict.aspect is Aspect.UNITS and verdict.state is State.WRONG

@@ -21,7 +21,7 @@ from tracking_nodes.core.geometry.matrices import cross_matrices
 FALSE_ALARM_RATE = 1e-4
 """Of one test of one quantity, if the strides' errors are independent."""
 FEWEST = 5
-"""Strides with a kind of motion, from which that kind is fitted."""
+"""Strides with motion that a fit needs."""
 LINEAR, ANGULAR = 0, 1
 MOVING = np.array([0.03, 0.08])
 """m/s and rad/s. Slower motion is lost in a sensor's noise and in odometry's drift."""
@@ -30,13 +30,25 @@ LONGEST_OFFSET = 1.2
 UNEXPLAINED = 0.45
 """A median residual of this share of the motion says that no fit explains the two streams."""
 
+_FEWEST_OF_A_KIND = 3
+"""Strides with linear or with angular motion, from which that kind is fitted."""
+_SWING = 0.4
+"""Metres. On a tighter turn, linear motion shows where the sensor sits, not which way it faces."""
 _OFFSETS = np.linspace(-LONGEST_OFFSET, LONGEST_OFFSET, 41)
 _BETTER = 3.0
 """Student's t by which an offset must fit better than none, stride by stride."""
+_SHARED, _LEAST_CHANGE = 0.6, 0.05
+"""To time by: the correlation of the changes of speed, and the sum of their squares, as shares
+of the mean speed."""
+_CHANGES = {1: 2.2, 4: 7.0}
+"""By the strides over which a change is taken: an effective number that no single one reaches."""
 _SLOPE = 0.08
 """Seconds to each side, over which the reference's slope is taken. Less would take in jitter."""
-_LEAST_NOISE = 0.01
-"""A share of a stride's motion. It keeps a few lucky strides from proving anything."""
+_LEAST_NOISE, _LUCK = 0.01, 0.4
+"""Shares of a stride's motion, the second over the squared count. They keep a few lucky strides
+from proving anything."""
+_JITTER = 0.15
+"""The share by which real stamps lengthen or shorten a stride."""
 _OUTLIER = 3.0
 """Sigmas at which a stride has half its weight."""
 _ITERATIONS, _CONVERGED = 10, 2e-3
@@ -45,6 +57,8 @@ _LEVER_SIGMA, _BIAS_SIGMA = 0.1, 0.02
 """What else may be off: metres of the mount's position, and rad/s of a gyro's bias."""
 _TURN, _SCALES, _OFFSET, _LEVER, _BIAS = slice(0, 3), slice(3, 5), 5, slice(6, 9), slice(9, 12)
 _PRIOR = np.diag(np.repeat([1.0, 1.0, 1.0, _LEVER_SIGMA, _BIAS_SIGMA], [3, 2, 1, 3, 3]) ** -2)
+_UNSEEN = 0.5
+"""A sigma that the prior leaves so large is that of a quantity which the motion does not show."""
 _EYE = np.eye(3)
 _SIMPLEST = 1e-3 * np.diag([1.0, 1.0, 3.0])
 """Among rotations that fit alike, it prefers the smallest, and one about the vertical."""
@@ -85,7 +99,7 @@ class MotionFit(NamedTuple):
     residuals: Array
     """Medians, as shares of the linear and the angular motion. NaN for one that is not fitted."""
     steady: float
-    """The share of strides whose length the linear scale explains to a tenth."""
+    """The share of strides whose length speaks for the linear scale, rather than for none."""
 
 
 def fit_motion(strides: Strides) -> MotionFit | None:
@@ -110,15 +124,21 @@ class _Pairs(NamedTuple):
     def of(cls, strides: Strides, reference: Array, kinds: Array) -> "_Pairs":
         ours, theirs = lengths(strides.measured), lengths(reference)
         least = strides.seconds[:, None] * MOVING
-        used = theirs > least
+        least[:, LINEAR] += _SWING * np.minimum(ours[:, ANGULAR], math.pi)
+        theirs_move, ours_move = theirs > least, (ours > least) & (theirs >= 0)
+        # A ramp turns a body that the wheels keep level, and a gyro's unit may be any.
+        turning = (theirs_move[..., ANGULAR].sum(1, keepdims=True) >= _FEWEST_OF_A_KIND) & (
+            not strides.gyro
+        )
+        ours_move[..., ANGULAR] &= turning
+        ours_move[..., LINEAR] &= strides.metric
+        used = (theirs_move | ours_move) & kinds
         measured = np.broadcast_to(strides.measured, reference.shape).copy()
-        if strides.metric:
-            used[..., LINEAR] |= (ours > least)[:, LINEAR] & (theirs[..., LINEAR] >= 0)
-        else:
+        if not strides.metric:
             used[..., LINEAR] &= ours[:, LINEAR] > 0
             measured[..., LINEAR, :] *= (theirs / np.maximum(ours, 1e-12))[..., LINEAR, None]
-        used &= kinds
-        used &= used.sum(1, keepdims=True) >= FEWEST
+        used &= used.sum(1, keepdims=True) >= _FEWEST_OF_A_KIND
+        used &= used.any(2).sum(1)[:, None, None] >= FEWEST
         mask = used[..., None]
         return cls(np.where(mask, measured, 0.0), np.where(mask, reference, 0.0), used)
 
@@ -138,9 +158,29 @@ def _fit(strides: Strides, reference: Array, kinds: Array) -> MotionFit | None:
     weights = 1 / (1 + lengths(ours) ** 2 + lengths(theirs) ** 2)
     rotations = _rotations(ours, theirs * weights[..., None], strides.gyro)
     misses = lengths(ours @ rotations[:, None].swapaxes(-1, -2) - theirs) ** 2 * weights
-    best = _best_offset(np.log1p(misses / 0.01), pairs.used)
+    best = _best_offset(np.log1p(misses / 0.01), pairs.used, np.isfinite(reference[..., :1, 0]))
     start = rotations[best], units[0][best], units[1][best], float(_OFFSETS[best])
-    return _Refinement(strides, kinds, *start).run()
+    timed = _shows_timing(ours[best] @ rotations[best].T, theirs[best], strides.seconds)
+    fit = _Refinement(strides, kinds, *start, timed).run()
+    if timed and fit and np.nanmax(fit.residuals) > UNEXPLAINED:
+        # Stamps that come in bursts leave no slope to follow.
+        return _Refinement(strides, kinds, *start, timed=False).run()
+    return fit
+
+
+def _shows_timing(measured: Array, reference: Array, seconds: Array) -> bool:
+    """Whether both streams show the same changes of speed, and several of them.
+
+    Jitter in one stream's stamps has a best offset too, and one late start is as likely a slip.
+    """
+    speeds = np.stack([measured, reference]) * (seconds.mean() / seconds)[:, None, None]
+    for lag, fewest in _CHANGES.items():
+        changes = speeds[:, lag:] - speeds[:, :-lag]
+        shared = (changes[0] * changes[1]).sum((1, 2))
+        total, least = shared.sum(), max(_SHARED * (changes**2).sum() / 2, _LEAST_CHANGE)
+        if total > least and total**2 > fewest * (shared**2).sum():
+            return True
+    return False
 
 
 def _rotations(measured: Array, reference: Array, may_mirror: bool) -> Array:
@@ -153,10 +193,10 @@ def _rotations(measured: Array, reference: Array, may_mirror: bool) -> Array:
     return left @ right
 
 
-def _best_offset(costs: Array, used: Array) -> int:
+def _best_offset(costs: Array, used: Array, known: Array) -> int:
     """That of the least cost, among those that beat no offset in a paired t-test."""
     none = len(_OFFSETS) // 2
-    both = used & used[none]
+    both = (used | used[none]) & known & known[none] & used.any((1, 2), keepdims=True)
     counts = np.maximum(both.sum((1, 2)), 1)
     gains = (costs[none] - costs) * both
     means = gains.sum((1, 2)) / counts
@@ -169,8 +209,17 @@ class _Refinement:
     """Both streams are noisy, so each is scaled halfway to the other."""
 
     def __init__(
-        self, strides: Strides, kinds: Array, turn: Array, ours: Array, theirs: Array, offset: float
+        self,
+        strides: Strides,
+        kinds: Array,
+        turn: Array,
+        ours: Array,
+        theirs: Array,
+        offset: float,
+        timed: bool,
     ) -> None:
+        """`ours` and `theirs` are the streams' units. Unless `timed`, the offset stays as it is."""
+        self._timed = timed
         self._strides, self._kinds, self._rotation = strides, kinds, turn
         self._ours, self._theirs = ours, theirs
         self._state = np.zeros(len(_PRIOR))
@@ -213,7 +262,7 @@ class _Refinement:
         jacobian[..., _TURN] = -cross_matrices(middle)
         jacobian[..., _SCALES] = middle[..., None] * np.eye(2)[:, None]
         slopes = (three[1] - three[2]) / (2 * _SLOPE) * their_gain
-        jacobian[..., _OFFSET] = np.where(slopes == slopes, slopes, 0.0)
+        jacobian[..., _OFFSET] = np.where(np.isfinite(slopes) & self._timed, slopes, 0.0)
         if not strides.metric:
             jacobian[:, LINEAR, :, _OFFSET] = 0
         whitening = self._whitening(middle, misses, used)
@@ -231,9 +280,10 @@ class _Refinement:
         counts = used.sum(0)
         medians = np.sort(np.where(used, shares, np.inf), axis=1)[:, counts // 2, [0, 1]]
         self._residuals = np.where(counts > 0, medians[2], np.nan)
-        self._steady = float((along[:, LINEAR] < 0.1)[used[:, LINEAR]].sum() / max(counts[0], 1))
-        self._count = int(used.any(1).sum())
-        noise = np.maximum(1.48 * medians[:2], _LEAST_NOISE)
+        self._along = along[used[:, LINEAR], LINEAR]
+        self._counts = np.full(_LEVER.start, used.any(1).sum())
+        self._counts[_SCALES] = counts
+        noise = np.maximum(1.48 * medians[:2], _LEAST_NOISE + _LUCK / np.maximum(counts, 1) ** 2)
         squares = ((shares[:2] / noise[:, None]) ** 2).sum(0)
         gains = used / sizes / np.sqrt(1 + squares / _OUTLIER**2) / noise[:, None]
         outer = ways[..., :, None] * ways[..., None, :]
@@ -243,7 +293,7 @@ class _Refinement:
         """The noise's share of each sigma is the larger of the model's and the sandwich's."""
         scores = (self._jacobian * self._whitened).sum((1, 2)) @ inverse
         unknown = inverse @ _PRIOR @ inverse
-        quantile = float(stdtrit(max(self._count - 2, 1), 1 - FALSE_ALARM_RATE))
+        quantile = stdtrit(np.maximum(self._counts - 2, 1), 1 - FALSE_ALARM_RATE)
         axes = np.linalg.eigh(inverse[_TURN, _TURN])[1].T
         views = np.eye(len(_PRIOR))[: _LEVER.start]
         views[_TURN, _TURN] = axes
@@ -254,7 +304,9 @@ class _Refinement:
         values = views @ self._state
         values[_TURN] = axes @ cv2.Rodrigues(proper)[0][:, 0]
         values[_SCALES] += np.log(self._theirs / self._ours)
+        near = self._along < max(min(abs(values[_SCALES][LINEAR]) / 2, 0.5), _JITTER)
         sigmas, margins = np.sqrt(noise + systematic), quantile * noise**0.5 + systematic**0.5
+        margins[systematic > _UNSEEN**2] = math.inf
         found = list(map(Estimate, values.tolist(), sigmas.tolist(), margins.tolist()))
         return MotionFit(
             self._rotation,
@@ -263,5 +315,5 @@ class _Refinement:
             found[_SCALES],
             found[_OFFSET],
             self._residuals,
-            self._steady,
+            float(near.sum() / max(len(near), 1)),
         )

@@ -38,7 +38,7 @@ ANGLE = Tolerance(math.radians(2), math.radians(4))
 """Radians of a mount. One that was measured with a ruler is good to about 2°."""
 SCALE = Tolerance(0.04, 0.075)
 """The logarithm of a scale. Tyres and depth cameras are each good to 2 or 3%."""
-WHEEL_TURNS = Tolerance(0.15, 0.25)
+WHEEL_TURNS = Tolerance(0.2, 0.25)
 """The same for turns by odometry, which scrubbing tyres leave far less exact."""
 OFFSET = Tolerance(0.01, 0.022)
 """Seconds."""
@@ -51,8 +51,8 @@ _ROUND_SCALES = (1e-3, 0.01, math.pi / 180, 0.1, 0.2, 0.25, 0.3048, 0.5)
 """Ratios between usual units, and with their inverses the only exact ones."""
 _NEAR = 0.04
 """The logarithm of the ratio within which a fitted scale is taken for one of those."""
-_SEVERAL_CHANGES = 12
-"""Strides. Fewer hold one change of speed at most, and a slip at the start looks like an offset."""
+_HOPELESS = 18
+"""Strides, from which no fit at all is a fault. Fewer may be a slip, or a burst of stamps."""
 
 
 class Latencies(NamedTuple):
@@ -74,6 +74,8 @@ class Comparison:
     """In the same way."""
     scaled: str = ""
     """The input whose unit gives the motion its size. Without one, only directions count."""
+    scale_source: str = ""
+    """What that is called, if it is not the sensor itself."""
     scale_parameter: str = ""
     """The parameter that multiplies that input, if there is one."""
     scale_cure: str = ""
@@ -89,16 +91,28 @@ class Comparison:
 
     def verdicts(self, fit: MotionFit, strides: int, latencies: Latencies) -> list[Verdict]:
         if np.nanmax(fit.residuals) > UNEXPLAINED:
-            return [self._unexplained(fit)] if strides >= _SEVERAL_CHANGES else []
+            return [self._unexplained(fit)] if strides >= _HOPELESS else []
         text = f"{self.called} moves as {self.reference} does"
         found = [Verdict(self.sensor, Aspect.MOTION, State.GOOD, text)]
-        found.append(self._mount(fit))
-        if strides >= _SEVERAL_CHANGES:
-            found.append(self._offset(fit.offset, latencies))
+        found += self._mount(fit), self._offset(fit.offset, latencies)
         if self.gyro:
-            return [*found, self._scale(fit.log_scales[ANGULAR], "turns")]
+            turns = fit.log_scales[ANGULAR]
+            slight = WHEEL_TURNS.wrong < abs(turns.value) < math.log(self.trusted)
+            return [*found, self._turns(turns) if slight else self._scale(turns, "turns")]
         found += [self._scale(fit.log_scales[LINEAR], "goes")] if self.scaled else []
         return [*found, self._turns(fit.log_scales[ANGULAR])]
+
+    def passing(self, slips: bool = False, stalled: bool = False) -> Verdict:
+        """On whether odometry follows the sensor at present."""
+        if stalled:
+            text = f"odometry stands still as {self.called} moves, which the node goes by"
+            return Verdict(
+                ODOMETRY, Aspect.MOTION, State.WRONG, text, "check that it is not frozen"
+            )
+        if slips:
+            text = f"the wheels slip, so the node goes by {self.called}"
+            return Verdict(ODOMETRY, Aspect.MOTION, State.WRONG, text)
+        return Verdict(ODOMETRY, Aspect.MOTION, State.GOOD, f"it follows {self.called}")
 
     def unobserved(self) -> list[Verdict]:
         """What stands until the motion has shown more."""
@@ -171,7 +185,7 @@ class Comparison:
         tolerance = WHEEL_TURNS if self.gyro and self.reference == ODOMETRY else SCALE
         state, factor = tolerance.judge(log_scale), math.exp(log_scale.value)
         text = f"{self.called} {moves} {1 / factor:.3g} times as far as "
-        text = text if self.scaled == self.sensor else f"by {self.scaled}, {text}"
+        text = f"by {self.scale_source}, {text}" if self.scale_source else text
         verdict = Verdict(self.scaled, Aspect.UNITS, state, f"{text}{self.reference}", size=factor)
         if state is not State.WRONG:
             return verdict if state is State.GOOD else self.unobserved()[2]

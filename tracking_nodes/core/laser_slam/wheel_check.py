@@ -7,6 +7,7 @@ from tracking_nodes.core.estimation.motion_verdicts import Comparison, Latencies
 from tracking_nodes.core.estimation.odometer import PoseOdometer
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import TransformTree
+from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.laser_slam.scan_odometry import Wheels
 from tracking_nodes.core.laser_slam.tracked import TrackedScan
 from tracking_nodes.core.lidar.timing import duration
@@ -18,6 +19,12 @@ from tracking_nodes.core.verdicts import ODOMETRY, Aspect
 _TRUSTED = 2.5
 """A ratio of lengths. A scanner's ranges are exact or in another unit, and the nearest unit is
 the foot. Wheels are often off by less, as when a diameter is taken for a radius."""
+_GROSS, _GROSS_SHARE = (0.06, 0.08), 0.6
+"""Metres and radians, and the share of the step, by which a scan overrules the wheels."""
+_ZERO = 1e-6
+"""Metres or radians of a step that is none at all."""
+_OVERRULED = 2
+"""After so many such scans in a row, the next are matched without the wheels."""
 _LATE = 0.75
 """Periods by which a driver that stamps on arrival is late, after the sweep's end."""
 
@@ -38,21 +45,35 @@ class WheelCheck:
         self.delay = 0
         """Nanoseconds from a scan's stamp to the odometry of the same moment."""
         self._scale: float | None = 1.0
+        self._wheels: Planar | None = None
+        self._last: tuple[Planar, Planar] | None = None
+        """The robot's pose by the last scan, and by the wheels then."""
+        self._seen = Planar()
+        self._overruled = 0
 
     def corrected(self, wheels: Wheels | None) -> Wheels | None:
         """None while they would mislead scan matching."""
-        if not wheels or self._scale == 1:
-            return wheels
-        if (scale := self._scale) is None:
+        self._wheels = wheels and wheels.odom_from_base
+        # No robot stops dead, but its odometry does when its driver hangs.
+        stopped = (
+            self._last
+            and self._wheels
+            and self._seen.exceeds(*_GROSS)
+            and not self._last[1].to(self._wheels).exceeds(_ZERO, _ZERO)
+        )
+        if (scale := self._scale) is None or self._overruled >= _OVERRULED or stopped:
             return None
+        if not wheels or scale == 1:
+            return wheels
         velocity = wheels.velocity and wheels.velocity.stretched(scale)
         return wheels._replace(velocity=velocity, scale=scale)
 
     def record(self, tracked: TrackedScan, mount: Pose, scan: Scan, odom_frame: str) -> None:
         """A match that leans on the wheels is no evidence about them."""
         if tracked.shaky or tracked.degenerate:
-            self._path.interrupt()
+            self.interrupt()
         else:
+            self._compare_step(tracked.local_from_base)
             self._path.add(tracked.stamp, tracked.local_from_base.spatial @ mount)
         if self.odometry.update(scan.frame, odom_frame, tracked.stamp):
             check = self.odometry.check
@@ -68,3 +89,14 @@ class WheelCheck:
 
     def interrupt(self) -> None:
         self._path.interrupt()
+        self._last, self._overruled = None, 0
+
+    def _compare_step(self, pose: Planar) -> None:
+        """A fit takes seconds, in which wrong wheels would drag the scans along a corridor."""
+        if self._last and self._wheels:
+            seen = self._seen = self._last[0].to(pose)
+            rolled = self._last[1].to(self._wheels).stretched(self._scale or 1.0)
+            metres = max(_GROSS[0], _GROSS_SHARE * max(seen.length, rolled.length))
+            radians = max(_GROSS[1], _GROSS_SHARE * max(abs(seen.yaw), abs(rolled.yaw)))
+            self._overruled = self._overruled + 1 if rolled.to(seen).exceeds(metres, radians) else 0
+        self._last = self._wheels and (pose, self._wheels)

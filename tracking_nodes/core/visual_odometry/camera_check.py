@@ -21,8 +21,12 @@ from tracking_nodes.core.visual_odometry.camera_mount import CameraMount
 from tracking_nodes.core.visual_odometry.run import SeenStep
 
 _SCALES = {
-    RGBD: {"scaled": "depth", "scale_parameter": "depth.scale"},
-    STEREO: {"scaled": "right", "scale_cure": "correct the baseline in the right camera's P"},
+    RGBD: {"scaled": "depth", "scale_source": "its depth", "scale_parameter": "depth.scale"},
+    STEREO: {
+        "scaled": "right",
+        "scale_source": "the stereo baseline",
+        "scale_cure": "correct the baseline in the right camera's P",
+    },
 }
 
 
