@@ -29,7 +29,7 @@ from tracking_nodes.core.fusion.segments import Segments
 from tracking_nodes.core.fusion.target import TargetSelection
 from tracking_nodes.core.fusion.tracks import ObjectTracks, image_boxes
 from tracking_nodes.core.geometry.box import Box
-from tracking_nodes.core.geometry.lens import camera_from_view, is_rectified
+from tracking_nodes.core.geometry.lens import is_rectified
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.lidar import range_image
@@ -208,14 +208,8 @@ class Fusion(Capability[Fused]):
         rectified = is_rectified(self.parameters.images, self.topics.get("image", ""))
         views = self._camera.views(inputs, motion, rectified)
         if view := views.get("image"):
-            self._checks.add_image(
-                inputs[topics.IMAGE],
-                self._camera.frame,
-                view,
-                partial(camera_from_view, inputs[topics.CAMERA_INFO], rectified),
-                motion,
-                partial(self._movers, inputs, view, motion),
-            )
+            movers = partial(self._movers, inputs, view, motion)
+            self._checks.add_image(inputs, self._camera.frame, rectified, view, motion, movers)
         if not self._checks.camera_is_wrong:
             return views
         self._tracks.forget_labelled()

@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Mapping
-from functools import cache
 from typing import Any
 
 import numpy as np
 
 from tracking_nodes.core.estimation.motion_verdicts import ANGLE, Comparison, Latencies, _rounded
 from tracking_nodes.core.fusion.motion import SweepMotion
-from tracking_nodes.core.geometry.matrices import from_vector, to_vector
+from tracking_nodes.core.geometry.matrices import to_vector
 from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.geometry.rotations import turn
 from tracking_nodes.core.geometry.transform_tree import TransformTree
 from tracking_nodes.core.lidar.ground_check import GroundCheck, levelling, tilt_verdict
 from tracking_nodes.core.lidar.ground_plane import angle_between
@@ -18,38 +18,22 @@ from tracking_nodes.core.lidar.range_image import RangeImage, range_image, regis
 from tracking_nodes.core.lidar.sweep import Sweep
 from tracking_nodes.core.lidar.timing import duration
 from tracking_nodes.core.stamps import SECOND, nanoseconds
-from tracking_nodes.core.stream.frozen import FrozenWatch
 from tracking_nodes.core.stream.mount_cure import with_mount
-from tracking_nodes.core.stream.odometry_check import OdometryCheck
 from tracking_nodes.core.stream.readings import Cloud, Scan
-from tracking_nodes.core.stream.sampled_motion import Measured, SampledMotion
-from tracking_nodes.core.verdicts import ODOMETRY, Aspect, State, Verdict, withholds
+from tracking_nodes.core.stream.sampled_check import Measured, SampledCheck
+from tracking_nodes.core.verdicts import Aspect, State, Verdict
 
 _BEST_SHIFT, _BEST_TURN = 0.2, 0.25
 """Of one step: a share of the median range, and radians. ICP converges from twice as much."""
+_FAILED_LOAD = 1.5
+"""After a failure, the next step is so many times shorter."""
 _LATE = 0.75
 """Periods by which a driver that stamps on arrival is late, after the sweep's end."""
-_COMPARED = 64
-"""Points of a sweep that show whether it repeats the last."""
+_COMPARED = 16
+"""Points that show whether a sweep repeats the last. With fewer in all, it shows nothing."""
 
 
-class _SweepSteps(SampledMotion[RangeImage]):
-    METRIC = True
-    velocity = np.zeros(6)
-    """Linear and angular, in the last step. Zero if that failed."""
-
-    def _measure(self, before: RangeImage, after: RangeImage, elapsed: int) -> Measured:
-        seconds = elapsed / SECOND
-        matrix = register(before, after, self.velocity[:3] * seconds)
-        if matrix is None:
-            self.velocity = np.zeros(6)
-            return Measured(None, 1.5)
-        self.velocity = to_vector(matrix) / seconds
-        shift, turn = (step := Pose.from_matrix(matrix)).distance(Pose())
-        return Measured(step, max(shift / before.size / _BEST_SHIFT, turn / _BEST_TURN))
-
-
-class LidarCheck:
+class LidarCheck(SampledCheck[RangeImage]):
     def __init__(
         self,
         tree: TransformTree,
@@ -58,124 +42,102 @@ class LidarCheck:
         values: Mapping[str, Any],
         thorough: bool,
     ) -> None:
-        self._tree, self._name, self._values = tree, name, values
-        self.called = "the scanner" if planar else "the LiDAR"
         comparison = Comparison(
             name,
-            self.called,
+            "the scanner" if planar else "the LiDAR",
             scaled=name,
             scale_parameter=f"{name}.scale",
             planar=planar,
             values=values,
         )
-        self.steps = _SweepSteps(thorough)
-        self._odometry = OdometryCheck(tree, comparison, self.steps.path, thorough)
+        super().__init__(tree, comparison, thorough)
         self._ground = GroundCheck(name, thorough)
-        self._frozen = FrozenWatch(name, self.called, withholds=True)
         self._frame = self._body = ""
-        self._stamp = self._period = 0
-        self._travelled = 0.0
-        self._placed: Pose | None = None
-        self._faulty = False
-
-    @property
-    def withholds(self) -> bool:
-        return self._faulty or withholds(self._frozen.verdicts())
+        self._stamp, self._period, self._travelled = 0, 0.0, 0.0
+        self._velocity = np.zeros(6)
+        """Linear and angular, in the last step. Zero if that failed."""
 
     def add(self, reading: Cloud | Scan, sweep: Sweep, motion: SweepMotion, fixed: str) -> None:
         stamp, placed = reading.stamp, motion.fixed_from_lidar if motion.has_odometry else None
         self._frame, self._body = reading.frame, motion.body
-        self._travel(stamp, placed)
-        few = sweep.points[:: len(sweep.points) // _COMPARED + 1, 0]
-        if self._frozen.is_frozen(stamp, few, lambda: placed if len(few) > _COMPARED / 4 else None):
+        self._period, self._stamp = (stamp - (self._stamp or stamp)) / SECOND, stamp
+        if len(sweep.points) < _COMPARED:
             return
-        image = cache(lambda: range_image(sweep))
+        few = sweep.points[:: len(sweep.points) // _COMPARED, 0]
+        self._is_frozen = self._frozen.is_frozen(stamp, few, lambda: placed)
+        if self._is_frozen:
+            return
         # Two sweeps that are not deskewed show the motion between their middles.
         middle = 0.0 if sweep.times is None else float(sweep.times[0] + sweep.times[-1]) / 2
-        self.steps.add(stamp + nanoseconds(middle), placed, image)
-        tested = self._odometry.update(reading.frame, fixed, stamp)
+        self._sample(stamp + nanoseconds(middle), placed, lambda: range_image(sweep))
+        tested = self.compare(reading.frame, fixed, stamp)
         if tested and isinstance(reading, Scan):
-            late = duration(reading) + _LATE * self._period / SECOND
-            slow = _LATE * self._odometry.reference.period
-            self._odometry.check.latencies = Latencies(late, slow)
+            late, slow = _LATE * self._period, _LATE * self._odometry.reference.period
+            self._odometry.check.latencies = Latencies(duration(reading) + late, slow)
         if not sweep.planar and motion.body != reading.frame:
-            if tested and not self._tree.span(motion.body, reading.frame):
-                self._ground.remount(motion.body_from_lidar)
-            if self._ground.is_due(stamp):
-                vertical, tested = motion.fixed_from_body.rotation_matrix[2], True
-                self._ground.look(stamp, image(), motion.body_from_lidar, vertical, self._travelled)
-        if tested:
-            self._faulty = withholds(self._judged())
-        if self._faulty:
-            self.steps.hurry(stamp)
+            self._look_at_ground(sweep, motion)
 
     def reckon(self, pose: Pose) -> Pose:
         """Moves the LiDAR on from the last sweep to this one, at its last measured velocity."""
-        return pose @ Pose.from_matrix(from_vector(self.steps.velocity * self._period / SECOND))
+        x, y, z, *angles = (self._velocity * self._period).tolist()
+        return pose @ Pose((x, y, z), turn(angles).rotation)
 
     def conclude(self) -> None:
-        self._odometry.conclude()
+        super().conclude()
         self._ground.conclude()
 
-    def verdicts(self) -> list[Verdict]:
-        found = [with_mount(one, self._tree, self._body, self._frame) for one in self._judged()]
-        return found + self._frozen.verdicts()
+    def _measure(self, before: RangeImage, after: RangeImage, elapsed: int) -> Measured:
+        seconds = elapsed / SECOND
+        matrix = register(before, after, self._velocity[:3] * seconds)
+        if matrix is None:
+            self._velocity = np.zeros(6)
+            return Measured(None, _FAILED_LOAD)
+        self._velocity = to_vector(matrix) / seconds
+        shift, angle = (step := Pose.from_matrix(matrix)).distance(Pose())
+        return Measured(step, max(shift / before.size / _BEST_SHIFT, angle / _BEST_TURN))
 
-    def _travel(self, stamp: int, placed: Pose | None) -> None:
-        self._period, self._stamp = stamp - self._stamp if self._stamp else 0, stamp
-        if placed and self._placed:
-            self._travelled += math.dist(placed.translation, self._placed.translation)
-        else:
-            self._travelled += math.hypot(*self.steps.velocity[:3]) * self._period / SECOND
-        self._placed = placed
+    def _look_at_ground(self, sweep: Sweep, motion: SweepMotion) -> None:
+        speed = self.schedule.speeds[0] if motion.has_odometry else math.hypot(*self._velocity[:3])
+        self._travelled += speed * self._period
+        if not self._jointed:
+            self._ground.remount(motion.body_from_lidar)
+        if self._ground.is_due(self._stamp):
+            mount, vertical = motion.body_from_lidar, motion.fixed_from_body.rotation_matrix[2]
+            self._ground.look(self._stamp, range_image(sweep), mount, vertical, self._travelled)
+            self._judge()
 
     def _judged(self) -> list[Verdict]:
         """One verdict on each aspect, from both kinds of evidence."""
-        found = []
-        for one in self._odometry.verdicts():
-            if one.state is State.PASSED:
-                found.append(one)
-            elif one.aspect is Aspect.MOUNT:
-                found.append(self._mount(one))
-            elif one.aspect is Aspect.UNITS and one.sensor == self._name:
-                found.append(self._units(one))
-            else:
-                found.append(self._wheels(one) if one.sensor == ODOMETRY else one)
-        return found + [self._ground.past] * bool(self._ground.past)
+        name, past = self.comparison.sensor, self._ground.past
+        merges = {(name, Aspect.MOUNT): self._mount, (name, Aspect.UNITS): self._units}
+        found = [
+            merges[one[:2]](one) if one[:2] in merges and one.state is not State.PASSED else one
+            for one in super()._judged()
+        ]
+        return [*found, past] if past and not self._faulty else found
 
     def _mount(self, moved: Verdict) -> Verdict:
         """Motion shows nothing about the way of travel, and the ground nothing about yaw."""
         tilt, up = self._ground.tilt, self._ground.up
         if not tilt or up is None:
             return moved
-        if moved.error and not self._tree.span(self._body, self._frame):
+        if moved.error and not self._jointed:
             if angle_between(left := moved.error.apply(up), (0, 0, 1)) < ANGLE.allowed:
                 return moved
-            return tilt_verdict(
-                self._name, levelling(left) @ moved.error, "odometry and the ground"
-            )
+            error = levelling(left) @ moved.error
+            tilt = tilt_verdict(moved.sensor, error, "odometry and the ground")
         if tilt.withholds:
-            return tilt
+            return with_mount(tilt, self._tree, self._body, self._frame)
         if moved.state is State.UNOBSERVED:
-            return moved._replace(text=f"{tilt.text}; {moved.text}")
+            need = "driving with odometry would show its yaw"
+            return moved._replace(text=f"{tilt.text}; {need}", size=None)
         return moved
 
     def _units(self, moved: Verdict) -> Verdict:
         """Motion measures a scale better, since the root frame need not be on the ground."""
-        if not (height := self._ground.height) or moved.state is State.WRONG:
+        if not (height := self._ground.height) or moved.state is not State.UNOBSERVED:
             return moved
-        if moved.state is State.GOOD:
-            return moved
-        name = f"{self._name}.scale"
-        value = float(f"{(self._values.get(name) or 1.0) * _rounded(height.size or 1.0):.6g}")
-        cure = f"set {name}:={value}, or correct that height"
-        return height._replace(cure=cure, parameter=(name, value))
-
-    def _wheels(self, verdict: Verdict) -> Verdict:
-        """Fusion has no motion of its own to go by. A slip passes, but a frozen edge does not."""
-        if verdict.aspect is not Aspect.MOTION or verdict.state is not State.WRONG:
-            return verdict
-        if verdict.cure:
-            text = f"odometry stands still as {self.called} moves"
-            return verdict._replace(text=text, withholds=True)
-        return verdict._replace(text=f"the wheels slip by {self.called}, so velocities are wrong")
+        name = self.comparison.scale_parameter
+        factor = (self.comparison.values.get(name) or 1.0) * _rounded(height.size or 1.0)
+        cure = f"set {name}:={factor:.6g}, or correct that height"
+        return height._replace(cure=cure, parameter=(name, float(f"{factor:.6g}")))

@@ -1,10 +1,11 @@
 """The checks of fusion's rig. A fault of the camera withholds only what needs the camera."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from tracking_nodes.core.estimation.motion_check import MotionCheck
-from tracking_nodes.core.estimation.motion_verdicts import Comparison
+from tracking_nodes.core.fusion import topics
 from tracking_nodes.core.fusion.camera_view import CameraView
 from tracking_nodes.core.fusion.lidar_check import LidarCheck
 from tracking_nodes.core.fusion.motion import SweepMotion
@@ -13,10 +14,11 @@ from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import TransformTree
 from tracking_nodes.core.lidar.sweep import Sweep
 from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.mount_cure import with_mount
-from tracking_nodes.core.stream.readings import Cloud, Image, Scan
+from tracking_nodes.core.stream.readings import Cloud, Scan
 from tracking_nodes.core.verdicts import ODOMETRY, Aspect, Verdict
-from tracking_nodes.core.vision.camera_motion_check import CALLED, NAME, CameraMotionCheck
+from tracking_nodes.core.vision.camera_motion_check import CameraMotionCheck, with_boxes
 
 _LEAD = SECOND // 2
 """Without odometry, the LiDAR's motion is measured from so long before the camera's."""
@@ -30,7 +32,8 @@ class RigChecks:
         self._pair: MotionCheck | None = None
         """The camera against the LiDAR, along the LiDAR's axes. Only while there is no odometry."""
         self._reckoned = Pose()
-        self._source: tuple[str, str] | None = None
+        self._source = "", ""
+        """The LiDAR's input and its frame."""
         self._camera_frame, self._fixed, self._stamp = "", "", 0
 
     @property
@@ -44,23 +47,21 @@ class RigChecks:
     def add_sweep(
         self, reading: Cloud | Scan, sweep: Sweep, motion: SweepMotion, fixed: str
     ) -> None:
-        source = "scan" if isinstance(reading, Scan) else "points", reading.frame
-        if not self._lidar or (source != self._source and len(sweep.points)):
-            self._lidar = LidarCheck(
-                self._tree, source[0], sweep.planar, self._values, self._thorough
-            )
-            self._source, self._pair = source, None
+        name = topics.SCAN.name if isinstance(reading, Scan) else topics.POINTS.name
+        if (name, reading.frame) != self._source and len(sweep.points) > 1:
+            self._lidar = LidarCheck(self._tree, name, sweep.planar, self._values, self._thorough)
+            self._source, self._pair = (name, reading.frame), None
         self._fixed = fixed
-        self._lidar.add(reading, sweep, motion, fixed)
-        if self._pair:
-            self._reckoned = self._lidar.reckon(self._reckoned)
+        if self._lidar:
+            self._lidar.add(reading, sweep, motion, fixed)
+            self._reckoned = self._lidar.reckon(self._reckoned) if self._pair else Pose()
 
     def add_image(
         self,
-        image: Image,
+        inputs: SyncedInputs,
         frame: str,
+        rectified: bool,
         view: CameraView,
-        camera_from_view: Callable[[], Pose],
         motion: SweepMotion,
         movers: Callable[[], Sequence[Box]],
     ) -> None:
@@ -68,45 +69,56 @@ class RigChecks:
         if not self._camera or frame != self._camera_frame:
             self._camera = CameraMotionCheck(self._tree, self._values, self._thorough)
             self._camera_frame, self._pair = frame, None
-        self._stamp, placed = image.stamp, motion.pose(frame, image.stamp)
+        image, lidar = inputs[topics.IMAGE], motion.fixed_from_lidar
+        self._stamp, placed = image.stamp, Pose(lidar.translation) @ view.pose
         if motion.has_odometry:
             self._pair = None
-            self._camera.add(image, view.lens, camera_from_view, placed, movers)
         else:
-            mount = motion.fixed_from_lidar.inverse() @ placed
-            self._camera.add(image, view.lens, camera_from_view, self._reckoned @ mount, movers)
-            self._compare_with_lidar(mount)
-        self._camera.compare(frame, self._fixed, image.stamp)
+            placed = self._reckoned @ lidar.inverse() @ placed
+        self._camera.add(image, inputs[topics.CAMERA_INFO], rectified, placed, movers)
+        compared = self._camera.compare(frame, self._fixed, image.stamp)
+        if self._lidar and not motion.has_odometry:
+            self._compare_with_lidar(self._camera, self._lidar, motion, compared)
 
     def conclude(self) -> None:
-        if self._lidar:
-            self._lidar.conclude()
-        if self._camera:
-            self._camera.odometry.conclude()
+        for one in (self._lidar, self._camera):
+            if one:
+                one.conclude()
         if self._pair and self._thorough:
             self._pair.conclude(self._stamp)
 
     def verdicts(self) -> list[Verdict]:
-        """The LiDAR measures odometry's turns better than the camera does."""
+        """Odometry is judged by the LiDAR, which measures more of it than the camera does."""
         found = self._lidar.verdicts() if self._lidar else []
         camera = self._camera.verdicts() if self._camera else []
-        if self._pair and self._source:
+        if self._pair:
             axes, frame = self._source[1], self._camera_frame
             pair = [with_mount(one, self._tree, axes, frame) for one in self._pair.verdicts()]
-            camera = [one for one in camera if one.aspect is Aspect.MOTION] + pair
-        return found + [one for one in camera if one.sensor != ODOMETRY]
+            camera = [one for one in camera if one.withholds or one.aspect is Aspect.MOTION]
+            camera += map(with_boxes, pair)
+        known = {one[:2] for one in found if one.withholds}
+        return found + [
+            one
+            for one in camera
+            if one.sensor != ODOMETRY or (one.withholds and one[:2] not in known)
+        ]
 
-    def _compare_with_lidar(self, lidar_from_camera: Pose) -> None:
-        assert self._lidar and self._camera
-        camera, lidar, stamp = self._camera.steps, self._lidar.steps, self._stamp
+    def _compare_with_lidar(
+        self, camera: CameraMotionCheck, lidar: LidarCheck, motion: SweepMotion, due: bool
+    ) -> None:
+        stamp = self._stamp
         if not self._pair:
-            comparison = Comparison(NAME, CALLED, self._lidar.called, values=self._values)
+            comparison = replace(camera.comparison, reference=lidar.comparison.called)
             self._pair = MotionCheck(comparison, camera.path, lidar.path)
             self._pair.thorough = self._thorough
         if camera.is_due(stamp + _LEAD):
-            lidar.hurry(stamp)
-        if self._pair.is_due(stamp):
-            self._pair.remount(lidar_from_camera, stamp)
+            lidar.schedule.hurry(stamp)
+        if due:
+            mount = motion.fixed_from_lidar.inverse() @ motion.pose(
+                self._camera_frame, motion.stamp
+            )
+            self._pair.remount(mount, stamp)
             self._pair.test(stamp)
+            camera.settle(self._pair.verdicts())
         if self._pair.withholds:
-            camera.hurry(stamp)
+            camera.schedule.hurry(stamp)

@@ -15,6 +15,8 @@ from tracking_nodes.core.lidar.sweep import Sweep
 
 _ROWS, _COLUMNS = 57, 192
 """Cells of about 2° each way, which a LiDAR of 16 beams fills."""
+_NARROW = 1000
+"""A dense sweep that fills fewer cells has a narrow view, and gets cells of half the size."""
 _MOST_POINTS = 5000
 """Of a sweep. They give most cells a point or two."""
 _MOST_MATCHED = 800
@@ -55,7 +57,9 @@ class RangeImage(NamedTuple):
 
 def range_image(sweep: Sweep) -> RangeImage | None:
     """None if the sweep has too few points."""
-    cells, points, size = _project(sweep.points, 1 if sweep.planar else _ROWS)
+    cells, points, size = _project(sweep.points, 1 if sweep.planar else _ROWS, _COLUMNS)
+    if not sweep.planar and len(points) < _NARROW < len(sweep.points) / 4:
+        cells, points, size = _project(sweep.points, 2 * _ROWS, 2 * _COLUMNS)
     if len(points) < _FEWEST:
         return None
     return RangeImage(cells, points, _normals(cells, points), size)
@@ -83,18 +87,18 @@ def warm_up() -> None:
 
 
 @kernel
-def _cell(x: float, y: float, z: float, reach: float, rows: int) -> tuple[int, int]:
+def _cell(x: float, y: float, z: float, reach: float, rows: int, columns: int) -> tuple[int, int]:
     """By the sine of the elevation, and a measure of the bearing that needs no arctangent."""
     quarter = y / (abs(x) + abs(y) + 1e-20)
     bearing = 1 + quarter if x >= 0 else 3 - quarter
     row = int((z / (reach + 1e-20) + 1) * rows / 2)
-    return min(max(row, 0), rows - 1), min(max(int(bearing * _COLUMNS / 4), 0), _COLUMNS - 1)
+    return min(max(row, 0), rows - 1), min(max(int(bearing * columns / 4), 0), columns - 1)
 
 
 @kernel
-def _project(points: Array, rows: int) -> tuple[Array, Array, float]:
+def _project(points: Array, rows: int, columns: int) -> tuple[Array, Array, float]:
     """Each cell has the mean of its points on the first surface that it meets."""
-    cells, count = np.full((rows, _COLUMNS), -1, np.int32), 0
+    cells, count = np.full((rows, columns), -1, np.int32), 0
     skip = len(points) // _MOST_POINTS + 1
     sums = np.empty((len(points) // skip + 1, 5))
     for i in range(len(points) // skip):
@@ -103,7 +107,7 @@ def _project(points: Array, rows: int) -> tuple[Array, Array, float]:
         x, y, z = float(points[at, 0]), float(points[at, 1]), float(points[at, 2])
         z = z if rows > 1 else 0.0
         reach = math.sqrt(x * x + y * y + z * z)
-        row, column = _cell(x, y, z, reach, rows)
+        row, column = _cell(x, y, z, reach, rows, columns)
         k = cells[row, column]
         if k < 0 and reach > 0:
             cells[row, column] = count
@@ -123,9 +127,10 @@ def _project(points: Array, rows: int) -> tuple[Array, Array, float]:
 
 @kernel
 def _neighbour(cells: Array, row: int, column: int, up: int, along: int) -> int:
+    columns = cells.shape[1]
     for _ in range(_GAP):
         row, column = row + up, column + along
-        column += _COLUMNS if column < 0 else -_COLUMNS if column >= _COLUMNS else 0
+        column += columns if column < 0 else -columns if column >= columns else 0
         if 0 <= row < len(cells) and cells[row, column] >= 0:
             return int(cells[row, column])
     return -1
@@ -145,7 +150,7 @@ def _normals(cells: Array, points: Array) -> Array:
     """Across the steps between opposite neighbours, if each of them lies on that plane."""
     normals = np.zeros_like(points)
     for row in range(len(cells)):
-        for column in range(_COLUMNS):
+        for column in range(cells.shape[1]):
             k = cells[row, column]
             if k < 0:
                 continue
@@ -181,7 +186,7 @@ def _yaw(cells: Array, target: Array, source: Array, shift: Array) -> float:
             x = cosine * source[k, 0] - sine * source[k, 1] + shift[0]
             y, z = sine * source[k, 0] + cosine * source[k, 1] + shift[1], source[k, 2] + shift[2]
             square = x * x + y * y + z * z
-            j = cells[_cell(x, y, z, math.sqrt(square), len(cells))]
+            j = cells[_cell(x, y, z, math.sqrt(square), *cells.shape)]
             if j >= 0:
                 other = target[j, 0] ** 2 + target[j, 1] ** 2 + target[j, 2] ** 2
                 scores[i] += 1 / (1 + ((square - other) / (_SAME_SURFACE * (square + other))) ** 2)
@@ -232,7 +237,7 @@ def _icp(
                 moved[a] = u * source[k, 0] + v * source[k, 1] + w * source[k, 2] + pose[a, 3]
                 turned[a] = u * own[k, 0] + v * own[k, 1] + w * own[k, 2]
             x, y, z = moved[0], moved[1], moved[2]
-            j = cells[_cell(x, y, z, math.sqrt(x * x + y * y + z * z), len(cells))]
+            j = cells[_cell(x, y, z, math.sqrt(x * x + y * y + z * z), *cells.shape)]
             if j < 0:
                 continue
             u, v, w = normals[j, 0], normals[j, 1], normals[j, 2]

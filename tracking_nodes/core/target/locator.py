@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from functools import partial
 
 import numpy as np
 
@@ -93,7 +92,7 @@ class TargetLocator(Capability[TargetEstimate]):
         boxes = in_image_pixels(boxes, info.width, info.height, self.topics.get("image", ""))
         lens = lens_of(info, rectified, image.pixels)
         frame, placed, output_from_frame = self._place_camera(inputs)
-        if fault := self._rig_fault(inputs, boxes, lens, rectified, frame, placed):
+        if fault := self._rig_fault(inputs, boxes, rectified, frame, placed):
             self._track, self._frame, self._withheld = None, frame, fault
             self.counts[fault] += 1
             return TargetEstimate(None, fault)
@@ -117,7 +116,7 @@ class TargetLocator(Capability[TargetEstimate]):
         )
 
     def finish(self) -> None:
-        self._check.odometry.conclude()
+        self._check.conclude()
 
     def verdicts(self) -> list[Verdict]:
         return self._check.verdicts()
@@ -149,7 +148,6 @@ class TargetLocator(Capability[TargetEstimate]):
         self,
         inputs: SyncedInputs,
         boxes: Boxes,
-        lens: Lens,
         rectified: bool,
         frame: str,
         placed: Pose,
@@ -157,13 +155,13 @@ class TargetLocator(Capability[TargetEstimate]):
         """Why the camera's own motion rules out a pose. Without odometry, nothing can."""
         check, image, (fixed, _, camera) = self._check, inputs[topics.IMAGE], self._frames(inputs)
         if frame == fixed:
-            turn = partial(camera_from_view, inputs[topics.CAMERA_INFO], rectified)
-            check.add(image, lens, turn, placed, lambda: [one.box for one in boxes.detections])
+            info, found = inputs[topics.CAMERA_INFO], boxes.detections
+            check.add(image, info, rectified, placed, lambda: [one.box for one in found])
         check.compare(camera, self.parameters.fixed_frame, image.stamp)
         if not check.withholds:
             return ""
-        aspect = next(one.aspect for one in check.verdicts() if one.withholds)
-        return f"odometry contradicts the camera's {aspect.value}"
+        fault = next(one for one in check.verdicts() if one.withholds)
+        return f"the check of {fault.sensor} {fault.aspect.value} has failed"
 
     def _place_camera(self, inputs: SyncedInputs) -> tuple[str, Pose, Pose | None]:
         """The frame to track in, `frame_from_camera`, and if it is known `output_from_frame`."""

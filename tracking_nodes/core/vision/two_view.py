@@ -22,8 +22,10 @@ from tracking_nodes.core.vision.klt import Pyramid, follow
 
 _PIXELS = 320 * 240
 """Images are reduced to about so many. All pixels below are those of the reduced image."""
-_CORNERS, _FEWEST = 120, 24
+_CORNERS, _FEWEST = 96, 20
 """Cells that each give a corner, and the fewest corners that give a motion."""
+_SMALLEST = 48
+"""Pixels of the shorter side, below which a picture shows no motion."""
 _TOP = 3
 """The pyramid's level at which KLT starts. It then reaches about 24 px."""
 _LIKENESS = 0.85
@@ -32,7 +34,7 @@ _NOISE = 0.4
 """Pixels: the last width of the robust kernel. Inliers lie within twice that."""
 _MAJORITY = 0.7
 """The share of the corners that one motion must explain. With less, it may be a mover's."""
-_RELIEF = 0.5
+_RELIEF = 0.35
 """Pixels of parallax that no plane explains, at the upper quartile. A flat scene has two
 solutions, and is also what the side of a lorry looks like."""
 _RIVAL, _DISTINCT = 0.03, math.cos(math.radians(15))
@@ -74,7 +76,7 @@ def small_view(pixels: Array, lens: Lens) -> SmallView:
 
 def corners_of(view: SmallView, movers: Sequence[Box] = ()) -> Array:
     """(n, 2), spread over the picture outside the boxes. None at all if they are too few."""
-    if min(view.grey.shape) < 2 * _FEWEST:
+    if min(view.grey.shape) < _SMALLEST:
         return np.zeros((0, 2))
     aspect = max(view.grey.shape) / min(view.grey.shape)
     corners = cell_corners(view.grey, round(math.sqrt(_CORNERS * aspect))).astype(float)

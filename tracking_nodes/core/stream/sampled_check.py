@@ -1,0 +1,139 @@
+"""Checks a sensor against odometry by a few steps of its own motion.
+
+It is for a node that places its results by odometry, and has no other use for that motion.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+from tracking_nodes.core.estimation.motion_verdicts import Comparison
+from tracking_nodes.core.estimation.odometer import PoseOdometer
+from tracking_nodes.core.geometry.body import find_body
+from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.geometry.transform_tree import TransformTree
+from tracking_nodes.core.stamps import SECOND, nanoseconds
+from tracking_nodes.core.stream.frozen import FrozenWatch
+from tracking_nodes.core.stream.odometry_check import OdometryCheck
+from tracking_nodes.core.stream.step_schedule import STRIDE, StepSchedule
+from tracking_nodes.core.verdicts import ODOMETRY, Aspect, State, Verdict, withholds
+
+View = TypeVar("View")
+
+_SHORTEST, _FIRST, _LONGEST = nanoseconds(0.06), nanoseconds(0.1), nanoseconds(0.35)
+"""The least time between the two readings of a step. Within these limits it follows the speed."""
+_SURPRISE, _LEAST = 0.3, (0.04, 0.04)
+"""A step disagrees with TF by this share of the motion, and by so many metres or radians."""
+_SOON, _LATEST = SECOND, 6 * SECOND
+"""Between comparisons while there are new steps, and at most, within TF's history."""
+
+
+class Measured(NamedTuple):
+    before_from_after: Pose | None
+    load: float
+    """The motion, as a multiple of that which the method measures best."""
+
+
+class SampledCheck(ABC, Generic[View]):
+    def __init__(self, tree: TransformTree, comparison: Comparison, thorough: bool) -> None:
+        self._tree, self.comparison = tree, comparison
+        self.path, self.schedule = PoseOdometer(), StepSchedule(thorough)
+        self._odometry = OdometryCheck(tree, comparison, self.path, thorough)
+        self._frozen = FrozenWatch(comparison.sensor, comparison.called, withholds=True)
+        self._is_frozen = self._faulty = self._jointed = self._has_news = False
+        self._view: View | None = None
+        self._start: tuple[int, Pose | None] = 0, None
+        self._gap, self._compared = _FIRST, -_LATEST
+
+    @property
+    def withholds(self) -> bool:
+        return self._faulty or self._is_frozen
+
+    def is_due(self, stamp: int) -> bool:
+        """Whether a step is under way, or would start at `stamp`."""
+        return self._view is not None or stamp >= self._start[0] + self.schedule.wait(stamp)
+
+    def compare(self, frame: str, odom_frame: str, stamp: int) -> bool:
+        """With TF's odometry. Call it for each reading. True if a verdict may have changed."""
+        if self._faulty:
+            self.schedule.hurry(stamp)
+        wait = _SOON if self._has_news or self._faulty else _LATEST
+        if stamp - self._compared < wait and not self._jointed:
+            return False
+        if not self._odometry.update(frame, odom_frame, stamp):
+            return False
+        root = find_body(self._tree, frame, odom_frame).root
+        self._jointed = self._tree.span(root, frame) is not None
+        self._compared, self._has_news = stamp, False
+        self._judge()
+        return True
+
+    def settle(self, verdicts: Sequence[Verdict]) -> None:
+        """Stops asking for the motion that these verdicts no longer need."""
+        aspects = {
+            one.aspect
+            for one in verdicts
+            if one.state is State.UNOBSERVED and one.sensor != ODOMETRY
+        }
+        mount = Aspect.MOUNT in aspects
+        turn = mount and not self.comparison.planar
+        self.schedule.open = [mount or Aspect.UNITS in aspects, turn, Aspect.TIME_OFFSET in aspects]
+
+    def conclude(self) -> None:
+        self._odometry.conclude()
+
+    def verdicts(self) -> list[Verdict]:
+        return self._judged() + self._frozen.verdicts()
+
+    @abstractmethod
+    def _measure(self, before: View, after: View, elapsed: int) -> Measured: ...
+
+    def _judged(self) -> list[Verdict]:
+        return [self._by_odometry(one) for one in self._odometry.verdicts()]
+
+    def _judge(self) -> None:
+        verdicts = self._judged()
+        self._faulty = withholds(verdicts)
+        self.settle(verdicts)
+
+    def _by_odometry(self, verdict: Verdict) -> Verdict:
+        """The node has no motion of its own to go by. A slip passes, but a frozen edge may not."""
+        if verdict[:2] != (ODOMETRY, Aspect.MOTION) or verdict.state is State.GOOD:
+            return verdict
+        stalled = verdict == self.comparison.passing(stalled=True)
+        return verdict._replace(text=verdict.text.partition(",")[0], withholds=stalled)
+
+    def _sample(self, stamp: int, pose: Pose | None, view: Callable[[], View | None]) -> None:
+        """`pose` is the sensor's by TF, and only says when to measure. `view` is called then."""
+        self.schedule.look(stamp, pose)
+        before, elapsed = self._view, stamp - self._start[0]
+        if elapsed < 0.85 * self._gap or not self.is_due(stamp):
+            return
+        self._view, after, joins = None, view(), False
+        if before is not None and after is not None:
+            step, load = self._measure(before, after, elapsed)
+            self._gap = min(max(int(elapsed / max(load, 0.1)), _SHORTEST), _LONGEST)
+            self._record(stamp, pose, step)
+            # Steps that have lengths are joined, and add up to a stride.
+            joins = bool(step and self.comparison.scaled and self.schedule.is_eager(stamp))
+        if after is None:
+            self.schedule.count(None)
+        if before is None or joins or self.is_due(stamp):
+            self._start, self._view = (stamp, pose), after
+
+    def _record(self, stamp: int, pose: Pose | None, step: Pose | None) -> None:
+        (then, before), metric = self._start, bool(self.comparison.scaled)
+        self.schedule.count(max(stamp - then, 0 if metric else STRIDE) if step else None)
+        if not step:
+            return
+        self.path.add_step(then, stamp, step)
+        self._has_news = True
+        if pose and before:
+            expected = before.inverse() @ pose
+            sizes = expected.distance(Pose())
+            if not metric:
+                x, y, z = (sizes[0] * one for one in step.translation)
+                step = Pose((x, y, z) if x or y or z else expected.translation, step.rotation)
+            misses = zip(step.distance(expected), sizes, _LEAST, strict=True)
+            if any(miss > max(_SURPRISE * size, least) for miss, size, least in misses):
+                self.schedule.hurry(stamp)
