@@ -18,20 +18,23 @@ from tracking_nodes.core.stream.readings import CameraInfo, Image, Imu, Reading
 
 
 def turned(recording: Recording, name: str, axis: int, degrees: float) -> Recording:
-    """The sensor's mount in TF is turned about one of the robot's axes."""
+    """The sensor's mount in TF is turned about one of the robot's axes, a stereo pair as one."""
     tree, frame = TransformTree(), recording.readings(name)[0].frame
     for reading in recording.readings(TF):
         if reading.edges[0].static:
             tree.add(reading.edges[0])
-    axes = Pose(rotation=tree.lookup(tree.ancestry(frame)[-1], frame, 0).rotation)
-    error = axes.inverse() @ turn(np.eye(3)[axis] * math.radians(degrees)) @ axes
-    return recording.with_edges(
-        lambda edge: (
-            replace(edge, parent_from_child=edge.parent_from_child @ error)
-            if edge.child == frame
-            else edge
-        )
-    )
+    root = tree.ancestry(frame)[-1]
+    at = Pose(tree.lookup(root, frame, 0).translation)
+    error = at @ turn(np.eye(3)[axis] * math.radians(degrees)) @ at.inverse()
+    device = {frame, *(one.frame for one in recording.readings("right")[:1] if name == "image")}
+
+    def change(edge: Edge) -> Edge:
+        if edge.child not in device or device & set(tree.ancestry(edge.parent)):
+            return edge
+        pose = tree.lookup(edge.parent, root, 0) @ error @ tree.lookup(root, edge.child, 0)
+        return replace(edge, parent_from_child=pose)
+
+    return recording.with_edges(change)
 
 
 def scaled(recording: Recording, name: str, factor: float) -> Recording:

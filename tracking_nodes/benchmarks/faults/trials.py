@@ -20,6 +20,8 @@ _SAME_PLACE = 0.1
 """Metres."""
 _ENOUGH = np.array([0.5, 0.5])
 """Metres and radians of motion within the limits, that make a fault observable."""
+_ACROSS = 0.2
+"""The share of a motion that must lie across an axis, to show a turn of the mount about it."""
 _CHANGES = 0.5
 """m/s and rad/s of changes of speed, summed, that make a time offset observable."""
 
@@ -68,13 +70,16 @@ class Motion:
         """Whether the motion within the limits would differ enough with the fault and without."""
         seconds = 5 if fault.onset else LIMITS[0]
         steps = self.steps[(start <= self.stamps) & (self.stamps < start + seconds * SECOND)]
+        if fault.onset and len(steps) < 2 * seconds:
+            return False
         kinds = np.array([sensor != "imu", True])
         if fault.kind == "time offset":
             return bool((2 * lengths(np.diff(steps, axis=0)).sum(0) * kinds).max() > 2 * _CHANGES)
         if fault.kind in ("calibration", "swapped pair"):
             return True
         if fault.axis is not None:
-            steps = steps * (np.arange(3) != fault.axis)
+            across = steps * (np.arange(3) != fault.axis)
+            steps = across * (lengths(across) > _ACROSS * lengths(steps))[..., None]
         elif fault.detail in ("wheels turn back", "clockwise scan") or "imu" in (
             sensor,
             fault.causes[0][0],
@@ -99,8 +104,9 @@ def trials(recording: Recording, random: np.random.Generator, rounds: int) -> It
 def _trial(part: Recording, fault: Fault, motion: Motion, onset: int, sound: Watched) -> Trial:
     watched = watch(fault.inject(part), until=fault.causes)
     said = [(stamp, one) for stamp, one in watched.named if stamp >= onset - 2 * SECOND]
-    # An offset that the node allows for is corrected, though no fault is named.
-    said += [(at, one) for at, one in watched.corrected if (one.sensor, one.aspect) in fault.causes]
+    if part.node == "laser_slam":
+        # It corrects an offset that is usual for a scanner, and names no fault.
+        said += [(at, one) for at, one in watched.corrected if one[:2] in fault.causes]
     first = min((stamp for stamp, _ in said), default=None)
     right = [one for _, one in said if (one.sensor, one.aspect) in fault.causes]
     text = "; ".join(one.text for _, one in said)

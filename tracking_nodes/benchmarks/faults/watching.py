@@ -19,7 +19,7 @@ class Watched:
     named: list[tuple[int, Verdict]] = field(default_factory=list)
     """Each kind of fault, with the stamp at which it was first named."""
     corrected: list[tuple[int, Verdict]] = field(default_factory=list)
-    """The same for what the node allows for, without calling it a fault."""
+    """The same for an offset that is measured, and too usual to be a fault."""
     final: list[Verdict] = field(default_factory=list)
     steps: int = 0
     withheld: int = 0

@@ -19,7 +19,7 @@ from tracking_nodes.core.estimation.motion_fit import (
     Strides,
     fit_motion,
 )
-from tracking_nodes.core.estimation.motion_verdicts import Comparison, Latencies
+from tracking_nodes.core.estimation.motion_verdicts import Comparison, Latencies, is_suspicious
 from tracking_nodes.core.estimation.odometer import Odometer, lengths
 from tracking_nodes.core.geometry.matrices import cross_matrices
 from tracking_nodes.core.geometry.pose import Pose
@@ -49,6 +49,8 @@ _ALONG, _AGREED = 0.9, 2
 """The cosine within which a stride runs along the robot, and the forward ones that must agree."""
 _STEADY = 0.75
 """The share of strides that a scale must explain, if slipping wheels would look the same."""
+_LATE = 0.75
+"""Periods by which a driver that stamps on arrival may be late."""
 _NOTABLE = 3 * SECOND // 2
 """A passing fault is reported once it has lasted this long."""
 
@@ -61,7 +63,8 @@ class MotionCheck:
         self.comparison, self._sensor, self._reference = comparison, sensor, reference
         self.thorough = False
         """Whether all motion is kept, for `conclude`."""
-        self.latencies = Latencies()
+        self.sweep = 0.0
+        """Seconds that the sensor takes for a reading. Its stamp may be that much later."""
         self.fit: MotionFit | None = None
         self._mount = np.eye(4)
         self._spans, self._motions = np.zeros((0, 2), np.int64), np.zeros((0, 2, 3))
@@ -111,12 +114,14 @@ class MotionCheck:
         surprised = self._test_innovation(stamp, added)
         if self._unfitted and (surprised or stamp >= self._fit_due) and not self.wrong(*_PASSING):
             self._fit(stamp, _WINDOW)
-        self._due = stamp + (_EAGER if len(self._spans) < 3 * FEWEST else _USUAL)
+        eager = added and (len(self._spans) < 2 * FEWEST or self._fit_due <= stamp + _EAGER)
+        self._due = stamp + (_EAGER if eager and not self.wrong(*_PASSING) else _USUAL)
 
     def conclude(self, stamp: int) -> None:
-        """Fits all the motion that is kept, which is more exact than any window of it."""
+        """A last fit. If `thorough` it is of all the motion, which is more exact than a window."""
         self.test(stamp)
-        self._fit(stamp, len(self._spans))
+        if self.thorough or not self.wrong(*_PASSING):
+            self._fit(stamp, len(self._spans) if self.thorough else _WINDOW)
 
     def acquit(self, stamp: int) -> None:
         """Ends every fault, for when the reference is gone and nothing disagrees any more."""
@@ -237,6 +242,13 @@ class MotionCheck:
         agreed = (theirs > least) & (ours[:, 0] > _ALONG * lengths(ours))
         return bool(agreed.sum() >= _AGREED and not (theirs < -least).any())
 
+    def _latencies(self) -> Latencies:
+        """A camera is stamped at its exposure. The others' drivers often stamp on arrival."""
+        comparison = self.comparison
+        ours = _LATE * self._sensor.period * (comparison.planar or comparison.gyro)
+        theirs = _LATE * self._reference.period * (comparison.reference == ODOMETRY)
+        return Latencies(self.sweep + ours, theirs)
+
     def _fit(self, stamp: int, count: int) -> None:
         count, self._unsigned = min(count, len(self._spans)), self._may_be_unsigned()
         if count < FEWEST or not (fit := fit_motion(self._strides(self._newest(count)))):
@@ -248,7 +260,7 @@ class MotionCheck:
                 if one.sigma < _SLIP / 3:
                     self._scales[kind] = math.exp(one.value)
         scale = fit.log_scales[LINEAR].value
-        for verdict in self.comparison.verdicts(fit, count, self.latencies):
+        for verdict in self.comparison.verdicts(fit, count, self._latencies()):
             like_slip = verdict.aspect is Aspect.UNITS and verdict.state is State.WRONG
             like_slip &= scale > 0 and not self.comparison.gyro
             if not like_slip or (fit.steady >= _STEADY and 2 * count >= _WINDOW):
@@ -258,9 +270,10 @@ class MotionCheck:
                 other = ODOMETRY if verdict.sensor != ODOMETRY else self.comparison.scaled
                 if self.wrong(other, Aspect.UNITS):
                     self.record(Verdict(other, Aspect.UNITS, State.GOOD, verdict.text), stamp)
-        # The more motion a fit has seen, the less the next can add.
-        wait = _RELAXED if count >= _WINDOW and not self.withholds else count * _STRIDE // 3
-        self._fit_due = stamp + wait
+        # The more motion a fit has seen, the less the next can add, unless it is about to tell.
+        wait = _RELAXED if count >= _WINDOW and not self.withholds else count * _STRIDE // 2
+        near = count < _WINDOW and not self._since and is_suspicious(fit)
+        self._fit_due = stamp + (_EAGER if near else wait)
 
 
 def _key(verdict: Verdict) -> _Key:

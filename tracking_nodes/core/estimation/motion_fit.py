@@ -18,7 +18,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.estimation.odometer import lengths
 from tracking_nodes.core.geometry.matrices import cross_matrices
 
-FALSE_ALARM_RATE = 1e-4
+FALSE_ALARM_RATE = 1e-3
 """Of one test of one quantity, if the strides' errors are independent."""
 FEWEST = 5
 """Strides with motion that a fit needs."""
@@ -47,6 +47,8 @@ _SLOPE = 0.08
 _LEAST_NOISE, _LUCK = 0.01, 0.4
 """Shares of a stride's motion, the second over the squared count. They keep a few lucky strides
 from proving anything."""
+_SIGMA_OF_MEDIAN = np.array([[1.48], [1.0]])
+"""For Gaussian noise along a motion, and for that across it, which has up to two dimensions."""
 _JITTER = 0.15
 """The share by which real stamps lengthen or shorten a stride."""
 _OUTLIER = 3.0
@@ -283,7 +285,9 @@ class _Refinement:
         self._along = along[used[:, LINEAR], LINEAR]
         self._counts = np.full(_LEVER.start, used.any(1).sum())
         self._counts[_SCALES] = counts
-        noise = np.maximum(1.48 * medians[:2], _LEAST_NOISE + _LUCK / np.maximum(counts, 1) ** 2)
+        noise = np.maximum(
+            _SIGMA_OF_MEDIAN * medians[:2], _LEAST_NOISE + _LUCK / np.maximum(counts, 1) ** 2
+        )
         squares = ((shares[:2] / noise[:, None]) ** 2).sum(0)
         gains = used / sizes / np.sqrt(1 + squares / _OUTLIER**2) / noise[:, None]
         outer = ways[..., :, None] * ways[..., None, :]

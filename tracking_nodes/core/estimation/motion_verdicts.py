@@ -56,7 +56,7 @@ _HOPELESS = 18
 
 
 class Latencies(NamedTuple):
-    """Seconds by which a sound driver's stamps may be late, if the node allows for that."""
+    """Seconds by which a sound driver's stamps may be late."""
 
     sensor: float = 0.0
     reference: float = 0.0
@@ -175,7 +175,7 @@ class Comparison:
         verdict = verdict._replace(parameter=(name, value))
         usual = latencies.reference if seconds > 0 else latencies.sensor
         if usual and least < usual:
-            return verdict._replace(state=State.GOOD, text=f"{text}, which the node allows for")
+            return verdict._replace(state=State.GOOD, text=f"{text}, as is usual at their rates")
         return verdict._replace(
             cure=f"correct that time offset in a driver, or set {name}:={value}",
             withholds=self.withholds and least > HARMLESS_OFFSET,
@@ -220,6 +220,12 @@ class Comparison:
 
     def _wrong(self, verdict: Verdict, text: str, cure: str) -> Verdict:
         return verdict._replace(state=State.WRONG, text=text, cure=cure, withholds=self.withholds)
+
+
+def is_suspicious(fit: MotionFit) -> bool:
+    """Whether a little more motion may prove a mount or a scale wrong."""
+    tests = [(ANGLE, one) for one in fit.angles] + [(SCALE, fit.log_scales[LINEAR])]
+    return any(abs(one.value) > max(limit.wrong, 2 * one.sigma) for limit, one in tests)
 
 
 def _about(vector: Array) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tracking_nodes.core.estimation.motion_verdicts import Comparison, Latencies
+from tracking_nodes.core.estimation.motion_verdicts import Comparison
 from tracking_nodes.core.estimation.odometer import PoseOdometer
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import TransformTree
@@ -25,8 +25,6 @@ _ZERO = 1e-6
 """Metres or radians of a step that is none at all."""
 _OVERRULED = 2
 """After so many such scans in a row, the next are matched without the wheels."""
-_LATE = 0.75
-"""Periods by which a driver that stamps on arrival is late, after the sweep's end."""
 
 
 class WheelCheck:
@@ -77,8 +75,7 @@ class WheelCheck:
             self._path.add(tracked.stamp, tracked.local_from_base.spatial @ mount)
         if self.odometry.update(scan.frame, odom_frame, tracked.stamp):
             check = self.odometry.check
-            late = duration(scan) + _LATE * self._path.period
-            check.latencies = Latencies(late, _LATE * self.odometry.reference.period)
+            check.sweep = duration(scan)
             offset = check.verdict("scan", Aspect.TIME_OFFSET)
             allowed_for = offset and offset.parameter and not offset.withholds
             self.delay = nanoseconds(offset.size or 0) if offset and allowed_for else 0

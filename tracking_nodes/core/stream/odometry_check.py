@@ -25,8 +25,8 @@ class OdometryCheck:
         self, tree: TransformTree, comparison: Comparison, sensor: Odometer, thorough: bool = False
     ) -> None:
         """The node feeds `sensor` with the motion of the sensor's frame, then calls `update`."""
-        self._tree, self.reference = tree, PoseOdometer()
-        self.check = MotionCheck(comparison, sensor, self.reference)
+        self._tree, self._odometry = tree, PoseOdometer()
+        self.check = MotionCheck(comparison, sensor, self._odometry)
         self.check.thorough = thorough
         self._frame, self._body, self._stamp = "", Body("", "", moving=False), 0
         self._jointed = False
@@ -44,7 +44,7 @@ class OdometryCheck:
                 self._frame, self._body = frame, find_body(self._tree, frame, odom_frame)
                 self._read_odometry()
         if due:
-            if stamp - (self.reference.newest or 0) > _GONE:
+            if stamp - (self._odometry.newest or 0) > _GONE:
                 self.check.acquit(stamp)
             self.check.test(stamp)
         return due
@@ -61,7 +61,7 @@ class OdometryCheck:
 
     def conclude(self) -> None:
         """At the end of a recording."""
-        if self.check.thorough:
+        if self._body.moving:
             with suppress(TransformError):
                 self._read_odometry()
             self.check.conclude(self._stamp)
@@ -81,8 +81,8 @@ class OdometryCheck:
         if not self._body.moving:
             return
         if self._jointed:
-            self.reference.add(stamp, tree.lookup(owner, self._frame, stamp))
+            self._odometry.add(stamp, tree.lookup(owner, self._frame, stamp))
             return
-        for sample in tree.samples(root, self.reference.newest or 0, stamp + POST_DATING):
-            self.reference.add(*sample)
+        for sample in tree.samples(root, self._odometry.newest or 0, stamp + POST_DATING):
+            self._odometry.add(*sample)
         self.check.remount(tree.lookup(root, self._frame, stamp), stamp)

@@ -82,7 +82,7 @@ class CameraCheck:
 
     def conclude(self) -> None:
         self.odometry.conclude()
-        if self._gyro.thorough and self._gyro.fit:
+        if self._gyro.fit:
             self._gyro.conclude(self._rates.newest or 0)
 
     def verdicts(self) -> list[Verdict]:

@@ -13,7 +13,7 @@ from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.frozen import FrozenWatch
 from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import CameraInfo, Image
-from tracking_nodes.core.verdicts import Verdict
+from tracking_nodes.core.verdicts import Aspect, State, Verdict
 from tracking_nodes.core.vision.projector_dots import ProjectorDots
 from tracking_nodes.core.vision.rectification import RectifiedRig
 from tracking_nodes.core.vision.stereo_order import StereoOrder
@@ -88,8 +88,10 @@ class CameraInputs:
         return Frame(*view)
 
     def verdicts(self) -> list[Verdict]:
-        frozen = [one for watch in self._frozen.values() for one in watch.verdicts()]
-        return frozen + ([self._order.verdict] if self._order.verdict else [])
+        found = [one for watch in self._frozen.values() for one in watch.verdicts()]
+        if self.rig and self.rig.notice:
+            found.append(Verdict(RIGHT.name, Aspect.UNITS, State.WRONG, self.rig.notice))
+        return found + ([self._order.verdict] if self._order.verdict else [])
 
     def _in_order(
         self, rig: RectifiedRig, left: Image, right: Image | None

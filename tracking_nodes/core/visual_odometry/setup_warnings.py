@@ -8,11 +8,9 @@ from tracking_nodes.core.visual_odometry.run import WHEELS
 
 
 def setup_warnings(inputs: SyncedInputs, mount: CameraMount, scale: str) -> list[Diagnostic]:
-    camera, (body, rig, wheels), texts = inputs.trigger.frame, mount, {}
+    camera, (body, _, wheels), texts = inputs.trigger.frame, mount, {}
     if body.root != camera and (text := not_optical(camera, inputs.transforms[body.root, camera])):
         texts["frame"] = text
-    if rig.notice:
-        texts["calibration"] = rig.notice
     if scale == WHEELS and wheels is None:
         texts["wheels"] = f"{body.owner} -> {body.root} has stopped, so the scale may drift"
     return [Diagnostic(Level.WARN, subject, text) for subject, text in texts.items()]
