@@ -20,13 +20,20 @@ from tracking_nodes.core.lidar.timing import duration
 from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.mount_cure import with_mount
 from tracking_nodes.core.stream.readings import Cloud, Scan
-from tracking_nodes.core.stream.sampled_check import Measured, SampledCheck
+from tracking_nodes.core.stream.sampled_check import Measured, SampledCheck, blind_axes
+from tracking_nodes.core.stream.step_schedule import TRAVEL
 from tracking_nodes.core.verdicts import Aspect, State, Verdict
 
 _BEST_SHIFT, _BEST_TURN = 0.2, 0.25
 """Of one step: a share of the median range, and radians. ICP converges from twice as much."""
+_NEAR_GUESS, _LONGEST_GUESS = 0.06, 0.5
+"""Shares of the median range. If the last velocity misses TF's speed by more than the first, ICP
+also starts from a standstill and from that speed in each level direction, up to the second."""
+_WAYS = np.array([(0, 0, 0), (1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)], float)
 _FAILED_LOAD = 1.5
 """After a failure, the next step is so many times shorter."""
+_LEVEL_AXIS = 0.3
+"""The height of a unit axis, below which the ground shows a turn about it."""
 _LATE = 0.75
 """Periods by which a driver that stamps on arrival is late, after the sweep's end."""
 _COMPARED = 16
@@ -88,7 +95,11 @@ class LidarCheck(SampledCheck[RangeImage]):
 
     def _measure(self, before: RangeImage, after: RangeImage, elapsed: int) -> Measured:
         seconds = elapsed / SECOND
-        matrix = register(before, after, self._velocity[:3] * seconds)
+        guesses = [self._velocity[:3] * seconds]
+        way = self.schedule.speeds[TRAVEL] * seconds
+        if abs(way - math.hypot(*guesses[0])) > _NEAR_GUESS * before.size:
+            guesses += list(_WAYS * min(way, _LONGEST_GUESS * before.size))
+        matrix = register(before, after, guesses)
         if matrix is None:
             self._velocity = np.zeros(6)
             return Measured(None, _FAILED_LOAD)
@@ -97,7 +108,9 @@ class LidarCheck(SampledCheck[RangeImage]):
         return Measured(step, max(shift / before.size / _BEST_SHIFT, angle / _BEST_TURN))
 
     def _look_at_ground(self, sweep: Sweep, motion: SweepMotion) -> None:
-        speed = self.schedule.speeds[0] if motion.has_odometry else math.hypot(*self._velocity[:3])
+        speed = (
+            self.schedule.speeds[TRAVEL] if motion.has_odometry else math.hypot(*self._velocity[:3])
+        )
         self._travelled += speed * self._period
         if not self._jointed:
             self._ground.remount(motion.body_from_lidar)
@@ -128,6 +141,9 @@ class LidarCheck(SampledCheck[RangeImage]):
             tilt = tilt_verdict(moved.sensor, error, "odometry and the ground")
         if tilt.withholds:
             return with_mount(tilt, self._tree, self._body, self._frame)
+        blind = blind_axes(self._odometry.check.fit)
+        if moved.state is State.UNOBSERVED and len(blind) == 1 and abs(blind[0][2]) < _LEVEL_AXIS:
+            return tilt._replace(text=f"{tilt.text}, and its yaw agrees with odometry")
         if moved.state is State.UNOBSERVED:
             need = "driving with odometry would show its yaw"
             return moved._replace(text=f"{tilt.text}; {need}", size=None)

@@ -119,6 +119,6 @@ class RigChecks:
             )
             self._pair.remount(mount, stamp)
             self._pair.test(stamp)
-            camera.settle(self._pair.verdicts())
+            camera.settle(self._pair.verdicts(), self._pair.fit)
         if self._pair.withholds:
             camera.schedule.hurry(stamp)

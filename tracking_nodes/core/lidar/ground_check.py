@@ -73,7 +73,7 @@ class GroundCheck:
         last = self._run[-1].ground if self._run and self._confirmed else None
         ground = image and find_ground(image, mount, last)
         # A body that leans, by odometry, leaves the ground where it is.
-        if ground and angle_between(ground.up, vertical) < ANGLE.wrong:
+        if ground and ground.tilt > LEVEL and angle_between(ground.up, vertical) < ANGLE.wrong:
             ground = None if angle_between(vertical, (0, 0, 1)) > LEVEL else ground
         if ground:
             if self._run and angle_between(ground.up, self._mean()) > LEVEL:

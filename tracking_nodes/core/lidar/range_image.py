@@ -5,6 +5,7 @@ ranges, and no odometry. Lengths are shares of the sweep's median range.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -39,9 +40,9 @@ _ITERATIONS, _CONVERGED = 20, 2e-4
 """Of ICP, and its last step in radians and shares of the median range."""
 _LEAST_OVERLAP = 0.5
 """The mean weight of the surfels that have a partner."""
-_LEAST_HOLD, _LEAST_PLANAR_HOLD = 1.5, 3.0
+_LEAST_HOLD, _LEAST_PLANAR_HOLD = 1.0, 1.8
 """Surfels' worth of constraint on the weakest direction. A blank corridor has less. In a scan,
-one leg gives more than the first."""
+one leg gives the first."""
 
 
 class RangeImage(NamedTuple):
@@ -65,25 +66,28 @@ def range_image(sweep: Sweep) -> RangeImage | None:
     return RangeImage(cells, points, _normals(cells, points), size)
 
 
-def register(before: RangeImage, after: RangeImage, guess: Array) -> Array | None:
-    """`before_from_after` (4, 4), from a guess at its translation. None if the scene hides it."""
+def register(before: RangeImage, after: RangeImage, guesses: Sequence[Array]) -> Array | None:
+    """`before_from_after` (4, 4), from the best of some guesses at its translation.
+
+    None if the sweeps do not match, or if the scene does not show all of the motion.
+    """
     if before.cells.shape != after.cells.shape:
         return None
     source = after.points * (after.size / before.size)
+    tries = (_icp(*before[:3], source, after.normals, one / before.size) for one in guesses)
+    pose, overlap, hold = max(tries, key=lambda found: found[1])
     least = _LEAST_HOLD if len(before.cells) > 1 else _LEAST_PLANAR_HOLD
-    for start in (guess, 0 * guess)[: 1 + bool(guess.any())]:
-        pose, overlap, hold = _icp(*before[:3], source, after.normals, start / before.size)
-        if overlap > _LEAST_OVERLAP and np.linalg.eigvalsh(hold)[0] > least:
-            pose[:3, 3] *= before.size
-            return pose
-    return None
+    if not (overlap > _LEAST_OVERLAP and np.linalg.eigvalsh(hold)[0] > least):
+        return None
+    pose[:3, 3] *= before.size
+    return pose
 
 
 def warm_up() -> None:
     points = np.random.default_rng(0).normal(0, 1, (2 * _FEWEST, 3)).astype(np.float32)
     image = range_image(Sweep(points, None, planar=False))
     assert image
-    register(image, image, np.zeros(3))
+    register(image, image, [np.zeros(3)])
 
 
 @kernel

@@ -7,7 +7,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
-from tracking_nodes.core.estimation.motion_verdicts import Comparison
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.estimation.motion_fit import MotionFit
+from tracking_nodes.core.estimation.motion_verdicts import ANGLE, Comparison
 from tracking_nodes.core.estimation.odometer import PoseOdometer
 from tracking_nodes.core.geometry.body import find_body
 from tracking_nodes.core.geometry.pose import Pose
@@ -32,6 +36,13 @@ class Measured(NamedTuple):
     before_from_after: Pose | None
     load: float
     """The motion, as a multiple of that which the method measures best."""
+
+
+def blind_axes(fit: MotionFit | None) -> Array:
+    """(n, 3): those about which the fit has not shown the mount to be good."""
+    if not fit:
+        return np.eye(3)
+    return fit.axes[[ANGLE.judge(one) is not State.GOOD for one in fit.angles]]
 
 
 class SampledCheck(ABC, Generic[View]):
@@ -68,16 +79,17 @@ class SampledCheck(ABC, Generic[View]):
         self._judge()
         return True
 
-    def settle(self, verdicts: Sequence[Verdict]) -> None:
+    def settle(self, verdicts: Sequence[Verdict], fit: MotionFit | None) -> None:
         """Stops asking for the motion that these verdicts no longer need."""
         aspects = {
             one.aspect
             for one in verdicts
             if one.state is State.UNOBSERVED and one.sensor != ODOMETRY
         }
-        mount = Aspect.MOUNT in aspects
-        turn = mount and not self.comparison.planar
-        self.schedule.open = [mount or Aspect.UNITS in aspects, turn, Aspect.TIME_OFFSET in aspects]
+        mount, planar = Aspect.MOUNT in aspects, self.comparison.planar
+        # Travel shows the mount about all axes but its own.
+        travel = Aspect.UNITS in aspects or (mount and (planar or len(blind_axes(fit)) > 1))
+        self.schedule.open = [travel, mount and not planar, Aspect.TIME_OFFSET in aspects]
 
     def conclude(self) -> None:
         self._odometry.conclude()
@@ -94,7 +106,7 @@ class SampledCheck(ABC, Generic[View]):
     def _judge(self) -> None:
         verdicts = self._judged()
         self._faulty = withholds(verdicts)
-        self.settle(verdicts)
+        self.settle(verdicts, self._odometry.check.fit)
 
     def _by_odometry(self, verdict: Verdict) -> Verdict:
         """The node has no motion of its own to go by. A slip passes, but a frozen edge may not."""

@@ -22,7 +22,7 @@ _MOST = 10 * SECOND
 _VIGIL = SECOND
 """How long steps follow closely after a change of speed, or a step that disagrees."""
 _CHANGED = 0.08
-"""m/s or rad/s between two looks."""
+"""m/s or rad/s, since the last change."""
 _PATIENCE = 6
 """Failed steps in a row, after which each failure adds a stride to the wait."""
 _SLOWEST = MOVING.tolist()
@@ -35,6 +35,7 @@ class StepSchedule:
         """For each kind of motion, whether a verdict is waiting for it."""
         self.speeds = 0.0, 0.0
         """By TF, in m/s and rad/s."""
+        self._steady = self.speeds
         self._left, self._wanted = [_MOST] * 3, [False] * 3
         self._looked: tuple[int, Pose | None] = 0, None
         self._changed_until = self._vigilant_until = self._failures = 0
@@ -67,10 +68,10 @@ class StepSchedule:
         if stamp - then < STRIDE and before:
             return
         metres, radians = pose.distance(before) if pose and before else (0.0, 0.0)
-        seconds, last = max(stamp - then, 1) / SECOND, self.speeds
+        seconds = max(stamp - then, 1) / SECOND
         self._looked, self.speeds = (stamp, pose), (metres / seconds, radians / seconds)
-        if math.dist(self.speeds, last) > _CHANGED:
-            self._changed_until = stamp + _VIGIL
+        if math.dist(self.speeds, self._steady) > _CHANGED:
+            self._steady, self._changed_until = self.speeds, stamp + _VIGIL
             if pose == before:
                 # No robot stops dead, but its odometry does when its driver hangs.
                 self.hurry(stamp)
