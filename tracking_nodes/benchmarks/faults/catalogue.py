@@ -13,6 +13,8 @@ from tracking_nodes.core.attitude.gyro_axes import axes_matrix
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.verdicts import ODOMETRY, Aspect
 
+LEAST_OFFSET = 0.03
+"""Seconds."""
 _Cause = tuple[str, Aspect]
 _ONSET, _LASTING = 4 * SECOND, 5 * SECOND
 """When a passing fault begins, after the robot has set off, and how long it lasts."""
@@ -28,7 +30,7 @@ class Fault(NamedTuple):
     causes: tuple[_Cause, ...]
     """Any of these is the right cause. The motion cannot say which of two streams is wrong."""
     size: float | None = None
-    """What the verdict should measure, if the sound recording were perfect."""
+    """Radians that TF is turned by, the factor that the sensor needs, or its offset in seconds."""
     onset: int = 0
     axis: int | None = None
     """Of a wrong mount."""
@@ -43,7 +45,7 @@ def draw(recording: Recording, start: int, random: np.random.Generator) -> Itera
         yield from _wheel_faults(sensor, scaled, start, random)
     elif sensor == "imu":
         yield from _scales(sensor, random)
-    seconds = _between(random, 0.03, 1.0) * random.choice((-1, 1))
+    seconds = _between(random, LEAST_OFFSET, 1.0) * random.choice((-1, 1))
     delay = partial(injection.delayed, name=sensor, seconds=seconds)
     yield Fault(
         "time offset", f"{seconds:+.3f} s", delay, ((sensor, Aspect.TIME_OFFSET),), -seconds
@@ -71,7 +73,7 @@ def _mounts(sensor: str, random: np.random.Generator) -> Iterator[Fault]:
             f"{degrees:+.0f}° about {'xyz'[axis]}",
             partial(injection.turned, name=sensor, axis=axis, degrees=degrees),
             ((sensor, Aspect.MOUNT),),
-            math.radians(abs(degrees)),
+            math.radians(degrees),
             axis=axis,
         )
 

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracking_nodes.benchmarks.faults.catalogue import Fault, draw
+from tracking_nodes.benchmarks.faults.catalogue import LEAST_OFFSET, Fault, draw
 from tracking_nodes.benchmarks.faults.recording import Recording
 from tracking_nodes.benchmarks.faults.watching import Watched, watch
 from tracking_nodes.core.estimation.motion_fit import LINEAR, MOVING
 from tracking_nodes.core.estimation.odometer import PoseOdometer, lengths
 from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.verdicts import Aspect
 
 LIMITS = 10.0, 3.0
 """Seconds and metres of motion, within either of which a fault should be named."""
@@ -53,9 +54,9 @@ class Motion:
         self.steps = np.nan_to_num(path.between(spans)).reshape(-1, 2, 3)
         self._moving = (lengths(self.steps) > MOVING / 2).any(1)
 
-    def start(self, random: np.random.Generator) -> int:
+    def start(self, random: np.random.Generator, stretch: int = _STRETCH) -> int:
         """A moment from which the robot moves for most of a stretch."""
-        count = min(2 * _STRETCH // SECOND, len(self.stamps))
+        count = min(2 * stretch // SECOND, len(self.stamps))
         busy = (
             np.convolve(self._moving, np.ones(count), "valid") * self._moving[: 1 - count or None]
         )
@@ -92,12 +93,18 @@ class Motion:
 
 
 def trials(recording: Recording, random: np.random.Generator, rounds: int) -> Iterator[Trial]:
-    motion = Motion(recording)
+    """An offset that happens to cancel the recording's own is no fault, and is left out."""
+    motion, first = Motion(recording), recording.span[0]
+    whole = watch(recording.part(first, first + 6 * _STRETCH), thorough=True).final
+    offsets = (one for one in whole if one[:2] == (recording.trigger, Aspect.TIME_OFFSET))
+    own = next((one.size for one in offsets if one.size), 0.0)
     for _ in range(rounds):
         start = motion.start(random)
         part = recording.part(start, start + _STRETCH)
         sound = watch(part)
         for fault in draw(part, start, random):
+            if fault.kind == "time offset" and abs((fault.size or 0) + own) < LEAST_OFFSET:
+                continue
             yield _trial(part, fault, motion, fault.onset or start, sound)
 
 

@@ -27,7 +27,6 @@ class Watched:
     """The stamp and the cause of the first step that was refused."""
     pose: Pose | None = None
     """The last that the node sent."""
-    cpu_seconds: float = 0.0
 
 
 def watch(
@@ -69,7 +68,6 @@ def watch(
                         known.add(key)
                         found = watched.named if wrong else watched.corrected
                         found.append((step.inputs.trigger.stamp, one))
-        watched.cpu_seconds = pipeline.summary()["cpu_ms_mean"] * watched.steps / 1000
         if thorough:
             pipeline.finish()
         watched.final = pipeline.verdicts()

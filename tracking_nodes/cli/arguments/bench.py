@@ -80,6 +80,24 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
     attitude.add_argument("data", type=Path, metavar="DATA", help="BROAD trials, or their folder")
     add_parameters(attitude)
 
+    faults = suites.add_parser(
+        "faults", help="whether the nodes name faults that are put into a rig"
+    )
+    faults.add_argument(
+        "data",
+        nargs="?",
+        type=Path,
+        metavar="DATA_DIR",
+        help="the real data; default: simulated only",
+    )
+    faults.add_argument(
+        "--parts", type=names, help="of faults, accuracy, sound, cost and places; default: all"
+    )
+    faults.add_argument(
+        "--rigs", type=names, help="of scanner, camera, gyro and objects; default: all"
+    )
+    faults.add_argument("--seed", type=count, default=1, help="of the faults and their places")
+    faults.add_argument("--rounds", type=count, default=2, help="of faults in each recording (2)")
     sky = suites.add_parser("sky", help="sky and wavefront beside SEP")
     sky.add_argument("data", type=Path, metavar="DATA_DIR", help="holds the real frames")
     sky.add_argument("--parts", type=names, help="default: all")

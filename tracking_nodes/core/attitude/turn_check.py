@@ -10,6 +10,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.attitude.gyro_fault import DEGREE
 from tracking_nodes.core.errors import TransformError
+from tracking_nodes.core.estimation.motion_check import LONGEST_PAUSE
 from tracking_nodes.core.estimation.motion_verdicts import Comparison
 from tracking_nodes.core.estimation.odometer import GyroOdometer
 from tracking_nodes.core.geometry.body import find_body
@@ -24,7 +25,7 @@ from tracking_nodes.core.verdicts import Aspect, State, Verdict, withholds
 
 _TRUSTED = 2.5
 """A ratio of turns. Up to it the wheels are blamed: a skid-steered robot's are often twice off."""
-_PERIOD = SECOND // 100
+_PERIOD = SECOND // 50
 """Samples that come faster are not needed for strides, and are skipped."""
 _FROZEN_PERIOD = SECOND // 5
 """Between the looks at whether the samples repeat."""
@@ -49,6 +50,7 @@ class TurnCheck:
         )
         self._tree, self._rates = tree, GyroOdometer()
         self._odometry = OdometryCheck(tree, comparison, self._rates, thorough)
+        self._odometry.check.pause = LONGEST_PAUSE
         self._frozen = FrozenWatch("imu", "the gyro", withholds=True)
         self._next = self._next_look = 0
         self._verdicts: list[Verdict] = []

@@ -35,14 +35,20 @@ _OF_EACH_KIND = 8
 """Strides with a turn, and with linear motion, that stay in the fits after a long time without."""
 _MEMORY = 120 * SECOND
 """Older motion is forgotten. Its verdicts stand."""
-_EAGER, _USUAL, _RELAXED = SECOND // 2, 3 * SECOND // 2, 12 * SECOND
-"""Between innovation tests at first and later, and the longest time between two fits."""
+_EAGER, _USUAL, _SETTLED = SECOND // 2, 3 * SECOND // 2, 3 * SECOND
+"""Between innovation tests: when a fit is about to tell, as a rule, and once all has agreed."""
+LONGEST_PAUSE = 8 * SECOND
+"""The same for a node that calls `hurry`, or that no slip concerns. TF keeps 10 s."""
+_RELAXED = 16 * SECOND
+"""Between fits of a full window without a surprise. It is twice that after the second."""
 _RECENT = 4
 """Strides in the innovation test."""
 _SLIP, _STILL = 0.3, 0.05
 """Shares of the longer motion: a difference that is a slip, and what is left of a standstill."""
 _LEAST_SLIP = np.array([0.1, 0.2])
 """Metres and radians of difference, below which nothing has slipped."""
+_SAME_MOUNT = 1e-4
+"""Metres or radians."""
 _ZERO = 1e-6
 """Metres or radians in a stride. Odometry that moves less is not counting at all."""
 _ALONG, _AGREED = 0.9, 2
@@ -63,10 +69,12 @@ class MotionCheck:
         self.comparison, self._sensor, self._reference = comparison, sensor, reference
         self.thorough = False
         """Whether all motion is kept, for `conclude`."""
+        self.pause = _SETTLED
+        """Between tests, once all has agreed."""
         self.sweep = 0.0
         """Seconds that the sensor takes for a reading. Its stamp may be that much later."""
         self.fit: MotionFit | None = None
-        self._mount = np.eye(4)
+        self._mount_pose, self._mount = Pose(), np.eye(4)
         self._spans, self._motions = np.zeros((0, 2), np.int64), np.zeros((0, 2, 3))
         """The strides in which either stream moved."""
         self._scales = np.full(2, np.nan)
@@ -77,6 +85,8 @@ class MotionCheck:
         self._verdicts = {_key(one): one for one in comparison.unobserved()}
         self._since: dict[_Key, int] = {}
         """When each standing fault began."""
+        self._doubted: dict[_Key, int] = {}
+        self._concluded = False
         self._past: dict[_Key, Verdict] = {}
 
     @property
@@ -96,12 +106,16 @@ class MotionCheck:
 
     def remount(self, reference_from_sensor: Pose, stamp: int) -> None:
         """The motion so far is judged anew, so that a corrected mount counts at once."""
-        if not np.allclose(matrix := reference_from_sensor.matrix, self._mount, atol=1e-4):
-            self._mount = matrix
+        if max(reference_from_sensor.distance(self._mount_pose)) > _SAME_MOUNT:
+            self._mount_pose, self._mount = reference_from_sensor, reference_from_sensor.matrix
             self._fit(stamp, _WINDOW)
 
     def is_due(self, stamp: int) -> bool:
         return stamp >= self._due
+
+    def hurry(self) -> None:
+        """Ends a pause, because the node has a suspicion of its own."""
+        self._due = min(self._due, self._tested + _USUAL)
 
     def test(self, stamp: int) -> None:
         """Call it when it is due, after both streams have been fed."""
@@ -115,11 +129,14 @@ class MotionCheck:
         if self._unfitted and (surprised or stamp >= self._fit_due) and not self.wrong(*_PASSING):
             self._fit(stamp, _WINDOW)
         eager = added and (len(self._spans) < 2 * FEWEST or self._fit_due <= stamp + _EAGER)
-        self._due = stamp + (_EAGER if eager and not self.wrong(*_PASSING) else _USUAL)
+        settled = not (surprised or self._since) and 3 * len(self._spans) >= 2 * _WINDOW
+        eager = eager and not self.wrong(*_PASSING)
+        self._due = stamp + (_EAGER if eager else self.pause if settled else _USUAL)
 
     def conclude(self, stamp: int) -> None:
         """A last fit. If `thorough` it is of all the motion, which is more exact than a window."""
         self.test(stamp)
+        self._concluded = self.thorough
         if self.thorough or not self.wrong(*_PASSING):
             self._fit(stamp, len(self._spans) if self.thorough else _WINDOW)
 
@@ -201,7 +218,7 @@ class MotionCheck:
 
     def _test_innovation(self, stamp: int, added: int) -> bool:
         """Judges the newest strides by the last fit. True if that does not explain them."""
-        count, fit = min(max(added, _RECENT), len(self._spans)), self.fit
+        count, fit = min(max(added, _RECENT), _RECENT + 1, len(self._spans)), self.fit
         if not added or count < _RECENT:
             if not added and self.wrong(*_PASSING):
                 self.record(self.comparison.passing(), stamp)
@@ -217,9 +234,9 @@ class MotionCheck:
         least = np.maximum(_SLIP * np.maximum(our_way, their_way), _LEAST_SLIP)
         if not strides.gyro:
             # Until the scale is known, only a standstill tells a slip from a wrong scale.
-            share = 1 - _SLIP if self._scales[LINEAR] > 0 else _STILL
-            short = their_way - our_way > np.maximum((1 - share) * their_way, _LEAST_SLIP)
-            slips = short[LINEAR] or (short[ANGULAR] and our_way.max() < _STILL * their_way.max())
+            short = their_way - our_way > least
+            still = our_way < np.minimum(strides.seconds.sum() * MOVING, _STILL * their_way.max())
+            slips = (short[LINEAR] and self._scales[LINEAR] > 0) or (short.any() and still.all())
             stalled = (our_way > _LEAST_SLIP).any() and not lengths(theirs[-2:]).max() > _ZERO
             self._record_passing(stamp, count, bool(slips), bool(stalled))
         return bool((lengths(ours - theirs).sum(0) * kinds > least).any())
@@ -227,7 +244,7 @@ class MotionCheck:
     def _record_passing(self, stamp: int, count: int, slips: bool, stalled: bool) -> None:
         """A time offset looks the same for a moment. What lasts longer is kept out of the fits."""
         if (slips or stalled) and not self.wrong(*_PASSING):
-            self._slipping_from = int(self._spans[-count, 0]) - _RECENT * _STRIDE // 2
+            self._slipping_from = int(self._spans[-count, 0]) - _USUAL
         if stamp - self._since.get(_PASSING, stamp) >= _NOTABLE:
             lasting = slips or stalled or stamp - self._since[_PASSING] >= 2 * _NOTABLE
             kept = self._spans[:, 1] < (self._slipping_from if lasting else stamp + 1)
@@ -241,6 +258,15 @@ class MotionCheck:
         least = np.diff(self._spans)[:, 0] / SECOND * MOVING[LINEAR]
         agreed = (theirs > least) & (ours[:, 0] > _ALONG * lengths(ours))
         return bool(agreed.sum() >= _AGREED and not (theirs < -least).any())
+
+    def _is_premature(self, verdict: Verdict, stamp: int) -> bool:
+        """What was good is called wrong by two separate windows only, unless that does harm."""
+        old = self._verdicts.get(key := _key(verdict))
+        if verdict.state is State.WRONG and old and old.state is State.GOOD:
+            waited = stamp - self._doubted.setdefault(key, stamp)
+            return not verdict.withholds and waited < _RELAXED and not self._concluded
+        self._doubted.pop(key, None)
+        return False
 
     def _latencies(self) -> Latencies:
         """A camera is stamped at its exposure. The others' drivers often stamp on arrival."""
@@ -263,7 +289,8 @@ class MotionCheck:
         for verdict in self.comparison.verdicts(fit, count, self._latencies()):
             like_slip = verdict.aspect is Aspect.UNITS and verdict.state is State.WRONG
             like_slip &= scale > 0 and not self.comparison.gyro
-            if not like_slip or (fit.steady >= _STEADY and 2 * count >= _WINDOW):
+            slips = like_slip and (fit.steady < _STEADY or 2 * count < _WINDOW)
+            if not slips and not self._is_premature(verdict, stamp):
                 self.record(verdict, stamp)
             if verdict.aspect is Aspect.UNITS and verdict.state is not State.UNOBSERVED:
                 # A scale is either the sensor's fault or the odometry's.
@@ -271,7 +298,9 @@ class MotionCheck:
                 if self.wrong(other, Aspect.UNITS):
                     self.record(Verdict(other, Aspect.UNITS, State.GOOD, verdict.text), stamp)
         # The more motion a fit has seen, the less the next can add, unless it is about to tell.
-        wait = _RELAXED if count >= _WINDOW and not self.withholds else count * _STRIDE // 2
+        wait = count * _STRIDE // 2
+        if count >= _WINDOW and not self.withholds:
+            wait = _RELAXED * (1 + (len(self._spans) > 2 * _WINDOW and not self._doubted))
         near = count < _WINDOW and not self._since and is_suspicious(fit)
         self._fit_due = stamp + (_EAGER if near else wait)
 

@@ -18,7 +18,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.estimation.odometer import lengths
 from tracking_nodes.core.geometry.matrices import cross_matrices
 
-FALSE_ALARM_RATE = 1e-3
+FALSE_ALARM_RATE = 1e-4
 """Of one test of one quantity, if the strides' errors are independent."""
 FEWEST = 5
 """Strides with motion that a fit needs."""
@@ -59,6 +59,9 @@ _LEVER_SIGMA, _BIAS_SIGMA = 0.1, 0.02
 """What else may be off: metres of the mount's position, and rad/s of a gyro's bias."""
 _TURN, _SCALES, _OFFSET, _LEVER, _BIAS = slice(0, 3), slice(3, 5), 5, slice(6, 9), slice(9, 12)
 _PRIOR = np.diag(np.repeat([1.0, 1.0, 1.0, _LEVER_SIGMA, _BIAS_SIGMA], [3, 2, 1, 3, 3]) ** -2)
+_WANDER, _VEER = 0.02, 5.0
+"""Errors of odometry that last for seconds: a share of its speed, and radians of its direction
+times the squared count of strides, which is 2° after 12 of them."""
 _UNSEEN = 0.5
 """A sigma that the prior leaves so large is that of a quantity which the motion does not show."""
 _EYE = np.eye(3)
@@ -310,6 +313,11 @@ class _Refinement:
         values[_SCALES] += np.log(self._theirs / self._ours)
         near = self._along < max(min(abs(values[_SCALES][LINEAR]) / 2, 0.5), _JITTER)
         sigmas, margins = np.sqrt(noise + systematic), quantile * noise**0.5 + systematic**0.5
+        # An offset and a wandering scale look alike where the speed changes slowly.
+        slopes, motions = self._jacobian[..., _OFFSET], self._jacobian[..., _SCALES].sum(-1)
+        alike = abs((slopes * motions).sum(-1)).sum() / max((slopes**2).sum(), 1e-9)
+        margins[_OFFSET] += _WANDER * alike
+        margins[_TURN] += _VEER / self._counts[_TURN] ** 2
         margins[systematic > _UNSEEN**2] = math.inf
         found = list(map(Estimate, values.tolist(), sigmas.tolist(), margins.tolist()))
         return MotionFit(

@@ -45,6 +45,8 @@ OFFSET = Tolerance(0.01, 0.022)
 HARMLESS_OFFSET = 0.2
 """Seconds. At walking pace, a smaller offset moves a pose by less than a hand's width or two."""
 
+_LINEAR = 0.5
+"""Radians up to which a rotation's parts about different axes can be told apart."""
 _BURSTS = 2.0
 """Widens an offset's margin. Real stamps are late for seconds on end, and not stride by stride."""
 _ROUND_SCALES = (1e-3, 0.01, math.pi / 180, 0.1, 0.2, 0.25, 0.3048, 0.5)
@@ -136,21 +138,22 @@ class Comparison:
     def _mount(self, fit: MotionFit) -> Verdict:
         states = [ANGLE.judge(one) for one in fit.angles]
         shown = np.array([one.sigma < ANGLE.wrong for one in fit.angles])
+        shown |= [one is State.WRONG for one in states]
         # What the motion does not show stays out of the answer, unless that is far from linear.
         vector = np.array([one.value for one in fit.angles])
-        vector = (vector * (shown | (np.linalg.norm(vector) > 0.5))) @ fit.axes
+        vector = (vector * (shown | (np.linalg.norm(vector * shown) > _LINEAR))) @ fit.axes
         angle = float(np.linalg.norm(vector))
-        verdict = Verdict(self.sensor, Aspect.MOUNT, State.GOOD, "", size=angle)
+        verdict = Verdict(self.sensor, Aspect.MOUNT, State.GOOD, "", error=turn(vector), size=angle)
         if np.linalg.det(fit.rotation) < 0:
             text = f"{self.called}'s axes are mirrored against those of {self.reference}"
             cure = "an axis is negated, or two are swapped; correct that in its driver"
-            return self._wrong(verdict._replace(size=math.pi), text, cure)
+            return self._wrong(verdict._replace(error=None, size=math.pi), text, cure)
         if State.WRONG in states:
             text = (
                 f"by {self.reference}, {self.called} is turned {math.degrees(angle):.1f}° "
                 f"{_about(vector)} from its mount in TF"
             )
-            return self._wrong(verdict._replace(error=turn(vector)), text, "correct the mount")
+            return self._wrong(verdict, text, "correct the mount")
         text = f"{math.degrees(angle):.1f}° from TF"
         blind = [axis for axis, one in zip(fit.axes, states, strict=True) if one is not State.GOOD]
         blind = [axis for axis in blind if not self.planar or abs(axis[2]) > 0.5]
@@ -175,6 +178,8 @@ class Comparison:
         verdict = verdict._replace(parameter=(name, value))
         usual = latencies.reference if seconds > 0 else latencies.sensor
         if usual and least < usual:
+            if abs(seconds) > 1.5 * usual:
+                return self.unobserved()[1]
             return verdict._replace(state=State.GOOD, text=f"{text}, as is usual at their rates")
         return verdict._replace(
             cure=f"correct that time offset in a driver, or set {name}:={value}",

@@ -17,6 +17,10 @@ _LONGEST_STEP = 1.05
 """Seconds between samples, beyond which the motion is unknown. Some odometry comes at 1 Hz."""
 
 
+_RECENT = 100
+"""Samples in the mean period."""
+
+
 class Odometer(ABC):
     """Samples are only queued as they come, and summed in one batch when they are needed."""
 
@@ -32,8 +36,8 @@ class Odometer(ABC):
     @property
     def period(self) -> float:
         """Seconds between recent samples."""
-        steps = np.sort(np.diff(self.stamps[-20:]))
-        return float(steps[len(steps) // 2]) / SECOND if len(steps) else 0.0
+        steps = np.diff(self.stamps[-_RECENT:]) / SECOND
+        return float(steps.clip(max=_LONGEST_STEP).sum()) / max(len(steps), 1)
 
     def interrupt(self) -> None:
         """The motion up to the next sample is unknown."""

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from tracking_nodes.core.estimation.motion_check import LONGEST_PAUSE
 from tracking_nodes.core.estimation.motion_verdicts import Comparison
 from tracking_nodes.core.estimation.odometer import PoseOdometer
 from tracking_nodes.core.geometry.pose import Pose
@@ -23,6 +24,8 @@ _GROSS, _GROSS_SHARE = (0.06, 0.08), 0.6
 """Metres and radians, and the share of the step, by which a scan overrules the wheels."""
 _ZERO = 1e-6
 """Metres or radians of a step that is none at all."""
+_SLIP, _SLIP_DECAY = 1.4, 0.9
+"""What the wheels go beyond this ratio of lengths is summed, with this decay at each scan."""
 _OVERRULED = 2
 """After so many such scans in a row, the next are matched without the wheels."""
 
@@ -40,13 +43,14 @@ class WheelCheck:
         )
         self._path = PoseOdometer()
         self.odometry = OdometryCheck(tree, comparison, self._path, thorough)
+        self.odometry.check.pause = LONGEST_PAUSE
         self.delay = 0
         """Nanoseconds from a scan's stamp to the odometry of the same moment."""
         self._scale: float | None = 1.0
         self._wheels: Planar | None = None
         self._last: tuple[Planar, Planar] | None = None
         """The robot's pose by the last scan, and by the wheels then."""
-        self._seen = Planar()
+        self._seen, self._slip = Planar(), 0.0
         self._overruled = 0
 
     def corrected(self, wheels: Wheels | None) -> Wheels | None:
@@ -96,4 +100,8 @@ class WheelCheck:
             metres = max(_GROSS[0], _GROSS_SHARE * max(seen.length, rolled.length))
             radians = max(_GROSS[1], _GROSS_SHARE * max(abs(seen.yaw), abs(rolled.yaw)))
             self._overruled = self._overruled + 1 if rolled.to(seen).exceeds(metres, radians) else 0
+            self._slip = _SLIP_DECAY * self._slip + rolled.length - _SLIP * seen.length
+            self._slip = max(self._slip, 0.0)
+            if self._overruled >= _OVERRULED or self._slip > 2 * _GROSS[0]:
+                self.odometry.check.hurry()
         self._last = self._wheels and (pose, self._wheels)

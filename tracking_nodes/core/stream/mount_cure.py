@@ -7,15 +7,15 @@ from tracking_nodes.core.errors import TransformError
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.rotations import roll_pitch_yaw
 from tracking_nodes.core.geometry.transform_tree import Edge, TransformTree
-from tracking_nodes.core.verdicts import Verdict
+from tracking_nodes.core.verdicts import State, Verdict
 
 _SAME_DEVICE = 0.1
 """Metres within which frames belong to one device, whose driver publishes all but the highest."""
 
 
 def with_mount(verdict: Verdict, tree: TransformTree, axes: str, sensor: str) -> Verdict:
-    """Adds the corrected edge, if the verdict has an `error` about the axes of the frame `axes`."""
-    if not verdict.error:
+    """Adds the corrected edge to a fault whose `error` is about the axes of the frame `axes`."""
+    if not verdict.error or verdict.state is not State.WRONG:
         return verdict
     try:
         edge = _corrected(tree, axes, sensor, verdict.error)
