@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tracking_nodes.core.estimation.motion_verdicts import ANGLE, Comparison, Latencies, _rounded
+from tracking_nodes.core.estimation.motion_verdicts import ANGLE, Comparison, _rounded
 from tracking_nodes.core.fusion.motion import SweepMotion
 from tracking_nodes.core.geometry.matrices import to_vector
 from tracking_nodes.core.geometry.pose import Pose
@@ -34,8 +34,6 @@ _FAILED_LOAD = 1.5
 """After a failure, the next step is so many times shorter."""
 _LEVEL_AXIS = 0.3
 """The height of a unit axis, below which the ground shows a turn about it."""
-_LATE = 0.75
-"""Periods by which a driver that stamps on arrival is late, after the sweep's end."""
 _COMPARED = 16
 """Points that show whether a sweep repeats the last. With fewer in all, it shows nothing."""
 
@@ -60,14 +58,14 @@ class LidarCheck(SampledCheck[RangeImage]):
         super().__init__(tree, comparison, thorough)
         self._ground = GroundCheck(name, thorough)
         self._frame = self._body = ""
-        self._stamp, self._period, self._travelled = 0, 0.0, 0.0
+        self._stamp, self._travelled = 0, 0.0
         self._velocity = np.zeros(6)
         """Linear and angular, in the last step. Zero if that failed."""
 
     def add(self, reading: Cloud | Scan, sweep: Sweep, motion: SweepMotion, fixed: str) -> None:
         stamp, placed = reading.stamp, motion.fixed_from_lidar if motion.has_odometry else None
         self._frame, self._body = reading.frame, motion.body
-        self._period, self._stamp = (stamp - (self._stamp or stamp)) / SECOND, stamp
+        self.path.interval, self._stamp = (stamp - (self._stamp or stamp)) / SECOND, stamp
         if len(sweep.points) < _COMPARED:
             return
         few = sweep.points[:: len(sweep.points) // _COMPARED, 0]
@@ -77,16 +75,14 @@ class LidarCheck(SampledCheck[RangeImage]):
         # Two sweeps that are not deskewed show the motion between their middles.
         middle = 0.0 if sweep.times is None else float(sweep.times[0] + sweep.times[-1]) / 2
         self._sample(stamp + nanoseconds(middle), placed, lambda: range_image(sweep))
-        tested = self.compare(reading.frame, fixed, stamp)
-        if tested and isinstance(reading, Scan):
-            late, slow = _LATE * self._period, _LATE * self._odometry.reference.period
-            self._odometry.check.latencies = Latencies(duration(reading) + late, slow)
+        if self.compare(reading.frame, fixed, stamp) and isinstance(reading, Scan):
+            self._odometry.check.sweep = duration(reading)
         if not sweep.planar and motion.body != reading.frame:
             self._look_at_ground(sweep, motion)
 
     def reckon(self, pose: Pose) -> Pose:
         """Moves the LiDAR on from the last sweep to this one, at its last measured velocity."""
-        x, y, z, *angles = (self._velocity * self._period).tolist()
+        x, y, z, *angles = (self._velocity * self.path.interval).tolist()
         return pose @ Pose((x, y, z), turn(angles).rotation)
 
     def conclude(self) -> None:
@@ -111,7 +107,7 @@ class LidarCheck(SampledCheck[RangeImage]):
         speed = (
             self.schedule.speeds[TRAVEL] if motion.has_odometry else math.hypot(*self._velocity[:3])
         )
-        self._travelled += speed * self._period
+        self._travelled += speed * self.path.interval
         if not self._jointed:
             self._ground.remount(motion.body_from_lidar)
         if self._ground.is_due(self._stamp):

@@ -28,14 +28,23 @@ _SHORTEST, _FIRST, _LONGEST = nanoseconds(0.06), nanoseconds(0.1), nanoseconds(0
 """The least time between the two readings of a step. Within these limits it follows the speed."""
 _SURPRISE, _LEAST = 0.3, (0.04, 0.04)
 """A step disagrees with TF by this share of the motion, and by so many metres or radians."""
-_SOON, _LATEST = SECOND, 6 * SECOND
-"""Between comparisons while there are new steps, and at most, within TF's history."""
+_SOON, _LATEST = SECOND, 8 * SECOND
+"""Between comparisons while steps follow closely, and at most, within TF's history."""
 
 
 class Measured(NamedTuple):
     before_from_after: Pose | None
     load: float
     """The motion, as a multiple of that which the method measures best."""
+
+
+class _SampledPath(PoseOdometer):
+    interval = 0.0
+    """Seconds between the sensor's readings, most of which are no samples."""
+
+    @property
+    def period(self) -> float:
+        return self.interval
 
 
 def blind_axes(fit: MotionFit | None) -> Array:
@@ -48,7 +57,7 @@ def blind_axes(fit: MotionFit | None) -> Array:
 class SampledCheck(ABC, Generic[View]):
     def __init__(self, tree: TransformTree, comparison: Comparison, thorough: bool) -> None:
         self._tree, self.comparison = tree, comparison
-        self.path, self.schedule = PoseOdometer(), StepSchedule(thorough)
+        self.path, self.schedule = _SampledPath(), StepSchedule(thorough)
         self._odometry = OdometryCheck(tree, comparison, self.path, thorough)
         self._frozen = FrozenWatch(comparison.sensor, comparison.called, withholds=True)
         self._is_frozen = self._faulty = self._jointed = self._has_news = False
@@ -139,7 +148,6 @@ class SampledCheck(ABC, Generic[View]):
         if not step:
             return
         self.path.add_step(then, stamp, step)
-        self._has_news = True
         if pose and before:
             expected = before.inverse() @ pose
             sizes = expected.distance(Pose())
@@ -149,3 +157,4 @@ class SampledCheck(ABC, Generic[View]):
             misses = zip(step.distance(expected), sizes, _LEAST, strict=True)
             if any(miss > max(_SURPRISE * size, least) for miss, size, least in misses):
                 self.schedule.hurry(stamp)
+        self._has_news |= self.schedule.is_eager(stamp)

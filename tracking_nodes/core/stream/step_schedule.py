@@ -15,7 +15,7 @@ STRIDE = nanoseconds(0.25)
 TRAVEL, TURN, CHANGE = range(3)
 """The kinds of motion. A change of speed shows a time offset."""
 
-_RELAXED = 5 * SECOND
+_RELAXED = 6 * SECOND
 """Between steps that only keep watch."""
 _MOST = 10 * SECOND
 """Of close steps for each kind of motion. What those leave open is too slight to be a fault."""

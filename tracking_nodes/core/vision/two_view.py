@@ -34,9 +34,9 @@ _NOISE = 0.4
 """Pixels: the last width of the robust kernel. Inliers lie within twice that."""
 _MAJORITY = 0.7
 """The share of the corners that one motion must explain. With less, it may be a mover's."""
-_RELIEF = 0.35
-"""Pixels of parallax that no plane explains, at the upper quartile. A flat scene has two
-solutions, and is also what the side of a lorry looks like."""
+_RELIEF, _FLAT, _PLANE_TRIALS = 0.35, 0.75, 15
+"""A scene is flat if a homography, of so many trials, puts that share of the inliers within so
+many pixels. It then has two solutions, and is also what the side of a lorry looks like."""
 _RIVAL, _DISTINCT = 0.03, math.cos(math.radians(15))
 """Another direction, so far off, must cost more by this share of the corners."""
 _ITERATIONS = 9
@@ -50,8 +50,8 @@ class SmallView(NamedTuple):
     grey: Array
     pyramid: Pyramid
     lens: Lens
-    scale: Array
-    """The image's pixels for each of `grey`, across and down."""
+    scale: int
+    """The image's pixels for each of `grey`, each way."""
 
     def rays(self, pixels: Array) -> Array:
         rays = self.lens.rays((pixels + 0.5) * self.scale - 0.5)
@@ -66,12 +66,13 @@ class ViewMotion(NamedTuple):
 
 
 def small_view(pixels: Array, lens: Lens) -> SmallView:
-    size = np.array(pixels.shape[1::-1])
-    small = np.maximum(size // max(round(math.sqrt(size.prod() / _PIXELS)), 1), 1)
-    if (size > 2 * small).any():
-        pixels = cv2.resize(pixels, (2 * small).tolist())
-    grey = cv2.resize(to_grey(pixels), small.tolist(), interpolation=cv2.INTER_AREA)
-    return SmallView(grey, Pyramid(grey), lens, size / small)
+    scale = math.ceil(math.sqrt(pixels.shape[0] * pixels.shape[1] / _PIXELS) - 0.25) or 1
+    height, width = (max(side // scale, 1) for side in pixels.shape[:2])
+    pixels = pixels[: height * scale, : width * scale]
+    if scale > 2:
+        pixels = cv2.resize(pixels, (2 * width, 2 * height))
+    grey = cv2.resize(to_grey(pixels), (width, height), interpolation=cv2.INTER_AREA)
+    return SmallView(grey, Pyramid(grey), lens, scale)
 
 
 def corners_of(view: SmallView, movers: Sequence[Box] = ()) -> Array:
@@ -94,7 +95,7 @@ def motion_between(before: SmallView, corners: Array, after: SmallView) -> ViewM
     if known.sum() < _FEWEST:
         return ViewMotion(None)
     flow = np.sort(lengths(found - corners)[kept])[kept.sum() // 2]
-    pixel = float(before.scale[0]) / before.lens.pinhole.fx
+    pixel = before.scale / before.lens.pinhole.fx
     return ViewMotion(relative_pose(first[known], second[known], pixel), float(flow))
 
 
@@ -109,16 +110,13 @@ def relative_pose(first: Array, second: Array, pixel: float) -> Array | None:
     rivals = abs(ways @ ways[best]) < _DISTINCT
     if (costs[rivals] < costs[best] + _RIVAL * count).any():
         return None
-    misses, parallaxes, sines = _epipolar(first, second, turns[best], ways[best]).T
+    misses, parallaxes = _epipolar(first, second, turns[best], ways[best]).T
     inliers = (abs(misses) < 2 * noise) & (parallaxes > -2 * noise)
     if inliers.sum() < _MAJORITY * count:
         return None
-    # On a plane, the inverse depth is linear in the ray.
-    rows, parallaxes = (first * sines[:, None])[inliers], parallaxes[inliers]
-    rest = parallaxes - rows @ np.linalg.solve(rows.T @ rows + 1e-9 * np.eye(3), parallaxes @ rows)
-    if (abs(rest) > _RELIEF * pixel).mean() < 0.25:
-        return None
-    return rigid(turns[best], ways[best])
+    flat = (rays[inliers, :2] / rays[inliers, 2:] for rays in (first, second))
+    _, planar = cv2.findHomography(*flat, cv2.RANSAC, _RELIEF * pixel, maxIters=_PLANE_TRIALS)
+    return None if planar is None or planar.mean() > _FLAT else rigid(turns[best], ways[best])
 
 
 def warm_up() -> None:
@@ -165,14 +163,13 @@ def _pure_turn(first: Array, second: Array, noise: float) -> tuple[Array, Array]
 
 @kernel
 def _epipolar(first: Array, second: Array, turn: Array, way: Array) -> Array:
-    """For each ray: its shift across its epipolar line and along it, and its sine from `way`."""
-    found, t = np.empty((len(first), 3)), (way[0], way[1], way[2])
+    """For each ray: its shift across its epipolar line, and along it."""
+    found, t = np.empty((len(first), 2)), (way[0], way[1], way[2])
     for i in range(len(first)):
         a, b = (first[i, 0], first[i, 1], first[i, 2]), _turned(turn, second, i)
         normal = _cross(t, a)
         sine = math.sqrt(_dot(normal, normal)) + 1e-9
         found[i, 0], found[i, 1] = _dot(normal, b) / sine, _dot(_cross(normal, a), b) / sine
-        found[i, 2] = sine
     return found
 
 
