@@ -76,4 +76,4 @@ class Run:
         return np.degrees(np.sqrt(self.found[index].orientation_covariance.diagonal()))
 
     def said(self):
-        return "; ".join(one.text for one in self.pipeline.capability.diagnostics())
+        return "; ".join(one.text for one in self.pipeline.diagnostics())

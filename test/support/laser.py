@@ -7,6 +7,7 @@ from scipy.spatial import cKDTree
 
 from tracking_nodes.benchmarks.laser.trials import Driver
 from tracking_nodes.core.laser_slam.planar import Planar
+from tracking_nodes.core.verdicts import diagnostics_of
 from tracking_nodes.sources.simulator.floor.floor import Floor, Tour
 from tracking_nodes.sources.simulator.floor.floors import box
 from tracking_nodes.sources.simulator.floor.route import Route
@@ -55,4 +56,5 @@ def cells_apart(one, other):
 
 
 def warnings(slam):
-    return " | ".join(diagnostic.text for diagnostic in slam.diagnostics() if diagnostic.level)
+    found = diagnostics_of(slam.verdicts()) + slam.diagnostics()
+    return " | ".join(diagnostic.text for diagnostic in found if diagnostic.level)

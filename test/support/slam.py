@@ -14,6 +14,7 @@ from tracking_nodes.core.loop_closure.loop_closure import LoopClosure
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import Image, Transforms
+from tracking_nodes.core.verdicts import diagnostics_of
 from tracking_nodes.core.visual_odometry.odometry import VisualOdometry
 from tracking_nodes.sources.simulator.drive import Drive
 from tracking_nodes.sources.simulator.rig import Rig
@@ -134,7 +135,9 @@ class Trip:
         return in_map(self.path(), fixes, self.closure.global_map)
 
     def said(self, capability=None):
-        return "; ".join(one.text for one in (capability or self.odometry).diagnostics())
+        capability = capability or self.odometry
+        found = diagnostics_of(capability.verdicts()) + capability.diagnostics()
+        return "; ".join(one.text for one in found)
 
     def _pass_on(self, estimate, real_time):
         self.estimates.append(replace(estimate, grey=None))

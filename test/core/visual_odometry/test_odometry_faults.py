@@ -62,7 +62,9 @@ def test_a_frozen_right_camera_gives_no_wrong_pose():
     pairs = film(LONG, "stereo")
     first = next(one for topic, one in pairs if topic == "/right/image")
     pairs = altered(pairs, "/right/image", lambda one: replace(one, pixels=first.pixels))
-    assert misses(Trip().play(pairs).path(), LONG).max() < 0.1
+    trip = Trip().play(pairs)
+    assert misses(trip.path(), LONG).max() < 0.1
+    assert "the right camera is frozen" in trip.said()
 
 
 def test_the_left_picture_on_both_topics_gives_no_pose():

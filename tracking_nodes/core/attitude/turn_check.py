@@ -51,7 +51,7 @@ class TurnCheck:
         self._tree, self._rates = tree, GyroOdometer()
         self._odometry = OdometryCheck(tree, comparison, self._rates, thorough)
         self._odometry.check.pause = LONGEST_PAUSE
-        self._frozen = FrozenWatch("imu", "the gyro", withholds=True)
+        self._frozen = FrozenWatch("imu", "the gyro")
         self._next = self._next_look = 0
         self._verdicts: list[Verdict] = []
         self.withholds = False

@@ -51,8 +51,10 @@ _SAME_MOUNT = 1e-4
 """Metres or radians."""
 _ZERO = 1e-6
 """Metres or radians in a stride. Odometry that moves less is not counting at all."""
-_ALONG, _AGREED = 0.9, 2
-"""The cosine within which a stride runs along the robot, and the forward ones that must agree."""
+_ALONG = 0.9
+"""The cosine within which a stride runs along the robot."""
+_AGREED, _AGREED_SHARE = 2, 0.25
+"""Forward strides that must agree. A scanner that faces back is dragged along in a few."""
 _STEADY = 0.75
 """The share of strides that a scale must explain, if slipping wheels would look the same."""
 _LATE = 0.75
@@ -257,7 +259,8 @@ class MotionCheck:
         theirs = self._reference.between(self._spans)[:, 0]
         least = np.diff(self._spans)[:, 0] / SECOND * MOVING[LINEAR]
         agreed = (theirs > least) & (ours[:, 0] > _ALONG * lengths(ours))
-        return bool(agreed.sum() >= _AGREED and not (theirs < -least).any())
+        enough = agreed.sum() >= max(_AGREED, _AGREED_SHARE * (theirs > least).sum())
+        return bool(enough and not (theirs < -least).any())
 
     def _is_premature(self, verdict: Verdict, stamp: int) -> bool:
         """What was good is called wrong by two separate windows only, unless that does harm."""

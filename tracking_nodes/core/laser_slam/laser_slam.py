@@ -172,7 +172,7 @@ class LaserSlam(MapCapability[LaserEstimate, Painter]):
         return find_body(self.tree, scan.frame, self.parameters.odom_frame)
 
     def _hold_frozen(self, scan: Scan, body: Body) -> LaserEstimate | None:
-        """Scans that show nothing are alike without being frozen."""
+        """A blank corridor without noise gives equal scans too."""
         frozen = self._check.odometry.is_frozen
         if not self._last or self._last.tracked.degenerate or not frozen(scan, scan.ranges, body):
             return None

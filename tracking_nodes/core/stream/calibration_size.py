@@ -25,7 +25,8 @@ class CalibrationSize:
 
     def apply(self, reading: Reading) -> Reading:
         """With K and P scaled to the image, if they are certainly those of another resolution."""
-        assert isinstance(reading, CameraInfo)
+        if not isinstance(reading, CameraInfo):
+            return reading
         if not self._last or not same_calibration(reading, self._last[0]):
             self._last = reading, self._judged(reading)
         given, used = self._last

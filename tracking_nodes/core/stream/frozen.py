@@ -17,11 +17,9 @@ _SKIP = 16
 class FrozenWatch:
     """A simulator without noise repeats itself at rest, so it takes a motion to tell."""
 
-    def __init__(self, sensor: str, called: str, withholds: bool) -> None:
+    def __init__(self, sensor: str, called: str) -> None:
         text = f"{called} is frozen: it repeats one reading as the robot moves"
-        self._fault = Verdict(
-            sensor, Aspect.MOTION, State.WRONG, text, "restart its driver", withholds
-        )
+        self._fault = Verdict(sensor, Aspect.MOTION, State.WRONG, text, "restart its driver", True)
         self._verdict: Verdict | None = None
         self._sample = b""
         self._first = self._stamp = self._repeats = 0
@@ -30,7 +28,8 @@ class FrozenWatch:
     def is_frozen(self, stamp: int, content: Array, pose: Callable[[], Pose | None]) -> bool:
         """`pose` gives the robot's by some other sensor, and is called only for a repeat."""
         sample = (content[::_SKIP, ::_SKIP] if content.ndim > 1 else content).tobytes()
-        if sample != self._sample:
+        # Readings that show nothing are alike without being frozen.
+        if sample != self._sample or sample[content.itemsize :] == sample[: -content.itemsize]:
             if self._verdict is self._fault:
                 self._verdict = passed(self._fault, stamp - self._first)
             self._sample, self._first, self._repeats, self._pose = sample, stamp, 0, None
@@ -41,6 +40,10 @@ class FrozenWatch:
                 self._verdict = self._fault
         self._stamp = stamp
         return self._verdict is self._fault
+
+    def is_stale(self, stamp: int, content: Array, pose: Callable[[], Pose | None]) -> bool:
+        """As `is_frozen`, but from the first repeat on, for an input that a step can do without."""
+        return self.is_frozen(stamp, content, pose) or self._repeats > 0
 
     def verdicts(self) -> list[Verdict]:
         return [self._verdict] if self._verdict else []

@@ -30,7 +30,7 @@ class OdometryCheck:
         self.check.thorough = thorough
         self._frame, self._body, self._stamp = "", Body("", "", moving=False), 0
         self._jointed = False
-        self._frozen = FrozenWatch(comparison.sensor, comparison.called, comparison.withholds)
+        self._frozen = FrozenWatch(comparison.sensor, comparison.called)
 
     @property
     def withholds(self) -> bool:

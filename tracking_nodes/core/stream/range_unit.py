@@ -25,7 +25,7 @@ class RangeUnit:
         self.verdict: Verdict | None = None
 
     def apply(self, reading: Reading) -> Reading:
-        if not self._scale:
+        if not self._scale and isinstance(reading, Depth | Scan | Cloud):
             self._judge(_distances(reading))
         return reading if self._scale in (0, 1) else _scaled(reading, self._scale)
 
@@ -54,11 +54,10 @@ class RangeUnit:
             self._scale = 1.0
 
 
-def _distances(reading: Reading) -> Array:
+def _distances(reading: Depth | Scan | Cloud) -> Array:
     if isinstance(reading, Cloud):
         few = reading.points[:: len(reading.points) // _SAMPLES + 1]
         return np.linalg.norm([few[axis].astype(float) for axis in "xyz"], axis=0)
-    assert isinstance(reading, Scan | Depth)
     if isinstance(reading, Depth):
         return reading.metres.ravel()[:: reading.metres.size // _SAMPLES + 1]
     # Some drivers send a miss as one large number, and a scan may be nearly all misses.

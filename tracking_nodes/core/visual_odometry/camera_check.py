@@ -73,6 +73,8 @@ class CameraCheck:
                 self._body_turns.add_step(seen.since, image.stamp, body @ step @ body.inverse())
         if odom_frame:
             self.odometry.update(image.frame, odom_frame, image.stamp)
+        elif self.odometry.withholds:
+            self.odometry.check.acquit(image.stamp)
         if self._imu and self._gyro.is_due(image.stamp):
             with suppress(TransformError):
                 self._gyro.remount(

@@ -32,8 +32,8 @@ class CameraInputs:
         self.dots = ProjectorDots()
         self._order = StereoOrder()
         self._frozen = {
-            DEPTH.name: FrozenWatch(DEPTH.name, "the depth image", withholds=False),
-            RIGHT.name: FrozenWatch(RIGHT.name, "the right camera", withholds=False),
+            DEPTH.name: FrozenWatch(DEPTH.name, "the depth image"),
+            RIGHT.name: FrozenWatch(RIGHT.name, "the right camera"),
         }
         self._infos: list[CameraInfo] = []
         self._setting: tuple[bool, Pose | None] = False, None
@@ -44,7 +44,7 @@ class CameraInputs:
         inputs: SyncedInputs,
         rectified: bool,
         tree: TransformTree,
-        pose: Callable[[], Pose],
+        pose: Callable[[], Pose | None],
     ) -> Frame:
         """`rig` is a new object afterwards if the calibration has changed. `pose` is the last."""
         image, infos, between = inputs[IMAGE], [inputs[CAMERA_INFO]], None
@@ -62,9 +62,9 @@ class CameraInputs:
                 raise DataError("no right image has the stamp of the left one")
         rig = self._rig(infos, rectified, between)
         right, depth = inputs.get(RIGHT), inputs.get(DEPTH)
-        if right and self._frozen[RIGHT.name].is_frozen(right.stamp, right.pixels, pose):
+        if right and self._frozen[RIGHT.name].is_stale(right.stamp, right.pixels, pose):
             right = None
-        if depth and self._frozen[DEPTH.name].is_frozen(depth.stamp, depth.metres, pose):
+        if depth and self._frozen[DEPTH.name].is_stale(depth.stamp, depth.metres, pose):
             depth = None
         if mode == STEREO:
             image, right = self._in_order(rig, image, right)

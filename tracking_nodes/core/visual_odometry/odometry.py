@@ -7,6 +7,7 @@ import numpy as np
 from tracking_nodes.core.diagnostics import Diagnostic
 from tracking_nodes.core.geometry.body import Body, find_body
 from tracking_nodes.core.geometry.lens import is_rectified
+from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stream.background import Background
 from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.inputs import SyncedInputs
@@ -15,7 +16,7 @@ from tracking_nodes.core.stream.readings import (
     Payload,
     Reading,
 )
-from tracking_nodes.core.verdicts import Verdict
+from tracking_nodes.core.verdicts import Verdict, withholds
 from tracking_nodes.core.visual_odometry import topics
 from tracking_nodes.core.visual_odometry.camera_check import CameraCheck
 from tracking_nodes.core.visual_odometry.camera_inputs import MONO, RGBD, STEREO, CameraInputs
@@ -28,7 +29,7 @@ from tracking_nodes.core.visual_odometry.lidar_watch import LidarWatch
 from tracking_nodes.core.visual_odometry.odom_edge import OdomEdge
 from tracking_nodes.core.visual_odometry.parameters import OdometryParameters
 from tracking_nodes.core.visual_odometry.result import OdometryEstimate, OdometryState
-from tracking_nodes.core.visual_odometry.run import WHEELS, OdometryRun, Posed
+from tracking_nodes.core.visual_odometry.run import LIDAR, WHEELS, OdometryRun, Posed
 from tracking_nodes.core.visual_odometry.run_selector import RunSelector
 from tracking_nodes.core.visual_odometry.setup_warnings import setup_warnings
 from tracking_nodes.core.visual_odometry.status import OdometryStatus
@@ -109,9 +110,11 @@ class VisualOdometry(Capability[OdometryEstimate]):
         self._lidar.record(run.measure(lidar_depths))
         self._record(posed, run, mount, inputs)
 
-        odom_frame = "" if self.filter else self.parameters.odom_frame
+        # With a LiDAR's scale, TF has no wheels: a filter's edge at most, which follows this node.
+        odom_frame = "" if self.filter or run.scale == LIDAR else self.parameters.odom_frame
         self._check.record(inputs, mount, run.seen_step, odom_frame)
-        if self._check.odometry.withholds:
+        contradicted = self._check.odometry.withholds or withholds(self._camera.verdicts())
+        if contradicted and isinstance(posed, Posed):
             return self._withheld(frame)
         estimate = OdometryEstimate(
             image.stamp, self.status.state, run.scale, frame.grey, _NO_PIXELS
@@ -162,8 +165,12 @@ class VisualOdometry(Capability[OdometryEstimate]):
     def _body(self, inputs: SyncedInputs) -> Body:
         return find_body(self.tree, inputs.trigger.frame, self.parameters.odom_frame)
 
+    def _last_pose(self) -> Pose | None:
+        started = self.status.state is not OdometryState.STARTING
+        return self._runs.odom_from_camera if started else None
+
     def _is_frozen(self, image: Image, mount: CameraMount) -> bool:
-        """Images that show nothing are alike without being frozen."""
+        """While tracking is lost, that is the cause to name."""
         frozen = self._check.odometry.is_frozen(image, image.pixels, mount.body)
         return frozen and self.status.landmarks > 0
 
@@ -174,9 +181,7 @@ class VisualOdometry(Capability[OdometryEstimate]):
 
     def _rectify(self, inputs: SyncedInputs) -> tuple[Frame, CameraMount]:
         rectified = is_rectified(self.parameters.images, self.topics.get("image", ""))
-        frame = self._camera.frame(
-            self.mode, inputs, rectified, self.tree, lambda: self._runs.odom_from_camera
-        )
+        frame = self._camera.frame(self.mode, inputs, rectified, self.tree, self._last_pose)
         assert self._camera.rig
         return frame, CameraMount.at(inputs, self._body(inputs), self._camera.rig)
 
