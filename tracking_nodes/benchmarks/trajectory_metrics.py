@@ -56,12 +56,12 @@ def compare(estimate: Trajectory, truth: Trajectory, with_scale: bool = False) -
     return Comparison(estimate.stamps[known], aligned, true, scale)
 
 
-def pose_at(truth: Trajectory, stamp: int) -> Array | None:
-    """The nearest pose if it is near, else one interpolated across a short gap."""
+def pose_at(truth: Trajectory, stamp: int, near: int = _NEAR) -> Array | None:
+    """The nearest pose if it is within `near` ns, else one interpolated across a short gap."""
     after = int(np.searchsorted(truth.stamps, stamp))
     around = slice(max(after - 1, 0), after + 1)
     apart, poses = np.abs(truth.stamps[around] - stamp), truth.poses[around]
-    if len(apart) and apart.min() <= _NEAR:
+    if len(apart) and apart.min() <= near:
         return poses[apart.argmin()]
     if len(apart) == 2 and apart.sum() < _LONGEST_GAP:
         one, other = map(Pose.from_matrix, poses)

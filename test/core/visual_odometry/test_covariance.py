@@ -2,9 +2,12 @@ import math
 from dataclasses import replace
 
 import numpy as np
+from support.data import real
 from support.slam import Trip, altered, drive, film, seconds
 
+from tracking_nodes.benchmarks.slam.benchmark import run_modes
 from tracking_nodes.core.geometry import matrices
+from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.sources.simulator import room
 
 DRIVES = [drive(lambda time, start=start: room.path(start + time), 6) for start in (0, 6, 12, 18)]
@@ -35,6 +38,13 @@ def test_the_95_percent_bounds_hold_about_that_often():
     print(f"Held: pose {held[:, :6].mean():.1%}, twist {held[:, 6:].mean():.1%}")
     assert 0.9 < held[:, :6].mean() < 0.99
     assert 0.9 < held[:, 6:].mean() < 0.99
+
+
+def test_they_hold_for_a_real_rolling_shutter_camera(tmp_path):
+    with open_source(real("visual/tum_fr1_xyz")) as source:
+        held = run_modes(source, ["rgbd"], tmp_path, lambda share: None)["rgbd"].coverage
+    assert min(held) > 0.9
+    assert np.mean(held) < 0.99
 
 
 def test_the_uncertainty_grows_as_features_disappear():

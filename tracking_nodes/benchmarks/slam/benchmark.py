@@ -7,13 +7,19 @@ from pathlib import Path
 
 from tracking_nodes.benchmarks.slam import place_recognition
 from tracking_nodes.benchmarks.slam.metrics import false_loops, scored
+from tracking_nodes.benchmarks.slam.odometry_coverage import (
+    USUAL_SIGMAS,
+    OdometryCoverage,
+    TruthSigma,
+    odometry_coverage,
+)
 from tracking_nodes.benchmarks.slam.shared_source import SharedSource
 from tracking_nodes.benchmarks.trajectory_metrics import Comparison
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.visual_odometry.camera_inputs import MONO, RGBD, STEREO
 from tracking_nodes.replay.outcome import Outcome
 from tracking_nodes.replay.results.loop_closure import TRAJECTORY_FILE, LoopResults
-from tracking_nodes.replay.results.visual_odometry import ODOMETRY_FILE
+from tracking_nodes.replay.results.visual_odometry import ODOMETRY_FILE, OdometryResults
 from tracking_nodes.replay.runner import Replay, specs_of
 from tracking_nodes.replay.settings import gather
 from tracking_nodes.sources.data_sets.layouts import open_data_set
@@ -43,6 +49,8 @@ class SlamScore:
     orb_ms: float
     """All three are CPU time a frame."""
     notes: list[str]
+    coverage: OdometryCoverage | None
+    """None without truth or a metric scale."""
 
 
 def find_sets(folder: Path) -> list[Path]:
@@ -57,7 +65,11 @@ def find_sets(folder: Path) -> list[Path]:
 
 
 def run_modes(
-    source: Source, modes: Collection[str], folder: Path, advance: Callable[[float], None]
+    source: Source,
+    modes: Collection[str],
+    folder: Path,
+    advance: Callable[[float], None],
+    sigma: TruthSigma | None = None,
 ) -> dict[str, SlamScore]:
     """Scores by mode, for those that the source supports. Files go to `folder`/MODE.
 
@@ -78,7 +90,8 @@ def run_modes(
             runs[mode] = stack.enter_context(closing(turns))
         outcomes = _side_by_side(runs)
     orb_ms = shared.orb.mean_ms
-    return {mode: _score(outcomes[mode], source, folder / mode, orb_ms) for mode in runs}
+    sigma = sigma or USUAL_SIGMAS.get(source.format, TruthSigma())
+    return {mode: _score(outcomes[mode], source, folder / mode, orb_ms, sigma) for mode in runs}
 
 
 def _sets_in(folder: Path, seen: set[Path]) -> Iterator[Path]:
@@ -110,9 +123,11 @@ def _side_by_side(runs: dict[str, Generator[int, None, Outcome]]) -> dict[str, O
     return outcomes
 
 
-def _score(outcome: Outcome, source: Source, folder: Path, orb_ms: float) -> SlamScore:
-    results = outcome.results["loop_closure"]
-    assert isinstance(results, LoopResults)
+def _score(
+    outcome: Outcome, source: Source, folder: Path, orb_ms: float, sigma: TruthSigma
+) -> SlamScore:
+    own, results = (outcome.results[node] for node in _NODES)
+    assert isinstance(own, OdometryResults) and isinstance(results, LoopResults)
     odometry, trajectory = read_tum(folder / ODOMETRY_FILE), read_tum(folder / TRAJECTORY_FILE)
     truth = source.truth(results.poses.child)
     corrected, loops = scored(trajectory, truth, results.poses.metric), results.global_map.loops()
@@ -132,4 +147,5 @@ def _score(outcome: Outcome, source: Source, folder: Path, orb_ms: float) -> Sla
         closure_ms=back["cpu_ms_mean"] * back["frames"] / front["frames"],
         orb_ms=orb_ms,
         notes=outcome.notes,
+        coverage=odometry_coverage(own.sent, truth, sigma) if truth and own.poses.metric else None,
     )

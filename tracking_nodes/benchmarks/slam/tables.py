@@ -8,8 +8,10 @@ from pathlib import Path
 
 import cv2
 
+from tracking_nodes.benchmarks.coverage import percent
 from tracking_nodes.benchmarks.slam.benchmark import MODES, SlamScore, find_sets, run_modes
 from tracking_nodes.benchmarks.slam.metrics import share_of_length
+from tracking_nodes.benchmarks.slam.odometry_coverage import TruthSigma
 from tracking_nodes.benchmarks.slam.place_recognition import TRUTH, PlaceScore, run_places
 from tracking_nodes.benchmarks.suite_options import chosen
 from tracking_nodes.core.errors import ExpectedError, FileError
@@ -23,6 +25,7 @@ _SLAM = (
     *("Final\nATE (m)", "Of\nlength", "Loops", "False", "Odometry\n(ms)", "Times\nORB"),
     "Closure\n(ms)",
 )
+_COVERAGE = ("Data", "Mode", "Position", "Orientation", "Linear velocity", "Angular velocity")
 _PLACES = ("Data", "Images", "Revisits", "Found", "False loops", "CPU an image (ms)")
 
 
@@ -31,22 +34,27 @@ def run(options: Namespace) -> int:
     sets = _named(options.data)
     if options.out:
         _prepare(options.out, list(sets), options.overwrite)
-    slam, places, notes, failures = [], [], [], []
+    sigma = options.truth_sigma and TruthSigma(*options.truth_sigma)
+    slam, covered, places, notes, failures = [], [], [], [], []
     for name, data in sets.items():
         try:
             if isinstance(data, Path) and (data / TRUTH).is_file():
                 places.append((name, *_place_cells(run_places(data))))
                 continue
-            if not (scores := _replay(name, data, modes, options.out)):
+            if not (scores := _replay(name, data, modes, options.out, sigma)):
                 notes.append(f"{name} has no topics for {' or '.join(modes)}")
             for mode, score in scores.items():
                 slam.append((name, mode, *_slam_cells(score)))
+                if score.coverage:
+                    covered.append((name, mode, *map(percent, score.coverage)))
                 notes += [f"{name}, {mode}: {note}" for note in score.notes]
         except ExpectedError as error:
             failures.append(f"{name}: {error}")
     if slam:
         title = f"Visual SLAM, OpenCV {cv2.__version__}. mono is aligned in scale; times are CPU"
         print_table(f"{title} a frame", slam, _SLAM, left=2)
+    if covered:
+        print_table("Errors of vo/odom within its 95% bound", covered, _COVERAGE, left=2)
     if places:
         print_table("Place recognition", places, _PLACES)
     for note in notes:
@@ -89,14 +97,14 @@ def _prepare(out: Path, names: Sequence[str], overwrite: bool) -> None:
 
 
 def _replay(
-    name: str, data: Path | str, modes: Sequence[str], out: Path | None
+    name: str, data: Path | str, modes: Sequence[str], out: Path | None, sigma: TruthSigma | None
 ) -> dict[str, SlamScore]:
     with (
         closing(open_source(data)) as source,
         draft_folder() as scratch,
         progress(name) as advance,
     ):
-        scores = run_modes(source, modes, scratch, advance)
+        scores = run_modes(source, modes, scratch, advance, sigma)
         if out:
             for mode in scores:
                 shutil.copytree((scratch / mode), _kept_in(out, name) / mode, dirs_exist_ok=True)

@@ -23,6 +23,13 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
         "data", nargs="+", metavar="DATA", help="a data set, a folder that holds some, or sim:NAME"
     )
     slam.add_argument("--modes", type=names, help="of rgbd, stereo and mono; default: all")
+    slam.add_argument(
+        "--truth-sigma",
+        type=float,
+        nargs=2,
+        metavar=("METRES", "DEGREES"),
+        help="the truth's own error, for judging covariances; default: by the data set's format",
+    )
     slam.add_argument("--out", type=Path, metavar="DIR", help="keep the trajectories and truth")
     slam.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
 
@@ -77,7 +84,9 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
     add_parameters(laser)
 
     attitude = suites.add_parser("attitude", help="attitude beside VQF, and on a turntable")
-    attitude.add_argument("data", type=Path, metavar="DATA", help="BROAD trials, or their folder")
+    attitude.add_argument(
+        "data", type=Path, metavar="DATA", help="BROAD trials, their folder, or a EuRoC folder"
+    )
     add_parameters(attitude)
 
     sky = suites.add_parser("sky", help="sky and wavefront beside SEP")

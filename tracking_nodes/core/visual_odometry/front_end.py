@@ -10,6 +10,7 @@ from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.background import Background
 from tracking_nodes.core.visual_odometry import initialization
+from tracking_nodes.core.visual_odometry.error_model import ErrorModel, FrameErrors
 from tracking_nodes.core.visual_odometry.frame import Frame
 from tracking_nodes.core.visual_odometry.gyro import Turn
 from tracking_nodes.core.visual_odometry.initialization import MonoInitializer
@@ -46,16 +47,14 @@ class FailureReason(Enum):
 
 
 class CameraStep(NamedTuple):
-    """A tracked frame. Covariances are of (translation, rotation) in the view's frame."""
+    """A tracked frame."""
 
     track: FeatureTrack
     step: Array | None
     """`last_view_from_view`; None at the start of a map and after a long gap."""
     eased: Array | None
     """The same, with a little of what adjustments have corrected since. `odom` adds these up."""
-    step_covariance: Array
-    covariance: Array
-    """Of its pose in the local map."""
+    errors: FrameErrors
     keyframe: bool
 
 
@@ -64,7 +63,7 @@ class FrontEnd:
         self._background = background
         self._mapper: LocalMapper | None = None
         self._last: FeatureTrack | None = None
-        self._located: TrackedFrame | None = None
+        self._errors = ErrorModel()
         self._start: MonoInitializer | None = None
         self._lost = False
         self._shown: Array = np.eye(4)
@@ -119,17 +118,17 @@ class FrontEnd:
         resumed = self._lost and gap > _BLINK
         if resumed:
             mapper.query_soon()
-        shape = np.linalg.inv(located.information)
-        noise, jitter = _noise(located), _jitter(self._located, located)
         before = mapper.local.next_index
-        self._last, self._located = mapper.consider(track, real_time), located
+        self._last = mapper.consider(track, real_time)
         self._lost, self._start = False, None
         keyframe = mapper.local.next_index > before
+        depth, biases = mapper.local.depth(track), mapper.local.biases
+        errors = self._errors.add(located, None if resumed else step, gap / SECOND, depth, biases)
         if resumed:
             self._shown = track.world_from_view
-            return CameraStep(self._last, None, None, jitter * shape, noise * shape, keyframe)
-        eased = self._ease(step, track.world_from_view, mapper.local.depth(track))
-        return CameraStep(self._last, step, eased, jitter * shape, noise * shape, keyframe)
+            return CameraStep(self._last, None, None, errors, keyframe)
+        eased = self._ease(step, track.world_from_view, depth)
+        return CameraStep(self._last, step, eased, errors, keyframe)
 
     def _ease(self, step: Array, world_from_view: Array, depth: float) -> Array:
         owed = matrices.to_vector(matrices.inverse(self._shown @ step) @ world_from_view)
@@ -175,12 +174,12 @@ class FrontEnd:
         self._background.cancel()
         self._mapper = LocalMapper(local, self.segment + 1, self._background)
         self._mapper.announce(first.frame, local.keyframes[0])
-        self._lost, self._start, self._located = False, None, None
+        self._lost, self._start, self._errors = False, None, ErrorModel()
         return self._mapper
 
     def _first_move(self, track: FeatureTrack) -> CameraStep:
         self._last, self._shown = track, track.world_from_view
-        return CameraStep(track, None, None, np.zeros((6, 6)), np.zeros((6, 6)), keyframe=True)
+        return CameraStep(track, None, None, FrameErrors(), keyframe=True)
 
 
 def _steps(bridge: Array, turn: Turn | None) -> list[Array]:
@@ -189,21 +188,3 @@ def _steps(bridge: Array, turn: Turn | None) -> list[Array]:
         return [bridge]
     turned = matrices.rigid(turn.last_view_from_view, bridge[:3, 3])
     return [turned, bridge] if turn.proven else [bridge, turned]
-
-
-def _noise(located: TrackedFrame) -> float:
-    """The variance of a pixel coordinate."""
-    return _variance(located.residuals)
-
-
-def _jitter(before: TrackedFrame | None, now: TrackedFrame) -> float:
-    """The variance of its change since the last frame: a landmark's own error cancels in a step."""
-    if before is None:
-        return 2 * _noise(now)
-    _, old, new = np.intersect1d(before.track.ids, now.track.ids, True, return_indices=True)
-    return _variance(now.residuals[new] - before.residuals[old])
-
-
-def _variance(residuals: Array) -> float:
-    known = residuals[np.isfinite(residuals)]
-    return max(float(np.mean(known**2)), 1e-4) if len(known) >= 10 else 1.0

@@ -8,12 +8,9 @@ from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Odometry
+from tracking_nodes.core.visual_odometry.error_model import BIASES
 from tracking_nodes.core.visual_odometry.front_end import CameraStep
 
-_STEP_GAIN = 1.3
-"""On the twist's covariance, since the solver takes landmarks' errors for independent."""
-_DRIFT_GAIN = 1.5
-"""The same for the pose's covariance."""
 _BLIND_SPEED = 0.5
 """The uncertainty, in m/s and rad/s, about the motion while tracking was lost."""
 _UNKNOWN_VARIANCE = 1e3
@@ -36,6 +33,8 @@ class OdomFrame:
         self._base_from_view = np.eye(4)
         self._drift = np.zeros((6, 6))
         """Of a small motion of everything about the origin of `odom`."""
+        self._biased = np.zeros((6, BIASES))
+        """One sigma of that motion for each constant bias. Going back the same way undoes it."""
         self._stretch = np.zeros(6)
         """One sigma of what an error of scale has added to the pose."""
 
@@ -59,11 +58,12 @@ class OdomFrame:
         stamp = move.track.frame.stamp
         seconds = (stamp - self._stamp) / SECOND
         base_from_map = matrices.adjoint(base_from_view) * (unit, unit, unit, 1, 1, 1)
+        errors, started = move.errors, self.started
         twist, twist_covariance = np.zeros(6), _UNKNOWN_VARIANCE * np.eye(6)
         if move.step is not None and move.eased is not None:
             steps = matrices.scaled(np.array([move.step, move.eased]), unit)
             step, eased = self._base_from_view @ steps @ matrices.inverse(base_from_view)
-            if self.started:
+            if started:
                 self._stretch[:3] += uncertainty * self.odom_from_base[:3, :3] @ eased[:3, 3]
                 self.odom_from_base = Pose.from_matrix(self.odom_from_base @ eased).matrix
             if seconds > 0:
@@ -71,15 +71,18 @@ class OdomFrame:
                 # A step along an arc points half its turn away from where the body was heading.
                 twist[:3] = matrices.from_vector(twist / 2)[:3, :3].T @ twist[:3]
                 twist /= seconds
-                twist_covariance = base_from_map @ move.step_covariance @ base_from_map.T
-                twist_covariance *= _STEP_GAIN / seconds**2
+                twist_covariance = base_from_map @ errors.step @ base_from_map.T / seconds**2
                 twist_covariance[:3, :3] += uncertainty**2 * np.outer(twist[:3], twist[:3])
         self.started, self._stamp, self._base_from_view = True, stamp, base_from_view
 
         odom_from_map = matrices.adjoint(self.odom_from_base) @ base_from_map
-        covariance = self._drift + _DRIFT_GAIN * odom_from_map @ move.covariance @ odom_from_map.T
+        covariance = self._drift + odom_from_map @ errors.in_map @ odom_from_map.T
         if move.keyframe:
             self._drift = covariance
+        if started:
+            self._biased += odom_from_map @ errors.biased
+        passing = odom_from_map @ errors.passing @ odom_from_map.T
+        covariance = covariance + passing + self._biased @ self._biased.T
         here = matrices.adjoint(matrices.rigid(np.eye(3), -self.odom_from_base[:3, 3]))
         return Odometry(
             stamp,

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from tracking_nodes.core.stamps import SECOND, seconds_text
 from tracking_nodes.core.stream.outputs import Output, Step
+from tracking_nodes.core.stream.readings import Odometry
 from tracking_nodes.core.visual_odometry import topics
 from tracking_nodes.core.visual_odometry.odometry import VisualOdometry
 from tracking_nodes.core.visual_odometry.result import OdometryEstimate, OdometryState
@@ -34,6 +35,8 @@ class OdometryResults(Results):
         self._frames = FrameSampler(6)
         self._drawn: FrameRecord | None = None
         self.poses = PoseLog()
+        self.sent: list[Odometry] = []
+        """Those of `poses`, with their twists and covariances."""
         self.moments: list[FrameRecord] = []
 
     def add(self, step: Step[OdometryEstimate]) -> None:
@@ -42,6 +45,9 @@ class OdometryResults(Results):
             moment := FrameRecord(estimate.stamp, estimate.state, len(estimate.pixels))
         )
         if estimate.odometry:
+            if not self.poses.continues(estimate.odometry):
+                self.sent.clear()
+            self.sent.append(estimate.odometry)
             self.poses.add(estimate.odometry)
         if (
             not last
