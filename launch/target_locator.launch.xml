@@ -10,6 +10,7 @@
   <arg name="detections" default="detections" description="Boxes with the image's stamp, from a detector or from `tracker/target`."/>
   <arg name="image" default="image" description="The image that the boxes are in."/>
   <arg name="camera_info" default="camera_info" description="The image's calibration. By default it is found beside the image."/>
+  <arg name="vo_odom" default="vo/odom" description="If TF carries its poses, its covariance gives odometry's drift. It is never waited for."/>
   <arg name="shape" default="" description="`parallelogram` and `circle` need `size`. The others are for objects on the ground."/>
   <arg name="size" default="" description="Width and height, or one number for a square's side or a circle's diameter."/>
   <arg name="picture" default="" description="A picture of the target, cropped to its outline, for a more accurate pose."/>
@@ -26,6 +27,7 @@
     <remap from="detections" to="$(var detections)"/>
     <remap from="image" to="$(var image)"/>
     <remap from="camera_info" to="$(var camera_info)"/>
+    <remap from="vo/odom" to="$(var vo_odom)"/>
     <remap from="/clock" to="$(var clock)"/>
     <remap from="/tf" to="tf"/>
     <remap from="/tf_static" to="tf_static"/>

@@ -7,6 +7,7 @@ import pytest
 from support.data import real
 from support.flat_target import RIG, Studio, facing
 
+from tracking_nodes.benchmarks.coverage import within_bound
 from tracking_nodes.benchmarks.detection.board_photos import BoardPhotos
 from tracking_nodes.core.errors import DataError, ParameterError
 from tracking_nodes.core.geometry.box import Box
@@ -207,11 +208,15 @@ def test_the_range_in_real_photos():
     photos = BoardPhotos(real("planar/chessboard"))
     locator = TargetLocator(LocatorParameters(size=(0.25, 0.175)))
     locator.use_picture(read_picture("chessboard:10x7"))
-    errors = []
+    errors, held = [], []
     for image, pose in photos:
         box = Detection(photos.shape.box(pose, Lens(photos.info, rectified=False)))
         locator.reset()
         readings = {"image": image, "camera_info": photos.info}
-        seen = locator.process(SyncedInputs(Boxes(image.stamp, "", (box,)), readings)).seen
-        errors.append(np.linalg.norm(seen[:3, 3] - pose[:3, 3]) / np.linalg.norm(pose[:3, 3]))
+        located = locator.process(SyncedInputs(Boxes(image.stamp, "", (box,)), readings))
+        off = located.seen[:3, 3] - pose[:3, 3]
+        errors.append(np.linalg.norm(off) / np.linalg.norm(pose[:3, 3]))
+        held.append(within_bound(off, located.estimate.covariance[:3, :3]))
+    print(f"Within the 95% bound: {sum(held)} of {len(held)}")
+    assert sum(held) >= 12
     assert len(errors) == 13 and max(errors) < 0.005

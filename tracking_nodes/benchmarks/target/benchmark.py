@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from tracking_nodes.benchmarks.coverage import within_bound
 from tracking_nodes.benchmarks.detection.board_photos import BoardPhotos
 from tracking_nodes.benchmarks.target.metrics import PoseErrors, outcome_errors
 from tracking_nodes.core.detection.heads import ALL
@@ -28,9 +29,11 @@ def set_ups(source: Source, model: Path | None) -> dict[str, dict[str, Any]]:
     assert source.target
     given = source.target.described()
     nodes = {"detector": {"model": str(model or "")}, "target_locator": given}
-    found = {OUTLINE: nodes}
+    # The recording's TF is the truth, which does not drift.
+    exact = given | {"odometry_drift": 0.0}
+    found = {OUTLINE: nodes | {"target_locator": exact}}
     if (label := source.target.label) in SHAPES:
-        found[PICTURE] = nodes | {"target_locator": given | {"picture": f"sim:{label}"}}
+        found[PICTURE] = nodes | {"target_locator": exact | {"picture": f"sim:{label}"}}
     if "/depth" in source.topics:
         found[OWN_ODOMETRY] = nodes | {"visual_odometry": {}}
     return found
@@ -45,8 +48,15 @@ def run_set_up(source: Source, given: Mapping[str, Any]) -> tuple[PoseErrors, fl
     return errors, outcome.summary["target_locator"]["cpu_ms_mean"]
 
 
-def range_errors(model: Model, photos: BoardPhotos) -> Iterator[float | None]:
-    """For each photo on its own, as a share of the reference's range. None without a pose."""
+class PhotoError(NamedTuple):
+    range: float
+    """As a share of the reference's."""
+    held: bool
+    """Whether the position is within its 95% bound."""
+
+
+def photo_errors(model: Model, photos: BoardPhotos) -> Iterator[PhotoError | None]:
+    """For each photo on its own. None without a pose."""
     columns, rows = photos.squares
     locator = TargetLocator(LocatorParameters(size=(photos.shape.width, photos.shape.height)))
     locator.use_picture(read_picture(f"chessboard:{columns}x{rows}"))
@@ -57,6 +67,10 @@ def range_errors(model: Model, photos: BoardPhotos) -> Iterator[float | None]:
         found = tuple(Detection(one.box, one.score) for one in boxes)
         readings = {"image": image, "camera_info": photos.info}
         locator.reset()
-        seen = locator.process(SyncedInputs(Boxes(image.stamp, image.frame, found), readings)).seen
-        true = float(np.linalg.norm(pose[:3, 3]))
-        yield None if seen is None else float(np.linalg.norm(seen[:3, 3])) / true - 1
+        located = locator.process(SyncedInputs(Boxes(image.stamp, image.frame, found), readings))
+        if not (estimate := located.estimate):
+            yield None
+            continue
+        place, true = np.array(estimate.pose.translation), pose[:3, 3]
+        held = within_bound(place - true, estimate.covariance[:3, :3])
+        yield PhotoError(float(np.linalg.norm(place) / np.linalg.norm(true)) - 1, bool(held))

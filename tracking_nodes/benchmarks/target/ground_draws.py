@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from tracking_nodes.benchmarks.coverage import within_bound
 from tracking_nodes.core.target.ground_intersection import cut_ground
 
 DRAWS = 2000
-_BOUND = 5.991
-"""95% of chi-squared with two degrees of freedom."""
 
 
 class Spread(NamedTuple):
@@ -31,7 +30,7 @@ def draw_cuts(height: float, distance: float, aim_error: float, height_error: fl
     for bearing, lift in zip(bearings, lifts, strict=True):
         if cut := cut_ground(origin + lift, bearing, 0, aim, height_error):
             errors.append(off := (cut.place - place)[:2])
-            inside += off @ np.linalg.solve(cut.covariance[:2, :2], off) < _BOUND
+            inside += int(within_bound(off, cut.covariance[:2, :2]))
     ideal = cut_ground(origin, place - origin, 0, aim, height_error)
     assert ideal
     (along, across), drawn = np.sqrt(ideal.covariance.diagonal()[:2]), np.std(errors, axis=0)

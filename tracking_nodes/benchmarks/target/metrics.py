@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tracking_nodes.benchmarks.coverage import percent, within_bound
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stream.readings import PoseEstimate
@@ -14,24 +15,21 @@ from tracking_nodes.replay.results.visual_odometry import OdometryResults
 from tracking_nodes.sources.source import Source
 from tracking_nodes.sources.target_truth import WORLD, TargetTruth
 
-_BOUND = 7.815
-"""95% of chi-squared with three degrees of freedom."""
-
 
 class PoseErrors(NamedTuple):
     rows: Array
-    """For each pose: metres off, its normal's degrees off, and its squared Mahalanobis distance."""
+    """For each pose: metres off, its normal's degrees off, and 1 if it is within its 95% bound."""
     frames: int
 
     def table(self) -> dict[str, str]:
         table = {"Frames with a pose": f"{len(self.rows)} of {self.frames}"}
         if len(self.rows):
-            metres, degrees, surprise = self.rows.T
+            metres, degrees, held = self.rows.T
             table["3D RMSE (cm)"] = f"{100 * np.sqrt(np.mean(metres**2)):.2f}"
             table["Largest error (cm)"] = f"{100 * metres.max():.1f}"
             table["Normal, median error (deg)"] = f"{np.median(degrees):.2f}"
             table["Normal over 15 deg off"] = f"{np.mean(degrees > 15):.1%}"
-            table["Within the 95% bound"] = f"{np.mean(surprise < _BOUND):.1%}"
+            table["Within the 95% bound"] = percent(held.mean())
         return table
 
 
@@ -43,8 +41,8 @@ def pose_errors(estimates: Sequence[PoseEstimate], truth: TargetTruth, origin: P
         pose = origin.inverse().matrix @ true[estimate.stamp]
         off = estimate.pose.translation - pose[:3, 3]
         facing = np.clip(estimate.pose.rotation_matrix[:, 2] @ pose[:3, 2], -1, 1)
-        surprise = off @ np.linalg.solve(estimate.covariance[:3, :3], off)
-        rows.append((np.linalg.norm(off), np.degrees(np.arccos(facing)), surprise))
+        held = within_bound(off, estimate.covariance[:3, :3])
+        rows.append((np.linalg.norm(off), np.degrees(np.arccos(facing)), held))
     return PoseErrors(np.array(rows).reshape(-1, 3), len(true))
 
 

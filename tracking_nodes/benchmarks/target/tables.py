@@ -7,10 +7,11 @@ from statistics import fmean
 
 import numpy as np
 
+from tracking_nodes.benchmarks.coverage import percent
 from tracking_nodes.benchmarks.detection import tables
 from tracking_nodes.benchmarks.detection.board_photos import REFERENCE, BoardPhotos
 from tracking_nodes.benchmarks.suite_options import chosen
-from tracking_nodes.benchmarks.target.benchmark import range_errors, run_set_up, set_ups
+from tracking_nodes.benchmarks.target.benchmark import photo_errors, run_set_up, set_ups
 from tracking_nodes.benchmarks.target.ground_draws import DRAWS, draw_cuts
 from tracking_nodes.benchmarks.target.metrics import PoseErrors
 from tracking_nodes.core.errors import FileError
@@ -81,11 +82,12 @@ def _poses(sets: Sequence[Path], model: Path | None) -> None:
 
 def _photos(model: Path, data: Sequence[Path]) -> None:
     for folder in (file.parent for path in data for file in sorted(path.rglob(REFERENCE))):
-        errors = list(range_errors(read_model(model_path(model)), BoardPhotos(folder)))
-        found = [abs(error) for error in errors if error is not None]
+        errors = list(photo_errors(read_model(model_path(model)), BoardPhotos(folder)))
+        found = [abs(error.range) for error in errors if error]
         rows = [("Photos with a pose", f"{len(found)} of {len(errors)}")]
         if found:
             rows += [("Mean error", f"{fmean(found):.2%}"), ("Largest error", f"{max(found):.2%}")]
+            rows.append(("Within the 95% bound", percent(fmean(one.held for one in errors if one))))
         print_table(f"Range in the real photos of {folder.resolve().name}", rows)
 
 

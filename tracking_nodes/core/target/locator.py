@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
@@ -26,6 +27,7 @@ from tracking_nodes.core.target.alignment import Template
 from tracking_nodes.core.target.display import Trail
 from tracking_nodes.core.target.ground_intersection import measure_on_ground
 from tracking_nodes.core.target.measurement import PoseMeasurement, PoseSolver, WithheldError
+from tracking_nodes.core.target.odometry_drift import OdometryDrift
 from tracking_nodes.core.target.parameters import ON_GROUND, LocatorParameters
 from tracking_nodes.core.target.pose_fit import PoseFit
 from tracking_nodes.core.target.result import TargetEstimate
@@ -72,6 +74,7 @@ class TargetLocator(Capability[TargetEstimate]):
         self._frame, self._withheld, self._warning = "", "", ""
         self._output.restart()
         self.trail = Trail()
+        self._drift = OdometryDrift(self.tree)
 
     def expects_odometry(self, inputs: SyncedInputs) -> bool:
         fixed, body, _ = self._frames(inputs)
@@ -133,6 +136,8 @@ class TargetLocator(Capability[TargetEstimate]):
             raise DataError("the image has no frame_id; make its driver name its optical frame")
         output, stamp = self._output, inputs.trigger.stamp
         output.settle(fixed, body, stamp)
+        stated = inputs.events(topics.ODOMETRY)
+        self._drift.follow(find_body(self.tree, camera, fixed), stamp, stated)
         poses = {frame: pose for (frame, _), pose in inputs.transforms.items()} | {camera: Pose()}
         try:
             refuse_lapse(self.tree, body, stamp)
@@ -161,6 +166,8 @@ class TargetLocator(Capability[TargetEstimate]):
                 turn @ estimate.covariance @ turn.T,
             )
             estimate = PoseEstimate(estimate.stamp, frame, pose, covariance)
+        drift = self._drift.covariance(estimate, settings.odometry_drift)
+        estimate = replace(estimate, covariance=estimate.covariance + drift)
         edge = Edge(frame, settings.target_frame, estimate.pose, estimate.stamp, static=False)
         return located._replace(estimate=estimate, edge=edge if settings.publish_tf else None)
 

@@ -65,6 +65,13 @@ class LocatorParameters(ShapeParameters):
         "The output frame. If empty: the odometry frame if that appears within 3 s, "
         "or else the robot's root frame.",
     )
+    odometry_drift: float = parameter(
+        0.04,
+        "One sigma of the error of TF's odometry, as a share of its motion, unless `vo/odom` "
+        "states it. 0 leaves all drift out of the covariance.",
+        limits=(0, 1),
+        live=True,
+    )
     target_frame: str = parameter("target", "The target's name in TF.")
     publish_tf: bool = parameter(True, "Whether it publishes the target's pose on TF.", live=True)
     ground_height: float = parameter(

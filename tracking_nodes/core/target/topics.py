@@ -3,7 +3,7 @@
 from tracking_nodes.core.stream.common_inputs import camera_info
 from tracking_nodes.core.stream.inputs import Input, Role
 from tracking_nodes.core.stream.outputs import FOR_DISPLAY, Output, tf_output
-from tracking_nodes.core.stream.readings import Boxes, Image, Path, PoseEstimate
+from tracking_nodes.core.stream.readings import Boxes, Image, Odometry, Path, PoseEstimate
 from tracking_nodes.core.target.display import draw_located
 from tracking_nodes.core.target.result import TargetEstimate
 
@@ -16,7 +16,15 @@ DETECTIONS = Input(
 )
 IMAGE = Input("image", "image", Image, Role.MATCHED, help="The image that the boxes are in.")
 CAMERA_INFO = camera_info()
-INPUTS = (DETECTIONS, IMAGE, CAMERA_INFO)
+ODOMETRY = Input(
+    "odometry",
+    "vo/odom",
+    Odometry,
+    Role.EVENTS,
+    required=False,
+    help="If TF carries its poses, its covariance gives odometry's drift. It is never waited for.",
+)
+INPUTS = (DETECTIONS, IMAGE, CAMERA_INFO, ODOMETRY)
 
 POSE: Output[TargetEstimate] = Output(
     "target/pose",
