@@ -7,13 +7,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tracking_nodes.benchmarks.laser.metrics import RelationErrors, read_relations, relation_errors
+from tracking_nodes.benchmarks.laser.pose_coverage import PoseCoverage, pose_coverage
 from tracking_nodes.benchmarks.soak.benchmark import resident
 from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.laser_slam import topics
 from tracking_nodes.core.laser_slam.laser_slam import LaserSlam
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stream.readings import PoseEstimate
 from tracking_nodes.replay.outcome import Outcome
 from tracking_nodes.replay.results.laser_slam import MAP_FILE, TRAJECTORY_FILE
+from tracking_nodes.replay.results_folder import BAG
 from tracking_nodes.replay.runner import Replay
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.storage.drafts import draft_folder
@@ -31,6 +35,7 @@ class LogScore(NamedTuple):
     """The recording's length over the CPU time, with reading it and writing the results."""
     megabytes: float
     """The most that this process has held so far."""
+    coverage: PoseCoverage | None = None
 
 
 def unpacked(path: Path) -> Path:
@@ -71,7 +76,15 @@ def run_log(
     if relations is None:
         return LogScore(outcome, None, 0, speed, megabytes)
     errors = relation_errors(read_tum(folder / TRAJECTORY_FILE), relations)
-    return LogScore(outcome, errors, len(relations.stamps), speed, megabytes)
+    held = pose_coverage(_published(folder), relations)
+    return LogScore(outcome, errors, len(relations.stamps), speed, megabytes, held)
+
+
+def _published(folder: Path) -> list[PoseEstimate]:
+    topic = f"/{topics.POSE.topic}"
+    with closing(open_source(folder / BAG)) as bag:
+        sent = bag.readings([topic]) if topic in bag.topics else ()
+        return [one for _, one in sent if isinstance(one, PoseEstimate)]
 
 
 def relocalise(

@@ -42,10 +42,16 @@ def read_relations(path: Path) -> Relations:
     return Relations(np.array(stamps), to_matrices(steps))
 
 
+def relation_ends(stamps: Array, relations: Relations) -> tuple[Array, Array]:
+    """The indices (n, 2) in `stamps` of the relations that have both, and which those are."""
+    nearest = np.searchsorted(stamps[:-1] + np.diff(stamps) // 2, relations.stamps)
+    known = (np.abs(stamps[nearest] - relations.stamps) <= _NEAR).all(axis=1)
+    return nearest[known], known
+
+
 def relation_errors(path: Trajectory, relations: Relations) -> RelationErrors:
-    nearest = np.searchsorted(path.stamps[:-1] + np.diff(path.stamps) // 2, relations.stamps)
-    known = (np.abs(path.stamps[nearest] - relations.stamps) <= _NEAR).all(axis=1)
-    first, second = path.poses[nearest[known].T]
+    ends, known = relation_ends(path.stamps, relations)
+    first, second = path.poses[ends.T]
     misses = matrices.inverse(first @ relations.first_from_second[known]) @ second
     x, y, yaw = from_matrices(misses).T
     return RelationErrors(np.hypot(x, y), np.abs(yaw))

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from tracking_nodes.benchmarks.coverage import percent
 from tracking_nodes.benchmarks.laser import trials
 from tracking_nodes.benchmarks.laser.benchmark import (
     LogScore,
@@ -33,6 +34,7 @@ _LOGS = (
     *("Data", "Run", "Scans", "Relations", "Mean\nerror (m)", "Deviation\n(m)"),
     *("Mean error\n(degrees)", "Loops", "Times\nreal time", "Peak\n(MB)"),
 )
+_COVERAGE = ("Data", "Run", "Within 10 s", "Revisits")
 _FLOORS = (
     *("Floor", "ATE (m)", "End without\nloops (m)", "End in the\nmap (m)", "Degenerate"),
     *("Loops", "False"),
@@ -61,7 +63,7 @@ def _logs(options: Namespace, values: Mapping[str, Any], runs: Sequence[str]) ->
     for number, log in enumerate(dict.fromkeys(found), 1):
         name = unpacked(log).stem
         logs[f"{name}-{number}" if name in logs else name] = log
-    rows, notes = [], []
+    rows, covered, notes = [], [], []
     for part in runs:
         for name, log in logs.items():
             out = options.out and options.out / name / part
@@ -73,8 +75,12 @@ def _logs(options: Namespace, values: Mapping[str, Any], runs: Sequence[str]) ->
                 else:
                     score = run_log(log, {**values, "algorithm": part}, folder, advance)
             rows.append((name, part, *_cells(score)))
+            if score.coverage:
+                covered.append((name, part, *map(percent, score.coverage)))
             notes += [f"{name}, {part}: {note}" for note in score.outcome.notes]
     print_table("Recordings. Speed is by CPU time, files included", rows, _LOGS, left=2)
+    if covered:
+        print_table("Relations within the 95% bound of laser/pose", covered, _COVERAGE, left=2)
     for note in notes:
         say(f"Note: {note}")
 
