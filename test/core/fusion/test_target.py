@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from support.fusion import INFO, Yard, at, block, driving, nearest, person
 
+from tracking_nodes.benchmarks.coverage import within_bound
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stream.readings import Boxes, Image, Point
@@ -30,6 +31,8 @@ def test_the_trackers_box_gives_a_position_and_a_velocity(planar):
     assert target.twist[:3] == pytest.approx((0, 0.5, 0), abs=0.15)
     for covariance in (target.pose_covariance, target.twist_covariance):
         assert np.linalg.eigvalsh(covariance).min() > 0
+    assert within_bound(target.twist[:2] - (0, 0.5), target.twist_covariance[:2, :2])
+    assert not within_bound(target.twist[:2] - (0, 1.5), target.twist_covariance[:2, :2])
     moved = follow(yard, 1, [20], name="2")[-1].target
     assert moved.pose.translation[:2] == pytest.approx((7, 1.5), abs=0.2)
 

@@ -40,4 +40,5 @@ def steps_of(source: Source, with_boxes: bool) -> Iterator[tuple[TransformTree, 
 def moments_of(source: Source, with_boxes: bool) -> Iterator[ScoredSweep]:
     labels = {one.stamp: one for one in source.labels}
     for _, step in steps_of(source, with_boxes):
-        yield moment_of(step.result, labels[step.result.stamp])
+        filters = {track.id: track.filter.P.copy() for track in step.capability.tracks.shown()}
+        yield moment_of(step.result, labels[step.result.stamp])._replace(filters=filters)

@@ -3,7 +3,7 @@
 import importlib.util
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,8 +11,10 @@ import cv2
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from tracking_nodes.benchmarks.coverage import within_bound
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.fusion.fused import Fused, TrackedObject
+from tracking_nodes.core.fusion.target_covariance import covariances
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Box3D, Boxes3D
 
@@ -35,6 +37,8 @@ class ScoredSweep(NamedTuple):
     claimed: Array
     """Which of those are within reach and have a label."""
     others: list[TrackedObject]
+    filters: Mapping[str, Array] = {}
+    """The covariance of each track's filter, by id."""
 
 
 def moment_of(fused: Fused, labels: Boxes3D) -> ScoredSweep:
@@ -68,6 +72,18 @@ class FusionScore:
     """The speeds of tracks on parked vehicles."""
     moving: list[float] = field(default_factory=list)
     """The velocity errors of tracks on whatever moves."""
+    centres_held: list[bool] = field(default_factory=list)
+    velocities_held: list[bool] = field(default_factory=list)
+    """Whether each error is within the 95% bound that the track would have as `fusion/target`."""
+
+    def judge_bounds(
+        self, one: TrackedObject, of_filter: Array, label: Box3D, velocity: Array | None
+    ) -> None:
+        of_centre, of_velocity = covariances(one, of_filter)
+        off = np.subtract(one.centre, label.pose.translation)
+        self.centres_held.append(bool(within_bound(off, of_centre)))
+        if velocity is not None:
+            self.velocities_held.append(bool(within_bound(one.velocity - velocity, of_velocity)))
 
 
 def score(moments: Sequence[ScoredSweep]) -> FusionScore:
@@ -90,6 +106,9 @@ def score(moments: Sequence[ScoredSweep]) -> FusionScore:
                 found.named_right += matches[row] in right
                 found.switches += last.get(name, one.id) != one.id
                 last[name] = one.id
+                if one.id in moment.filters:
+                    velocity = velocities.get((name, moment.stamp))
+                    found.judge_bounds(one, moment.filters[one.id], moment.labels[row], velocity)
                 if name in parked:
                     found.parked.append(math.hypot(*one.velocity))
                 elif math.hypot(*(true := velocities.get((name, moment.stamp), (0, 0)))) > _MOVING:

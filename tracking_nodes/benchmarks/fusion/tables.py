@@ -47,6 +47,8 @@ def _accuracy(moments: list[ScoredSweep], with_boxes: bool) -> dict[str, object]
         "Speed of parked vehicles, median and most (m/s)": _percentiles(found.parked, 50, 100),
         "Velocity error of movers, median and 95% (m/s)": _percentiles(found.moving, 50, 95),
     }
+    for name, held in (("Centres", found.centres_held), ("Velocities", found.velocities_held)):
+        rows[f"{name} within the 95% bound"] = _share(sum(held), len(held))
     if with_boxes:
         rows["Labelled tracks that are right"] = _share(found.right_claims, found.claims)
         rows["Held boxes with the right label"] = _share(found.named_right, len(found.errors))

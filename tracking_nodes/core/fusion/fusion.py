@@ -77,6 +77,10 @@ class Fusion(Capability[Fused]):
         )
         return specs
 
+    @property
+    def tracks(self) -> ObjectTracks:
+        return self._tracks
+
     def reset(self) -> None:
         self._camera, self._tracks, self._target = (
             CameraPlacement(),

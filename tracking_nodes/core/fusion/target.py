@@ -14,6 +14,7 @@ from tracking_nodes.core.fusion.fused import TrackedObject
 from tracking_nodes.core.fusion.parameters import FusionParameters
 from tracking_nodes.core.fusion.registration import Registration
 from tracking_nodes.core.fusion.segments import Segments
+from tracking_nodes.core.fusion.target_covariance import covariances
 from tracking_nodes.core.fusion.track import ObjectTrack
 from tracking_nodes.core.fusion.tracks import ObjectTracks, image_boxes
 from tracking_nodes.core.geometry.box import Box
@@ -147,11 +148,7 @@ class TargetSelection:
         if one is None or self._track is None:
             return None
         pose, twist = _UNKNOWN_VARIANCE * np.eye(6), _UNKNOWN_VARIANCE * np.eye(6)
-        # The far side is hidden, so the middle is uncertain by a share of the size.
-        hidden = (0.15 * np.array([one.size[0], one.size[0], one.size[2]])) ** 2
-        pose[:3, :3] = np.diag(hidden)
-        pose[:2, :2] += self._track.filter.P[:2, :2]
-        twist[:2, :2] = self._track.filter.P[2:, 2:]
+        pose[:3, :3], twist[:2, :2] = covariances(one, self._track.filter.P)
         velocity = np.array([*one.velocity, 0, 0, 0, 0])
         return Odometry(stamp, frame, FRAME, Pose(one.centre), pose, velocity, twist)
 
