@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tracking_nodes.benchmarks.attitude.metrics import coverage, errors
+from tracking_nodes.benchmarks.attitude.metrics import coverages, errors
 from tracking_nodes.benchmarks.attitude.trials import ImuTrial
 from tracking_nodes.benchmarks.feeding import feed
 from tracking_nodes.core.arrays import Array, rms
@@ -30,6 +30,7 @@ class AttitudeScore(NamedTuple):
     microseconds: float
     covered: float | None = None
     """The share of inclination errors within its 95% bound."""
+    heading_covered: float | None = None
 
 
 def score_attitude(
@@ -55,7 +56,8 @@ def score_attitude(
     sigma = float(np.degrees(np.sqrt(np.mean(covariances[:, 0, 0] + covariances[:, 1, 1]))))
     quaternions = np.array([one.orientation for one in found])
     score = _score(trial, quaternions, sigma, 1000 * pipeline.summary()["cpu_ms_mean"])
-    return score._replace(covered=coverage(quaternions[trial.scored], trial.truth, covariances))
+    tilts, headings = coverages(quaternions[trial.scored], trial.truth, covariances)
+    return score._replace(covered=tilts, heading_covered=headings)
 
 
 def score_vqf(trial: ImuTrial) -> AttitudeScore | None:

@@ -7,13 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from tracking_nodes.benchmarks.coverage import coverage
 from tracking_nodes.core.arrays import Array, rms
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.stamps import SECOND
 
 _SETTLING = 2 * SECOND
-_BOUND = 5.991
-"""The 95% quantile of chi-square with two degrees of freedom."""
 
 
 class AttitudeErrors(NamedTuple):
@@ -32,12 +31,12 @@ def errors(estimated: Array, true: Array) -> AttitudeErrors:
     return AttitudeErrors(np.degrees(inclination), np.degrees(heading - heading[0]))
 
 
-def coverage(estimated: Array, true: Array, covariances: Array) -> float:
-    """The share of inclination errors within the 95% bound of covariances (n, 3, 3)."""
+def coverages(estimated: Array, true: Array, covariances: Array) -> tuple[float | None, ...]:
+    """The shares of inclination and of heading errors within the 95% bound of (n, 3, 3)."""
     up = (Rotation.from_quat(estimated) * Rotation.from_quat(true).inv()).apply([0, 0, 1])
     tilts = np.column_stack([-up[:, 1], up[:, 0]])
-    weighted = np.linalg.solve(covariances[:, :2, :2], tilts[:, :, None])[:, :, 0]
-    return float(np.mean((tilts * weighted).sum(1) < _BOUND))
+    headings = np.radians(errors(estimated, true).heading)[:, None]
+    return coverage(tilts, covariances[:, :2, :2]), coverage(headings, covariances[:, 2:, 2:])
 
 
 def truth_table(table: Path, truth: Trajectory) -> dict[str, str]:

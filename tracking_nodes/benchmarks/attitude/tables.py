@@ -10,11 +10,14 @@ from tracking_nodes.benchmarks.attitude import vision as vision
 from tracking_nodes.benchmarks.attitude.benchmark import AttitudeScore, score_attitude, score_vqf
 from tracking_nodes.benchmarks.attitude.trials import (
     ImuTrial,
+    data_set_trial,
     find_tables,
     read_trial,
     turntable_trial,
 )
+from tracking_nodes.benchmarks.coverage import percent
 from tracking_nodes.benchmarks.suite_options import values_for
+from tracking_nodes.sources.data_sets.layouts import open_data_set
 from tracking_nodes.sources.simulator.rig import Rig
 from tracking_nodes.sources.simulator.turntable import Turntable
 from tracking_nodes.terminal import print_table, say
@@ -22,13 +25,16 @@ from tracking_nodes.terminal import print_table, say
 _NODE = "attitude"
 _COLUMNS = (
     *("Filter", "Inclination RMS (°)", "Largest (°)", "Claimed (°)", "In 95% bound", "Of VQF's"),
-    *("Heading RMS (°)", "CPU a sample (µs)"),
+    *("Heading RMS (°)", "In 95% bound", "CPU a sample (µs)"),
 )
 
 
 def run(options: Namespace) -> int:
     values = values_for(_NODE, options)
-    for path in find_tables(options.data):
+    if data_set := options.data.is_dir() and open_data_set(options.data):
+        with data_set:
+            _compare(options.data.resolve().name, data_set_trial(data_set), values)
+    for path in [] if data_set else find_tables(options.data):
         trial = read_trial(path)
         _compare(path.name, trial, values)
         _wrong_gyro(path.name, trial, values)
@@ -57,9 +63,13 @@ def _compare(
         (
             *(name, f"{one.inclination:.3f}", f"{one.largest:.2f}"),
             f"{one.sigma:.2f}" if one.sigma else "",
-            "" if one.covered is None else f"{one.covered:.1%}",
+            "" if one.sigma is None else percent(one.covered),
             f"{one.inclination / peer.inclination:.2f}" if peer else "",
-            *(f"{one.heading:.2f}", f"{one.microseconds:.1f}"),
+            *(
+                f"{one.heading:.2f}",
+                "" if one.sigma is None else percent(one.heading_covered),
+                f"{one.microseconds:.1f}",
+            ),
         )
         for name, one in scores.items()
     ]

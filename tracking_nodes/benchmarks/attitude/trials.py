@@ -1,4 +1,4 @@
-"""IMU samples with their true orientation: from a BROAD trial's table, or from a simulation."""
+"""IMU samples with their true orientation: from a BROAD table, a data set or a simulation."""
 
 import gzip
 import zlib
@@ -8,12 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from tracking_nodes.benchmarks.trajectory_metrics import pose_at
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Imu
 from tracking_nodes.sources.simulator import imu
 from tracking_nodes.sources.simulator.turntable import Turntable
+from tracking_nodes.sources.source import Source
 
 _COLUMNS = ("t", "gx", "gy", "gz", "ax", "ay", "az", "qx", "qy", "qz", "qw", "movement")
 
@@ -58,6 +60,18 @@ def read_trial(path: Path) -> ImuTrial:
         raise FileError(f"{path} needs rising times, and rows with truth whose movement is 1")
     samples = [Imu(round(row[0] * SECOND), imu.FRAME, row[1:4], row[4:7]) for row in table]
     return ImuTrial(samples, scored, table[scored, 7:11])
+
+
+def data_set_trial(source: Source) -> ImuTrial:
+    """It begins where the truth does, since the heading's error is counted from the start."""
+    samples = [one for _, one in source.readings([imu.TOPIC]) if isinstance(one, Imu)]
+    truth = source.truth(samples[0].frame) if samples else None
+    poses = [pose_at(truth, one.stamp, near=0) for one in samples] if truth else []
+    scored = np.flatnonzero([pose is not None for pose in poses])
+    if len(scored) < 2:
+        raise FileError(f"{source.name} has no IMU with true poses")
+    rotations = Rotation.from_matrix([pose[:3, :3] for pose in poses if pose is not None])
+    return ImuTrial(samples[scored[0] :], scored - scored[0], rotations.as_quat())
 
 
 def turntable_trial(table: Turntable) -> ImuTrial:
