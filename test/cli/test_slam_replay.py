@@ -138,6 +138,7 @@ def test_the_benchmark_scores_the_files_that_it_keeps(cli, short, tmp_path):
     assert status == 0
     rows = {row[1]: row for row in map(str.split, out.splitlines()) if row[:1] == [short]}
     assert list(rows) == ["rgbd", "stereo", "mono"]
+    assert f"{short}, stereo" in out.partition("within its 95% bound")[2]
     for mode, row in rows.items():
         folder = tmp_path / "kept/sim_short" / mode
         path, truth = (read_tum(folder / name) for name in ("trajectory.tum", "truth.tum"))

@@ -25,7 +25,7 @@ _SLAM = (
     *("Final\nATE (m)", "Of\nlength", "Loops", "False", "Odometry\n(ms)", "Times\nORB"),
     "Closure\n(ms)",
 )
-_COVERAGE = ("Data", "Mode", "Position", "Orientation", "Linear velocity", "Angular velocity")
+_COVERAGE = ("Run", "Position", "Orientation", "Linear velocity", "Angular velocity")
 _PLACES = ("Data", "Images", "Revisits", "Found", "False loops", "CPU an image (ms)")
 
 
@@ -46,7 +46,7 @@ def run(options: Namespace) -> int:
             for mode, score in scores.items():
                 slam.append((name, mode, *_slam_cells(score)))
                 if score.coverage:
-                    covered.append((name, mode, *map(percent, score.coverage)))
+                    covered.append((f"{name}, {mode}", *map(percent, score.coverage)))
                 notes += [f"{name}, {mode}: {note}" for note in score.notes]
         except ExpectedError as error:
             failures.append(f"{name}: {error}")
@@ -54,7 +54,7 @@ def run(options: Namespace) -> int:
         title = f"Visual SLAM, OpenCV {cv2.__version__}. mono is aligned in scale; times are CPU"
         print_table(f"{title} a frame", slam, _SLAM, left=2)
     if covered:
-        print_table("Errors of vo/odom within its 95% bound", covered, _COVERAGE, left=2)
+        print_table("Errors of vo/odom within its 95% bound", covered, _COVERAGE)
     if places:
         print_table("Place recognition", places, _PLACES)
     for note in notes:
