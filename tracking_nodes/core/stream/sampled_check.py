@@ -59,7 +59,7 @@ class SampledCheck(ABC, Generic[View]):
         self._tree, self.comparison = tree, comparison
         self.path, self.schedule = _SampledPath(), StepSchedule(thorough)
         self._odometry = OdometryCheck(tree, comparison, self.path, thorough)
-        self._frozen = FrozenWatch(comparison.sensor, comparison.called, withholds=True)
+        self._frozen = FrozenWatch(comparison.sensor, comparison.called)
         self._is_frozen = self._faulty = self._jointed = self._has_news = False
         self._view: View | None = None
         self._start: tuple[int, Pose | None] = 0, None
