@@ -130,7 +130,7 @@ class LidarCheck(SampledCheck[RangeImage]):
         tilt, up = self._ground.tilt, self._ground.up
         if not tilt or up is None:
             return moved
-        if moved.error and not self._jointed:
+        if moved.withholds and moved.error and not self._jointed:
             if angle_between(left := moved.error.apply(up), (0, 0, 1)) < ANGLE.allowed:
                 return moved
             error = levelling(left) @ moved.error

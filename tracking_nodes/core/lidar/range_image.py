@@ -38,6 +38,8 @@ _WIDEST, _NARROWEST, _NARROWING = 0.15, 0.012, 0.65
 """The robust kernel's first and last width, and its factor in each iteration."""
 _ITERATIONS, _CONVERGED = 20, 2e-4
 """Of ICP, and its last step in radians and shares of the median range."""
+_STEADY = (0.01 / 0.5) ** 2
+"""The weight of the prior on that turn rate: a surfel's noise over 0.5 rad/s, squared."""
 _LEAST_OVERLAP = 0.5
 """The mean weight of the surfels that have a partner."""
 _LEAST_HOLD, _LEAST_PLANAR_HOLD = 1.0, 1.8
@@ -52,18 +54,23 @@ class RangeImage(NamedTuple):
     """(n, 3) in the sensor's frame, as shares of `size`."""
     normals: Array
     """(n, 3), towards the sensor. Zero where the surface is not smooth."""
+    times: Array
+    """(n,) seconds after their mean. Zero if they are not known."""
     size: float
     """The median range."""
 
 
 def range_image(sweep: Sweep) -> RangeImage | None:
     """None if the sweep has too few points."""
-    cells, points, size = _project(sweep.points, 1 if sweep.planar else _ROWS, _COLUMNS)
+    times = np.zeros(0, np.float32) if sweep.times is None else sweep.times
+    cells, points, moments, size = _project(
+        sweep.points, times, 1 if sweep.planar else _ROWS, _COLUMNS
+    )
     if not sweep.planar and len(points) < _NARROW < len(sweep.points) / 4:
-        cells, points, size = _project(sweep.points, 2 * _ROWS, 2 * _COLUMNS)
+        cells, points, moments, size = _project(sweep.points, times, 2 * _ROWS, 2 * _COLUMNS)
     if len(points) < _FEWEST:
         return None
-    return RangeImage(cells, points, _normals(cells, points), size)
+    return RangeImage(cells, points, _normals(cells, points), moments - moments.mean(), size)
 
 
 def register(before: RangeImage, after: RangeImage, guesses: Sequence[Array]) -> Array | None:
@@ -74,7 +81,9 @@ def register(before: RangeImage, after: RangeImage, guesses: Sequence[Array]) ->
     if before.cells.shape != after.cells.shape:
         return None
     source = after.points * (after.size / before.size)
-    tries = (_icp(*before[:3], source, after.normals, one / before.size) for one in guesses)
+    tries = (
+        _icp(*before[:3], source, after.normals, after.times, one / before.size) for one in guesses
+    )
     pose, overlap, hold = max(tries, key=lambda found: found[1])
     least = _LEAST_HOLD if len(before.cells) > 1 else _LEAST_PLANAR_HOLD
     if not (overlap > _LEAST_OVERLAP and np.linalg.eigvalsh(hold)[0] > least):
@@ -100,11 +109,14 @@ def _cell(x: float, y: float, z: float, reach: float, rows: int, columns: int) -
 
 
 @kernel
-def _project(points: Array, rows: int, columns: int) -> tuple[Array, Array, float]:
+def _project(
+    points: Array, times: Array, rows: int, columns: int
+) -> tuple[Array, Array, Array, float]:
     """Each cell has the mean of its points on the first surface that it meets."""
     cells, count = np.full((rows, columns), -1, np.int32), 0
     skip = len(points) // _MOST_POINTS + 1
     sums = np.empty((len(points) // skip + 1, 5))
+    moments = np.zeros(len(sums))
     for i in range(len(points) // skip):
         # Evenly spaced points would all be of the same few beams.
         at = i * skip + (((i * 40503) & 65535) * skip >> 16)
@@ -117,6 +129,7 @@ def _project(points: Array, rows: int, columns: int) -> tuple[Array, Array, floa
             cells[row, column] = count
             sums[count, 0], sums[count, 1], sums[count, 2] = x, y, z
             sums[count, 3], sums[count, 4] = 1, reach
+            moments[count] = times[at] if len(times) else 0.0
             count += 1
         elif k >= 0 and abs(reach - sums[k, 4]) < _SAME_SURFACE * reach:
             sums[k, 0], sums[k, 1], sums[k, 2] = sums[k, 0] + x, sums[k, 1] + y, sums[k, 2] + z
@@ -126,7 +139,7 @@ def _project(points: Array, rows: int, columns: int) -> tuple[Array, Array, floa
     for k in range(count):
         for axis in range(3):
             means[k, axis] = sums[k, axis] / (sums[k, 3] * size)
-    return cells, means, size
+    return cells, means, moments[:count], size
 
 
 @kernel
@@ -219,26 +232,35 @@ def _turn(pose: Array, axis: int, angle: float) -> None:
 
 @kernel
 def _icp(
-    cells: Array, target: Array, normals: Array, source: Array, own: Array, shift: Array
+    cells: Array,
+    target: Array,
+    normals: Array,
+    source: Array,
+    own: Array,
+    times: Array,
+    shift: Array,
 ) -> tuple[Array, float, Array]:
     """Point-to-plane. Gives the pose, the overlap, and the information on the translation.
 
-    That information multiplies the normals of the two sweeps, so that their noise adds none.
+    A seventh unknown is the change of the turn rate about z, which skews the two sweeps apart.
+    The information multiplies the normals of the two sweeps, so that their noise adds none.
     """
-    pose, width, overlap = np.eye(4), _WIDEST, 0.0
+    pose, width, overlap, skew = np.eye(4), _WIDEST, 0.0, 0.0
     _turn(pose, 2, _yaw(cells, target, source, shift))
     for axis in range(3):
         pose[axis, 3] = shift[axis]
     smooth = [k for k in range(len(own)) if own[k, 0] != 0 or own[k, 1] != 0 or own[k, 2] != 0]
     chosen = smooth[:: len(smooth) // _MOST_MATCHED + 1]
-    system, hold, row = np.empty((6, 7)), np.zeros((3, 3)), np.empty(7)
+    system, hold, row = np.empty((7, 8)), np.zeros((3, 3)), np.empty(8)
     moved, turned = np.empty(3), np.empty(3)
     for _ in range(_ITERATIONS):
         system[:], hold[:], overlap, partners = 0.0, 0.0, 0.0, 0
         for k in chosen:
+            angle = skew * times[k]
+            x, y = source[k, 0] - angle * source[k, 1], source[k, 1] + angle * source[k, 0]
             for a in range(3):
                 u, v, w = pose[a, 0], pose[a, 1], pose[a, 2]
-                moved[a] = u * source[k, 0] + v * source[k, 1] + w * source[k, 2] + pose[a, 3]
+                moved[a] = u * x + v * y + w * source[k, 2] + pose[a, 3]
                 turned[a] = u * own[k, 0] + v * own[k, 1] + w * own[k, 2]
             x, y, z = moved[0], moved[1], moved[2]
             j = cells[_cell(x, y, z, math.sqrt(x * x + y * y + z * z), *cells.shape)]
@@ -252,9 +274,9 @@ def _icp(
             weight = 1 / (1 + (miss / width) ** 2) ** 2
             overlap += weight
             row[0], row[1], row[2] = y * w - z * v, z * u - x * w, x * v - y * u
-            row[3], row[4], row[5], row[6] = u, v, w, miss
-            for a in range(6):
-                for b in range(7):
+            row[3], row[4], row[5], row[6], row[7] = u, v, w, row[2] * times[k], miss
+            for a in range(7):
+                for b in range(8):
                     system[a, b] += weight * row[a] * row[b]
             for a in range(3):
                 for b in range(3):
@@ -262,10 +284,13 @@ def _icp(
         overlap /= max(partners, _FEWEST)
         for a in range(6):
             system[a, a] += 0.01
-        _eliminate(system, 6)
+        system[6, 6] += _STEADY
+        system[6, 7] -= _STEADY * skew
+        _eliminate(system, 7)
+        skew += system[6, 7] / system[6, 6]
         longest = 0.0
         for a in range(6):
-            step = system[a, 6] / system[a, a]
+            step = system[a, 7] / system[a, a]
             longest = max(longest, abs(step))
             if a < 3:
                 _turn(pose, a, step)

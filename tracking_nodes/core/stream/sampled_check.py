@@ -3,6 +3,7 @@
 It is for a node that places its results by odometry, and has no other use for that motion.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Generic, NamedTuple, TypeVar
@@ -28,6 +29,8 @@ _SHORTEST, _FIRST, _LONGEST = nanoseconds(0.06), nanoseconds(0.1), nanoseconds(0
 """The least time between the two readings of a step. Within these limits it follows the speed."""
 _SURPRISE, _LEAST = 0.3, (0.04, 0.04)
 """A step disagrees with TF by this share of the motion, and by so many metres or radians."""
+_SLIGHT, _PROOF = math.radians(7), 5 * SECOND // 2
+"""Odometry from GPS has its course several degrees off for seconds on end, as a mount would."""
 _SOON, _LATEST = SECOND, 8 * SECOND
 """Between comparisons while steps follow closely, and at most, within TF's history."""
 
@@ -61,6 +64,8 @@ class SampledCheck(ABC, Generic[View]):
         self._odometry = OdometryCheck(tree, comparison, self.path, thorough)
         self._frozen = FrozenWatch(comparison.sensor, comparison.called)
         self._is_frozen = self._faulty = self._jointed = self._has_news = False
+        self._proven = False
+        self._doubted: int | None = None
         self._view: View | None = None
         self._start: tuple[int, Pose | None] = 0, None
         self._gap, self._compared = _FIRST, -_LATEST
@@ -85,6 +90,7 @@ class SampledCheck(ABC, Generic[View]):
         root = find_body(self._tree, frame, odom_frame).root
         self._jointed = self._tree.span(root, frame) is not None
         self._compared, self._has_news = stamp, False
+        self._weigh_mount(stamp)
         self._judge()
         return True
 
@@ -102,6 +108,7 @@ class SampledCheck(ABC, Generic[View]):
 
     def conclude(self) -> None:
         self._odometry.conclude()
+        self._weigh_mount(self._compared + _PROOF * self._odometry.check.thorough)
 
     def verdicts(self) -> list[Verdict]:
         return self._judged() + self._frozen.verdicts()
@@ -110,7 +117,27 @@ class SampledCheck(ABC, Generic[View]):
     def _measure(self, before: View, after: View, elapsed: int) -> Measured: ...
 
     def _judged(self) -> list[Verdict]:
-        return [self._by_odometry(one) for one in self._odometry.verdicts()]
+        found = [self._by_odometry(one) for one in self._odometry.verdicts()]
+        if self._proven:
+            return found
+        unobserved = self.comparison.unobserved()[0]
+        past = unobserved._replace(state=State.PASSED)[:3]
+        found = [one for one in found if one[:3] != past]
+        return [
+            unobserved if one.aspect is Aspect.MOUNT and one.withholds else one for one in found
+        ]
+
+    def _weigh_mount(self, stamp: int) -> None:
+        """A slight fault counts only if a fit still finds it some seconds later."""
+        check = self._odometry.check
+        if not check.wrong(self.comparison.sensor, Aspect.MOUNT):
+            self._doubted = None
+            return
+        self._doubted = self._doubted or stamp
+        angles = check.fit.angles if check.fit else ()
+        least = 0.0 if stamp - self._doubted >= _PROOF else _SLIGHT
+        wrong = (abs(one.value) for one in angles if ANGLE.judge(one) is State.WRONG)
+        self._proven |= max(wrong, default=0.0) > least
 
     def _judge(self) -> None:
         verdicts = self._judged()
