@@ -10,6 +10,7 @@ from tracking_nodes import registry
 
 if TYPE_CHECKING:
     from tracking_nodes.api.attitude import Attitude
+    from tracking_nodes.api.checking import Checked, check
     from tracking_nodes.api.hands import Gesture, Touch
     from tracking_nodes.api.images import Detector, MotionDetector, Sky, Tracker
     from tracking_nodes.api.objects import Fusion, TargetLocator
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Attitude",
     "Camera",
+    "Checked",
     "Detector",
     "Error",
     "Fusion",
@@ -36,15 +38,18 @@ __all__ = [
     "Touch",
     "Tracker",
     "VisualOdometry",
+    "check",
     "open_source",
     "replay",
 ]
 
 _OTHERS = {
     "Camera": ".api.sensors:Camera",
+    "Checked": ".api.checking:Checked",
     "Error": ".core.errors:ExpectedError",
     "Run": ".api.replaying:Run",
     "Scanner": ".api.sensors:Scanner",
+    "check": ".api.checking:check",
     "open_source": ".sources.open_source:open_source",
     "replay": ".api.replaying:replay",
 }

@@ -11,13 +11,14 @@ from pathlib import Path
 
 from tracking_nodes.cli.arguments.bench import add_suites
 from tracking_nodes.cli.arguments.calibrate import add_calibrations
+from tracking_nodes.cli.arguments.check import add_check
 from tracking_nodes.cli.arguments.common import (
     SOURCE,
     add_nodes,
     add_output,
     add_parameters,
+    add_playback,
     count,
-    names,
     seconds,
 )
 from tracking_nodes.cli.arguments.train import add_train
@@ -61,27 +62,14 @@ def _parser() -> argparse.ArgumentParser:
     info = commands.add_parser("info", help="list what a source or a map holds")
     info.add_argument("source", help=f"{SOURCE}; or a map file")
 
+    add_check(commands.add_parser("check", help="find out if a rig is what its messages say"))
+
     replay = commands.add_parser("replay", help="run nodes on a source, without ROS")
     replay.add_argument("source", help=SOURCE)
     add_nodes(replay)
     add_output(replay)
     add_parameters(replay)
-    replay.add_argument(
-        "-r",
-        dest="remaps",
-        action="append",
-        default=[],
-        metavar="INPUT:=TOPIC",
-        help="choose an input's topic, such as image:=/cam/raw",
-    )
-    replay.add_argument("--start", type=seconds, default=0.0, help="seconds to leave out")
-    replay.add_argument(
-        "--skip-frames",
-        type=names,
-        default=[],
-        metavar="FRAMES",
-        help="child frames whose recorded TF edges are left out",
-    )
+    add_playback(replay)
     replay.add_argument(
         "--truth", type=Path, metavar="FILE", help="score the tracker: a row x,y,w,h per frame"
     )

@@ -32,6 +32,10 @@ class Section:
     tables: dict[str, Mapping[str, object]] = field(default_factory=dict)
     plots: list[Picture] = field(default_factory=list)
     frames: list[Picture] = field(default_factory=list)
+    listing: list[tuple[str, Sequence[str]]] = field(default_factory=list)
+    """A table of the page's width: each row's style and its cells."""
+    texts: list[tuple[str, str]] = field(default_factory=list)
+    """Captions with text that is to be copied."""
 
 
 class FrameSampler:

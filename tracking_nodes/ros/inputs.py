@@ -17,7 +17,7 @@ from tracking_nodes.ros.lock_step import TOPIC as RECEIPTS
 from tracking_nodes.ros.lock_step import capability_nodes, owner
 
 _DEPTH = 10
-_PLAYERS = {"player", "rosbag2_player"}
+PLAYERS = {"player", "rosbag2_player"}
 
 
 class _Link(NamedTuple):
@@ -106,7 +106,7 @@ class AdaptiveInput:
         if self._publishers and not readable:
             cause, wanted = "type", " or ".join(READERS[self.spec.kind])
             text = f"{topic} carries {self._publishers[0].topic_type}, not {wanted}; {self._cure()}"
-        elif self._link.reliable and not all(map(_is_reliable, readable)):
+        elif self._link.reliable and not all(map(is_reliable, readable)):
             cause = "reliability"
             text = (
                 f"{topic} is published with best-effort reliability, which a reliable "
@@ -149,7 +149,7 @@ class AdaptiveInput:
                     # Silence counts from when a publisher appears.
                     self._heard = time.monotonic()
                 self._publishers, self.connected = publishers, True
-                self._played = {one.node_name for one in readable} <= _PLAYERS
+                self._played = {one.node_name for one in readable} <= PLAYERS
                 durable = all(
                     one.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL
                     for one in readable
@@ -157,7 +157,7 @@ class AdaptiveInput:
                 return _Link(
                     topic,
                     min(one.topic_type for one in readable),
-                    reliable=all(map(_is_reliable, readable)),
+                    reliable=all(map(is_reliable, readable)),
                     latched=durable and self.spec.role is Role.LATEST,
                 )
         self._publishers = self._node.get_publishers_info_by_topic(self._named)
@@ -190,5 +190,5 @@ class AdaptiveInput:
         return f"start its driver, or remap {self.spec.topic}{file}"
 
 
-def _is_reliable(publisher: Any) -> bool:
+def is_reliable(publisher: Any) -> bool:
     return publisher.qos_profile.reliability == ReliabilityPolicy.RELIABLE

@@ -43,6 +43,10 @@ def read_calibration(path: Path) -> CameraInfo:
 
 
 def write_calibration(path: Path, info: CameraInfo) -> None:
+    write_yaml(path, calibration_content(info))
+
+
+def calibration_content(info: CameraInfo) -> dict[str, object]:
     content: dict[str, object] = {"image_width": info.width, "image_height": info.height}
     content["distortion_model"] = info.model
     matrices = {"camera_matrix": info.k, "distortion_coefficients": info.d[None]}
@@ -50,7 +54,7 @@ def write_calibration(path: Path, info: CameraInfo) -> None:
         matrices | {"rectification_matrix": info.r, "projection_matrix": info.p}
     ).items():
         content[key] = {"rows": len(m), "cols": m.shape[1], "data": m.ravel().tolist()}
-    write_yaml(path, content)
+    return content
 
 
 def _read_xml(path: Path) -> dict[str, Any]:

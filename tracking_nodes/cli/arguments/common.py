@@ -17,8 +17,10 @@ def add_nodes(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--nodes", required=True, type=names, help=nodes)
 
 
-def add_output(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--out", type=Path, metavar="DIR", help="default: a new folder in results/")
+def add_output(
+    parser: argparse.ArgumentParser, help: str = "default: a new folder in results/"
+) -> None:
+    parser.add_argument("--out", type=Path, metavar="DIR", help=help)
     parser.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
 
 
@@ -31,6 +33,25 @@ def add_parameters(parser: argparse.ArgumentParser) -> None:
         default=[],
         metavar="NODE.NAME:=VALUE",
         help="set one parameter",
+    )
+
+
+def add_playback(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-r",
+        dest="remaps",
+        action="append",
+        default=[],
+        metavar="INPUT:=TOPIC",
+        help="choose an input's topic, such as image:=/cam/raw",
+    )
+    parser.add_argument("--start", type=seconds, default=0.0, help="seconds to leave out")
+    parser.add_argument(
+        "--skip-frames",
+        type=names,
+        default=[],
+        metavar="FRAMES",
+        help="child frames whose recorded TF edges are left out",
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.diagnostics import Diagnostic
 from tracking_nodes.core.errors import EMPTY_MAP, DataError, FileError
+from tracking_nodes.core.estimation.odometer import Odometer
 from tracking_nodes.core.geometry.body import Body, find_body
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
@@ -144,6 +145,9 @@ class LaserSlam(MapCapability[LaserEstimate, Painter]):
     def finish(self) -> None:
         self.mapper.finish()
         self._check.odometry.conclude()
+
+    def own_motion(self) -> Odometer:
+        return self._check.path
 
     def verdicts(self) -> list[Verdict]:
         return self._check.odometry.verdicts()

@@ -33,8 +33,8 @@ class WheelCheck:
             planar=True,
             values=values,
         )
-        self._path = PoseOdometer()
-        self.odometry = OdometryCheck(tree, comparison, self._path, thorough)
+        self.path = PoseOdometer()
+        self.odometry = OdometryCheck(tree, comparison, self.path, thorough)
         self.delay = 0
         """Nanoseconds from a scan's stamp to the odometry of the same moment."""
         self._scale: float | None = 1.0
@@ -51,12 +51,12 @@ class WheelCheck:
     def record(self, tracked: TrackedScan, mount: Pose, scan: Scan, odom_frame: str) -> None:
         """A match that leans on the wheels is no evidence about them."""
         if tracked.shaky or tracked.degenerate:
-            self._path.interrupt()
+            self.path.interrupt()
         else:
-            self._path.add(tracked.stamp, tracked.local_from_base.spatial @ mount)
+            self.path.add(tracked.stamp, tracked.local_from_base.spatial @ mount)
         if self.odometry.update(scan.frame, odom_frame, tracked.stamp):
             check = self.odometry.check
-            late = duration(scan) + _LATE * self._path.period
+            late = duration(scan) + _LATE * self.path.period
             check.latencies = Latencies(late, _LATE * self.odometry.reference.period)
             offset = check.verdict("scan", Aspect.TIME_OFFSET)
             allowed_for = offset and offset.parameter and not offset.withholds
@@ -67,4 +67,4 @@ class WheelCheck:
                 self._scale = None
 
     def interrupt(self) -> None:
-        self._path.interrupt()
+        self.path.interrupt()

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Generic
 
 from tracking_nodes.core.diagnostics import Diagnostic
+from tracking_nodes.core.estimation.odometer import Odometer
 from tracking_nodes.core.geometry.transform_tree import TransformTree
 from tracking_nodes.core.parameters import Parameters, Spec
 from tracking_nodes.core.stream.background import Background
@@ -62,6 +63,10 @@ class Capability(ABC, Generic[Result]):
     def verdicts(self) -> list[Verdict]:
         """What its checks make of the rig. Those that are wrong join its diagnostics."""
         return []
+
+    def own_motion(self) -> Odometer | None:
+        """Of its trigger's frame by that sensor alone, as its checks see it. For plots."""
+        return None
 
     def files(self) -> list[File]:
         """Those that must be read before the first step."""

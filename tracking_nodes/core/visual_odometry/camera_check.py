@@ -31,10 +31,10 @@ class CameraCheck:
         self, tree: TransformTree, mode: str, values: Mapping[str, Any], thorough: bool
     ) -> None:
         self.mode, self._tree = mode, tree
-        self._path, self._body_turns, self._rates = PoseOdometer(), PoseOdometer(), GyroOdometer()
+        self.path, self._body_turns, self._rates = PoseOdometer(), PoseOdometer(), GyroOdometer()
         scale: dict[str, Any] = _SCALES.get(mode, {})
         comparison = Comparison("image", "the camera", values=values, **scale)
-        self.odometry = OdometryCheck(tree, comparison, self._path, thorough)
+        self.odometry = OdometryCheck(tree, comparison, self.path, thorough)
         comparison = Comparison(
             "imu",
             "the gyro",
@@ -63,7 +63,7 @@ class CameraCheck:
         if seen:
             view = mount.rig.camera_from_view
             step = view @ Pose.from_matrix(seen.last_view_from_view) @ view.inverse()
-            self._path.add_step(seen.since, image.stamp, step)
+            self.path.add_step(seen.since, image.stamp, step)
             if self._imu:
                 body = inputs.transforms[self._root, image.frame]
                 self._body_turns.add_step(seen.since, image.stamp, body @ step @ body.inverse())

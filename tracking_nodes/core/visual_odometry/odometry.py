@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from tracking_nodes.core.diagnostics import Diagnostic
+from tracking_nodes.core.estimation.odometer import Odometer
 from tracking_nodes.core.geometry.body import Body, find_body
 from tracking_nodes.core.geometry.lens import is_rectified
 from tracking_nodes.core.stream.background import Background
@@ -132,6 +133,9 @@ class VisualOdometry(Capability[OdometryEstimate]):
 
     def finish(self) -> None:
         self._check.conclude()
+
+    def own_motion(self) -> Odometer:
+        return self._check.path
 
     def verdicts(self) -> list[Verdict]:
         return self._camera.verdicts() + self._check.verdicts()

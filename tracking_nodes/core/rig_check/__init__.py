@@ -1,0 +1,1 @@
+"""Judges a whole rig: its streams, how far it has moved, and one table of all verdicts."""
