@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from tracking_nodes import registry
 from tracking_nodes.core.errors import ParameterError
 from tracking_nodes.core.rig_check.table import Row
 from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.threads import one_thread
 from tracking_nodes.replay.check.report import write_files
 from tracking_nodes.replay.check.runner import TREE, RigCheck
@@ -18,6 +20,8 @@ from tracking_nodes.replay.results_folder import PARAMETERS, Staging, refuse_to_
 from tracking_nodes.replay.runner import specs_of
 from tracking_nodes.replay.settings import gather
 from tracking_nodes.sources.open_source import open_source
+from tracking_nodes.storage.calibration_file import feed_calibrations
+from tracking_nodes.storage.mounts import read_mounts
 from tracking_nodes.storage.parameter_file import write_parameter_file
 
 PathName = str | os.PathLike[str]
@@ -76,13 +80,17 @@ def check_values(
     mounts: PathName | None,
     duration: float | None,
 ) -> Values:
-    """The parameters of every node that a check may run."""
+    """The parameters of every node that a check may run. Their files are tried too."""
     if duration is not None and not 0 < duration < 1e9:
         raise ParameterError(f"the duration is {duration:g} s; give one above 0")
     file = Path(parameter_file) if parameter_file else None
     values = gather(specs_of([*NODES.values(), TREE]), file, parameters)
     if mounts:
         values[TREE]["mounts_file"] = os.fspath(mounts)
+    if mounts_file := values[TREE]["mounts_file"]:
+        read_mounts(Path(mounts_file))
+    for node in NODES.values():
+        feed_calibrations(Pipeline(registry.capability(node), values[node]))
     return values
 
 
@@ -93,12 +101,12 @@ def conduct(run: RigCheck, stage: Staging | None, carry_on: Callable[[float], bo
     first, last = ((time - run.source.start) / SECOND for time in (run.start, run.end))
     extent = f"{last - first:.1f} s" + (f" from {first:.1f} s in" if first else "")
     if run.survey.moved is not None and not run.interrupted:
-        extent += f", {min(run.survey.moved, last - first):.0f} s of them in motion"
+        extent += f", {min(run.survey.moved, last - first):.0f} s of them in motion by odometry"
     if nodes := ", ".join(dict.fromkeys(judge.node for judge in run.judges)):
-        extent += f", by {nodes}"
+        extent += f"; checked by {nodes}"
     notes = run.notes()
     if stage:
         stage.complete = not run.interrupted
-        write_files(stage.path, run, run.source.name, f"Check of {extent}", rows, notes)
+        write_files(stage.path, run, run.source.name, extent, rows, notes)
         write_parameter_file(stage.path / PARAMETERS, run.values)
     return Checked(rows, notes, extent, run.interrupted)

@@ -3,9 +3,10 @@
 import shutil
 from collections.abc import Callable, Collection
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
-from tracking_nodes.core.errors import DataError
+from tracking_nodes.core.errors import DataError, ParameterError
 from tracking_nodes.core.rig_check.movement import RobotMovement
 from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.readings import Imu, Transforms
@@ -59,6 +60,10 @@ def record_robot(
                 "samples; start the drivers, and check ROS_DOMAIN_ID"
             )
         node.wait(lambda: False, _SETTLE)
+        for name in chosen:
+            if not node.wait(partial(_is_published, node, name), _DISCOVERY):
+                there = ", ".join(node.published())
+                raise ParameterError(f"-r names {name}, which nothing publishes; there are {there}")
         start = node.now
         note = _listen(node, nanoseconds(seconds), chosen, folder, carry_on)
         end, topics, played_out = node.now, node.topics, node.played_out
@@ -94,6 +99,10 @@ def _listen(
             node.wait(lambda: False, _TICK)
             return "the recording ended early, because the player has finished"
     return ""
+
+
+def _is_published(node: SensorRecorder, name: str) -> bool:
+    return any(name in (one, uncompressed(one)) for one in node.published())
 
 
 def _wanted(node: SensorRecorder, chosen: Collection[str]) -> list[Topic]:

@@ -21,13 +21,12 @@ from tracking_nodes.core.rig_check.table import COLUMNS, Row, cells, pastes_of
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.text import printable
 from tracking_nodes.core.verdicts import State
-from tracking_nodes.replay.check.runner import TREE, RigCheck, odom_frames
+from tracking_nodes.replay.check.runner import RigCheck, odom_frames
 from tracking_nodes.replay.check.sensors import sensor_inputs
 from tracking_nodes.replay.check.survey import ENOUGH
 from tracking_nodes.replay.results_folder import BAG, REPORT, staged
 from tracking_nodes.replay.wiring import parse_remaps
 from tracking_nodes.storage.drafts import draft_folder
-from tracking_nodes.storage.mounts import read_mounts
 from tracking_nodes.terminal import interruptible, say
 
 _STYLES = {State.GOOD.value: "green", State.WRONG.value: "bold red", State.UNOBSERVED.value: "dim"}
@@ -71,8 +70,6 @@ def _live(options: Namespace) -> Checked:
     """Whatever can be refused is refused before the user drives."""
     values = check_values(options.assignments, options.params, options.mounts, options.duration)
     chosen = parse_remaps(options.remaps, sensor_inputs()).values()
-    if file := values[TREE]["mounts_file"]:
-        read_mounts(Path(file))
     if options.start:
         raise ParameterError("--start leaves out a recording's start, so it cannot go with --live")
     try:

@@ -28,6 +28,9 @@ class Movement:
     def __init__(self) -> None:
         self.began: int | None = None
         self.seconds = 0.0
+        self.span = 0
+        """Nanoseconds from the first sample to the last."""
+        self._first: int | None = None
         self._straight = self._turned = 0.0
         self._turns, self._turning = 0, False
         self._last: tuple[int, Pose] | None = None
@@ -55,6 +58,8 @@ class Movement:
 
     def _stride(self, time: int, pose: Pose) -> tuple[float, Pose] | None:
         """Its seconds and its first pose, if one ends now."""
+        self._first = time if self._first is None else self._first
+        self.span = time - self._first
         then, first = self._last = self._last or (time, pose)
         if time - then < _STRIDE:
             return None
@@ -78,7 +83,7 @@ class RobotMovement:
     def __init__(self, odom_frames: Collection[str] = ()) -> None:
         self.tree, self.gyro = TransformTree(), Movement()
         self._odom_frames = odom_frames
-        self._edges: dict[tuple[str, str], Movement] = {}
+        self.edges: dict[tuple[str, str], Movement] = {}
         self._has_gyro = False
 
     def add_edge(self, time: int, unchecked: Edge) -> None:
@@ -86,8 +91,8 @@ class RobotMovement:
             self.tree.add(edge := unchecked.checked())
             if not edge.static and self._is_world(edge.parent) and not self._is_world(edge.child):
                 key = edge.parent, edge.child
-                self._edges[key] = self._edges.get(key) or Movement()
-                self._edges[key].add_pose(time, edge.parent_from_child)
+                self.edges[key] = self.edges.get(key) or Movement()
+                self.edges[key].add_pose(time, edge.parent_from_child)
 
     def add_rate(self, time: int, rate: Array) -> None:
         self._has_gyro = True
@@ -104,12 +109,12 @@ class RobotMovement:
             base = edge[1].rpartition("/")[2].startswith("base")
             return above.count(edge[1]), self.tree.is_parent(edge[1]), base
 
-        return max((edge for edge in self._edges if any(rank(edge))), key=rank, default=None)
+        return max((edge for edge in self.edges if any(rank(edge))), key=rank, default=None)
 
     def witness(self, frames: Collection[str] = ()) -> Movement | None:
         """The odometry, unless it is absent or stands still as the gyro turns."""
-        if (edge := self.odometry(frames)) and (self._edges[edge].seconds or not self.gyro.seconds):
-            return self._edges[edge]
+        if (edge := self.odometry(frames)) and (self.edges[edge].seconds or not self.gyro.seconds):
+            return self.edges[edge]
         return self.gyro if self._has_gyro else None
 
     def wanted(self) -> list[str] | None:

@@ -30,6 +30,8 @@ class StreamCheck:
         self._timeline = Timeline()
         self._stamps: list[int] = []
         self._arrivals: list[int] = []
+        self._admitted: list[int] = []
+        """The stamps that a node would use: without zeros, and without single wrong ones."""
         self._losses: list[float] = []
         self._rewinds = 0
         self._unreadable: list[str] = []
@@ -57,13 +59,27 @@ class StreamCheck:
     def add(self, stamp: int, arrival: int) -> None:
         self._stamps.append(stamp)
         self._arrivals.append(arrival)
-        self._rewinds += self._timeline.add(Reading(stamp, "")).rewound
+        if stamp:
+            admitted = self._timeline.add(Reading(stamp, ""))
+            self._admitted += (one.stamp for one in admitted.readings)
+            self._rewinds += admitted.rewound
         if self.count % _LOSS_WINDOW == 0:
             self._losses.append(self._timeline.loss)
 
     def refuse(self, cause: str) -> None:
         """Counts a message that could not be decoded."""
         self._unreadable.append(cause)
+
+    def offset_to(self, other: "StreamCheck") -> int | None:
+        """What its stamps need to match those of a stream that is taken at the same moments.
+
+        The arrivals tell which messages belong together, and their stamps give the exact value.
+        """
+        if (lag := self.lag) is None or (others := other.lag) is None:
+            return None
+        ours, theirs = self.stamps + (lag - others), np.sort(other.stamps)
+        nearest = theirs[(theirs[:-1] + np.diff(theirs) // 2).searchsorted(ours)]
+        return lag - others + int(np.median(nearest - ours))
 
     def verdicts(self, start: int, end: int) -> list[Verdict]:
         """`start` and `end` are those of the recording, on the recorder's clock."""
@@ -83,7 +99,8 @@ class StreamCheck:
         late = self._timeline.left_out
         text = f"in order, but for {late} of {self.count}" if late else "in order"
         in_order = Verdict(self.name, Aspect.STAMPS, State.GOOD, text)
-        return [self._rate(self.stamps), *stopped, self._gaps(start), in_order]
+        used = np.array(self._admitted)
+        return [self._rate(used), *stopped, self._gaps(used, start), in_order]
 
     def _rate(self, times: Array) -> Verdict:
         if not (seconds := np.ptp(times) / SECOND):
@@ -95,11 +112,11 @@ class StreamCheck:
         text = f"{rate:.2g} Hz is too slow to follow a motion"
         return verdict._replace(state=State.WRONG, text=text, cure="raise its driver's rate")
 
-    def _gaps(self, start: int) -> Verdict:
-        steps = np.diff(np.maximum.accumulate(self.stamps))
+    def _gaps(self, stamps: Array, start: int) -> Verdict:
+        steps = np.diff(stamps, append=stamps[-1])
         longest = steps.max() / SECOND
         if steps.max() > _silence(steps):
-            since = (self._arrivals[steps.argmax()] - start) / SECOND
+            since = (self._arrivals[self._stamps.index(stamps[steps.argmax()])] - start) / SECOND
             text = f"nothing came for {longest:.1f} s, from {since:.1f} s in"
             return self._wrong(Aspect.GAPS, text, "check its driver and its cable")
         if (loss := statistics.fmean([*self._losses, self._timeline.loss])) > _MOST_LOST:
@@ -122,7 +139,7 @@ class StreamCheck:
         # One zero is the first frame of a video.
         if (zeros := int((stamps == 0).sum())) > max(1, _MOST_LOST * self.count):
             text, cure = f"{zeros} of {self.count} are zero", "make its driver stamp its messages"
-        elif np.diff(arrivals[np.r_[True, steps[:-1] != 0, True]]).max() > _silence(waits):
+        elif _longest_repeat(stamps, arrivals) > _silence(waits):
             text = "they stand still while messages keep coming"
         elif self._rewinds:
             text = f"they jump back by {seconds_text(-steps.min(), 3)} s"
@@ -165,6 +182,12 @@ def _silence(intervals: Array) -> float:
     """Nanoseconds without a message that are a fault in such a stream."""
     usual = np.sort(intervals)[int(0.95 * (len(intervals) - 1))] if len(intervals) else 0
     return max(PATIENCE * SECOND, _BURSTS * float(usual))
+
+
+def _longest_repeat(stamps: Array, arrivals: Array) -> int:
+    """Nanoseconds for which messages kept coming with one stamp."""
+    changes = np.diff(stamps) != 0
+    return int((arrivals[np.r_[changes, True]] - arrivals[np.r_[True, changes]]).max())
 
 
 def _largest_jump(leads: Array) -> int:

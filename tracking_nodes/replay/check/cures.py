@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from tracking_nodes.core.rig_check.pastes import CALIBRATION, PARAMETER, Paste, mount_pastes
+from tracking_nodes.core.rig_check.stream_check import StreamCheck
+from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import CameraInfo, Reading
 from tracking_nodes.core.verdicts import Aspect, State, Verdict
 from tracking_nodes.replay.check.judge import Judge
@@ -15,9 +17,15 @@ from tracking_nodes.storage.calibration_file import calibration_content
 
 
 class Cures:
-    def __init__(self, judges: Sequence[Judge], infos: Mapping[str, Reading]) -> None:
+    def __init__(
+        self,
+        judges: Sequence[Judge],
+        streams: Mapping[str, StreamCheck],
+        infos: Mapping[str, Reading],
+    ) -> None:
         """`infos` has the last reading of each calibration's topic."""
-        self._judges, self._infos = judges, infos
+        self._judges, self._streams, self._infos = judges, streams, infos
+        self._cameras = {part: one.sensor for one in judges for part in one.camera_parts()}
 
     def of(self, judge: Judge, verdict: Verdict) -> tuple[Paste, ...]:
         if verdict.state is not State.WRONG:
@@ -28,17 +36,33 @@ class Cures:
             owner, _, setting = name.partition(".")
             topic = judge.topic(owner if setting else verdict.sensor)
             if setting == "offset":
-                pastes += self.offset(topic, float(value) - judge.pipeline.values[name])
+                pastes += self._offset(topic, float(value) - judge.pipeline.values[name])
             elif setting:
-                named = {f"{one.node}.{it}.{setting}": value for one, it in self._readers([topic])}
+                named = {
+                    f"{one.node}.{it}.{setting}": value
+                    for one, it in self._readers([topic])
+                    if f"{it}.{setting}" in one.pipeline.values
+                }
                 pastes += self._parameters(topic, named)
             else:
                 pastes += self._parameters(topic, {f"{judge.node}.{name}": value})
+        elif verdict.aspect is Aspect.STAMPS and judge.topic(verdict.sensor) in self._cameras:
+            pastes += self._match(judge.topic(verdict.sensor))
         return (*pastes, *self._calibration(judge, verdict))
 
-    def offset(self, topic: str, seconds: float) -> tuple[Paste, ...]:
+    def clock(self, verdict: Verdict, all_wrong: Sequence[Verdict]) -> tuple[Paste, ...]:
+        """For a stream on another clock. A camera's cure covers its parts."""
+        if (camera := self._cameras.get(verdict.sensor)) is None:
+            return self._offset(verdict.sensor, verdict.size or 0)
+        return () if any(one.sensor == camera for one in all_wrong) else self._match(verdict.sensor)
+
+    def _match(self, part: str) -> tuple[Paste, ...]:
+        offset = self._streams[part].offset_to(self._streams[self._cameras[part]])
+        return self._offset(part, offset / SECOND) if offset else ()
+
+    def _offset(self, topic: str, seconds: float) -> tuple[Paste, ...]:
         """A camera's depth and right image move with it, or they would match it no longer."""
-        parts = [it for one in self._judges if one.sensor == topic for it in one.camera_parts()]
+        parts = [part for part, camera in self._cameras.items() if camera == topic]
         named = {
             f"{one.node}.{it}.offset": round(one.pipeline.values[f"{it}.offset"] + seconds, 3)
             for one, it in self._readers([topic, *parts])

@@ -6,7 +6,6 @@ from typing import Any
 
 from tracking_nodes import registry
 from tracking_nodes.core.errors import DataError, ExpectedError, InternalError, TransformError
-from tracking_nodes.core.rig_check.stream_check import FEWEST
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.inputs import Input, Role
 from tracking_nodes.core.stream.pipeline import Pipeline
@@ -21,7 +20,7 @@ _LOOK = SECOND // 2
 _LASTING = 6
 """Looks, so 3 s, from which a sensor that froze or wheels that slipped are the rig's fault."""
 _CAUSES = (
-    (Aspect.STAMPS, ("stamp", "clocks differ")),
+    (Aspect.STAMPS, ("stamps", "stamped", "data's stamp", "the stamp of")),
     (Aspect.CALIBRATION, ("calibrat", "baseline", "camerainfo", "_info", "registered")),
     (Aspect.MOUNT, ("transform", "frame", "mount", "tf ")),
     (Aspect.UNITS, ("rad/s", "metres", "unit")),
@@ -92,8 +91,7 @@ class Judge:
             aspect = next((it for it, keys in _CAUSES if any(k in words for k in keys)), None)
             parts = {"depth": "depth" in words, "right": "right" in words or "baseline" in words}
             sensor = next((name for name, named in parts.items() if named), matcher.trigger.name)
-            state = State.WRONG if total >= FEWEST else State.UNOBSERVED
-            found.append(Verdict(sensor, aspect or Aspect.RATE, state, text))
+            found.append(Verdict(sensor, aspect or Aspect.RATE, State.WRONG, text))
         for channel in matcher.heeded(Role.MATCHED):
             if channel.shortfall and self._is_part(channel.spec):
                 text = f"most images go without it: {channel.shortfall}"

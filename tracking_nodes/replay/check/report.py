@@ -84,6 +84,7 @@ def _motion_plot(
             axes.plot(seconds, factor * wheels[:, part], color="0.75", linewidth=4, label=ODOMETRY)
         for label, twist in twists.items():
             axes.plot(seconds, factor * twist[:, part], linewidth=1, label=plain(label))
+        axes.axhline(0, color="0.6", linewidth=0.5)
         axes.set_ylabel(unit)
         axes.grid(alpha=0.3)
     if len(grid) > 1:

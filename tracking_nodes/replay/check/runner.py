@@ -48,8 +48,6 @@ _OF_RIGHT = Aspect.UNITS, Aspect.MOUNT, Aspect.CALIBRATION
 _OF_ODOMETRY = Aspect.UNITS, Aspect.CALIBRATION, Aspect.MOTION
 _SPOILT = "it takes messages with sound stamps"
 _DRIVE = "drive straight ahead, then turn on the spot"
-_SCRAP = 3 * SECOND
-"""Less odometry than this gives an IMU's node nothing to compare with, and it needs none."""
 
 
 def odom_frames(values: Mapping[str, Mapping[str, Any]]) -> set[str]:
@@ -99,10 +97,10 @@ class RigCheck:
                 offset = nanoseconds(judge.pipeline.values[f"{one.name}.offset"])
                 self._offsets[name] = self._offsets.get(name) or offset
         self._infos: dict[str, Reading] = {}
-        self._open_ended = not duration and self.survey.moved == 0
+        self._open_ended = not duration and self.survey.still
         offset_seconds = (self.start - source.start) / SECOND
         topics = [*tf_topics(source), *self._kinds]
-        self._playback = Playback(source, topics, offset_seconds, skipped)
+        self._playback = Playback(source, topics, offset_seconds, skipped + self.survey.unused)
 
     def run(self, carry_on: Callable[[float], bool]) -> list[Row]:
         """`carry_on` gets the share that is done, and ends the check early by saying no."""
@@ -113,7 +111,6 @@ class RigCheck:
             self._play(carry_on)
             for judge in self.judges:
                 judge.finish(self.end)
-            self._leave_out_scrap()
             return merge(self._findings(), self._unknown())
 
     def notes(self) -> list[str]:
@@ -208,21 +205,13 @@ class RigCheck:
             for tree in (self.tree, *(one.pipeline.capability.tree for one in self.judges)):
                 tree.add(edge)
 
-    def _leave_out_scrap(self) -> None:
-        stream = self.streams.get(ODOMETRY)
-        if not (stream and stream.count and len(self.gyros) == len(self.rig.sensors)):
-            return
-        if 0 < (span := stream.stamps[-1] - stream.stamps[0]) < _SCRAP < self.end - self.start:
-            self.source.note(f"odometry is left out: only {span / SECOND:.1f} s of it came")
-            del self.streams[ODOMETRY]
-
     def _findings(self) -> Iterator[Finding]:
-        cures = Cures(self.judges, self._infos)
+        cures = Cures(self.judges, self.streams, self._infos)
         streams = [it for one in self.streams.values() for it in one.verdicts(self.start, self.end)]
         yield from map(Finding, streams)
         lags = {name: lag for name, one in self.streams.items() if (lag := one.lag) is not None}
-        for verdict in (clocks := other_clocks(lags)):
-            yield Finding(verdict, cures.offset(verdict.sensor, verdict.size or 0))
+        clocks = other_clocks(lags)
+        yield from (Finding(one, cures.clock(one, clocks)) for one in clocks)
         yield from map(Finding, setup := [*self._unmounted(), *self._uncalibrated()])
         named = {one.sensor for one in streams + clocks + setup if one.state is State.WRONG}
         for judge in self.judges:
@@ -235,7 +224,11 @@ class RigCheck:
             ]
             for verdict in judge.verdicts() + refusals:
                 on_topic = verdict._replace(sensor=judge.topic(verdict.sensor))
-                yield Finding(on_topic, cures.of(judge, verdict))
+                if verdict.state is State.WRONG and self.streams[judge.sensor].count < FEWEST:
+                    text = f"too few messages came to confirm that {verdict.text}"
+                    yield Finding(Verdict(*on_topic[:2], State.UNOBSERVED, text))
+                else:
+                    yield Finding(on_topic, cures.of(judge, verdict))
 
     def _unmounted(self) -> Iterator[Verdict]:
         """A lone sensor without odometry is taken for the robot, and needs no mount."""

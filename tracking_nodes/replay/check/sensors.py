@@ -119,6 +119,9 @@ class Rig:
         images, chosen = self.of_kind(Image), self._chosen.get(camera.IMAGE)
         rights = {name: self._right(name, images) for name in images}
         lefts = [name for name in images if name not in {*rights.values(), self._given_right}]
+        # A silent topic may as well be depth. It is no camera, but keeps its rows.
+        silent = {name for name in lefts if self.sensors[name].frame is None and not chosen}
+        lefts = [name for name in lefts if name not in silent]
         lefts.sort(key=lambda name: info_beside(name) not in self._infos)
         given = {one.name: name for one, name in self._chosen.items()}
         for image in [chosen] if chosen else lefts:
@@ -132,7 +135,7 @@ class Rig:
             self.cameras.append(Camera(image, info, depth, right, right_info))
         used = {name for one in self.cameras for name in (one.image, one.right, one.depth)}
         narrowed = chosen or camera.DEPTH in self._chosen
-        for name in {*images, *(self.of_kind(Depth) if narrowed else ())} - used:
+        for name in {*images, *(self.of_kind(Depth) if narrowed else ())} - used - silent:
             if name != self._chosen.get(camera.DEPTH):
                 del self.sensors[name]
 
