@@ -35,10 +35,10 @@ class CameraCheck:
         self, tree: TransformTree, mode: str, values: Mapping[str, Any], thorough: bool
     ) -> None:
         self.mode, self._tree = mode, tree
-        self.path, self._body_turns, self._rates = PoseOdometer(), PoseOdometer(), GyroOdometer()
+        self._path, self._body_turns, self._rates = PoseOdometer(), PoseOdometer(), GyroOdometer()
         scale: dict[str, Any] = _SCALES.get(mode, {})
         comparison = Comparison("image", "the camera", values=values, **scale)
-        self.odometry = OdometryCheck(tree, comparison, self.path, thorough)
+        self.odometry = OdometryCheck(tree, comparison, self._path, thorough)
         comparison = Comparison(
             "imu",
             "the gyro",
@@ -52,6 +52,10 @@ class CameraCheck:
         self._gyro = MotionCheck(comparison, self._rates, self._body_turns)
         self._gyro.thorough = thorough
         self._imu = self._root = ""
+
+    @property
+    def path(self) -> PoseOdometer:
+        return self._path
 
     def add_samples(self, samples: Sequence[Imu]) -> None:
         for imu in samples:
@@ -67,7 +71,7 @@ class CameraCheck:
         if seen:
             view = mount.rig.camera_from_view
             step = view @ Pose.from_matrix(seen.last_view_from_view) @ view.inverse()
-            self.path.add_step(seen.since, image.stamp, step)
+            self._path.add_step(seen.since, image.stamp, step)
             if self._imu:
                 body = inputs.transforms[self._root, image.frame]
                 self._body_turns.add_step(seen.since, image.stamp, body @ step @ body.inverse())
@@ -82,7 +86,7 @@ class CameraCheck:
 
     def conclude(self) -> None:
         self.odometry.conclude()
-        if self._gyro.thorough and self._gyro.fit:
+        if self._gyro.fit:
             self._gyro.conclude(self._rates.newest or 0)
 
     def verdicts(self) -> list[Verdict]:
