@@ -5,6 +5,7 @@ import math
 import pickle
 import re
 import shlex
+from contextlib import closing
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -20,6 +21,7 @@ from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Imu, Transforms
 from tracking_nodes.sources.simulator.simulation import Simulation
+from tracking_nodes.storage.bag_writer import BagWriter
 
 ODD = "<marquee>$\\frac$[b]\"'\x1b{{0}}"
 
@@ -89,6 +91,26 @@ def test_each_of_two_scanners_is_judged_and_cured_alone(cli, tmp_path):
     assert ("/scan", "units", "good") in [row[:3] for row in checked]
     status, said, _ = cli("check", bag, *shlex.split(checked.wrong[0].pastes[0].text))
     assert (status, "/scan" in said) == (0, False)
+
+
+@pytest.mark.parametrize("topic", ["/scan", "/tf"])
+def test_zero_stamps_are_one_wrong_row_in_a_report(tmp_path, topic):
+    with closing(BagWriter(tmp_path / "bag")) as bag:
+        for name, one in scanner_drive():
+            zero = replace(one, stamp=0)
+            if isinstance(one, Transforms):
+                zero = replace(zero, edges=tuple(replace(edge, stamp=0) for edge in one.edges))
+            bag.write(name, zero if name == topic else one, one.stamp)
+    (row,) = tn.check(tmp_path / "bag", out=tmp_path / "out").wrong
+    assert row[:2] == ("odometry" if topic == "/tf" else topic, "stamps") and "zero" in row.text
+
+
+def test_streams_of_nan_do_not_pass(tmp_path):
+    blind = changed(scanner_drive(), "/scan", lambda it: replace(it, ranges=it.ranges * np.nan))
+    assert wrong(tn.check(bag_of(tmp_path / "a", blind))) == {("/scan", "units")}
+    nowhere = Pose((math.nan, 0, 0))
+    lost = with_edges(scanner_drive(), "base_link", lambda it: replace(it, parent_from_child=nowhere))
+    assert wrong(tn.check(bag_of(tmp_path / "b", lost))) == {("odometry", "rate")}
 
 
 def test_a_sensor_without_a_mount_is_wrong(tmp_path):

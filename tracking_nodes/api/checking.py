@@ -13,6 +13,7 @@ from tracking_nodes.core.rig_check.table import Row
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.threads import one_thread
+from tracking_nodes.replay.check.findings import rows_of
 from tracking_nodes.replay.check.report import write_files
 from tracking_nodes.replay.check.runner import TREE, RigCheck
 from tracking_nodes.replay.check.sensors import NODES
@@ -97,14 +98,14 @@ def check_values(
 def conduct(run: RigCheck, stage: Staging | None, carry_on: Callable[[float], bool]) -> Checked:
     """Runs a check, and writes its files if there is a `stage`."""
     with one_thread():
-        rows = run.run(carry_on)
+        run.run(carry_on)
     first, last = ((time - run.source.start) / SECOND for time in (run.start, run.end))
     extent = f"{last - first:.1f} s" + (f" from {first:.1f} s in" if first else "")
     if run.survey.moved is not None and not run.interrupted:
         extent += f", {min(run.survey.moved, last - first):.0f} s of them in motion by odometry"
     if nodes := ", ".join(dict.fromkeys(judge.node for judge in run.judges)):
         extent += f"; checked by {nodes}"
-    notes = run.notes()
+    rows, notes = rows_of(run), run.notes()
     if stage:
         stage.complete = not run.interrupted
         write_files(stage.path, run, run.source.name, extent, rows, notes)

@@ -86,12 +86,14 @@ class RobotMovement:
         self.edges: dict[tuple[str, str], Movement] = {}
         self._has_gyro = False
 
-    def add_edge(self, time: int, unchecked: Edge) -> None:
+    def add_edge(self, time: int, edge: Edge) -> None:
+        """One that tf2 would refuse still shows where the odometry is meant to be."""
+        key = edge.parent, edge.child
+        if not edge.static and self._is_world(edge.parent) and not self._is_world(edge.child):
+            self.edges[key] = self.edges.get(key) or Movement()
         with suppress(DataError):
-            self.tree.add(edge := unchecked.checked())
-            if not edge.static and self._is_world(edge.parent) and not self._is_world(edge.child):
-                key = edge.parent, edge.child
-                self.edges[key] = self.edges.get(key) or Movement()
+            self.tree.add(edge := edge.checked())
+            if key in self.edges:
                 self.edges[key].add_pose(time, edge.parent_from_child)
 
     def add_rate(self, time: int, rate: Array) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.estimation.motion_fit import LONGEST_OFFSET
 from tracking_nodes.core.stamps import SECOND, seconds_text
-from tracking_nodes.core.stream.readings import Reading
+from tracking_nodes.core.stream.readings import Cloud, Depth, Reading, Scan
 from tracking_nodes.core.stream.timeline import PATIENCE, Timeline
 from tracking_nodes.core.verdicts import Aspect, State, Verdict
 
@@ -34,6 +34,7 @@ class StreamCheck:
         """The stamps that a node would use: without zeros, and without single wrong ones."""
         self._losses: list[float] = []
         self._rewinds = 0
+        self._blank: bool | None = None
         self._unreadable: list[str] = []
 
     @property
@@ -66,6 +67,11 @@ class StreamCheck:
         if self.count % _LOSS_WINDOW == 0:
             self._losses.append(self._timeline.loss)
 
+    def look_at(self, reading: Reading) -> None:
+        """A range sensor may send on time, and yet never a distance."""
+        if self._blank is not False:
+            self._blank = _is_blank(reading)
+
     def refuse(self, cause: str) -> None:
         """Counts a message that could not be decoded."""
         self._unreadable.append(cause)
@@ -89,18 +95,21 @@ class StreamCheck:
         if not self.count:
             text = f"no message came in {(end - start) / SECOND:.1f} s"
             return [self._wrong(Aspect.RATE, text, "check its driver")]
-        stopped = self._stopped(start, end)
+        found = self._stopped(start, end)
         if self.count < FEWEST:
             text = f"only {self.count} of its messages came: record for longer"
             aspects = Aspect.RATE, Aspect.GAPS, Aspect.STAMPS
-            return [*stopped, *(Verdict(self.name, one, State.UNOBSERVED, text) for one in aspects)]
+            return [*found, *(Verdict(self.name, one, State.UNOBSERVED, text) for one in aspects)]
+        if self._blank:
+            text = f"none of its {self.count} messages holds a distance"
+            found.append(self._wrong(Aspect.UNITS, text, "uncover it, or check its driver"))
         if fault := self._stamp_fault():
-            return [self._rate(self.arrivals), *stopped, fault]
+            return [self._rate(self.arrivals), *found, fault]
         late = self._timeline.left_out
         text = f"in order, but for {late} of {self.count}" if late else "in order"
         in_order = Verdict(self.name, Aspect.STAMPS, State.GOOD, text)
         used = np.array(self._admitted)
-        return [self._rate(used), *stopped, self._gaps(used, start), in_order]
+        return [self._rate(used), *found, self._gaps(used, start), in_order]
 
     def _rate(self, times: Array) -> Verdict:
         if not (seconds := np.ptp(times) / SECOND):
@@ -176,6 +185,14 @@ def other_clocks(lags: Mapping[str, int]) -> list[Verdict]:
         cure = "check its driver's use_sim_time, and synchronise the computers' clocks"
         found.append(Verdict(name, Aspect.STAMPS, State.WRONG, text, cure, size=offset / SECOND))
     return found
+
+
+def _is_blank(reading: Reading) -> bool:
+    if isinstance(reading, Scan):
+        return not (np.isfinite(reading.ranges) & (reading.ranges > 0)).any()
+    if isinstance(reading, Depth):
+        return not np.isfinite(reading.metres).any()
+    return isinstance(reading, Cloud) and not np.nan_to_num(reading.points["x"]).any()
 
 
 def _silence(intervals: Array) -> float:

@@ -1,20 +1,18 @@
-"""Plays a source to one node for each sensor, and gathers all verdicts into the table."""
+"""Plays a source to one node for each sensor, and keeps the record of each stream."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from dataclasses import asdict
 from typing import Any
 
-from tracking_nodes.core.errors import DataError, InternalError, TransformError, contained
+from tracking_nodes.core.errors import DataError, InternalError, contained
 from tracking_nodes.core.estimation.odometer import GyroOdometer, PoseOdometer
 from tracking_nodes.core.geometry.transform_tree import Edge, TransformTree
-from tracking_nodes.core.rig_check.stream_check import FEWEST, StreamCheck, other_clocks
-from tracking_nodes.core.rig_check.table import Finding, Row, merge
+from tracking_nodes.core.rig_check.stream_check import StreamCheck
 from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.readings import (
     CameraInfo,
     Cloud,
-    Depth,
     Image,
     Imu,
     Odometry,
@@ -22,32 +20,16 @@ from tracking_nodes.core.stream.readings import (
     Scan,
     Transforms,
 )
-from tracking_nodes.core.verdicts import ODOMETRY, Aspect, State, Verdict
-from tracking_nodes.replay.check.cures import Cures
+from tracking_nodes.core.verdicts import ODOMETRY, State
 from tracking_nodes.replay.check.judge import Judge
 from tracking_nodes.replay.check.sensors import NODES, Rig, sensor_inputs
 from tracking_nodes.replay.check.survey import ENOUGH, survey, tf_topics
 from tracking_nodes.replay.tree_replay import TreeReplay
 from tracking_nodes.replay.wiring import parse_remaps
-from tracking_nodes.sources.bags.bag import Bag
 from tracking_nodes.sources.playback import Playback
 from tracking_nodes.sources.source import Entry, Source
 
 TREE = "tf_tree"
-
-_STREAM = Aspect.RATE, Aspect.GAPS, Aspect.STAMPS
-_PLACED = Aspect.MOUNT, Aspect.TIME_OFFSET
-_ASPECTS = {
-    Scan: (Aspect.UNITS, *_PLACED, Aspect.MOTION),
-    Cloud: (Aspect.UNITS, *_PLACED),
-    Image: (*_PLACED, Aspect.CALIBRATION, Aspect.MOTION),
-    Depth: (Aspect.UNITS,),
-    Imu: (Aspect.UNITS, *_PLACED),
-}
-_OF_RIGHT = Aspect.UNITS, Aspect.MOUNT, Aspect.CALIBRATION
-_OF_ODOMETRY = Aspect.UNITS, Aspect.CALIBRATION, Aspect.MOTION
-_SPOILT = "it takes messages with sound stamps"
-_DRIVE = "drive straight ahead, then turn on the spot"
 
 
 def odom_frames(values: Mapping[str, Mapping[str, Any]]) -> set[str]:
@@ -96,13 +78,14 @@ class RigCheck:
                 self._kinds.setdefault(name, one.kind)
                 offset = nanoseconds(judge.pipeline.values[f"{one.name}.offset"])
                 self._offsets[name] = self._offsets.get(name) or offset
-        self._infos: dict[str, Reading] = {}
+        self.infos: dict[str, Reading] = {}
+        """The last calibration on each topic."""
         self._open_ended = not duration and self.survey.still
         offset_seconds = (self.start - source.start) / SECOND
         topics = [*tf_topics(source), *self._kinds]
         self._playback = Playback(source, topics, offset_seconds, skipped + self.survey.unused)
 
-    def run(self, carry_on: Callable[[float], bool]) -> list[Row]:
+    def run(self, carry_on: Callable[[float], bool]) -> None:
         """`carry_on` gets the share that is done, and ends the check early by saying no."""
         with ExitStack() as stack:
             for judge in self.judges:
@@ -111,7 +94,6 @@ class RigCheck:
             self._play(carry_on)
             for judge in self.judges:
                 judge.finish(self.end)
-            return merge(self._findings(), self._unknown())
 
     def notes(self) -> list[str]:
         source = self.source
@@ -180,9 +162,10 @@ class RigCheck:
             return
         stamp = reading.stamp and reading.stamp + self._offsets.get(name, 0)
         if isinstance(reading, CameraInfo):
-            self._infos[name] = reading
+            self.infos[name] = reading
         else:
             self.streams[name].add(stamp, entry.time)
+            self.streams[name].look_at(reading)
         if isinstance(reading, Imu):
             self.gyros[name].add(stamp, reading.rate)
         for judge in self.judges:
@@ -204,87 +187,3 @@ class RigCheck:
             self._tree_check.add(edge)
             for tree in (self.tree, *(one.pipeline.capability.tree for one in self.judges)):
                 tree.add(edge)
-
-    def _findings(self) -> Iterator[Finding]:
-        cures = Cures(self.judges, self.streams, self._infos)
-        streams = [it for one in self.streams.values() for it in one.verdicts(self.start, self.end)]
-        yield from map(Finding, streams)
-        lags = {name: lag for name, one in self.streams.items() if (lag := one.lag) is not None}
-        clocks = other_clocks(lags)
-        yield from (Finding(one, cures.clock(one, clocks)) for one in clocks)
-        yield from map(Finding, setup := [*self._unmounted(), *self._uncalibrated()])
-        named = {one.sensor for one in streams + clocks + setup if one.state is State.WRONG}
-        for judge in self.judges:
-            # A node's refusal adds nothing where a fault of what it reads has its row already.
-            explained = named & {ODOMETRY, judge.sensor, *judge.camera_parts()}
-            refusals = [
-                one
-                for one in judge.refusals()
-                if not explained or one.aspect in (Aspect.CALIBRATION, Aspect.UNITS)
-            ]
-            for verdict in judge.verdicts() + refusals:
-                on_topic = verdict._replace(sensor=judge.topic(verdict.sensor))
-                if verdict.state is State.WRONG and self.streams[judge.sensor].count < FEWEST:
-                    text = f"too few messages came to confirm that {verdict.text}"
-                    yield Finding(Verdict(*on_topic[:2], State.UNOBSERVED, text))
-                else:
-                    yield Finding(on_topic, cures.of(judge, verdict))
-
-    def _unmounted(self) -> Iterator[Verdict]:
-        """A lone sensor without odometry is taken for the robot, and needs no mount."""
-        parts = {name for one in self.rig.cameras for name in (one.depth, one.right)}
-        sensors = [one for name, one in self.rig.sensors.items() if name not in parts]
-        roots = []
-        for known in self.rig.frames:
-            with suppress(TransformError):
-                roots += self.tree.ancestry(known)[1:][-1:]
-        root = self.survey.odometry[1] if self.survey.odometry else next(iter(roots), "")
-        for topic, _, frame in sensors if root else ():
-            if frame == "":
-                text, cure = "its messages have no frame_id", "set one in its driver"
-            elif frame and not self.tree.joins(frame, root):
-                text = f"TF does not join its frame {frame} to {root}"
-                cure = "add its mount to the URDF or the mounts file"
-            else:
-                continue
-            yield Verdict(topic, Aspect.MOUNT, State.WRONG, text, cure)
-
-    def _uncalibrated(self) -> Iterator[Verdict]:
-        """A video or a few pictures cannot be blamed for coming without a calibration."""
-        source, judged = self.source, {one.sensor for one in self.judges}
-        could = isinstance(source, Bag) or bool(tf_topics(source))
-        cure = f"calibrate it, and publish the result or set {NODES[Image]}.camera_info.file"
-        for camera in (one for one in self.rig.cameras if one.image not in judged):
-            if could and self.streams[camera.image].count >= FEWEST:
-                text = "it has no camera_info"
-                yield Verdict(camera.image, Aspect.CALIBRATION, State.WRONG, text, cure)
-            else:
-                text = f"the source has none: set {NODES[Image]}.camera_info.file"
-                yield Verdict(camera.image, Aspect.CALIBRATION, State.UNOBSERVED, text)
-
-    def _unknown(self) -> dict[str, dict[Aspect, str]]:
-        """The rows that each sensor has, with what to say if there is no verdict."""
-        rights = {one.right for one in self.rig.cameras}
-        unknown = {}
-        for name, (_, kind, _) in self.rig.sensors.items():
-            aspects = _OF_RIGHT if name in rights else _ASPECTS[kind]
-            unknown[name] = {one: self._why_unknown(name, one) for one in (*_STREAM, *aspects)}
-        if ODOMETRY in self.streams:
-            compared = any(one.node in (NODES[Scan], NODES[Image]) for one in self.judges)
-            text = _DRIVE if compared else "it takes a scanner or a camera to compare it with"
-            unknown[ODOMETRY] = dict.fromkeys(_STREAM, _SPOILT) | dict.fromkeys(_OF_ODOMETRY, text)
-        return unknown
-
-    def _why_unknown(self, name: str, aspect: Aspect) -> str:
-        judges = [one for one in self.judges if name in one.inputs.values()]
-        if aspect in _STREAM or not self.streams[name].count:
-            return _SPOILT
-        if not judges and self.rig.sensors[name].kind is Depth:
-            return "it takes a calibrated camera that it is registered to"
-        if not judges:
-            return "it takes a calibration"
-        if not any(one.pipeline.summary()["frames"] for one in judges):
-            return f"{judges[0].node} could use none of its readings"
-        if ODOMETRY not in self.streams:
-            return "there is no odometry on TF to compare it with"
-        return _DRIVE if aspect is Aspect.MOTION else f"{judges[0].node} has no evidence on it"
