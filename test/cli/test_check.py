@@ -109,7 +109,9 @@ def test_streams_of_nan_do_not_pass(tmp_path):
     blind = changed(scanner_drive(), "/scan", lambda it: replace(it, ranges=it.ranges * np.nan))
     assert wrong(tn.check(bag_of(tmp_path / "a", blind))) == {("/scan", "units")}
     nowhere = Pose((math.nan, 0, 0))
-    lost = with_edges(scanner_drive(), "base_link", lambda it: replace(it, parent_from_child=nowhere))
+    lost = with_edges(
+        scanner_drive(), "base_link", lambda it: replace(it, parent_from_child=nowhere)
+    )
     assert wrong(tn.check(bag_of(tmp_path / "b", lost))) == {("odometry", "rate")}
 
 
