@@ -11,8 +11,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from support.check_bags import bag_of, changed, scanner_drive, stretched, with_edges, wrong
 from support.data import real
-from support.rigs import bag_of, changed, scanner_drive, stretched, with_edges, wrong
 from support.slam import ahead, drive, film, planar
 
 import tracking_nodes as tn

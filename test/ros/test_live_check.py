@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 from rclpy.qos import qos_profile_sensor_data
-from support.rigs import bag_of, changed, scanner_drive, stretched
+from support.check_bags import bag_of, changed, scanner_drive, stretched
 
 import tracking_nodes as tn
 from tracking_nodes.core.stamps import SECOND
