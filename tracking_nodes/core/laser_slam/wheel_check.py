@@ -88,6 +88,10 @@ class WheelCheck:
             if check.withholds or check.wrong(ODOMETRY, Aspect.MOTION):
                 self._scale = None
 
+    @property
+    def path(self) -> PoseOdometer:
+        return self._path
+
     def interrupt(self) -> None:
         self._path.interrupt()
         self._last, self._overruled = None, 0
