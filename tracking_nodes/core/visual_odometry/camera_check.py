@@ -53,6 +53,10 @@ class CameraCheck:
         self._gyro.thorough = thorough
         self._imu = self._root = ""
 
+    @property
+    def path(self) -> PoseOdometer:
+        return self._path
+
     def add_samples(self, samples: Sequence[Imu]) -> None:
         for imu in samples:
             if math.isfinite(sum(imu.rate.tolist())):
