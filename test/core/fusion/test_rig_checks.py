@@ -175,3 +175,14 @@ def test_frozen_odometry_withholds():
         yard.fusion.tree.add(Edge("odom", "base", pose, at(k / 10), static=False))
         last = yard.step(k / 10)
     assert last.withheld == "odometry stands still as the scanner moves"
+
+
+@pytest.mark.parametrize("planar", [False, True], ids=["3D", "2D"])
+def test_a_blank_corridor_hides_the_motion_and_raises_no_alarm(planar):
+    walls = [block(0, y, (300, 0.2, 2.5)) for y in (-1, 1.3)]
+    yard = Yard(lambda time: walls, driving(1), planar=planar)
+    yard.fusion.thorough = True
+    yard.fusion.reset()
+    for k in range(40):
+        yard.step(k / 3)
+        assert not faults(yard)

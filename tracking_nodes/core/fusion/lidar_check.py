@@ -26,9 +26,9 @@ from tracking_nodes.core.verdicts import Aspect, State, Verdict
 
 _BEST_SHIFT, _BEST_TURN = 0.2, 0.25
 """Of one step: a share of the median range, and radians. ICP converges from twice as much."""
-_NEAR_GUESS, _LONGEST_GUESS = 0.06, 0.5
-"""Shares of the median range. If the last velocity misses TF's speed by more than the first, ICP
-also starts from a standstill and from that speed in each level direction, up to the second."""
+_NEAR_GUESS, _LONGEST_GUESS = 0.3, 0.5
+"""If the last velocity misses TF's speed by this share, ICP also starts from a standstill, and
+from that speed in each level direction, up to the second share of the median range."""
 _WAYS = np.array([(0, 0, 0), (1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)], float)
 _FAILED_LOAD = 1.5
 """After a failure, the next step is so many times shorter."""
@@ -74,7 +74,7 @@ class LidarCheck(SampledCheck[RangeImage]):
             return
         # Two sweeps that are not deskewed show the motion between their middles.
         middle = 0.0 if sweep.times is None else float(sweep.times[0] + sweep.times[-1]) / 2
-        self._sample(stamp + nanoseconds(middle), placed, lambda: range_image(sweep))
+        self._sample(stamp + nanoseconds(middle), placed, lambda: range_image(sweep, self._view))
         if self.compare(reading.frame, fixed, stamp) and isinstance(reading, Scan):
             self._odometry.check.sweep = duration(reading)
         if not sweep.planar and motion.body != reading.frame:
@@ -93,7 +93,7 @@ class LidarCheck(SampledCheck[RangeImage]):
         seconds = elapsed / SECOND
         guesses = [self._velocity[:3] * seconds]
         way = self.schedule.speeds[TRAVEL] * seconds
-        if abs(way - math.hypot(*guesses[0])) > _NEAR_GUESS * before.size:
+        if abs(way - math.hypot(*guesses[0])) > _NEAR_GUESS * way > 0:
             guesses += list(_WAYS * min(way, _LONGEST_GUESS * before.size))
         matrix = register(before, after, guesses)
         if matrix is None:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.estimation.odometer import lengths
+from tracking_nodes.core.estimation.odometer import cross, lengths
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.lidar.planes import Plane, find_planes, principal_axes, standing_on
 from tracking_nodes.core.lidar.range_image import RangeImage
@@ -124,7 +124,9 @@ class _Scene:
     def _lane_normal(self, plane: Plane) -> Array:
         """Of the strip that the robot drives along. A road falls away to both sides of that."""
         points = self._image.points * (self._image.size / plane.distance)
-        across = self._axes[1] - plane.normal * (self._axes[1] @ plane.normal)
+        across = cross(plane.normal, self._axes[0])
+        # If TF has the robot facing the ground, its pitch is wrong, and its y axis is right.
+        across = across / lengths(across) if lengths(across) > 0.5 else self._axes[1]
         on = (abs(points @ across) < 1) & (
             self._image.normals @ plane.normal > math.cos(OVERTURNED)
         )

@@ -16,8 +16,8 @@ from tracking_nodes.core.lidar.sweep import Sweep
 
 _ROWS, _COLUMNS = 57, 192
 """Cells of about 2° each way, which a LiDAR of 16 beams fills."""
-_NARROW = 1000
-"""A dense sweep that fills fewer cells has a narrow view, and gets cells of half the size."""
+_NARROW, _DENSE = 1000, 3
+"""A sweep that fills fewer cells, with more points for each, gets cells of half the size."""
 _MOST_POINTS = 5000
 """Of a sweep. They give most cells a point or two."""
 _MOST_MATCHED = 800
@@ -42,6 +42,8 @@ _STEADY = (0.01 / 0.5) ** 2
 """The weight of the prior on that turn rate: a surfel's noise over 0.5 rad/s, squared."""
 _LEAST_OVERLAP = 0.5
 """The mean weight of the surfels that have a partner."""
+_RIVAL, _DISTINCT = 0.02, 0.025
+"""Another solution, so far off, must overlap less by this much. A corridor has several."""
 _LEAST_HOLD, _LEAST_PLANAR_HOLD = 1.0, 1.8
 """Surfels' worth of constraint on the weakest direction. A blank corridor has less. In a scan,
 one leg gives the first."""
@@ -60,14 +62,16 @@ class RangeImage(NamedTuple):
     """The median range."""
 
 
-def range_image(sweep: Sweep) -> RangeImage | None:
-    """None if the sweep has too few points."""
+def range_image(sweep: Sweep, like: RangeImage | None = None) -> RangeImage | None:
+    """None if the sweep has too few points. With `like`, its cells have the size of that one's."""
     times = np.zeros(0, np.float32) if sweep.times is None else sweep.times
-    cells, points, moments, size = _project(
-        sweep.points, times, 1 if sweep.planar else _ROWS, _COLUMNS
-    )
-    if not sweep.planar and len(points) < _NARROW < len(sweep.points) / 4:
-        cells, points, moments, size = _project(sweep.points, times, 2 * _ROWS, 2 * _COLUMNS)
+
+    def project(zoom: int) -> tuple[Array, Array, Array, float]:
+        return _project(sweep.points, times, 1 if sweep.planar else zoom * _ROWS, zoom * _COLUMNS)
+
+    cells, points, moments, size = project(like.cells.shape[1] // _COLUMNS if like else 1)
+    if not like and len(points) < min(_NARROW, len(sweep.points) / _DENSE):
+        cells, points, moments, size = project(2)
     if len(points) < _FEWEST:
         return None
     return RangeImage(cells, points, _normals(cells, points), moments - moments.mean(), size)
@@ -81,10 +85,12 @@ def register(before: RangeImage, after: RangeImage, guesses: Sequence[Array]) ->
     if before.cells.shape != after.cells.shape:
         return None
     source = after.points * (after.size / before.size)
-    tries = (
-        _icp(*before[:3], source, after.normals, after.times, one / before.size) for one in guesses
-    )
+    moved = source, after.normals, after.times
+    tries = [_icp(*before[:3], *moved, one / before.size) for one in guesses]
     pose, overlap, hold = max(tries, key=lambda found: found[1])
+    rivals = (other for other, share, _ in tries if share > overlap - _RIVAL)
+    if any(math.dist(other[:3, 3], pose[:3, 3]) > _DISTINCT for other in rivals):
+        return None
     least = _LEAST_HOLD if len(before.cells) > 1 else _LEAST_PLANAR_HOLD
     if not (overlap > _LEAST_OVERLAP and np.linalg.eigvalsh(hold)[0] > least):
         return None

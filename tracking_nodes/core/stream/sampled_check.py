@@ -11,8 +11,8 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.estimation.motion_fit import MotionFit
-from tracking_nodes.core.estimation.motion_verdicts import ANGLE, Comparison
+from tracking_nodes.core.estimation.motion_fit import LINEAR, MotionFit
+from tracking_nodes.core.estimation.motion_verdicts import ANGLE, SCALE, Comparison
 from tracking_nodes.core.estimation.odometer import PoseOdometer
 from tracking_nodes.core.geometry.body import find_body
 from tracking_nodes.core.geometry.pose import Pose
@@ -29,8 +29,10 @@ _SHORTEST, _FIRST, _LONGEST = nanoseconds(0.06), nanoseconds(0.1), nanoseconds(0
 """The least time between the two readings of a step. Within these limits it follows the speed."""
 _SURPRISE, _LEAST = 0.3, (0.04, 0.04)
 """A step disagrees with TF by this share of the motion, and by so many metres or radians."""
-_SLIGHT, _PROOF = math.radians(7), 5 * SECOND // 2
-"""Odometry from GPS has its course several degrees off for seconds on end, as a mount would."""
+_SLIGHT = {Aspect.MOUNT: (ANGLE, math.radians(7)), Aspect.UNITS: (SCALE, math.log(1.15))}
+_PROOF = 5 * SECOND // 2
+"""A fault of up to those sizes must last for so much more measured motion. For some seconds, GPS has its course that far
+off, and ICP its lengths in a corridor."""
 _SOON, _LATEST = SECOND, 8 * SECOND
 """Between comparisons while steps follow closely, and at most, within TF's history."""
 
@@ -64,8 +66,11 @@ class SampledCheck(ABC, Generic[View]):
         self._odometry = OdometryCheck(tree, comparison, self.path, thorough)
         self._frozen = FrozenWatch(comparison.sensor, comparison.called)
         self._is_frozen = self._faulty = self._jointed = self._has_news = False
-        self._proven = False
-        self._doubted: int | None = None
+        self._proven: set[Aspect] = set()
+        self._doubted: dict[Aspect, int] = {}
+        """For each fault, `_measured` when it was first found."""
+        self._measured = 0
+        """Nanoseconds of steps."""
         self._view: View | None = None
         self._start: tuple[int, Pose | None] = 0, None
         self._gap, self._compared = _FIRST, -_LATEST
@@ -80,9 +85,9 @@ class SampledCheck(ABC, Generic[View]):
 
     def compare(self, frame: str, odom_frame: str, stamp: int) -> bool:
         """With TF's odometry. Call it for each reading. True if a verdict may have changed."""
-        if self._faulty:
+        if alert := self._faulty or self._odometry.check.wrong(ODOMETRY, Aspect.MOTION):
             self.schedule.hurry(stamp)
-        wait = _SOON if self._has_news or self._faulty else _LATEST
+        wait = _SOON if self._has_news or alert else _LATEST
         if stamp - self._compared < wait and not self._jointed:
             return False
         if not self._odometry.update(frame, odom_frame, stamp):
@@ -90,7 +95,7 @@ class SampledCheck(ABC, Generic[View]):
         root = find_body(self._tree, frame, odom_frame).root
         self._jointed = self._tree.span(root, frame) is not None
         self._compared, self._has_news = stamp, False
-        self._weigh_mount(stamp)
+        self._weigh()
         self._judge()
         return True
 
@@ -108,7 +113,9 @@ class SampledCheck(ABC, Generic[View]):
 
     def conclude(self) -> None:
         self._odometry.conclude()
-        self._weigh_mount(self._compared + _PROOF * self._odometry.check.thorough)
+        if self._odometry.check.thorough:
+            self._doubted = dict.fromkeys(_SLIGHT, _PROOF)
+        self._weigh()
 
     def verdicts(self) -> list[Verdict]:
         return self._judged() + self._frozen.verdicts()
@@ -118,26 +125,29 @@ class SampledCheck(ABC, Generic[View]):
 
     def _judged(self) -> list[Verdict]:
         found = [self._by_odometry(one) for one in self._odometry.verdicts()]
-        if self._proven:
-            return found
-        unobserved = self.comparison.unobserved()[0]
-        past = unobserved._replace(state=State.PASSED)[:3]
-        found = [one for one in found if one[:3] != past]
-        return [
-            unobserved if one.aspect is Aspect.MOUNT and one.withholds else one for one in found
-        ]
+        for blank in self.comparison.unobserved():
+            if blank.aspect in _SLIGHT and blank.aspect not in self._proven:
+                past = *blank[:2], State.PASSED
+                found = [
+                    blank if it[:2] == blank[:2] and it.withholds else it
+                    for it in found
+                    if it[:3] != past
+                ]
+        return found
 
-    def _weigh_mount(self, stamp: int) -> None:
-        """A slight fault counts only if a fit still finds it some seconds later."""
+    def _weigh(self) -> None:
+        """A slight fault counts only if a fit still finds it after more steps."""
         check = self._odometry.check
-        if not check.wrong(self.comparison.sensor, Aspect.MOUNT):
-            self._doubted = None
-            return
-        self._doubted = self._doubted or stamp
-        angles = check.fit.angles if check.fit else ()
-        least = 0.0 if stamp - self._doubted >= _PROOF else _SLIGHT
-        wrong = (abs(one.value) for one in angles if ANGLE.judge(one) is State.WRONG)
-        self._proven |= max(wrong, default=0.0) > least
+        for aspect, (tolerance, slight) in _SLIGHT.items():
+            if not (check.fit and check.wrong(self.comparison.sensor, aspect)):
+                self._doubted.pop(aspect, None)
+                continue
+            found = check.fit.angles if aspect is Aspect.MOUNT else [check.fit.log_scales[LINEAR]]
+            sizes = (abs(one.value) for one in found if tolerance.judge(one) is State.WRONG)
+            lasted = self._measured - self._doubted.setdefault(aspect, self._measured)
+            least = 0.0 if lasted >= _PROOF else slight
+            if max(sizes, default=0.0) > least:
+                self._proven.add(aspect)
 
     def _judge(self) -> None:
         verdicts = self._judged()
@@ -171,9 +181,11 @@ class SampledCheck(ABC, Generic[View]):
 
     def _record(self, stamp: int, pose: Pose | None, step: Pose | None) -> None:
         (then, before), metric = self._start, bool(self.comparison.scaled)
-        self.schedule.count(max(stamp - then, 0 if metric else STRIDE) if step else None)
+        spent = max(stamp - then, 0 if metric else STRIDE)
+        self.schedule.count(spent if step else None)
         if not step:
             return
+        self._measured += spent
         self.path.add_step(then, stamp, step)
         if pose and before:
             expected = before.inverse() @ pose

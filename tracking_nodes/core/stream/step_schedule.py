@@ -23,6 +23,8 @@ _VIGIL = SECOND
 """How long steps follow closely after a change of speed, or a step that disagrees."""
 _CHANGED = 0.08
 """m/s or rad/s, since the last change."""
+_LEAP = 1.6
+"""The ratio of the speeds at two looks in a row."""
 _PATIENCE = 6
 """Failed steps in a row, after which each failure adds a stride to the wait."""
 _SLOWEST = MOVING.tolist()
@@ -68,12 +70,12 @@ class StepSchedule:
         if stamp - then < STRIDE and before:
             return
         metres, radians = pose.distance(before) if pose and before else (0.0, 0.0)
-        seconds = max(stamp - then, 1) / SECOND
+        seconds, last = max(stamp - then, 1) / SECOND, self.speeds[TRAVEL]
         self._looked, self.speeds = (stamp, pose), (metres / seconds, radians / seconds)
         if math.dist(self.speeds, self._steady) > _CHANGED:
             self._steady, self._changed_until = self.speeds, stamp + _VIGIL
-            if pose == before:
-                # No robot stops dead, but its odometry does when its driver hangs.
+            # No robot stops dead or leaps ahead, but odometry does when it hangs or slips.
+            if pose == before or self.speeds[TRAVEL] > _LEAP * last > 2 * _CHANGED:
                 self.hurry(stamp)
         made = self.speeds[TRAVEL] > _SLOWEST[TRAVEL], self.is_turning, stamp < self._changed_until
         self._wanted = [
