@@ -13,8 +13,8 @@ from tracking_nodes.core.rig_check.table import Row
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.threads import one_thread
-from tracking_nodes.replay.check.findings import rows_of
 from tracking_nodes.replay.check.report import write_files
+from tracking_nodes.replay.check.rows import rows_of
 from tracking_nodes.replay.check.runner import TREE, RigCheck
 from tracking_nodes.replay.check.sensors import NODES
 from tracking_nodes.replay.results_folder import PARAMETERS, Staging, refuse_to_replace, staged

@@ -51,6 +51,8 @@ class Verdict(NamedTuple):
     """The static edge that cures it."""
     size: float | None = None
     """As measured: radians of a mount, the factor that the readings need, or seconds."""
+    against_odometry: bool = False
+    """Whether it compares the sensor's lengths with the odometry's, and so speaks of both."""
 
     @property
     def sentence(self) -> str:

@@ -1,6 +1,7 @@
 """A gyro on level ground, where only odometry can show its faults."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -39,6 +40,12 @@ def test_skidding_wheels_are_blamed_and_not_the_gyro():
     watched = watch(injection.wheels(gyro_drive(), turns=1.8))
     assert list(wrong(watched.final)) == [("odometry", "calibration")]
     assert not watched.withheld
+
+
+def test_an_imu_that_sends_only_zeros_is_named():
+    zeros = {"rate": np.zeros(3), "acceleration": np.zeros(3)}
+    watched = watch(gyro_drive().changed("imu", lambda imu: replace(imu, **zeros)))
+    assert watched.named[0][1].text == "the IMU sends only zeros"
 
 
 def test_a_frozen_gyro_is_withheld_while_it_lasts():

@@ -5,7 +5,7 @@ from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.rig_check.movement import RobotMovement
 from tracking_nodes.core.rig_check.stream_check import StreamCheck, other_clocks
-from tracking_nodes.core.rig_check.table import Finding, merge
+from tracking_nodes.core.rig_check.table import CuredVerdict, merge
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.verdicts import ODOMETRY, Aspect, State, Verdict
 
@@ -68,7 +68,7 @@ def test_the_odd_clock_out_is_blamed():
 
 def states(*verdicts):
     sensors = {one.sensor: {} for one in verdicts} | {ODOMETRY: {}}
-    return {row.sensor: row.state for row in merge(map(Finding, verdicts), sensors)}
+    return {row.sensor: row.state for row in merge(map(CuredVerdict, verdicts), sensors)}
 
 
 def test_a_fault_outweighs_evidence_and_evidence_its_lack():
@@ -82,8 +82,7 @@ def test_a_fault_outweighs_evidence_and_evidence_its_lack():
 @pytest.mark.parametrize(("factor", "depth"), [(2.0, "good"), (0.5, "wrong")])
 def test_depth_is_not_blamed_for_the_wheels_scale(factor, depth):
     wheels = Verdict(ODOMETRY, Aspect.UNITS, State.WRONG, "", size=0.5)
-    text = "the camera goes so many times as far as odometry"
-    camera = Verdict("depth", Aspect.UNITS, State.WRONG, text, size=factor)
+    camera = Verdict("depth", Aspect.UNITS, State.WRONG, "", size=factor, against_odometry=True)
     assert states(wheels, camera) == {ODOMETRY: "wrong", "depth": depth}
 
 

@@ -78,6 +78,13 @@ def test_misses_sent_as_one_large_number_are_no_millimetres():
     assert RangeUnit("scan", 0).apply(scan) is scan
 
 
+def test_a_cloud_far_from_its_frames_origin_is_no_millimetres():
+    points = np.zeros(400, [(axis, "f4") for axis in "xyz"])
+    points["x"], points["y"] = 1300 + 10 * METRES, 10 * METRES
+    cloud = Cloud(0, "", points)
+    assert RangeUnit("points", 0).apply(cloud) is cloud
+
+
 def test_a_stated_scale_is_taken_at_its_word():
     far = Depth(0, "", 1000 * METRES.reshape(20, 20))
     assert RangeUnit("depth", 1).apply(far) is far

@@ -34,6 +34,7 @@ _IN_DEGREES = math.log(1.5)
 _TIPPED = math.cos(math.radians(20))
 """Gravity speaks against a mount that would tip it further than this angle from the vertical."""
 _ODOM = "odom"
+_DEAD = Verdict("imu", Aspect.MOTION, State.WRONG, "the IMU sends only zeros", "check its driver")
 
 
 class TurnCheck:
@@ -54,6 +55,7 @@ class TurnCheck:
         self._frozen = FrozenWatch("imu", "the gyro")
         self._next = self._next_look = 0
         self._verdicts: list[Verdict] = []
+        self._alive = False
         self.withholds = False
         self.in_degrees = False
 
@@ -66,6 +68,7 @@ class TurnCheck:
         if time < self._next_look:
             return
         self._next_look = time + _FROZEN_PERIOD
+        self._alive = self._alive or bool(rate.any() or imu.acceleration.any())
         if self._odometry.update(imu.frame, _ODOM, time):
             self._verdicts = [self._judged(one, imu) for one in self._odometry.verdicts()]
         frozen = self._frozen.is_frozen(time, rate, lambda: self._unfelt(imu.frame, rate))
@@ -76,7 +79,8 @@ class TurnCheck:
         self._verdicts = [self._judged(one, imu) for one in self._odometry.verdicts()]
 
     def verdicts(self) -> list[Verdict]:
-        return self._verdicts + self._frozen.verdicts()
+        dead = [_DEAD] if self._next_look and not self._alive else []
+        return dead + self._verdicts + self._frozen.verdicts()
 
     def _judged(self, verdict: Verdict, imu: Imu) -> Verdict:
         """The orientation is the IMU's own, so a wrong mount does it no harm. Wrong rates do."""

@@ -192,6 +192,7 @@ class Comparison:
         text = f"{self.called} {moves} {1 / factor:.3g} times as far as "
         text = f"by {self.scale_source}, {text}" if self.scale_source else text
         verdict = Verdict(self.scaled, Aspect.UNITS, state, f"{text}{self.reference}", size=factor)
+        verdict = verdict._replace(against_odometry=self.reference == ODOMETRY and not self.gyro)
         if state is not State.WRONG:
             return verdict if state is State.GOOD else self.unobserved()[2]
         if abs(log_scale.value) < math.log(self.trusted):

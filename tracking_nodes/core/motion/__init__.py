@@ -1,1 +1,1 @@
-"""Finding what moves in a camera's images."""
+"""CuredVerdict what moves in a camera's images."""

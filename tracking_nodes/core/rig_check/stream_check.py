@@ -9,15 +9,13 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.estimation.motion_fit import LONGEST_OFFSET
 from tracking_nodes.core.stamps import SECOND, seconds_text
 from tracking_nodes.core.stream.readings import Cloud, Depth, Reading, Scan
-from tracking_nodes.core.stream.timeline import PATIENCE, Timeline
+from tracking_nodes.core.stream.timeline import NOTABLE_LOSS, PATIENCE, Timeline
 from tracking_nodes.core.verdicts import Aspect, State, Verdict
 
 FEWEST = 3
 """Messages. Fewer are a sample of a sensor, and no stream."""
 _SLOWEST = 0.9
 """Hz. The nodes do not follow a motion across steps of over a second."""
-_MOST_LOST = 0.1
-"""The share of messages that may be missing or unusable. Sound drivers lose up to 3%."""
 _LOSS_WINDOW = 100
 """Messages that `Timeline.loss` covers."""
 _BURSTS = 5
@@ -89,7 +87,7 @@ class StreamCheck:
 
     def verdicts(self, start: int, end: int) -> list[Verdict]:
         """`start` and `end` are those of the recording, on the recorder's clock."""
-        if (bad := len(self._unreadable)) > _MOST_LOST * (self.count + bad):
+        if (bad := len(self._unreadable)) > NOTABLE_LOSS * (self.count + bad):
             text = f"{bad} of {self.count + bad} messages cannot be read: {self._unreadable[0]}"
             return [self._wrong(Aspect.RATE, text, "")]
         if not self.count:
@@ -128,7 +126,7 @@ class StreamCheck:
             since = (self._arrivals[self._stamps.index(stamps[steps.argmax()])] - start) / SECOND
             text = f"nothing came for {longest:.1f} s, from {since:.1f} s in"
             return self._wrong(Aspect.GAPS, text, "check its driver and its cable")
-        if (loss := statistics.fmean([*self._losses, self._timeline.loss])) > _MOST_LOST:
+        if (loss := statistics.fmean([*self._losses, self._timeline.loss])) > NOTABLE_LOSS:
             text = f"about {loss:.0%} of its messages never arrived"
             cure = "publish it reliably, and for large messages raise net.core.rmem_max"
             return self._wrong(Aspect.GAPS, text, cure)
@@ -146,13 +144,13 @@ class StreamCheck:
         steps, waits = np.diff(stamps), np.diff(arrivals)
         cure = "check its driver's clock, and that the topic has one publisher"
         # One zero is the first frame of a video.
-        if (zeros := int((stamps == 0).sum())) > max(1, _MOST_LOST * self.count):
+        if (zeros := int((stamps == 0).sum())) > max(1, NOTABLE_LOSS * self.count):
             text, cure = f"{zeros} of {self.count} are zero", "make its driver stamp its messages"
         elif _longest_repeat(stamps, arrivals) > _silence(waits):
             text = "they stand still while messages keep coming"
         elif self._rewinds:
             text = f"they jump back by {seconds_text(-steps.min(), 3)} s"
-        elif (late := self._timeline.left_out) > max(1, _MOST_LOST * self.count):
+        elif (late := self._timeline.left_out) > max(1, NOTABLE_LOSS * self.count):
             text = f"{late} of {self.count} are out of order, by up to "
             text += f"{seconds_text(-steps.min(), 3)} s"
         elif (jump := _largest_jump(stamps - arrivals)) > _silence(waits):

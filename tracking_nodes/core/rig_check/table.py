@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from tracking_nodes.core.estimation.motion_verdicts import SCALE
@@ -14,7 +15,7 @@ _ORDER = State.WRONG, State.GOOD, State.PASSED, State.UNOBSERVED
 """One node's evidence outweighs another's lack of it, and a fault outweighs everything."""
 
 
-class Finding(NamedTuple):
+class CuredVerdict(NamedTuple):
     verdict: Verdict
     """Its `sensor` is a topic, or `ODOMETRY`."""
     pastes: tuple[Paste, ...] = ()
@@ -42,7 +43,9 @@ class Row(NamedTuple):
         return f"{self.text}; {self.cure}" if self.cure else self.text
 
 
-def merge(findings: Iterable[Finding], unknown: Mapping[str, Mapping[Aspect, str]]) -> list[Row]:
+def merge(
+    findings: Iterable[CuredVerdict], unknown: Mapping[str, Mapping[Aspect, str]]
+) -> list[Row]:
     """`unknown` lists the sensors in order, with the text of each row that gets no finding."""
     findings = _with_odometry_scale(list(findings))
     rows = []
@@ -55,9 +58,11 @@ def merge(findings: Iterable[Finding], unknown: Mapping[str, Mapping[Aspect, str
     return rows
 
 
-def _row(findings: Sequence[Finding]) -> Row:
-    """The first of the weightiest speaks, and one with a cure to paste goes first."""
+def _row(findings: Sequence[CuredVerdict]) -> Row:
+    """The weightiest speaks, and one with a cure first. Each node's parameter is pasted."""
     verdict, pastes = min(findings, key=lambda it: (_ORDER.index(it.verdict.state), not it.pastes))
+    same = (it.pastes for it in findings if it.verdict.parameter and verdict.parameter)
+    pastes = tuple(dict.fromkeys([*pastes, *chain.from_iterable(same)]))
     ended = next((it.verdict for it in findings if it.verdict.state is State.PASSED), None)
     if verdict.state is State.PASSED:
         verdict = verdict._replace(state=State.GOOD, text=f"in passing, {verdict.text}")
@@ -68,22 +73,20 @@ def _row(findings: Sequence[Finding]) -> Row:
     return Row(sensor, aspect.value, state.value, text, cure, size, pastes)
 
 
-def _with_odometry_scale(findings: list[Finding]) -> list[Finding]:
+def _with_odometry_scale(findings: list[CuredVerdict]) -> list[CuredVerdict]:
     """A scale that disagrees is the odometry's fault or the sensor's, and never both."""
     scales = [one.verdict for one in findings if one.verdict.aspect is Aspect.UNITS]
     blamed = next((it for it in scales if (it.sensor, it.state) == (ODOMETRY, State.WRONG)), None)
-    # Lengths by a sensor that was compared with odometry. A gyro "turns" instead.
-    compared = [it for it in scales if it.size and it.text.endswith(ODOMETRY) and "goes" in it.text]
-    compared = [one for one in compared if one.sensor != ODOMETRY]
+    compared = [one for one in scales if one.against_odometry]
     if not (blamed and blamed.size):
         good = (one._replace(sensor=ODOMETRY, size=None) for one in compared)
-        return findings + [Finding(one) for one in good if one.state is State.GOOD]
+        return findings + [CuredVerdict(one) for one in good if one.state is State.GOOD]
     text = "it disagrees with odometry by just the odometry's own error"
     cleared = [
         one for one in compared if abs(math.log((one.size or 1) * blamed.size)) < SCALE.wrong
     ]
     kept = [one for one in findings if one.verdict not in cleared]
-    return kept + [Finding(Verdict(it.sensor, it.aspect, State.GOOD, text)) for it in cleared]
+    return kept + [CuredVerdict(Verdict(it.sensor, it.aspect, State.GOOD, text)) for it in cleared]
 
 
 def cells(rows: Sequence[Row]) -> list[tuple[str, ...]]:

@@ -17,9 +17,8 @@ from tracking_nodes.core.stream.matcher import Matcher
 from tracking_nodes.core.stream.outputs import Result, Step
 from tracking_nodes.core.stream.range_unit import RangeUnit
 from tracking_nodes.core.stream.readings import Boxes, Cloud, Depth, Image, Reading
+from tracking_nodes.core.stream.timeline import NOTABLE_LOSS
 from tracking_nodes.core.verdicts import Verdict, diagnostics_of
-
-_NOTABLE_LOSS = 0.1
 
 
 class Pipeline(Generic[Result]):
@@ -171,7 +170,7 @@ class Pipeline(Generic[Result]):
             if timeline.unstamped:
                 text = f"{one.name} has zero stamps; make its driver stamp its messages"
                 found.append(Diagnostic(Level.WARN, f"{one.name} stamps", text))
-            elif timeline.loss > _NOTABLE_LOSS:
+            elif timeline.loss > NOTABLE_LOSS:
                 text = (
                     f"{one.name} has gaps: about {timeline.loss:.0%} of its messages never "
                     f"arrived, leaving {timeline.rate:.1f} Hz"

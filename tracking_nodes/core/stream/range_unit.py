@@ -14,6 +14,8 @@ _NEAR = 0.03
 """Metres. No range sensor has all its returns within this."""
 _SAMPLES, _FEWEST = 2000, 20
 """Returns of one reading that are looked at, and the fewest that decide."""
+_WIDER = 4.0
+"""A cloud in millimetres spans so many times `_FAR` at least. One in metres never does."""
 _MILLIMETRE = 1e-3
 
 
@@ -57,7 +59,14 @@ class RangeUnit:
 def _distances(reading: Depth | Scan | Cloud) -> Array:
     if isinstance(reading, Cloud):
         few = reading.points[:: len(reading.points) // _SAMPLES + 1]
-        return np.linalg.norm([few[axis].astype(float) for axis in "xyz"], axis=0)
+        points = np.column_stack([few[axis].astype(float) for axis in "xyz"])
+        points = points[np.isfinite(points).all(1) & points.any(1)]
+        if not len(points):
+            return np.zeros(0)
+        # A cloud in a world frame is far from its origin too, but no larger than usual.
+        spread = np.linalg.norm(np.ptp(points, axis=0))
+        ranges = np.linalg.norm(points, axis=1)
+        return ranges if spread > _WIDER * _FAR else np.minimum(ranges, _FAR)
     if isinstance(reading, Depth):
         return reading.metres.ravel()[:: reading.metres.size // _SAMPLES + 1]
     # Some drivers send a miss as one large number, and a scan may be nearly all misses.

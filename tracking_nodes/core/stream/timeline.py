@@ -13,6 +13,8 @@ REWIND = SECOND // 2
 """A jump is sustained once the readings of this much time have followed it."""
 PATIENCE = 2.0
 """Seconds of silence before an input counts as stopped, unless it is slower than that."""
+NOTABLE_LOSS = 0.1
+"""The share of messages that may be missing or unusable. Sound drivers lose up to 3%."""
 _FEWEST, _MOST = 3, 50
 """Bounds on the number of those readings. The upper one keeps them within a trigger's queue."""
 _USUAL_GAP = 3

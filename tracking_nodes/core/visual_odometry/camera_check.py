@@ -44,7 +44,7 @@ class CameraCheck:
             "the gyro",
             "the camera",
             scaled="imu",
-            scale_cure="make its driver send rad/s",
+            scale_parameter="gyro_scale",
             withholds=False,
             gyro=True,
             values=values,

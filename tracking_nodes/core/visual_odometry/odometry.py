@@ -1,5 +1,6 @@
 """The `visual_odometry` capability."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import (
     Image,
+    Imu,
     Payload,
     Reading,
 )
@@ -99,8 +101,7 @@ class VisualOdometry(Capability[OdometryEstimate]):
         image = inputs[topics.IMAGE]
         if self._check.mode != self.mode:
             self._check = CameraCheck(self.tree, self.mode, self.values, self.thorough)
-        self._gyro.add(inputs.events(topics.IMU))
-        self._check.add_samples(inputs.events(topics.IMU))
+        self._add_samples(inputs.events(topics.IMU))
         self.status.begin()
         frame, mount = self._rectify(inputs)
         if self._is_frozen(image, mount):
@@ -168,6 +169,12 @@ class VisualOdometry(Capability[OdometryEstimate]):
 
     def _body(self, inputs: SyncedInputs) -> Body:
         return find_body(self.tree, inputs.trigger.frame, self.parameters.odom_frame)
+
+    def _add_samples(self, samples: Sequence[Imu]) -> None:
+        if (scale := self.parameters.gyro_scale) != 1:
+            samples = [replace(one, rate=scale * one.rate) for one in samples]
+        self._gyro.add(samples)
+        self._check.add_samples(samples)
 
     def _last_pose(self) -> Pose | None:
         started = self.status.state is not OdometryState.STARTING

@@ -15,6 +15,9 @@ class OdometryParameters(Parameters):
         choices=("auto", RGBD, STEREO, MONO),
     )
     images: str = images_parameter()
+    gyro_scale: float = parameter(
+        1.0, "Multiplies the IMU's rates to give rad/s, as in `attitude`.", limits=(1e-6, 1e6)
+    )
     odom_frame: str = parameter("odom", "The frame that poses are in.")
     base_frame: str = parameter(
         "", "The frame whose pose is reported. Empty takes the root of the robot's own tree."

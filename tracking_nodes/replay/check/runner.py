@@ -83,7 +83,7 @@ class RigCheck:
         self._open_ended = not duration and self.survey.still
         offset_seconds = (self.start - source.start) / SECOND
         topics = [*tf_topics(source), *self._kinds]
-        self._playback = Playback(source, topics, offset_seconds, skipped + self.survey.unused)
+        self._playback = Playback(source, topics, offset_seconds, skipped)
 
     def run(self, carry_on: Callable[[float], bool]) -> None:
         """`carry_on` gets the share that is done, and ends the check early by saying no."""

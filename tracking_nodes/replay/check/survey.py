@@ -17,8 +17,6 @@ ENOUGH = 60
 """Seconds of motion."""
 _REST = 10 * SECOND
 """Of a long rest before the first motion, so much is kept. A gyro's bias shows in it."""
-_SCRAP = 3 * SECOND
-"""Less odometry than this gives an IMU's node nothing to compare with, and it needs none."""
 
 
 class Survey(NamedTuple):
@@ -32,8 +30,6 @@ class Survey(NamedTuple):
     """Seconds, by odometry."""
     still: bool
     """Whether odometry or a gyro says that the robot never moves."""
-    unused: list[str]
-    """Child frames whose edges are to be left out."""
 
 
 def tf_topics(source: Source) -> list[str]:
@@ -77,9 +73,5 @@ def survey(
         first = (witness.began or first) - _REST
     still, odometry = bool(witness and not witness.seconds), robot.odometry(frames)
     if not odometry:
-        return Survey(first, end, robot.tree, None, None, still, [])
-    wheels = robot.edges[odometry]
-    if wheels.span < _SCRAP < end - first and len(rig.of_kind(Imu)) == len(rig.sensors):
-        source.note(f"odometry is left out: only {wheels.span / SECOND:.1f} s of it came")
-        return Survey(first, end, robot.tree, None, None, still, [odometry[1]])
-    return Survey(first, end, robot.tree, odometry, wheels.seconds, still, [])
+        return Survey(first, end, robot.tree, None, None, still)
+    return Survey(first, end, robot.tree, odometry, robot.edges[odometry].seconds, still)

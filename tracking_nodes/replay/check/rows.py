@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from tracking_nodes.core.errors import TransformError
 from tracking_nodes.core.rig_check.stream_check import FEWEST, other_clocks
-from tracking_nodes.core.rig_check.table import Finding, Row, merge
+from tracking_nodes.core.rig_check.table import CuredVerdict, Row, merge
 from tracking_nodes.core.stream.readings import (
     Cloud,
     Depth,
@@ -36,17 +36,17 @@ _DRIVE = "drive straight ahead, then turn on the spot"
 
 
 def rows_of(check: RigCheck) -> list[Row]:
-    return merge(_findings(check), _unknown(check))
+    return merge(_verdicts(check), _unknown(check))
 
 
-def _findings(check: RigCheck) -> Iterator[Finding]:
+def _verdicts(check: RigCheck) -> Iterator[CuredVerdict]:
     cures = Cures(check.judges, check.streams, check.infos)
     streams = [it for one in check.streams.values() for it in one.verdicts(check.start, check.end)]
-    yield from map(Finding, streams)
+    yield from map(CuredVerdict, streams)
     lags = {name: lag for name, one in check.streams.items() if (lag := one.lag) is not None}
     clocks = other_clocks(lags)
-    yield from (Finding(one, cures.clock(one, clocks)) for one in clocks)
-    yield from map(Finding, setup := [*_unmounted(check), *_uncalibrated(check)])
+    yield from (CuredVerdict(one, cures.clock(one, clocks)) for one in clocks)
+    yield from map(CuredVerdict, setup := [*_unmounted(check), *_uncalibrated(check)])
     named = {one.sensor for one in streams + clocks + setup if one.state is State.WRONG}
     for judge in check.judges:
         # A node's refusal adds nothing where a fault of what it reads has its row already.
@@ -60,9 +60,9 @@ def _findings(check: RigCheck) -> Iterator[Finding]:
             on_topic = verdict._replace(sensor=judge.topic(verdict.sensor))
             if verdict.state is State.WRONG and check.streams[judge.sensor].count < FEWEST:
                 text = f"too few messages came to confirm that {verdict.text}"
-                yield Finding(Verdict(*on_topic[:2], State.UNOBSERVED, text))
+                yield CuredVerdict(Verdict(*on_topic[:2], State.UNOBSERVED, text))
             else:
-                yield Finding(on_topic, cures.of(judge, verdict))
+                yield CuredVerdict(on_topic, cures.of(judge, verdict))
 
 
 def _unmounted(check: RigCheck) -> Iterator[Verdict]:
