@@ -1,5 +1,6 @@
 """Compares the scanner's path with the wheels', and says how far the wheels can be used."""
 
+from collections import deque
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,7 +16,7 @@ from tracking_nodes.core.lidar.timing import duration
 from tracking_nodes.core.stamps import nanoseconds
 from tracking_nodes.core.stream.odometry_check import OdometryCheck
 from tracking_nodes.core.stream.readings import Scan
-from tracking_nodes.core.verdicts import ODOMETRY, Aspect
+from tracking_nodes.core.verdicts import ODOMETRY, Aspect, Verdict
 
 _TRUSTED = 2.5
 """A ratio of lengths. A scanner's ranges are exact or in another unit, and the nearest unit is
@@ -26,6 +27,8 @@ _ZERO = 1e-6
 """Metres or radians of a step that is none at all."""
 _SLIP, _SLIP_DECAY = 1.4, 0.9
 """What the wheels go beyond this ratio of lengths is summed, with this decay at each scan."""
+_OFFSETS = 7
+"""Fits in the median of the time offset. They span a few minutes."""
 _OVERRULED = 2
 """After so many such scans in a row, the next are matched without the wheels."""
 
@@ -46,6 +49,8 @@ class WheelCheck:
         self.odometry.check.pause = LONGEST_PAUSE
         self.delay = 0
         """Nanoseconds from a scan's stamp to the odometry of the same moment."""
+        self._offset: Verdict | None = None
+        self._offsets: deque[float] = deque(maxlen=_OFFSETS)
         self._scale: float | None = 1.0
         self._wheels: Planar | None = None
         self._last: tuple[Planar, Planar] | None = None
@@ -80,9 +85,7 @@ class WheelCheck:
         if self.odometry.update(scan.frame, odom_frame, tracked.stamp):
             check = self.odometry.check
             check.sweep = duration(scan)
-            offset = check.verdict("scan", Aspect.TIME_OFFSET)
-            allowed_for = offset and offset.parameter and not offset.withholds
-            self.delay = nanoseconds(offset.size or 0) if offset and allowed_for else 0
+            self._take_offset(check.verdict("scan", Aspect.TIME_OFFSET))
             scale = check.wrong(ODOMETRY, Aspect.UNITS)
             self._scale = scale.size if scale else 1.0
             if check.withholds or check.wrong(ODOMETRY, Aspect.MOTION):
@@ -95,6 +98,13 @@ class WheelCheck:
     def interrupt(self) -> None:
         self._path.interrupt()
         self._last, self._overruled = None, 0
+
+    def _take_offset(self, verdict: Verdict | None) -> None:
+        """The median of the last fits, since stamps that come in bursts mislead a single one."""
+        if verdict and verdict.size is not None and verdict is not self._offset:
+            self._offset = verdict
+            self._offsets.append(verdict.size if verdict.parameter and not verdict.withholds else 0)
+            self.delay = nanoseconds(sorted(self._offsets, key=abs)[(len(self._offsets) - 1) // 2])
 
     def _compare_step(self, pose: Planar) -> None:
         """A fit takes seconds, in which wrong wheels would drag the scans along a corridor."""
