@@ -7,7 +7,15 @@ from support.data import real
 from support.scenes import scene, true_box, write_video
 
 from tracking_nodes.benchmarks.tracking.benchmark import run_sequence
-from tracking_nodes.benchmarks.tracking.metrics import Recovery, accuracy, read_truth, recovery
+from tracking_nodes.benchmarks.tracking.calibration import CueRun, cross_validate, fit_score
+from tracking_nodes.benchmarks.tracking.metrics import (
+    Recovery,
+    Reliability,
+    accuracy,
+    read_truth,
+    recovery,
+    reliability,
+)
 from tracking_nodes.benchmarks.tracking.occlusion import Occlusions
 from tracking_nodes.benchmarks.tracking.peers import ours, peers
 from tracking_nodes.core.errors import FileError
@@ -40,6 +48,25 @@ def test_recovery_on_a_worked_example():
     assert recovery(boxes, lost, truth) == Recovery(4, 3, 4, 2, 3, 1)
 
 
+def test_reliability_on_a_worked_example():
+    scores, right = np.array([0.9, 0.9, 0.8, 0.1, 0.2]), np.array([1, 0, 1, 1, 0], bool)
+    assert reliability(scores, right) == Reliability(2, 3, 1)
+
+
+def test_the_fit_finds_known_weights_and_leaves_the_scored_sequence_out():
+    random, weights, runs = np.random.default_rng(0), (1, -2, 0, 0.5, 0, 0), []
+    for sequence, algorithm, bias in (("a", "auto", 1), ("b", "auto", 1), ("c", "kcf", -1)):
+        cues = random.normal(size=(9000, 6))
+        right = cues @ weights + bias > random.logistic(size=9000)
+        runs.append(CueRun(sequence, algorithm, 0, cues, right))
+    model = fit_score(runs)
+    assert model.weights == pytest.approx(weights, abs=0.1)
+    assert model.biases == pytest.approx({"auto": 0.7, "kcf": -1.3}, abs=0.1)
+    negated = runs[1]._replace(right=~runs[1].right)
+    scores = cross_validate([runs[0], negated])[1]
+    assert (scores > 0.5)[negated.right].mean() < 0.35
+
+
 def test_painted_occlusions_hide_the_whole_target_and_repeat():
     truth = np.array([true_box(index) for index in range(80)])
     occlusions = Occlusions(truth, 1)
@@ -63,6 +90,8 @@ def test_bench_runs_every_part(cli, tmp_path, monkeypatch):
         assert float(re.search(rf"^ {name} +(\S+)", out, re.MULTILINE)[1]) > 0.5
     for row in (r"mil alone +MIL", r"Real +0.0% of 1 +0.0% of 11", r"3840x2160 +\d", r" 20 +\d"):
         assert re.search(row, out)
+    assert re.search(r"auto +91.7% of 12 +100.0% of 11", out)
+    assert "needs two sequences" in out
     assert "did you mean peers?" in cli("bench", "tracking", tmp_path, "--parts", "peer")[2]
 
 
@@ -82,6 +111,13 @@ def test_accuracy_on_real_footage():
 )
 def test_the_papers_trackers_on_real_footage(algorithm, least):
     assert real_score("Crossing", algorithm=algorithm, redetect=False).accuracy.auc >= least
+
+
+def test_the_score_on_real_footage():
+    """On the bag the box grows to twice the true area, while the match stays high."""
+    found = real_score("VOT_bag").reliability + real_score("Crossing").reliability
+    assert found.confident_right >= 0.9 * found.confident
+    assert found.confident_right >= 0.6 * found.right
 
 
 def test_recovery_on_real_footage():

@@ -13,10 +13,13 @@ from tracking_nodes.benchmarks.feeding import images_in
 from tracking_nodes.benchmarks.tracking.metrics import (
     Accuracy,
     Recovery,
+    Reliability,
     accuracy,
     is_present,
+    is_right,
     read_truth,
     recovery,
+    reliability,
 )
 from tracking_nodes.benchmarks.tracking.occlusion import Occlusions
 from tracking_nodes.benchmarks.tracking.peers import Follow, Guess
@@ -38,6 +41,7 @@ Trackers = Mapping[str, Callable[[Box], Follow]]
 class TrackingScore:
     accuracy: Accuracy
     recovery: Recovery
+    reliability: Reliability
     frames: int
     cpu_seconds: float
 
@@ -61,18 +65,25 @@ def images_of(folder: Path) -> Iterator[Image]:
         yield from images_in(source)
 
 
+def with_occlusions(
+    images: Iterable[Image], truth: Array, seed: int
+) -> tuple[Iterator[Image], Array]:
+    """The images with occlusions painted in, and the truth with the target absent in those."""
+    occlusions = Occlusions(truth, seed)
+    painted = (
+        replace(image, pixels=occlusions.paint(index, image.pixels))
+        for index, image in enumerate(images)
+    )
+    return painted, occlusions.truth
+
+
 def run_sequence(
     folder: Path, trackers: Trackers, seed: int | None = None
 ) -> dict[str, TrackingScore]:
     """With a `seed`, occlusions are painted in."""
     truth, images = truth_of(folder), images_of(folder)
     if seed is not None:
-        occlusions = Occlusions(truth, seed)
-        truth = occlusions.truth
-        images = (
-            replace(image, pixels=occlusions.paint(index, image.pixels))
-            for index, image in enumerate(images)
-        )
+        images, truth = with_occlusions(images, truth, seed)
     started = {name: start(Box(*truth[0].tolist())) for name, start in trackers.items()}
     scores = {}
     for name, (guesses, seconds) in _race(started, images).items():
@@ -80,9 +91,10 @@ def run_sequence(
             raise FileError(
                 f"{folder} has {len(guesses)} frames, but {TRUTH} has {len(truth)} rows"
             )
-        boxes, lost = map(np.array, zip(*guesses, strict=True))
+        boxes, lost, confidences = map(np.array, zip(*guesses, strict=True))
         found = (accuracy(boxes, truth), recovery(boxes, lost, truth))
-        scores[name] = TrackingScore(*found, len(truth), seconds)
+        reliable = reliability(confidences, is_right(boxes, truth))
+        scores[name] = TrackingScore(*found, reliable, len(truth), seconds)
     return scores
 
 

@@ -16,6 +16,7 @@ RADII = np.arange(51)
 _PRECISION_RADIUS = 20
 _RIGHT = 0.5
 _PATIENCE = 30
+_CONFIDENT = 0.8
 
 
 @dataclass(frozen=True)
@@ -65,11 +66,46 @@ class Recovery:
             "Lost when right": (self.right_lost, self.right),
             "Returns picked up": (self.retaken, self.returns),
         }
-        return {name: f"{n / max(of, 1):.1%} of {of}" for name, (n, of) in shares.items()}
+        return _percentages(shares)
+
+
+@dataclass(frozen=True)
+class Reliability:
+    """Counts of frames, which can be added over sequences."""
+
+    confident: int = 0
+    """Those with a score over 0.8."""
+    right: int = 0
+    confident_right: int = 0
+
+    def __add__(self, other: "Reliability") -> "Reliability":
+        return Reliability(*map(operator.add, astuple(self), astuple(other)))
+
+    def rows(self) -> dict[str, str]:
+        shares = {
+            f"Right when scored over {_CONFIDENT}": (self.confident_right, self.confident),
+            f"Scored over {_CONFIDENT} when right": (self.confident_right, self.right),
+        }
+        return _percentages(shares)
+
+
+def _percentages(shares: dict[str, tuple[int, int]]) -> dict[str, str]:
+    return {name: f"{n / max(of, 1):.1%} of {of}" for name, (n, of) in shares.items()}
 
 
 def is_present(truth: Array) -> Array:
     return np.logical_and(np.isfinite(truth).all(axis=1), (truth[:, 2:] > 0).all(axis=1))
+
+
+def is_right(boxes: Array, truth: Array) -> Array:
+    """No box is right while the target is absent."""
+    return is_present(truth) & (overlap(bounds_of(boxes), bounds_of(truth)) > _RIGHT)
+
+
+def reliability(scores: Array, right: Array) -> Reliability:
+    confident = scores > _CONFIDENT
+    counted = (confident, right, confident & right)
+    return Reliability(*(int(np.count_nonzero(some)) for some in counted))
 
 
 def accuracy(boxes: Array, truth: Array) -> Accuracy:
@@ -87,8 +123,7 @@ def accuracy(boxes: Array, truth: Array) -> Accuracy:
 
 def recovery(boxes: Array, lost: Array, truth: Array) -> Recovery:
     """How well `lost` tells the frames without the target, and whether it is found again."""
-    present = is_present(truth)
-    right = present & (overlap(bounds_of(boxes), bounds_of(truth)) > _RIGHT)
+    present, right = is_present(truth), is_right(boxes, truth)
     returns = np.flatnonzero(present[1:] & ~present[:-1]) + 1
     stays = (np.logical_and.accumulate(present[at : at + _PATIENCE]) for at in returns)
     held = right & ~lost

@@ -18,6 +18,8 @@ PEERS = ("CSRT", "KCF", "MIL")
 class Guess(NamedTuple):
     box: Box
     lost: bool
+    score: float = 0.0
+    """OpenCV's trackers give none."""
 
 
 Follow = Callable[[Image], Guess]
@@ -35,7 +37,9 @@ def ours(values: Mapping[str, Any], first: Box) -> Follow:
         pipeline.add("image", image)
         (step,) = pipeline.steps()
         target = next(iter(step.result.targets), None)
-        return Guess(target.box, target.state is State.LOST) if target else Guess(first, True)
+        if not target:
+            return Guess(first, True)
+        return Guess(target.box, target.state is State.LOST, target.score)
 
     return follow
 

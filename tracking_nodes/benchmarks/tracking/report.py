@@ -7,7 +7,9 @@ from tracking_nodes.benchmarks.tracking.metrics import (
     RADII,
     Accuracy,
     accuracy,
+    is_right,
     recovery,
+    reliability,
 )
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.replay.outcome import AGAINST_TRUTH, Outcome
@@ -25,6 +27,7 @@ def add_truth(outcome: Outcome, truth: Array) -> None:
         return
     found, losses = accuracy(results.boxes, truth), recovery(results.boxes, results.lost, truth)
     rows = found.rows() | (losses.rows() if losses.absent else {})
+    rows |= reliability(results.scores, is_right(results.boxes, truth)).rows()
     outcome.add_table("tracker", AGAINST_TRUTH, rows)
     outcome.sections["tracker"].plots.append(_curves(found))
 

@@ -1,6 +1,7 @@
 """`tracking-nodes bench tracking`."""
 
 from argparse import Namespace
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import count, islice
@@ -18,13 +19,19 @@ from tracking_nodes.benchmarks.tracking.benchmark import (
     run_sequence,
     truth_of,
 )
+from tracking_nodes.benchmarks.tracking.calibration import cross_validate, fit_score, record_cues
 from tracking_nodes.benchmarks.tracking.cost import SIZES, memory_over_time, time_by_size
-from tracking_nodes.benchmarks.tracking.metrics import Recovery, is_present
+from tracking_nodes.benchmarks.tracking.metrics import (
+    Recovery,
+    Reliability,
+    is_present,
+    reliability,
+)
 from tracking_nodes.benchmarks.tracking.peers import PEERS, ours, peer, peers
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.terminal import print_table, progress, say
 
-_PARTS = ("peers", "papers", "recovery", "cost")
+_PARTS = ("peers", "papers", "recovery", "score", "cost")
 _PAPERS: dict[str, dict[str, Any]] = {
     "kcf alone": {"algorithm": "kcf"},
     "kcf + re-detection": {"algorithm": "kcf", "redetect": True},
@@ -63,12 +70,13 @@ def run(options: Namespace) -> int:
     if "peers" in parts:
         trackers |= {one: partial(peer, one) for one in peers()}
     scores: dict[Path, dict[str, TrackingScore]] = {}
-    if set(parts) != {"cost"}:
+    if set(parts) - {"score", "cost"}:
         with progress("Benchmarking") as advance:
             for sequence in sequences:
                 scores[sequence] = run_sequence(sequence, trackers)
                 advance(len(scores) / len(sequences))
         _print_accuracy(scores, name)
+        _print_reliability(scores, [one for one in trackers if one not in PEERS])
     if "peers" in parts and (missing := [one for one in PEERS if one not in peers()]):
         say(
             f"This OpenCV has no {' or '.join(missing)}. To compare: pip uninstall "
@@ -76,6 +84,8 @@ def run(options: Namespace) -> int:
         )
     if "recovery" in parts:
         _print_recovery(scores, values, options.seed)
+    if "score" in parts:
+        _print_score_fit(sequences, options.seed)
     if "cost" in parts:
         _print_cost(sequences[0], values, options.frames)
     return 0
@@ -108,6 +118,33 @@ def _print_accuracy(scores: Scores, name: str) -> None:
     if claims:
         columns = ("Tracker", "Against", "Claimed", "AUC", "Precision", "Speed")
         print_table("The papers' claims", claims, columns)
+
+
+def _print_reliability(scores: Scores, names: Sequence[str]) -> None:
+    totals = (sum((row[n].reliability for row in scores.values()), Reliability()) for n in names)
+    rows = [(name, *total.rows().values()) for name, total in zip(names, totals, strict=True)]
+    print_table("The score (right: IoU over 0.5)", rows, ("Tracker", *Reliability().rows()))
+
+
+def _print_score_fit(sequences: Sequence[Path], seed: int) -> None:
+    runs = []
+    with progress("Recording cues") as advance:
+        for done, path in enumerate(sequences, start=1):
+            runs += record_cues(path, seed)
+            advance(done / len(sequences))
+    if len({one.sequence for one in runs}) < 2:
+        say("Fitting the score needs two sequences or more, so that one can be left out.")
+        return
+    totals: defaultdict[tuple[str, str], Reliability] = defaultdict(Reliability)
+    for one, scores in zip(runs, cross_validate(runs), strict=True):
+        totals[one.algorithm, "Later" if one.start else "First"] += reliability(scores, one.right)
+    rows = [(*group, *total.rows().values()) for group, total in totals.items()]
+    columns = ("Algorithm", "Start frame", *Reliability().rows())
+    print_table("The score, with each sequence left out of the fit", rows, columns)
+    model = fit_score(runs)
+    terms = {**model.weights._asdict(), **model.biases}
+    fitted = [(term, f"{value:.2f}") for term, value in terms.items()]
+    print_table("The score's fit to all sequences", fitted, ("Cue or algorithm", "Log odds"))
 
 
 def _total(scores: Sequence[TrackingScore]) -> _Total:

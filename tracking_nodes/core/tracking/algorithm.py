@@ -11,7 +11,7 @@ from tracking_nodes.core.geometry.box import SMALLEST_SIDE, Box
 class BoxMeasurement(NamedTuple):
     box: Box
     score: float
-    """From 0 to 1, where 1 is as good a match as usual."""
+    """The match: from 0 to 1, where 1 is as good as usual. It is no probability."""
     learn: Callable[[], None]
     """Adapts the algorithm to it. Called at most once an image, and never while lost."""
 

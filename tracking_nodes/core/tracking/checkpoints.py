@@ -55,7 +55,12 @@ def _pack(
         "initial_box": list(parameters.initial_box),
         "image": base64.b64encode(picture).decode(),
         "targets": [
-            [one.target.id, one.target.label, list(map(float, one.target.box)), one.detected]
+            [
+                one.target.id,
+                one.target.label,
+                list(map(float, one.target.box)),
+                bool(one.confirmation),
+            ]
             for one in tracks
         ],
     }
@@ -75,6 +80,5 @@ def _unpack(
     tracks = []
     for name, label, box, detected in kept["targets"]:
         target = TrackedTarget(name, label, Box(*box), 1.0, State.TRACKING)
-        tracks.append(TargetTrack(parameters, target, kept["stamp"], pixels))
-        tracks[-1].detected = detected
+        tracks.append(TargetTrack(parameters, target, kept["stamp"], pixels, detected))
     return tracks

@@ -53,9 +53,11 @@ class Follower:
         stamp: int,
         thresholds: tuple[float, float],
     ) -> None:
-        """`thresholds` are the scores under which the target is lost, and uncertain."""
+        """`thresholds` are the matches under which the target is lost, and uncertain."""
         self.box = box
         """The best guess, even when lost."""
+        self.longest_jump = 0.0
+        """Between successive boxes in which the target was not lost, in its sides."""
         self._algorithm, self._redetector = algorithm, redetector
         self._lost_below, self._uncertain_below = thresholds
         self._prediction = Prediction(box, stamp)
@@ -65,7 +67,7 @@ class Follower:
         self._rivals: list[_Rival] = []
 
     def update(self, pixels: Array, stamp: int, taken: Sequence[Box] = ()) -> float:
-        """Moves `box` and returns the score. `taken` are the boxes of other targets."""
+        """Moves `box` and returns the match. `taken` are the boxes of other targets."""
         expected = _on_image(Box.around(*self._prediction.advance(stamp), *self.box[2:]), pixels)
         near = expected if self._algorithm.PREDICTS else self.box
         was_lost = self._score < self._lost_below
@@ -85,7 +87,9 @@ class Follower:
             else:
                 self._prediction.correct(self.box)
             self._probation = max(self._probation - 1, 0)
-            if (found or broken) and _apart(self.box, self._seen) > 1:
+            jump = _apart(self.box, self._seen)
+            self.longest_jump = max(self.longest_jump, jump)
+            if (found or broken) and jump > 1:
                 self._probation = _PROBATION
             self._seen = self.box
             if best.score >= self._uncertain_below and not self._probation:

@@ -55,10 +55,10 @@ class TrackerParameters(Parameters):
         1, "Detections start targets until there are so many.", limits=(1, MOST_TARGETS), live=True
     )
     uncertain_below: float = parameter(
-        0.65, "Under this score the state is `uncertain`.", limits=(0, 1)
+        0.65, "Under this match the state is `uncertain`.", limits=(0, 1)
     )
     lost_below: float = parameter(
-        0.45, "Under this score the state is `lost`, and nothing is learned.", limits=(0, 1)
+        0.45, "Under this match the state is `lost`, and nothing is learned.", limits=(0, 1)
     )
 
     def __post_init__(self) -> None:
@@ -78,10 +78,10 @@ class TrackerParameters(Parameters):
     def initial_boxes(self) -> list[Box]:
         return [Box(*self.initial_box[at : at + 4]) for at in range(0, len(self.initial_box), 4)]
 
-    def state(self, score: float) -> State:
-        if score < self.lost_below:
+    def state(self, match: float) -> State:
+        if match < self.lost_below:
             return State.LOST
-        return State.UNCERTAIN if score < self.uncertain_below else State.TRACKING
+        return State.UNCERTAIN if match < self.uncertain_below else State.TRACKING
 
     def start_algorithm(self, pixels: Array, box: Box) -> Algorithm:
         if self.algorithm == "ddlpt":

@@ -8,9 +8,11 @@ import cv2
 from tracking_nodes.core.arrays import Array, to_grey
 from tracking_nodes.core.drawing import canvas_of
 from tracking_nodes.core.geometry.box import Box
+from tracking_nodes.core.tracking.confirmation import Confirmation
 from tracking_nodes.core.tracking.follower import Follower
 from tracking_nodes.core.tracking.parameters import State, TrackerParameters
 from tracking_nodes.core.tracking.redetection import Redetector
+from tracking_nodes.core.tracking.score import CueMeter, probability
 
 
 @dataclass(frozen=True)
@@ -20,19 +22,28 @@ class TrackedTarget:
     box: Box
     """The best guess, even when lost."""
     score: float
+    """The probability that the box is on the target."""
     state: State
+    match: float = 1.0
+    """How well the image fits the algorithm's model, where 1 is as usual. It decides the state."""
 
 
 class TargetTrack:
     def __init__(
-        self, parameters: TrackerParameters, target: TrackedTarget, stamp: int, pixels: Array
+        self,
+        parameters: TrackerParameters,
+        target: TrackedTarget,
+        stamp: int,
+        pixels: Array,
+        detected: bool = False,
     ) -> None:
-        self.target = target
+        """`detected` says that a detector chose the target, and not a user."""
+        self._target = target
         self.seen = stamp
         """When it was last not lost."""
-        self.detected = False
-        """Whether a detector chose it, and not a user."""
-        self._state = parameters.state
+        self.confirmation = Confirmation(stamp, target.box, target.label) if detected else None
+        self.meter = CueMeter(pixels, target.box)
+        self._state, self._algorithm = parameters.state, parameters.algorithm
         self._shape = pixels.shape
         self._follower = Follower(
             parameters.start_algorithm(pixels, target.box),
@@ -41,6 +52,13 @@ class TargetTrack:
             stamp,
             (parameters.lost_below, parameters.uncertain_below),
         )
+
+    @property
+    def target(self) -> TrackedTarget:
+        """A detector's target is right only if the box that started it was."""
+        if not self.confirmation:
+            return self._target
+        return replace(self._target, score=self._target.score * self.confirmation.probability)
 
     def follow(self, stamp: int, pixels: Array, taken: Sequence[Box] = ()) -> None:
         """`taken` are the boxes of other targets."""
@@ -51,9 +69,13 @@ class TargetTrack:
         if pixels.shape != self._shape:
             pixels = to_grey(pixels) if pixels.ndim == 3 else canvas_of(pixels)
         taken = [_scaled(box, 1 / across, 1 / down) for box in taken]
-        score = self._follower.update(pixels, stamp, taken)
-        box, state = _scaled(self._follower.box, across, down), self._state(score)
-        self.target = replace(self.target, box=box, score=score, state=state)
+        match = self._follower.update(pixels, stamp, taken)
+        cues = self.meter.measure(pixels, self._follower.box, match, self._follower.longest_jump)
+        score = probability(cues, self._algorithm)
+        box, state = _scaled(self._follower.box, across, down), self._state(match)
+        self._target = replace(self._target, box=box, score=score, state=state, match=match)
+        if self.confirmation:
+            self.confirmation.record(stamp, box)
         if state is not State.LOST:
             self.seen = stamp
 

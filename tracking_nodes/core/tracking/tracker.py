@@ -19,6 +19,7 @@ from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import Boxes, Detection, Image
 from tracking_nodes.core.tracking import topics
 from tracking_nodes.core.tracking.checkpoints import restore_tracks, save_tracks
+from tracking_nodes.core.tracking.confirmation import coincide
 from tracking_nodes.core.tracking.parameters import MOST_TARGETS, State, TrackerParameters
 from tracking_nodes.core.tracking.patch import read_patch
 from tracking_nodes.core.tracking.result import Tracked
@@ -80,7 +81,10 @@ class Tracker(Capability[Tracked]):
         found = [Diagnostic(Level.WARN, "start", self._notice)] if self._notice else []
         if targets := [track.target for track in self._tracks]:
             level = Level.WARN if any(one.state is State.LOST for one in targets) else Level.OK
-            texts = (f"target {t.id}: {t.state.value}, score {t.score:.2f}" for t in targets)
+            texts = (
+                f"target {t.id}: {t.state.value}, score {t.score:.2f}, match {t.match:.2f}"
+                for t in targets
+            )
             found.append(Diagnostic(level, "target", "; ".join(texts)))
         elif self._recent and not self._initial_box_due:
             text = "no target: set initial_box, or publish a box on tracker/start or detections"
@@ -98,7 +102,7 @@ class Tracker(Capability[Tracked]):
         elif self._initial_box_due:
             self._start_from_parameter(pixels)
         elif detections := inputs.events(topics.DETECTIONS):
-            self._start_from_detections(detections[-1], inputs[topics.IMAGE])
+            self._use_detections(detections[-1], inputs[topics.IMAGE])
 
     def _remember(self, stamp: int, pixels: Array) -> None:
         recent = self._recent
@@ -138,44 +142,65 @@ class Tracker(Capability[Tracked]):
         self._tracks = tracks or self._tracks
         return bool(tracks)
 
-    def _start_from_detections(self, boxes: Boxes, image: Image) -> None:
-        """A detector may replace a lost target of its own, but never one that a user chose."""
-        now, (height, width) = image.stamp, image.pixels.shape[:2]
+    def _use_detections(self, boxes: Boxes, image: Image) -> None:
+        """A detector may correct or replace a target of its own, but never one of a user's."""
+        height, width = image.pixels.shape[:2]
         try:
             boxes = in_image_pixels(boxes, width, height, self.topics.get("image", ""))
         except DataError as error:
             self._notice = f"detections is not used: {error}"
             return
-        label, lowest = self.parameters.detection_label, self.parameters.detection_score
-        for found in sorted(boxes.detections, key=lambda detection: -detection.score):
-            stale = [
-                one for one in self._tracks if one.detected and now - one.seen >= _REPLACE_AFTER
-            ]
+        label = self.parameters.detection_label
+        wanted = [one for one in boxes.detections if label in ("", one.label)]
+        wanted.sort(key=lambda detection: -detection.score)
+        self._tracks = [self._checked(track, wanted, boxes.stamp) for track in self._tracks]
+        self._start_from_detections(wanted, boxes.stamp, image.stamp)
+
+    def _checked(self, track: TargetTrack, wanted: Sequence[Detection], stamp: int) -> TargetTrack:
+        """The track, or one with its id on the detector's box if that keeps contradicting it."""
+        target, confirmation = track.target, track.confirmation
+        if not confirmation or target.state is State.LOST:
+            return track
+        when = self._recent[self._image_at(stamp)][0]
+        index = confirmation.compare(when, [one.box for one in wanted])
+        if index is None or not confirmation.refuted:
+            return track
+        found = replace(wanted[index], id=target.id, label=target.label)
+        if found.score < self.parameters.detection_score or self._is_taken(found.box, track):
+            return track
+        return self._start(found, stamp, "a detection", (), detected=True) or track
+
+    def _start_from_detections(self, wanted: Sequence[Detection], stamp: int, now: int) -> None:
+        for found in wanted:
+            stale = [one for one in self._tracks if _is_stale(one, now)]
             full = len(self._tracks) >= self.parameters.detection_targets
             if full and not stale:
                 return
-            if found.score < lowest or label not in ("", found.label) or self._is_taken(found.box):
+            if found.score < self.parameters.detection_score or self._is_taken(found.box):
                 continue
             self._notice, ids = "", [track.target.id for track in self._tracks]
-            track = self._start(replace(found, id=""), boxes.stamp, "a detection", ids)
+            track = self._start(replace(found, id=""), stamp, "a detection", ids, detected=True)
             # A late detection shows only after catching up whether it is of a known target.
             if track and not self._is_taken(track.target.box):
-                track.detected = True
                 if full:
                     self._tracks.remove(min(stale, key=lambda one: one.seen))
                 self._tracks.append(track)
 
-    def _is_taken(self, box: Box) -> bool:
-        return any(_holds(box, other) or _holds(other, box) for other in self._taken())
+    def _is_taken(self, box: Box, but: TargetTrack | None = None) -> bool:
+        return any(coincide(box, other) for other in self._taken(but))
+
+    def _image_at(self, stamp: int) -> int:
+        """Its index among the recent images. A zero or expired stamp means the newest."""
+        stamps = [one for one, _ in self._recent]
+        if not stamp or stamp < stamps[-1] - _HISTORY:
+            return len(stamps) - 1
+        return min(range(len(stamps)), key=lambda index: abs(stamps[index] - stamp))
 
     def _start(
-        self, found: Detection, stamp: int, origin: str, ids: Sequence[str]
+        self, found: Detection, stamp: int, origin: str, ids: Sequence[str], detected: bool = False
     ) -> TargetTrack | None:
         """Starts on the image that the box was found in, and catches up with the present."""
-        frames = list(self._recent)
-        first = len(frames) - 1
-        if stamp and stamp >= frames[-1][0] - _HISTORY:
-            first = min(range(len(frames)), key=lambda index: abs(frames[index][0] - stamp))
+        frames, first = list(self._recent), self._image_at(stamp)
         stamp, pixels = frames[first]
         try:
             box = _fit(found.box, pixels, origin)
@@ -185,13 +210,14 @@ class Tracker(Capability[Tracked]):
         if np.ptp(read_patch(pixels, box.centre, (2 * box.w, 2 * box.h), (32, 32))) < 3:
             self._notice = f"the image is blank round {origin} {box}"
             return None
-        self._started += 1
+        if not (detected and found.id):  # A corrected target is not a new one.
+            self._started += 1
         while not found.id and str(self._started) in ids:
             self._started += 1
         target = TrackedTarget(
             found.id or str(self._started), found.label, box, 1.0, State.TRACKING
         )
-        track = TargetTrack(self.parameters, target, stamp, pixels)
+        track = TargetTrack(self.parameters, target, stamp, pixels, detected)
         for later in frames[first + 1 :]:
             track.follow(*later)
         return track
@@ -204,10 +230,13 @@ def _warm_up(algorithm: str) -> None:
     TargetTrack(TrackerParameters(algorithm), target, 0, pixels).follow(SECOND, pixels)
 
 
-def _holds(box: Box, other: Box) -> bool:
-    """Whether the centre of `other` is in `box`."""
-    x, y = other.centre
-    return box.x <= x <= box.x + box.w and box.y <= y <= box.y + box.h
+def _is_stale(track: TargetTrack, now: int) -> bool:
+    """Whether a detector's target has been lost for long, or was never more than a false alarm."""
+    if not (confirmation := track.confirmation):
+        return False
+    false_alarm = confirmation.refuted and not confirmation.confirmed
+    last = min(track.seen, confirmation.detected) if false_alarm else track.seen
+    return now - last >= _REPLACE_AFTER
 
 
 def _fit(box: Box, pixels: Array, origin: str) -> Box:

@@ -38,7 +38,7 @@ class TrackerResults(Results):
         self.stamps: list[int] = []
         self._firsts: list[TrackedTarget | None] = []
         self._targets: defaultdict[str, list[tuple[float, ...]]] = defaultdict(list)
-        """By id: seconds, box, score and the state's number."""
+        """By id: seconds, box, score, match and the state's number."""
         self._states: Counter[str] = Counter()
 
     @classmethod
@@ -55,6 +55,10 @@ class TrackerResults(Results):
         return np.array([one.box if one else (np.nan,) * 4 for one in self._firsts]).reshape(-1, 4)
 
     @property
+    def scores(self) -> Array:
+        return np.array([one.score if one else 0.0 for one in self._firsts])
+
+    @property
     def lost(self) -> Array:
         return np.array([not one or one.state is State.LOST for one in self._firsts])
 
@@ -67,7 +71,9 @@ class TrackerResults(Results):
             numbers = (f"{value:.3f}" for value in (*target.box, target.score))
             self._csv.write(stamp, as_text(target.id), *numbers, target.state.value)
             state = list(State).index(target.state)
-            self._targets[target.id].append((seconds, *target.box, target.score, state))
+            self._targets[target.id].append(
+                (seconds, *target.box, target.score, target.match, state)
+            )
         if not tracked.targets:
             self._csv.write(stamp, *[""] * 6, _IDLE)
         self._firsts.append(next(iter(tracked.targets), None))
@@ -91,7 +97,7 @@ class TrackerResults(Results):
         heights = (3, 2, 0.1 + 0.3 * len(names))
         place, sureness, strips = figure.subplots(3, sharex=True, height_ratios=heights)
         for row, name in enumerate(names):
-            time, x, y, w, h, score, states = np.array(self._targets[name]).T
+            time, x, y, w, h, score, match, states = np.array(self._targets[name]).T
             lines = {"centre x": x + w / 2, "centre y": y + h / 2}
             lines |= {"width": w, "height": h} if len(names) == 1 else {}
             for index, (label, values) in enumerate(lines.items()):
@@ -99,7 +105,7 @@ class TrackerResults(Results):
                 place.plot(time, values, style, label=None if row else label)
                 if len(names) > 1:
                     place.annotate(plain(name), (time[0], values[0]), fontsize=8, va="bottom")
-            sureness.plot(time, score, color="0.8", linewidth=0.6, zorder=1)
+            sureness.plot(time, match, color="0.6", linewidth=0.6, label=None if row else "match")
             for index, state in enumerate(State):
                 colour, shown = np.divide(COLOURS[state][::-1], 255), states == index
                 label = "" if row else state.value
