@@ -111,9 +111,7 @@ def trials(recording: Recording, random: np.random.Generator, rounds: int) -> It
 def _trial(part: Recording, fault: Fault, motion: Motion, onset: int, sound: Watched) -> Trial:
     watched = watch(fault.inject(part), until=fault.causes)
     said = [(stamp, one) for stamp, one in watched.named if stamp >= onset - 2 * SECOND]
-    if part.node == "laser_slam":
-        # It corrects an offset that is usual for a scanner, and names no fault.
-        said += [(at, one) for at, one in watched.corrected if one[:2] in fault.causes]
+    said += [(at, one) for at, one in watched.corrected if one[:2] in fault.causes]
     first = min((stamp for stamp, _ in said), default=None)
     right = [one for _, one in said if (one.sensor, one.aspect) in fault.causes]
     text = "; ".join(one.text for _, one in said)

@@ -19,7 +19,7 @@ class Watched:
     named: list[tuple[int, Verdict]] = field(default_factory=list)
     """Each kind of fault, with the stamp at which it was first named."""
     corrected: list[tuple[int, Verdict]] = field(default_factory=list)
-    """The same for an offset that is measured, and too usual to be a fault."""
+    """The same for a time offset that the node allows for, and that is too usual to be a fault."""
     final: list[Verdict] = field(default_factory=list)
     steps: int = 0
     withheld: int = 0
@@ -64,7 +64,8 @@ def watch(
                 watched.withheld += withholds(verdicts)
                 for one in verdicts:
                     wrong, key = one.state is State.WRONG, one[:3]
-                    if (wrong or one.parameter) and key not in known:
+                    allowed_for = one.parameter and pipeline.capability.figures().get("time_offset")
+                    if (wrong or allowed_for) and key not in known:
                         known.add(key)
                         found = watched.named if wrong else watched.corrected
                         found.append((step.inputs.trigger.stamp, one))

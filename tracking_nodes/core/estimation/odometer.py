@@ -21,6 +21,10 @@ _RECENT = 100
 """Samples in the mean period."""
 
 
+_ALIKE = 1.5
+"""A ratio of intervals. Jitter stays below it, and bursts do not."""
+
+
 class Odometer(ABC):
     """Samples are only queued as they come, and summed in one batch when they are needed."""
 
@@ -38,6 +42,12 @@ class Odometer(ABC):
         """Seconds between recent samples."""
         steps = np.diff(self.stamps[-_RECENT:]) / SECOND
         return float(steps.clip(max=_LONGEST_STEP).sum()) / max(len(steps), 1)
+
+    @property
+    def regular(self) -> bool:
+        """Whether the middle half of the recent intervals are alike."""
+        steps = np.sort(np.diff(self.stamps[-_RECENT:]))
+        return bool(len(steps) and steps[3 * len(steps) // 4] < _ALIKE * steps[len(steps) // 4])
 
     def interrupt(self) -> None:
         """The motion up to the next sample is unknown."""

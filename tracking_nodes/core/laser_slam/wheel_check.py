@@ -1,6 +1,5 @@
 """Compares the scanner's path with the wheels', and says how far the wheels can be used."""
 
-from collections import deque
 from collections.abc import Mapping
 from typing import Any
 
@@ -27,8 +26,6 @@ _ZERO = 1e-6
 """Metres or radians of a step that is none at all."""
 _SLIP, _SLIP_DECAY = 1.4, 0.9
 """What the wheels go beyond this ratio of lengths is summed, with this decay at each scan."""
-_OFFSETS = 7
-"""Fits in the median of the time offset. They span a few minutes."""
 _OVERRULED = 2
 """After so many such scans in a row, the next are matched without the wheels."""
 
@@ -49,8 +46,6 @@ class WheelCheck:
         self.odometry.check.pause = LONGEST_PAUSE
         self.delay = 0
         """Nanoseconds from a scan's stamp to the odometry of the same moment."""
-        self._offset: Verdict | None = None
-        self._offsets: deque[float] = deque(maxlen=_OFFSETS)
         self._scale: float | None = 1.0
         self._wheels: Planar | None = None
         self._last: tuple[Planar, Planar] | None = None
@@ -100,11 +95,9 @@ class WheelCheck:
         self._last, self._overruled = None, 0
 
     def _take_offset(self, verdict: Verdict | None) -> None:
-        """The median of the last fits, since stamps that come in bursts mislead a single one."""
-        if verdict and verdict.size is not None and verdict is not self._offset:
-            self._offset = verdict
-            self._offsets.append(verdict.size if verdict.parameter and not verdict.withholds else 0)
-            self.delay = nanoseconds(sorted(self._offsets, key=abs)[(len(self._offsets) - 1) // 2])
+        """Stamps that come in bursts have no one offset, though each fit finds one."""
+        usable = verdict and verdict.parameter and not verdict.withholds and self._path.regular
+        self.delay = nanoseconds(verdict.size or 0) if verdict and usable else 0
 
     def _compare_step(self, pose: Planar) -> None:
         """A fit takes seconds, in which wrong wheels would drag the scans along a corridor."""
