@@ -11,7 +11,7 @@ from tracking_nodes.core.errors import EMPTY_MAP, DataError, FileError
 from tracking_nodes.core.geometry.body import Body, find_body
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
-from tracking_nodes.core.laser_slam import topics, wide_search
+from tracking_nodes.core.laser_slam import ray_check, topics, wide_search
 from tracking_nodes.core.laser_slam.beam_timing import BeamTiming
 from tracking_nodes.core.laser_slam.frames import LaserTf
 from tracking_nodes.core.laser_slam.graph_slam import GraphSlam
@@ -153,6 +153,7 @@ class LaserSlam(MapCapability[LaserEstimate, Painter]):
         scan = Scan(0, "", np.ones(90, np.float32), 0.0, 0.05, 0.0, 0.1, 10.0)
         ScanOdometry().track(PlanarSweep(scan, Pose(), LaserParameters(), OFF), None)
         wide_search.warm_up()
+        ray_check.warm_up()
 
     def _body(self, scan: Reading) -> Body:
         return find_body(self.tree, scan.frame, self.parameters.odom_frame)

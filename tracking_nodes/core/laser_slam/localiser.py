@@ -1,4 +1,9 @@
-"""Finds the robot in a finished map with the particle filter, starting from a user's guess."""
+"""Finds the robot in a finished map with the particle filter, starting from a user's guess.
+
+It gives a pose only while `PlaceTest` finds that the scans confirm it.
+"""
+
+import math
 
 import numpy as np
 
@@ -7,12 +12,13 @@ from tracking_nodes.core.laser_slam.grids import Grids
 from tracking_nodes.core.laser_slam.mapper import LaserFix, Mapper, Painter
 from tracking_nodes.core.laser_slam.odometry_edge import OdometryEdge
 from tracking_nodes.core.laser_slam.particles import Particles
+from tracking_nodes.core.laser_slam.place_test import PlaceTest, Verdict
 from tracking_nodes.core.laser_slam.planar import Planar, wrapped
+from tracking_nodes.core.laser_slam.ray_check import OCCUPIED_THRESHOLD, cast, mapped
 from tracking_nodes.core.laser_slam.tracked import TrackedScan
+from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Grid
 
-_OCCUPIED_THRESHOLD = 65
-"""Percent occupancy from which a cell is a wall, as map_server's usual 0.65."""
 _INITIAL_PARTICLES = 400
 """Particles for the first scan after a guess."""
 _MIN_SIGMAS, _MAX_SIGMAS = (0.5, 0.5, 0.26), (3.0, 3.0, 3.0)
@@ -21,30 +27,37 @@ _UPDATE_STEP = 0.15, 0.15
 """Metres and radians between updates. Resampling at rest would deplete the particles."""
 _MATCH_RADIUS, _WIDE_MATCH_RADIUS = 0.25, 0.6
 """Metres within which a point finds a wall: when tracking, and after a guess or when lost."""
-_MIN_FIT = 0.4
-"""With a lower share of the scan fitting, the particles are spread further."""
 _LOST_SIGMAS = 0.15, 0.08
 """Metres and radians of noise per scan while lost, which spread the particles to recover."""
-_MIN_POINTS = 10
-"""A scan with fewer points cannot show that the robot is lost."""
+_MIN_MAPPED = 0.5
+"""With a lower share of the scan in the mapped area, the pose follows odometry alone."""
+_CHECK_PERIOD = 0.25
+"""Seconds between checks of a confirmed place. Scans that are closer show nothing new."""
 
 
 class Localiser(Mapper):
     def __init__(self, grid: Grid, count: int) -> None:
         self._grid, self._count = grid, count
-        self._grids = Grids.of_walls(grid.cells >= _OCCUPIED_THRESHOLD, grid.resolution)
+        self._grids = Grids.of_walls(grid.cells >= OCCUPIED_THRESHOLD, grid.resolution)
         self._map_from_grid = Planar.of(grid.origin)
         self._guess: tuple[Planar, Array] | None = None
         self._particles: Particles | None = None
         self._last: tuple[Planar, OdometryEdge] | None = None
         self._map_from_local = Planar()
         self._spread = np.zeros((3, 3))
+        self._cells = np.array(grid.cells, np.int8, order="C")
+        self._checked = -math.inf
+        self._random = np.random.default_rng(0)
+        self._trusted = Planar()
+        """`map_from_local` by the guess, or since then when the scans last left no doubt."""
+        self.test: PlaceTest | None = None
+        """None before the first guess."""
         self.fit = 1.0
         """The share of the last scan that lay on the map's walls."""
 
     @property
-    def lost(self) -> bool:
-        return self.fit < _MIN_FIT
+    def located(self) -> bool:
+        return self.test is not None and self.test.verdict is Verdict.CONFIRMED
 
     def hint(self, map_from_base: Planar, variances: Array) -> None:
         sigmas = np.sqrt(np.abs(np.nan_to_num(variances))).clip(_MIN_SIGMAS, _MAX_SIGMAS)
@@ -54,26 +67,14 @@ class Localiser(Mapper):
     def take(self, tracked: TrackedScan, real_time: bool) -> LaserFix | None:
         local = tracked.local_from_base
         if self._guess:
-            (pose, sigmas), self._guess = self._guess, None
-            self._particles = Particles(_INITIAL_PARTICLES, self._map_from_grid.to(pose))
-            self._particles.move(Planar(), np.diag(sigmas))
-            self._update(self._particles, tracked, (sigmas[0], sigmas[2]), _WIDE_MATCH_RADIUS)
+            self._start(tracked, *self._guess)
         elif self._particles and self._last:
-            then, edge = self._last
-            edge.extend(tracked)
-            if self.lost or then.to(local).exceeds(*_UPDATE_STEP):
-                uncertainty = (
-                    edge.uncertainty()._replace(sigmas=_LOST_SIGMAS)
-                    if self.lost
-                    else edge.uncertainty()
-                )
-                self._particles.move(then.to(local), uncertainty.root())
-                reach = _WIDE_MATCH_RADIUS if self.lost else _MATCH_RADIUS
-                self._update(self._particles, tracked, uncertainty.loosely(), reach)
+            self._follow(self._particles, tracked, *self._last)
         else:
             return None
         pose = self._map_from_local @ local
-        return LaserFix(pose, 0, pose, self._spread)
+        self._check(tracked)
+        return LaserFix(pose, 0, pose, self._spread) if self.located else None
 
     def keyframes(self) -> Array:
         return np.zeros((1, 3))
@@ -84,10 +85,84 @@ class Localiser(Mapper):
     def figures(self) -> dict[str, object]:
         return {"fit": round(self.fit, 2)} if self._particles else {}
 
-    def _update(
-        self, particles: Particles, tracked: TrackedScan, sigmas: tuple[float, float], reach: float
+    def _start(self, tracked: TrackedScan, guess: Planar, sigmas: Array) -> None:
+        self._trusted = guess @ tracked.local_from_base.inverse()
+        self._guess, self.test, self._checked = None, PlaceTest(), -math.inf
+        self._search(tracked, _INITIAL_PARTICLES, sigmas)
+
+    def _follow(
+        self, particles: Particles, tracked: TrackedScan, then: Planar, edge: OdometryEdge
     ) -> None:
-        surfaces = tracked.oriented_scan.surfaces
+        """A scan that fits badly for want of a map is no reason to search: only a conflict is."""
+        assert self.test
+        step, lost = then.to(tracked.local_from_base), self.test.contradicts
+        edge.extend(tracked)
+        if self.test.disagrees and not self.located:
+            self._search(tracked, self._count, np.array(_MIN_SIGMAS), self._map_from_local)
+        elif lost or step.exceeds(*_UPDATE_STEP):
+            scan, uncertainty = tracked.oriented_scan, edge.uncertainty()
+            known = mapped(self._cells, self._grid.resolution, self._in_grid(tracked), scan)
+            if known.sum() < _MIN_MAPPED * len(known):
+                self._coast(particles, tracked, step, uncertainty.root())
+                return
+            if lost:
+                uncertainty = uncertainty._replace(sigmas=_LOST_SIGMAS)
+            particles.move(step, uncertainty.root())
+            reach = _WIDE_MATCH_RADIUS if lost else _MATCH_RADIUS
+            self._update(particles, tracked, scan.surfaces[known], uncertainty.loosely(), reach)
+
+    def _coast(self, particles: Particles, tracked: TrackedScan, step: Planar, root: Array) -> None:
+        """Only the covariance grows. Scattered particles would lose odometry's good pose."""
+        particles.move(step, np.zeros((3, 1)))
+        pose = self._map_from_local @ tracked.local_from_base
+        x, y = Planar(yaw=pose.yaw - step.yaw).rotation @ step[:2]
+        lever, noise = np.array([[1, 0, -y], [0, 1, x], [0, 0, 1]]), pose.axes @ root
+        self._spread = lever @ self._spread @ lever.T + noise @ noise.T
+        self._last = tracked.local_from_base, OdometryEdge(tracked)
+
+    def _in_grid(self, tracked: TrackedScan) -> Planar:
+        return self._map_from_grid.to(self._map_from_local @ tracked.local_from_base)
+
+    def _search(
+        self, tracked: TrackedScan, count: int, sigmas: Array, best: Planar | None = None
+    ) -> None:
+        """Round where odometry has the robot. `best` is the best `map_from_local` so far."""
+        local = tracked.local_from_base
+        self._particles = Particles(
+            count, self._map_from_grid.to(self._trusted @ local), self._random
+        )
+        self._particles.move(Planar(), np.diag(sigmas))
+        if best:
+            self._particles.poses[0] = self._map_from_grid.to(best @ local)
+        self._update(
+            self._particles,
+            tracked,
+            tracked.oriented_scan.surfaces,
+            (sigmas[0], sigmas[2]),
+            _WIDE_MATCH_RADIUS,
+        )
+
+    def _check(self, tracked: TrackedScan) -> None:
+        assert self.test
+        seconds = (tracked.stamp - self._checked) / SECOND
+        if self.located and not self.test.contradicts and seconds < _CHECK_PERIOD:
+            return
+        counts = cast(
+            self._cells, self._grid.resolution, self._in_grid(tracked), tracked.oriented_scan
+        )
+        self.test.add(counts, seconds)
+        self._checked, self.fit = tracked.stamp, counts.hits / max(sum(counts), 1)
+        if self.located and not (self.test.doubted or self.test.disagrees):
+            self._trusted = self._map_from_local
+
+    def _update(
+        self,
+        particles: Particles,
+        tracked: TrackedScan,
+        surfaces: Array,
+        sigmas: tuple[float, float],
+        reach: float,
+    ) -> None:
         particles.weigh(self._grids, surfaces, sigmas, reach)
         best, weights = np.array(particles.best_pose), particles.weights
         offsets = particles.poses - best
@@ -95,7 +170,6 @@ class Localiser(Mapper):
         # The mean is steadier, but between two groups of particles it fits nowhere.
         both = self._grids.match(surfaces, np.array([best + weights @ offsets, best]), sigmas, 0.0)
         chosen = int(both.scores[1] > both.scores[0] + 0.05)
-        self.fit = float(both.scores[chosen]) if len(surfaces) >= _MIN_POINTS else 1.0
         pose = self._map_from_grid @ both.pose(chosen)
         self._map_from_local = pose @ tracked.local_from_base.inverse()
         self._spread = np.cov(self._map_from_grid.axes @ offsets.T, aweights=weights, ddof=0)

@@ -11,12 +11,12 @@ _SHARPNESS = 30.0
 
 
 class Particles:
-    def __init__(self, count: int, pose: Planar) -> None:
+    def __init__(self, count: int, pose: Planar, random: np.random.Generator | None = None) -> None:
         self.poses = np.tile(pose, (count, 1))
         self._log_weights = np.zeros(count)
         self._lineage = np.zeros(count)
         """Each one's log weight over its whole path, which resampling does not level."""
-        self._random = np.random.default_rng(0)
+        self._random = random or np.random.default_rng(0)
 
     @property
     def best(self) -> int:

@@ -3,6 +3,8 @@
 from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.laser_slam.localiser import Localiser
 from tracking_nodes.core.laser_slam.mapper import Mapper
+from tracking_nodes.core.laser_slam.place_test import PlaceTest, Verdict
+from tracking_nodes.core.laser_slam.ray_check import RayCounts
 from tracking_nodes.core.laser_slam.result import LaserEstimate
 from tracking_nodes.core.laser_slam.tracked import TrackedScan
 
@@ -48,10 +50,34 @@ class LaserStatus:
 def _state(mapper: Mapper, last: LaserEstimate | None) -> Diagnostic:
     if not isinstance(mapper, Localiser):
         return Diagnostic(Level.OK, "state", "mapping" if last else "waiting for a scan")
-    if not (last and last.fix):
+    if not mapper.test:
         return Diagnostic(Level.WARN, "state", "not yet localised; give initialpose or start_pose")
-    if mapper.lost:
-        text = f"only {mapper.fit:.0%} of the scan fits the map"
-        live, recorded = f"{text}; give initialpose again", f"{text}; check start_pose and map_file"
-        return Diagnostic(Level.WARN, "state", live, recorded)
-    return Diagnostic(Level.OK, "state", "localised")
+    if mapper.located:
+        return Diagnostic(Level.OK, "state", "localised")
+    if not (problem := place_problem(mapper.test)):
+        text = f"not yet localised: checking the initial pose: {_shares(mapper.test.evidence)}"
+        return Diagnostic(Level.WARN, "state", text)
+    text = f"not localised: {problem}"
+    live = f"{text}; give initialpose again, or check that map_file is of this place"
+    return Diagnostic(Level.ERROR, "state", live, f"{text}; check start_pose and map_file")
+
+
+def place_problem(test: PlaceTest) -> str:
+    """Empty unless the test has failed."""
+    cause = {
+        Verdict.UNCONFIRMED: "the scans do not confirm the initial pose",
+        Verdict.WITHDRAWN: "the scans contradict the map, as if the robot had been carried",
+    }.get(test.verdict)
+    return f"{cause}: {_shares(test.evidence)}" if cause else ""
+
+
+def _shares(counts: RayCounts) -> str:
+    if not (total := sum(counts)):
+        return "the scan shows nothing"
+    parts = {
+        "passes through its walls": counts.through,
+        "ends in its free space": counts.stray + counts.clutter,
+        "lies outside it": counts.unmapped,
+    }
+    others = (f"{count / total:.0%} {what}" for what, count in parts.items() if count)
+    return ", ".join([f"{counts.hits / total:.0%} of the scan fits the map", *others])

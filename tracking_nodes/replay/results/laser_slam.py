@@ -11,10 +11,12 @@ from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.laser_slam.floor_graph import FloorGraph
 from tracking_nodes.core.laser_slam.graph_slam import GraphSlam
 from tracking_nodes.core.laser_slam.laser_slam import LaserSlam
+from tracking_nodes.core.laser_slam.localiser import Localiser
 from tracking_nodes.core.laser_slam.picture import UNSEEN
 from tracking_nodes.core.laser_slam.planar import Planar, composed, to_matrices
 from tracking_nodes.core.laser_slam.result import LaserEstimate
-from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.laser_slam.status import place_problem
+from tracking_nodes.core.stamps import SECOND, seconds_text
 from tracking_nodes.core.stream.outputs import Output, Step
 from tracking_nodes.replay.report import Section
 from tracking_nodes.replay.results.base import Results
@@ -41,6 +43,9 @@ class LaserResults(Results):
         self._rows: list[tuple[int, int, Planar, bool]] = []
         """For each scan: stamp, keyframe, `keyframe_from_base`, and whether it is degenerate."""
         self._scans = self._left_out = self._unaided = 0
+        self._unconfirmed = 0
+        """Scans after a guess that got no pose."""
+        self._first_error = ""
         self._earlier: list[str] = []
         self._shown: tuple[int, int | None] | None = None
         """The stamp from which the next map is due, and the revision of the last."""
@@ -75,11 +80,13 @@ class LaserResults(Results):
         elif capability.mapper is not self._mapper:
             self._left_out += self._scans
             self._mapper, self._rows, self._shown = capability.mapper, [], None
-            self._scans = self._unaided = 0
+            self._scans = self._unaided = self._unconfirmed = 0
+            self._first_error = ""
         self._scans += 1
         self._unaided += tracked.degenerate and not tracked.wheeled
         self._map_due = False
         if not (fix := located.fix):
+            self._withhold(stamp)
             return
         self._rows.append((stamp, fix.keyframe, fix.keyframe_from_base, tracked.degenerate))
         due, revision = self._shown or (stamp, None)
@@ -113,8 +120,13 @@ class LaserResults(Results):
             )
         if self._earlier:
             notes.append(f"the maps from before that are in {', '.join(self._earlier)}")
-        if missing := self._scans - len(self._rows):
+        if missing := self._scans - len(self._rows) - self._unconfirmed:
             notes.append(f"{TRAJECTORY_FILE} lacks the {missing} scans before the initial pose")
+        if self._unconfirmed:
+            notes.append(
+                f"{TRAJECTORY_FILE} lacks {self._unconfirmed} of {self._scans} scans, for want of "
+                f"a confirmed place in the map{self._first_error}"
+            )
         if self._unaided > self._scans / 50:
             notes.append(
                 f"{self._unaided} of {self._scans} scans were degenerate, as in a blank corridor, "
@@ -127,3 +139,11 @@ class LaserResults(Results):
     def section(self) -> Section:
         degenerate = np.flatnonzero([row[3] for row in self._rows])
         return map_section(self.grid, self.trajectory, degenerate, self.capability.figures())
+
+    def _withhold(self, stamp: int) -> None:
+        """The diagnostics tell only of the end, so the first error is kept for the notes."""
+        mapper = self.capability.mapper
+        if isinstance(mapper, Localiser) and mapper.test and not mapper.located:
+            self._unconfirmed += 1
+            if not self._first_error and (why := place_problem(mapper.test)):
+                self._first_error = f"; first at stamp {seconds_text(stamp, 1)}: {why}"

@@ -1,0 +1,95 @@
+"""A sequential test of whether the scans confirm the robot's place in a finished map.
+
+Each patch that `ray_check` counts either agrees with the map or conflicts with it. Two CUSUM sums
+of the log likelihood ratio, one for the place and one against it, decide between a right place
+with some changes since the map was made, and a wrong place.
+"""
+
+import math
+from enum import Enum
+
+from tracking_nodes.core.laser_slam.ray_check import RayCounts
+
+_CONFLICT_IF_RIGHT, _CONFLICT_IF_WRONG = 0.1, 0.45
+"""The chance that a patch conflicts. Real logs give 0.02 to 0.05, and furniture may have moved; at
+the best-fitting pose near a wrong guess they give about a half."""
+_PER_CONFLICT = math.log(_CONFLICT_IF_WRONG / _CONFLICT_IF_RIGHT)
+_PER_HIT = math.log((1 - _CONFLICT_IF_RIGHT) / (1 - _CONFLICT_IF_WRONG))
+_CLUTTER_WEIGHT = 0.25
+"""Of a conflict, for something small in free space. It is probably a person."""
+_DOOR = 4
+"""Conflicts in each look that do not count against the place: an open door may be all in sight."""
+_FALSE_ALARM = 1e-6
+"""The most withdrawals of a right place per independent look, if the chances above hold."""
+_FALSE_GUESS = 1e-3
+"""The same for confirming a wrong guess."""
+_WITHDRAW, _CONFIRM = -math.log(_FALSE_ALARM), -math.log(_FALSE_GUESS)
+_MOST_PER_LOOK = _WITHDRAW / 2
+"""One look decides nothing against a place: a scanner may dip to the floor on a door's sill."""
+_LOOK = 1.0
+"""Seconds in which scans count as one independent look."""
+_PATIENCE = 5.0
+"""Looks after which a guess that is still not confirmed is an error."""
+
+
+class Verdict(Enum):
+    PENDING = "pending"
+    """A guess that the scans have not confirmed yet."""
+    CONFIRMED = "confirmed"
+    UNCONFIRMED = "unconfirmed"
+    """A guess that they have had time to confirm, or have contradicted."""
+    WITHDRAWN = "withdrawn"
+    """A place that was confirmed, and then contradicted."""
+
+
+def conflicts(counts: RayCounts) -> float:
+    return counts.through + counts.stray + _CLUTTER_WEIGHT * counts.clutter
+
+
+class PlaceTest:
+    """For one guess, and the track that follows from it."""
+
+    def __init__(self) -> None:
+        self.verdict = Verdict.PENDING
+        self.disagrees = False
+        """Whether the last look spoke against the place."""
+        self.contradicts = False
+        """Whether it did so by more than a door."""
+        self.evidence = RayCounts()
+        """The last look that did not speak for the place."""
+        self._for = self._against = self._looks = 0.0
+
+    @property
+    def doubted(self) -> bool:
+        return self._against > 0
+
+    def add(self, counts: RayCounts, seconds: float) -> None:
+        """`seconds` have passed since the last look."""
+        weight = min(seconds / _LOOK, 1.0)
+        support = _PER_HIT * counts.hits - _PER_CONFLICT * conflicts(counts)
+        against = -support - _PER_CONFLICT * _DOOR
+        self._looks += weight
+        self.disagrees, self.contradicts = support < 0, against > 0
+        if self.disagrees or self.verdict in (Verdict.PENDING, Verdict.UNCONFIRMED):
+            self.evidence = counts
+        self._against = max(self._against + weight * _limited(against), 0.0)
+        if self.verdict is Verdict.CONFIRMED:
+            if self._against >= _WITHDRAW:
+                self.verdict, self._for = Verdict.WITHDRAWN, 0.0
+            return
+        if self.verdict is Verdict.PENDING:
+            self._for = max(self._for + weight * support, 0.0)
+            if self._against >= _WITHDRAW or self._looks >= _PATIENCE:
+                self.verdict = Verdict.UNCONFIRMED
+            needed = _CONFIRM
+        else:
+            # The search now tries many poses, so one must do better, and for longer.
+            support -= _PER_CONFLICT * conflicts(counts)
+            self._for = max(self._for + weight * _limited(support), 0.0)
+            needed = _WITHDRAW
+        if self._for >= needed:
+            self.verdict, self._against = Verdict.CONFIRMED, 0.0
+
+
+def _limited(log_ratio: float) -> float:
+    return max(min(log_ratio, _MOST_PER_LOOK), -_MOST_PER_LOOK)

@@ -1,0 +1,178 @@
+"""Casts a scan's rays through a finished map, and counts where they bear it out or contradict it.
+
+It counts patches of the map rather than rays. Rays that meet the same door or the same person are
+one piece of evidence, however near the robot stands.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.compiled import kernel
+from tracking_nodes.core.laser_slam.oriented_scan import OrientedScan
+from tracking_nodes.core.laser_slam.planar import Planar
+
+OCCUPIED_THRESHOLD = 65
+"""Percent occupancy from which a cell is a wall, as map_server's usual 0.65."""
+
+_PATCH = 0.3
+"""Metres along a patch: about the width of a person's legs, and a third of a door."""
+_ON_WALL = 0.1
+"""Metres from a wall within which a ray ends on it: the errors of the pose and of the map."""
+_BEYOND = 0.3
+"""Metres that a ray must end behind a wall to have passed through it, and not into its face."""
+_MIN_INCIDENCE = 0.2
+"""The least cosine of incidence that is assumed, which bounds the margin of a grazing ray."""
+_MOST_RAYS = 180
+"""Rays that are cast. More fall on the same patches."""
+_WALL_LENGTH, _WALL_ROUGHNESS = 0.8, 0.05
+"""Metres. A surface in the scan that is this long and this straight is not a person."""
+_KINDS = 5
+_HIT, _THROUGH, _STRAY, _CLUTTER, _UNMAPPED = range(_KINDS)
+
+
+class RayCounts(NamedTuple):
+    """Patches of the map, by what the rays found there."""
+
+    hits: int = 0
+    """A ray ended on a wall."""
+    through: int = 0
+    """A ray passed through a wall."""
+    stray: int = 0
+    """A ray ended in free space, on something like a wall."""
+    clutter: int = 0
+    """A ray ended in free space, on something small."""
+    unmapped: int = 0
+    """A ray ended where the map knows nothing."""
+
+
+def cast(cells: Array, resolution: float, grid_from_base: Planar, scan: OrientedScan) -> RayCounts:
+    """`cells` are those of an occupancy grid whose corner is the origin."""
+    counts = _cast(cells, scan.surfaces, *map(float, (resolution, *grid_from_base, *scan.origin)))
+    return RayCounts(*counts.tolist())
+
+
+def mapped(cells: Array, resolution: float, grid_from_base: Planar, scan: OrientedScan) -> Array:
+    """Which points the map could hold: those that are seen from a side that it knows."""
+    return _mapped(cells, scan.surfaces, *map(float, (resolution, *grid_from_base, *scan.origin)))
+
+
+def warm_up() -> None:
+    nothing = OrientedScan(np.zeros((0, 4), np.float32), (0.0, 0.0), np.zeros((0, 2), np.float32))
+    for check in (cast, mapped):
+        check(np.zeros((2, 2), np.int8), 1.0, Planar(), nothing)
+
+
+@kernel
+def _cast(
+    cells: Array,
+    surfaces: Array,
+    resolution: float,
+    x: float,
+    y: float,
+    yaw: float,
+    origin_x: float,
+    origin_y: float,
+) -> Array:
+    """Places are complex numbers, in cells."""
+    turn, shift = complex(math.cos(yaw), math.sin(yaw)), complex(x, y)
+    start = (shift + turn * complex(origin_x, origin_y)) / resolution
+    counts, patches = np.zeros(_KINDS, np.int64), np.empty((_KINDS, _MOST_RAYS), np.int64)
+    for ray in range(0, len(surfaces), len(surfaces) // _MOST_RAYS + 1):
+        end = (shift + turn * complex(surfaces[ray, 0], surfaces[ray, 1])) / resolution
+        normal = turn * complex(surfaces[ray, 2], surfaces[ray, 3])
+        kind, place = _trace(cells, resolution, start, end, normal)
+        if kind == _CLUTTER and _on_a_line(surfaces, ray):
+            kind = _STRAY
+        place *= resolution / _PATCH
+        patch = (math.floor(place.real) << 32) + math.floor(place.imag)
+        for earlier in range(counts[kind] - 1, -1, -1):
+            if patches[kind, earlier] == patch:
+                break
+        else:
+            patches[kind, counts[kind]] = patch
+            counts[kind] += 1
+    return counts
+
+
+@kernel
+def _mapped(
+    cells: Array,
+    surfaces: Array,
+    resolution: float,
+    x: float,
+    y: float,
+    yaw: float,
+    origin_x: float,
+    origin_y: float,
+) -> Array:
+    turn, known = complex(math.cos(yaw), math.sin(yaw)), np.zeros(len(surfaces), np.bool_)
+    for at in range(len(surfaces)):
+        point = complex(surfaces[at, 0], surfaces[at, 1])
+        back = complex(origin_x, origin_y) - point
+        before = point + back * min(_BEYOND / abs(back), 1.0)
+        place = (complex(x, y) + turn * before) / resolution
+        known[at] = 0 <= _cell(cells, place.real, place.imag) < OCCUPIED_THRESHOLD
+    return known
+
+
+@kernel
+def _trace(
+    cells: Array, resolution: float, start: complex, end: complex, normal: complex
+) -> tuple[int, complex]:
+    """What one ray found, and where."""
+    length = abs(end - start)
+    step = (end - start) * (1 / max(length, 1e-9))
+    # A ray that grazes the surface it ends on runs through that surface's own cells.
+    incidence = max(abs((step * normal.conjugate()).real), _MIN_INCIDENCE) if normal else 1.0
+    margin, reach = _BEYOND / resolution, max(round(_ON_WALL / resolution), 1)
+    for along in range(int(length - margin / incidence)):
+        place = start + along * step
+        # Both sides must be shut too: a ray may clip a corner or a chair's leg by a small error.
+        if (
+            _cell(cells, place.real, place.imag) >= OCCUPIED_THRESHOLD
+            and _blocked(cells, place + 1j * reach * step, step, int(margin))
+            and _blocked(cells, place - 1j * reach * step, step, int(margin))
+        ):
+            return _THROUGH, place
+    known = True
+    for up in range(-reach, reach + 1):
+        for across in range(-reach, reach + 1):
+            value = _cell(cells, end.real + across, end.imag + up)
+            if value >= OCCUPIED_THRESHOLD:
+                return _HIT, end
+            known &= value >= 0
+    return _CLUTTER if known else _UNMAPPED, end
+
+
+@kernel
+def _blocked(cells: Array, middle: complex, step: complex, steps: int) -> bool:
+    for along in range(-steps, steps + 1):
+        place = middle + along * step
+        if _cell(cells, place.real, place.imag) >= OCCUPIED_THRESHOLD:
+            return True
+    return False
+
+
+@kernel
+def _on_a_line(surfaces: Array, at: int) -> bool:
+    """Whether a point and its neighbours in the scan lie on a line as long as a wall."""
+    x, y, normal_x, normal_y = surfaces[at, 0], surfaces[at, 1], surfaces[at, 2], surfaces[at, 3]
+    length = 0.0
+    for way in (-1, 1):
+        other, extent = at + way, 0.0
+        while 0 <= other < len(surfaces) and length + extent < _WALL_LENGTH:
+            dx, dy = surfaces[other, 0] - x, surfaces[other, 1] - y
+            if abs(dx * normal_x + dy * normal_y) > _WALL_ROUGHNESS:
+                break
+            other, extent = other + way, abs(dx * normal_y - dy * normal_x)
+        length += extent
+    return length >= _WALL_LENGTH
+
+
+@kernel
+def _cell(cells: Array, x: float, y: float) -> int:
+    inside = 0 <= y < cells.shape[0] and 0 <= x < cells.shape[1]
+    return cells[int(y), int(x)] if inside else -1
