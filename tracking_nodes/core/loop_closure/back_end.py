@@ -24,9 +24,7 @@ _RECENT = 8
 _MIN_COVISIBLE = 15
 """Shared landmarks that make a recent keyframe covisible, and so no loop; as in ORB-SLAM."""
 _MAX_MISSES = 10
-"""After so many misses a robot that only localises is looked for in the whole map."""
-_HINT = 2.0, 1.0
-"""How far off a user's initial pose may be, in the scene's depths and in radians."""
+"""After so many misses a robot that is not mapping is looked for in the whole map."""
 _STAND_IN = -1
 """The index of a query that was taken for a keyframe, for want of one."""
 
@@ -64,26 +62,42 @@ class BackEnd:
         self._first_id = 0
         self._adrift_from: int | None = None
         """The first keyframe after a break, until a loop reaches back past it."""
-        self._hint: Array | None = None
+        self._placed: Anchor | None = None
 
-    def hint(self, map_from_odom: Array) -> None:
-        """Roughly where the robot is, according to its user."""
-        self._hint = map_from_odom
+    def interrupt(self) -> None:
+        """The place is in doubt. `relocalise` gets the views, until `place` is called."""
+        self.misses, self._recognised = 0, None
 
-    def take(self, message: KeyframeMessage) -> Fix | None:
-        """None while it is not known where in the map the robot is."""
+    def relocalise(self, message: KeyframeMessage, guess: Anchor | None) -> Anchor | None:
+        """Where a view is, if that is sure. It changes nothing in the map.
+
+        One match within a user's `guess` is enough, since the two are independent.
+        """
+        message = _in_odometry_unit(message, 0)
+        before = self._recognised
+        if before and _source_of(before.message) != _source_of(message):
+            self._recognised = None
+        everywhere = np.ones(len(self.global_map.keyframes), bool)
+        trusted, expected = self.misses < _MAX_MISSES, guess or self._carried(message)
+        loop_match = self._recognise(
+            message, everywhere, expected, trusted, at_once=trusted and guess is not None
+        )
+        return loop_match and Anchor.of(loop_match)
+
+    def place(self, anchor: Anchor) -> None:
+        """Says where the next view is. A loaded map needs this before its first view."""
+        self._placed = anchor
+
+    def take(self, message: KeyframeMessage) -> Fix:
         keyframe_pose = message.keyframe_pose
-        if self._source != (message.run, keyframe_pose.segment) or self._hint is not None:
+        if self._source != _source_of(message) or self._placed:
             if self._source[0] != message.run:
                 self._first_id = self.global_map.next_id
             self._known, self._recognised = {}, None
             self._adrift_from = len(self.global_map.keyframes) or None
-        self._source = message.run, keyframe_pose.segment
-        view = keyframe_pose.view.converted(message.unit, self._first_id)
-        message = message._replace(keyframe_pose=keyframe_pose._replace(view=view))
+        self._source = _source_of(message)
+        message = _in_odometry_unit(message, self._first_id)
         anchor = self._map(message) if self.mapping else self._localise(message)
-        if anchor is None:
-            return None
         self._last = _Seen(message, anchor)
         keyframe_from_base = anchor.keyframe_from_view @ matrices.inverse(message.base_from_view)
         at = keyframe_pose.stamp, message.resumed, message.odom_from_base
@@ -108,13 +122,13 @@ class BackEnd:
         for constraint in self.global_map.constraints[len(corrected.kept) :]:
             self._follow(constraint)
 
-    def _localise(self, message: KeyframeMessage) -> Anchor | None:
-        expected = self._carried(message)
+    def _localise(self, message: KeyframeMessage) -> Anchor:
+        expected = self._expected(message)
         everywhere = np.ones(len(self.global_map.keyframes), bool)
         loop_match = self._recognise(message, everywhere, expected, self.misses < _MAX_MISSES)
         return Anchor.of(loop_match) if loop_match else expected
 
-    def _map(self, message: KeyframeMessage) -> Anchor | None:
+    def _map(self, message: KeyframeMessage) -> Anchor:
         keyframe_pose, global_map = message.keyframe_pose, self.global_map
         reference = self._known[max(self._known)] if self._known else None
         self._revise(message)
@@ -123,13 +137,10 @@ class BackEnd:
         index = _STAND_IN if keyframe_pose.query else keyframe_pose.number
         if not global_map.keyframes:
             return self._keep(index, message, None, None)
-        anchor = _onward(reference, message) if reference else self._carried(message)
+        anchor = _onward(reference, message) if reference else self._expected(message)
         loop_match = self._recognise(
             message, self._distant(keyframe_pose.view), anchor, trusted=True
         )
-        if anchor is None:
-            self._adrift_from = None
-            return loop_match and self._keep(index, message, Anchor.of(loop_match), None)
         if loop_match and self._adds_nothing(anchor, loop_match):
             self._known[index] = _Known(
                 keyframe_pose.world_from_view, message.unit, Anchor.of(loop_match)
@@ -151,13 +162,17 @@ class BackEnd:
                 self._close(loop, reference.anchor.keyframe, anchor, loop_match)
         return anchor
 
+    def _expected(self, message: KeyframeMessage) -> Anchor:
+        """A placed view is linked only weakly, since the match that placed it becomes a loop."""
+        placed, self._placed = self._placed, None
+        depth = message.keyframe_pose.view.depth
+        anchor = placed.loosened(depth, 0.0) if placed else self._carried(message)
+        assert anchor
+        return anchor
+
     def _carried(self, message: KeyframeMessage) -> Anchor | None:
-        """Where a view should be, going by the user's hint or else by the last view."""
+        """Where a view should be, going by the last one."""
         keyframe_pose, depth = message.keyframe_pose, message.keyframe_pose.view.depth
-        if self._hint is not None:
-            pose = self._hint @ message.odom_from_base @ message.base_from_view
-            self._hint, self.misses = None, 0
-            return Anchor.nearest(self.global_map, pose).loosened(_HINT[0] * depth, _HINT[1])
         if self._last is None:
             return None
         last, anchor = self._last.message, self._last.anchor
@@ -173,7 +188,12 @@ class BackEnd:
         )
 
     def _recognise(
-        self, message: KeyframeMessage, allowed: Array, expected: Anchor | None, trusted: bool
+        self,
+        message: KeyframeMessage,
+        allowed: Array,
+        expected: Anchor | None,
+        trusted: bool,
+        at_once: bool = False,
     ) -> LoopMatch | None:
         """A match that contradicts the expected pose counts only if the previous match agrees."""
         view, before = message.keyframe_pose.view, self._recognised
@@ -184,7 +204,7 @@ class BackEnd:
         if loop_match is None:
             return None
         self._recognised = _Seen(message, Anchor.of(loop_match))
-        if not (expected and agrees(self.global_map, expected, loop_match)):
+        if not (at_once or (expected and agrees(self.global_map, expected, loop_match))):
             if before is None:
                 return None
             step = _step(before.message.keyframe_pose.world_from_view, message)
@@ -275,6 +295,21 @@ class BackEnd:
             )
             second.map_from_view = first.locate(constraint.first_from_second)
             second.scale = first.scale * constraint.ratio
+
+
+def carried_to(anchor: Anchor, message: KeyframeMessage, other: KeyframeMessage) -> Anchor:
+    """From the anchor of `message`'s view to that of `other`'s, by odometry."""
+    step = _step(message.keyframe_pose.world_from_view, other)
+    return anchor.then(step, other.keyframe_pose.view.depth * other.unit, other.metric)
+
+
+def _source_of(message: KeyframeMessage) -> tuple[int, int]:
+    return message.run, message.keyframe_pose.segment
+
+
+def _in_odometry_unit(message: KeyframeMessage, first_id: int) -> KeyframeMessage:
+    view = message.keyframe_pose.view.converted(message.unit, first_id)
+    return message._replace(keyframe_pose=message.keyframe_pose._replace(view=view))
 
 
 def _step(world_from_earlier: Array, message: KeyframeMessage) -> Array:

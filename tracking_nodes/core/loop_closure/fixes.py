@@ -1,7 +1,7 @@
 """Where odometry's poses lie in the map, now and after any later correction."""
 
 import bisect
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -32,13 +32,25 @@ class Fix(NamedTuple):
         return global_map.keyframes[self.keyframe].locate(keyframe_from_base)
 
 
-def in_map(odometry: Trajectory, fixes: Sequence[Fix], global_map: GlobalMap) -> Trajectory:
-    """Each pose, blended between the fixes on either side unless tracking broke off between."""
+def in_map(
+    odometry: Trajectory,
+    fixes: Sequence[Fix],
+    global_map: GlobalMap,
+    unlocated: Container[int] = (),
+) -> Trajectory:
+    """Each pose, blended between the fixes on either side unless tracking broke off between.
+
+    At the stamps `unlocated` the earlier fix had been withdrawn, so only a later one counts.
+    """
     fixes = sorted(fixes, key=lambda fix: fix.stamp)
     times, stamps, poses = [fix.stamp for fix in fixes], [], []
     for stamp, pose in zip(odometry.stamps.tolist(), odometry.poses, strict=True):
         index = bisect.bisect_right(times, stamp)
-        before = fixes[index - 1] if index else None
+        before = (
+            fixes[index - 1]
+            if index and (stamp not in unlocated or times[index - 1] == stamp)
+            else None
+        )
         after = fixes[index] if index < len(fixes) and fixes[index].resumed <= stamp else None
         if before and after and after.resumed <= before.stamp:
             one, other = (Pose.from_matrix(fix.locate(global_map, pose)) for fix in (before, after))

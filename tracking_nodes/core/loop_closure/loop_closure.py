@@ -15,8 +15,10 @@ from tracking_nodes.core.loop_closure.global_optimization import correct, job_fo
 from tracking_nodes.core.loop_closure.map_display import display
 from tracking_nodes.core.loop_closure.map_edge import MapEdge
 from tracking_nodes.core.loop_closure.parameters import LoopParameters
+from tracking_nodes.core.loop_closure.relocalisation import Relocaliser
 from tracking_nodes.core.loop_closure.result import Localised
-from tracking_nodes.core.loop_closure.status import state_of
+from tracking_nodes.core.loop_closure.status import place_problem, state_of
+from tracking_nodes.core.loop_closure.wheel_bridge import WheelBridge
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.background import Background
 from tracking_nodes.core.stream.inputs import SyncedInputs
@@ -65,16 +67,24 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
         self._loaded = content
         self.reset()
 
+    def unjoined(self) -> GlobalMap | None:
+        """What was seen while the place in the loaded map was not known, as a map of its own."""
+        return (
+            self._relocaliser.unjoined() if self._relocaliser and self._relocaliser.held else None
+        )
+
     def reset(self) -> None:
         self.background.cancel()
         self.discarded.keep(
             len(self.global_map.keyframes) - self._inherited, lambda: self.global_map
         )
+        if self._relocaliser:
+            self.discarded.keep(self._relocaliser.held, self._relocaliser.unjoined)
         self._begin(self._loaded.copy() if self._loaded else GlobalMap(metric=True))
         self._fix: Fix | None = None
-        self._hint: Pose | None = None
         self._odometry: Odometry | None = None
         self._map_edge = MapEdge(self.tree)
+        self._wheels = WheelBridge()
         self._notes: dict[str, Diagnostic] = {}
 
     def transforms_wanted(self, inputs: SyncedInputs) -> list[tuple[str, str]]:
@@ -83,14 +93,19 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
     def process(self, inputs: SyncedInputs) -> Localised:
         odometry = self._odometry = inputs[topics.ODOMETRY]
         self._apply_optimization(inputs.real_time)
-        fixes = [
-            self._add_keyframe(one, inputs.real_time) for one in inputs.events(topics.KEYFRAME)
-        ]
+        self._wheels.add(odometry, self._map_edge.odometry_on_tf(inputs))
         for guess in inputs.events(topics.INITIAL_POSE)[-1:]:
             self._take_hint(guess, odometry)
+        keyframes = inputs.events(topics.KEYFRAME)
+        fixes = [fix for one in keyframes for fix in self._add_keyframe(one, inputs.real_time)]
         pose = self._locate(odometry)
         self._map_edge.update(inputs, pose, self.parameters.map_frame)
-        return Localised(odometry.stamp, pose, self.edge(), tuple(filter(None, fixes)))
+        return Localised(odometry.stamp, pose, self.edge(), tuple(fixes))
+
+    @property
+    def problem(self) -> str:
+        """Why the place in a loaded map is not known, once that is an error."""
+        return place_problem(self._back_end, self._relocaliser)
 
     def edge(self) -> Edge | None:
         if not (self._odometry and self.parameters.publish_tf):
@@ -108,6 +123,12 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
             raise ParameterError("localise leaves the map as it is; start without it to save one")
         if not self.global_map.keyframes:
             raise FileError(EMPTY_MAP)
+        unchanged = len(self.global_map.keyframes) == self._inherited
+        if unchanged and self._relocaliser and self._relocaliser.held:
+            raise FileError(
+                "the place has not been recognised, so nothing was added to the loaded map; "
+                "show the camera a mapped place first"
+            )
         return self.global_map.copy()
 
     def finish(self) -> None:
@@ -128,7 +149,10 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
         }
 
     def diagnostics(self) -> list[Diagnostic]:
-        found = [state_of(self._back_end, self._fix is not None), *self._notes.values()]
+        found = [state_of(self._back_end, self._relocaliser), *self._notes.values()]
+        if self._relocaliser and (held := self._relocaliser.held):
+            text = f"{held} keyframes are held back, since their place in the map is not known"
+            found.append(Diagnostic(Level.OK, "held", text))
         if self._map_edge.obstacle:
             found.append(Diagnostic(Level.OK, "tf", f"TF is off: {self._map_edge.obstacle}"))
         return found
@@ -141,20 +165,21 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
 
     def _begin(self, global_map: GlobalMap) -> None:
         self._back_end = BackEnd(global_map, mapping=not self.parameters.localise)
+        self._relocaliser = Relocaliser(self._back_end) if global_map.keyframes else None
         self._corrected, self._paced = len(global_map.constraints), len(global_map.keyframes)
         self._inherited = len(global_map.keyframes)
         self._revision += 1
 
-    def _add_keyframe(self, payload: Payload, real_time: bool) -> Fix | None:
+    def _add_keyframe(self, payload: Payload, real_time: bool) -> list[Fix]:
         try:
-            fix = self._take(decode(payload.data), real_time)
+            fixes = self._take(decode(payload.data), real_time)
         except DataError as error:
             self._notes["keyframe"] = Diagnostic(Level.ERROR, "keyframe", str(error))
-            return None
+            return []
         self._notes.pop("keyframe", None)
-        return fix
+        return fixes
 
-    def _take(self, message: KeyframeMessage, real_time: bool) -> Fix | None:
+    def _take(self, message: KeyframeMessage, real_time: bool) -> list[Fix]:
         if message.metric != self.global_map.metric:
             made = [keyframe.stamp for keyframe in self.global_map.keyframes]
             if not self._loaded and (len(made) <= _FALSE_START or made[-1] - made[0] <= _BRIEF):
@@ -169,11 +194,14 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
                     "only a new map can go on from here"
                 )
         size = len(self.global_map.keyframes), len(self.global_map.constraints)
-        fix = self._back_end.take(message)
-        self._fix, self._hint = fix or self._fix, None
+        if self._relocaliser:
+            fixes = self._relocaliser.take(message, self._wheels.covers(message.resumed))
+        else:
+            fixes = [self._back_end.take(message)]
+        self._fix = fixes[-1] if fixes else None
         self._revision += size != (len(self.global_map.keyframes), len(self.global_map.constraints))
         self._optimize_if_due(real_time)
-        return fix
+        return fixes
 
     def _optimize_if_due(self, real_time: bool) -> None:
         count = len(self.global_map.keyframes)
@@ -202,21 +230,19 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
         self._notes.pop("initialpose", None)
         if guess.frame not in ("", self.parameters.map_frame):
             why = f"it is in {guess.frame}, not {self.parameters.map_frame}"
-        elif not self._loaded:
+        elif not self._relocaliser:
             why = "no map has been loaded"
         elif odometry.frame.endswith(UNSCALED):
             why = "odometry has no scale"
         else:
-            self._hint = guess.pose @ odometry.pose.inverse()
-            self._back_end.hint(self._hint.matrix)
+            self._relocaliser.hint((guess.pose @ odometry.pose.inverse()).matrix)
+            self._fix = None
             return
         self._notes["initialpose"] = Diagnostic(
             Level.WARN, "initialpose", f"initialpose ignored: {why}", unused=True
         )
 
     def _locate(self, odometry: Odometry) -> Pose | None:
-        if self._hint:
-            return self._hint @ odometry.pose
         if self._fix is None:
             return None
         return Pose.from_matrix(self._fix.locate(self.global_map, odometry.pose.matrix))

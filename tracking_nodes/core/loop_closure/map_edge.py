@@ -23,6 +23,10 @@ class MapEdge:
         body = self._body(odometry)
         return [(body.owner, odometry.child)] if body.owner else []
 
+    def odometry_on_tf(self, inputs: SyncedInputs) -> Pose | None:
+        odometry = inputs[ODOMETRY]
+        return inputs.transforms.get((self._body(odometry).owner, odometry.child))
+
     def update(self, inputs: SyncedInputs, map_from_base: Pose | None, map_frame: str) -> None:
         odometry = inputs[ODOMETRY]
         body = self._body(odometry)
@@ -31,12 +35,10 @@ class MapEdge:
             self.obstacle = "odometry has no scale"
         elif odom == map_frame or len(self._tree.ancestry(odom)) > 1:
             self.obstacle = f"another publisher places {body.root if odom == map_frame else odom}"
-        if self.obstacle:
+        if self.obstacle or not map_from_base:
             self._edge = None
-        elif map_from_base:
-            odom_from_base = inputs.transforms.get((odom, odometry.child))
-            if pose := odom_from_base if body.owner else odometry.pose:
-                self._edge = Edge(map_frame, odom, map_from_base @ pose.inverse())
+        elif pose := self.odometry_on_tf(inputs) if body.owner else odometry.pose:
+            self._edge = Edge(map_frame, odom, map_from_base @ pose.inverse())
 
     def stamped(self, odometry: Odometry, post_date: float) -> Edge | None:
         """The latest correction, stamped to cover the newest odometry."""

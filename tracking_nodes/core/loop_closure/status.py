@@ -2,23 +2,54 @@
 
 from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.loop_closure.back_end import BackEnd
+from tracking_nodes.core.loop_closure.relocalisation import Doubt, Relocaliser
 
 _MOST_MISSES = 3
 """Views in a row that a localising robot may fail to recognise without a warning."""
 
 
-def state_of(back_end: BackEnd, located: bool) -> Diagnostic:
+def state_of(back_end: BackEnd, relocaliser: Relocaliser | None) -> Diagnostic:
     global_map = back_end.global_map
     loops = sum(one.kept for one in global_map.constraints if one.matches)
     size = f"{len(global_map.keyframes)} keyframes, {loops} loops"
-    if located and not back_end.mapping and back_end.misses > _MOST_MISSES:
+    if problem := place_problem(back_end, relocaliser):
+        text = f"not localised: {problem}"
+        live = f"{text}; show the camera a mapped place, give initialpose, or check map_file"
+        return Diagnostic(
+            Level.ERROR, "state", live, f"{text}; check that map_file is of this place"
+        )
+    if relocaliser and relocaliser.doubt:
+        guessed = relocaliser.doubt is Doubt.GUESS
+        cure = "no view has confirmed initialpose" if guessed else "initialpose narrows the search"
+        text = f"not yet localised ({size}); show it a mapped place: {cure}"
+        recorded = f"the place has not been recognised in the map ({size})"
+        return Diagnostic(Level.WARN, "state", text, recorded)
+    if not global_map.keyframes:
+        return Diagnostic(Level.OK, "state", "waiting for the first keyframe")
+    if not back_end.mapping and back_end.misses > _MOST_MISSES:
         text = f"nothing recognised in the last {back_end.misses} views; going by odometry"
         return Diagnostic(Level.WARN, "state", text)
-    if located:
-        return Diagnostic(
-            Level.OK, "state", f"{'mapping' if back_end.mapping else 'localised'}: {size}"
+    return Diagnostic(
+        Level.OK, "state", f"{'mapping' if back_end.mapping else 'localised'}: {size}"
+    )
+
+
+def place_problem(back_end: BackEnd, relocaliser: Relocaliser | None) -> str:
+    """Empty while the place is known, or may well be recognised in the next views."""
+    if not (relocaliser and relocaliser.doubt):
+        return ""
+    views = back_end.misses
+    if relocaliser.doubt is Doubt.CARRIED:
+        return (
+            "tracking broke off, as if the robot had been carried, and the place has not been "
+            f"recognised in the {views} views since"
         )
-    if global_map.keyframes:
-        text = f"not yet localised ({size}); show it a mapped place, or give initialpose"
-        return Diagnostic(Level.WARN, "state", text, f"no place of the map ({size}) was recognised")
-    return Diagnostic(Level.OK, "state", "waiting for the first keyframe")
+    if relocaliser.doubt is Doubt.MISMATCH:
+        return (
+            f"{relocaliser.failures} views that should match the map did not, and the place has "
+            f"not been recognised in the {views} views since"
+        )
+    if views <= _MOST_MISSES:
+        return ""
+    near = ", so initialpose is unconfirmed" if relocaliser.doubt is Doubt.GUESS else ""
+    return f"the place has not been recognised in {views} views{near}"

@@ -21,6 +21,7 @@ from tracking_nodes.storage.tum_file import write_tum
 from tracking_nodes.storage.visual_map import write_map
 
 TRAJECTORY_FILE, LOOPS_FILE, MAP_FILE = "trajectory.tum", "loops.csv", "visual_map.npz"
+UNJOINED_FILE = "unjoined_map.npz"
 
 _COLUMNS = ("earlier", "later", "x", "y", "z", "qx", "qy", "qz", "qw", "matches", "kept")
 _DISPLAY_PERIOD = 5 * SECOND
@@ -28,7 +29,7 @@ _DISPLAY_PERIOD = 5 * SECOND
 
 class LoopResults(Results):
     capability: LoopClosure
-    FILES = (TRAJECTORY_FILE, LOOPS_FILE, MAP_FILE, *possible_names(MAP_FILE))
+    FILES = (TRAJECTORY_FILE, LOOPS_FILE, MAP_FILE, UNJOINED_FILE, *possible_names(MAP_FILE))
 
     def __init__(self, folder: Path, capability: LoopClosure) -> None:
         super().__init__(folder, capability)
@@ -36,6 +37,9 @@ class LoopResults(Results):
         self._shown_at: int | None = None
         self._shown_revision = 0
         self._earlier: list[str] = []
+        self._unlocated: set[int] = set()
+        self._first_error = ""
+        self._unjoined = 0
         self.global_map = capability.global_map
         self.poses = PoseLog()
         self.fixes: list[Fix] = []
@@ -51,11 +55,16 @@ class LoopResults(Results):
         odometry, capability = step.inputs[topics.ODOMETRY], self.capability
         if capability.global_map is not self.global_map or not self.poses.continues(odometry):
             self.global_map, self.fixes = capability.global_map, []
+            self._unlocated, self._first_error = set(), ""
         self.poses.add(odometry)
         self.fixes += [
             fix for fix in localised.fixes if fix.keyframe < len(self.global_map.keyframes)
         ]
         stamp = localised.stamp
+        if not localised.map_from_base:
+            self._unlocated.add(stamp)
+            if not self._first_error and (problem := capability.problem):
+                self._first_error = f"at stamp {seconds_text(stamp, 1)}, {problem}"
         due = self._shown_at is None or abs(stamp - self._shown_at) >= _DISPLAY_PERIOD
         self._map_due = due and capability.revision != self._shown_revision
         if self._map_due:
@@ -68,12 +77,17 @@ class LoopResults(Results):
         self._write_tables()
         if self.global_map.keyframes and not self.capability.parameters.localise:
             write_map(self.folder / MAP_FILE, self.global_map)
+        if unjoined := self.capability.unjoined():
+            write_map(self.folder / UNJOINED_FILE, unjoined)
+            self._unjoined = len(unjoined.keyframes)
         for global_map in self.capability.discarded.maps:
             write_map(path := free_name(self.folder / MAP_FILE), global_map)
             self._earlier.append(path.name)
 
     def _write_tables(self) -> None:
-        self.trajectory = in_map(self.poses.trajectory(), self.fixes, self.global_map)
+        self.trajectory = in_map(
+            self.poses.trajectory(), self.fixes, self.global_map, self._unlocated
+        )
         write_tum(self.folder / TRAJECTORY_FILE, self.trajectory)
         with closing(CsvFile(self.folder / LOOPS_FILE, _COLUMNS)) as table:
             for loop in self.global_map.loops():
@@ -86,6 +100,13 @@ class LoopResults(Results):
         notes = self.poses.notes(TRAJECTORY_FILE)
         if self._earlier:
             notes.append(f"the maps from before time went back are in {', '.join(self._earlier)}")
+        if self._first_error and not self.capability.problem:
+            notes.append(f"poses were withheld for a while: {self._first_error}")
+        if self._unjoined:
+            notes.append(
+                f"{self._unjoined} keyframes are not in {MAP_FILE}, since their place has not been "
+                f"recognised; {UNJOINED_FILE} holds them as a map of their own"
+            )
         if missing := len(self.poses.trajectory().stamps) - len(self.trajectory.stamps):
             notes.append(f"{TRAJECTORY_FILE} lacks {missing} poses that have no place in the map")
         return notes
