@@ -133,10 +133,10 @@ def test_maps_as_replay_does_and_then_localises_in_that_map(graph, cli, lap, tmp
     graph.status("loop_closure", lambda status: status.values["initial_pose.received"] == "1")
     assert not robot.tf
     wheel = graph.publisher("vo/odom", Odometry)
-    graph.until(lambda: wheel.publish(to_ros(live[0])) or robot.tf)
-    assert (robot.edges("odom")[0].parent_from_child @ live[0].pose).matrix == pytest.approx(
-        guess.matrix
+    graph.status(
+        "loop_closure", "no view has confirmed", meanwhile=lambda: wheel.publish(to_ros(live[0]))
     )
+    assert not robot.tf
 
     assert graph.call("loop_closure/reset").success
     _, localised = robot.play(lap, NO_WHEELS, "start:=10")

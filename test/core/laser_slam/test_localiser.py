@@ -2,13 +2,29 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support.laser import miss, room, run, warnings
+from support.laser import ROOM, miss, room, run, warnings
 
 from tracking_nodes.benchmarks.laser.trials import Driver
+from tracking_nodes.core.diagnostics import Level
+from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.laser_slam.planar import Planar
-from tracking_nodes.core.stream.readings import PoseEstimate
+from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stream.readings import PoseEstimate, Transforms
+from tracking_nodes.sources.simulator.floor.floor import Floor, Tour
+from tracking_nodes.sources.simulator.floor.floors import box, outline
+from tracking_nodes.sources.simulator.floor.route import Route
+from tracking_nodes.sources.simulator.scanner import Scanner
 
 WAY = ((2.5, 0.5), (0.5, 0.5), (0.5, 2.0))
+OTHER = outline([(-0.9, -4), (1.2, -3), (1.6, 6), (-0.7, 5)])
+PEOPLE = np.concatenate(
+    [box(z.real, z.imag, z.real + 0.3, z.imag + 0.3) for z in np.exp(0.8j * np.arange(8))]
+)
+REARRANGED = np.concatenate([ROOM[:4], box(2, -1, 3, -0.4), box(0.5, 2.2, 1.5, 2.8)])
+_DOOR = [[(4.02, -1.52), (4.02, -0.5)], [(4.02, 0.5), (4.02, 3.02)]]
+_NEXT_ROOM = np.concatenate([box(4.2, -2, 10, 4)[:3], box(6, 1, 7, 2.5)])
+OPEN_DOOR = np.concatenate([np.delete(ROOM, 1, axis=0), _DOOR, _NEXT_ROOM])
 
 
 @pytest.fixture(scope="module")
@@ -25,6 +41,30 @@ def localised(grid, floor, hint):
     driver.slam.load(grid)
     driver.feed(hint)
     return driver.slam, list(driver.drive(floor))
+
+
+class Stander(Driver):
+    """A robot whose wheels do not turn."""
+
+    def __init__(self, grid, hint=None):
+        super().__init__({})
+        self.stamp = SECOND
+        self.slam.load(grid)
+        self.feed(hint or guess(0.3, -0.2, 0.1))
+
+
+def stand(robot, walls, seconds):
+    tour, steps = Tour(walls, Route([(0, 0)]), Scanner(beams=(180, 180)), mount=Pose()), []
+    for _ in range(round(5 * seconds)):
+        robot.stamp += SECOND // 5
+        scan = tour.scan(0, robot.stamp, np.random.default_rng(robot.stamp))
+        wheels = Edge("odom", scan.frame, Pose(), robot.stamp, static=False)
+        steps += robot.feed(Transforms(robot.stamp, "", (wheels,))) + robot.feed(scan)
+    return steps
+
+
+def error(slam):
+    return " ".join(one.text for one in slam.diagnostics() if one.level is Level.ERROR)
 
 
 @pytest.mark.parametrize("wheels", [True, False])
@@ -44,8 +84,58 @@ def test_a_map_with_a_turned_origin(grid):
 
 
 def test_a_guess_far_from_the_truth_is_reported(grid):
-    slam, _ = localised(grid, room(WAY[:1], beams=(180, 180)), guess(30, 0, 0))
-    assert "0% of the scan fits the map" in warnings(slam)
+    slam, steps = localised(grid, room(WAY, beams=(180, 180)), guess(30, 0, 0))
+    assert not any(step.pose for step in steps)
+    assert "0% of the scan fits the map, 100% lies outside it" in error(slam)
+
+
+def test_a_robot_that_stands_still_is_located_by_its_first_scan(grid):
+    assert all(step.pose for step in stand(Stander(grid), ROOM, 1))
+
+
+def test_the_map_of_another_room_gives_no_pose_and_no_edge(grid):
+    robot = Stander(grid)
+    assert not any(step.pose for step in stand(robot, OTHER, 4))
+    assert robot.slam.edge() is None
+    assert not robot.slam.figures()["located"]
+    assert "do not confirm the initial pose" in error(robot.slam)
+    assert "give initialpose again" in error(robot.slam)
+
+
+def test_a_carried_robot_loses_its_pose_until_it_is_put_back(grid):
+    robot = Stander(grid)
+    stand(robot, ROOM, 1)
+    away = stand(robot, OTHER, 4)
+    assert not any(step.pose for step in away[15:])
+    assert robot.slam.edge() is None
+    assert "carried" in error(robot.slam)
+    back = stand(robot, ROOM, 5)
+    assert back[-1].fix.map_from_base == pytest.approx((0, 0, 0), abs=0.05)
+    assert not warnings(robot.slam)
+
+
+def test_a_new_guess_ends_the_error_at_once(grid):
+    robot = Stander(grid, guess(2.5, 1, 1.5))
+    stand(robot, ROOM, 6)
+    assert error(robot.slam)
+    robot.feed(guess(0.2, 0.2, 0))
+    assert stand(robot, ROOM, 0.4)[-1].fix.map_from_base == pytest.approx((0, 0, 0), abs=0.05)
+
+
+@pytest.mark.parametrize("walls", [np.concatenate([ROOM, PEOPLE]), REARRANGED, OPEN_DOOR])
+def test_people_furniture_and_doors_withdraw_nothing(grid, walls):
+    robot = Stander(grid)
+    steps = stand(robot, walls, 10)[5:]
+    assert max(step.fix.map_from_base.length for step in steps) < 0.05
+
+
+def test_beyond_the_map_the_pose_follows_odometry_and_its_covariance_grows(grid):
+    route = Route([(0, 0), (8, 0), (8, 2)], speed=1.5)
+    floor = Floor("beyond", Tour(OPEN_DOOR, route, Scanner(beams=(180, 180))))
+    slam, steps = localised(grid, floor, guess(0, 0, 0))
+    assert max(miss(floor, step) for step in steps) < 0.1
+    assert steps[-1].pose.covariance[0, 0] > 2 * steps[5].pose.covariance[0, 0]
+    assert not warnings(slam)
 
 
 def test_without_a_usable_guess_there_is_no_pose_and_no_edge(grid):

@@ -17,10 +17,12 @@ from support.slam import (
 
 from tracking_nodes.benchmarks.slam.metrics import false_loops
 from tracking_nodes.benchmarks.trajectory_metrics import compare
+from tracking_nodes.core.diagnostics import Level
+from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.loop_closure.global_optimization import correct, job_for
 from tracking_nodes.core.loop_closure.map_arrays import to_arrays
-from tracking_nodes.core.stream.readings import PoseEstimate
+from tracking_nodes.core.stream.readings import Image, PoseEstimate
 from tracking_nodes.sources.simulator import room, twins
 from tracking_nodes.sources.simulator.robot import OPTICAL
 from tracking_nodes.sources.simulator.simulation import Simulation
@@ -124,14 +126,96 @@ def test_a_robot_that_is_carried_off_finds_itself_again(global_map):
     assert max(found.distance(LAP.path(0).inverse() @ LAP.path(11.9))) < 0.1
 
 
-def test_an_initial_pose_holds_until_the_camera_knows_better(global_map):
-    trip, true = Trip(closure={"localise": True}), LAP.path(0).inverse() @ LAP.path(5)
+def loaded(global_map, guess=None, **parameters):
+    trip = Trip(closure=parameters)
     trip.closure.load(global_map)
-    guess = true @ Pose.from_rpy((0.5, -0.4, 0), (0, 0, 0.3))
-    trip.hint(PoseEstimate(0, "map", guess, np.eye(6)))
+    if guess:
+        trip.hint(PoseEstimate(0, "map", guess, np.eye(6)))
+    return trip
+
+
+def mirrored(pairs):
+    """The same drive in another building."""
+
+    def flip(one):
+        name = "pixels" if isinstance(one, Image) else "metres"
+        return replace(one, **{name: getattr(one, name)[:, ::-1].copy()})
+
+    return altered(altered(pairs, "/image", flip), "/depth", flip)
+
+
+def error(trip):
+    return " ".join(one.text for one in trip.closure.diagnostics() if one.level is Level.ERROR)
+
+
+@pytest.fixture(scope="module")
+def short_map():
+    return Trip(closure={}).play(between(film(LAP, "rgbd"), 4, 7)).closure.global_map
+
+
+def test_one_view_confirms_an_initial_pose_and_replaces_it(global_map):
+    true = LAP.path(0).inverse() @ LAP.path(5)
+    trip = loaded(global_map, true @ Pose.from_rpy((0.5, -0.4, 0), (0, 0, 0.3)), localise=True)
     trip.play(between(film(LAP, "rgbd"), 5, 7))
-    assert max(trip.located[0].map_from_base.distance(guess)) < 1e-6
+    assert max(trip.located[0].map_from_base.distance(true)) < 0.1
     assert misses(trip.path_in_map(), LAP)[-1] < 0.1
+
+
+def test_an_initial_pose_in_another_building_adds_nothing_and_loses_nothing(global_map):
+    trip = loaded(global_map, Pose()).play(mirrored(between(film(LAP, "rgbd"), 0, 3)))
+    assert not any(one.map_from_base or one.edge for one in trip.located)
+    assert len(trip.closure.global_map.keyframes) == len(global_map.keyframes)
+    assert "has not been recognised" in error(trip)
+    with pytest.raises(FileError, match="has not been recognised"):
+        trip.closure.current_map()
+    seen = len(trip.closure.unjoined().keyframes)
+    trip.closure.reset()
+    assert len(trip.closure.discarded.maps[0].keyframes) == seen > 3
+
+
+def test_what_was_seen_before_recognition_is_joined_afterwards(short_map):
+    trip = loaded(short_map).play(between(film(LAP, "rgbd"), 0, 5))
+    assert trip.located[15].map_from_base is None
+    assert misses(trip.path_in_map(), LAP, origin=4).max() < 0.15
+    added = trip.closure.global_map.keyframes[len(short_map.keyframes) :]
+    assert seconds(added[0].stamp) == 0
+    assert trip.closure.unjoined() is None
+
+
+@pytest.mark.parametrize("localise", [True, False])
+def test_a_robot_carried_to_another_building_is_not_located_until_it_is_back(global_map, localise):
+    pairs = film(LAP, "rgbd")
+    trip = loaded(global_map, Pose(), localise=localise).play(between(pairs, 0, 1))
+    size, before = len(trip.closure.global_map.keyframes), len(trip.located)
+    trip.play(later(mirrored(between(pairs, 7, 9)), -6))
+    assert not any(one.map_from_base or one.edge for one in trip.located[before:])
+    assert len(trip.closure.global_map.keyframes) == size
+    assert "carried" in error(trip)
+    found = trip.play(between(pairs, 3, 5)).located[-1].map_from_base
+    assert max(found.distance(LAP.path(0).inverse() @ LAP.path(4.9))) < 0.1
+    assert not error(trip)
+    assert not any(1 <= seconds(one.stamp) < 3 for one in trip.closure.global_map.keyframes[size:])
+
+
+def test_wheels_carry_the_place_through_a_break_beyond_the_map(short_map):
+    pairs = altered(between(film(LAP, "rgbd", "wheels"), 6, 11), "/image", covered, 9, 10)
+    trip = loaded(short_map, LAP.path(4).inverse() @ LAP.path(6)).play(pairs)
+    assert all(one.map_from_base for one in trip.located)
+    found = trip.located[-1].map_from_base
+    assert max(found.distance(LAP.path(4).inverse() @ LAP.path(10.9))) < 0.3
+
+
+def test_views_that_should_match_and_keep_failing_withdraw_the_place(global_map):
+    changed, random = global_map.copy(), np.random.default_rng(0)
+    for keyframe in changed.keyframes:
+        if 1 < seconds(keyframe.stamp) < 12:
+            observations = keyframe.view.observations.copy()
+            observations["descriptor"] = random.integers(0, 256, (len(observations), 32))
+            keyframe.view = keyframe.view._replace(observations=observations)
+    trip = loaded(changed, Pose(), localise=True).play(between(film(LAP, "rgbd"), 0, 6))
+    assert trip.located[0].map_from_base
+    assert trip.located[-1].map_from_base is None
+    assert "5 views that should match the map did not" in error(trip)
 
 
 def test_a_second_day_extends_the_map_in_its_own_frame(global_map):

@@ -14,7 +14,7 @@ from tracking_nodes.core.laser_slam.odometry_edge import OdometryEdge
 from tracking_nodes.core.laser_slam.particles import Particles
 from tracking_nodes.core.laser_slam.place_test import PlaceTest, Verdict
 from tracking_nodes.core.laser_slam.planar import Planar, wrapped
-from tracking_nodes.core.laser_slam.ray_check import OCCUPIED_THRESHOLD, cast, mapped
+from tracking_nodes.core.laser_slam.ray_check import OCCUPIED_THRESHOLD, cast, jumped, mapped
 from tracking_nodes.core.laser_slam.tracked import TrackedScan
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Grid
@@ -31,6 +31,8 @@ _LOST_SIGMAS = 0.15, 0.08
 """Metres and radians of noise per scan while lost, which spread the particles to recover."""
 _MIN_MAPPED = 0.5
 """With a lower share of the scan in the mapped area, the pose follows odometry alone."""
+_SEARCH_PERIOD = 0.4
+"""Seconds between searches while the robot is not located. Each costs as much as ten updates."""
 _CHECK_PERIOD = 0.25
 """Seconds between checks of a confirmed place. Scans that are closer show nothing new."""
 
@@ -46,7 +48,8 @@ class Localiser(Mapper):
         self._map_from_local = Planar()
         self._spread = np.zeros((3, 3))
         self._cells = np.array(grid.cells, np.int8, order="C")
-        self._checked = -math.inf
+        self._checked: TrackedScan | None = None
+        self._searched = 0
         self._random = np.random.default_rng(0)
         self._trusted = Planar()
         """`map_from_local` by the guess, or since then when the scans last left no doubt."""
@@ -87,7 +90,7 @@ class Localiser(Mapper):
 
     def _start(self, tracked: TrackedScan, guess: Planar, sigmas: Array) -> None:
         self._trusted = guess @ tracked.local_from_base.inverse()
-        self._guess, self.test, self._checked = None, PlaceTest(), -math.inf
+        self._guess, self.test, self._checked = None, PlaceTest(), None
         self._search(tracked, _INITIAL_PARTICLES, sigmas)
 
     def _follow(
@@ -98,7 +101,8 @@ class Localiser(Mapper):
         step, lost = then.to(tracked.local_from_base), self.test.contradicts
         edge.extend(tracked)
         if self.test.disagrees and not self.located:
-            self._search(tracked, self._count, np.array(_MIN_SIGMAS), self._map_from_local)
+            if tracked.stamp - self._searched >= _SEARCH_PERIOD * SECOND:
+                self._search(tracked, self._count, np.array(_MIN_SIGMAS), self._map_from_local)
         elif lost or step.exceeds(*_UPDATE_STEP):
             scan, uncertainty = tracked.oriented_scan, edge.uncertainty()
             known = mapped(self._cells, self._grid.resolution, self._in_grid(tracked), scan)
@@ -127,7 +131,7 @@ class Localiser(Mapper):
         self, tracked: TrackedScan, count: int, sigmas: Array, best: Planar | None = None
     ) -> None:
         """Round where odometry has the robot. `best` is the best `map_from_local` so far."""
-        local = tracked.local_from_base
+        local, self._searched = tracked.local_from_base, tracked.stamp
         self._particles = Particles(
             count, self._map_from_grid.to(self._trusted @ local), self._random
         )
@@ -144,14 +148,16 @@ class Localiser(Mapper):
 
     def _check(self, tracked: TrackedScan) -> None:
         assert self.test
-        seconds = (tracked.stamp - self._checked) / SECOND
-        if self.located and not self.test.contradicts and seconds < _CHECK_PERIOD:
-            return
-        counts = cast(
-            self._cells, self._grid.resolution, self._in_grid(tracked), tracked.oriented_scan
-        )
+        last, scan = self._checked, tracked.oriented_scan
+        seconds = (tracked.stamp - last.stamp) / SECOND if last else math.inf
+        if last and self.located:
+            if seconds < _CHECK_PERIOD and not self.test.contradicts:
+                return
+            if jumped(last.oriented_scan, last.local_from_base.to(tracked.local_from_base), scan):
+                self.test.challenge()
+        counts = cast(self._cells, self._grid.resolution, self._in_grid(tracked), scan)
         self.test.add(counts, seconds)
-        self._checked, self.fit = tracked.stamp, counts.hits / max(sum(counts), 1)
+        self._checked, self.fit = tracked, counts.hits / max(sum(counts), 1)
         if self.located and not (self.test.doubted or self.test.disagrees):
             self._trusted = self._map_from_local
 

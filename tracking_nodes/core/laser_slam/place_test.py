@@ -30,6 +30,10 @@ _LOOK = 1.0
 """Seconds in which scans count as one independent look."""
 _PATIENCE = 5.0
 """Looks after which a guess that is still not confirmed is an error."""
+_ENOUGH = 20
+"""Patches in a full look. A scan that shows less uses up less of that patience."""
+_PROBATION = 3.0
+"""Looks in which a place must be confirmed again after odometry has failed."""
 
 
 class Verdict(Enum):
@@ -42,7 +46,7 @@ class Verdict(Enum):
     """A place that was confirmed, and then contradicted."""
 
 
-def conflicts(counts: RayCounts) -> float:
+def _conflicts(counts: RayCounts) -> float:
     return counts.through + counts.stray + _CLUTTER_WEIGHT * counts.clutter
 
 
@@ -56,39 +60,49 @@ class PlaceTest:
         self.contradicts = False
         """Whether it did so by more than a door."""
         self.evidence = RayCounts()
-        """The last look that did not speak for the place."""
+        """The last look; once the place is withdrawn, the last that spoke against it."""
         self._for = self._against = self._looks = 0.0
+        self._contradicted = False
+        self._probation: float | None = None
+        """Looks that are left to confirm the place again."""
 
     @property
     def doubted(self) -> bool:
-        return self._against > 0
+        return self._against > 0 or self._probation is not None
+
+    def challenge(self) -> None:
+        """Odometry has failed, so a confirmed place must soon be confirmed again."""
+        if self.verdict is Verdict.CONFIRMED and self._probation is None:
+            self._probation, self._for = _PROBATION, 0.0
 
     def add(self, counts: RayCounts, seconds: float) -> None:
         """`seconds` have passed since the last look."""
-        weight = min(seconds / _LOOK, 1.0)
-        support = _PER_HIT * counts.hits - _PER_CONFLICT * conflicts(counts)
+        weight, conflict = min(seconds / _LOOK, 1.0), _PER_CONFLICT * _conflicts(counts)
+        support = _PER_HIT * counts.hits - conflict
         against = -support - _PER_CONFLICT * _DOOR
-        self._looks += weight
         self.disagrees, self.contradicts = support < 0, against > 0
-        if self.disagrees or self.verdict in (Verdict.PENDING, Verdict.UNCONFIRMED):
+        if self.disagrees or self.verdict is not Verdict.WITHDRAWN:
             self.evidence = counts
         self._against = max(self._against + weight * _limited(against), 0.0)
+        self._contradicted |= self._against >= _WITHDRAW
+        if self._contradicted or self._probation is not None:
+            # Many poses have now been tried, or odometry is in doubt: one must fit better.
+            support = _limited(support - conflict)
+        self._for = max(self._for + weight * support, 0.0)
+        self._looks += weight * min(sum(counts) / _ENOUGH, 1.0)
         if self.verdict is Verdict.CONFIRMED:
-            if self._against >= _WITHDRAW:
-                self.verdict, self._for = Verdict.WITHDRAWN, 0.0
-            return
-        if self.verdict is Verdict.PENDING:
-            self._for = max(self._for + weight * support, 0.0)
-            if self._against >= _WITHDRAW or self._looks >= _PATIENCE:
-                self.verdict = Verdict.UNCONFIRMED
-            needed = _CONFIRM
-        else:
-            # The search now tries many poses, so one must do better, and for longer.
-            support -= _PER_CONFLICT * conflicts(counts)
-            self._for = max(self._for + weight * _limited(support), 0.0)
-            needed = _WITHDRAW
-        if self._for >= needed:
-            self.verdict, self._against = Verdict.CONFIRMED, 0.0
+            self._review(weight)
+        elif self._for >= (_WITHDRAW if self._contradicted else _CONFIRM):
+            self.verdict, self._against, self._contradicted = Verdict.CONFIRMED, 0.0, False
+        elif self.verdict is Verdict.PENDING and (self._contradicted or self._looks >= _PATIENCE):
+            self.verdict = Verdict.UNCONFIRMED
+
+    def _review(self, weight: float) -> None:
+        if self._probation is not None:
+            self._probation = None if self._for >= _CONFIRM else self._probation - weight
+        if self._contradicted or (self._probation is not None and self._probation <= 0):
+            self.verdict, self._contradicted = Verdict.WITHDRAWN, True
+            self._for, self._probation = 0.0, None
 
 
 def _limited(log_ratio: float) -> float:

@@ -29,6 +29,10 @@ _MOST_RAYS = 180
 """Rays that are cast. More fall on the same patches."""
 _WALL_LENGTH, _WALL_ROUGHNESS = 0.8, 0.05
 """Metres. A surface in the scan that is this long and this straight is not a person."""
+_JUMP_BOTH_WAYS, _JUMP_ONE_WAY = 4, 8
+"""Patches of wall that appear or vanish in a jump. Real logs reach one fewer, at most."""
+_SECTORS = 180
+"""Of bearing, when two scans are compared. Each is wider than a scanner's step."""
 _KINDS = 5
 _HIT, _THROUGH, _STRAY, _CLUTTER, _UNMAPPED = range(_KINDS)
 
@@ -59,10 +63,20 @@ def mapped(cells: Array, resolution: float, grid_from_base: Planar, scan: Orient
     return _mapped(cells, scan.surfaces, *map(float, (resolution, *grid_from_base, *scan.origin)))
 
 
+def jumped(before: OrientedScan, step: Planar, after: OrientedScan) -> bool:
+    """Whether walls have come or gone between two scans, which odometry puts `step` apart."""
+    come, gone = (
+        _intrusions(seen.surfaces, other.surfaces, *map(float, (*pose, *seen.origin)))
+        for seen, pose, other in ((before, step, after), (after, step.inverse(), before))
+    )
+    return come + gone >= (_JUMP_BOTH_WAYS if come and gone else _JUMP_ONE_WAY)
+
+
 def warm_up() -> None:
     nothing = OrientedScan(np.zeros((0, 4), np.float32), (0.0, 0.0), np.zeros((0, 2), np.float32))
     for check in (cast, mapped):
         check(np.zeros((2, 2), np.int8), 1.0, Planar(), nothing)
+    jumped(nothing, Planar(), nothing)
 
 
 @kernel
@@ -112,10 +126,42 @@ def _mapped(
     for at in range(len(surfaces)):
         point = complex(surfaces[at, 0], surfaces[at, 1])
         back = complex(origin_x, origin_y) - point
-        before = point + back * min(_BEYOND / abs(back), 1.0)
+        before = point + back * min(_BEYOND / _length(back), 1.0)
         place = (complex(x, y) + turn * before) / resolution
         known[at] = 0 <= _cell(cells, place.real, place.imag) < OCCUPIED_THRESHOLD
     return known
+
+
+@kernel
+def _intrusions(
+    seen: Array, other: Array, x: float, y: float, yaw: float, origin_x: float, origin_y: float
+) -> int:
+    """Patches of wall in `other` that stand where the rays of `seen` passed freely."""
+    origin, ranges = complex(origin_x, origin_y), np.full(_SECTORS, np.inf)
+    for at in range(len(seen)):
+        ray = complex(seen[at, 0], seen[at, 1]) - origin
+        sector = _sector(ray)
+        ranges[sector] = min(ranges[sector], _length(ray))
+    turn, count, last = complex(math.cos(yaw), math.sin(yaw)), 0, complex(1e9, 0)
+    for at in range(len(other)):
+        ray = complex(x, y) + turn * complex(other[at, 0], other[at, 1]) - origin
+        if _length(ray - last) >= _PATCH:
+            last, sector = ray, _sector(ray)
+            free = min(ranges[sector - 1], ranges[sector], ranges[(sector + 1) % _SECTORS])
+            if _length(ray) + _BEYOND < free < np.inf and _on_a_line(other, at):
+                count += 1
+    return count
+
+
+@kernel
+def _sector(ray: complex) -> int:
+    return int((math.atan2(ray.imag, ray.real) / (2 * math.pi) + 1) * _SECTORS) % _SECTORS
+
+
+@kernel
+def _length(ray: complex) -> float:
+    """Several times faster than `abs`, which guards against overflow."""
+    return math.sqrt(ray.real**2 + ray.imag**2)
 
 
 @kernel
@@ -123,7 +169,7 @@ def _trace(
     cells: Array, resolution: float, start: complex, end: complex, normal: complex
 ) -> tuple[int, complex]:
     """What one ray found, and where."""
-    length = abs(end - start)
+    length = _length(end - start)
     step = (end - start) * (1 / max(length, 1e-9))
     # A ray that grazes the surface it ends on runs through that surface's own cells.
     incidence = max(abs((step * normal.conjugate()).real), _MIN_INCIDENCE) if normal else 1.0

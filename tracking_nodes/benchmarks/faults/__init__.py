@@ -1,0 +1,1 @@
+"""Faults injected into recordings, and whether the nodes name them."""
