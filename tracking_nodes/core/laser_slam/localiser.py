@@ -51,7 +51,7 @@ class Localiser(Mapper):
         self._checked: TrackedScan | None = None
         self._searched = 0
         self._random = np.random.default_rng(0)
-        self._trusted = Planar()
+        self._trusted, self._sigmas = Planar(), np.array(_MIN_SIGMAS)
         """`map_from_local` by the guess, or since then when the scans last left no doubt."""
         self.test: PlaceTest | None = None
         """None before the first guess."""
@@ -89,9 +89,9 @@ class Localiser(Mapper):
         return {"fit": round(self.fit, 2)} if self._particles else {}
 
     def _start(self, tracked: TrackedScan, guess: Planar, sigmas: Array) -> None:
-        self._trusted = guess @ tracked.local_from_base.inverse()
+        self._trusted, self._sigmas = guess @ tracked.local_from_base.inverse(), sigmas
         self._guess, self.test, self._checked = None, PlaceTest(), None
-        self._search(tracked, _INITIAL_PARTICLES, sigmas)
+        self._search(tracked, _INITIAL_PARTICLES)
 
     def _follow(
         self, particles: Particles, tracked: TrackedScan, then: Planar, edge: OdometryEdge
@@ -102,7 +102,7 @@ class Localiser(Mapper):
         edge.extend(tracked)
         if self.test.disagrees and not self.located:
             if tracked.stamp - self._searched >= _SEARCH_PERIOD * SECOND:
-                self._search(tracked, self._count, np.array(_MIN_SIGMAS), self._map_from_local)
+                self._search(tracked, self._count, self._map_from_local)
         elif lost or step.exceeds(*_UPDATE_STEP):
             scan, uncertainty = tracked.oriented_scan, edge.uncertainty()
             known = mapped(self._cells, self._grid.resolution, self._in_grid(tracked), scan)
@@ -127,39 +127,34 @@ class Localiser(Mapper):
     def _in_grid(self, tracked: TrackedScan) -> Planar:
         return self._map_from_grid.to(self._map_from_local @ tracked.local_from_base)
 
-    def _search(
-        self, tracked: TrackedScan, count: int, sigmas: Array, best: Planar | None = None
-    ) -> None:
+    def _search(self, tracked: TrackedScan, count: int, best: Planar | None = None) -> None:
         """Round where odometry has the robot. `best` is the best `map_from_local` so far."""
-        local, self._searched = tracked.local_from_base, tracked.stamp
-        self._particles = Particles(
-            count, self._map_from_grid.to(self._trusted @ local), self._random
-        )
-        self._particles.move(Planar(), np.diag(sigmas))
+        local, sigmas, self._searched = tracked.local_from_base, self._sigmas, tracked.stamp
+        centre = self._map_from_grid.to(self._trusted @ local)
+        particles = self._particles = Particles(count, centre, self._random)
+        particles.move(Planar(), np.diag(sigmas))
         if best:
-            self._particles.poses[0] = self._map_from_grid.to(best @ local)
-        self._update(
-            self._particles,
-            tracked,
-            tracked.oriented_scan.surfaces,
-            (sigmas[0], sigmas[2]),
-            _WIDE_MATCH_RADIUS,
-        )
+            particles.poses[0] = self._map_from_grid.to(best @ local)
+        surfaces = tracked.oriented_scan.surfaces
+        self._update(particles, tracked, surfaces, (sigmas[0], sigmas[2]), _WIDE_MATCH_RADIUS)
 
     def _check(self, tracked: TrackedScan) -> None:
         assert self.test
         last, scan = self._checked, tracked.oriented_scan
         seconds = (tracked.stamp - last.stamp) / SECOND if last else math.inf
         if last and self.located:
-            if seconds < _CHECK_PERIOD and not self.test.contradicts:
+            # A poor match alone is too weak a sign where the map could not confirm the place again.
+            shaken = tracked.shaky and self.fit >= _MIN_MAPPED
+            if seconds < _CHECK_PERIOD and not (self.test.contradicts or shaken):
                 return
-            if jumped(last.oriented_scan, last.local_from_base.to(tracked.local_from_base), scan):
+            step = last.local_from_base.to(tracked.local_from_base)
+            if shaken or jumped(last.oriented_scan, step, scan):
                 self.test.challenge()
         counts = cast(self._cells, self._grid.resolution, self._in_grid(tracked), scan)
         self.test.add(counts, seconds)
         self._checked, self.fit = tracked, counts.hits / max(sum(counts), 1)
         if self.located and not (self.test.doubted or self.test.disagrees):
-            self._trusted = self._map_from_local
+            self._trusted, self._sigmas = self._map_from_local, np.array(_MIN_SIGMAS)
 
     def _update(
         self,

@@ -17,6 +17,8 @@ _PER_CONFLICT = math.log(_CONFLICT_IF_WRONG / _CONFLICT_IF_RIGHT)
 _PER_HIT = math.log((1 - _CONFLICT_IF_RIGHT) / (1 - _CONFLICT_IF_WRONG))
 _CLUTTER_WEIGHT = 0.25
 """Of a conflict, for something small in free space. It is probably a person."""
+_UNMAPPED_WEIGHT = 0.1
+"""The same for a patch beyond the map. It delays confirmation where few walls are in sight."""
 _DOOR = 4
 """Conflicts in each look that do not count against the place: an open door may be all in sight."""
 _FALSE_ALARM = 1e-6
@@ -62,7 +64,7 @@ class PlaceTest:
         self.evidence = RayCounts()
         """The last look; once the place is withdrawn, the last that spoke against it."""
         self._for = self._against = self._looks = 0.0
-        self._contradicted = False
+        self._contradicted = self._retried = False
         self._probation: float | None = None
         """Looks that are left to confirm the place again."""
 
@@ -85,7 +87,9 @@ class PlaceTest:
             self.evidence = counts
         self._against = max(self._against + weight * _limited(against), 0.0)
         self._contradicted |= self._against >= _WITHDRAW
-        if self._contradicted or self._probation is not None:
+        self._retried |= self.disagrees
+        support -= _PER_CONFLICT * _UNMAPPED_WEIGHT * counts.unmapped
+        if self._retried or self._probation is not None:
             # Many poses have now been tried, or odometry is in doubt: one must fit better.
             support = _limited(support - conflict)
         self._for = max(self._for + weight * support, 0.0)
