@@ -37,7 +37,7 @@ _REAL = (
 _MOST_SCANS = 5000
 _MAPPED = 0.6
 """The share of a recording that makes the map."""
-_REPEATS = 2
+_REPEATS = 3
 _BEFORE, _AFTER, _SOUND = 2 * SECOND, 11 * SECOND, 20 * SECOND
 """How long a trial runs before and after a fault, and without one."""
 _FAR = 3.0, 1.5

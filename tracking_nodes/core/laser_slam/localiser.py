@@ -12,7 +12,7 @@ from tracking_nodes.core.laser_slam.grids import Grids
 from tracking_nodes.core.laser_slam.mapper import LaserFix, Mapper, Painter
 from tracking_nodes.core.laser_slam.odometry_edge import OdometryEdge
 from tracking_nodes.core.laser_slam.particles import Particles
-from tracking_nodes.core.laser_slam.place_test import PlaceTest, Verdict
+from tracking_nodes.core.laser_slam.place_test import PlaceTest, Verdict, search_cost
 from tracking_nodes.core.laser_slam.planar import Planar, wrapped
 from tracking_nodes.core.laser_slam.ray_check import OCCUPIED_THRESHOLD, cast, jumped, mapped
 from tracking_nodes.core.laser_slam.tracked import TrackedScan
@@ -53,6 +53,8 @@ class Localiser(Mapper):
         self._random = np.random.default_rng(0)
         self._trusted, self._sigmas = Planar(), np.array(_MIN_SIGMAS)
         """`map_from_local` by the guess, or since then when the scans last left no doubt."""
+        self._left_at: Planar | None = None
+        """The robot's pose then. It may be put back there, whatever odometry made of the trip."""
         self.test: PlaceTest | None = None
         """None before the first guess."""
         self.fit = 1.0
@@ -90,7 +92,8 @@ class Localiser(Mapper):
 
     def _start(self, tracked: TrackedScan, guess: Planar, sigmas: Array) -> None:
         self._trusted, self._sigmas = guess @ tracked.local_from_base.inverse(), sigmas
-        self._guess, self.test, self._checked = None, PlaceTest(), None
+        self._guess = self._checked = self._left_at = None
+        self.test = PlaceTest()
         self._search(tracked, _INITIAL_PARTICLES)
 
     def _follow(
@@ -112,8 +115,11 @@ class Localiser(Mapper):
             if lost:
                 uncertainty = uncertainty._replace(sigmas=_LOST_SIGMAS)
             particles.move(step, uncertainty.root())
-            reach = _WIDE_MATCH_RADIUS if lost else _MATCH_RADIUS
-            self._update(particles, tracked, scan.surfaces[known], uncertainty.loosely(), reach)
+            surfaces, sigmas = scan.surfaces[known], uncertainty.loosely()
+            particles.weigh(
+                self._grids, surfaces, sigmas, _WIDE_MATCH_RADIUS if lost else _MATCH_RADIUS
+            )
+            self._estimate(particles, tracked, surfaces, sigmas)
 
     def _coast(self, particles: Particles, tracked: TrackedScan, step: Planar, root: Array) -> None:
         """Only the covariance grows. Scattered particles would lose odometry's good pose."""
@@ -132,11 +138,19 @@ class Localiser(Mapper):
         local, sigmas, self._searched = tracked.local_from_base, self._sigmas, tracked.stamp
         centre = self._map_from_grid.to(self._trusted @ local)
         particles = self._particles = Particles(count, centre, self._random)
+        if self._left_at:
+            particles.poses[::2] = self._map_from_grid.to(self._left_at)
         particles.move(Planar(), np.diag(sigmas))
         if best:
             particles.poses[0] = self._map_from_grid.to(best @ local)
-        surfaces = tracked.oriented_scan.surfaces
-        self._update(particles, tracked, surfaces, (sigmas[0], sigmas[2]), _WIDE_MATCH_RADIUS)
+        scan, loosely = tracked.oriented_scan, (sigmas[0], sigmas[2])
+        particles.weigh(self._grids, scan.surfaces, loosely, _WIDE_MATCH_RADIUS)
+        # Matching rewards only hits, so alone it would slide along a corridor and through its end.
+        counts = (
+            cast(self._cells, self._grid.resolution, Planar(*one), scan) for one in particles.poses
+        )
+        particles.reward(-np.array([search_cost(one) for one in counts]))
+        self._estimate(particles, tracked, scan.surfaces, loosely)
 
     def _check(self, tracked: TrackedScan) -> None:
         assert self.test
@@ -152,19 +166,18 @@ class Localiser(Mapper):
                 self.test.challenge()
         counts = cast(self._cells, self._grid.resolution, self._in_grid(tracked), scan)
         self.test.add(counts, seconds)
-        self._checked, self.fit = tracked, counts.hits / max(sum(counts), 1)
+        self._checked, self.fit = tracked, counts.hits / max(counts.total, 1)
         if self.located and not (self.test.doubted or self.test.disagrees):
             self._trusted, self._sigmas = self._map_from_local, np.array(_MIN_SIGMAS)
+            self._left_at = self._map_from_local @ tracked.local_from_base
 
-    def _update(
+    def _estimate(
         self,
         particles: Particles,
         tracked: TrackedScan,
         surfaces: Array,
         sigmas: tuple[float, float],
-        reach: float,
     ) -> None:
-        particles.weigh(self._grids, surfaces, sigmas, reach)
         best, weights = np.array(particles.best_pose), particles.weights
         offsets = particles.poses - best
         offsets[:, 2] = wrapped(offsets[:, 2])

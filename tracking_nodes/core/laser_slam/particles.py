@@ -40,7 +40,10 @@ class Particles:
         self, grids: Grids, surfaces: Array, sigmas: tuple[float, float], reach: float
     ) -> None:
         self.poses, scores, _ = grids.match(surfaces, self.poses, sigmas, reach)
-        gains = _SHARPNESS * (scores - scores.max())
+        self.reward(_SHARPNESS * (scores - scores.max()))
+
+    def reward(self, gains: Array) -> None:
+        """Adds to each one's log weight."""
         self._log_weights += gains
         self._lineage += gains
 

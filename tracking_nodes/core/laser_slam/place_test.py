@@ -19,6 +19,11 @@ _CLUTTER_WEIGHT = 0.25
 """Of a conflict, for something small in free space. It is probably a person."""
 _UNMAPPED_WEIGHT = 0.1
 """The same for a patch beyond the map. It delays confirmation where few walls are in sight."""
+_CORRIDOR, _PER_ACROSS = 16, 6
+"""The most hits that confirm a place: on parallel walls alone, or for each hit across them. A
+corridor's walls fit anywhere along it, so they must not outvote a conflict at its end."""
+_CHANCE_ACROSS = 3
+"""Hits that seem to face across a plain real corridor, from noise in the normals."""
 _DOOR = 4
 """Conflicts in each look that do not count against the place: an open door may be all in sight."""
 _FALSE_ALARM = 1e-6
@@ -48,8 +53,14 @@ class Verdict(Enum):
     """A place that was confirmed, and then contradicted."""
 
 
-def _conflicts(counts: RayCounts) -> float:
-    return counts.through + counts.stray + _CLUTTER_WEIGHT * counts.clutter
+def _conflict(counts: RayCounts) -> float:
+    """The log likelihood ratio against a place, from its conflicts alone."""
+    return _PER_CONFLICT * (counts.through + counts.stray + _CLUTTER_WEIGHT * counts.clutter)
+
+
+def search_cost(counts: RayCounts) -> float:
+    """In log weight. It is limited, or a search would flee from conflicts to beyond the map."""
+    return min(_conflict(counts), _CONFIRM)
 
 
 class PlaceTest:
@@ -60,7 +71,7 @@ class PlaceTest:
         self.disagrees = False
         """Whether the last look spoke against the place."""
         self.contradicts = False
-        """Whether it did so by more than a door."""
+        """Whether it did so even with every hit counted, and a door forgiven."""
         self.evidence = RayCounts()
         """The last look; once the place is withdrawn, the last that spoke against it."""
         self._for = self._against = self._looks = 0.0
@@ -79,25 +90,29 @@ class PlaceTest:
 
     def add(self, counts: RayCounts, seconds: float) -> None:
         """`seconds` have passed since the last look."""
-        weight, conflict = min(seconds / _LOOK, 1.0), _PER_CONFLICT * _conflicts(counts)
-        support = _PER_HIT * counts.hits - conflict
-        against = -support - _PER_CONFLICT * _DOOR
-        self.disagrees, self.contradicts = support < 0, against > 0
+        weight, conflict = min(seconds / _LOOK, 1.0), _conflict(counts)
+        telling = min(counts.hits, max(_CORRIDOR, _PER_ACROSS * counts.across))
+        against = conflict - _PER_CONFLICT * _DOOR - _PER_HIT * counts.hits
+        self.disagrees, self.contradicts = conflict > _PER_HIT * telling, against > 0
         if self.disagrees or self.verdict is not Verdict.WITHDRAWN:
             self.evidence = counts
         self._against = max(self._against + weight * _limited(against), 0.0)
         self._contradicted |= self._against >= _WITHDRAW
-        self._retried |= self.disagrees
-        support -= _PER_CONFLICT * _UNMAPPED_WEIGHT * counts.unmapped
-        if self._retried or self._probation is not None:
-            # Many poses have now been tried, or odometry is in doubt: one must fit better.
+        self._retried |= self.disagrees and self.verdict is not Verdict.CONFIRMED
+        if self._retried:
+            # A search that goes on finds some corridor that fits, so only corners count now.
+            telling = min(counts.hits, _PER_ACROSS * max(counts.across - _CHANCE_ACROSS, 0))
+        support = _PER_HIT * telling - conflict - _PER_CONFLICT * _UNMAPPED_WEIGHT * counts.unmapped
+        if self._contradicted or self._probation is not None:
+            # The place has been in doubt, so it must fit better, and for longer.
             support = _limited(support - conflict)
         self._for = max(self._for + weight * support, 0.0)
-        self._looks += weight * min(sum(counts) / _ENOUGH, 1.0)
+        self._looks += weight * min(counts.total / _ENOUGH, 1.0)
         if self.verdict is Verdict.CONFIRMED:
             self._review(weight)
         elif self._for >= (_WITHDRAW if self._contradicted else _CONFIRM):
-            self.verdict, self._against, self._contradicted = Verdict.CONFIRMED, 0.0, False
+            self.verdict, self._against = Verdict.CONFIRMED, 0.0
+            self._contradicted = self._retried = False
         elif self.verdict is Verdict.PENDING and (self._contradicted or self._looks >= _PATIENCE):
             self.verdict = Verdict.UNCONFIRMED
 

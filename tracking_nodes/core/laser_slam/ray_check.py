@@ -50,6 +50,12 @@ class RayCounts(NamedTuple):
     """A ray ended in free space, on something small."""
     unmapped: int = 0
     """A ray ended where the map knows nothing."""
+    across: int = 0
+    """Those of `hits` that face across the others, and so fix the place along a corridor."""
+
+    @property
+    def total(self) -> int:
+        return sum(self[:_KINDS])
 
 
 def cast(cells: Array, resolution: float, grid_from_base: Planar, scan: OrientedScan) -> RayCounts:
@@ -93,7 +99,8 @@ def _cast(
     """Places are complex numbers, in cells."""
     turn, shift = complex(math.cos(yaw), math.sin(yaw)), complex(x, y)
     start = (shift + turn * complex(origin_x, origin_y)) / resolution
-    counts, patches = np.zeros(_KINDS, np.int64), np.empty((_KINDS, _MOST_RAYS), np.int64)
+    counts, patches = np.zeros(_KINDS + 1, np.int64), np.empty((_KINDS, _MOST_RAYS), np.int64)
+    facing = 0j
     for ray in range(0, len(surfaces), len(surfaces) // _MOST_RAYS + 1):
         end = (shift + turn * complex(surfaces[ray, 0], surfaces[ray, 1])) / resolution
         normal = turn * complex(surfaces[ray, 2], surfaces[ray, 3])
@@ -108,6 +115,10 @@ def _cast(
         else:
             patches[kind, counts[kind]] = patch
             counts[kind] += 1
+            if kind == _HIT:
+                facing += normal * normal
+    # Squaring doubles the angles, so opposite walls add up and walls at right angles cancel.
+    counts[_KINDS] = round((counts[_HIT] - _length(facing)) / 2)
     return counts
 
 

@@ -72,7 +72,7 @@ def place_problem(test: PlaceTest) -> str:
 
 
 def _shares(counts: RayCounts) -> str:
-    if not (total := sum(counts)):
+    if not (total := counts.total):
         return "the scan shows nothing"
     parts = {
         "passes through its walls": counts.through,
