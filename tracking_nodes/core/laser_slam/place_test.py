@@ -92,13 +92,16 @@ class PlaceTest:
         """`seconds` have passed since the last look."""
         weight, conflict = min(seconds / _LOOK, 1.0), _conflict(counts)
         telling = min(counts.hits, max(_CORRIDOR, _PER_ACROSS * counts.across))
-        against = conflict - _PER_CONFLICT * _DOOR - _PER_HIT * counts.hits
+        beyond_door = conflict - _PER_CONFLICT * _DOOR
+        against = beyond_door - _PER_HIT * counts.hits
         self.disagrees, self.contradicts = conflict > _PER_HIT * telling, against > 0
         if self.disagrees or self.verdict is not Verdict.WITHDRAWN:
             self.evidence = counts
         self._against = max(self._against + weight * _limited(against), 0.0)
         self._contradicted |= self._against >= _WITHDRAW
-        self._retried |= self.disagrees and self.verdict is not Verdict.CONFIRMED
+        self._retried |= (
+            self.disagrees and beyond_door > 0 and self.verdict is not Verdict.CONFIRMED
+        )
         if self._retried:
             # A search that goes on finds some corridor that fits, so only corners count now.
             telling = min(counts.hits, _PER_ACROSS * max(counts.across - _CHANCE_ACROSS, 0))
