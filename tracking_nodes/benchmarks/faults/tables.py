@@ -2,12 +2,15 @@
 
 import statistics
 from argparse import Namespace
+from collections.abc import Iterable
 
 import numpy as np
 
 from tracking_nodes.benchmarks.faults import rigs
 from tracking_nodes.benchmarks.faults.accuracy import BARS, Miss, misses
 from tracking_nodes.benchmarks.faults.cost import check_share
+from tracking_nodes.benchmarks.faults.place_score import PlaceTrial
+from tracking_nodes.benchmarks.faults.places import place_trials
 from tracking_nodes.benchmarks.faults.trials import LIMITS, Trial, trials
 from tracking_nodes.benchmarks.faults.watching import watch
 from tracking_nodes.benchmarks.suite_options import chosen
@@ -50,6 +53,8 @@ def run(options: Namespace) -> int:
         print_table("Sound recordings", sound, columns, left=3)
     if costs:
         print_table("Cost of the checks", costs, (*label_columns, "Of the node's CPU"), left=3)
+    if "places" in parts:
+        _print_places(place_trials(data, options.seed))
     return 0
 
 
@@ -100,3 +105,22 @@ def _print_misses(missed: list[Miss]) -> None:
     if rows:
         columns = "Fault", "Data", "Tried", "Measured", "Right", "Median error", "Largest"
         print_table("The corrected values of check", rows, columns, left=2)
+
+
+def _print_places(tried: Iterable[PlaceTrial]) -> None:
+    groups: dict[tuple[str, ...], list[PlaceTrial]] = {}
+    for one in tried:
+        groups.setdefault((one.node, one.recording, _origin(one.real)), []).append(one)
+    rows = []
+    for label, group in groups.items():
+        faults, sound = [it for it in group if it.fault], [it for it in group if not it.fault]
+        soon = sum(
+            one.named and ((one.seconds or 0) <= LIMITS[0] or (one.metres or 0) <= LIMITS[1])
+            for one in faults
+        )
+        alarms = sum(one.named for one in sound)
+        counts = f"{soon} of {len(faults)}", sum(one.wrong for one in faults)
+        rows.append((*label, *counts, f"{alarms} of {len(sound)}", sum(it.wrong for it in sound)))
+    columns = "Faults named\nin time", "Wrong poses", "False alarms", "Wrong poses\nin sound runs"
+    title = "Wrong starts, carried robots and wrong maps"
+    print_table(title, rows, ("Node", "Recording", "Data", *columns), left=3)

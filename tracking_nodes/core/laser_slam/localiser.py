@@ -1,6 +1,6 @@
 """Finds the robot in a finished map with the particle filter, starting from a user's guess.
 
-It gives a pose only while `PlaceTest` finds that the scans confirm it.
+It gives a pose only while `PlaceCheck` finds that the scans confirm it.
 """
 
 import math
@@ -12,7 +12,7 @@ from tracking_nodes.core.laser_slam.grids import Grids
 from tracking_nodes.core.laser_slam.mapper import LaserFix, Mapper, Painter
 from tracking_nodes.core.laser_slam.odometry_edge import OdometryEdge
 from tracking_nodes.core.laser_slam.particles import Particles
-from tracking_nodes.core.laser_slam.place_test import PlaceTest, Verdict, search_cost
+from tracking_nodes.core.laser_slam.place_check import PlaceCheck, PlaceState, search_cost
 from tracking_nodes.core.laser_slam.planar import Planar, wrapped
 from tracking_nodes.core.laser_slam.ray_check import OCCUPIED_THRESHOLD, cast, jumped, mapped
 from tracking_nodes.core.laser_slam.tracked import TrackedScan
@@ -55,14 +55,14 @@ class Localiser(Mapper):
         """`map_from_local` by the guess, or since then when the scans last left no doubt."""
         self._left_at: Planar | None = None
         """The robot's pose then. It may be put back there, whatever odometry made of the trip."""
-        self.test: PlaceTest | None = None
+        self.test: PlaceCheck | None = None
         """None before the first guess."""
         self.fit = 1.0
         """The share of the last scan that lay on the map's walls."""
 
     @property
     def located(self) -> bool:
-        return self.test is not None and self.test.verdict is Verdict.CONFIRMED
+        return self.test is not None and self.test.verdict is PlaceState.CONFIRMED
 
     def hint(self, map_from_base: Planar, variances: Array) -> None:
         sigmas = np.sqrt(np.abs(np.nan_to_num(variances))).clip(_MIN_SIGMAS, _MAX_SIGMAS)
@@ -93,7 +93,7 @@ class Localiser(Mapper):
     def _start(self, tracked: TrackedScan, guess: Planar, sigmas: Array) -> None:
         self._trusted, self._sigmas = guess @ tracked.local_from_base.inverse(), sigmas
         self._guess = self._checked = self._left_at = None
-        self.test = PlaceTest()
+        self.test = PlaceCheck()
         self._search(tracked, _INITIAL_PARTICLES)
 
     def _follow(

@@ -3,7 +3,7 @@
 from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.laser_slam.localiser import Localiser
 from tracking_nodes.core.laser_slam.mapper import Mapper
-from tracking_nodes.core.laser_slam.place_test import PlaceTest, Verdict
+from tracking_nodes.core.laser_slam.place_check import PlaceCheck, PlaceState
 from tracking_nodes.core.laser_slam.ray_check import RayCounts
 from tracking_nodes.core.laser_slam.result import LaserEstimate
 from tracking_nodes.core.laser_slam.tracked import TrackedScan
@@ -62,11 +62,11 @@ def _state(mapper: Mapper, last: LaserEstimate | None) -> Diagnostic:
     return Diagnostic(Level.ERROR, "state", live, f"{text}; check start_pose and map_file")
 
 
-def place_problem(test: PlaceTest) -> str:
+def place_problem(test: PlaceCheck) -> str:
     """Empty unless the test has failed."""
     cause = {
-        Verdict.UNCONFIRMED: "the scans do not confirm the initial pose",
-        Verdict.WITHDRAWN: "the scans contradict the map, as if the robot had been carried",
+        PlaceState.UNCONFIRMED: "the scans do not confirm the initial pose",
+        PlaceState.WITHDRAWN: "the scans contradict the map, as if the robot had been carried",
     }.get(test.verdict)
     return f"{cause}: {_shares(test.evidence)}" if cause else ""
 

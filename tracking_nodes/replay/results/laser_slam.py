@@ -18,6 +18,7 @@ from tracking_nodes.core.laser_slam.result import LaserEstimate
 from tracking_nodes.core.laser_slam.status import place_problem
 from tracking_nodes.core.stamps import SECOND, seconds_text
 from tracking_nodes.core.stream.outputs import Output, Step
+from tracking_nodes.core.verdicts import withholds
 from tracking_nodes.replay.report import Section
 from tracking_nodes.replay.results.base import Results
 from tracking_nodes.replay.results.laser_plots import map_section
@@ -46,6 +47,7 @@ class LaserResults(Results):
         self._unconfirmed = 0
         """Scans after a guess that got no pose."""
         self._first_error = ""
+        self._contradicted = False
         self._earlier: list[str] = []
         self._shown: tuple[int, int | None] | None = None
         """The stamp from which the next map is due, and the revision of the last."""
@@ -116,12 +118,13 @@ class LaserResults(Results):
         if self._left_out:
             notes.append(
                 f"the map and {TRAJECTORY_FILE} leave out the first {self._left_out} scans, after "
-                "which time went back or the scanner's mount appeared"
+                "which time went back or the scanner's mount changed"
             )
         if self._earlier:
             notes.append(f"the maps from before that are in {', '.join(self._earlier)}")
         if missing := self._scans - len(self._rows) - self._unconfirmed:
-            notes.append(f"{TRAJECTORY_FILE} lacks the {missing} scans before the initial pose")
+            why = "whose poses were withheld" if self._contradicted else "before the initial pose"
+            notes.append(f"{TRAJECTORY_FILE} lacks the {missing} scans {why}")
         if self._unconfirmed:
             notes.append(
                 f"{TRAJECTORY_FILE} lacks {self._unconfirmed} of {self._scans} scans, for want of "
@@ -143,6 +146,7 @@ class LaserResults(Results):
     def _withhold(self, stamp: int) -> None:
         """The diagnostics tell only of the end, so the first error is kept for the notes."""
         mapper = self.capability.mapper
+        self._contradicted = self._contradicted or withholds(self.capability.verdicts())
         if isinstance(mapper, Localiser) and mapper.test and not mapper.located:
             self._unconfirmed += 1
             if not self._first_error and (why := place_problem(mapper.test)):

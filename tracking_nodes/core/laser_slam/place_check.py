@@ -43,7 +43,7 @@ _PROBATION = 3.0
 """Looks in which a place must be confirmed again after odometry has failed."""
 
 
-class Verdict(Enum):
+class PlaceState(Enum):
     PENDING = "pending"
     """A guess that the scans have not confirmed yet."""
     CONFIRMED = "confirmed"
@@ -63,11 +63,11 @@ def search_cost(counts: RayCounts) -> float:
     return min(_conflict(counts), _CONFIRM)
 
 
-class PlaceTest:
+class PlaceCheck:
     """For one guess, and the track that follows from it."""
 
     def __init__(self) -> None:
-        self.verdict = Verdict.PENDING
+        self.verdict = PlaceState.PENDING
         self.disagrees = False
         """Whether the last look spoke against the place."""
         self.contradicts = False
@@ -85,7 +85,7 @@ class PlaceTest:
 
     def challenge(self) -> None:
         """Odometry has failed, so a confirmed place must soon be confirmed again."""
-        if self.verdict is Verdict.CONFIRMED and self._probation is None:
+        if self.verdict is PlaceState.CONFIRMED and self._probation is None:
             self._probation, self._for = _PROBATION, 0.0
 
     def add(self, counts: RayCounts, seconds: float) -> None:
@@ -95,12 +95,12 @@ class PlaceTest:
         beyond_door = conflict - _PER_CONFLICT * _DOOR
         against = beyond_door - _PER_HIT * counts.hits
         self.disagrees, self.contradicts = conflict > _PER_HIT * telling, against > 0
-        if self.disagrees or self.verdict is not Verdict.WITHDRAWN:
+        if self.disagrees or self.verdict is not PlaceState.WITHDRAWN:
             self.evidence = counts
         self._against = max(self._against + weight * _limited(against), 0.0)
         self._contradicted |= self._against >= _WITHDRAW
         self._retried |= (
-            self.disagrees and beyond_door > 0 and self.verdict is not Verdict.CONFIRMED
+            self.disagrees and beyond_door > 0 and self.verdict is not PlaceState.CONFIRMED
         )
         if self._retried:
             # A search that goes on finds some corridor that fits, so only corners count now.
@@ -111,19 +111,21 @@ class PlaceTest:
             support = _limited(support - conflict)
         self._for = max(self._for + weight * support, 0.0)
         self._looks += weight * min(counts.total / _ENOUGH, 1.0)
-        if self.verdict is Verdict.CONFIRMED:
+        if self.verdict is PlaceState.CONFIRMED:
             self._review(weight)
         elif self._for >= (_WITHDRAW if self._contradicted else _CONFIRM):
-            self.verdict, self._against = Verdict.CONFIRMED, 0.0
+            self.verdict, self._against = PlaceState.CONFIRMED, 0.0
             self._contradicted = self._retried = False
-        elif self.verdict is Verdict.PENDING and (self._contradicted or self._looks >= _PATIENCE):
-            self.verdict = Verdict.UNCONFIRMED
+        elif self.verdict is PlaceState.PENDING and (
+            self._contradicted or self._looks >= _PATIENCE
+        ):
+            self.verdict = PlaceState.UNCONFIRMED
 
     def _review(self, weight: float) -> None:
         if self._probation is not None:
             self._probation = None if self._for >= _CONFIRM else self._probation - weight
         if self._contradicted or (self._probation is not None and self._probation <= 0):
-            self.verdict, self._contradicted = Verdict.WITHDRAWN, True
+            self.verdict, self._contradicted = PlaceState.WITHDRAWN, True
             self._for, self._probation = 0.0, None
 
 
