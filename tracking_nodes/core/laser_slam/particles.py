@@ -11,12 +11,12 @@ _SHARPNESS = 30.0
 
 
 class Particles:
-    def __init__(self, count: int, pose: Planar) -> None:
+    def __init__(self, count: int, pose: Planar, random: np.random.Generator | None = None) -> None:
         self.poses = np.tile(pose, (count, 1))
         self._log_weights = np.zeros(count)
         self._lineage = np.zeros(count)
         """Each one's log weight over its whole path, which resampling does not level."""
-        self._random = np.random.default_rng(0)
+        self._random = random or np.random.default_rng(0)
 
     @property
     def best(self) -> int:
@@ -40,7 +40,10 @@ class Particles:
         self, grids: Grids, surfaces: Array, sigmas: tuple[float, float], reach: float
     ) -> None:
         self.poses, scores, _ = grids.match(surfaces, self.poses, sigmas, reach)
-        gains = _SHARPNESS * (scores - scores.max())
+        self.reward(_SHARPNESS * (scores - scores.max()))
+
+    def reward(self, gains: Array) -> None:
+        """Adds to each one's log weight."""
         self._log_weights += gains
         self._lineage += gains
 

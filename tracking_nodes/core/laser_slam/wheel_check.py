@@ -15,7 +15,7 @@ from tracking_nodes.core.lidar.timing import duration
 from tracking_nodes.core.stamps import nanoseconds
 from tracking_nodes.core.stream.odometry_check import OdometryCheck
 from tracking_nodes.core.stream.readings import Scan
-from tracking_nodes.core.verdicts import ODOMETRY, Aspect
+from tracking_nodes.core.verdicts import ODOMETRY, Aspect, Verdict
 
 _TRUSTED = 2.5
 """A ratio of lengths. A scanner's ranges are exact or in another unit, and the nearest unit is
@@ -80,9 +80,7 @@ class WheelCheck:
         if self.odometry.update(scan.frame, odom_frame, tracked.stamp):
             check = self.odometry.check
             check.sweep = duration(scan)
-            offset = check.verdict("scan", Aspect.TIME_OFFSET)
-            allowed_for = offset and offset.parameter and not offset.withholds
-            self.delay = nanoseconds(offset.size or 0) if offset and allowed_for else 0
+            self._take_offset(check.verdict("scan", Aspect.TIME_OFFSET))
             scale = check.wrong(ODOMETRY, Aspect.UNITS)
             self._scale = scale.size if scale else 1.0
             if check.withholds or check.wrong(ODOMETRY, Aspect.MOTION):
@@ -95,6 +93,11 @@ class WheelCheck:
     def interrupt(self) -> None:
         self._path.interrupt()
         self._last, self._overruled = None, 0
+
+    def _take_offset(self, verdict: Verdict | None) -> None:
+        """Stamps that come in bursts have no one offset, though each fit finds one."""
+        usable = verdict and verdict.parameter and not verdict.withholds and self._path.regular
+        self.delay = nanoseconds(verdict.size or 0) if verdict and usable else 0
 
     def _compare_step(self, pose: Planar) -> None:
         """A fit takes seconds, in which wrong wheels would drag the scans along a corridor."""
