@@ -31,8 +31,8 @@ _SURPRISE, _LEAST = 0.3, (0.04, 0.04)
 """A step disagrees with TF by this share of the motion, and by so many metres or radians."""
 _SLIGHT = {Aspect.MOUNT: (ANGLE, math.radians(7)), Aspect.UNITS: (SCALE, math.log(1.15))}
 _PROOF = 5 * SECOND // 2
-"""A fault of up to those sizes must last for so much more measured motion. For some seconds, GPS has its course that far
-off, and ICP its lengths in a corridor."""
+"""A fault of up to those sizes must last for so much more measured motion. For some seconds, GPS
+has its course that far off, and ICP its lengths in a corridor."""
 _SOON, _LATEST = SECOND, 8 * SECOND
 """Between comparisons while steps follow closely, and at most, within TF's history."""
 
