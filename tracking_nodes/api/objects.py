@@ -8,10 +8,18 @@ from numpy.typing import ArrayLike
 from tracking_nodes.api.arrays import reading_of
 from tracking_nodes.api.images import BoxList, Pixels
 from tracking_nodes.api.sensors import CAMERA, LIDAR, Camera, Scanner
-from tracking_nodes.api.slam import Estimate
+from tracking_nodes.api.slam import Estimate, OdometryUpdate
 from tracking_nodes.api.stepper import Stepper, seconds_of
 from tracking_nodes.core.fusion.fused import Fused, TrackedObject
-from tracking_nodes.core.stream.readings import Boxes, CameraInfo, Cloud, Image, Point, Scan
+from tracking_nodes.core.stream.readings import (
+    Boxes,
+    CameraInfo,
+    Cloud,
+    Image,
+    Odometry,
+    Point,
+    Scan,
+)
 
 
 @dataclass(frozen=True)
@@ -80,11 +88,19 @@ class TargetLocator(Stepper):
         super().__init__(**parameters)
         self._describe(camera, mounts={CAMERA: mount})
 
-    def update(self, detections: BoxList, image: Pixels, *, stamp: float | None = None) -> Estimate:
+    def update(
+        self,
+        detections: BoxList,
+        image: Pixels,
+        *,
+        odometry: OdometryUpdate | Odometry | None = None,
+        stamp: float | None = None,
+    ) -> Estimate:
         """The target's pose. Without one, `state` gives the reason."""
         if isinstance(image, Image) and not isinstance(detections, Boxes) and stamp is None:
             detections = cast(Boxes, reading_of(detections, Boxes, image.stamp, image.frame, None))
-        step = self._step(stamp, detections=detections, image=image)
+        pose = odometry.odometry if isinstance(odometry, OdometryUpdate) else odometry
+        step = self._step(stamp, detections=detections, image=image, odometry=pose)
         if not (found := step.result.estimate):
             return Estimate(seconds_of(step), step.result.withheld)
         return Estimate(
