@@ -151,6 +151,8 @@ def test_motion_shows_a_yaw(planar):
     (fault,) = faults(yard)
     assert fault.mount.parent_from_child.distance(yard.lidar_mount)[1] < math.radians(1)
     assert not last.published()
+    yard.fusion.tree.add(fault.mount)
+    assert [yard.step(k / 5) for k in range(22, 34)][-1].objects
 
 
 def test_motion_shows_feet():

@@ -31,7 +31,7 @@ class RigChecks:
         self._camera: CameraMotionCheck | None = None
         self._pair: MotionCheck | None = None
         """The camera against the LiDAR, along the LiDAR's axes. Only while there is no odometry."""
-        self._reckoned = Pose()
+        self._reckoned = self._mount = Pose()
         self._source = "", ""
         """The LiDAR's input and its frame."""
         self._camera_frame, self._fixed, self._stamp = "", "", 0
@@ -77,7 +77,8 @@ class RigChecks:
             placed = self._reckoned @ lidar.inverse() @ placed
         self._camera.add(image, inputs[topics.CAMERA_INFO], rectified, placed, movers)
         compared = self._camera.compare(frame, self._fixed, image.stamp)
-        if self._lidar and not motion.has_odometry:
+        # A camera on a joint moves by itself, which the LiDAR cannot show.
+        if self._lidar and not (motion.has_odometry or self._tree.span(self._source[1], frame)):
             self._compare_with_lidar(self._camera, self._lidar, motion, compared)
 
     def conclude(self) -> None:
@@ -107,18 +108,17 @@ class RigChecks:
         self, camera: CameraMotionCheck, lidar: LidarCheck, motion: SweepMotion, due: bool
     ) -> None:
         stamp = self._stamp
-        if not self._pair:
-            comparison = replace(camera.comparison, reference=lidar.comparison.called)
-            self._pair = MotionCheck(comparison, camera.path, lidar.path)
-            self._pair.thorough = self._thorough
-        if camera.is_due(stamp + _LEAD):
-            lidar.schedule.hurry(stamp)
-        if due:
-            mount = motion.fixed_from_lidar.inverse() @ motion.pose(
-                self._camera_frame, motion.stamp
-            )
+        if due or not self._pair:
+            mount = motion.fixed_from_lidar.inverse() @ motion.pose(self._camera_frame, stamp)
+            if not self._pair or (self._pair.withholds and mount != self._mount):
+                comparison = replace(camera.comparison, reference=lidar.comparison.called)
+                self._pair = MotionCheck(comparison, camera.path, lidar.path)
+                self._pair.thorough = self._thorough
+            self._mount = mount
             self._pair.remount(mount, stamp)
             self._pair.test(stamp)
             camera.settle(self._pair.verdicts(), self._pair.fit)
+        if camera.is_due(stamp + _LEAD):
+            lidar.schedule.hurry(stamp)
         if self._pair.withholds:
             camera.schedule.hurry(stamp)

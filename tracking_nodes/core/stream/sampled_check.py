@@ -6,11 +6,13 @@ It is for a node that places its results by odometry, and has no other use for t
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.errors import TransformError
 from tracking_nodes.core.estimation.motion_fit import LINEAR, MotionFit
 from tracking_nodes.core.estimation.motion_verdicts import ANGLE, SCALE, Comparison
 from tracking_nodes.core.estimation.odometer import PoseOdometer
@@ -33,6 +35,8 @@ _SLIGHT = {Aspect.MOUNT: (ANGLE, math.radians(7)), Aspect.UNITS: (SCALE, math.lo
 _PROOF = 5 * SECOND // 2
 """A fault of up to those sizes must last for so much more measured motion. For some seconds, GPS
 has its course that far off, and ICP its lengths in a corridor."""
+_LONGEST_SLIP = 7 * SECOND
+"""One that lasts longer is a change of scale, and the check starts anew."""
 _SOON, _LATEST = SECOND, 8 * SECOND
 """Between comparisons while steps follow closely, and at most, within TF's history."""
 
@@ -69,6 +73,7 @@ class SampledCheck(ABC, Generic[View]):
         self._proven: set[Aspect] = set()
         self._doubted: dict[Aspect, int] = {}
         """For each fault, `_measured` when it was first found."""
+        self._static, self._gripped = Pose(), 0
         self._measured = 0
         """Nanoseconds of steps."""
         self._view: View | None = None
@@ -85,15 +90,22 @@ class SampledCheck(ABC, Generic[View]):
 
     def compare(self, frame: str, odom_frame: str, stamp: int) -> bool:
         """With TF's odometry. Call it for each reading. True if a verdict may have changed."""
-        if alert := self._faulty or self._odometry.check.wrong(ODOMETRY, Aspect.MOTION):
+        check = self._odometry.check
+        passing = check.wrong(ODOMETRY, Aspect.MOTION)
+        if alert := self._faulty or passing:
             self.schedule.hurry(stamp)
         wait = _SOON if self._has_news or alert else _LATEST
         if stamp - self._compared < wait and not self._jointed:
             return False
+        if self._has_news:
+            check.hurry()
+        slips = passing == self.comparison.passing(slips=True)
+        self._gripped = self._gripped if slips else stamp
+        if stamp - self._gripped > _LONGEST_SLIP or self._is_remounted(frame, odom_frame, stamp):
+            self._odometry = OdometryCheck(self._tree, self.comparison, self.path, check.thorough)
+            self._gripped = stamp
         if not self._odometry.update(frame, odom_frame, stamp):
             return False
-        root = find_body(self._tree, frame, odom_frame).root
-        self._jointed = self._tree.span(root, frame) is not None
         self._compared, self._has_news = stamp, False
         self._weigh()
         self._judge()
@@ -122,6 +134,17 @@ class SampledCheck(ABC, Generic[View]):
 
     @abstractmethod
     def _measure(self, before: View, after: View, elapsed: int) -> Measured: ...
+
+    def _is_remounted(self, frame: str, odom_frame: str, stamp: int) -> bool:
+        """Whether TF has changed a wrong mount. The fault then needs no turn to end it."""
+        with suppress(TransformError):
+            root = find_body(self._tree, frame, odom_frame).root
+            self._jointed = self._tree.span(root, frame) is not None
+            if not self._jointed:
+                last, self._static = self._static, self._tree.lookup(root, frame, stamp)
+                wrong = self._odometry.check.wrong(self.comparison.sensor, Aspect.MOUNT)
+                return bool(wrong) and last != self._static
+        return False
 
     def _judged(self) -> list[Verdict]:
         found = [self._by_odometry(one) for one in self._odometry.verdicts()]
