@@ -44,9 +44,9 @@ _LEAST_OVERLAP = 0.5
 """The mean weight of the surfels that have a partner."""
 _RIVAL, _DISTINCT = 0.02, 0.025
 """Another solution, so far off, must overlap less by this much. A corridor has several."""
-_LEAST_HOLD, _LEAST_PLANAR_HOLD = 1.0, 1.8
-"""Surfels' worth of constraint on the weakest direction. A blank corridor has less. In a scan,
-one leg gives the first."""
+_LEAST_HOLD, _LEAST_FINE_HOLD = 0.9, 1.8
+"""Surfels' worth of constraint on the weakest direction. A blank corridor has less. The second is
+for a scan in small cells, whose normals are noisier."""
 
 
 class RangeImage(NamedTuple):
@@ -91,7 +91,7 @@ def register(before: RangeImage, after: RangeImage, guesses: Sequence[Array]) ->
     rivals = (other for other, share, _ in tries if share > overlap - _RIVAL)
     if any(math.dist(other[:3, 3], pose[:3, 3]) > _DISTINCT for other in rivals):
         return None
-    least = _LEAST_HOLD if len(before.cells) > 1 else _LEAST_PLANAR_HOLD
+    least = _LEAST_FINE_HOLD if before.cells.shape == (1, 2 * _COLUMNS) else _LEAST_HOLD
     if not (overlap > _LEAST_OVERLAP and np.linalg.eigvalsh(hold)[0] > least):
         return None
     pose[:3, 3] *= before.size

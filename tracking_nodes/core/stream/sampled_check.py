@@ -34,7 +34,7 @@ _SURPRISE, _LEAST = 0.3, (0.04, 0.04)
 _SLIGHT = {Aspect.MOUNT: (ANGLE, math.radians(7)), Aspect.UNITS: (SCALE, math.log(1.15))}
 _PROOF = 5 * SECOND // 2
 """A fault of up to those sizes must last for so much more measured motion. For some seconds, GPS
-has its course that far off, and ICP its lengths in a corridor."""
+has its course that far off, and ICP its lengths in a corridor. A slip must last as long."""
 _LONGEST_SLIP = 7 * SECOND
 """One that lasts longer is a change of scale, and the check starts anew."""
 _SOON, _LATEST = SECOND, 8 * SECOND
@@ -73,7 +73,7 @@ class SampledCheck(ABC, Generic[View]):
         self._proven: set[Aspect] = set()
         self._doubted: dict[Aspect, int] = {}
         """For each fault, `_measured` when it was first found."""
-        self._static, self._gripped = Pose(), 0
+        self._static, self._gripped, self._slipped = Pose(), 0, 0
         self._measured = 0
         """Nanoseconds of steps."""
         self._view: View | None = None
@@ -101,7 +101,8 @@ class SampledCheck(ABC, Generic[View]):
             check.hurry()
         slips = passing == self.comparison.passing(slips=True)
         self._gripped = self._gripped if slips else stamp
-        if stamp - self._gripped > _LONGEST_SLIP or self._is_remounted(frame, odom_frame, stamp):
+        self._slipped = stamp - self._gripped
+        if self._slipped > _LONGEST_SLIP or self._is_remounted(frame, odom_frame, stamp):
             self._odometry = OdometryCheck(self._tree, self.comparison, self.path, check.thorough)
             self._gripped = stamp
         if not self._odometry.update(frame, odom_frame, stamp):
@@ -182,6 +183,8 @@ class SampledCheck(ABC, Generic[View]):
         if verdict[:2] != (ODOMETRY, Aspect.MOTION) or verdict.state is State.GOOD:
             return verdict
         stalled = verdict == self.comparison.passing(stalled=True)
+        if verdict.state is State.WRONG and not stalled and self._slipped < _PROOF:
+            return self.comparison.passing()
         return verdict._replace(text=verdict.text.partition(",")[0], withholds=stalled)
 
     def _sample(self, stamp: int, pose: Pose | None, view: Callable[[], View | None]) -> None:
