@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -81,16 +79,6 @@ def test_flight_shows_much_of_a_large_bias():
     integral = np.degrees(LARGE_BIAS[1] * np.arange(len(motion.samples)) / RATE)
     assert rms(motion.errors(run.found).heading) < rms(integral) / 2
     assert largest_jump(motion.samples, run.found) < 1
-
-
-def test_the_heading_s_bound_allows_for_a_bias_that_was_another_in_flight():
-    motion = flight(20, (0.02, 0.04, -0.03), rest=15)
-    samples = [
-        replace(one, rate=np.add(one.rate, (0, 0.003 * (index < 20 * RATE), 0)))
-        for index, one in enumerate(motion.samples)
-    ]
-    run = Run(samples)
-    assert 3 < abs(motion.errors(run.found).heading[-1]) < 1.96 * run.sigmas()[2] < 6
 
 
 def test_flight_leaves_a_small_bias_alone():

@@ -50,9 +50,6 @@ _SLEW_RATE = 0.1
 """rad/s. Gravity and rests correct the heading no faster, so that it does not jump."""
 _LARGEST_STEP = 0.01
 """Radians by which a later rest may correct the tilt at once. Gravity corrects what remains."""
-_HINDSIGHT = 0.05
-"""One sigma of the drift that was taken back, as a share of it. That assumes the same bias all
-along, though acceleration, vibration and warming up change a real gyro's."""
 _UNKNOWN = math.pi**2 / 3
 """The variance of an angle that could be anything."""
 
@@ -77,15 +74,12 @@ class AttitudeFilter:
         """What gravity has added to the bias while the vertical stayed the same."""
         self._slew = 0.0
         """Radians of a heading correction that are still to be applied."""
-        self._taken_back = 0.0
-        """Radians: the sum of such corrections."""
         self._begin_period()
 
     def covariance(self, added: float) -> Array:
         """Of small turns about the level frame's axes, with a variance added to each."""
         own = self._covariance[_ANGLES, _ANGLES] + self._push * _HORIZONTAL
-        risk = self._rest_bias.heading_risk + abs(self._slew)
-        own[_YAW, _YAW] += min(risk**2 + (_HINDSIGHT * self._taken_back) ** 2, _UNKNOWN)
+        own[_YAW, _YAW] += min((self._rest_bias.heading_risk + abs(self._slew)) ** 2, _UNKNOWN)
         return own + (self._uncertainty + added) * _EYE
 
     @property
@@ -278,7 +272,6 @@ class AttitudeFilter:
         kept, error = _STATES - gain @ rows, gain @ miss
         self._covariance = kept @ self._covariance @ kept.T + variance * gain @ gain.T
         if slowly:
-            self._taken_back += float(error[_YAW])
             self._slew, error[_YAW] = self._slew + float(error[_YAW]), 0
         corrected = turn(error[_ANGLES]) @ self.level_from_imu
         self.level_from_imu = Pose.from_quaternion((0, 0, 0), corrected.rotation)
