@@ -44,7 +44,7 @@ class CameraCheck:
             "the gyro",
             "the camera",
             scaled="imu",
-            scale_cure="make its driver send rad/s",
+            scale_parameter="gyro_scale",
             withholds=False,
             gyro=True,
             values=values,
@@ -52,6 +52,10 @@ class CameraCheck:
         self._gyro = MotionCheck(comparison, self._rates, self._body_turns)
         self._gyro.thorough = thorough
         self._imu = self._root = ""
+
+    @property
+    def path(self) -> PoseOdometer:
+        return self._path
 
     def add_samples(self, samples: Sequence[Imu]) -> None:
         for imu in samples:
