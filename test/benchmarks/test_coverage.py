@@ -5,13 +5,14 @@ import pytest
 
 from tracking_nodes.benchmarks.coverage import coverage, percent
 from tracking_nodes.benchmarks.laser.metrics import Relations
-from tracking_nodes.benchmarks.laser.pose_coverage import own_covariance, pose_coverage
+from tracking_nodes.benchmarks.laser.pose_coverage import SentPose, own_covariance, pose_coverage
 from tracking_nodes.benchmarks.slam.odometry_coverage import TruthSigma, odometry_coverage
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.trajectory import Trajectory
-from tracking_nodes.core.laser_slam.planar import to_matrices
+from tracking_nodes.core.laser_slam.planar import Planar, to_matrices
+from tracking_nodes.core.laser_slam.result import PoseErrors
 from tracking_nodes.core.stamps import SECOND
-from tracking_nodes.core.stream.readings import Odometry, PoseEstimate
+from tracking_nodes.core.stream.readings import Odometry
 
 
 @pytest.mark.parametrize("size", [1, 2, 3, 6])
@@ -52,10 +53,29 @@ def test_a_triangle_of_relations_shows_their_own_error():
     assert not own_covariance(relations((0, 1, 1, 0, 0))).any()
 
 
-def test_the_first_pose_s_yaw_swings_a_relation_sideways():
-    stated = np.diag([1e-6, 1e-6, 0, 0, 0, 1e-4])
-    poses = [Pose.from_rpy((0, y, 0), (0, 0, math.pi / 2)) for y in (0, 10, 10)]
-    sent = [
-        PoseEstimate(t * SECOND, "map", p, stated) for t, p in zip((0, 1, 60), poses, strict=True)
+def northward(*rows):
+    """Poses that head along y: seconds, y, and the variances of their drift."""
+    passing, nearby = 1e-6 * np.eye(3), np.diag([1e-4, 1e-4, 0])
+    return [
+        SentPose(t * SECOND, Planar(0, y, math.pi / 2), PoseErrors(passing, nearby, np.diag(drift)))
+        for t, y, drift in rows
     ]
-    assert pose_coverage(sent, relations((0, 1, 10, 0.1, 0.01), (0, 60, 10.1, 0, 0))) == (1, 0)
+
+
+def test_the_first_pose_s_yaw_swings_a_relation_sideways():
+    sent = northward((0, 0, (0, 0, 1e-4)), (60, 10, (0, 0, 0)))
+    assert pose_coverage(sent, relations((0, 60, 10, 0.1, 0.01))).revisits == 1
+    assert pose_coverage(sent, relations((0, 60, 10.1, 0, 0))).revisits == 0
+
+
+def test_errors_that_two_poses_share_do_not_widen_their_relation_s_bound():
+    sent = northward(*((t, 0, (1, 1, 0)) for t in (0, 1, 60)))
+    assert pose_coverage(sent, relations((0, 1, 0.02, 0, 0), (0, 60, 0.02, 0, 0))) == (0, 1, 1)
+    assert pose_coverage(sent, relations((0, 1, 0.002, 0, 0), (0, 60, 0.1, 0, 0))) == (1, 0, 1)
+
+
+@pytest.mark.parametrize("later", [0.99, 1.01], ids=["corrected", "grown"])
+def test_a_change_of_the_drift_widens_it(later):
+    sent = northward((0, 0, (1, 1, 0)), (1, 0, (later, 1, 0)))
+    tried = relations((0, 1, 0.25, 0, 0), (0, 1, 0.3, 0, 0), (0, 1, 0, 0.1, 0), (0, 1, 0, 0, 0))
+    assert pose_coverage(sent, tried).nearby == 0.5

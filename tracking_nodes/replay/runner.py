@@ -73,6 +73,8 @@ class Replay:
         self._skipped: dict[str, tuple[int, str]] = {}
         self._bag: BagWriter | None = None
         self._time = self._playback.start
+        self.watchers: list[Callable[[Step[Any]], None]] = []
+        """Each is called with every step of every node."""
         self.files = [
             file for node in self._nodes for file in node.results_class.files(values[node.name])
         ]
@@ -197,6 +199,8 @@ class Replay:
         try:
             with contained():
                 results.add(step)
+                for watch in self.watchers:
+                    watch(step)
                 for output in filter(results.records, node.kind.OUTPUTS):
                     topic = f"/{output.topic}"
                     if self._wanted(node, topic):

@@ -64,7 +64,8 @@ def test_scans_wait_for_late_tf(drive):
     assert isinstance(late[0], Scan)
     assert len(steps) == len(scans(others))
     assert all(step.tracked.wheeled and not step.odometry for step in steps)
-    assert [step.fix for step in steps] == [step.fix for step in run([mount, *others])[1]]
+    timely = run([mount, *others])[1]
+    np.testing.assert_equal([step.fix for step in steps], [step.fix for step in timely])
 
     wheels = slam.tree.lookup("odom", "base_link", steps[-1].tracked.stamp)
     whole = slam.edge().parent_from_child @ wheels

@@ -7,17 +7,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tracking_nodes.benchmarks.laser.metrics import RelationErrors, read_relations, relation_errors
-from tracking_nodes.benchmarks.laser.pose_coverage import PoseCoverage, pose_coverage
+from tracking_nodes.benchmarks.laser.pose_coverage import PoseCoverage, SentPoses, pose_coverage
 from tracking_nodes.benchmarks.soak.benchmark import resident
 from tracking_nodes.core.geometry.pose import Pose
-from tracking_nodes.core.laser_slam import topics
 from tracking_nodes.core.laser_slam.laser_slam import LaserSlam
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.stamps import SECOND
-from tracking_nodes.core.stream.readings import PoseEstimate
 from tracking_nodes.replay.outcome import Outcome
 from tracking_nodes.replay.results.laser_slam import MAP_FILE, TRAJECTORY_FILE
-from tracking_nodes.replay.results_folder import BAG
 from tracking_nodes.replay.runner import Replay
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.storage.drafts import draft_folder
@@ -59,6 +56,7 @@ def run_log(
     """Relations are looked for beside `NAME.clf`, in `NAME.relations`."""
     beside = unpacked(path).with_suffix(".relations")
     relations = read_relations(beside) if beside.is_file() else None
+    sent = SentPoses(relations) if relations else None
 
     def carry_on(share: float) -> bool:
         advance(share)
@@ -69,22 +67,18 @@ def run_log(
     with closing(open_source(path)) as source:
         if not wheels:
             source.topics.pop("/tf", None)
-        outcome = Replay(source, {LaserSlam.NAME: values}).run(folder, carry_on)
+        replay = Replay(source, {LaserSlam.NAME: values})
+        if sent is not None:
+            replay.watchers.append(sent.watch)
+        outcome = replay.run(folder, carry_on)
     speed = (source.end - source.start) / SECOND / (time.process_time() - began)
     megabytes = resident("VmHWM")
     outcome.write(folder, source.name, f"Benchmark of laser_slam on this {source.format}")
     if relations is None:
         return LogScore(outcome, None, 0, speed, megabytes)
     errors = relation_errors(read_tum(folder / TRAJECTORY_FILE), relations)
-    held = pose_coverage(_published(folder), relations)
+    held = pose_coverage(sent or [], relations)
     return LogScore(outcome, errors, len(relations.stamps), speed, megabytes, held)
-
-
-def _published(folder: Path) -> list[PoseEstimate]:
-    topic = f"/{topics.POSE.topic}"
-    with closing(open_source(folder / BAG)) as bag:
-        sent = bag.readings([topic]) if topic in bag.topics else ()
-        return [one for _, one in sent if isinstance(one, PoseEstimate)]
 
 
 def relocalise(

@@ -14,7 +14,8 @@ from tracking_nodes.core.laser_slam.planar import from_matrices, to_matrices
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.storage.tum_file import read_rows
 
-_NEAR = SECOND // 20
+NEAR = SECOND // 20
+"""How far a pose's stamp may be from a relation's."""
 _FALSE = 0.5
 """Metres by which a loop must be off to be false."""
 
@@ -45,7 +46,7 @@ def read_relations(path: Path) -> Relations:
 def relation_ends(stamps: Array, relations: Relations) -> tuple[Array, Array]:
     """The indices (n, 2) in `stamps` of the relations that have both, and which those are."""
     nearest = np.searchsorted(stamps[:-1] + np.diff(stamps) // 2, relations.stamps)
-    known = (np.abs(stamps[nearest] - relations.stamps) <= _NEAR).all(axis=1)
+    known = (np.abs(stamps[nearest] - relations.stamps) <= NEAR).all(axis=1)
     return nearest[known], known
 
 

@@ -1,4 +1,4 @@
-"""Scores the covariance of `laser/pose` by relations, allowing for their own error."""
+"""Scores the covariance of `laser/pose`: by relations, with their own error, or by the truth."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,16 +7,24 @@ from typing import NamedTuple
 import numpy as np
 
 from tracking_nodes.benchmarks.coverage import coverage
-from tracking_nodes.benchmarks.laser.metrics import Relations, relation_ends
+from tracking_nodes.benchmarks.laser.metrics import NEAR, Relations, relation_ends
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry import matrices
-from tracking_nodes.core.laser_slam.planar import from_matrices, wrapped
-from tracking_nodes.core.laser_slam.result import ON_FLOOR
+from tracking_nodes.core.laser_slam.planar import Planar, from_matrices, to_matrices, wrapped
+from tracking_nodes.core.laser_slam.result import (
+    FLOOR_BLOCK,
+    LaserEstimate,
+    PoseErrors,
+    pose_errors,
+)
 from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stream.outputs import Step
 from tracking_nodes.core.stream.readings import PoseEstimate
 
 _SOON = 10 * SECOND
 """A relation whose scans are further apart is a revisit."""
+_UNITS = np.outer([1, 1, 10], [1, 1, 10])
+"""Makes radians comparable to metres, as at the walls of a large room."""
 
 
 class PoseCoverage(NamedTuple):
@@ -24,24 +32,84 @@ class PoseCoverage(NamedTuple):
 
     nearby: float | None
     revisits: float | None
-    """While mapping, these include the drift that the covariance is not meant to cover."""
+    independent: float | None
+    """Of the revisits, if the two poses' errors were independent. This test is the easier one."""
 
 
-def pose_coverage(sent: Sequence[PoseEstimate], relations: Relations) -> PoseCoverage | None:
-    """The errors of a relation's two poses are taken to be independent."""
+class SentPose(NamedTuple):
+    stamp: int
+    map_from_base: Planar
+    errors: PoseErrors
+
+
+class SentPoses(list[SentPose]):
+    """Those that relations may refer to, as they were published."""
+
+    def __init__(self, relations: Relations) -> None:
+        slots = relations.stamps.reshape(-1, 1) // NEAR + (-1, 0, 1)
+        self._slots = set(slots.ravel().tolist())
+
+    def watch(self, step: Step[LaserEstimate]) -> None:
+        tracked, fix = step.result.tracked, step.result.fix
+        if fix and tracked.stamp // NEAR in self._slots:
+            self.append(SentPose(tracked.stamp, fix.map_from_base, pose_errors(tracked, fix)))
+
+
+def pose_coverage(sent: Sequence[SentPose], relations: Relations) -> PoseCoverage | None:
+    """What two poses' errors share cancels in their relation, so it is left out of the bound.
+
+    Of the drift, only its change counts: growth is new error, and where it has shrunk, a
+    correction of that size has moved the pose.
+    """
     if not sent:
         return None
+    sent = sorted(sent, key=lambda one: one.stamp)
     ends, known = relation_ends(np.array([one.stamp for one in sent]), relations)
-    first, second = np.array([one.pose.matrix for one in sent])[ends.T]
+    first, second = to_matrices(np.array([one.map_from_base for one in sent]))[ends.T]
     expected = first @ relations.first_from_second[known]
-    errors = from_matrices(second) - from_matrices(expected)
-    errors[:, 2] = wrapped(errors[:, 2])
-    before, after = np.array([one.covariance[np.ix_(ON_FLOOR, ON_FLOOR)] for one in sent])[ends.T]
+    errors = _misses(second, expected)
     swing = np.tile(np.eye(3), (len(errors), 1, 1))
     swing[:, :2, 2] = (expected - first)[:, 1::-1, 3] * (-1, 1)
-    stated = after + swing @ before @ swing.transpose(0, 2, 1) + own_covariance(relations)
+    parts = np.array([one.errors for one in sent]).swapaxes(0, 1)
+    before = _turned(parts[:, ends[:, 0]], swing @ first[:, :3, :3])
+    after = _turned(parts[:, ends[:, 1]], second[:, :3, :3])
+    passing, nearby, drift = before + after
+    change = _magnitude((after[2] - before[2]) * _UNITS) / _UNITS
     soon = np.ptp(relations.stamps[known], axis=1) < _SOON
-    return PoseCoverage(*(coverage(errors[part], stated[part]) for part in (soon, ~soon)))
+    least = passing + own_covariance(relations)
+    return PoseCoverage(
+        coverage(errors[soon], (least + change)[soon]),
+        coverage(errors[~soon], (least + nearby + change)[~soon]),
+        coverage(errors[~soon], (least + nearby + drift)[~soon]),
+    )
+
+
+def true_coverage(sent: Sequence[PoseEstimate], truth: Array) -> tuple[float | None, float]:
+    """The share within the bound, and the position's RMS sigma over its RMS error.
+
+    `truth` is (n, 3), and is tied to the first pose alone.
+    """
+    poses, true = np.array([one.pose.matrix for one in sent]), to_matrices(truth)
+    errors = _misses(poses, poses[0] @ matrices.inverse(true[0]) @ true)
+    stated = np.array([one.covariance[FLOOR_BLOCK] for one in sent])
+    variance = stated[:, :2, :2].trace(axis1=1, axis2=2).sum()
+    return coverage(errors, stated), float(np.sqrt(variance / np.sum(errors[:, :2] ** 2)))
+
+
+def _misses(poses: Array, expected: Array) -> Array:
+    misses = from_matrices(poses) - from_matrices(expected)
+    misses[:, 2] = wrapped(misses[:, 2])
+    return misses
+
+
+def _turned(covariances: Array, jacobians: Array) -> Array:
+    return jacobians @ covariances @ jacobians.swapaxes(1, 2)
+
+
+def _magnitude(symmetric: Array) -> Array:
+    """With each eigenvalue made positive."""
+    values, vectors = np.linalg.eigh(symmetric)
+    return vectors * np.abs(values)[:, None] @ vectors.swapaxes(1, 2)
 
 
 def own_covariance(relations: Relations) -> Array:

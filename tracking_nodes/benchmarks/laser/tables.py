@@ -34,10 +34,10 @@ _LOGS = (
     *("Data", "Run", "Scans", "Relations", "Mean\nerror (m)", "Deviation\n(m)"),
     *("Mean error\n(degrees)", "Loops", "Times\nreal time", "Peak\n(MB)"),
 )
-_COVERAGE = ("Data", "Run", "Within 10 s", "Revisits")
+_COVERAGE = ("Data", "Run", "Within 10 s", "Revisits", "Revisits, taken\nas independent")
 _FLOORS = (
     *("Floor", "ATE (m)", "End without\nloops (m)", "End in the\nmap (m)", "Degenerate"),
-    *("Loops", "False"),
+    *("Loops", "False", "In 95%\nbound", "Sigma over\nerror"),
 )
 _HOUR, _LAPS = 3600, 10
 
@@ -113,7 +113,9 @@ def _floors(values: Mapping[str, Any]) -> None:
         for name, tour in trials.TRIALS.items():
             trial = trials.run_trial(tour(), values)
             metres = (f"{value:.3f}" for value in (trial.ate, trial.drift, trial.miss))
-            rows.append((name, *metres, f"{trial.degenerate:.0%}", trial.loops, trial.false_loops))
+            counts = f"{trial.degenerate:.0%}", trial.loops, trial.false_loops
+            bound = percent(trial.covered), f"{trial.sigma_ratio:.1f}"
+            rows.append((name, *metres, *counts, *bound))
             advance(len(rows) / len(trials.TRIALS))
     print_table(f"Simulated floors, by {values['algorithm']}", rows, _FLOORS)
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from tracking_nodes.benchmarks.feeding import feed
 from tracking_nodes.benchmarks.laser.metrics import false_loops
+from tracking_nodes.benchmarks.laser.pose_coverage import true_coverage
 from tracking_nodes.benchmarks.soak.benchmark import resident
 from tracking_nodes.benchmarks.trajectory_metrics import compare
 from tracking_nodes.core.geometry.trajectory import Trajectory
@@ -46,6 +47,9 @@ class FloorTrial(NamedTuple):
     """The share of the scans."""
     loops: int
     false_loops: int
+    covered: float | None
+    """The share of the poses, as published, within their 95% bound."""
+    sigma_ratio: float
 
 
 class Driver:
@@ -92,6 +96,7 @@ def run_trial(tour: Tour, values: Mapping[str, Any]) -> FloorTrial:
         float(np.mean([step.tracked.degenerate for step in steps])),
         int((graph.constraints["loop"] & graph.constraints["kept"]).sum()) if graph else 0,
         false_loops(graph, truth) if graph else 0,
+        *true_coverage([step.pose for step in steps if step.pose], floor.poses(stamps)),
     )
 
 

@@ -46,6 +46,10 @@ class Uncertainty(NamedTuple):
         metres, radians = self.sigmas
         return np.column_stack([np.diag([metres, metres, radians]), [*self.slack, 0.0]])
 
+    def covariance(self) -> Array:
+        root = self.root()
+        return root @ root.T
+
     def loosely(self) -> tuple[float, float]:
         """Sigmas that leave a match free to find an older part of the map."""
         return 3 * self.sigmas[0] + math.hypot(*self.slack), 3 * self.sigmas[1]

@@ -8,6 +8,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.laser_slam.canvas import Canvas
 from tracking_nodes.core.laser_slam.floor_graph import FloorGraph, GraphKeyframe, Ways, optimised
+from tracking_nodes.core.laser_slam.graph_drift import GraphDrift
 from tracking_nodes.core.laser_slam.loops import LaserLoop, LoopFinder
 from tracking_nodes.core.laser_slam.mapper import LaserFix, Mapper, Painter
 from tracking_nodes.core.laser_slam.odometry_edge import OdometryEdge
@@ -29,6 +30,9 @@ _INITIAL_SCANS, _MAX_SCANS_PER_KEYFRAME = 5, 10
 
 
 class GraphSlam(Mapper):
+    _drift: GraphDrift
+    """From the first scan on."""
+
     def __init__(
         self, keyframes: Sequence[TrackedScan], resolution: float, background: Background
     ) -> None:
@@ -54,8 +58,11 @@ class GraphSlam(Mapper):
         for edge in self._edges:
             edge.extend(tracked)
         if not self.graph.keyframes:
+            self._drift = GraphDrift(tracked)
             self._keep(tracked, tracked.local_from_base)
-        elif tracked.key:
+            return self._fix(tracked)
+        self._drift.extend(tracked)
+        if tracked.key:
             self._serial += 1
             self._take_keyframe(tracked)
         elif self._drawing:
@@ -88,7 +95,8 @@ class GraphSlam(Mapper):
     def _fix(self, tracked: TrackedScan) -> LaserFix:
         keyframe, keyframe_from_local = self._anchor
         step = keyframe_from_local @ tracked.local_from_base
-        return LaserFix(self.graph.pose(keyframe) @ step, keyframe, step)
+        drift = self._drift.at(tracked)
+        return LaserFix(self.graph.pose(keyframe) @ step, keyframe, step, drift=drift)
 
     def _take_keyframe(self, tracked: TrackedScan) -> None:
         graph, fix = self.graph, self._fix(tracked)
@@ -103,6 +111,7 @@ class GraphSlam(Mapper):
         wide = any(loop.wide for loop in loops)
         if loops and not loops[0].wide:
             pose = implied[0]
+            self._drift.follow(loops[0])
         if not wide and self._crowd(pose) >= (_MAX_NEARBY_WITH_LOOP if loops else _MAX_NEARBY):
             self._drawing = False
             if loops:
@@ -119,6 +128,7 @@ class GraphSlam(Mapper):
                 graph.constraint(
                     loop.keyframe, number, loop.keyframe_from_base, loop.uncertainty, loop=True
                 )
+                self._drift.add_loop(loop)
         self._torn |= torn
         self._adrift |= wide and torn
 
@@ -132,6 +142,7 @@ class GraphSlam(Mapper):
             tracked.stamp, self._serial, tracked.local_from_base, tracked.oriented_scan
         )
         number = self.graph.add(keyframe, pose)
+        self._drift.add_keyframe()
         self._edges, self._drawing = [OdometryEdge(tracked)], True
         self._tie(number, Planar(), tracked)
         self.revision += 1
@@ -164,5 +175,6 @@ class GraphSlam(Mapper):
     def _settle(self, real_time: bool) -> None:
         if (result := self._background.take(real_time)) is not None:
             self.graph.apply(*result)
+            self._drift.revise(self.graph)
             self._adrift &= self._torn
             self.revision += 1

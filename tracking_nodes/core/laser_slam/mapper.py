@@ -20,6 +20,8 @@ class LaserFix(NamedTuple):
     """It holds when `Mapper.keyframes` are revised."""
     spread: Array | None = None
     """The covariance (3, 3) among a localiser's particles."""
+    drift: Array | None = None
+    """While mapping: the covariance (3, 3) since the first scan, along the robot's axes."""
 
 
 class Mapper(ABC):

@@ -44,12 +44,16 @@ class OdometryEdge:
             self._axis = tracked.local_from_base.rotation @ weakest(tracked.information)[1]
             self._lost += metres * (tracked.information[2, 2] < _HEADED)
 
+    def blind_sigmas(self) -> tuple[float, float]:
+        """Metres and radians from shaky scans, and from those that gave no heading."""
+        return (
+            _SLIP * self._lost + _BLUNDER[0] * self._shaky,
+            _SWERVE * self._lost + _BLUNDER[1] * self._shaky,
+        )
+
     def uncertainty(self) -> Uncertainty:
         steps = max(self._way / KEY_STEP[0], 1.0)
-        swerve = _SWERVE * self._lost + _BLUNDER[1] * self._shaky
-        sigmas = (
-            MATCH_SIGMAS[0] * steps + _SLIP * self._lost + _BLUNDER[0] * self._shaky,
-            MATCH_SIGMAS[1] * math.sqrt(steps) + swerve,
-        )
+        slip, swerve = self.blind_sigmas()
+        sigmas = MATCH_SIGMAS[0] * steps + slip, MATCH_SIGMAS[1] * math.sqrt(steps) + swerve
         slack = min(self._slack, _FURTHEST) * self._axis @ self._last.local_from_base.rotation
         return Uncertainty(sigmas, slack, _DRIFT * self._way + _LEVER * swerve)

@@ -8,6 +8,7 @@ from tracking_nodes.core.laser_slam.mapper import LaserFix, Mapper, Painter
 from tracking_nodes.core.laser_slam.odometry_edge import OdometryEdge
 from tracking_nodes.core.laser_slam.particles import Particles
 from tracking_nodes.core.laser_slam.planar import Planar
+from tracking_nodes.core.laser_slam.revisit_drift import RevisitDrift
 from tracking_nodes.core.laser_slam.tracked import TrackedScan
 
 _MATCH_RADIUS = 0.2
@@ -15,6 +16,9 @@ _MATCH_RADIUS = 0.2
 
 
 class ParticleSlam(Mapper):
+    _drift: RevisitDrift
+    """From the first scan on."""
+
     def __init__(self, count: int, resolution: float, keeps_path: bool) -> None:
         """Without `keeps_path` there are no `keyframes`, and only the map takes memory."""
         self._count, self._keeps_path = count, keeps_path
@@ -32,11 +36,16 @@ class ParticleSlam(Mapper):
     def take(self, tracked: TrackedScan, real_time: bool) -> LaserFix:
         if self._key:
             self._key[1].extend(tracked)
+            self._drift.extend(tracked)
+        else:
+            self._drift = RevisitDrift(tracked)
         if tracked.key or not self._key:
             self._update(tracked)
+            self._drift.visit(tracked, self.revision, self._particles.best_pose)
             self._key = tracked.local_from_base, OdometryEdge(tracked)
         step = self._key[0].to(tracked.local_from_base)
-        return LaserFix(self._particles.best_pose @ step, self.revision - 1, step)
+        drift = self._drift.at(tracked)
+        return LaserFix(self._particles.best_pose @ step, self.revision - 1, step, drift=drift)
 
     def keyframes(self) -> Array:
         path, one = [], self._particles.best

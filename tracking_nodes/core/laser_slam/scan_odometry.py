@@ -89,7 +89,7 @@ class ScanOdometry:
         shaky = self.map.is_poor(fit, _UNRELIABLE_SHARE)
         fit = self.map.settle(sweep, guess, fit)
         placed = sweep.stamp, fit.matches.pose(), fit.oriented_scan, fit.matches.along_robot()
-        tracked = TrackedScan(*placed, bool(rolled), self._is_key(fit), shaky)
+        tracked = TrackedScan(*placed, bool(rolled), self._is_key(fit), shaky, fit.score)
         coasting = tracked.degenerate and not rolled
         self.velocity = guess.velocity.times(math.exp(-seconds / _COASTING) if coasting else 1)
         if shaky and not rolled:

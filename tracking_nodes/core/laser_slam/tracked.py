@@ -11,6 +11,10 @@ from tracking_nodes.core.laser_slam.planar import Planar
 
 BLIND = 0.04
 """A sigma in metres above which a scan says nothing about a direction."""
+_USUAL_MISFIT = 0.1
+"""The share of a scan that does not fit, for a real scanner in an office."""
+_MISFIT_LIMITS = 0.3, 4.0
+"""Below, a map's cells limit the match. Above, the scan shows new ground and not larger errors."""
 
 
 class TrackedScan(NamedTuple):
@@ -23,10 +27,18 @@ class TrackedScan(NamedTuple):
     key: bool
     shaky: bool = False
     """Whether it fitted so badly that the pose may be wrong altogether."""
+    score: float = 1.0
+    """The share of its points that fit."""
 
     @property
     def degenerate(self) -> bool:
         return weakest(self.information)[0] > BLIND
+
+    @property
+    def misfit(self) -> float:
+        """In units of the usual. Noise, clutter, people and skew raise it, and errors with it."""
+        least, most = _MISFIT_LIMITS
+        return min(max((1 - self.score) / _USUAL_MISFIT, least), most)
 
 
 def weakest(information: Array) -> tuple[float, Array]:
