@@ -1,0 +1,133 @@
+"""A sequential test of whether the scans confirm the robot's place in a finished map.
+
+Each patch that `ray_check` counts either agrees with the map or conflicts with it. Two CUSUM sums
+of the log likelihood ratio, one for the place and one against it, decide between a right place
+with some changes since the map was made, and a wrong place.
+"""
+
+import math
+from enum import Enum
+
+from tracking_nodes.core.laser_slam.ray_check import RayCounts
+
+_CONFLICT_IF_RIGHT, _CONFLICT_IF_WRONG = 0.1, 0.45
+"""The chance that a patch conflicts. Real logs give 0.02 to 0.05, and furniture may have moved; at
+the best-fitting pose near a wrong guess they give about a half."""
+_PER_CONFLICT = math.log(_CONFLICT_IF_WRONG / _CONFLICT_IF_RIGHT)
+_PER_HIT = math.log((1 - _CONFLICT_IF_RIGHT) / (1 - _CONFLICT_IF_WRONG))
+_CLUTTER_WEIGHT = 0.25
+"""Of a conflict, for something small in free space. It is probably a person."""
+_UNMAPPED_WEIGHT = 0.1
+"""The same for a patch beyond the map. It delays confirmation where few walls are in sight."""
+_CORRIDOR, _PER_ACROSS = 16, 6
+"""The most hits that confirm a place: on parallel walls alone, or for each hit across them. A
+corridor's walls fit anywhere along it, so they must not outvote a conflict at its end."""
+_CHANCE_ACROSS = 3
+"""Hits that seem to face across a plain real corridor, from noise in the normals."""
+_DOOR = 4
+"""Conflicts in each look that do not count against the place: an open door may be all in sight."""
+_FALSE_ALARM = 1e-6
+"""The most withdrawals of a right place per independent look, if the chances above hold."""
+_FALSE_GUESS = 1e-3
+"""The same for confirming a wrong guess."""
+_WITHDRAW, _CONFIRM = -math.log(_FALSE_ALARM), -math.log(_FALSE_GUESS)
+_MOST_PER_LOOK = _WITHDRAW / 2
+"""One look decides nothing against a place: a scanner may dip to the floor on a door's sill."""
+_LOOK = 1.0
+"""Seconds in which scans count as one independent look."""
+_PATIENCE = 5.0
+"""Looks after which a guess that is still not confirmed is an error."""
+_ENOUGH = 20
+"""Patches in a full look. A scan that shows less uses up less of that patience."""
+_PROBATION = 3.0
+"""Looks in which a place must be confirmed again after odometry has failed."""
+
+
+class PlaceState(Enum):
+    PENDING = "pending"
+    """A guess that the scans have not confirmed yet."""
+    CONFIRMED = "confirmed"
+    UNCONFIRMED = "unconfirmed"
+    """A guess that they have had time to confirm, or have contradicted."""
+    WITHDRAWN = "withdrawn"
+    """A place that was confirmed, and then contradicted."""
+
+
+def _conflict(counts: RayCounts) -> float:
+    """The log likelihood ratio against a place, from its conflicts alone."""
+    return _PER_CONFLICT * (counts.through + counts.stray + _CLUTTER_WEIGHT * counts.clutter)
+
+
+def search_cost(counts: RayCounts) -> float:
+    """In log weight. It is limited, or a search would flee from conflicts to beyond the map."""
+    return min(_conflict(counts), _CONFIRM)
+
+
+class PlaceCheck:
+    """For one guess, and the track that follows from it."""
+
+    def __init__(self) -> None:
+        self.verdict = PlaceState.PENDING
+        self.disagrees = False
+        """Whether the last look spoke against the place."""
+        self.contradicts = False
+        """Whether it did so even with every hit counted, and a door forgiven."""
+        self.evidence = RayCounts()
+        """The last look; once the place is withdrawn, the last that spoke against it."""
+        self._for = self._against = self._looks = 0.0
+        self._contradicted = self._retried = False
+        self._probation: float | None = None
+        """Looks that are left to confirm the place again."""
+
+    @property
+    def doubted(self) -> bool:
+        return self._against > 0 or self._probation is not None
+
+    def challenge(self) -> None:
+        """Odometry has failed, so a confirmed place must soon be confirmed again."""
+        if self.verdict is PlaceState.CONFIRMED and self._probation is None:
+            self._probation, self._for = _PROBATION, 0.0
+
+    def add(self, counts: RayCounts, seconds: float) -> None:
+        """`seconds` have passed since the last look."""
+        weight, conflict = min(seconds / _LOOK, 1.0), _conflict(counts)
+        telling = min(counts.hits, max(_CORRIDOR, _PER_ACROSS * counts.across))
+        beyond_door = conflict - _PER_CONFLICT * _DOOR
+        against = beyond_door - _PER_HIT * counts.hits
+        self.disagrees, self.contradicts = conflict > _PER_HIT * telling, against > 0
+        if self.disagrees or self.verdict is not PlaceState.WITHDRAWN:
+            self.evidence = counts
+        self._against = max(self._against + weight * _limited(against), 0.0)
+        self._contradicted |= self._against >= _WITHDRAW
+        self._retried |= (
+            self.disagrees and beyond_door > 0 and self.verdict is not PlaceState.CONFIRMED
+        )
+        if self._retried:
+            # A search that goes on finds some corridor that fits, so only corners count now.
+            telling = min(counts.hits, _PER_ACROSS * max(counts.across - _CHANCE_ACROSS, 0))
+        support = _PER_HIT * telling - conflict - _PER_CONFLICT * _UNMAPPED_WEIGHT * counts.unmapped
+        if self._contradicted or self._probation is not None:
+            # The place has been in doubt, so it must fit better, and for longer.
+            support = _limited(support - conflict)
+        self._for = max(self._for + weight * support, 0.0)
+        self._looks += weight * min(counts.total / _ENOUGH, 1.0)
+        if self.verdict is PlaceState.CONFIRMED:
+            self._review(weight)
+        elif self._for >= (_WITHDRAW if self._contradicted else _CONFIRM):
+            self.verdict, self._against = PlaceState.CONFIRMED, 0.0
+            self._contradicted = self._retried = False
+        elif self.verdict is PlaceState.PENDING and (
+            self._contradicted or self._looks >= _PATIENCE
+        ):
+            self.verdict = PlaceState.UNCONFIRMED
+
+    def _review(self, weight: float) -> None:
+        if self._probation is not None:
+            self._probation = None if self._for >= _CONFIRM else self._probation - weight
+        if self._contradicted or (self._probation is not None and self._probation <= 0):
+            self.verdict, self._contradicted = PlaceState.WITHDRAWN, True
+            self._for, self._probation = 0.0, None
+
+
+def _limited(log_ratio: float) -> float:
+    return max(min(log_ratio, _MOST_PER_LOOK), -_MOST_PER_LOOK)
