@@ -70,6 +70,13 @@ def test_sums_of_twists_give_an_arc_exactly():
         assert np.isnan(motion[1]).all()
 
 
+def test_a_stream_that_nobody_reads_stays_bounded():
+    odometer = GyroOdometer()
+    for tick in range(45_000):
+        odometer.add(tick * SECOND // 100, np.zeros(3))
+    assert 0 < len(odometer.stamps) <= 10_001
+
+
 def test_motion_across_a_gap_is_unknown():
     odometer, step = PoseOdometer(), Pose((0.1, 0, 0))
     for start in (0, 1, 5):

@@ -57,6 +57,8 @@ _AGREED, _AGREED_SHARE = 2, 0.25
 """Forward strides that must agree. A scanner that faces back is dragged along in a few."""
 _STEADY = 0.75
 """The share of strides that a scale must explain, if slipping wheels would look the same."""
+_LONGER_THAN_A_SLIP = 12
+"""Strides that such a scale needs. Wheels that spin as the robot sets off grip sooner."""
 _LATE = 0.75
 """Periods by which a driver that stamps on arrival may be late."""
 _NOTABLE = 3 * SECOND // 2
@@ -292,7 +294,7 @@ class MotionCheck:
         for verdict in self.comparison.verdicts(fit, count, self._latencies()):
             like_slip = verdict.aspect is Aspect.UNITS and verdict.state is State.WRONG
             like_slip &= scale > 0 and not self.comparison.gyro
-            slips = like_slip and (fit.steady < _STEADY or 2 * count < _WINDOW)
+            slips = like_slip and (fit.steady < _STEADY or count < _LONGER_THAN_A_SLIP)
             if not slips and not self._is_premature(verdict, stamp):
                 self.record(verdict, stamp)
             if verdict.aspect is Aspect.UNITS and verdict.state is not State.UNOBSERVED:

@@ -87,7 +87,9 @@ class Estimate(NamedTuple):
     value: float
     sigma: float
     margin: float
-    """The truth lies this near, but for `FALSE_ALARM_RATE`."""
+    """The truth lies this near, but for `FALSE_ALARM_RATE`, if nothing else is off."""
+    bias: float
+    """What the other unknowns, such as the mount's position, could add."""
 
 
 class MotionFit(NamedTuple):
@@ -312,14 +314,14 @@ class _Refinement:
         values[_TURN] = axes @ cv2.Rodrigues(proper)[0][:, 0]
         values[_SCALES] += np.log(self._theirs / self._ours)
         near = self._along < max(min(abs(values[_SCALES][LINEAR]) / 2, 0.5), _JITTER)
-        sigmas, margins = np.sqrt(noise + systematic), quantile * noise**0.5 + systematic**0.5
+        sigmas, margins = np.sqrt(noise + systematic), quantile * noise**0.5
         # An offset and a wandering scale look alike where the speed changes slowly.
         slopes, motions = self._jacobian[..., _OFFSET], self._jacobian[..., _SCALES].sum(-1)
         alike = abs((slopes * motions).sum(-1)).sum() / max((slopes**2).sum(), 1e-9)
         margins[_OFFSET] += _WANDER * alike
         margins[_TURN] += _VEER / self._counts[_TURN] ** 2
         margins[systematic > _UNSEEN**2] = math.inf
-        found = list(map(Estimate, values.tolist(), sigmas.tolist(), margins.tolist()))
+        found = [Estimate(*row) for row in np.c_[values, sigmas, margins, systematic**0.5].tolist()]
         return MotionFit(
             self._rotation,
             axes,

@@ -27,7 +27,7 @@ class Tolerance(NamedTuple):
 
     def judge(self, estimate: Estimate) -> State:
         size = abs(estimate.value)
-        if size > self.wrong and size - estimate.margin > self.allowed:
+        if size > self.wrong and size - estimate.margin > math.hypot(self.allowed, estimate.bias):
             return State.WRONG
         # Good says that a fault of the least size that matters would have shown.
         good = size + 2 * estimate.sigma < 1.2 * self.wrong

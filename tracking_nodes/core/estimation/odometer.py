@@ -21,6 +21,8 @@ _RECENT = 100
 """Samples in the mean period."""
 
 
+_MOST_QUEUED = 10_000
+"""Samples. It bounds the memory of a stream that has nothing to be compared with."""
 _ALIKE = 1.5
 """A ratio of intervals. Jitter stays below it, and bursts do not."""
 
@@ -86,6 +88,8 @@ class Odometer(ABC):
             self._queued.append((self._interrupted, *values))
             self._queued_stamps.append(stamp)
             self.newest, self._interrupted = stamp, False
+            if len(self._queued) > _MOST_QUEUED:
+                self.flush(self._queued_stamps[0])
 
     @abstractmethod
     def _steps(self, samples: Array, seconds: Array) -> Array:

@@ -15,6 +15,8 @@ _NEAR = math.log(1.08)
 """The same ratio, as sound cameras have it."""
 _RATIOS = (2, 4, 1.5, 3, 1.25, 4 / 3, 1.6, 2.25, 2.5, 5, 6, 8)
 """Between a camera's usual resolutions, the most usual first."""
+_RARER = 0.004
+"""What each place in that list adds to the logarithm of a ratio's miss."""
 
 
 class CalibrationSize:
@@ -42,13 +44,9 @@ class CalibrationSize:
         self.verdict = Verdict(self._name, Aspect.CALIBRATION, State.GOOD, text)
         if info.cropped or across * down < 0 or min(abs(across), abs(down)) < _OFF_CENTRE:
             return info
-        ratios = (one ** math.copysign(1, across) for one in _RATIOS)
-        fitting = (
-            one for one in ratios if max(abs(math.log(one) - it) for it in (across, down)) < _NEAR
-        )
         text += ", so the calibration is for another resolution"
         cure = f"calibrate the camera at {size}"
-        if (factor := next(fitting, None)) is None:
+        if (factor := _usual_factor(across, down, info)) is None:
             cure += ", or state the crop in the CameraInfo's roi"
             self.verdict = self.verdict._replace(
                 state=State.WRONG, text=text, cure=cure, withholds=True
@@ -64,3 +62,12 @@ class CalibrationSize:
         )
         self.verdict = self.verdict._replace(state=State.WRONG, text=text, cure=cure, size=factor)
         return info
+
+
+def _usual_factor(across: float, down: float, info: CameraInfo) -> float | None:
+    """From the logarithms of the two ratios. A pixel's error matters less along the longer side."""
+    logs = np.copysign(np.log(_RATIOS), across)
+    mean = np.average((across, down), weights=(info.width**2, info.height**2))
+    fits = np.maximum(abs(logs - across), abs(logs - down)) < _NEAR
+    misses = np.where(fits, abs(logs - mean) + _RARER * np.arange(len(logs)), np.inf)
+    return _RATIOS[int(misses.argmin())] ** math.copysign(1, across) if fits.any() else None

@@ -10,8 +10,8 @@ from tracking_nodes.core.verdicts import Aspect, State, Verdict
 
 _FAR = 150.0
 """Nine tenths of a robot's returns are never beyond so many metres, nor within so many mm."""
-_NEAR = 0.03
-"""Metres. No range sensor has all its returns within this."""
+_NEAR = 0.05
+"""Metres. No range sensor has half its returns within this."""
 _SAMPLES, _FEWEST = 2000, 20
 """Returns of one reading that are looked at, and the fewest that decide."""
 _WIDER = 4.0
@@ -36,7 +36,7 @@ class RangeUnit:
         if len(distances) < _FEWEST:
             return
         name, parameter = self._name, f"{self._name}.scale"
-        near, median, far = np.percentile(distances, (10, 50, 90))
+        near, median = np.percentile(distances, (10, 50))
         text, self.verdict = f"{name} has a median distance of {median:.4g}", None
         if near > _FAR:
             self._scale = _MILLIMETRE
@@ -49,7 +49,7 @@ class RangeUnit:
                 parameter=(parameter, _MILLIMETRE),
                 size=_MILLIMETRE,
             )
-        elif far < _NEAR:
+        elif median < _NEAR:
             text += " m, so it is covered or in another unit"
             self.verdict = Verdict(name, Aspect.UNITS, State.WRONG, text, f"set {parameter}")
         else:
