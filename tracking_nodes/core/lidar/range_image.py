@@ -47,6 +47,8 @@ _RIVAL, _DISTINCT = 0.02, 0.025
 _LEAST_HOLD, _LEAST_FINE_HOLD = 0.9, 1.8
 """Surfels' worth of constraint on the weakest direction. A blank corridor has less. The second is
 for a scan in small cells, whose normals are noisier."""
+_STANDSTILL = 3.0
+"""Times that, for under half of the longest guess. Legs that follow the robot look like rest."""
 
 
 class RangeImage(NamedTuple):
@@ -92,6 +94,8 @@ def register(before: RangeImage, after: RangeImage, guesses: Sequence[Array]) ->
     if any(math.dist(other[:3, 3], pose[:3, 3]) > _DISTINCT for other in rivals):
         return None
     least = _LEAST_FINE_HOLD if before.cells.shape == (1, 2 * _COLUMNS) else _LEAST_HOLD
+    if math.hypot(*pose[:3, 3]) * before.size < max(math.hypot(*one) for one in guesses) / 2:
+        least *= _STANDSTILL
     if not (overlap > _LEAST_OVERLAP and np.linalg.eigvalsh(hold)[0] > least):
         return None
     pose[:3, 3] *= before.size
