@@ -47,7 +47,7 @@ class Expected:
         self.middles = anchors + table[:, 2:4]
         self.variance, self.count, top, self.hits, self.unseen = table[:, 4:].T
         self.top = top - origin[2]
-        self.known = np.array([bool(t.has_moved or t.label) for t in tracks], bool)
+        self.known = np.array([bool(t.has_moved or t.label or t.walker) for t in tracks], bool)
         """Whether motion or the camera has shown it to be an object of its own."""
 
 
@@ -113,8 +113,12 @@ def assign(
     usable: Array,
     matches: Mapping[int, Frustum],
     seconds: float,
+    pinned: Mapping[int, int],
 ) -> dict[int, list[int]]:
-    """By track: its segments, the main one first. Only `usable` segments can be a main one."""
+    """By track: its segments, the main one first. Only `usable` segments can be a main one.
+
+    `pinned` gives the segments that are already known to be a track's.
+    """
     own = segments.footprints
     inside = segments.shares(expected.footprints, _MARGIN)
     apart = cdist(expected.middles, own[:, :2])
@@ -131,6 +135,9 @@ def assign(
         costs[:, segment] -= [1.5 * (track.label == frustum.label) for track in expected.tracks]
     possible = (inside > 0.1) | ((apart < reach + 0.4) & (unlike < 2))
     costs[~(possible & usable)] = _FORBIDDEN_COST
+    for k, segment in pinned.items():
+        costs[k], costs[:, segment] = _FORBIDDEN_COST, _FORBIDDEN_COST
+        costs[k, segment] = 0.0
     pairs = zip(*linear_sum_assignment(np.minimum(costs, _MAX_COST)), strict=True)
     found = {int(k): [int(segment)] for k, segment in pairs if costs[k, segment] < _MAX_COST}
 
@@ -141,7 +148,7 @@ def assign(
     parts = (inside > 0.7) & (lesser | completed[:, None])
     for k, segment in np.argwhere(parts & hosts[:, None]).tolist():
         rival = owner.get(segment, -1)
-        if k not in found or rival == k or segment in matches:
+        if k not in found or rival == k or segment in matches or rival in pinned:
             continue
         if rival < 0 or (found.get(rival) == [segment] and _is_part(expected, rival, k)):
             found.pop(rival, None)

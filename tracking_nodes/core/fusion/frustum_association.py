@@ -25,6 +25,8 @@ class Frustum(NamedTuple):
     box: Array
     label: str
     score: float
+    id: str = ""
+    """Of the camera's own track, if the boxes come from a tracker."""
 
 
 def frustums_of(detections: Sequence[Detection], view: CameraView) -> list[Frustum]:
@@ -34,7 +36,8 @@ def frustums_of(detections: Sequence[Detection], view: CameraView) -> list[Frust
         x, y, w, h = one.box.clipped(*view.size)
         if np.isfinite(one.box).all() and min(w, h) >= 1:
             score = one.score if np.isfinite(one.score) else 0.0
-            found.append(Frustum(view, np.array([x, y, x + w, y + h]), one.label, score))
+            box = np.array([x, y, x + w, y + h])
+            found.append(Frustum(view, box, one.label, score, one.id))
     return found
 
 

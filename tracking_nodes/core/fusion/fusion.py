@@ -20,6 +20,8 @@ from tracking_nodes.core.fusion.frustum_association import (
     frustums_of,
 )
 from tracking_nodes.core.fusion.fused import Fused
+from tracking_nodes.core.fusion.leg_tracker import LegTracker, Walker, cut_out
+from tracking_nodes.core.fusion.legs import find_bodies
 from tracking_nodes.core.fusion.motion import SweepMotion, frames_of
 from tracking_nodes.core.fusion.obstacles import find_obstacles
 from tracking_nodes.core.fusion.parameters import FusionParameters
@@ -92,6 +94,7 @@ class Fusion(Capability[Fused]):
             ObjectTracks(),
             TargetSelection(),
         )
+        self._legs = LegTracker()
         self._last: SweepMotion | None = None
         self._warnings: dict[str, tuple[int, Diagnostic]] = {}
         self._objects = 0
@@ -130,11 +133,17 @@ class Fusion(Capability[Fused]):
         points, origin = motion.deskew(sweep), np.array(motion.fixed_from_lidar.translation)
         obstacles = find_obstacles(points, sweep.planar, settings)
         boxes = self._camera_detections(inputs, views.get("detections"), sweep.planar)
-        segments, matches = associate(obstacles.segments, boxes)
+        boxes = boxes and dataclasses.replace(
+            boxes, frustums=self._tracks.identities.checked(boxes.frustums)
+        )
+        seconds = self._advance(motion)
+        people = self._people(points, origin, seconds, motion) if sweep.planar else []
+        segments, walkers = cut_out(obstacles.segments, people)
+        segments, matches = associate(segments, boxes)
         segments = self._target.single_out(
             inputs.get(topics.TRACKED), views.get("target"), segments, sweep.planar, settings
         )
-        self._tracks.update(segments, matches, boxes, origin, self._advance(motion), settings)
+        self._tracks.update(segments, matches, boxes, origin, seconds, settings, walkers)
         self._target.follow(self._tracks, origin)
         missed = [self._click(point, motion) for point in inputs.events(topics.CLICK)]
 
@@ -198,6 +207,7 @@ class Fusion(Capability[Fused]):
             fused = fusion.process(SyncedInputs(Cloud(stamp, "lidar", rows), readings))
         assert fused.registration is not None
         fused.registration.depth()
+        find_bodies(np.column_stack([rows["x"], rows["y"]]))
         range_image.warm_up()
         two_view.warm_up()
 
@@ -220,6 +230,15 @@ class Fusion(Capability[Fused]):
         self._target.forget_tracked()
         return {}
 
+    def _people(
+        self, points: Array, origin: Array, seconds: float, motion: SweepMotion
+    ) -> list[Walker]:
+        settings, ranges = self.parameters, np.hypot(points[:, 0], points[:, 1])
+        returns = points[(ranges >= settings.min_range) & (ranges < settings.max_range), :2]
+        return self._legs.update(
+            returns, origin[:2], seconds, motion.has_odometry, settings.keep_for
+        )
+
     def _movers(self, inputs: SyncedInputs, view: CameraView, motion: SweepMotion) -> list[Box]:
         """What the detector has found, and what the LiDAR has seen move."""
         found = (
@@ -236,6 +255,7 @@ class Fusion(Capability[Fused]):
     def _withheld(self, motion: SweepMotion) -> Fused:
         """What was tracked until the fault was known is wrong too."""
         self._tracks.forget()
+        self._legs = LegTracker()
         self._held_back.clear()
         self._last, self._objects = motion, 0
         fault = next(one.text for one in self.verdicts() if one.withholds)
@@ -330,7 +350,9 @@ class Fusion(Capability[Fused]):
         if last is None:
             return 0.0
         if last.frame != motion.frame:
-            self._tracks.carry(motion.fixed_from_lidar @ last.fixed_from_lidar.inverse())
+            new_from_old = motion.fixed_from_lidar @ last.fixed_from_lidar.inverse()
+            self._tracks.carry(new_from_old)
+            self._legs.carry(new_from_old)
         return (motion.stamp - last.stamp) / SECOND
 
     def _click(self, point: Point, motion: SweepMotion) -> str:

@@ -10,6 +10,7 @@ from tracking_nodes.core.fusion import footprint, shape
 from tracking_nodes.core.fusion.footprint import LENGTH
 from tracking_nodes.core.fusion.frustum_association import Frustum
 from tracking_nodes.core.fusion.fused import TrackedObject
+from tracking_nodes.core.fusion.leg_tracker import Walker
 from tracking_nodes.core.fusion.measurements import Measurement
 from tracking_nodes.core.fusion.parameters import FusionParameters
 from tracking_nodes.core.fusion.segments import VEHICLE
@@ -17,6 +18,7 @@ from tracking_nodes.core.fusion.usual_sizes import change, completions, usual_si
 from tracking_nodes.core.geometry.overlap import overlap
 from tracking_nodes.core.geometry.pose import Pose
 
+PERSON = "person"
 FASTEST = 35.0
 """m/s, or 126 km/h. It bounds the search for a track whose velocity is not yet known."""
 CREEP = 0.25
@@ -40,6 +42,8 @@ _CLEARANCE = 0.8
 """Metres. A smaller gap under an object is taken for unseen, and its box reaches the ground."""
 _MOST_VOTES = 8.0
 """A cap on a label's votes, so that a wrong label is gone after about as many images."""
+_BODY = 0.4
+"""Metres: the least length and width of a person of whom a scan shows only the legs."""
 _RANGE_UNCERTAINTY = 0.3
 """Of a range from the height of an image box, as a share."""
 
@@ -59,6 +63,10 @@ class ObjectTrack:
         self.drift = [0.0, 0.0]
         """The velocity that odometry's errors give to whatever stands still here."""
         self.label, self.label_score = "", 0.0
+        self.camera_id = ""
+        """The id of its boxes, if those come from a tracker."""
+        self.walker: Walker | None = None
+        """The person whom a planar scan shows it to be."""
         self.ground, self.bottom, self.top = measurement.ground, measurement.bottom, measurement.top
         self._votes: dict[str, float] = {}
         self._shape = np.zeros((0, 4))
@@ -83,6 +91,11 @@ class ObjectTrack:
     @property
     def has_moved(self) -> bool:
         return self._travelled > 0.7 and self.hits > 4
+
+    @property
+    def is_person(self) -> bool:
+        """By the LiDAR alone. `label` is the camera's, and overrules this."""
+        return self.walker is not None
 
     @property
     def is_flat(self) -> bool:
@@ -140,6 +153,16 @@ class ObjectTrack:
             self.filter.P += np.kron(error[:, None] * error, np.eye(2))
         self.filter.update(place, spread)
         self._absorb(measurement, place, cell)
+
+    def walked(self, walker: Walker, measurement: Measurement, cell: float) -> None:
+        """Takes its state from the leg tracker, since the outline of legs keeps changing."""
+        seconds, self.walker = self._unscanned, walker
+        self.filter.x, self.filter.P = walker.filter.x.copy(), walker.filter.P.copy()
+        self._shape = self._shape[:0]
+        self._absorb(measurement, self.filter.x[:2], cell)
+        self._seen[:2], self._seen[LENGTH:] = 0, np.maximum(self._seen[LENGTH:], _BODY)
+        if self.speed > CREEP:
+            self.judge(True, seconds)
 
     def judge(self, moves: bool, seconds: float) -> None:
         """Applies the stillness check. A track that has moved may fail it once in a row."""
@@ -236,8 +259,9 @@ class ObjectTrack:
         (bottom, top), least = self.heights, settings.voxel_size
         size = max(length, least), max(width, least), max(top - bottom, least)
         score = (self.label_score if self.label else 1 - 0.75**self.hits) * math.exp(-self.unseen)
+        label = self.label or (PERSON if self.is_person else "")
         centre = x + dx, y + dy, (bottom + top) / 2
-        return TrackedObject(self.id, self.label, centre, size, yaw, (vx, vy), score)
+        return TrackedObject(self.id, label, centre, size, yaw, (vx, vy), score)
 
     def _is_plausible(self) -> bool:
         """Whether its outline is small enough to be of one object."""

@@ -1,5 +1,7 @@
 """All objects over time: births, updates from either sensor, and ends."""
 
+import itertools
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -11,6 +13,8 @@ from tracking_nodes.core.fusion import association, footprint
 from tracking_nodes.core.fusion.association import Expected
 from tracking_nodes.core.fusion.camera_view import CameraView
 from tracking_nodes.core.fusion.frustum_association import CameraDetections, Frustum
+from tracking_nodes.core.fusion.identities import CameraIdentities
+from tracking_nodes.core.fusion.leg_tracker import Walker
 from tracking_nodes.core.fusion.measurements import Measurements
 from tracking_nodes.core.fusion.parameters import FusionParameters
 from tracking_nodes.core.fusion.segments import Segments
@@ -26,6 +30,10 @@ _SHOWN_FOR = 0.35
 """Seconds for which an unseen track is still published. Less flickers; more leaves ghosts."""
 _MIN_BOX_OVERLAP = 0.3
 """IoU of a detection with a track's projected box, to match them without LiDAR points."""
+_OWN_SPACE = 0.5
+"""Metres from a person within which a track that was not seen was of one of their legs."""
+_STRAY = 1.0
+"""Metres beyond a track's uncertainty within which its box's id decides the association."""
 
 
 class ObjectTracks:
@@ -33,6 +41,7 @@ class ObjectTracks:
         self.all: list[ObjectTrack] = []
         self.owners = np.zeros(0, int)
         """For each column of the last sweep: its track's place in `all`, or -1."""
+        self.identities = CameraIdentities()
         self._born = 0
         self._stillness = Stillness()
 
@@ -61,8 +70,12 @@ class ObjectTracks:
         origin: Array,
         seconds: float,
         settings: FusionParameters,
+        people: Mapping[Walker, int],
     ) -> None:
-        """`origin` is where the segments are measured from, in the fixed frame."""
+        """`origin` is where the segments are measured from, in the fixed frame.
+
+        `people` gives a column of each person whom a planar scan shows, or -1 for a hidden one.
+        """
         if (things := int((segments.count >= settings.min_points).sum())) > MOST_TRACKS:
             raise DataError(
                 f"the sweep shows {things:,} separate things, past the limit of {MOST_TRACKS:,} "
@@ -75,9 +88,12 @@ class ObjectTracks:
         ]
         for track in self.all:
             track.predict(seconds)
+            track.walker = track.walker if track.walker in people else None
         expected = Expected(self.all, origin)
         background = segments.background(settings.max_length)
-        numbers = association.split(segments, expected, matches, background)
+        numbers = association.split(
+            segments, expected, {*matches, *_walkers(segments, people)}, background
+        )
         if numbers is not None:
             segments = Segments(segments.columns, numbers)
             background = segments.background(settings.max_length)
@@ -85,16 +101,23 @@ class ObjectTracks:
                 k: matches[old] for k, old in enumerate(segments.given.tolist()) if old in matches
             }
         usable = ~background & (segments.count >= 2)
-        usable[list(matches)] = True
-        found = association.assign(segments, expected, usable, matches, seconds)
+        walkers = _walkers(segments, people)
+        usable[[*matches, *walkers]] = True
+        pinned = self._pinned(segments, expected, matches, walkers)
+        found = association.assign(segments, expected, usable, matches, seconds, pinned)
 
         cells = settings.voxel_size * np.maximum(np.hypot(*segments.footprints[:, :2].T) / 15, 1)
         measurements = Measurements(segments, origin)
-        scanned = [
-            (self.all[k], measurements.of(parts, expected.placed[k])) for k, parts in found.items()
-        ]
-        for (track, measurement), parts in zip(scanned, found.values(), strict=True):
-            track.scanned(measurement, cells[parts[0]])
+        scanned = []
+        for k, parts in found.items():
+            track, measurement = self.all[k], measurements.of(parts, expected.placed[k])
+            if walker := walkers.get(parts[0]):
+                for other in self.all:
+                    other.walker = None if other.walker is walker else other.walker
+                track.walked(walker, measurement, cells[parts[0]])
+            else:
+                track.scanned(measurement, cells[parts[0]])
+                scanned.append((track, measurement))
         self._stillness.check(
             scanned, segments.columns.xy + origin[:2], seconds, settings.voxel_size
         )
@@ -103,7 +126,7 @@ class ObjectTracks:
             large = segments.count[segment] >= settings.min_points
             if (
                 segment not in taken
-                and (large or segment in matches)
+                and (large or segment in matches or segment in walkers)
                 and len(self.all) < MOST_TRACKS
             ):
                 found[len(self.all)] = [segment]
@@ -112,17 +135,56 @@ class ObjectTracks:
         frustums = {k: matches[parts[0]] for k, parts in found.items() if parts[0] in matches}
         if camera_detections:
             self._look(camera_detections, frustums, found, origin)
+        self._name(frustums)
         for k, track in enumerate(self.all):
             if track.label or track.is_completed:
                 track.complete(frustums.get(k), origin)
             if not track.id and (track.hits >= _HITS_TO_CONFIRM or k in frustums):
                 self._born += 1
                 track.id = str(self._born)
+            if k in frustums and track.camera_id:
+                self.identities.remember(track.camera_id, track.id)
         owners = np.full(len(segments) + 1, -1)
         for k, parts in found.items():
             owners[parts] = k
         self.owners = owners[segments.numbers]
         self._drop_swallowed(found)
+
+    def _pinned(
+        self,
+        segments: Segments,
+        expected: Expected,
+        matches: Mapping[int, Frustum],
+        walkers: Mapping[int, Walker],
+    ) -> dict[int, int]:
+        """By track: the segment that the camera's tracker, or else the leg tracker, says is its."""
+        named = {one.id: segment for segment, one in matches.items() if one.id}
+        followed = {one: segment for segment, one in walkers.items()}
+        pinned: dict[int, int] = {}
+        for k, track in enumerate(self.all):
+            if (segment := named.get(track.camera_id)) is not None:
+                # A box may have claimed the points of something before or behind its object.
+                gap = footprint.distances(expected.footprints[k], segments.outline(segment)).min()
+                if gap < _STRAY + 3 * math.sqrt(expected.variance[k]):
+                    pinned[k] = segment
+        for k, track in enumerate(self.all):
+            segment = followed.get(track.walker) if track.walker else None
+            if segment is not None and segment not in pinned.values():
+                pinned.setdefault(k, segment)
+        return pinned
+
+    def _name(self, frustums: Mapping[int, Frustum]) -> None:
+        """A track whose box has a known id takes the id that went with it, if that is free."""
+        for k, frustum in frustums.items():
+            track, name = self.all[k], self.identities.name(frustum.id)
+            if not frustum.id or frustum.id == track.camera_id:
+                continue
+            holder = next((one for one in self.all if name and one.id == name), None)
+            if holder and holder is not track:
+                if holder.unseen <= _SHOWN_FOR:
+                    continue
+                holder.id, holder.camera_id, holder.unseen = "", "", np.inf
+            track.id, track.camera_id = name or track.id, frustum.id
 
     def _look(
         self,
@@ -156,7 +218,12 @@ class ObjectTracks:
 
     def _drop_swallowed(self, scanned: Mapping[int, object]) -> None:
         """A track that was not seen, and lies inside one that was, was a part of it."""
-        missed = [t for t in self.all if t.unseen and not t.has_moved]
+        people = [self.all[k] for k in scanned if self.all[k].walker]
+        for track, person in itertools.product(self.all, people):
+            stray = track.unseen and not (track.walker or track.label)
+            if stray and math.dist(track.filter.x[:2], person.filter.x[:2]) < _OWN_SPACE:
+                track.unseen = np.inf
+        missed = [t for t in self.all if t.unseen and not (t.has_moved or t.walker)]
         if not missed or not scanned:
             return
         hosts = np.array([self.all[k].footprint for k in scanned])
@@ -166,6 +233,12 @@ class ObjectTracks:
         for track, swallowed in zip(missed, inside.max(axis=0), strict=True):
             if swallowed:
                 track.unseen = np.inf
+
+
+def _walkers(segments: Segments, people: Mapping[Walker, int]) -> dict[int, Walker]:
+    """By segment."""
+    numbers = {one: int(segments.numbers[column]) for one, column in people.items() if column >= 0}
+    return {segment: one for one, segment in numbers.items() if segment >= 0}
 
 
 def image_boxes(tracks: Sequence[ObjectTrack], view: CameraView, origin: Array) -> Array:
