@@ -32,7 +32,7 @@ class CameraIdentities:
                 np.array([one.box for one in last]),
             )
             for one, row in zip(frustums, fits, strict=True):
-                if same := [last[k].id for k in np.flatnonzero(row > _SAME_BOX)]:
+                if same := [last[k].id for k in np.flatnonzero(row > _SAME_BOX).tolist()]:
                     changed = one.id not in same or counts[one.id] > 1
                     self._changes += _MEMORY * (changed - self._changes)
         trusted = self._changes < _MOST_CHANGES

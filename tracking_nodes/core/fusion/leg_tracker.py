@@ -38,7 +38,7 @@ _SETTLED = 1.5
 """Seconds after which a candidate is a thing of its own, and no stray leg of someone else."""
 _LOOK_BACK = 0.7
 """Seconds over which motion is judged: about one step."""
-_STEP, _SAME_PLACE = 0.3, 0.15
+_STEP, _SAME_PLACE = 0.2, 0.15
 """Metres: the least travel in that time, and how near a return must be to be the same thing."""
 _TURN_ERROR = 0.04
 """Radians by which odometry may misplace a bearing in that time, so far things seem to move."""

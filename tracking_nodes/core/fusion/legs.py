@@ -22,7 +22,7 @@ _STRIDE, _STANCE = 0.85, 0.45
 _ELBOW_ROOM = 0.6
 """Metres round a body within which other things make it likelier to be furniture."""
 _FEWEST_RETURNS = 6
-"""Of a body whose shape and motion count as evidence. Fewer come and go on any far clutter."""
+"""Of a far body whose shape and motion count as evidence. Fewer come and go on any clutter."""
 _MOST_CLUSTERS = 100
 """The nearest so many are used, which bounds a scan's time."""
 
@@ -95,7 +95,8 @@ def find_bodies(points: Array) -> Bodies | None:
     thick = (covered > 2 * _GRASS)[clusters]
     whole, total = paired | ~narrow[a], solid[a] + solid[b] * (paired | ~narrow[a])
     free = free[a] & free[b]
-    plain = free & (count[kept[a]] + count[kept[b]] * paired >= _FEWEST_RETURNS)
+    resolved = np.abs(middle) * spacing < _SHIN / 2
+    plain = free & (resolved | (count[kept[a]] + count[kept[b]] * paired >= _FEWEST_RETURNS))
     return Bodies(
         points,
         clusters,
