@@ -145,6 +145,15 @@ def test_a_passing_fault_is_named_and_stops_nothing(factor, words):
     assert words in passed.text
 
 
+def test_a_scale_that_is_cured_on_the_way_is_no_slip():
+    def wheels(time, speed):
+        return speed * (0.25 if time < 8 else 1)
+
+    check, withheld = drive(seconds=20, wheels=wheels)
+    assert withheld[70]
+    assert not wrong(check.verdicts())
+
+
 def test_odometry_that_counts_backward_as_forward_is_no_turned_sensor():
     def shunting(time):
         return (0.4 if time < 5 else -0.4), 0.0

@@ -38,20 +38,20 @@ class Fault(NamedTuple):
 
 def draw(recording: Recording, start: int, random: np.random.Generator) -> Iterator[Fault]:
     """One or a few of each kind. `start` is the stamp at which the robot sets off."""
-    sensor, names = recording.trigger, {name for name, _ in recording.rows}
-    yield from _mounts(sensor, random)
+    names, onset = {name for name, _ in recording.rows}, start + _ONSET
+    for sensor in recording.sensors:
+        yield from _mounts(sensor, random)
+        seconds = _between(random, LEAST_OFFSET, 1.0) * random.choice((-1, 1))
+        delay = partial(injection.delayed, name=sensor, seconds=seconds)
+        causes = ((sensor, Aspect.TIME_OFFSET),)
+        yield Fault("time offset", f"{sensor} {seconds:+.3f} s", delay, causes, -seconds)
+    sensor = recording.sensors[0]
     if scaled := next((name for name in _SCALED if name in names), None):
         yield from _scales(scaled, random)
         yield from _wheel_faults(sensor, scaled, start, random)
     elif sensor == "imu":
         yield from _scales(sensor, random)
-    seconds = _between(random, LEAST_OFFSET, 1.0) * random.choice((-1, 1))
-    delay = partial(injection.delayed, name=sensor, seconds=seconds)
-    yield Fault(
-        "time offset", f"{seconds:+.3f} s", delay, ((sensor, Aspect.TIME_OFFSET),), -seconds
-    )
-    for name in (sensor, *sorted(names & {"depth", "right"})):
-        onset = start + _ONSET
+    for name in (*recording.sensors, *sorted(names & {"depth", "right"})):
         freeze = partial(injection.frozen, name=name, start=onset, end=onset + _LASTING)
         yield Fault("frozen", name, freeze, ((name, Aspect.MOTION),), onset=onset)
     if "camera_info" in names:
@@ -70,7 +70,7 @@ def _mounts(sensor: str, random: np.random.Generator) -> Iterator[Fault]:
         degrees = 180.0 if sensor == "scan" and axis < 2 else degrees
         yield Fault(
             "mount",
-            f"{degrees:+.0f}° about {'xyz'[axis]}",
+            f"{sensor} {degrees:+.0f}° about {'xyz'[axis]}",
             partial(injection.turned, name=sensor, axis=axis, degrees=degrees),
             ((sensor, Aspect.MOUNT),),
             math.radians(degrees),

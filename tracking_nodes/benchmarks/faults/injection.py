@@ -51,10 +51,9 @@ def scaled(recording: Recording, name: str, factor: float) -> Recording:
 
 
 def delayed(recording: Recording, name: str, seconds: float) -> Recording:
-    """Every sensor's stamps if `name` is the trigger, so that they still match each other."""
+    """With an image go the readings that have to match it."""
     shift = nanoseconds(seconds)
-    names = {name} if name != recording.trigger else {one for one, _ in recording.rows} - {TF}
-    for one in names - ({"imu"} - {name}):
+    for one in (*_PAIR, "depth", "detections") if name == "image" else (name,):
         recording = recording.changed(one, lambda it: replace(it, stamp=it.stamp + shift))
     return recording
 

@@ -61,6 +61,12 @@ class Recording:
         return next(it.name for it in inputs if it.role is Role.TRIGGER and self.readings(it.name))
 
     @cached_property
+    def sensors(self) -> list[str]:
+        """The inputs whose own motion the node checks."""
+        names = dict.fromkeys((self.trigger, "image"))
+        return [one for one in names if one != "detections" and self.readings(one)]
+
+    @cached_property
     def span(self) -> tuple[int, int]:
         readings = self.readings(self.trigger)
         return readings[0].stamp, readings[-1].stamp

@@ -9,6 +9,7 @@ import numpy as np
 from tracking_nodes.benchmarks.faults import rigs
 from tracking_nodes.benchmarks.faults.accuracy import BARS, Miss, misses
 from tracking_nodes.benchmarks.faults.cost import check_share
+from tracking_nodes.benchmarks.faults.object_rigs import object_rigs
 from tracking_nodes.benchmarks.faults.place_score import PlaceTrial
 from tracking_nodes.benchmarks.faults.places import place_trials
 from tracking_nodes.benchmarks.faults.trials import LIMITS, Trial, trials
@@ -19,7 +20,12 @@ from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.terminal import print_table
 
 _PARTS = ("faults", "accuracy", "sound", "cost", "places")
-_RIGS = {"scanner": rigs.scanner_rigs, "camera": rigs.camera_rigs, "gyro": rigs.gyro_rigs}
+_RIGS = {
+    "scanner": rigs.scanner_rigs,
+    "camera": rigs.camera_rigs,
+    "gyro": rigs.gyro_rigs,
+    "objects": object_rigs,
+}
 _MINUTE = 60 * SECOND
 
 

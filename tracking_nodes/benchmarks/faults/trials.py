@@ -12,7 +12,6 @@ from tracking_nodes.benchmarks.faults.watching import Watched, watch
 from tracking_nodes.core.estimation.motion_fit import LINEAR, MOVING
 from tracking_nodes.core.estimation.odometer import PoseOdometer, lengths
 from tracking_nodes.core.stamps import SECOND
-from tracking_nodes.core.verdicts import Aspect
 
 LIMITS = 10.0, 3.0
 """Seconds and metres of motion, within either of which a fault should be named."""
@@ -96,14 +95,14 @@ def trials(recording: Recording, random: np.random.Generator, rounds: int) -> It
     """An offset that happens to cancel the recording's own is no fault, and is left out."""
     motion, first = Motion(recording), recording.span[0]
     whole = watch(recording.part(first, first + 6 * _STRETCH), thorough=True).final
-    offsets = (one for one in whole if one[:2] == (recording.trigger, Aspect.TIME_OFFSET))
-    own = next((one.size for one in offsets if one.size), 0.0)
+    own = {one[:2]: one.size for one in whole if one.size}
     for _ in range(rounds):
         start = motion.start(random)
         part = recording.part(start, start + _STRETCH)
         sound = watch(part)
         for fault in draw(part, start, random):
-            if fault.kind == "time offset" and abs((fault.size or 0) + own) < LEAST_OFFSET:
+            left = (fault.size or 0) + own.get(fault.causes[0], 0.0)
+            if fault.kind == "time offset" and abs(left) < LEAST_OFFSET:
                 continue
             yield _trial(part, fault, motion, fault.onset or start, sound)
 

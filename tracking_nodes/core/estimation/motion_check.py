@@ -59,6 +59,8 @@ _STEADY = 0.75
 """The share of strides that a scale must explain, if slipping wheels would look the same."""
 _LONGER_THAN_A_SLIP = 12
 """Strides that such a scale needs. Wheels that spin as the robot sets off grip sooner."""
+_LONGEST_SLIP = 15 * SECOND
+"""Of a robot that still moves. What lasts longer is a change of scale."""
 _LATE = 0.75
 """Periods by which a driver that stamps on arrival may be late."""
 _NOTABLE = 3 * SECOND // 2
@@ -75,6 +77,7 @@ class MotionCheck:
         """Whether all motion is kept, for `conclude`."""
         self.pause = _SETTLED
         """Between tests, once all has agreed."""
+        self.longest_slip = _LONGEST_SLIP
         self.sweep = 0.0
         """Seconds that the sensor takes for a reading. Its stamp may be that much later."""
         self.fit: MotionFit | None = None
@@ -112,6 +115,8 @@ class MotionCheck:
         """The motion so far is judged anew, so that a corrected mount counts at once."""
         if max(reference_from_sensor.distance(self._mount_pose)) > _SAME_MOUNT:
             self._mount_pose, self._mount = reference_from_sensor, reference_from_sensor.matrix
+            if self.wrong(self.comparison.sensor, Aspect.MOUNT):
+                self._end((self.comparison.sensor, Aspect.MOUNT), stamp)
             self._fit(stamp, _WINDOW)
 
     def is_due(self, stamp: int) -> bool:
@@ -147,9 +152,7 @@ class MotionCheck:
     def acquit(self, stamp: int) -> None:
         """Ends every fault, for when the reference is gone and nothing disagrees any more."""
         for key in list(self._since):
-            self.record(Verdict(*key, State.GOOD, ""), stamp)
-            del self._verdicts[key]
-        self._verdicts = {_key(one): one for one in self.comparison.unobserved()} | self._verdicts
+            self._end(key, stamp)
         self._spans, self._motions = self._spans[:0], self._motions[:0]
 
     def record(self, verdict: Verdict, stamp: int) -> None:
@@ -164,6 +167,12 @@ class MotionCheck:
             lasted = stamp - self._since.pop(key)
             if old.withholds or lasted >= _NOTABLE:
                 self._past[key] = passed(old, lasted)
+
+    def _end(self, key: _Key, stamp: int) -> None:
+        """A fault whose evidence no longer applies. Nothing is known of that aspect then."""
+        self.record(Verdict(*key, State.GOOD, ""), stamp)
+        del self._verdicts[key]
+        self._verdicts = {_key(one): one for one in self.comparison.unobserved()} | self._verdicts
 
     def _add_strides(self, since: int) -> int:
         """Cuts the sensor's stream at its own samples, as far as the reference has come."""
@@ -242,8 +251,17 @@ class MotionCheck:
             still = our_way < np.minimum(strides.seconds.sum() * MOVING, _STILL * their_way.max())
             slips = (short[LINEAR] and self._scales[LINEAR] > 0) or (short.any() and still.all())
             stalled = (our_way > _LEAST_SLIP).any() and not lengths(theirs[-2:]).max() > _ZERO
+            if slips and not still.all() and self._is_rescaled(stamp):
+                self._spans, self._motions = self._spans[-count:], self._motions[-count:]
+                self._scales[:], self._fit_due, slips = np.nan, stamp, False
             self._record_passing(stamp, count, bool(slips), bool(stalled))
         return bool((lengths(ours - theirs).sum(0) * kinds > least).any())
+
+    def _is_rescaled(self, stamp: int) -> bool:
+        """Whether a slip is rather a new scale: it does not pass, or the last one was wrong."""
+        wrong = (self.wrong(one, Aspect.UNITS) for one in (self.comparison.scaled, ODOMETRY))
+        cured = any(one and one.withholds for one in wrong)
+        return cured or stamp - self._since.get(_PASSING, stamp) > self.longest_slip
 
     def _record_passing(self, stamp: int, count: int, slips: bool, stalled: bool) -> None:
         """A time offset looks the same for a moment. What lasts longer is kept out of the fits."""

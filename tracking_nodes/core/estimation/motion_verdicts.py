@@ -151,7 +151,7 @@ class Comparison:
         if State.WRONG in states:
             text = (
                 f"by {self.reference}, {self.called} is turned {math.degrees(angle):.1f}° "
-                f"{_about(vector)} from its mount in TF"
+                f"{axis_text(vector)} from its mount in TF"
             )
             return self._wrong(verdict, text, "correct the mount")
         text = f"{math.degrees(angle):.1f}° from TF"
@@ -160,8 +160,8 @@ class Comparison:
         if not blind:
             return verdict._replace(text=f"{text}, in yaw" if self.planar else text)
         need = self.unobserved()[0].text
-        if len(blind) == 1 and not self.planar:
-            need = f"{text}, but not known {_about(blind[0])}: {need}"
+        if len(blind) == 1 and not self.planar and angle < ANGLE.wrong:
+            need = f"{text}, but not known {axis_text(blind[0])}: {need}"
         return verdict._replace(state=State.UNOBSERVED, text=need)
 
     def _offset(self, offset: Estimate, latencies: Latencies) -> Verdict:
@@ -208,7 +208,7 @@ class Comparison:
         text = f"the scales disagree: {verdict.text}"
         cure = self.scale_cure
         if name := self.scale_parameter:
-            value = float(f"{(self.values.get(name) or 1.0) * _rounded(factor):.6g}")
+            value = float(f"{(self.values.get(name) or 1.0) * round_scale(factor):.6g}")
             verdict, cure = verdict._replace(parameter=(name, value)), f"set {name}:={value}"
         if not self.gyro:
             cure += f", or if the wheels are wrong, multiply their radius by {1 / factor:.3g}"
@@ -234,14 +234,14 @@ def is_suspicious(fit: MotionFit) -> bool:
     return any(abs(one.value) > max(limit.wrong, 2 * one.sigma) for limit, one in tests)
 
 
-def _about(vector: Array) -> str:
+def axis_text(vector: Array) -> str:
     axis = vector / np.linalg.norm(vector)
     if abs(axis).max() > 0.95:
         return f"in {('roll', 'pitch', 'yaw')[abs(axis).argmax()]}"
     return "about ({:.2f}, {:.2f}, {:.2f})".format(*axis.round(2) + 0.0)
 
 
-def _rounded(factor: float) -> float:
+def round_scale(factor: float) -> float:
     known = (one**power for one in _ROUND_SCALES for power in (1, -1))
     exact = (one for one in known if abs(math.log(factor / one)) < _NEAR)
     return next(exact, float(f"{factor:.3g}"))

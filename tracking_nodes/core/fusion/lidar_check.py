@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tracking_nodes.core.estimation.motion_verdicts import ANGLE, Comparison, _rounded
+from tracking_nodes.core.estimation.motion_verdicts import ANGLE, Comparison, round_scale
 from tracking_nodes.core.fusion.motion import SweepMotion
 from tracking_nodes.core.geometry.matrices import to_vector
 from tracking_nodes.core.geometry.pose import Pose
@@ -150,6 +150,6 @@ class LidarCheck(SampledCheck[RangeImage]):
         if not (height := self._ground.height) or moved.state is not State.UNOBSERVED:
             return moved
         name = self.comparison.scale_parameter
-        factor = (self.comparison.values.get(name) or 1.0) * _rounded(height.size or 1.0)
+        factor = (self.comparison.values.get(name) or 1.0) * round_scale(height.size or 1.0)
         cure = f"set {name}:={factor:.6g}, or correct that height"
         return height._replace(cure=cure, parameter=(name, float(f"{factor:.6g}")))

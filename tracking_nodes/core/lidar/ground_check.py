@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.estimation.motion_verdicts import ANGLE, _about
+from tracking_nodes.core.estimation.motion_verdicts import ANGLE, axis_text
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.rotations import turn, vector_of
 from tracking_nodes.core.lidar.ground_plane import (
@@ -136,7 +136,7 @@ def tilt_verdict(name: str, error: Pose, witness: str) -> Verdict:
     vector = vector_of(error)
     angle = float(np.linalg.norm(vector))
     text = (
-        f"by {witness}, the LiDAR is turned {math.degrees(angle):.1f}° {_about(vector)} "
+        f"by {witness}, the LiDAR is turned {math.degrees(angle):.1f}° {axis_text(vector)} "
         "from its mount in TF"
     )
     cure = "correct the mount"

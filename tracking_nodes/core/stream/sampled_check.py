@@ -36,7 +36,7 @@ _PROOF = 5 * SECOND // 2
 """A fault of up to those sizes must last for so much more measured motion. For some seconds, GPS
 has its course that far off, and ICP its lengths in a corridor. A slip must last as long."""
 _LONGEST_SLIP = 7 * SECOND
-"""One that lasts longer is a change of scale, and the check starts anew."""
+"""These nodes place their results by odometry, and so bear a slip for less long than others."""
 _SOON, _LATEST = SECOND, 8 * SECOND
 """Between comparisons while steps follow closely, and at most, within TF's history."""
 
@@ -68,12 +68,13 @@ class SampledCheck(ABC, Generic[View]):
         self._tree, self.comparison = tree, comparison
         self.path, self.schedule = _SampledPath(), StepSchedule(thorough)
         self._odometry = OdometryCheck(tree, comparison, self.path, thorough)
+        self._odometry.check.longest_slip = _LONGEST_SLIP
         self._frozen = FrozenWatch(comparison.sensor, comparison.called)
         self._is_frozen = self._faulty = self._jointed = self._has_news = False
         self._proven: set[Aspect] = set()
         self._doubted: dict[Aspect, int] = {}
         """For each fault, `_measured` when it was first found."""
-        self._static, self._gripped, self._slipped = Pose(), 0, 0
+        self._gripped = self._slipped = 0
         self._measured = 0
         """Nanoseconds of steps."""
         self._view: View | None = None
@@ -102,9 +103,7 @@ class SampledCheck(ABC, Generic[View]):
         slips = passing == self.comparison.passing(slips=True)
         self._gripped = self._gripped if slips else stamp
         self._slipped = stamp - self._gripped
-        if self._slipped > _LONGEST_SLIP or self._is_remounted(frame, odom_frame, stamp):
-            self._odometry = OdometryCheck(self._tree, self.comparison, self.path, check.thorough)
-            self._gripped = stamp
+        self._look_at_mount(frame, odom_frame)
         if not self._odometry.update(frame, odom_frame, stamp):
             return False
         self._compared, self._has_news = stamp, False
@@ -136,16 +135,10 @@ class SampledCheck(ABC, Generic[View]):
     @abstractmethod
     def _measure(self, before: View, after: View, elapsed: int) -> Measured: ...
 
-    def _is_remounted(self, frame: str, odom_frame: str, stamp: int) -> bool:
-        """Whether TF has changed a wrong mount. The fault then needs no turn to end it."""
+    def _look_at_mount(self, frame: str, odom_frame: str) -> None:
         with suppress(TransformError):
             root = find_body(self._tree, frame, odom_frame).root
             self._jointed = self._tree.span(root, frame) is not None
-            if not self._jointed:
-                last, self._static = self._static, self._tree.lookup(root, frame, stamp)
-                wrong = self._odometry.check.wrong(self.comparison.sensor, Aspect.MOUNT)
-                return bool(wrong) and last != self._static
-        return False
 
     def _judged(self) -> list[Verdict]:
         found = [self._by_odometry(one) for one in self._odometry.verdicts()]
