@@ -162,6 +162,20 @@ def test_odometry_that_counts_backward_as_forward_is_no_turned_sensor():
     assert not any(withheld)
 
 
+def test_turns_that_fit_no_mount_are_a_fault():
+    sensor, odometry = PoseOdometer(), PoseOdometer()
+    check, true, negated = MotionCheck(CAMERA, sensor, odometry), Pose(), Pose()
+    for tick in range(120):
+        shift, rates = (np.sin(tick / 10 * np.array(one)) for one in ((1, 2, 3), (2.5, 1.5, 0.7)))
+        true @= Pose(tuple(0.05 * shift), turn(0.03 * rates).rotation)
+        negated @= Pose(tuple(0.05 * shift), turn(-0.03 * rates).rotation)
+        sensor.add(stamp := 100 * SECOND + tick * SECOND // 10, true)
+        odometry.add(stamp, negated)
+        if check.is_due(stamp):
+            check.test(stamp)
+    assert check.withholds
+
+
 def test_a_corrected_mount_ends_the_fault_at_once():
     check, withheld = drive(error=(error := turn((0, 0, 1.0))))
     assert withheld[-1]

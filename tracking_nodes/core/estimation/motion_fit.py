@@ -42,6 +42,8 @@ _SHARED, _LEAST_CHANGE = 0.6, 0.05
 of the mean speed."""
 _CHANGES = {1: 2.2, 4: 7.0}
 """By the strides over which a change is taken: an effective number that no single one reaches."""
+_ROCKING, _TURNING = 0.7, 12
+"""Odometry has turns of its own if they come to this share of the sensor's, in so many strides."""
 _SLOPE = 0.08
 """Seconds to each side, over which the reference's slope is taken. Less would take in jitter."""
 _LEAST_NOISE, _LUCK = 0.01, 0.4
@@ -110,13 +112,17 @@ class MotionFit(NamedTuple):
 
 
 def fit_motion(strides: Strides) -> MotionFit | None:
-    """None if there is too little motion. A kind of motion that fits nothing is left out."""
+    """None if there is too little motion. Turns that only the sensor makes are left out."""
     reference = strides.reference(_OFFSETS)
     kinds = np.array([not strides.gyro, True])
     fit = _fit(strides, reference, kinds)
     if fit and fit.residuals[ANGULAR] > UNEXPLAINED and not math.isnan(fit.residuals[LINEAR]):
-        # Wheels know nothing of a rocking body, which is all its turning on a straight way.
-        return _fit(strides, reference, kinds & [True, False])
+        ours, theirs = lengths(strides.measured), lengths(reference[len(_OFFSETS) // 2])
+        turning = theirs[:, ANGULAR] > strides.seconds * MOVING[ANGULAR]
+        alike = theirs[turning, ANGULAR].sum() > _ROCKING * ours[:, ANGULAR].sum()
+        if turning.sum() < _TURNING or not alike or fit.residuals[ANGULAR] < 1:
+            # Wheels know nothing of a rocking body, which is all its turning on a straight way.
+            return _fit(strides, reference, kinds & [True, False])
     return fit
 
 
