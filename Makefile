@@ -69,8 +69,8 @@ test-endurance: kernels
 # PyTorch is large, so it gets an environment of its own, and CI leaves this out.
 test-train:
 	$(PYTHON) -m venv .venv-train
-	.venv-train/bin/pip install --quiet --editable ".[train,test]"
-	.venv-train/bin/python -m pytest test/training/check_train.py
+	.venv-train/bin/pip install --quiet --editable ".[train,export,test]"
+	.venv-train/bin/python -m pytest test/training/check_train.py test/training/check_export.py
 
 # The launch files, and the tables of topics and parameters in docs/.
 generated: environment

@@ -32,8 +32,16 @@ setup(
     ],
     install_requires=[*libraries, "numpy>=1.26", "opencv-python-headless>=4.6"],
     extras_require={
+        "export": [
+            "huggingface_hub>=0.23",
+            "onnx>=1.15",
+            "timm>=1.0",
+            "torch>=2.5",
+            "transformers>=5",
+        ],
         "fits": ["astropy>=5.3"],
         "hands": ["ai-edge-litert>=1.2", "huggingface_hub>=0.23"],
+        "hub": ["huggingface_hub>=0.23"],
         "mouse": ["pynput>=1.7"],
         "test": ["pytest"],
         "train": ["onnx>=1.15", "scikit-image>=0.20", "timm>=0.9", "torch>=2.2"],

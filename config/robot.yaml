@@ -71,7 +71,7 @@
 
 /**/detector:
   ros__parameters:
-    model: ""  # From `tracking-nodes train`. Empty is the demo's sign and pad.
+    model: ""  # `coco`, a hub's name or an ONNX file. Empty is the demo's sign and pad.
 
 /**/target_locator:
   ros__parameters:

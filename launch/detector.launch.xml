@@ -10,12 +10,14 @@
   <arg name="image" default="image" description="Colour or grey images, of any size and bit depth."/>
   <arg name="camera_info" default="camera_info" description="For the focal length. Without it, all heads of the network run."/>
   <arg name="detections" default="detections" description="The output of detector."/>
-  <arg name="model" default="" description="A file from `tracking-nodes train`. Empty is the shipped one, for `sign` and `pad`."/>
+  <arg name="model" default="" description="`coco` for people and everyday things, a Hugging Face name, an ONNX file or its folder, or a file from `tracking-nodes train`. Empty is the shipped one, for `sign` and `pad`."/>
+  <arg name="classes" default="" description="The labels to report, such as `[person, dog]`. Empty is all."/>
   <arg name="camera_info_file" default="" description="A file from camera_calibration or OpenCV, used instead of the topic."/>
   <node pkg="tracking_nodes" exec="detector" name="detector" output="screen" namespace="$(var namespace)">
     <param from="$(var params_file)"/>
     <param name="use_sim_time" value="$(var use_sim_time)"/>
     <param name="model" value="$(var model)" type="str"/>
+    <param name="classes" value="$(var classes)" type="str"/>
     <param name="camera_info.file" value="$(var camera_info_file)" type="str"/>
     <remap from="image" to="$(var image)"/>
     <remap from="camera_info" to="$(var camera_info)"/>

@@ -29,7 +29,8 @@
   <arg name="screen_file" default="" description="The calibration. It is read again whenever it changes."/>
   <arg name="tuio" default="" description="Send TUIO 1.1 cursors."/>
   <arg name="mouse" default="" description="Drive the pointer and the left button of the X display."/>
-  <arg name="model" default="" description="A file from `tracking-nodes train`. Empty is the shipped one, for `sign` and `pad`."/>
+  <arg name="model" default="" description="`coco` for people and everyday things, a Hugging Face name, an ONNX file or its folder, or a file from `tracking-nodes train`. Empty is the shipped one, for `sign` and `pad`."/>
+  <arg name="classes" default="" description="The labels to report, such as `[person, dog]`. Empty is all."/>
   <arg name="shape" default="" description="`parallelogram` and `circle` need `size`. The others are for objects on the ground."/>
   <arg name="size" default="" description="Width and height, or one number for a square's side or a circle's diameter."/>
   <arg name="picture" default="" description="A picture of the target, cropped to its outline, for a more accurate pose."/>

@@ -9,7 +9,8 @@
   <arg name="image" default="image" description="Colour or grey images, of any size and bit depth."/>
   <arg name="camera_info" default="camera_info" description="For the focal length. Without it, all heads of the network run."/>
   <arg name="detections" default="detections" description="The output of detector."/>
-  <arg name="model" default="" description="A file from `tracking-nodes train`. Empty is the shipped one, for `sign` and `pad`."/>
+  <arg name="model" default="" description="`coco` for people and everyday things, a Hugging Face name, an ONNX file or its folder, or a file from `tracking-nodes train`. Empty is the shipped one, for `sign` and `pad`."/>
+  <arg name="classes" default="" description="The labels to report, such as `[person, dog]`. Empty is all."/>
   <arg name="camera_info_file" default="" description="A file from camera_calibration or OpenCV, used instead of the topic."/>
   <arg name="shape" default="" description="`parallelogram` and `circle` need `size`. The others are for objects on the ground."/>
   <arg name="size" default="" description="Width and height, or one number for a square's side or a circle's diameter."/>

@@ -34,7 +34,7 @@ NODES = {
     "gesture": Node("mirrored hand_model bindings_file", "gesture", "laser", default=True),
     "touch": Node("screen_file tuio mouse", "gesture", "laser"),
     "motion_detector": Node("", "motion"),
-    "detector": Node("model", "detector", outputs=("detections",)),
+    "detector": Node("model classes", "detector", outputs=("detections",)),
     "target_locator": Node("shape size picture label", "target"),
     "laser_slam": Node("map_file localise publish_odom", "laser", "map"),
     "attitude": Node("", "attitude", "level"),

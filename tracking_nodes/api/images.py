@@ -78,11 +78,18 @@ class MotionDetector(Stepper):
 
 
 class Detector(Stepper):
+    """`Detector(model="coco", classes=["person"])` finds people; without `model`, the demo's."""
+
     NODE = "detector"
 
     def __init__(self, camera: Camera | CameraInfo | None = None, **parameters: Any) -> None:
         super().__init__(**parameters)
         self._describe(camera)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """All that the model knows, from which `classes` chooses."""
+        return self._capability.model.labels
 
     def update(
         self,
@@ -92,6 +99,8 @@ class Detector(Stepper):
         stamp: float | None = None,
     ) -> tuple[Detection, ...]:
         """Best first. A 4x4 `target_pose` is in the camera's frame."""
+        if target_pose is not None and self._capability.ignores("target_pose"):
+            raise DataError("target_pose helps only a model from `tracking-nodes train`")
         if target_pose is not None and "camera_info" not in self._capability.topics:
             raise DataError("target_pose needs the focal length; give Detector a camera")
         return self._step(stamp, image=image, target_pose=target_pose).result.boxes.detections

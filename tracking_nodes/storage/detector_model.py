@@ -1,8 +1,9 @@
-"""The detector's model file: an ONNX graph whose metadata names its targets and its selector."""
+"""The detector's model: a pretrained ONNX graph, or ours, with its targets and selector inside."""
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,12 @@ import numpy as np
 from tracking_nodes.core.detection.heads import ALL, HEADS
 from tracking_nodes.core.detection.model import Model, TargetClass
 from tracking_nodes.core.detection.network import Network
+from tracking_nodes.core.detection.pretrained import PretrainedModel
 from tracking_nodes.core.detection.selector import Selector
 from tracking_nodes.core.errors import DataError, FileError
+from tracking_nodes.core.text import printable
+from tracking_nodes.storage.detector_config import read_config
+from tracking_nodes.storage.detector_sources import check_file, located, onnx_file
 from tracking_nodes.storage.files import FileFormat
 from tracking_nodes.storage.whole_file import replacing
 
@@ -20,7 +25,10 @@ VERSION = 1
 SHIPPED = Path(__file__).resolve().parents[1] / "models" / "sign_and_pad.onnx"
 _MARK = "tracking_nodes_detector"
 _CURE = "give a file from `tracking-nodes train`"
-_LARGEST = 50_000_000
+_EXPECTED = (
+    "expected an ONNX export of YOLOv5 or later, YOLOX, DETR or RT-DETR, a Hugging Face name, "
+    "`coco`, or a file from `tracking-nodes train`"
+)
 
 
 def model_path(name: str | Path | None) -> Path:
@@ -44,14 +52,38 @@ def write_model(path: Path, graph: bytes) -> None:
 
 
 def read_model(path: Path) -> Model:
+    """One from `tracking-nodes train`, and no other."""
+    with _refusing(path, _CURE):
+        check_file(path)
+        return _model(Network(path))
+
+
+def read_any_model(name: str) -> Model | PretrainedModel:
+    """What the parameter `model` names. It is fetched and exported first if need be."""
+    if not name:
+        return read_model(SHIPPED)
+    with _refusing(name, _EXPECTED):
+        path = onnx_file(name)
+    fetched = path.parent == located(name) != model_path(name)
+    with _refusing(path, _EXPECTED + f"; delete {path.parent} to fetch it again" * fetched):
+        check_file(path)
+        network = Network(path)
+        if _MARK in network.metadata:
+            return _model(network)
+        folder = path.parent.parent if path.parent.name == "onnx" else path.parent
+        return PretrainedModel(path, network.session, read_config(path.parent, folder))
+
+
+@contextmanager
+def _refusing(name: str | Path, cure: str) -> Iterator[None]:
     try:
-        with path.open("rb") as file:
-            # A bag that was named by mistake is not read whole.
-            return _model(Network(file.read(_LARGEST)))
+        yield
     except OSError as error:
-        raise FileError(f"cannot read the model {path}: {error.strerror}; {_CURE}") from None
+        raise FileError(
+            printable(f"cannot read the model {name}: {error.strerror}; {cure}")
+        ) from None
     except DataError as error:
-        raise FileError(f"cannot use the model {path}: {error}; {_CURE}") from None
+        raise FileError(printable(f"cannot use the model {name}: {error}; {cure}")) from None
 
 
 def _model(network: Network) -> Model:
@@ -80,4 +112,8 @@ def _target(entry: Any) -> TargetClass:
     return target
 
 
-FORMAT = FileFormat(model_path, lambda name: read_model(model_path(name)))
+FORMAT = FileFormat(
+    lambda name: located(name) if name else SHIPPED,
+    read_any_model,
+    lambda model: model.description if isinstance(model, PretrainedModel) else "",
+)

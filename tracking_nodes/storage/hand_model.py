@@ -14,11 +14,11 @@ from tracking_nodes.core.gesture.hand_network import HandNetwork
 from tracking_nodes.core.gesture.mediapipe_models import ImageModel, LandmarkModel, PalmModel
 from tracking_nodes.core.gesture.parameters import BUILT_IN, HAND_MODEL_FOLDER, HUB
 from tracking_nodes.storage.files import FileFormat, user_path
+from tracking_nodes.storage.hub import HUB_NAME, Repository
 
 SHIPPED = Path(__file__).resolve().parents[1] / "models" / "hands.onnx"
 
 _REPOSITORIES = ("opencv/palm_detection_mediapipe", "opencv/handpose_estimation_mediapipe")
-_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _PALM = re.compile(r"(palm_?det|hand_?detector)[^/]*\.(onnx|tflite)$", re.IGNORECASE)
 _LANDMARKS = re.compile(r"hand_?(landmark|pose)[^/]*\.(onnx|tflite)$", re.IGNORECASE)
 
@@ -43,7 +43,7 @@ def read_detector(name: str) -> HandDetector:
     if name == HUB and not _complete(files):
         files = _download(_REPOSITORIES, path)
     elif not path.exists():
-        if not all(map(_HUB_NAME.fullmatch, repositories)):
+        if not all(map(HUB_NAME.fullmatch, repositories)):
             raise FileError(
                 f"hand_model: there is no {path}; give a folder, `{HUB}` or `{BUILT_IN}`"
             )
@@ -96,30 +96,12 @@ def _open(
 
 def _download(repositories: Sequence[str], folder: Path | None) -> Files:
     """Into `folder`, or else the hub's cache, which also serves without a network."""
-    try:
-        from huggingface_hub import snapshot_download
-    except ImportError:
-        raise FileError(
-            f"hand_model: fetching {repositories[0]} needs huggingface_hub; name a folder that "
-            "exists, or in the checkout run: pip install '.[hands]'"
-        ) from None
     files: dict[str, Callable[[], bytes]] = {}
     for one in repositories:
+        advice = f"Without a network, copy both models into {HAND_MODEL_FOLDER}."
+        repository = Repository(one, "hand_model", "hands", advice)
         wanted, unwanted = ["*.onnx", "*.tflite", "*.task"], ["*int8*"]
-        try:
-            found = snapshot_download(
-                one,
-                local_dir=folder and folder / one,
-                allow_patterns=wanted,
-                ignore_patterns=unwanted,
-            )
-        except Exception as error:  # The client raises its HTTP library's errors too.
-            raise FileError(
-                f"hand_model: {one} is no folder, and the Hugging Face hub did not give it "
-                f"({type(error).__name__}). Without a network, copy both models into "
-                f"{HAND_MODEL_FOLDER}."
-            ) from None
-        files.update(_files_in(Path(found)))
+        files.update(_files_in(repository.download(wanted, unwanted, folder and folder / one)))
     return files
 
 

@@ -6,15 +6,13 @@ from dataclasses import dataclass, field
 from tracking_nodes.benchmarks.detection.metrics import Precision, overlap
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.detection.heads import ALL, HEADS, Found, decode
-from tracking_nodes.core.detection.model import DetectorImage
+from tracking_nodes.core.detection.model import MIN_SCORE, DetectorImage
 from tracking_nodes.core.detection.network import Network
-from tracking_nodes.core.detection.parameters import DetectorParameters
 from tracking_nodes.core.detection.selector import selector_input
 from tracking_nodes.core.stream.readings import Detection
 from tracking_nodes.training.samples import FRAME, SIDES, Studio, Subject
 
 _EMPTY_EVERY = 5
-_MIN_SCORE = DetectorParameters().min_score
 
 
 @dataclass
@@ -37,7 +35,7 @@ def examine(
         return [Detection(one.box, one.score, labels[one.label]) for one in found]
 
     def search(pixels: Array) -> list[Detection]:
-        return named(DetectorImage(pixels).search(network, ALL, _MIN_SCORE))
+        return named(DetectorImage(pixels).search(network, ALL, MIN_SCORE))
 
     for number in range(images):
         if empty := number % _EMPTY_EVERY == 0:
@@ -52,7 +50,7 @@ def examine(
         maps, merits = network.run(pixels, ALL), []
         for head, reach in enumerate(HEADS):
             alone = [cells if index == head else cells[:0] for index, cells in enumerate(maps)]
-            own = named(decode(alone, _MIN_SCORE))
+            own = named(decode(alone, MIN_SCORE))
             merit = max((one.score * overlap(one, truth[0]) for one in own), default=0)
             # If none finds it, the head that was trained for that size is the best there is.
             merits.append((merit, reach.smallest <= max(truth[0].box[2:]) <= reach.largest))

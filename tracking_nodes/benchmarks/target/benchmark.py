@@ -10,8 +10,7 @@ from tracking_nodes.benchmarks.coverage import within_bound
 from tracking_nodes.benchmarks.detection.board_photos import BoardPhotos
 from tracking_nodes.benchmarks.target.metrics import PoseErrors, outcome_errors
 from tracking_nodes.core.detection.heads import ALL
-from tracking_nodes.core.detection.model import DetectorImage, Model
-from tracking_nodes.core.detection.parameters import DetectorParameters
+from tracking_nodes.core.detection.model import MIN_SCORE, DetectorImage, Model
 from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import Boxes, Detection
 from tracking_nodes.core.target.locator import TargetLocator
@@ -61,9 +60,7 @@ def photo_errors(model: Model, photos: BoardPhotos) -> Iterator[PhotoError | Non
     locator = TargetLocator(LocatorParameters(size=(photos.shape.width, photos.shape.height)))
     locator.use_picture(read_picture(f"chessboard:{columns}x{rows}"))
     for image, pose in photos:
-        boxes = DetectorImage(image.pixels).search(
-            model.network, ALL, DetectorParameters().min_score
-        )
+        boxes = DetectorImage(image.pixels).search(model.network, ALL, MIN_SCORE)
         found = tuple(Detection(one.box, one.score) for one in boxes)
         readings = {"image": image, "camera_info": photos.info}
         locator.reset()

@@ -1,1 +1,1 @@
-"""FDA-SSD: a single-shot detector whose heads are chosen by the target's depth."""
+"""Object detection: by a pretrained network, or by FDA-SSD, whose heads depth chooses."""

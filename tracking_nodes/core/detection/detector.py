@@ -1,14 +1,15 @@
-"""The `detector` capability: boxes of known targets, sought only at the scale of their depth."""
+"""The `detector` capability: boxes from a pretrained network, or of targets that a user trained."""
 
 import math
-from functools import partial
 from itertools import product
 from typing import NamedTuple
 
 from tracking_nodes.core.detection import topics
+from tracking_nodes.core.detection.class_names import chosen_labels
 from tracking_nodes.core.detection.heads import ALL, Found
-from tracking_nodes.core.detection.model import DetectorImage, Model
+from tracking_nodes.core.detection.model import MIN_SCORE, RESOLUTION, DetectorImage, Model
 from tracking_nodes.core.detection.parameters import DetectorParameters
+from tracking_nodes.core.detection.pretrained import PretrainedModel
 from tracking_nodes.core.detection.result import Detected
 from tracking_nodes.core.detection.selector import selector_input
 from tracking_nodes.core.diagnostics import Diagnostic, Level
@@ -25,6 +26,8 @@ _HYSTERESIS = 1 / 3
 """The share of `min_score` that keeps a target of the last frame, as scores flicker."""
 _WARN_AFTER = 10
 """Frames in a row with an unusable pose. A few are normal while TF and poses start up."""
+_MOST_NAMED = 8
+"""Labels that still fit in a line of diagnostics."""
 _UNCALIBRATED = "the camera is not calibrated; calibrate its driver, or set camera_info.file"
 _UNUSED = "target/pose is older than max_pose_age, on another clock, or behind the camera"
 
@@ -41,19 +44,32 @@ class Detector(Capability[Detected]):
     OUTPUTS = topics.OUTPUTS
     USES_TF = True
     parameters: DetectorParameters
-    model: Model
+    model: Model | PretrainedModel
     """Set from its file before the first step."""
 
     def __init__(self, parameters: DetectorParameters) -> None:
         super().__init__(parameters)
         self._assisted = 0
+        self._pretrained = False
+        self._wanted: frozenset[str] = frozenset()
+        """The labels of `classes`. Empty is all."""
         self.reset()
 
     def files(self) -> list[File]:
-        return [File("detector_model", self.parameters.model, partial(setattr, self, "model"))]
+        return [File("detector_model", self.parameters.model, self._take)]
+
+    def reconfigure(self, parameters: DetectorParameters, changed: set[str]) -> None:
+        if "classes" in changed:
+            self._wanted = chosen_labels(parameters.classes, self.model.labels)
+        self.parameters = parameters
+
+    def ignores(self, name: str) -> bool:
+        """Only a trained model has heads for depth to choose."""
+        return self._pretrained and name != topics.IMAGE.name
 
     def reset(self) -> None:
         self._found: list[Found] = []
+        self._in_view = 0
         self._depths: list[_Depth] = []
         self._since_sweep = 0
         self._wasted = 0
@@ -61,34 +77,56 @@ class Detector(Capability[Detected]):
         self._obstacle = ""
 
     def process(self, inputs: SyncedInputs) -> Detected:
-        image = inputs[topics.IMAGE]
-        frame = DetectorImage(image.pixels, self.parameters.resolution)
-        heads = self._choose(inputs, frame) if self.parameters.depth_assist else ALL
-        found = self._search(frame, heads)
-        if not found and heads != ALL:
-            found, heads = self._search(frame, ALL - heads), ALL
-        self._found = found
-        self._since_sweep = 0 if heads == ALL else self._since_sweep + 1
-        self._assisted += heads != ALL
-        named = (
-            Detection(one.box, one.score, self.model.targets[one.label].label) for one in found
-        )
-        return Detected(Boxes(image.stamp, image.frame, tuple(named)), heads)
+        image, given = inputs[topics.IMAGE], self.parameters
+        if isinstance(self.model, PretrainedModel):
+            found = self.model.detect(image.pixels, given.min_score, given.resolution, self._wanted)
+            heads: frozenset[int] = frozenset()
+        else:
+            found, heads = self._find_targets(self.model, inputs)
+        self._in_view = len(found)
+        return Detected(Boxes(image.stamp, image.frame, found), heads)
 
     def diagnostics(self) -> list[Diagnostic]:
-        labels = ", ".join(target.label for target in self.model.targets)
-        found = [Diagnostic(Level.OK, "targets", f"{len(self._found)} in view, of {labels}")]
+        labels = sorted(self._wanted) or self.model.labels
+        sought = ", ".join(labels) if len(labels) <= _MOST_NAMED else f"{len(labels)} classes"
+        found = [Diagnostic(Level.OK, "targets", f"{self._in_view} in view, of {sought}")]
         if self._wasted >= _WARN_AFTER:
             found.append(Diagnostic(Level.WARN, "depth", f"all heads run: {self._obstacle}"))
+        if isinstance(self.model, PretrainedModel):
+            found += self.model.diagnostics(self.parameters.resolution)
         return found
 
     def figures(self) -> dict[str, object]:
+        if isinstance(self.model, PretrainedModel):
+            return {"layout": self.model.layout.name, "device": self.model.network.device}
         return {"assisted": self._assisted}
 
-    def _search(self, frame: DetectorImage, heads: frozenset[int]) -> list[Found]:
+    def _take(self, model: Model | PretrainedModel) -> None:
+        self._wanted = chosen_labels(self.parameters.classes, model.labels)
+        if isinstance(model, PretrainedModel):
+            model.place(self.parameters.device, self.parameters.threads)
+        self.model, self._pretrained = model, isinstance(model, PretrainedModel)
+
+    def _find_targets(
+        self, model: Model, inputs: SyncedInputs
+    ) -> tuple[tuple[Detection, ...], frozenset[int]]:
+        frame = DetectorImage(inputs[topics.IMAGE].pixels, self.parameters.resolution or RESOLUTION)
+        heads = self._choose(model, inputs, frame) if self.parameters.depth_assist else ALL
+        found = self._search(model, frame, heads)
+        if not found and heads != ALL:
+            found, heads = self._search(model, frame, ALL - heads), ALL
+        self._found = found
+        self._since_sweep = 0 if heads == ALL else self._since_sweep + 1
+        self._assisted += heads != ALL
+        named = (Detection(one.box, one.score, model.targets[one.label].label) for one in found)
+        return tuple(named), heads
+
+    def _search(self, model: Model, frame: DetectorImage, heads: frozenset[int]) -> list[Found]:
         """The score of a small target flickers, so one that was just seen needs less."""
-        enough = self.parameters.min_score
-        found = frame.search(self.model.network, heads, enough * _HYSTERESIS)
+        enough = self.parameters.min_score or MIN_SCORE
+        found = frame.search(model.network, heads, enough * _HYSTERESIS)
+        if self._wanted:
+            found = [one for one in found if model.targets[one.label].label in self._wanted]
         return [one for one in found if one.score >= enough or self._was_there(one)]
 
     def _was_there(self, found: Found) -> bool:
@@ -98,7 +136,7 @@ class Detector(Capability[Detected]):
             for one in self._found
         )
 
-    def _choose(self, inputs: SyncedInputs, frame: DetectorImage) -> frozenset[int]:
+    def _choose(self, model: Model, inputs: SyncedInputs, frame: DetectorImage) -> frozenset[int]:
         image, info = inputs[topics.IMAGE], inputs.get(topics.CAMERA_INFO)
         # As a share of the width, since the calibration may be for an image of another size.
         zoom = info.k.item(0) / info.width if info and info.width else 0.0
@@ -114,10 +152,10 @@ class Detector(Capability[Detected]):
             return ALL
         focal_length = zoom * frame.pixels.shape[1]
         # The pose does not say which target it is of.
-        sizes = {self.model.targets[one.label].size for one in self._found}
+        sizes = {model.targets[one.label].size for one in self._found}
         chosen: set[int] = set()
         for depth, size in product(depths, sizes):
-            chosen |= self.model.selector.heads(selector_input(depth, focal_length, size))
+            chosen |= model.selector.heads(selector_input(depth, focal_length, size))
         others = {one.heads[0] for one in self._found if chosen.isdisjoint(one.heads)}
         return frozenset(chosen | others)
 

@@ -1,21 +1,20 @@
 """A trained detector, and what it finds in one image."""
 
-import math
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import cv2
-import numpy as np
-
-from tracking_nodes.core.arrays import Array, to_8bit
+from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.detection.heads import Found, decode
 from tracking_nodes.core.detection.network import Network
+from tracking_nodes.core.detection.preprocessing import resized, scale_for
 from tracking_nodes.core.detection.selector import Selector
 from tracking_nodes.core.geometry.box import Box
 
 RESOLUTION = 320
 """Pixels across a 4:3 input, as in training. More finds smaller targets, and takes longer."""
+MIN_SCORE = 0.7
+"""Training lowers the scores until hardly any image without a target reaches 0.5."""
 
 
 class TargetClass(NamedTuple):
@@ -34,24 +33,19 @@ class Model:
     targets: tuple[TargetClass, ...]
     selector: Selector
 
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(target.label for target in self.targets)
+
 
 class DetectorImage:
     """An image as the network takes it: BGR, with the area of a 4:3 one `resolution` wide."""
 
     def __init__(self, pixels: Array, resolution: int = RESOLUTION) -> None:
         self._height, self._width = pixels.shape[:2]
-        self.scale = resolution * math.sqrt(0.75 / (self._width * self._height))
+        self.scale = scale_for(resolution, self._width, self._height)
         size = max(round(self._width * self.scale), 1), max(round(self._height * self.scale), 1)
-        pixels = to_8bit(pixels)
-        # Averaging is fast only by a factor of two, and interpolating further would alias.
-        while min(pixels.shape[1] / size[0], pixels.shape[0] / size[1]) >= 2:
-            half = pixels.shape[1] // 2, pixels.shape[0] // 2
-            pixels = cv2.resize(pixels, half, interpolation=cv2.INTER_LINEAR)
-        if pixels.shape[1::-1] != size:
-            pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR)
-        if pixels.ndim == 2:
-            pixels = cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR)
-        self.pixels = np.ascontiguousarray(pixels)
+        self.pixels = resized(pixels, size)
 
     def search(self, network: Network, heads: Collection[int], min_score: float) -> list[Found]:
         """Best first, in pixels of the original image and cut to its edges."""

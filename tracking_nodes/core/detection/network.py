@@ -1,6 +1,7 @@
 """The trained network, run by ONNX Runtime."""
 
 from collections.abc import Collection
+from pathlib import Path
 
 import numpy as np
 
@@ -19,7 +20,7 @@ _FLAGS = np.array(False), np.array(True)
 class Network:
     """Raises DataError for bytes that ONNX Runtime cannot load or run."""
 
-    def __init__(self, graph: bytes) -> None:
+    def __init__(self, graph: bytes | Path) -> None:
         self.session = open_session(graph)
         self.metadata: dict[str, str] = self.session.get_modelmeta().custom_metadata_map
 

@@ -14,7 +14,7 @@ _COLOUR = (80, 230, 80)
 class Detected:
     boxes: Boxes
     heads: frozenset[int]
-    """Those that ran."""
+    """Those that ran. A pretrained model has none."""
 
     def drawn_on(self, image: Image) -> Image:
         canvas = canvas_of(image.pixels)
