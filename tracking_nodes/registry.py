@@ -63,6 +63,7 @@ CAPABILITIES = {
         ".core.detection.detector:Detector",
         ".replay.results.detector:DetectorResults",
         ".api.images:Detector",
+        ".nodes.detector:DetectorNode",
     ),
     "target_locator": Entry(
         ".core.target.locator:TargetLocator",

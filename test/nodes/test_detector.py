@@ -1,13 +1,16 @@
 import cv2
 import numpy as np
 import pytest
+from support import onnx_detectors as nets
 from support.detector import box_at, frame_with
 from support.scenes import read_rows, row_boxes
 
 from tracking_nodes.core.stamps import seconds_text
+from tracking_nodes.core.stream.readings import Image
 from tracking_nodes.messages.boxes import read_boxes
 from tracking_nodes.messages.convert import IMAGE
 from tracking_nodes.messages.images import read_image
+from tracking_nodes.ros.distro import to_ros
 
 SHOWN = [
     {"sign": box_at(3)},
@@ -56,3 +59,23 @@ def test_a_missing_model_stops_node_and_replay_with_one_line(graph, cli, clip, t
     graph.until(lambda: node.poll() == 1)
     (log,) = (tmp_path / "logs").glob("*detector*")
     assert log.read_text().count("cannot read the model none.onnx") == 1
+
+
+def test_a_pretrained_model_answers_a_single_image_and_takes_new_classes(graph, tmp_path):
+    found, pictures = graph.boxes("detections"), graph.listen("detector/image", IMAGE, 100)
+    model = nets.yolov8().write(tmp_path / "yolo.onnx")
+    graph.start_node("detector", "-p", f"model:={model}", "-p", "classes:=[dog, hot dog]")
+    camera = graph.connected("image", Image)
+    graph.until(lambda: graph.node.count_publishers("detector/image"))
+    graph.status("detector")
+    camera.publish(to_ros(Image(10**9, "optical", nets.picture())))
+    graph.until(lambda: found and pictures)
+    boxes = read_boxes(found[0])
+    assert (boxes.stamp, [one.label for one in boxes.detections]) == (10**9, ["dog"])
+    assert boxes.detections[0].box == pytest.approx(nets.RED_BOX, abs=5)
+
+    assert not graph.set("detector", "classes", ["wolf"]).successful
+    assert graph.set("detector", "classes", ["cat"]).successful
+    camera.publish(to_ros(Image(11 * 10**8, "optical", nets.picture())))
+    graph.until(lambda: len(found) == 2)
+    assert read_boxes(found[1]).detections == ()

@@ -1,3 +1,6 @@
+import threading
+import time
+
 import cv2
 import numpy as np
 import pytest
@@ -13,6 +16,7 @@ from tracking_nodes.core.detection.decoding import Candidates, suppress
 from tracking_nodes.core.detection.detector import Detector
 from tracking_nodes.core.errors import DataError, ParameterError
 from tracking_nodes.core.stream.pipeline import Pipeline
+from tracking_nodes.core.stream.readings import Image
 from tracking_nodes.storage.detector_model import read_any_model
 from tracking_nodes.storage.files import load_files
 
@@ -193,3 +197,35 @@ def test_replay_writes_the_boxes(yolo, cli, tmp_path):
         ("dog", "0.900", ""),
         ("", "", ""),
     ]
+
+
+def test_live_a_slow_model_holds_up_no_step_and_goes_on_to_the_newest_image(yolo):
+    pipeline, gate = Pipeline(Detector, {"model": yolo}), threading.Event()
+    load_files(detector := pipeline.capability)
+    detect = detector.model.detect
+    detector.model.detect = lambda *given: gate.wait(60) and detect(*given)
+
+    def feed(*frames):
+        for frame in frames:
+            pipeline.add("image", Image(frame * 10**8, "optical", picture()))
+            assert [step.result.deferred for step in pipeline.steps(newest_only=True)] == [True]
+            assert detector.collect() is None
+
+    def results():
+        gate.set()
+        steps = []
+        while detector.busy:
+            steps += filter(None, [detector.collect()])
+            time.sleep(0.001)
+        gate.clear()
+        return [step.result.boxes for step in steps]
+
+    feed(1, 2, 3, 4)
+    first, last = results()
+    assert (first.stamp, last.stamp) == (10**8, 4 * 10**8)
+    assert_dog(last.detections)
+    feed(5, 6)
+    pipeline.reset()
+    assert results() == []
+    gate.set()
+    pipeline.close()

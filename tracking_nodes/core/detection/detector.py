@@ -1,6 +1,8 @@
 """The `detector` capability: boxes from a pretrained network, or of targets that a user trained."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -15,10 +17,12 @@ from tracking_nodes.core.detection.selector import selector_input
 from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.errors import TransformError
 from tracking_nodes.core.stamps import nanoseconds
+from tracking_nodes.core.stream.background import Background
 from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.files import File
 from tracking_nodes.core.stream.inputs import SyncedInputs
-from tracking_nodes.core.stream.readings import Boxes, Detection, PoseEstimate
+from tracking_nodes.core.stream.outputs import Step
+from tracking_nodes.core.stream.readings import Boxes, Detection, Image, PoseEstimate
 
 _FULL_SEARCH_PERIOD = 30
 """All heads run at least once in so many frames, since another target may have come into view."""
@@ -44,12 +48,14 @@ class Detector(Capability[Detected]):
     OUTPUTS = topics.OUTPUTS
     USES_TF = True
     parameters: DetectorParameters
+    background: Background
     model: Model | PretrainedModel
     """Set from its file before the first step."""
 
     def __init__(self, parameters: DetectorParameters) -> None:
         super().__init__(parameters)
-        self._assisted = 0
+        self.background = Background()
+        self._assisted = self._searched = 0
         self._pretrained = False
         self._wanted: frozenset[str] = frozenset()
         """The labels of `classes`. Empty is all."""
@@ -68,6 +74,10 @@ class Detector(Capability[Detected]):
         return self._pretrained and name != topics.IMAGE.name
 
     def reset(self) -> None:
+        self.background.cancel()
+        self._running: SyncedInputs | None = None
+        self._newest: SyncedInputs | None = None
+        """The image on the worker, and the one that it takes next."""
         self._found: list[Found] = []
         self._in_view = 0
         self._depths: list[_Depth] = []
@@ -77,14 +87,33 @@ class Detector(Capability[Detected]):
         self._obstacle = ""
 
     def process(self, inputs: SyncedInputs) -> Detected:
-        image, given = inputs[topics.IMAGE], self.parameters
-        if isinstance(self.model, PretrainedModel):
-            found = self.model.detect(image.pixels, given.min_score, given.resolution, self._wanted)
-            heads: frozenset[int] = frozenset()
-        else:
-            found, heads = self._find_targets(self.model, inputs)
-        self._in_view = len(found)
-        return Detected(Boxes(image.stamp, image.frame, found), heads)
+        image = inputs[topics.IMAGE]
+        if not isinstance(self.model, PretrainedModel):
+            return self._result(image, *self._find_targets(self.model, inputs))
+        if not inputs.real_time:
+            return self._result(image, self._job(self.model, image)())
+        self._newest = inputs
+        return Detected(Boxes(image.stamp, image.frame, ()), frozenset(), deferred=True)
+
+    @property
+    def busy(self) -> bool:
+        """Whether `collect` has a result to come."""
+        return self.background.busy or self._newest is not None
+
+    def collect(self) -> Step[Detected] | None:
+        """The worker's result once it is ready. An idle worker starts on the newest image."""
+        step, found = None, self.background.take(real_time=True)
+        if found is not None and self._running:
+            step = Step(self, self._running, self._result(self._running[topics.IMAGE], found))
+        if self._newest and not self.background.busy and isinstance(self.model, PretrainedModel):
+            self._running, self._newest = self._newest, None
+            job = self._job(self.model, self._running[topics.IMAGE])
+            self.background.start(job, real_time=True)
+        return step
+
+    def close(self) -> None:
+        if self.background.busy and isinstance(self.model, PretrainedModel):
+            self.model.network.abort()
 
     def diagnostics(self) -> list[Diagnostic]:
         labels = sorted(self._wanted) or self.model.labels
@@ -98,7 +127,8 @@ class Detector(Capability[Detected]):
 
     def figures(self) -> dict[str, object]:
         if isinstance(self.model, PretrainedModel):
-            return {"layout": self.model.layout.name, "device": self.model.network.device}
+            layout, device = self.model.layout.name, self.model.network.device
+            return {"layout": layout, "device": device, "searched": self._searched}
         return {"assisted": self._assisted}
 
     def _take(self, model: Model | PretrainedModel) -> None:
@@ -106,6 +136,17 @@ class Detector(Capability[Detected]):
         if isinstance(model, PretrainedModel):
             model.place(self.parameters.device, self.parameters.threads)
         self.model, self._pretrained = model, isinstance(model, PretrainedModel)
+
+    def _job(self, model: PretrainedModel, image: Image) -> Callable[[], tuple[Detection, ...]]:
+        given = self.parameters
+        return partial(model.detect, image.pixels, given.min_score, given.resolution, self._wanted)
+
+    def _result(
+        self, image: Image, found: tuple[Detection, ...], heads: frozenset[int] = frozenset()
+    ) -> Detected:
+        self._in_view = len(found)
+        self._searched += 1
+        return Detected(Boxes(image.stamp, image.frame, found), heads)
 
     def _find_targets(
         self, model: Model, inputs: SyncedInputs

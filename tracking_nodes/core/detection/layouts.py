@@ -30,8 +30,8 @@ _YOLO_SCORE = 0.25
 """The default of Ultralytics' own predictor."""
 _SIGMOID_SCORE = 0.4
 """Queries that repeat an object are not suppressed, and mostly score under this."""
-_SOFTMAX_SCORE = 0.7
-"""The threshold of DETR's own demo. A softmax is sure of itself, and gives true objects 0.9."""
+_SOFTMAX_SCORE = 0.85
+"""A softmax is overconfident. Below this, DETR adds false people and hardly a true one."""
 _LARGEST_SHARE = 2.0
 """Coordinates that all lie under this are shares of the image, and not pixels."""
 _SOFTMAX_FAMILIES = ("detr", "yolos", "table-transformer")

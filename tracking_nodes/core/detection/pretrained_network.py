@@ -8,6 +8,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.detection.model_config import LARGEST_SIDE
 from tracking_nodes.core.detection.preprocessing import Size
 from tracking_nodes.core.errors import DataError
+from tracking_nodes.core.vision.onnx_session import run_options
 
 Outputs = dict[str, Array]
 """By name, in the graph's order."""
@@ -31,7 +32,7 @@ class PretrainedNetwork:
     """Raises DataError for a graph whose inputs are no detector's."""
 
     def __init__(self, session: Any) -> None:
-        self._session = session
+        self._session, self._options = session, run_options()
         inputs = session.get_inputs()
         self._others = [one for one in inputs if one.name in _SIDE_INPUTS]
         images = [one for one in inputs if one.name not in _SIDE_INPUTS]
@@ -59,6 +60,10 @@ class PretrainedNetwork:
     def device(self) -> str:
         return self._session.get_providers()[0].removesuffix("ExecutionProvider")
 
+    def abort(self) -> None:
+        """Ends the run in progress and all later ones. Python may crash if it exits under one."""
+        self._options.terminate = True
+
     def run(self, image: Array) -> Outputs:
         """For (height, width, 3) values. Floats come back at 32 bits, whatever the graph's."""
         height, width = image.shape[:2]
@@ -71,7 +76,7 @@ class PretrainedNetwork:
             for one, values in feeds.items()
         }
         try:
-            results = self._session.run(None, batches)
+            results = self._session.run(None, batches, self._options)
         except Exception as error:  # Its errors have no other base in common.
             cause = type(error).__name__
             raise DataError(f"the network does not run at {width}x{height} ({cause})") from None

@@ -15,6 +15,8 @@ class Detected:
     boxes: Boxes
     heads: frozenset[int]
     """Those that ran. A pretrained model has none."""
+    deferred: bool = False
+    """Live, a pretrained model runs on a worker, and the real result comes from `collect`."""
 
     def drawn_on(self, image: Image) -> Image:
         canvas = canvas_of(image.pixels)

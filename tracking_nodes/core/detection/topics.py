@@ -21,7 +21,10 @@ TARGET_POSE = Input(
 INPUTS = (IMAGE, CAMERA_INFO, TARGET_POSE)
 
 DETECTIONS: Output[Detected] = Output(
-    "detections", Boxes, lambda step: step.result.boxes, "One array for each image, best first."
+    "detections",
+    Boxes,
+    lambda step: step.result.boxes,
+    "One array for each image that is searched, best first.",
 )
 OVERLAY: Output[Detected] = Output(
     "detector/image",

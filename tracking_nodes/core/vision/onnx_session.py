@@ -30,6 +30,13 @@ def open_session(graph: bytes | Path, threads: int = 1, provider: str = CPU) -> 
         raise DataError(_cause(error)) from None
 
 
+def run_options() -> Any:
+    """Setting its `terminate` ends the runs that were given it."""
+    options = _runtime().RunOptions()
+    options.log_severity_level = _SILENT
+    return options
+
+
 def gpu_providers() -> list[str]:
     """Those that this build of ONNX Runtime has, best first. They may still lack a driver."""
     built = _runtime().get_available_providers()
