@@ -151,6 +151,6 @@ def test_package_xml_names_every_ros_package_that_is_imported():
     keys = {"tf2_ros": "tf2_ros_py", "numpy": "python3-numpy", "cv2": "python3-opencv"}
     unlisted = {"open3d", "trackeval", "pythonosc", "pynput", "Xlib", "vqf", "sep"}
     unlisted |= {"astropy", "torch", "timm", "onnx", "PIL", "skimage"}
-    unlisted |= {"ai_edge_litert", "huggingface_hub", "mediapipe"}
+    unlisted |= {"ai_edge_litert", "huggingface_hub", "mediapipe", "transformers"}
     others = imported - unlisted - sys.stdlib_module_names - from_pypi - {"tracking_nodes"}
     assert {keys.get(name, name) for name in others} <= named

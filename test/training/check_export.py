@@ -33,9 +33,15 @@ def test_detr_is_exported_once_and_sees_what_the_photographs_show(capfd):
 )
 def test_other_families_are_exported_at_their_size(family, layout, tmp_path):
     torch.manual_seed(0)
-    options = SMALL if family == "yolos" else {"decoder_layers": 2}
+    options = SMALL if family == "yolos" else {"freeze_backbone_batch_norms": False}
     config = transformers.AutoConfig.for_model(family, id2label={0: "cat", 1: "dog"}, **options)
-    transformers.AutoModelForObjectDetection.from_config(config).save_pretrained(tmp_path)
+    network = transformers.AutoModelForObjectDetection.from_config(config).eval()
+    # Without statistics for its batch norms, all queries tie, and any choice of them is right.
+    for layer in network.modules():
+        if isinstance(layer, torch.nn.BatchNorm2d):
+            layer.train().momentum = 1.0
+    network(torch.randn(1, 3, 192, 256))
+    network.save_pretrained(tmp_path)
     write_json(tmp_path / "preprocessor_config.json", size={"width": 256, "height": 192})
     model = read_any_model(str(tmp_path))
     assert (model.layout.name, model.size, model.labels) == (layout, (256, 192), ("cat", "dog"))
