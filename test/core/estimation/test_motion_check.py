@@ -145,12 +145,35 @@ def test_a_passing_fault_is_named_and_stops_nothing(factor, words):
     assert words in passed.text
 
 
+def test_a_scale_that_is_cured_on_the_way_is_no_slip():
+    def wheels(time, speed):
+        return speed * (0.25 if time < 8 else 1)
+
+    check, withheld = drive(seconds=20, wheels=wheels)
+    assert withheld[70]
+    assert not wrong(check.verdicts())
+
+
 def test_odometry_that_counts_backward_as_forward_is_no_turned_sensor():
     def shunting(time):
         return (0.4 if time < 5 else -0.4), 0.0
 
     _, withheld = drive(shunting, 16, wheels=lambda time, speed: abs(speed))
     assert not any(withheld)
+
+
+def test_turns_that_fit_no_mount_are_a_fault():
+    sensor, odometry = PoseOdometer(), PoseOdometer()
+    check, true, negated = MotionCheck(CAMERA, sensor, odometry), Pose(), Pose()
+    for tick in range(120):
+        shift, rates = (np.sin(tick / 10 * np.array(one)) for one in ((1, 2, 3), (2.5, 1.5, 0.7)))
+        true @= Pose(tuple(0.05 * shift), turn(0.03 * rates).rotation)
+        negated @= Pose(tuple(0.05 * shift), turn(-0.03 * rates).rotation)
+        sensor.add(stamp := 100 * SECOND + tick * SECOND // 10, true)
+        odometry.add(stamp, negated)
+        if check.is_due(stamp):
+            check.test(stamp)
+    assert check.withholds
 
 
 def test_a_corrected_mount_ends_the_fault_at_once():
