@@ -30,7 +30,8 @@ def steps_of(source: Source, with_boxes: bool) -> Iterator[tuple[TransformTree, 
     pipeline: Pipeline[Any] = Pipeline(Fusion, {})
     tree = pipeline.capability.tree
     remaps = {"detections": LABEL_BOXES} if with_boxes else {}
-    remaps["image"] = "/colour/image" if "/colour/image" in source.topics else "/image"
+    if images := [one for one in ("/colour/image", "/image") if one in source.topics]:
+        remaps["image"] = images[0]
     names = {topic: one.name for one, topic in Wiring(source, pipeline, remaps).connect().items()}
     for topic, reading in source.readings([*names, "/tf", "/tf_static"]):
         yield from ((tree, step) for step in feed(pipeline, names.get(topic, "tf"), reading))

@@ -15,6 +15,7 @@ from tracking_nodes.benchmarks.coverage import within_bound
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.fusion.fused import Fused, TrackedObject
 from tracking_nodes.core.fusion.target_covariance import covariances
+from tracking_nodes.core.fusion.track import PERSON
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Box3D, Boxes3D
 
@@ -22,6 +23,7 @@ REACH = 30.0
 _ALLOWANCE = 0.5
 _MOVING = 0.5
 """In m/s. The labels of parked vehicles drift more slowly, with the errors of odometry."""
+_PEOPLE = ("Pedestrian", "Person_sitting", "Cyclist")
 _VEHICLES = ("Car", "Van", "Truck")
 
 
@@ -66,6 +68,11 @@ class FusionScore:
     switches: int = 0
     named_right: int = 0
     """Of those boxes."""
+    people: int = 0
+    people_named: int = 0
+    """Boxes of pedestrians and cyclists, and those whose track is a `person`."""
+    others_named: int = 0
+    """Any other boxes whose track is."""
     claims: int = 0
     right_claims: int = 0
     parked: list[float] = field(default_factory=list)
@@ -99,11 +106,15 @@ def score(moments: Sequence[ScoredSweep]) -> FusionScore:
         found.right_claims += len(right.intersection(np.flatnonzero(moment.claimed)))
         for row in np.flatnonzero(moment.near):
             found.boxes += 1
+            human = moment.labels[row].label in _PEOPLE
+            found.people += human
             found.doubled += int(holds[row].sum() > 1)
             if row in matches:
                 name, one = moment.labels[row].id, objects[matches[row]]
                 found.errors.append(errors[row, matches[row]])
                 found.named_right += matches[row] in right
+                found.people_named += human and one.label == PERSON
+                found.others_named += not human and one.label == PERSON
                 found.switches += last.get(name, one.id) != one.id
                 last[name] = one.id
                 if one.id in moment.filters:

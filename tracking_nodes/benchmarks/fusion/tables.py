@@ -7,10 +7,20 @@ from statistics import fmean
 
 import numpy as np
 
-from tracking_nodes.benchmarks.fusion.benchmark import find_drives, moments_of
+from tracking_nodes.benchmarks.fusion.benchmark import find_drives, moments_of, steps_of
+from tracking_nodes.benchmarks.fusion.legs import (
+    GATE,
+    PEOPLE,
+    SCANS,
+    Labels,
+    find_walks,
+    read_people,
+    score_legs,
+)
 from tracking_nodes.benchmarks.fusion.metrics import REACH, ScoredSweep, hota, score
 from tracking_nodes.benchmarks.fusion.speed import DENSER, Timings, time_fusion
 from tracking_nodes.core.fusion.fusion import Fusion
+from tracking_nodes.core.fusion.track import PERSON
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.terminal import print_table, progress, say
 
@@ -18,8 +28,18 @@ _COLUMNS = ("", "LiDAR alone", "With the labels' 2D boxes")
 
 
 def run(options: Namespace) -> int:
-    drives = [drive for folder in options.data for drive in find_drives(Path(folder).expanduser())]
+    drives: list[Path] = []
+    recordings: dict[Path, Labels] = {}
+    for path in (Path(name).expanduser() for name in options.data):
+        walks = find_walks(path)
+        recordings |= {walk / SCANS: read_people(walk / PEOPLE) for walk in walks}
+        if path.is_file() or (path / "metadata.yaml").exists():
+            recordings[path] = {}
+        elif not walks or any(path.glob("**/velodyne_points")):
+            drives += find_drives(path)
     Fusion.warm_up()
+    for recording, labels in recordings.items():
+        print_table(f"{recording}: the LiDAR alone", _scans(recording, labels).items())
     for drive in drives:
         with closing(open_source(drive)) as source, progress(drive.name) as advance:
             columns = []
@@ -28,7 +48,7 @@ def run(options: Namespace) -> int:
                 advance(len(columns) / 4)
             timings = time_fusion(source)
         alone, both = columns
-        rows = ((name, alone.get(name, "-"), value) for name, value in both.items())
+        rows = ((name, alone.get(name, "-"), both.get(name, "-")) for name in both | alone)
         print_table(f"{drive}: labelled objects within {REACH:g} m", rows, _COLUMNS)
         print_table("CPU time a sweep, with the 2D boxes", _speed(timings).items())
         for note in source.notes:
@@ -54,7 +74,32 @@ def _accuracy(moments: list[ScoredSweep], with_boxes: bool) -> dict[str, object]
         rows["Held boxes with the right label"] = _share(found.named_right, len(found.errors))
         quality = hota(moments)
         rows["HOTA"] = "needs TrackEval" if quality is None else f"{quality:.3f}"
+    else:
+        rows["Pedestrians and cyclists that are `person`"] = _share(
+            found.people_named, found.people
+        )
+        rows["Vehicles that are `person`"] = _share(found.others_named, found.boxes - found.people)
+        labels = [one.label for moment in moments for one in moment.objects + moment.others]
+        rows["All objects that are `person`"] = _share(labels.count(PERSON), len(labels))
     return rows
+
+
+def _scans(recording: Path, labels: Labels) -> dict[str, object]:
+    with closing(open_source(recording)) as source, progress(recording.name):
+        found = score_legs((step.result for _, step in steps_of(source, False)), labels)
+    rows: dict[str, object] = {}
+    if labels:
+        rows = {
+            "Labels": found.labels,
+            f"With an object within {GATE:g} m": _share(len(found.errors), found.labels),
+            "With an object that is `person`": _share(found.named, found.labels),
+            "Id switches": found.switches,
+            "Centre error, median (m)": _percentiles(found.errors, 50),
+        }
+    return rows | {
+        "Objects that are `person`, over all scans": _share(found.people, found.objects),
+        "Tracks that ever are": f"{sum(found.tracks.values())} of {len(found.tracks)}",
+    }
 
 
 def _speed(timings: Timings) -> dict[str, str]:

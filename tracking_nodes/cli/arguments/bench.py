@@ -34,7 +34,12 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
     slam.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
 
     fusion = suites.add_parser("fusion", help="its objects against labels, and beside Open3D")
-    fusion.add_argument("data", nargs="+", metavar="DATA_DIR", help="holds KITTI raw drives")
+    fusion.add_argument(
+        "data",
+        nargs="+",
+        metavar="DATA_DIR",
+        help="holds KITTI raw drives, or scans.bag with people.csv; or is any bag or log",
+    )
 
     motion = suites.add_parser("motion", help="motion_detector beside OpenCV's MOG2 and KNN")
     motion.add_argument("data", type=Path, metavar="DATA_DIR", help="holds CDnet sequences")

@@ -18,6 +18,10 @@ _MIN_FIT = 0.12
 """Weighted IoU of a segment and a box. Low, as a LiDAR sees only part of an object."""
 _REMNANT = 0.25
 """If a box leaves less than this share of a segment, the rest is its object's rim."""
+_LOWEST, _TALLEST = 0.6, 2.0
+"""Of its class's least height. Where a box would be outside that, points are of another thing."""
+_UNLIKELY = 0.25
+"""Weighs the fit of such points. A toy car that fills its box is still found."""
 
 
 class Frustum(NamedTuple):
@@ -63,6 +67,7 @@ class FrustumAssociation:
             np.clip(np.where(np.isnan(end), self._middles, end), 0, view.size) for end in ends
         )
         self._ranges = np.hypot(*(xy - view.pose.translation[:2]).T)
+        self._depths = view.in_camera(middles[self._shown])[:, 2]
         self._counts = columns.points[self._shown]
         self._numbers = segments.numbers[self._shown]
         self._free = np.ones(len(self._shown), bool)
@@ -143,8 +148,18 @@ class FrustumAssociation:
         fits = overlap(parts, frustum.box) * (
             0.1 + 0.9 * share if self._planar else 0.4 + 0.6 * share
         )
+        fits *= np.where(self._at_a_likely_range(frustum, inside[first]), 1, _UNLIKELY)
         best = int(fits.argmax())
         return float(fits[best]), np.split(inside, first[1:])[best]
+
+    def _at_a_likely_range(self, frustum: Frustum, nearest: Array) -> Array:
+        """Whether the box would have about its class's height at each of these columns."""
+        if not (size := usual_size(frustum.label)):
+            return np.ones(len(nearest), bool)
+        scale = (frustum.box[3] - frustum.box[1]) / self._focal / size[2]
+        cut = frustum.view.is_cut(frustum.box, axis=1)
+        tall_enough = cut | (scale * self._ranges[nearest] > _LOWEST)
+        return tall_enough & (scale * self._depths[nearest] < _TALLEST)
 
     def _with_fragments(self, frustum: Frustum, members: Array, inside: Array) -> Array:
         inside = inside[self._free[inside]]

@@ -11,6 +11,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.diagnostics import Diagnostic, Level, unused_input
 from tracking_nodes.core.errors import DataError, TransformError
 from tracking_nodes.core.fusion import topics
+from tracking_nodes.core.fusion.box_fit import fit_box
 from tracking_nodes.core.fusion.camera import CameraPlacement, camera_frame, viewed
 from tracking_nodes.core.fusion.camera_view import CameraView
 from tracking_nodes.core.fusion.faults import misaim, sweep_fault
@@ -144,6 +145,8 @@ class Fusion(Capability[Fused]):
             inputs.get(topics.TRACKED), views.get("target"), segments, sweep.planar, settings
         )
         self._tracks.update(segments, matches, boxes, origin, seconds, settings, walkers)
+        if not sweep.planar:
+            self._tracks.find_people(boxes, origin, seconds, motion.has_odometry)
         self._target.follow(self._tracks, origin)
         missed = [self._click(point, motion) for point in inputs.events(topics.CLICK)]
 
@@ -208,6 +211,7 @@ class Fusion(Capability[Fused]):
         assert fused.registration is not None
         fused.registration.depth()
         find_bodies(np.column_stack([rows["x"], rows["y"]]))
+        fit_box(np.ones((2, 4)), np.ones(5), None, (1.0, 1.0, 1.0), None)
         range_image.warm_up()
         two_view.warm_up()
 

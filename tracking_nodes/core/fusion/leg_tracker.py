@@ -15,6 +15,13 @@ from scipy.spatial.distance import cdist
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.estimation.constant_velocity import motion_model, planar_filter
 from tracking_nodes.core.fusion.legs import Bodies, find_bodies
+from tracking_nodes.core.fusion.person_evidence import (
+    CROWDED,
+    NEITHER,
+    STANDING,
+    WALKING,
+    PersonEvidence,
+)
 from tracking_nodes.core.fusion.segments import Segments
 from tracking_nodes.core.geometry.pose import Pose
 
@@ -48,12 +55,6 @@ _STEADY, _SAME_WALL = 0.7, 0.1
 """Travel counts if this share of the background stays within so many metres of where it was."""
 _FEWEST_ON_WALLS = 15
 """Samples of the background for that test. With fewer, travel counts if there is odometry."""
-_WALKING, _CROWDED, _STANDING, _NEITHER = 3.0, 1.5, 1.0, -0.6
-"""Evidence gained in a second: walking in the open, walking near things, standing, or none."""
-_SURE, _MOST_EVIDENCE = 0.9, 3.0
-"""The evidence that makes a person, and its cap: the seconds that a wrong label may last."""
-_WALKED = 1.5
-"""Seconds of walking after which a person stays one, however long they stand."""
 _TRODDEN, _SPECK = 0.7, 8
 """Metres from a person within which fewer returns than this are grass or the edge of a leg."""
 
@@ -68,13 +69,12 @@ class Walker:
 
     def __init__(self, place: Array) -> None:
         self.filter = planar_filter(place, _SIGMA_ONE_LEG**2, _INITIAL_SPEED_SIGMA)
-        self.is_person = False
+        self.evidence = PersonEvidence()
         self.age = self.unseen = 0.0
         self.faint = 0.0
         """Seconds since more was seen of it than grass would show."""
         self.points = np.zeros((0, 2))
         """Its returns in the last scan, from the sensor."""
-        self._evidence = self._walked = 0.0
         self._since_whole = math.inf
         self._trail: deque[tuple[float, Array, float]] = deque()
         """The time, its place, and how far apart its legs were if both were plain."""
@@ -82,7 +82,7 @@ class Walker:
     @property
     def is_settled(self) -> bool:
         """A post that has long been seen keeps its returns from a person who has gone."""
-        return self.is_person or self.age > _SETTLED
+        return self.evidence.is_person or self.age > _SETTLED
 
     def see(self, bodies: Bodies, body: int, origin: Array, now: float) -> None:
         place = bodies.centres[body] + origin
@@ -123,12 +123,6 @@ class Walker:
             and past.returns.query(place)[0] > _SAME_PLACE
         )
 
-    def judge(self, gain: float, seconds: float) -> None:
-        self._walked += seconds * (gain == _WALKING)
-        self._evidence = min(max(self._evidence + gain * seconds, 0.0), _MOST_EVIDENCE)
-        kept = self.is_person and (self._evidence > 0 or self._walked > _WALKED)
-        self.is_person = kept or self._evidence >= _SURE
-
 
 class LegTracker:
     def __init__(self) -> None:
@@ -155,14 +149,14 @@ class LegTracker:
             one
             for one in self._walkers
             if max(one.unseen, one.faint / 2)
-            <= (keep_for if one.is_person else max(_TRIAL, seconds))
+            <= (keep_for if one.evidence.is_person else max(_TRIAL, seconds))
         ]
         if seconds > 0 and (bodies := find_bodies(points)):
             seen = self._associate(bodies, origin)
             for one, body in seen.items():
                 one.see(bodies, body, origin, self._now)
             self._judge(seen, bodies, KDTree(bodies.points + origin), has_odometry, seconds)
-        return [one for one in self._walkers if one.is_person]
+        return [one for one in self._walkers if one.evidence.is_person]
 
     def _associate(self, bodies: Bodies, origin: Array) -> dict[Walker, int]:
         """Each one's body. Settled ones choose first, and what is left starts new candidates."""
@@ -205,15 +199,15 @@ class LegTracker:
         if len(walls) >= _FEWEST_ON_WALLS:
             steady = bool(np.mean(past.returns.query(walls)[0] < _SAME_WALL) > _STEADY)
         for one in self._walkers:
-            gain, body = _NEITHER, seen.get(one)
+            gain, body = NEITHER, seen.get(one)
             if body is not None and bodies.plain[body]:
                 travels = steady and one.travels(past, returns)
                 walks = travels or one.swings()
                 if (walks or bodies.stands[body]) and bodies.is_alone(body):
-                    gain = _WALKING if walks else _STANDING
+                    gain = WALKING if walks else STANDING
                 elif travels:
-                    gain = _CROWDED
-            one.judge(gain, seconds)
+                    gain = CROWDED
+            one.evidence.add(gain, seconds)
 
 
 def cut_out(segments: Segments, people: list[Walker]) -> tuple[Segments, dict[Walker, int]]:

@@ -46,7 +46,7 @@ DETECTIONS = Input(
     Boxes,
     Role.MATCHED,
     required=False,
-    help="Any detector's boxes in that image, with the image's stamp.",
+    help="Any detector's boxes in that image, with the image's stamp; or a tracker's, with ids.",
 )
 TRACKED = Input(
     "target",
@@ -96,7 +96,7 @@ OBJECTS: Output[Fused] = Output(
     "fusion/objects",
     Boxes3D,
     _each(Fused.boxes_3d),
-    "`id` is the track, and `class_id` the detector's label, if any.",
+    "`id` is the track, and `class_id` the detector's label, or else `person` or empty.",
 )
 VELOCITIES: Output[Fused] = Output(
     "fusion/velocities",

@@ -7,13 +7,22 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.estimation.constant_velocity import motion_model, planar_filter
 from tracking_nodes.core.fusion import footprint, shape
+from tracking_nodes.core.fusion.box_fit import fit_box
 from tracking_nodes.core.fusion.footprint import LENGTH
 from tracking_nodes.core.fusion.frustum_association import Frustum
 from tracking_nodes.core.fusion.fused import TrackedObject
 from tracking_nodes.core.fusion.leg_tracker import Walker
 from tracking_nodes.core.fusion.measurements import Measurement
 from tracking_nodes.core.fusion.parameters import FusionParameters
+from tracking_nodes.core.fusion.person_evidence import (
+    CROWDED,
+    NEITHER,
+    UNLIKE,
+    WALKING,
+    PersonEvidence,
+)
 from tracking_nodes.core.fusion.segments import VEHICLE
+from tracking_nodes.core.fusion.silhouettes import HEAD_AND_SHOULDERS, OTHER, PERSON_SIZED
 from tracking_nodes.core.fusion.usual_sizes import change, completions, usual_size
 from tracking_nodes.core.geometry.overlap import overlap
 from tracking_nodes.core.geometry.pose import Pose
@@ -42,6 +51,8 @@ _CLEARANCE = 0.8
 """Metres. A smaller gap under an object is taken for unseen, and its box reaches the ground."""
 _MOST_VOTES = 8.0
 """A cap on a label's votes, so that a wrong label is gone after about as many images."""
+_STROLL, _RIDE = 0.4, 9.0
+"""m/s: the slowest walk, and the fastest ride on a bicycle."""
 _BODY = 0.4
 """Metres: the least length and width of a person of whom a scan shows only the legs."""
 _RANGE_UNCERTAINTY = 0.3
@@ -67,6 +78,9 @@ class ObjectTrack:
         """The id of its boxes, if those come from a tracker."""
         self.walker: Walker | None = None
         """The person whom a planar scan shows it to be."""
+        self.watched = False
+        """Whether it was in the detector's last image, which tells a person better than a shape."""
+        self._evidence = PersonEvidence()
         self.ground, self.bottom, self.top = measurement.ground, measurement.bottom, measurement.top
         self._votes: dict[str, float] = {}
         self._shape = np.zeros((0, 4))
@@ -74,6 +88,8 @@ class ObjectTrack:
         self._verdicts = False, False
         self._unscanned = 0.0
         self._whole: Array | None = None
+        self._box: Array | None = None
+        """The completed footprint as it is reported, from the anchor."""
         self._spanned: tuple[float, float] | None = None
         self.middle: Array = np.zeros(2)
         """Of what was last seen, from the anchor."""
@@ -95,7 +111,11 @@ class ObjectTrack:
     @property
     def is_person(self) -> bool:
         """By the LiDAR alone. `label` is the camera's, and overrules this."""
-        return self.walker is not None
+        return self.walker is not None or (self.looks_human and not self.watched)
+
+    @property
+    def looks_human(self) -> bool:
+        return self._evidence.is_person
 
     @property
     def is_flat(self) -> bool:
@@ -164,6 +184,17 @@ class ObjectTrack:
         if self.speed > CREEP:
             self.judge(True, seconds)
 
+    def resembles(self, silhouette: int, seconds: float, placed: bool) -> None:
+        """Weighs its shape in a 3D sweep. Motion counts if the frame is `placed` in the world."""
+        gain = NEITHER
+        if silhouette == OTHER or self.speed > _RIDE:
+            gain = UNLIKE
+        elif silhouette >= PERSON_SIZED and placed and self.has_moved and self.speed > _STROLL:
+            gain = WALKING
+        elif silhouette == HEAD_AND_SHOULDERS:
+            gain = CROWDED
+        self._evidence.add(gain, seconds)
+
     def judge(self, moves: bool, seconds: float) -> None:
         """Applies the stillness check. A track that has moved may fail it once in a row."""
         if moves:
@@ -217,7 +248,7 @@ class ObjectTrack:
         """Grows the box to its class's usual size, the way that suits the camera's box."""
         size, before = usual_size(self.label), self._whole
         if size is None:
-            self._whole = None
+            self._whole = self._box = None
             return
         anchor = self.filter.x[:2] - origin[:2]
         outline = self._shape.copy()
@@ -231,7 +262,9 @@ class ObjectTrack:
         options[:, :2] -= anchor
         if before is not None:
             costs += 0.03 * change(options, before)
-        self._whole = options[costs.argmin()]
+        self._whole, shift = options[costs.argmin()], np.array([*anchor, 0, 0, 0])
+        last = None if self._box is None else self._box + shift
+        self._box = fit_box(outline, self._whole + shift, last, size, frustum) - shift
 
     def carry(self, new_from_old: Pose) -> None:
         """Moves it into another frame, in which its velocity is not known."""
@@ -244,7 +277,7 @@ class ObjectTrack:
         rise, self.ground = ground - self.ground, ground
         self.bottom, self.top = self.bottom + rise, self.top + rise
         self._shape[:, :2], self.middle = self._shape[:, :2] @ turn.T, turn @ self.middle
-        self._seen, self._whole = footprint.fit(self._shape), None
+        self._seen, self._whole, self._box = footprint.fit(self._shape), None, None
 
     def report(self, settings: FusionParameters) -> TrackedObject:
         """Its yaw is the way it moves, or else within a quarter turn of x."""
@@ -252,7 +285,7 @@ class ObjectTrack:
         # One fit to another place may be to another thing.
         if math.hypot(vx, vy) > CREEP and not (all(self._verdicts) or self.has_moved):
             vx = vy = 0.0
-        dx, dy, yaw, length, width = self.offset.tolist()
+        dx, dy, yaw, length, width = (self.offset if self._box is None else self._box).tolist()
         yaw = math.remainder(yaw, math.pi)
         if math.hypot(vx, vy) > _MOVING_SPEED and vx * math.cos(yaw) + vy * math.sin(yaw) < 0:
             yaw = math.remainder(yaw + math.pi, math.tau)

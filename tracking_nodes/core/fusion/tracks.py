@@ -18,8 +18,9 @@ from tracking_nodes.core.fusion.leg_tracker import Walker
 from tracking_nodes.core.fusion.measurements import Measurements
 from tracking_nodes.core.fusion.parameters import FusionParameters
 from tracking_nodes.core.fusion.segments import Segments
+from tracking_nodes.core.fusion.silhouettes import silhouettes
 from tracking_nodes.core.fusion.stillness import Stillness
-from tracking_nodes.core.fusion.track import ObjectTrack
+from tracking_nodes.core.fusion.track import CREEP, ObjectTrack
 from tracking_nodes.core.geometry.overlap import area, overlap
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.limits import MOST_TRACKS
@@ -42,6 +43,7 @@ class ObjectTracks:
         self.owners = np.zeros(0, int)
         """For each column of the last sweep: its track's place in `all`, or -1."""
         self.identities = CameraIdentities()
+        self._last: tuple[Segments, dict[int, list[int]]] | None = None
         self._born = 0
         self._stillness = Stillness()
 
@@ -149,6 +151,30 @@ class ObjectTracks:
             owners[parts] = k
         self.owners = owners[segments.numbers]
         self._drop_swallowed(found)
+        self._last = segments, found
+
+    def find_people(
+        self,
+        camera_detections: CameraDetections | None,
+        origin: Array,
+        seconds: float,
+        has_odometry: bool,
+    ) -> None:
+        """By their shapes in a 3D sweep. Call it after `update`."""
+        if self._last is None:
+            return
+        segments, found = self._last
+        kinds = silhouettes(segments).tolist()
+        # Without odometry everything moves when the robot does.
+        settled = [track.speed < CREEP for track in self.all if track.hits > 5]
+        placed = has_odometry or 2 * sum(settled) > len(settled)
+        for k, parts in found.items():
+            self.all[k].resembles(kinds[parts[0]], seconds, placed)
+        people = [track for track in self.all if track.looks_human]
+        if camera_detections and people:
+            boxes = image_boxes(people, camera_detections.view, origin)
+            for track, box in zip(people, boxes, strict=True):
+                track.watched = bool(area(box))
 
     def _pinned(
         self,
