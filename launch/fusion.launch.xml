@@ -11,7 +11,7 @@
   <arg name="scan" default="scan" description="A planar scanner. It is used if `points` has never had a publisher."/>
   <arg name="image" default="image" description="Raw or rectified, with any of the three lens models."/>
   <arg name="camera_info" default="camera_info" description="The image's calibration. By default it is found beside the image."/>
-  <arg name="detections" default="detections" description="Any detector's boxes in that image, with the image's stamp."/>
+  <arg name="detections" default="detections" description="Any detector's boxes in that image, with the image's stamp; or a tracker's, with ids."/>
   <arg name="camera_info_file" default="" description="A file from camera_calibration or OpenCV, used instead of the topic."/>
   <node pkg="tracking_nodes" exec="fusion" name="fusion" output="screen" namespace="$(var namespace)">
     <param from="$(var params_file)"/>

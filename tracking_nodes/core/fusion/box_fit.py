@@ -27,7 +27,7 @@ _SIZE_SIGMA, _LEAST_SIZE_SIGMA = 0.1, 0.12
 """Of a class's usual length and width: as a share, and the least in metres."""
 _EDGE_SIGMA = 0.08
 """Metres from the plane of an image box's edge to the object's corner."""
-_LAST_SIGMA, _START_SIGMA = 0.2, 0.5
+_PRIOR_SIGMA = 0.2
 """Metres from each side of the last fit, or without one of the first guess."""
 _SAME_YAW = 0.3
 """The sine of the turn beyond which the last fit says nothing about this one."""
@@ -47,13 +47,13 @@ def fit_box(
     places, weights = axes @ outline[:, :2].T, outline[:, 2] * outline[:, 3]
     rims = (0.0, 0.0) if narrow else (_RIM_ALONG, _RIM_ACROSS)
     seen = np.array([_ends(places[k], weights, size[k], rims[k]) for k in (0, 1)]).ravel()
-    prior, sigma = start, _START_SIGMA
+    prior = start
     if last is not None and abs(math.sin(last[YAW] - start[YAW])) < _SAME_YAW:
-        prior, sigma = last, _LAST_SIGMA
+        prior = last
     table = np.zeros((12, 6))
     table[:4, :4] = table[4:8, :4] = np.eye(4)
     table[:4, 4], table[:4, 5] = seen + narrow * _LIMBS * _OUTWARD, _SIDE_SIGMA
-    table[4:8, 4], table[4:8, 5] = _sides(prior, axes), sigma
+    table[4:8, 4], table[4:8, 5] = _sides(prior, axes), _PRIOR_SIGMA
     table[8:10, :5] = (-1, 1, 0, 0, size[0]), (0, 0, -1, 1, size[1])
     table[8:10, 5], table[10:, 5] = np.maximum(_SIZE_SIGMA * usual, _LEAST_SIZE_SIGMA), _EDGE_SIGMA
     for k, edge in enumerate(_edges(frustum, axes) if frustum else ()):

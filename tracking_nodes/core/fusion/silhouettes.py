@@ -21,7 +21,7 @@ _HEAD_HEIGHT, _HEAD = 0.22, 0.32
 """Metres: how far a head reaches down from the top, and its greatest breadth."""
 _UPPER_BODY = 0.55
 """The share of the height above which the trunk is measured."""
-_SHOULDERS, _CHEST, _RIDER = (0.35, 0.8), 0.22, 1.25
+_SHOULDERS, _CHEST, _RIDER = (0.35, 0.8), 0.1, 1.25
 """Metres: the breadth of a trunk, its least depth, and its greatest length on a bicycle."""
 _HEAD_SHARE, _TRUNK_SHARE = 0.6, 0.75
 """The most of head over trunk, and the least of trunk over all. A bush is widest below."""
