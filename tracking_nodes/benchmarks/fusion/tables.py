@@ -24,6 +24,7 @@ from tracking_nodes.core.fusion.track import PERSON
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.terminal import print_table, progress, say
 
+_BAGS = (".bag", ".db3", ".mcap", ".zstd")
 _COLUMNS = ("", "LiDAR alone", "With the labels' 2D boxes")
 
 
@@ -33,7 +34,7 @@ def run(options: Namespace) -> int:
     for path in (Path(name).expanduser() for name in options.data):
         walks = find_walks(path)
         recordings |= {walk / SCANS: read_people(walk / PEOPLE) for walk in walks}
-        if path.is_file() or (path / "metadata.yaml").exists():
+        if not walks and (path.is_file() or any(one.suffix in _BAGS for one in path.glob("*"))):
             recordings[path] = {}
         elif not walks or any(path.glob("**/velodyne_points")):
             drives += find_drives(path)

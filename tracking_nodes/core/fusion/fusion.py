@@ -238,7 +238,7 @@ class Fusion(Capability[Fused]):
         self, points: Array, origin: Array, seconds: float, motion: SweepMotion
     ) -> list[Walker]:
         settings, ranges = self.parameters, np.hypot(points[:, 0], points[:, 1])
-        returns = points[(ranges >= settings.min_range) & (ranges < settings.max_range), :2]
+        returns = points[(ranges > settings.min_range) & (ranges < settings.max_range), :2]
         return self._legs.update(
             returns, origin[:2], seconds, motion.has_odometry, settings.keep_for
         )
