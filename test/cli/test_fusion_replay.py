@@ -124,6 +124,8 @@ def test_a_source_without_a_lidar_or_a_folder_without_drives(cli, tmp_path):
     status, _, error = cli("replay", bag, "--nodes", "fusion")
     assert (status, "no Cloud topic for points and no Scan topic for scan" in error) == (1, True)
     status, _, error = cli("bench", "fusion", bag)
+    assert (status, "no Scan topic for scan" in error) == (1, True)
+    status, _, error = cli("bench", "fusion", tmp_path)
     assert (status, "no drive with labels.txt" in error) == (1, True)
 
 

@@ -37,6 +37,8 @@ _LEG_GAIN = 3.0
 """The log-likelihood ratio of a solid leg over clutter. It sets the gate too."""
 _WIDEST_SIGMA = 0.5
 """Metres. A cap on a prediction's sigma, so that a hidden person does not take a stranger."""
+_REACH = 0.55
+"""Metres from a person's middle within which returns may be their own."""
 _TRIAL = 0.35
 """Seconds for which a candidate that is not yet a person may go unseen."""
 _FAINT = 0.75
@@ -76,6 +78,8 @@ class Walker:
         self.points = np.zeros((0, 2))
         """Its returns in the last scan, from the sensor."""
         self._since_whole = math.inf
+        self._scene: KDTree | None = None
+        """All returns of the scan in which it was last seen."""
         self._trail: deque[tuple[float, Array, float]] = deque()
         """The time, its place, and how far apart its legs were if both were plain."""
 
@@ -84,7 +88,8 @@ class Walker:
         """A post that has long been seen keeps its returns from a person who has gone."""
         return self.evidence.is_person or self.age > _SETTLED
 
-    def see(self, bodies: Bodies, body: int, origin: Array, now: float) -> None:
+    def see(self, bodies: Bodies, body: int, origin: Array, scan: _Past) -> None:
+        now, self._scene = scan
         place = bodies.centres[body] + origin
         sigma = _SIGMA_WHOLE if bodies.whole[body] else _SIGMA_ONE_LEG
         self.filter.update(place, sigma**2 * np.eye(2))
@@ -102,6 +107,13 @@ class Walker:
         place = new_from_old.apply(np.array([*self.filter.x[:2], 0.0]))[:2]
         self.filter = planar_filter(place, _SIGMA_ONE_LEG**2, _INITIAL_SPEED_SIGMA)
         self._trail.clear()
+
+    def was_not(self, places: Array) -> Array:
+        """At which places something else stood when it was last seen."""
+        if not self._trail or self._scene is None:
+            return np.zeros(len(places), bool)
+        elsewhere = np.hypot(*(places - self._trail[-1][1]).T) > _REACH
+        return elsewhere & (self._scene.query(places)[0] < _REACH / 2)
 
     def swings(self) -> bool:
         """Whether its legs have parted and closed again, which needs no odometry to see."""
@@ -153,9 +165,10 @@ class LegTracker:
         ]
         if seconds > 0 and (bodies := find_bodies(points)):
             seen = self._associate(bodies, origin)
+            scan = _Past(self._now, KDTree(bodies.points + origin))
             for one, body in seen.items():
-                one.see(bodies, body, origin, self._now)
-            self._judge(seen, bodies, KDTree(bodies.points + origin), has_odometry, seconds)
+                one.see(bodies, body, origin, scan)
+            self._judge(seen, bodies, scan.returns, has_odometry, seconds)
         return [one for one in self._walkers if one.evidence.is_person]
 
     def _associate(self, bodies: Bodies, origin: Array) -> dict[Walker, int]:
@@ -167,6 +180,9 @@ class LegTracker:
         variances = variances + np.where(bodies.whole, _SIGMA_WHOLE, _SIGMA_ONE_LEG) ** 2
         gains = prior - cdist(table[:, :2] - origin, bodies.centres) ** 2 / (2 * variances)
         gains -= 0.5 * np.log(variances / _SIGMA_ONE_LEG**2).clip(0)
+        for k, one in enumerate(self._walkers):
+            if one.evidence.is_person:
+                gains[k, one.was_not(bodies.centres + origin)] = 0
         walkers, offers = np.nonzero(gains > 0)
         order = np.lexsort((-gains[walkers, offers], -table[walkers, 3]))
         parts, used = bodies.parts.tolist(), set[int]()

@@ -263,6 +263,10 @@ class ObjectTrack:
         if before is not None:
             costs += 0.03 * change(options, before)
         self._whole, shift = options[costs.argmin()], np.array([*anchor, 0, 0, 0])
+        if self._unscanned > _REST:
+            # The outline is stale, and the camera steers the whole footprint.
+            self._box = None
+            return
         last = None if self._box is None else self._box + shift
         self._box = fit_box(outline, self._whole + shift, last, size, frustum) - shift
 
