@@ -61,9 +61,16 @@ _TRODDEN, _SPECK = 0.7, 8
 """Metres from a person within which fewer returns than this are grass or the edge of a leg."""
 
 
-class _Past(NamedTuple):
+class _Scan(NamedTuple):
     time: float
     returns: KDTree
+
+
+class _Seen(NamedTuple):
+    scan: _Scan
+    place: Array
+    span: float
+    """How far apart the legs were, if both were plain; else NaN."""
 
 
 class Walker:
@@ -78,18 +85,14 @@ class Walker:
         self.points = np.zeros((0, 2))
         """Its returns in the last scan, from the sensor."""
         self._since_whole = math.inf
-        self._scene: KDTree | None = None
-        """All returns of the scan in which it was last seen."""
-        self._trail: deque[tuple[float, Array, float]] = deque()
-        """The time, its place, and how far apart its legs were if both were plain."""
+        self._trail: deque[_Seen] = deque()
 
     @property
     def is_settled(self) -> bool:
         """A post that has long been seen keeps its returns from a person who has gone."""
         return self.evidence.is_person or self.age > _SETTLED
 
-    def see(self, bodies: Bodies, body: int, origin: Array, scan: _Past) -> None:
-        now, self._scene = scan
+    def see(self, bodies: Bodies, body: int, origin: Array, scan: _Scan) -> None:
         place = bodies.centres[body] + origin
         sigma = _SIGMA_WHOLE if bodies.whole[body] else _SIGMA_ONE_LEG
         self.filter.update(place, sigma**2 * np.eye(2))
@@ -98,8 +101,8 @@ class Walker:
         self._since_whole = 0.0 if whole else self._since_whole + self.unseen
         self.points, self.unseen = bodies.points_of(body), 0.0
         plain = bodies.plain[body] and bodies.solid[body] > 1.8 and bodies.spans[body]
-        self._trail.append((now, place, abs(bodies.spans[body]) if plain else math.nan))
-        while now - self._trail[0][0] > 2 * _LOOK_BACK:
+        self._trail.append(_Seen(scan, place, abs(bodies.spans[body]) if plain else math.nan))
+        while scan.time - self._trail[0].scan.time > 2 * _LOOK_BACK:
             self._trail.popleft()
 
     def carry(self, new_from_old: Pose) -> None:
@@ -108,12 +111,16 @@ class Walker:
         self.filter = planar_filter(place, _SIGMA_ONE_LEG**2, _INITIAL_SPEED_SIGMA)
         self._trail.clear()
 
-    def was_not(self, places: Array) -> Array:
-        """At which places something else stood when it was last seen."""
-        if not self._trail or self._scene is None:
-            return np.zeros(len(places), bool)
-        elsewhere = np.hypot(*(places - self._trail[-1][1]).T) > _REACH
-        return elsewhere & (self._scene.query(places)[0] < _REACH / 2)
+    def was_not(self, parts: Array) -> Array:
+        """At which places something else stood, a moment ago or for as long as it remembers."""
+        if not self._trail:
+            return np.zeros(len(parts), bool)
+        first, middle, last = (
+            (np.hypot(*(parts - seen.place).T) > _REACH)
+            & (seen.scan.returns.query(parts)[0] < _SAME_PLACE)
+            for seen in (self._trail[0], self._trail[len(self._trail) // 2], self._trail[-1])
+        )
+        return last | (first & middle)
 
     def swings(self) -> bool:
         """Whether its legs have parted and closed again, which needs no odometry to see."""
@@ -123,12 +130,12 @@ class Walker:
         parted, closed = spans - np.minimum.accumulate(spans), np.maximum.accumulate(spans) - spans
         return bool(min(parted.max(), closed.max()) > _SWING)
 
-    def travels(self, past: _Past, returns: KDTree) -> bool:
+    def travels(self, past: _Scan, returns: KDTree) -> bool:
         """Whether it has left one place empty, and stands where nothing stood."""
-        time, then, _ = next(one for one in self._trail if one[0] >= past.time)
-        place = self._trail[-1][1]
+        scan, then, _ = next(one for one in self._trail if one.scan.time >= past.time)
+        place = self._trail[-1].place
         return bool(
-            time - past.time < _LOOK_BACK / 2
+            scan.time - past.time < _LOOK_BACK / 2
             and self._since_whole < _LOOK_BACK
             and math.dist(then, place) > _STEP + _TURN_ERROR * math.hypot(*self.points[0])
             and returns.query(then)[0] > _SAME_PLACE
@@ -139,7 +146,7 @@ class Walker:
 class LegTracker:
     def __init__(self) -> None:
         self._walkers: list[Walker] = []
-        self._past: deque[_Past] = deque()
+        self._past: deque[_Scan] = deque()
         self._now = 0.0
 
     def carry(self, new_from_old: Pose) -> None:
@@ -165,7 +172,7 @@ class LegTracker:
         ]
         if seconds > 0 and (bodies := find_bodies(points)):
             seen = self._associate(bodies, origin)
-            scan = _Past(self._now, KDTree(bodies.points + origin))
+            scan = _Scan(self._now, KDTree(bodies.points + origin))
             for one, body in seen.items():
                 one.see(bodies, body, origin, scan)
             self._judge(seen, bodies, scan.returns, has_odometry, seconds)
@@ -182,7 +189,13 @@ class LegTracker:
         gains -= 0.5 * np.log(variances / _SIGMA_ONE_LEG**2).clip(0)
         for k, one in enumerate(self._walkers):
             if one.evidence.is_person:
-                gains[k, one.was_not(bodies.centres + origin)] = 0
+                (near,) = np.nonzero(gains[k] > 0)
+                ends = (bodies.centres[near] + origin) @ (1, 1j) + bodies.spans[near] * [
+                    [-0.5],
+                    [0.5],
+                ]
+                foreign = one.was_not(np.column_stack([ends.real.ravel(), ends.imag.ravel()]))
+                gains[k, near[foreign.reshape(2, -1).any(axis=0)]] = 0
         walkers, offers = np.nonzero(gains > 0)
         order = np.lexsort((-gains[walkers, offers], -table[walkers, 3]))
         parts, used = bodies.parts.tolist(), set[int]()
@@ -206,7 +219,7 @@ class LegTracker:
         has_odometry: bool,
         seconds: float,
     ) -> None:
-        self._past.append(_Past(self._now, returns))
+        self._past.append(_Scan(self._now, returns))
         while len(self._past) > 1 and self._now - self._past[1].time >= _LOOK_BACK:
             self._past.popleft()
         past = self._past[0]
