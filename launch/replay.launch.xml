@@ -41,6 +41,11 @@
   <arg name="picture" default="" description="A picture of the target, cropped to its outline, for a more accurate pose."/>
   <arg name="label" default="" description="Only boxes of this class are used. Empty takes any."/>
   <arg name="publish_odom" default="" description="Send the edge from `odom_frame` to the robot, if nothing else does."/>
+  <arg name="cmd_vel" default="" description="Whether the node drives the robot, and with which message type."/>
+  <arg name="nav2_goals" default="" description="Send goals on `goal_pose`, so that Nav2 drives."/>
+  <arg name="distance" default="" description="From the robot's centre to the person's."/>
+  <arg name="max_speed" default="" description="Forwards. The robot never reverses."/>
+  <arg name="robot_radius" default="" description="Of a circle round `base_frame` that holds the robot. Returns inside it are the robot."/>
   <arg name="mounts_file" default="" description="YAML file of fixed mounts to publish. Empty publishes none."/>
   <arg name="tracker" default="true" description="Start tracker."/>
   <arg name="visual_odometry" default="true" description="Start visual_odometry."/>
@@ -54,6 +59,7 @@
   <arg name="laser_slam" default="false" description="Start laser_slam."/>
   <arg name="attitude" default="false" description="Start attitude."/>
   <arg name="sky" default="false" description="Start sky."/>
+  <arg name="follower" default="false" description="Start follower."/>
   <arg name="tf_tree" default="true" description="Start tf_tree."/>
   <!-- A clock inside the namespace, so that two replays do not disturb each other. -->
   <let name="clock" value="clock"/>
@@ -71,6 +77,7 @@
   <let name="wait_for" value="$(var wait_for),laser_slam" if="$(var laser_slam)"/>
   <let name="wait_for" value="$(var wait_for),attitude" if="$(var attitude)"/>
   <let name="wait_for" value="$(var wait_for),sky" if="$(var sky)"/>
+  <let name="wait_for" value="$(var wait_for),follower" if="$(var follower)"/>
   <group>
     <include file="$(find-pkg-share tracking_nodes)/launch/player.launch.xml">
       <arg name="rviz" value="false"/>

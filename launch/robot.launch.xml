@@ -35,6 +35,11 @@
   <arg name="picture" default="" description="A picture of the target, cropped to its outline, for a more accurate pose."/>
   <arg name="label" default="" description="Only boxes of this class are used. Empty takes any."/>
   <arg name="publish_odom" default="" description="Send the edge from `odom_frame` to the robot, if nothing else does."/>
+  <arg name="cmd_vel" default="" description="Whether the node drives the robot, and with which message type."/>
+  <arg name="nav2_goals" default="" description="Send goals on `goal_pose`, so that Nav2 drives."/>
+  <arg name="distance" default="" description="From the robot's centre to the person's."/>
+  <arg name="max_speed" default="" description="Forwards. The robot never reverses."/>
+  <arg name="robot_radius" default="" description="Of a circle round `base_frame` that holds the robot. Returns inside it are the robot."/>
   <arg name="mounts_file" default="" description="YAML file of fixed mounts to publish. Empty publishes none."/>
   <arg name="tracker" default="true" description="Start tracker."/>
   <arg name="visual_odometry" default="true" description="Start visual_odometry."/>
@@ -48,6 +53,7 @@
   <arg name="laser_slam" default="false" description="Start laser_slam."/>
   <arg name="attitude" default="false" description="Start attitude."/>
   <arg name="sky" default="false" description="Start sky."/>
+  <arg name="follower" default="false" description="Start follower."/>
   <arg name="tf_tree" default="true" description="Start tf_tree."/>
   <!-- One owner a TF edge: laser_slam takes map to odom, and odom if it is free. -->
   <let name="loop_closure" value="false" if="$(var laser_slam)"/>
@@ -109,6 +115,11 @@
   </group>
   <group if="$(var sky)">
     <include file="$(find-pkg-share tracking_nodes)/launch/sky.launch.xml">
+      <arg name="rviz" value="false"/>
+    </include>
+  </group>
+  <group if="$(var follower)">
+    <include file="$(find-pkg-share tracking_nodes)/launch/follower.launch.xml">
       <arg name="rviz" value="false"/>
     </include>
   </group>

@@ -39,6 +39,7 @@ NODES = {
     "laser_slam": Node("map_file localise publish_odom", "laser", "map"),
     "attitude": Node("", "attitude", "level"),
     "sky": Node("", "sky"),
+    "follower": Node("cmd_vel nav2_goals distance max_speed robot_radius", "follow"),
     "tf_tree": Node("mounts_file", default=True),
     "player": Node("bag=source rate start loop lock_step skip_frames wait_for"),
 }
@@ -65,6 +66,7 @@ RIGS: dict[str, tuple[str, dict[str, str]]] = {
 """Presets: `robot.launch.xml` with other defaults, and the file of that name in config/."""
 
 _FIXED_TOPICS = {"tracker/start", "tracker/target", "clicked_point", "fusion/depth", "target/pose"}
+_FIXED_TOPICS |= {"fusion/objects", "fusion/target", "gesture/events", "gesture/poses"}
 """Inputs that are no argument."""
 _BETWEEN_NODES = {"vo_odom", "vo_keyframe", "gesture_hands"}
 """Arguments that are left out of a file that starts both ends."""
@@ -98,6 +100,7 @@ def files() -> dict[Path, str]:
     texts |= {name: _rig_file(name, *rig) for name, rig in RIGS.items()}
     texts["slam"] = _pair_file("visual_odometry", "loop_closure")
     texts["target"] = _pair_file("detector", "target_locator")
+    texts["follow"] = _follow()
     texts |= {"robot": _robot(), "replay": _replay(), "demo": _demo(), "rviz": _rviz()}
     return {FOLDER / f"{name}.launch.xml": text for name, text in texts.items()}
 
@@ -117,6 +120,16 @@ def _pair_file(first: str, second: str) -> str:
     arguments = _COMMON | _fixed_frame(NODES[second]) | _joined([first, second])
     body = _group(first) + _group(second) + _open_rviz(NODES[second].view)
     return _file(f"Starts {first} and {second}", arguments, body)
+
+
+def _follow() -> str:
+    optional = {name: _suite_arguments()[name] for name in ("gesture", "detector")}
+    arguments = _COMMON | _fixed_frame(NODES["follower"])
+    arguments |= _joined(["fusion", "follower", *optional]) | optional
+    body = _group("fusion") + _group("follower")
+    body += [line for name in optional for line in _group(name, **{"if": f"$(var {name})"})]
+    arguments = _with(arguments, params_file=f"{SHARE}/config/follow_me.yaml", gesture="false")
+    return _file("Follows a person", arguments, body + _open_rviz("follow"))
 
 
 def _robot() -> str:

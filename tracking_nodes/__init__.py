@@ -11,6 +11,7 @@ from tracking_nodes import registry
 if TYPE_CHECKING:
     from tracking_nodes.api.attitude import Attitude
     from tracking_nodes.api.checking import Checked, check
+    from tracking_nodes.api.following import Follower
     from tracking_nodes.api.hands import Gesture, Touch
     from tracking_nodes.api.images import Detector, MotionDetector, Sky, Tracker
     from tracking_nodes.api.objects import Fusion, TargetLocator
@@ -26,6 +27,7 @@ __all__ = [
     "Checked",
     "Detector",
     "Error",
+    "Follower",
     "Fusion",
     "Gesture",
     "LaserSlam",

@@ -85,6 +85,12 @@ CAPABILITIES = {
         ".replay.results.sky:SkyResults",
         ".api.images:Sky",
     ),
+    "follower": Entry(
+        ".core.following.follower:Follower",
+        ".replay.results.follower:FollowerResults",
+        ".api.following:Follower",
+        ".nodes.follower:FollowerNode",
+    ),
 }
 
 _OTHER_NODES = {

@@ -42,3 +42,7 @@ def test_the_live_demo_ends_by_itself_with_errors_against_truth(tmp_path):
     assert len(read_rows(out / "touch_wall/gestures.csv")) == 8
     events = [row["event"] for row in read_rows(out / "touch_wall/touches.csv")]
     assert (events.count("press"), events.count("click")) == (11, 2)
+
+    assert re.search(r"Arrived behind the person +yes", done.stdout)
+    assert re.search(r"Steps behind someone else +0", done.stdout)
+    assert len(read_rows(out / "follow/follow.csv")) == 451

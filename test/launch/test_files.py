@@ -45,6 +45,7 @@ def test_names_only_what_exists(prefix, file):
         inputs = {one.topic for one in kind.INPUTS} if kind else set()
         public = {topic for topic in inputs if not topic.startswith(f"{node.name}/")}
         public -= {"tracker/target", "clicked_point", "fusion/depth", "target/pose"}
+        public -= {"fusion/objects", "fusion/target", "gesture/events", "gesture/poses"}
         public |= {"detections"} if node.name == "detector" else set()
         assert node.remaps.keys() - {"/tf", "/tf_static", "/clock"} == public
         own = {"vo/odom", "vo/keyframe"} if "visual_odometry" in names else set()
@@ -117,6 +118,8 @@ def test_views_show_topics_that_exist(view):
     views |= {name: {("Image", f"{name}/image")} for name in ("detector", "sky")}
     views["attitude"] = {("PoseWithCovariance", "attitude/pose")}
     views["robot"] |= target | laser
+    views["follow"] = {("LaserScan", "scan"), ("Pose", "follow/pose")}
+    views["follow"] |= {("MarkerArray", "fusion/markers"), ("MarkerArray", "follow/markers")}
     assert shown == views[view.stem]
     durable = [d["Topic"] for d in displays if d.get("Topic", {}).get("Value") in KINDS]
     assert all(topic["Durability Policy"] == "Transient Local" for topic in durable)

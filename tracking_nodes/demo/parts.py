@@ -1,4 +1,4 @@
-"""The demo's four parts: what is simulated, which nodes run, and how they are scored."""
+"""The demo's five parts: what is simulated, which nodes run, and how they are scored."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -21,6 +21,7 @@ from tracking_nodes.replay.results.gesture import GestureResults
 from tracking_nodes.replay.results.touch import TouchResults
 from tracking_nodes.replay.results.tracker import TrackerResults
 from tracking_nodes.sources.simulator import imu, room
+from tracking_nodes.sources.simulator.catalogue import open_simulation
 from tracking_nodes.sources.simulator.floor.floors import open_floor
 from tracking_nodes.sources.simulator.simulation import IMAGE_TOPIC, Simulation
 from tracking_nodes.sources.simulator.target.flight import TargetFlight, Trial
@@ -79,7 +80,13 @@ def _wall(folder: Path) -> Part:
     return Part(wall, topics, nodes, partial(_score_wall, wall))
 
 
-PARTS = {"": _room, "target": _target, "laser": _laser, "touch_wall": _wall}
+def _follow(folder: Path) -> Part:
+    corridor = open_simulation("sim:follow")
+    nodes: dict[str, dict[str, Any]] = {"fusion": {}, "follower": {"cmd_vel": "twist"}}
+    return Part(corridor, tuple(corridor.topics), nodes, _score_follow, rate=10)
+
+
+PARTS = {"": _room, "target": _target, "laser": _laser, "touch_wall": _wall, "follow": _follow}
 """By the folder of their results. Each is made from that folder."""
 
 
@@ -108,3 +115,8 @@ def _score_wall(wall: Wall, part: Outcome, folder: Path) -> None:
     if errors:
         rows["Mean click error (mm)"] = f"{1000 * np.mean(errors):.1f}"
     part.add_table("touch", AGAINST_TRUTH, rows)
+
+
+def _score_follow(part: Outcome, folder: Path) -> None:
+    """The report has one section a node, and `fusion`'s is that of the room."""
+    del part.summary["fusion"], part.sections["fusion"]

@@ -16,7 +16,7 @@ from tracking_nodes.sources.recording import record
 from tracking_nodes.storage.drafts import draft_folder
 from tracking_nodes.terminal import interruptible
 
-_TITLE = "A room with a cart, a flying sign, an office and a touch wall"
+_TITLE = "A room with a cart, a flying sign, an office, a touch wall and a person to follow"
 
 
 def run_demo(folder: Path, live: bool, overwrite: bool) -> tuple[Outcome, Path]:
@@ -39,8 +39,11 @@ def run_demo(folder: Path, live: bool, overwrite: bool) -> tuple[Outcome, Path]:
 def _run_part(part: Part, folder: Path, live: bool) -> Outcome:
     values = values_of(part.nodes)
     with draft_folder() as scratch:
-        record(part.source, part.topics, scratch / "recording")
-        with open_source(scratch / "recording") as recording:
+        # A closed-loop simulation answers to the nodes, so it cannot be recorded beforehand.
+        played = part.source.name if part.source.commands else scratch / "recording"
+        if not part.source.commands:
+            record(part.source, part.topics, scratch / "recording")
+        with open_source(played) as recording:
             if live:
                 from tracking_nodes.demo.live import run_live
 

@@ -18,15 +18,20 @@ from tracking_nodes.core.stream.readings import (
     Payload,
     Point,
     PoseEstimate,
+    PoseStamped,
     Reading,
     Scan,
+    Text,
     Transforms,
+    Twist,
+    TwistStamped,
 )
 from tracking_nodes.messages import (
     boxes,
     boxes_3d,
     camera_info,
     clouds,
+    commands,
     compressed,
     grids,
     images,
@@ -60,7 +65,15 @@ READERS: dict[type[Reading], dict[str, Callable[[Any], Reading]]] = {
 }
 """By kind of reading, then by message type. The first type is the one that is written."""
 
-_ONLY_WRITTEN: dict[type[Reading], str] = {Path: poses.PATH_TYPE, Markers: markers.MARKERS_TYPE}
+_ONLY_WRITTEN: dict[type[Reading], str] = {
+    Path: poses.PATH_TYPE,
+    Markers: markers.MARKERS_TYPE,
+    PoseStamped: poses.POSE_TYPE,
+    Text: commands.TEXT_TYPE,
+    Twist: commands.TWIST_TYPE,
+    TwistStamped: commands.TWIST_STAMPED_TYPE,
+}
+"""No source offers these, so `player` never sends a bag's commands or goals to a robot."""
 
 _WRITERS: dict[type[Reading], Callable[[Any], Message]] = {
     Image: images.image_message,
@@ -79,6 +92,10 @@ _WRITERS: dict[type[Reading], Callable[[Any], Message]] = {
     Path: poses.path_message,
     Markers: markers.markers_message,
     Payload: payloads.payload_message,
+    PoseStamped: poses.pose_message,
+    Text: commands.text_message,
+    Twist: commands.twist_message,
+    TwistStamped: commands.twist_message,
 }
 
 

@@ -1,4 +1,4 @@
-"""nav_msgs' Odometry and Path, and geometry_msgs' PoseWithCovarianceStamped and PointStamped."""
+"""nav_msgs' Odometry and Path, and geometry_msgs' stamped poses and points."""
 
 import math
 from typing import Any
@@ -8,7 +8,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.geometry.pose import Pose
-from tracking_nodes.core.stream.readings import Odometry, Path, Point, PoseEstimate
+from tracking_nodes.core.stream.readings import Odometry, Path, Point, PoseEstimate, PoseStamped
 from tracking_nodes.messages.fields import (
     Fields,
     Message,
@@ -22,6 +22,7 @@ from tracking_nodes.messages.fields import (
 ODOMETRY_TYPE = "nav_msgs/msg/Odometry"
 ESTIMATE_TYPE = "geometry_msgs/msg/PoseWithCovarianceStamped"
 PATH_TYPE = "nav_msgs/msg/Path"
+POSE_TYPE = "geometry_msgs/msg/PoseStamped"
 POINT_TYPE = "geometry_msgs/msg/PointStamped"
 
 
@@ -60,6 +61,10 @@ def read_estimate(message: Any) -> PoseEstimate:
 def estimate_message(estimate: PoseEstimate) -> Message:
     pose = {"pose": pose_fields(estimate.pose), "covariance": estimate.covariance}
     return Message(ESTIMATE_TYPE, {"header": header_fields(estimate), "pose": pose})
+
+
+def pose_message(pose: PoseStamped) -> Message:
+    return Message(POSE_TYPE, {"header": header_fields(pose), "pose": pose_fields(pose.pose)})
 
 
 def path_message(path: Path) -> Message:

@@ -13,6 +13,7 @@ from tracking_nodes.core.stamps import SECOND, nanoseconds, seconds_text
 from tracking_nodes.messages.fields import Message, time_fields
 from tracking_nodes.ros.base_node import IDLE, BaseNode
 from tracking_nodes.ros.build import build
+from tracking_nodes.ros.command_listener import CommandListener
 from tracking_nodes.ros.lock_step import ReceiptReader
 from tracking_nodes.ros.source_publishers import SourcePublishers
 from tracking_nodes.ros.subscribers import Subscribers
@@ -51,6 +52,7 @@ class PlayerNode(BaseNode):
         self._clock_out = self.create_publisher(Clock, "/clock", 10)
         self._receipts = ReceiptReader(self)
         self._subscribers = Subscribers(self, self._out, settings.wait_for, self._receipts)
+        self._commands = CommandListener(self, self._source, self._receipts)
         self._last_sent = time.monotonic()
         self._sent = 0
         self.reset()
@@ -96,10 +98,11 @@ class PlayerNode(BaseNode):
         super().destroy_node()
 
     def _held_by_lock_step(self) -> bool:
-        waiting = self._receipts.outstanding()
+        waiting = self._receipts.outstanding() | self._commands.outstanding()
         if waiting and time.monotonic() - self._last_sent > _PATIENCE:
             self.incident("lock step", f"no receipt from {', '.join(waiting)}; playing on")
             self._receipts.write_off()
+            self._commands.write_off()
             return False
         return bool(waiting)
 

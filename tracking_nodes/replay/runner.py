@@ -17,7 +17,7 @@ from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.parameters import Spec, resolve, suggest
 from tracking_nodes.core.stream.map_capability import final_views
 from tracking_nodes.core.stream.outputs import TF, Step
-from tracking_nodes.core.stream.readings import Reading, Transforms
+from tracking_nodes.core.stream.readings import Reading, Transforms, Twist
 from tracking_nodes.messages.transforms import is_static
 from tracking_nodes.replay.chain import ReplayNode, chain
 from tracking_nodes.replay.outcome import Outcome
@@ -206,7 +206,7 @@ class Replay:
             node.skip(error)
 
     def _wanted(self, sender: ReplayNode, topic: str) -> bool:
-        if self._bag or topic == f"/{TF}":
+        if self._bag or topic in (f"/{TF}", self._source.commands):
             return True
         return any(node.readers(topic, sender.name) for node in self._nodes)
 
@@ -216,6 +216,8 @@ class Replay:
             self._take_edges(topic, edges, sender)
             return
         self._record(topic, reading)
+        if topic == self._source.commands and isinstance(reading, Twist):
+            self._source.obey(reading)
         for node in self._nodes:
             for one in node.readers(topic, sender.name):
                 node.pipeline.add(one.name, reading)

@@ -11,7 +11,7 @@ from tracking_nodes.core.errors import ExpectedError, contained
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.inputs import Input, Role
-from tracking_nodes.core.stream.outputs import TF, Step
+from tracking_nodes.core.stream.outputs import TF, Output, Step
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import Transforms
 from tracking_nodes.core.stream.timeline import PATIENCE
@@ -47,7 +47,7 @@ class CapabilityNode(BaseNode):
         self.load_files()
         self._publishers_by_output = {
             one: OutputPublisher(self, one)
-            for one in kind.OUTPUTS
+            for one in self.outputs()
             if one.topic != TF and not one.latched
         }
         self._inputs = [
@@ -62,6 +62,10 @@ class CapabilityNode(BaseNode):
             self.listen_to_tf(self._take_edge)
         self._adapt()
         self.every(_ADAPT_PERIOD, self._tick)
+
+    def outputs(self) -> list[Output[Any]]:
+        """Those that get a publisher."""
+        return list(self.CAPABILITY.OUTPUTS)
 
     def load_files(self) -> list[Loaded]:
         loaded = load_files(self.pipeline.capability)

@@ -119,6 +119,10 @@ class ReceiptReader:
                 waiting.add(node)
         return waiting & capability_nodes(self._node) if waiting else waiting
 
+    def sent(self, topic: str) -> int:
+        """How many messages the nodes say that they have published on `topic`."""
+        return sum(int(counts.get(_SENT + topic, 0)) for counts in self._counts.values())
+
     def write_off(self) -> None:
         """Takes what is still on its way between nodes for lost."""
         self._missed.clear()

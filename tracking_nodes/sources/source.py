@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tracking_nodes.core.errors import DataError, FileError
 from tracking_nodes.core.geometry.trajectory import Trajectory
-from tracking_nodes.core.stream.readings import Boxes3D, Reading
+from tracking_nodes.core.stream.readings import Boxes3D, Reading, Twist
 from tracking_nodes.sources.target_truth import TargetTruth
 
 Kind = type[Reading]
@@ -52,6 +52,8 @@ class Source(ABC):
         """A flat target's true poses, if known."""
         self.true_edges: tuple[str, ...] = ()
         """Child frames whose edges on `/tf` are what `truth` returns."""
+        self.commands = ""
+        """For a closed-loop simulation: the topic whose messages go to `obey`."""
 
     def __iter__(self) -> Iterator[tuple[str, Reading]]:
         return self.readings([name for name, topic in self.topics.items() if topic.kind])
@@ -80,6 +82,9 @@ class Source(ABC):
     def truth(self, frame: str) -> Trajectory | None:
         """The true poses of a frame of the static tree, if known. For scoring, never for nodes."""
         return None
+
+    def obey(self, command: Twist) -> None:  # noqa: B027
+        """Drives a simulated robot, from the last entry that was decoded on."""
 
     def require_messages(self) -> None:
         if not any(topic.count for topic in self.topics.values()):

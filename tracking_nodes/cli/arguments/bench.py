@@ -126,3 +126,11 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
         ("places", 1000, "in the map whose size is measured"),
     ):
         soak.add_argument(f"--{name}", type=count, default=default, help=f"{meaning} ({default})")
+
+    follow = suites.add_parser("follow", help="fusion and follower in simulated closed-loop runs")
+    follow.add_argument("--runs", type=count, default=100, help="each with its own seed (100)")
+    follow.add_argument("--seed", type=count, default=1001, help="of the first run (1001)")
+    follow.add_argument(
+        "--together", action="store_true", help="a look-alike goes out of sight with the person"
+    )
+    add_parameters(follow)

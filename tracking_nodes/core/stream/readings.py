@@ -178,6 +178,31 @@ class PoseEstimate(Reading):
 
 
 @dataclass(frozen=True, eq=False)
+class PoseStamped(Reading):
+    pose: Pose
+
+
+@dataclass(frozen=True, eq=False)
+class Twist(Reading):
+    """A command to a wheeled base. Its message has no header."""
+
+    speed: float
+    turn_rate: float
+
+
+@dataclass(frozen=True, eq=False)
+class TwistStamped(Twist):
+    pass
+
+
+@dataclass(frozen=True, eq=False)
+class Text(Reading):
+    """Its message has no header."""
+
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
 class Path(Reading):
     stamps: Array
     poses: Array

@@ -9,7 +9,16 @@ from tracking_nodes.sources.source import Source
 _FLIGHTS = ("sim:sign", "sim:pad")
 _FLOORS = ("sim:office", "sim:corridor", "sim:aisles")
 _SKIES = ("sim:sidereal", "sim:gaze", "sim:hartmann")
-NAMES = (*DRIVES, "sim:wall", "sim:gestures", *_FLIGHTS, *_FLOORS, "sim:turntable", *_SKIES)
+NAMES = (
+    *DRIVES,
+    "sim:wall",
+    "sim:gestures",
+    *_FLIGHTS,
+    *_FLOORS,
+    "sim:turntable",
+    *_SKIES,
+    "sim:follow",
+)
 
 
 def open_simulation(name: str) -> Source:
@@ -40,4 +49,9 @@ def open_simulation(name: str) -> Source:
         from tracking_nodes.sources.simulator.sky.skies import open_sky
 
         return open_sky(name)
+    if name == "sim:follow":
+        from tracking_nodes.sources.simulator.follow.corridor import Corridor
+        from tracking_nodes.sources.simulator.follow.scenario import scenario
+
+        return Corridor(scenario(0))
     raise FileError(f"there is no simulation {name}; {suggest(name, NAMES)}")

@@ -1,0 +1,1 @@
+"""`follower` behind `fusion`, in closed loop."""

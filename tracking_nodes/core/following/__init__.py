@@ -1,0 +1,1 @@
+"""Follows one person: chooses them, keeps their identity, and drives after them."""

@@ -1,0 +1,148 @@
+"""Keeps the chosen person apart from everyone else, by tracking everyone."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.following.assignment import assign, margin
+from tracking_nodes.core.following.observations import PERSON_LENGTH, Observation
+from tracking_nodes.core.following.track import ObjectTrack
+
+_COAST = 0.65
+"""Seconds for which a prediction is tight enough to match by position alone."""
+_SETTLED = 0.45
+"""Seconds of tracking after which a velocity is known."""
+_MEMORY = 8.0
+"""Seconds for which a hidden bystander is kept, so that they are known on coming back."""
+_CLUTTER = math.log(0.02)
+"""The log density, per m², of objects that belong to no track."""
+_SURE, _SURE_AGAIN = math.log(5), math.log(20)
+"""Log odds that a match must have: from one step to the next, and after being hidden."""
+_ONE_BODY = 0.55
+"""Metres within which two new observations are one body: the longest step."""
+_SHADOW, _BEHIND = 0.25, math.log(0.2)
+"""Half a body's width in metres, and the log chance that a leg behind that body shows."""
+_LEGS = 2
+"""The most observations that a track takes in a step."""
+
+
+class Crowd:
+    """The person's track takes no observation that could as well be someone else's."""
+
+    def __init__(self) -> None:
+        self.time = self._before = 0.0
+        self.person: ObjectTrack | None = None
+        self.ambiguous = False
+        """Whether someone fits the person, but not surely enough."""
+        self._tracks: list[ObjectTrack] = []
+        self._longest = PERSON_LENGTH
+
+    def visible(self) -> list[ObjectTrack]:
+        return [track for track in self._tracks if track.seen == self.time]
+
+    def walkers(self) -> list[ObjectTrack]:
+        """The others who have been seen to walk, and were seen a moment ago."""
+        return [
+            one
+            for one in self._tracks
+            if one is not self.person
+            and self.time - one.seen <= _COAST
+            and one.last.length <= PERSON_LENGTH
+            and _settled(one)
+            and abs(one.place - one.origin) > _ONE_BODY
+        ]
+
+    def choose(self, track: ObjectTrack | None) -> None:
+        self.person, self.ambiguous = track, False
+        self._longest = max(PERSON_LENGTH, 1.5 * track.last.length if track else 0)
+
+    def update(self, observed: Sequence[Observation], robot: complex, time: float) -> None:
+        self._before, self.time, self.ambiguous = self.time, time, False
+        self._tracks = [
+            one
+            for one in self._tracks
+            if one is self.person or time - one.seen <= (_MEMORY if _settled(one) else _COAST / 2)
+        ]
+        self._associate(observed, robot)
+        self._reidentify()
+
+    def _associate(self, observed: Sequence[Observation], robot: complex) -> None:
+        tracks = [one for one in self._tracks if self.time - one.seen <= _COAST]
+        gains = np.array([self._gains(one, observed) for one in tracks])
+        gains = gains.reshape(len(tracks), len(observed)) + self._in_view(tracks, robot)[:, None]
+        gains = gains.repeat(_LEGS, axis=0)
+        pairs = assign(gains)
+        own_row = _LEGS * tracks.index(self.person) if self.person in tracks else None
+        parts: dict[ObjectTrack, list[Observation]] = {}
+        for row, column in pairs.items():
+            track, first = tracks[row // _LEGS], row - row % _LEGS
+            if own_row is not None and gains[own_row, column] > 0:
+                sure = min(_SURE, gains[row, column] - 1e-6)
+                contested = margin(gains, slice(first, first + _LEGS), column) < sure
+                if contested or self._shared(observed[column], tracks, pairs):
+                    self.ambiguous = True
+                    continue
+            parts.setdefault(track, []).append(observed[column])
+        for track, own in parts.items():
+            track.update(own, self.time)
+        spare = [one for column, one in enumerate(observed) if column not in pairs.values()]
+        while spare:
+            first_part, *spare = spare
+            body = [one for one in spare if abs(one.place - first_part.place) < _ONE_BODY][:1]
+            spare = [one for one in spare if one not in body]
+            self._tracks.append(ObjectTrack([first_part, *body], self.time))
+
+    def _in_view(self, tracks: Sequence[ObjectTrack], robot: complex) -> Array:
+        """The log chance of seeing each track's legs, which is low behind someone else."""
+        places = np.array([one.expected(self.time)[0] - robot for one in tracks], complex)
+        seen = np.array([one.seen == self._before and _settled(one) for one in tracks], bool)
+        others = places[seen] * np.exp(-1j * np.angle(places))[:, None]
+        before = (others.real > 0) & (others.real < np.abs(places)[:, None] - _SHADOW)
+        return np.where((before & (np.abs(others.imag) < _SHADOW)).any(axis=1), _BEHIND, 0.0)
+
+    def _gains(self, track: ObjectTrack, observed: Sequence[Observation]) -> list[float]:
+        # A new track may be a stray leg, and must not compete with the track that owns it.
+        clutter = _CLUTTER + (0 if _settled(track) or track is self.person else _SURE)
+        large = track.last.length > self._longest
+        return [
+            fit - clutter if (one.length > self._longest) == large else -math.inf
+            for one, fit in zip(observed, track.fits(observed, self.time), strict=True)
+        ]
+
+    def _shared(
+        self, one: Observation, tracks: Sequence[ObjectTrack], pairs: Mapping[int, int]
+    ) -> bool:
+        """Whether an object may hold someone else too, who has no object of their own."""
+        matched = {tracks[row // _LEGS] for row in pairs}
+        return one.whole and any(
+            abs(other.expected(self.time)[0] - one.place) < one.length / 2
+            for other in tracks
+            if other not in matched and _settled(other)
+        )
+
+    def _reidentify(self) -> None:
+        """Joins hidden tracks to those that began since. Whoever was seen meanwhile is not they."""
+        hidden = [one for one in self._tracks if self.time - one.seen > _COAST]
+        if not hidden:
+            return
+        later = [one for one in self.visible() if one is not self.person]
+        gains = np.array([[old.reappearance(new) for new in later] for old in hidden])
+        gains = gains.reshape(len(hidden), len(later))
+        if self.person in hidden:
+            large = np.array([one.last.length > self._longest for one in later], bool)
+            gains[hidden.index(self.person), large] = -np.inf
+        for row, column in assign(gains).items():
+            old, new = hidden[row], later[column]
+            if _settled(new) and margin(gains, row, column) >= _SURE_AGAIN:
+                new.born, new.origin, new.label = old.born, old.origin, new.label or old.label
+                self._tracks.remove(old)
+                if old is self.person:
+                    self.person = new
+            elif old is self.person:
+                self.ambiguous = True
+
+
+def _settled(track: ObjectTrack) -> bool:
+    return track.seen - track.born >= _SETTLED

@@ -1,0 +1,114 @@
+"""Where the robot is in the objects' frame, what the scanner shows, and whether that is fresh."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.errors import DataError
+from tracking_nodes.core.following.parameters import FollowerParameters
+from tracking_nodes.core.following.result import FloorPose
+from tracking_nodes.core.geometry.body import find_body, is_world
+from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.geometry.transform_tree import TransformTree
+from tracking_nodes.core.lidar.timing import duration, ray_times, stated_timing
+from tracking_nodes.core.stamps import SECOND, nanoseconds
+from tracking_nodes.core.stream.readings import Reading, Scan
+
+_MOST_LAG = 0.6
+"""Seconds by which objects may trail the other inputs: a 5 Hz sweep, its TF and its processing."""
+_AHEAD = math.radians(20)
+"""Half the sector in which the scanner must have a view."""
+_LEVEL = math.cos(math.radians(20))
+"""A scanner that is tilted further sees the floor or the ceiling, not what is in the way."""
+
+
+def base_frame(tree: TransformTree, objects: Reading, scan: Scan | None, given: str) -> str:
+    if given:
+        return given
+    if scan and tree.joins(scan.frame, objects.frame):
+        return find_body(tree, scan.frame, objects.frame if is_world(objects.frame) else "").root
+    on_robot = not is_world(objects.frame) and not tree.joins("base_link", objects.frame)
+    return objects.frame if on_robot else "base_link"
+
+
+def nearest_lookup(tree: TransformTree, target: str, source: str, stamp: int) -> Pose:
+    """`target_from_source`, as near to the stamp as TF knows it."""
+    first, last = tree.span(target, source) or (stamp, stamp)
+    return tree.lookup(target, source, min(max(stamp, first), last))
+
+
+def on_floor(pose: Pose) -> FloorPose:
+    return FloorPose.facing(complex(*pose.translation[:2]), complex(*pose.rotation_matrix[:2, 0]))
+
+
+def staleness(
+    tree: TransformTree, objects: Reading, scan: Scan | None, base: str, timeout: float
+) -> str:
+    """Which input lags behind the others, by their stamps."""
+    span = tree.span(objects.frame, base)
+    for name, stamp in (
+        ("odometry", span[1] if span else None),
+        ("scan", scan.stamp if scan else None),
+    ):
+        lead = 0.0 if stamp is None else (stamp - objects.stamp) / SECOND
+        if lead < -timeout:
+            return f"{name} is {-lead:.2f} s older than the objects; check its driver and clock"
+        if lead > max(_MOST_LAG, timeout):
+            return f"the objects are {lead:.2f} s older than {name}; check fusion and the clocks"
+    return ""
+
+
+@dataclass(frozen=True, eq=False)
+class Returns:
+    """A scan in the objects' frame."""
+
+    stamp: int
+    places: Array
+    """Complex, in the order of the rays, without those on the robot itself."""
+    blind: str
+    """Why the scan cannot show that the way ahead is free."""
+
+    @classmethod
+    def of(
+        cls, scan: Scan, tree: TransformTree, frame: str, base: str, settings: FollowerParameters
+    ) -> "Returns":
+        mount = nearest_lookup(tree, base, scan.frame, scan.stamp)
+        axes, origin = mount.rotation_matrix, complex(*mount.translation[:2])
+        if abs(axes[2, 2]) < _LEVEL:
+            raise DataError(f"TF says that {scan.frame} is not level in {base}")
+        angles = scan.angle_min + scan.angle_increment * np.arange(len(scan.ranges))
+        rays = complex(*axes[:2, 0]) * np.cos(angles) + complex(*axes[:2, 1]) * np.sin(angles)
+        ranges = scan.distances()
+        # REP 117: -Inf is something too near to measure.
+        too_near = np.isneginf(scan.ranges)
+        ranges = np.where(too_near, np.nan_to_num(scan.range_min), ranges)
+        hit = np.isfinite(ranges)
+        places = origin + rays * np.where(hit, ranges, 0)
+        own = hit & (np.abs(places) < settings.robot_radius)
+        ahead = np.abs(np.angle(rays)) < _AHEAD
+        blind = ""
+        if not ahead.any():
+            blind = f"the scan has no ray along the x axis of {base}"
+        elif np.isnan(ranges).all():
+            blind = "the scan has no valid ray"
+        elif (own | too_near)[ahead].mean() > 0.5:
+            blind = "the scanner is covered"
+        (kept,) = np.nonzero(hit & ~own)
+        return cls(scan.stamp, _deskewed(places[kept], kept, scan, tree, frame, base), blind)
+
+
+def _deskewed(
+    places: Array, rays: Array, scan: Scan, tree: TransformTree, frame: str, base: str
+) -> Array:
+    """From the robot's frame to the objects', each by the robot's pose at its ray's time."""
+    seconds = duration(scan)
+    start, end = (
+        on_floor(nearest_lookup(tree, frame, base, scan.stamp + nanoseconds(delay)))
+        for delay in (0, seconds)
+    )
+    times = ray_times(scan, rays, stated_timing(scan))
+    share = 0.0 if times is None or not seconds else times / seconds
+    turn = np.exp(1j * share * np.angle(end.heading / start.heading))
+    return start.place + share * (end.place - start.place) + start.heading * turn * places

@@ -1,0 +1,1 @@
+"""A corridor with walkers, and a robot that obeys `cmd_vel`."""
