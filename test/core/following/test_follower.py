@@ -214,7 +214,7 @@ def test_two_who_fit_equally_are_both_refused_until_patience_ends(walked):
 
 
 def test_nav2_gets_a_goal_short_of_the_person_and_its_own_pose_to_stop():
-    stage = Stage(cmd_vel="off", nav2_goals=True)
+    stage = Stage(scans=False, cmd_vel="off", nav2_goals=True)
     goal = stage.step({"1": 2.4 + 1.8j}, click=click(0, 2.4 + 1.8j)).goal
     assert goal == pytest.approx(Pose.from_rpy((1.44, 1.08, 0), (0, 0, 0.6435)).matrix, abs=0.02)
     walking = stage.run(25, lambda t: {"1": 2.4 + 1.8j + 0.6 * t})

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 
 import numpy as np
 
@@ -22,6 +23,8 @@ _SURE, _SURE_AGAIN = math.log(5), math.log(20)
 """Log odds that a match must have: from one step to the next, and after being hidden."""
 _ONE_BODY = 0.55
 """Metres within which two new observations are one body: the longest step."""
+_TOO_NEAR = 0.3
+"""Metres. The centres of two people are further apart."""
 _SHADOW, _BEHIND = 0.25, math.log(0.2)
 """Half a body's width in metres, and the log chance that a leg behind that body shows."""
 _LEGS = 2
@@ -85,6 +88,7 @@ class Crowd:
                     self.ambiguous = True
                     continue
             parts.setdefault(track, []).append(observed[column])
+        self._join_legs(parts)
         for track, own in parts.items():
             track.update(own, self.time)
         spare = [one for column, one in enumerate(observed) if column not in pairs.values()]
@@ -93,6 +97,15 @@ class Crowd:
             body = [one for one in spare if abs(one.place - first_part.place) < _ONE_BODY][:1]
             spare = [one for one in spare if one not in body]
             self._tracks.append(ObjectTrack([first_part, *body], self.time))
+
+    def _join_legs(self, parts: dict[ObjectTrack, list[Observation]]) -> None:
+        """Two tracks of one leg each, nearer than two bodies can be, are one. The older stays."""
+        single = [one for one in self._tracks if len(parts.get(one, ())) == 1]
+        for older, newer in combinations(sorted(single, key=lambda one: one.born), 2):
+            free = newer is not self.person and older in parts and newer in parts
+            if free and len(parts[older]) == 1 and abs(older.place - newer.place) < _TOO_NEAR:
+                parts[older] += parts.pop(newer)
+                self._tracks.remove(newer)
 
     def _in_view(self, tracks: Sequence[ObjectTrack], robot: complex) -> Array:
         """The log chance of seeing each track's legs, which is low behind someone else."""

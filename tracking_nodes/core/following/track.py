@@ -54,9 +54,10 @@ class ObjectTrack:
 
     @property
     def pace(self) -> complex:
-        """Its mean velocity of late."""
+        """Midway between its last velocity, which is noisy, and a mean that lags in a turn."""
         time, place = self._recent[0]
-        return (self.place - place) / (self.seen - time) if self.seen > time else 0j
+        mean = (self.place - place) / (self.seen - time) if self.seen > time else 0j
+        return (mean + self.velocity) / 2
 
     def expected(self, time: float) -> tuple[complex, float]:
         """Its place, and the variance of that along each axis."""
