@@ -206,6 +206,12 @@ def test_a_stranger_who_comes_the_other_way_is_not_the_person(walked):
     assert {one.state for one in walked.run(25, lambda t: {"1": 4.4 - 0.8 * t})} == {"waiting"}
 
 
+def test_a_person_who_comes_back_and_stands_is_followed_again(walked):
+    walked.run(80, {})
+    back = walked.run(50, lambda t: {"5": max(5 - 0.7 * t, 3.3)})
+    assert (back[15].state, back[-1].state) == ("waiting", "following")
+
+
 def test_two_who_fit_equally_are_both_refused_until_patience_ends(walked):
     walked.run(30, {})
     twins = walked.run(20, lambda t: {"7": 5 + 0.6 * t + 0.4j, "8": 5 + 0.6 * t - 0.4j})

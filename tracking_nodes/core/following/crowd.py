@@ -13,8 +13,6 @@ from tracking_nodes.core.following.track import ObjectTrack
 
 _COAST = 0.65
 """Seconds for which a prediction is tight enough to match by position alone."""
-_SETTLED = 0.45
-"""Seconds of tracking after which a velocity is known."""
 _MEMORY = 8.0
 """Seconds for which a hidden bystander is kept, so that they are known on coming back."""
 _CLUTTER = math.log(0.02)
@@ -53,7 +51,8 @@ class Crowd:
             if one is not self.person
             and self.time - one.seen <= _COAST
             and one.last.length <= PERSON_LENGTH
-            and _settled(one)
+            and one.settled
+            and one.real
             and abs(one.place - one.origin) > _ONE_BODY
         ]
 
@@ -63,40 +62,56 @@ class Crowd:
 
     def update(self, observed: Sequence[Observation], robot: complex, time: float) -> None:
         self._before, self.time, self.ambiguous = self.time, time, False
-        self._tracks = [
-            one
-            for one in self._tracks
-            if one is self.person or time - one.seen <= (_MEMORY if _settled(one) else _COAST / 2)
-        ]
+        self._tracks = [one for one in self._tracks if time - one.seen <= self._memory(one)]
         self._associate(observed, robot)
         self._reidentify()
 
+    def _memory(self, track: ObjectTrack) -> float:
+        if track is self.person:
+            return math.inf
+        return _MEMORY if track.settled and track.real else _COAST / 2
+
     def _associate(self, observed: Sequence[Observation], robot: complex) -> None:
-        tracks = [one for one in self._tracks if self.time - one.seen <= _COAST]
+        """Settled tracks choose first, so that a stray leg or clutter takes nothing from them."""
+        active = [one for one in self._tracks if self.time - one.seen <= _COAST]
+        first = [one for one in active if one is self.person or (one.settled and one.real)]
+        parts: dict[ObjectTrack, list[Observation]] = {}
+        spare = self._match(first, observed, robot, parts)
+        spare = self._match([one for one in active if one not in first], spare, robot, parts)
+        self._join_legs(parts)
+        for track, own in parts.items():
+            track.update(own, self.time)
+        while spare:
+            part, *spare = spare
+            body = [one for one in spare if abs(one.place - part.place) < _ONE_BODY][:1]
+            spare = [one for one in spare if one not in body]
+            self._tracks.append(ObjectTrack([part, *body], self.time))
+
+    def _match(
+        self,
+        tracks: list[ObjectTrack],
+        observed: Sequence[Observation],
+        robot: complex,
+        parts: dict[ObjectTrack, list[Observation]],
+    ) -> list[Observation]:
+        """Adds to `parts`, and gives the observations that fit no track."""
         gains = np.array([self._gains(one, observed) for one in tracks])
         gains = gains.reshape(len(tracks), len(observed)) + self._in_view(tracks, robot)[:, None]
         gains = gains.repeat(_LEGS, axis=0)
         pairs = assign(gains)
+        spare = [column for column in range(len(observed)) if column not in pairs.values()]
+        gains[:, spare] = -np.inf
         own_row = _LEGS * tracks.index(self.person) if self.person in tracks else None
-        parts: dict[ObjectTrack, list[Observation]] = {}
         for row, column in pairs.items():
-            track, first = tracks[row // _LEGS], row - row % _LEGS
+            first = row - row % _LEGS
             if own_row is not None and gains[own_row, column] > 0:
                 sure = min(_SURE, gains[row, column] - 1e-6)
                 contested = margin(gains, slice(first, first + _LEGS), column) < sure
                 if contested or self._shared(observed[column], tracks, pairs):
                     self.ambiguous = True
                     continue
-            parts.setdefault(track, []).append(observed[column])
-        self._join_legs(parts)
-        for track, own in parts.items():
-            track.update(own, self.time)
-        spare = [one for column, one in enumerate(observed) if column not in pairs.values()]
-        while spare:
-            first_part, *spare = spare
-            body = [one for one in spare if abs(one.place - first_part.place) < _ONE_BODY][:1]
-            spare = [one for one in spare if one not in body]
-            self._tracks.append(ObjectTrack([first_part, *body], self.time))
+            parts.setdefault(tracks[row // _LEGS], []).append(observed[column])
+        return [observed[column] for column in spare]
 
     def _join_legs(self, parts: dict[ObjectTrack, list[Observation]]) -> None:
         """Two tracks of one leg each, nearer than two bodies can be, are one. The older stays."""
@@ -110,17 +125,15 @@ class Crowd:
     def _in_view(self, tracks: Sequence[ObjectTrack], robot: complex) -> Array:
         """The log chance of seeing each track's legs, which is low behind someone else."""
         places = np.array([one.expected(self.time)[0] - robot for one in tracks], complex)
-        seen = np.array([one.seen == self._before and _settled(one) for one in tracks], bool)
+        seen = np.array([one.seen == self._before and one.settled for one in tracks], bool)
         others = places[seen] * np.exp(-1j * np.angle(places))[:, None]
         before = (others.real > 0) & (others.real < np.abs(places)[:, None] - _SHADOW)
         return np.where((before & (np.abs(others.imag) < _SHADOW)).any(axis=1), _BEHIND, 0.0)
 
     def _gains(self, track: ObjectTrack, observed: Sequence[Observation]) -> list[float]:
-        # A new track may be a stray leg, and must not compete with the track that owns it.
-        clutter = _CLUTTER + (0 if _settled(track) or track is self.person else _SURE)
         large = track.last.length > self._longest
         return [
-            fit - clutter if (one.length > self._longest) == large else -math.inf
+            fit - _CLUTTER if (one.length > self._longest) == large else -math.inf
             for one, fit in zip(observed, track.fits(observed, self.time), strict=True)
         ]
 
@@ -132,7 +145,7 @@ class Crowd:
         return one.whole and any(
             abs(other.expected(self.time)[0] - one.place) < one.length / 2
             for other in tracks
-            if other not in matched and _settled(other)
+            if other not in matched and other.settled
         )
 
     def _reidentify(self) -> None:
@@ -143,19 +156,17 @@ class Crowd:
         later = [one for one in self.visible() if one is not self.person]
         gains = np.array([[old.reappearance(new) for new in later] for old in hidden])
         gains = gains.reshape(len(hidden), len(later))
-        if self.person in hidden:
-            large = np.array([one.last.length > self._longest for one in later], bool)
-            gains[hidden.index(self.person), large] = -np.inf
+        was, now = (
+            np.array([one.last.length > self._longest for one in some], bool)
+            for some in (hidden, later)
+        )
+        gains[was[:, None] != now] = -np.inf
         for row, column in assign(gains).items():
             old, new = hidden[row], later[column]
-            if _settled(new) and margin(gains, row, column) >= _SURE_AGAIN:
+            if new.settled and new.real and margin(gains, row, column) >= _SURE_AGAIN:
                 new.born, new.origin, new.label = old.born, old.origin, new.label or old.label
                 self._tracks.remove(old)
                 if old is self.person:
                     self.person = new
             elif old is self.person:
                 self.ambiguous = True
-
-
-def _settled(track: ObjectTrack) -> bool:
-    return track.seen - track.born >= _SETTLED

@@ -19,6 +19,8 @@ _GAP = 0.1
 """Metres between neighbouring returns that part two clusters."""
 _WIDEST = 0.45
 """Metres across a cluster that is a leg, or two that touch."""
+_THINNEST = 0.045
+"""Metres across the rays that a leg covers, even if half hidden. Grass and dust cover less."""
 _FEWEST = 3
 """Returns of a leg that no object vouches for. Fewer may be dust, or a wall at a grazing angle."""
 _BEYOND = 0.25
@@ -52,7 +54,7 @@ def observations(
         return found
     centres = np.array([one.place for one in found])
     lengths = np.array([one.length for one in found])
-    middles, widths, free_standing = _clusters(returns.places, robot)
+    middles, widths, free_standing = _clusters(returns, robot)
     apart = np.abs(middles[:, None] - centres)
     own = (apart < lengths / 2 + _BEYOND) & (widths[:, None] < lengths + 2 * _BEYOND)
     legs = own & (widths[:, None] < _WIDEST) & (lengths <= PERSON_LENGTH)
@@ -71,12 +73,12 @@ def observations(
     return parts + [found[k] for k in np.flatnonzero(own.any(axis=0) & ~legs.any(axis=0))]
 
 
-def _clusters(places: Array, robot: complex) -> tuple[Array, Array, Array]:
+def _clusters(returns: Returns, robot: complex) -> tuple[Array, Array, Array]:
     """Their centres, their widths, and whether each stands before both its neighbours.
 
-    Slivers of a wall that show between nearer things are left out.
+    Specks are left out, and so are slivers of a wall that show between nearer things.
     """
-    if not len(places):
+    if not len(places := returns.places):
         return places, places.real, np.zeros(0, bool)
     first = np.append(0, np.flatnonzero(np.abs(np.diff(places)) > _GAP) + 1)
     last = np.append(first[1:], len(places)) - 1
@@ -84,5 +86,6 @@ def _clusters(places: Array, robot: complex) -> tuple[Array, Array, Array]:
     before, after = np.roll(ranges, 1)[first], np.roll(ranges, -1)[last]
     kept = ~((before < ranges[first]) & (after < ranges[last]))
     counts = last - first + 1
+    kept &= counts * returns.spacing * ranges[first] >= _THINNEST
     free_standing = (before > ranges[first]) & (after > ranges[last]) & (counts >= _FEWEST)
     return (np.add.reduceat(places, first) / counts)[kept], widths[kept], free_standing[kept]

@@ -67,6 +67,8 @@ class Returns:
     stamp: int
     places: Array
     """Complex, in the order of the rays, without those on the robot itself."""
+    spacing: float
+    """Radians between rays."""
     blind: str
     """Why the scan cannot show that the way ahead is free."""
 
@@ -96,7 +98,8 @@ class Returns:
         elif (own | too_near)[ahead].mean() > 0.5:
             blind = "the scanner is covered"
         (kept,) = np.nonzero(hit & ~own)
-        return cls(scan.stamp, _deskewed(places[kept], kept, scan, tree, frame, base), blind)
+        places = _deskewed(places[kept], kept, scan, tree, frame, base)
+        return cls(scan.stamp, places, abs(scan.angle_increment), blind)
 
 
 def _deskewed(

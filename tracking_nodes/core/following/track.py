@@ -16,6 +16,10 @@ _ONE_LEG = 0.25
 """The sigma in metres of a centre that is taken from one leg, whose error lasts a whole step."""
 _PACE_SPAN = 1.5
 """Seconds over which a pace is averaged. The last steps before an occlusion are half hidden."""
+_SETTLED, _FEWEST_UPDATES = 0.45, 4
+"""Seconds and updates after which a velocity is known."""
+_BODILY = 4
+"""Steps with two legs, a whole object or a label, after which what moves is taken for a body."""
 _AGILITY = 0.5
 """m/s by which a walker's velocity changes in a second (1 sigma)."""
 _FIRST_SPEED = 0.8
@@ -32,8 +36,8 @@ _SPURT = 0.7
 """m/s by which a hidden person may outrun their last speed."""
 _STOPS = 0.3
 """The chance that a hidden walker stops, or that a hidden person who stood walks off."""
-_WALKS_ON = 4.0
-"""Seconds after which a hidden walker who stops at all has stopped."""
+_WALKS_ON, _FADING = 4.0, 1.5
+"""Seconds for which a hidden walker keeps to their way, and the time constant after that."""
 _NEW_WALKER, _NEW_STANDING = 4e-4, 8e-4
 """Densities of strangers: per m² and (m/s)² for those who walk, and per m² for what stands."""
 _SAME_ID = math.log(3)
@@ -51,6 +55,17 @@ class ObjectTrack:
         """As of when it was last seen."""
         self._covariance = np.diag([sigma**2, _FIRST_SPEED**2])
         self._recent = deque([(time, self.place)])
+        self._bodily = self._updates = 0
+
+    @property
+    def settled(self) -> bool:
+        """Whether it has been tracked for long enough that its velocity is known."""
+        return self._updates >= _FEWEST_UPDATES and self.seen - self.born >= _SETTLED
+
+    @property
+    def real(self) -> bool:
+        """False for a sliver of wall, which glides along with someone's shadow."""
+        return self._bodily >= _BODILY or abs(self.pace) < _STANDING
 
     @property
     def pace(self) -> complex:
@@ -81,6 +96,8 @@ class ObjectTrack:
         self._covariance = prior - np.outer(gain, prior[0])
         self.last, self.seen = parts[0], time
         self.id, self.label = parts[0].id or self.id, parts[0].label or self.label
+        self._updates += 1
+        self._bodily += len(parts) > 1 or parts[0].whole or bool(parts[0].label)
         self._recent.append((time, self.place))
         while time - self._recent[0][0] > _PACE_SPAN:
             self._recent.popleft()
@@ -100,12 +117,13 @@ class ObjectTrack:
             ratio = _log_strayed(step - mean * seconds, mean, seconds)
             ratio += _log_normal(later.velocity - pace, _VEER**2)
             ratio += math.log((1 - _STOPS if walked else _STOPS) / _NEW_WALKER)
+            ratio -= max(seconds - _WALKS_ON, 0) / _FADING
         elif walked:
             # They have stopped somewhere on their way, most likely where they came into view.
             seconds = min(later.born - self.seen, _WALKS_ON)
             fits = [
-                _log_strayed(step - share * seconds * pace, pace, seconds)
-                for share in (0, 1 / 3, 2 / 3, 1, 1, 1)
+                _log_strayed(step - walk * pace, pace, max(walk, seconds / 2))
+                for walk in (0, seconds / 3, 2 * seconds / 3, seconds, seconds, seconds)
             ]
             ratio = float(np.logaddexp.reduce(fits)) + math.log(_STOPS / len(fits) / _NEW_STANDING)
         else:
