@@ -45,4 +45,4 @@ def test_the_live_demo_ends_by_itself_with_errors_against_truth(tmp_path):
 
     assert re.search(r"Arrived behind the person +yes", done.stdout)
     assert re.search(r"Steps behind someone else +0", done.stdout)
-    assert len(read_rows(out / "follow/follow.csv")) == 451
+    assert len(read_rows(out / "follow/follow.csv")) == 450

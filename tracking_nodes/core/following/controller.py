@@ -23,8 +23,8 @@ _REACTION = 0.25
 """Seconds from a scan to the start of braking."""
 _SIDE_MARGIN, _COMFORT = 0.1, 0.25
 """Metres beside the robot: that must be free, and that it steers to keep free."""
-_DETOURS = np.radians([0, *(side * step for step in range(8, 89, 8) for side in (1, -1))])
-"""Bearings from the trail that are tried in turn."""
+_DETOURS = np.radians([0, *(side * step for step in range(8, 129, 8) for side in (1, -1))])
+"""Bearings from the trail that are tried in turn. Only the last lead away from what is near."""
 _PAUSE = 1.0
 """Seconds for which a blocked robot stands before it turns towards a free way."""
 

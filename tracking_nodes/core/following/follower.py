@@ -75,7 +75,7 @@ class Follower(Capability[Followed]):
         super().__init__(parameters)
         self._goals, self._controller = Goals(), Controller()
         self._last = Followed(0, "", IDLE, _NOBODY)
-        self._zeros_left = 0.0
+        self._zeros_left, self._silent = 0.0, False
         self.reset()
 
     @classmethod
@@ -104,6 +104,7 @@ class Follower(Capability[Followed]):
 
     def process(self, inputs: SyncedInputs) -> Followed:
         objects, time = inputs[topics.OBJECTS], inputs.trigger.stamp / SECOND
+        self._silent = False
         if self._begun and objects.frame != self._last.frame:
             self.reset()
         seconds = time - self._crowd.time if self._begun else 0.0
@@ -154,6 +155,7 @@ class Follower(Capability[Followed]):
 
     def halt(self, reason: str = "") -> Followed:
         """A stop between steps. With a reason it is for want of inputs, and the person is kept."""
+        self._silent = bool(reason)
         state, reason = (STALE, reason) if reason else (IDLE, _NOBODY)
         return self._conclude(
             dataclasses.replace(self._last, state=state, reason=reason, person=None), 0.0
@@ -162,7 +164,8 @@ class Follower(Capability[Followed]):
     def diagnostics(self) -> list[Diagnostic]:
         last, (when, refusal) = self._last, self._refusal
         level = Level.WARN if last.state in (STALE, LOST) else Level.OK
-        found = [Diagnostic(level, "state", f"{last.state}: {last.reason or f'object {last.id}'}")]
+        text = f"{last.state}: {last.reason or f'object {last.id}'}"
+        found = [Diagnostic(level, "state", text, silence=self._silent)]
         if self._crowd.time - when < _LINGER:
             found.append(Diagnostic(Level.WARN, "choice", f"nobody was chosen: {refusal}"))
         return found

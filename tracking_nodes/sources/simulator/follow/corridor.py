@@ -45,7 +45,7 @@ class Corridor(Source):
         # TF at once, which would move the robot on before the answer to the last scan has come.
         self._schedule: dict[tuple[str, Kind], range] = {
             ("/tf_static", Transforms): range(_START, _START + 1),
-            ("/scan", Scan): ticks,
+            ("/scan", Scan): ticks[1:],
             choice: range(_CHOICE, _CHOICE + 1),
             ("/tf", Transforms): ticks,
         }
