@@ -72,6 +72,15 @@ def test_an_obstacle_stops_it_in_the_same_step():
     assert stage.run(3)[-1].command.speed > 0
 
 
+def test_dust_does_not_stop_it_but_a_wire_does():
+    stage, states = Stage().started(), []
+    for tick in (14, 15):
+        seen = scan(tick, AHEAD)
+        seen.ranges[380] = 0.5
+        states.append(stage.step(scan=seen).state)
+    assert states == ["following", "blocked"]
+
+
 @pytest.mark.parametrize("ghost", [False, True], ids=["gone", "predicted by fusion"])
 def test_a_hidden_person_stops_it_at_the_second_scan(ghost):
     stage = Stage().started()

@@ -21,8 +21,8 @@ _WIDEST = 0.45
 """Metres across a cluster that is a leg, or two that touch."""
 _THINNEST = 0.045
 """Metres across the rays that a leg covers, even if half hidden. Grass and dust cover less."""
-_FEWEST = 3
-"""Returns of a leg that no object vouches for. Fewer may be dust, or a wall at a grazing angle."""
+_FEWEST = 2
+"""Returns of a leg that no object vouches for. One may be dust, or a wall at a grazing angle."""
 _BEYOND = 0.25
 """Metres beyond an object's outline within which a return may be its own."""
 _MOST_OBJECTS = 40

@@ -20,6 +20,8 @@ _MOST_LAG = 0.6
 """Seconds by which objects may trail the other inputs: a 5 Hz sweep, its TF and its processing."""
 _AHEAD = math.radians(20)
 """Half the sector in which the scanner must have a view."""
+_LONE = 0.15
+"""Metres from any other return at which one may be dust."""
 _LEVEL = math.cos(math.radians(20))
 """A scanner that is tilted further sees the floor or the ceiling, not what is in the way."""
 
@@ -71,6 +73,16 @@ class Returns:
     """Radians between rays."""
     blind: str
     """Why the scan cannot show that the way ahead is free."""
+
+    def without_dust(self, earlier: "Returns | None") -> Array:
+        """A return that stands alone counts only if the scan before had one there too."""
+        if earlier is None or not len(self.places):
+            return self.places
+        joined = np.abs(np.diff(self.places)) < _LONE
+        kept = np.append(joined, False) | np.append(False, joined)
+        apart = np.abs(self.places[~kept, None] - earlier.places)
+        kept[~kept] = apart.min(axis=1, initial=np.inf) < _LONE
+        return self.places[kept]
 
     @classmethod
     def of(
