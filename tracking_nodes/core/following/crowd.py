@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from itertools import combinations
+from itertools import combinations, compress
 
 import numpy as np
 
@@ -15,7 +15,7 @@ _COAST = 0.65
 """Seconds for which a prediction is tight enough to match by position alone."""
 _MEMORY = 8.0
 """Seconds for which a hidden bystander is kept, so that they are known on coming back."""
-_CLUTTER = math.log(0.02)
+_CLUTTER = math.log(0.05)
 """The log density, per m², of objects that belong to no track."""
 _SURE, _SURE_AGAIN = math.log(5), math.log(20)
 """Log odds that a match must have: from one step to the next, and after being hidden."""
@@ -76,8 +76,12 @@ class Crowd:
         active = [one for one in self._tracks if self.time - one.seen <= _COAST]
         first = [one for one in active if one is self.person or (one.settled and one.real)]
         parts: dict[ObjectTrack, list[Observation]] = {}
-        spare = self._match(first, observed, robot, parts)
-        spare = self._match([one for one in active if one not in first], spare, robot, parts)
+        second = [one for one in active if one not in first]
+        fits = (self._gains(some, observed).max(axis=0, initial=0.0) for some in (second, first))
+        plainly_new = np.subtract(*fits) > _SURE
+        offered, spare = (list(compress(observed, which)) for which in (~plainly_new, plainly_new))
+        spare += self._match(first, offered, robot, parts)
+        spare = self._match(second, spare, robot, parts)
         self._join_legs(parts)
         for track, own in parts.items():
             track.update(own, self.time)
@@ -95,8 +99,7 @@ class Crowd:
         parts: dict[ObjectTrack, list[Observation]],
     ) -> list[Observation]:
         """Adds to `parts`, and gives the observations that fit no track."""
-        gains = np.array([self._gains(one, observed) for one in tracks])
-        gains = gains.reshape(len(tracks), len(observed)) + self._in_view(tracks, robot)[:, None]
+        gains = self._gains(tracks, observed) + self._in_view(tracks, robot)[:, None]
         gains = gains.repeat(_LEGS, axis=0)
         pairs = assign(gains)
         spare = [column for column in range(len(observed)) if column not in pairs.values()]
@@ -130,12 +133,17 @@ class Crowd:
         before = (others.real > 0) & (others.real < np.abs(places)[:, None] - _SHADOW)
         return np.where((before & (np.abs(others.imag) < _SHADOW)).any(axis=1), _BEHIND, 0.0)
 
-    def _gains(self, track: ObjectTrack, observed: Sequence[Observation]) -> list[float]:
-        large = track.last.length > self._longest
-        return [
-            fit - _CLUTTER if (one.length > self._longest) == large else -math.inf
-            for one, fit in zip(observed, track.fits(observed, self.time), strict=True)
-        ]
+    def _gains(self, tracks: Sequence[ObjectTrack], observed: Sequence[Observation]) -> Array:
+        fits = np.array([one.fits(observed, self.time) for one in tracks])
+        gains = fits.reshape(len(tracks), len(observed)) - _CLUTTER
+        return np.where(self._alike([one.last for one in tracks], observed), gains, -np.inf)
+
+    def _alike(self, rows: Sequence[Observation], columns: Sequence[Observation]) -> Array:
+        """What is of the person's size never matches what is larger."""
+        was, now = (
+            np.array([one.length > self._longest for one in some], bool) for some in (rows, columns)
+        )
+        return was[:, None] == now
 
     def _shared(
         self, one: Observation, tracks: Sequence[ObjectTrack], pairs: Mapping[int, int]
@@ -156,11 +164,7 @@ class Crowd:
         later = [one for one in self.visible() if one is not self.person]
         gains = np.array([[old.reappearance(new) for new in later] for old in hidden])
         gains = gains.reshape(len(hidden), len(later))
-        was, now = (
-            np.array([one.last.length > self._longest for one in some], bool)
-            for some in (hidden, later)
-        )
-        gains[was[:, None] != now] = -np.inf
+        gains[~self._alike([one.last for one in hidden], [one.last for one in later])] = -np.inf
         for row, column in assign(gains).items():
             old, new = hidden[row], later[column]
             if new.settled and new.real and margin(gains, row, column) >= _SURE_AGAIN:

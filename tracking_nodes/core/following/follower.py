@@ -272,7 +272,9 @@ class Follower(Capability[Followed]):
         soon = np.array([one.place + one.velocity * t for one in walkers for t in _FORESIGHT])
         soon = soon[:, None] + _BODY
         earlier = next((one for one in reversed(self._scans) if one.stamp < returns.stamp), None)
-        obstacles: Array = (np.append(returns.without_dust(earlier), soon) - robot.place) / robot.heading
+        obstacles: Array = (
+            np.append(returns.without_dust(earlier), soon) - robot.place
+        ) / robot.heading
         place, aim = ((one - robot.place) / robot.heading for one in (person.place, aim))
         velocity = person.velocity / robot.heading
         return self._controller.drive(place, velocity, aim, obstacles, seconds, self.parameters)
