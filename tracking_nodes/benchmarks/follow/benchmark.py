@@ -38,9 +38,11 @@ def closed_loop(corridor: Corridor, values: Mapping[str, Any]) -> Iterator[Step[
             yield step
 
 
-def run_scenario(scenario: Scenario, values: Mapping[str, Any]) -> FollowScore:
+def run_scenario(
+    scenario: Scenario, values: Mapping[str, Any], scanner: str = "fine"
+) -> FollowScore:
     """The leader is chosen once, and gives no further help."""
-    corridor, score = Corridor(scenario, _LONGEST), FollowScore()
+    corridor, score = Corridor(scenario, _LONGEST, scanner), FollowScore()
     for step in closed_loop(corridor, values):
         score.add(step.result, corridor.world)
         if score.completed or step.result.state == LOST:

@@ -13,7 +13,7 @@ from tracking_nodes.sources.source import Source
 
 _ARRIVED = 1.6
 """Metres from the leader, at the end of their way, within which the robot has completed a run."""
-_ASTRAY = 0.5
+ASTRAY = 0.5
 """Metres from the leader beyond which `follow/pose` is on someone or something else."""
 
 
@@ -47,9 +47,9 @@ class FollowScore:
         distance = abs(leader.place - world.place)
         self.errors.append(error)
         self.distances.append(distance)
-        self.wrong_steps += error > _ASTRAY
+        self.wrong_steps += error > ASTRAY
         there = leader.part.way.length - leader.along < 0.1
-        self.completed |= there and distance < _ARRIVED and error <= _ASTRAY
+        self.completed |= there and distance < _ARRIVED and error <= ASTRAY
 
 
 def add_follow_truth(outcome: Outcome, source: Source) -> None:

@@ -7,6 +7,13 @@ import numpy as np
 
 from tracking_nodes.benchmarks.follow.benchmark import run_scenario
 from tracking_nodes.benchmarks.follow.metrics import FollowScore
+from tracking_nodes.benchmarks.follow.recorded import (
+    CHOICES,
+    NO_POSE,
+    RIGHT,
+    WRONG,
+    score_recording,
+)
 from tracking_nodes.benchmarks.suite_options import values_for
 from tracking_nodes.core.threads import one_thread
 from tracking_nodes.sources.simulator.follow.scenario import scenario
@@ -15,10 +22,16 @@ from tracking_nodes.terminal import print_table, progress
 
 def run(options: Namespace) -> int:
     values, scores = values_for("follower", options), {}
+    if options.data:
+        with progress("Following"), one_thread():
+            counts = score_recording(options.data, values)
+        found = [(name, str(counts[name])) for name in (RIGHT, WRONG, NO_POSE, CHOICES)]
+        print_table(f"Labelled scans of {options.data.name}", found, ("Figure", "Value"))
+        return 0
     seeds = range(options.seed, options.seed + options.runs)
     with progress("Following") as advance, one_thread():
         for seed in seeds:
-            scores[seed] = run_scenario(scenario(seed, options.together), values)
+            scores[seed] = run_scenario(scenario(seed, options.together), values, options.scanner)
             advance(len(scores) / len(seeds))
     title = f"Simulated closed-loop runs, seeds {seeds[0]} to {seeds[-1]}"
     print_table(title, list(rows(scores).items()), ("Figure", "Value"))

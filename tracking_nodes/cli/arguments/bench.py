@@ -128,6 +128,12 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
         soak.add_argument(f"--{name}", type=count, default=default, help=f"{meaning} ({default})")
 
     follow = suites.add_parser("follow", help="fusion and follower in simulated closed-loop runs")
+    follow.add_argument(
+        "data", nargs="?", type=Path, metavar="DATA_DIR", help="scans.bag and people.csv instead"
+    )
+    follow.add_argument(
+        "--scanner", choices=("fine", "coarse"), default="fine", help="720 beams, or 360 and dust"
+    )
     follow.add_argument("--runs", type=count, default=100, help="each with its own seed (100)")
     follow.add_argument("--seed", type=count, default=1001, help="of the first run (1001)")
     follow.add_argument(

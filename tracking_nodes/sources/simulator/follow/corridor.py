@@ -29,13 +29,18 @@ BASE = "base_link"
 
 _START, _PERIOD = 1_000 * SECOND, nanoseconds(TICK)
 _CHOICE = _START + SECOND
-_SCANNER = Scanner(rate=1 / TICK, reach=12.0, beams=(720, 720), instant=True)
+
+SCANNERS = {
+    "fine": Scanner(rate=1 / TICK, reach=12.0, beams=(720, 720), instant=True),
+    "coarse": Scanner(rate=1 / TICK, reach=8.0, instant=True, noise=0.02, dust=0.003),
+}
 
 
 class Corridor(Source):
-    def __init__(self, scenario: Scenario, seconds: float = 45.0) -> None:
+    def __init__(self, scenario: Scenario, seconds: float = 45.0, scanner: str = "fine") -> None:
         super().__init__("sim:follow", "simulation")
         self.start, self.end = _START, _START + nanoseconds(seconds)
+        self._scanner = SCANNERS[scanner]
         self.commands = "/cmd_vel"
         self.world = World(scenario)
         """That of the last `read`. For scoring, never for nodes."""
@@ -59,7 +64,11 @@ class Corridor(Source):
         for stamp in range(_START, self.end + 1, _PERIOD):
             for (name, _), stamps in self._schedule.items():
                 if name in topics and stamp >= start and stamp in stamps:
-                    yield Entry(self.topics[name], stamp, partial(_measure, world, name, stamp))
+                    yield Entry(
+                        self.topics[name],
+                        stamp,
+                        partial(_measure, world, self._scanner, name, stamp),
+                    )
 
     def obey(self, command: Twist) -> None:
         self.world.command = command.speed, command.turn_rate
@@ -70,10 +79,10 @@ def advance_to(world: World, stamp: int) -> None:
         world.advance()
 
 
-def _measure(world: World, topic: str, stamp: int, kind: Kind) -> Reading:
+def _measure(world: World, scanner: Scanner, topic: str, stamp: int, kind: Kind) -> Reading:
     advance_to(world, stamp)
     if topic == "/scan":
-        return _SCANNER.scan(world.cast, stamp, np.random.default_rng([world.scenario.seed, stamp]))
+        return scanner.scan(world.cast, stamp, np.random.default_rng([world.scenario.seed, stamp]))
     if topic == "/tf_static":
         return Transforms(stamp, "", (Edge(BASE, FRAME, Pose((SCANNER_AHEAD, 0.0, 0.3))),))
     if topic == "/tf":
