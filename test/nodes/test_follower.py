@@ -64,7 +64,7 @@ def test_silence_stops_it_though_simulated_time_stands_still(graph):
 
 
 def test_each_stop_is_sent_without_another_input(graph):
-    """The timeout is so long that no stop here comes from it."""
+    """A stop that came from the timeout would be `stale`, not `idle`."""
     commands = graph.listen("cmd_vel", TWIST_TYPE)
     rig = Rig(graph, "cmd_vel:=twist", "timeout:=5.0")
     palms = graph.connected("gesture/poses", Boxes)

@@ -16,6 +16,7 @@ from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.outputs import Output, Step
 from tracking_nodes.core.stream.readings import Reading, Twist, TwistStamped
 from tracking_nodes.ros.capability_node import CapabilityNode
+from tracking_nodes.ros.lock_step import TOPIC as RECEIPTS
 from tracking_nodes.ros.outputs import OutputPublisher
 
 _LOCK_STEP_TIMEOUT = 10.0
@@ -51,7 +52,7 @@ class FollowerNode(CapabilityNode):
     def work(self) -> float:
         sleep = super().work()
         follower, channels = self._follower, self.pipeline.matcher.channels
-        if not self._receipts.wanted:
+        if not self._in_lock_step():
             # A stop gesture does not wait for the objects of its stamp.
             for one in (topics.GESTURES, topics.POSES):
                 follower.heed_stop(channels[one.name].queue)
@@ -82,8 +83,15 @@ class FollowerNode(CapabilityNode):
         finally:
             super().destroy_node()
 
+    def _in_lock_step(self) -> bool:
+        """A recorder that listens to the receipts must not lengthen the timeout."""
+        if not self._receipts.wanted:
+            return False
+        listeners = self.get_subscriptions_info_by_topic(self.resolve_topic_name(RECEIPTS))
+        return any(one.node_name == "player" for one in listeners)
+
     def _time_left(self) -> float:
-        timeout = _LOCK_STEP_TIMEOUT if self._receipts.wanted else self._follower.parameters.timeout
+        timeout = _LOCK_STEP_TIMEOUT if self._in_lock_step() else self._follower.parameters.timeout
         return self._stepped + timeout - time.monotonic()
 
     def _follow_nearest(self) -> str:
