@@ -3,7 +3,7 @@
 `ros2 launch --show-args` lists only what a file declares, so each file repeats its arguments.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 from xml.sax.saxutils import quoteattr
@@ -34,7 +34,7 @@ NODES = {
     "gesture": Node("mirrored hand_model bindings_file", "gesture", "laser", default=True),
     "touch": Node("screen_file tuio mouse", "gesture", "laser"),
     "motion_detector": Node("", "motion"),
-    "detector": Node("model", "detector", outputs=("detections",)),
+    "detector": Node("model classes", "detector", outputs=("detections",)),
     "target_locator": Node("shape size picture label", "target"),
     "laser_slam": Node("map_file localise publish_odom", "laser", "map"),
     "attitude": Node("", "attitude", "level"),
@@ -68,8 +68,12 @@ RIGS: dict[str, tuple[str, dict[str, str]]] = {
 _FIXED_TOPICS = {"tracker/start", "tracker/target", "clicked_point", "fusion/depth", "target/pose"}
 _FIXED_TOPICS |= {"fusion/objects", "fusion/target", "gesture/events", "gesture/poses"}
 """Inputs that are no argument."""
-_BETWEEN_NODES = {"vo_odom", "vo_keyframe", "gesture_hands"}
-"""Arguments that are left out of a file that starts both ends."""
+_BETWEEN_NODES = {
+    "vo_odom": "visual_odometry",
+    "vo_keyframe": "visual_odometry",
+    "gesture_hands": "gesture",
+}
+"""Arguments that are left out of a file that also starts the node that sends their topic."""
 _SUITE = [*registry.CAPABILITIES, "tf_tree"]
 
 
@@ -216,11 +220,11 @@ def _arguments(name: str) -> Arguments:
     }
 
 
-def _joined(names: Iterable[str]) -> Arguments:
+def _joined(names: Collection[str]) -> Arguments:
     joined: Arguments = {}
     for name in names:
         joined = joined | _arguments(name) | joined
-    return {name: one for name, one in joined.items() if name not in _BETWEEN_NODES}
+    return {name: one for name, one in joined.items() if _BETWEEN_NODES.get(name) not in names}
 
 
 def _suite_arguments() -> Arguments:
