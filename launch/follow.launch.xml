@@ -22,7 +22,8 @@
   <arg name="mirrored" default="" description="Whether the picture is flipped left to right."/>
   <arg name="hand_model" default="" description="MediaPipe's hand models: a folder, `hub`, hub repositories, or `built_in` for none. If empty, those in `~/.ros/tracking_nodes/hand_model` are used if they are there."/>
   <arg name="bindings_file" default="" description="A YAML table of what gestures do. If empty, nothing."/>
-  <arg name="model" default="" description="A file from `tracking-nodes train`. Empty is the shipped one, for `sign` and `pad`."/>
+  <arg name="model" default="" description="`coco` for people and everyday things, a Hugging Face name, an ONNX file or its folder, or a file from `tracking-nodes train`. Empty is the shipped one, for `sign` and `pad`."/>
+  <arg name="classes" default="" description="The labels to report, such as `[person, dog]`. Empty is all."/>
   <arg name="gesture" default="false" description="Start gesture."/>
   <arg name="detector" default="false" description="Start detector."/>
   <group>
