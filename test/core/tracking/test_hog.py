@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from tracking_nodes.core.tracking.hog import hog
-from tracking_nodes.core.tracking.patch import read_patch
+from tracking_nodes.core.vision.hog import hog
+from tracking_nodes.core.vision.patch import read_patch
 
 
 @pytest.mark.parametrize("direction", range(18))

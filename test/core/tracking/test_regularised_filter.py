@@ -4,7 +4,7 @@ from scipy import fft
 
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.tracking.regularised_filter import RegularisedFilter
-from tracking_nodes.core.tracking.window import Window, peak_of
+from tracking_nodes.core.vision.search_window import Window, peak_of
 
 WINDOW = Window(Box(0, 0, 30, 50), 3.0, 36)
 

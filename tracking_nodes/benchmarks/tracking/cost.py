@@ -17,7 +17,7 @@ from tracking_nodes.benchmarks.tracking.peers import ours
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Image
-from tracking_nodes.core.tracking.patch import read_patch
+from tracking_nodes.core.vision.patch import read_patch
 
 SIZES = ((854, 480), (1920, 1080), (3840, 2160))
 

@@ -14,7 +14,7 @@ from tracking_nodes.core.tracking.confidence import Look, Usual, apce
 from tracking_nodes.core.tracking.features import GRADIENTS, bgr_bins, describe
 from tracking_nodes.core.tracking.regularised_filter import RegularisedFilter
 from tracking_nodes.core.tracking.scale_filter import SIZES, ScaleFilter, Steps
-from tracking_nodes.core.tracking.window import Window, peak_of, shifted
+from tracking_nodes.core.vision.search_window import Window, peak_of, shifted
 
 _CONTEXT = 3.0
 """Padding, in mean sides of the target. More follows faster motion, at a coarser grid."""

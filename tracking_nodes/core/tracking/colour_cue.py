@@ -5,7 +5,7 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.tracking.features import BINS
-from tracking_nodes.core.tracking.window import Window, middle, shifted
+from tracking_nodes.core.vision.search_window import Window, middle, shifted
 
 _RATE = 0.04
 """The histograms' learning rate per frame, as in Staple."""

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.tracking.hog import CHANNELS, hog
+from tracking_nodes.core.vision.hog import CHANNELS, hog
 
 BINS = 32**3
 """Of a colour histogram: five bits each of blue, green and red."""

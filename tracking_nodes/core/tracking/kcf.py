@@ -6,10 +6,10 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.tracking.algorithm import Algorithm, BoxMeasurement, grown
 from tracking_nodes.core.tracking.confidence import Confidence
-from tracking_nodes.core.tracking.hog import hog
-from tracking_nodes.core.tracking.kernel_filter import KernelFilter
 from tracking_nodes.core.tracking.scale_filter import ScaleFilter
-from tracking_nodes.core.tracking.window import Window, peak_of
+from tracking_nodes.core.vision.hog import hog
+from tracking_nodes.core.vision.kernel_filter import KernelFilter
+from tracking_nodes.core.vision.search_window import Window, peak_of
 
 _CONTEXT = 2.1
 """Padding, in mean sides of the target. More follows faster motion, but learns background."""

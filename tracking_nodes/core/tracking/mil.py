@@ -12,7 +12,7 @@ from tracking_nodes.core.compiled import kernel
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.tracking.algorithm import Algorithm, BoxMeasurement
 from tracking_nodes.core.tracking.confidence import Confidence
-from tracking_nodes.core.tracking.patch import read_patch
+from tracking_nodes.core.vision.patch import read_patch
 
 _SIDE = 32
 """The target's mean side in the patch. The radii below are in the patch's pixels too."""

@@ -12,9 +12,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.tracking.features import bgr_bins, describe
-from tracking_nodes.core.tracking.hog import CELL
 from tracking_nodes.core.tracking.mi_svm import MiSvm
-from tracking_nodes.core.tracking.patch import read_patch
+from tracking_nodes.core.vision.hog import CELL
+from tracking_nodes.core.vision.patch import read_patch
 
 _TARGET_CELLS = 6
 """HOG cells across the target's mean side. More discriminate better, but need more tiles."""

@@ -14,7 +14,7 @@ from scipy import fft
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
-from tracking_nodes.core.tracking.window import Window
+from tracking_nodes.core.vision.search_window import Window
 
 _LABEL_WIDTH = 0.075
 """The sigma of the wanted response, in mean sides. Less is sharper, but less tolerant."""

@@ -10,8 +10,8 @@ from scipy import linalg
 from tracking_nodes.core.arrays import Array, to_grey
 from tracking_nodes.core.compiled import kernel
 from tracking_nodes.core.geometry.box import Box
-from tracking_nodes.core.tracking.hog import CELL, hog
-from tracking_nodes.core.tracking.patch import read_patch
+from tracking_nodes.core.vision.hog import CELL, hog
+from tracking_nodes.core.vision.patch import read_patch
 
 _AREA = 640
 """Pixels that each sample is resized to, so that the cost is the same for any target."""

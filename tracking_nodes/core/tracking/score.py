@@ -13,7 +13,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.tracking.confidence import Look
 from tracking_nodes.core.tracking.features import bgr_bins, describe
-from tracking_nodes.core.tracking.patch import read_patch
+from tracking_nodes.core.vision.patch import read_patch
 
 
 class Cues(NamedTuple):

@@ -12,7 +12,7 @@ from tracking_nodes.core.arrays import Array, to_grey
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.tracking.algorithm import Algorithm, BoxMeasurement, grown
 from tracking_nodes.core.tracking.confidence import Confidence
-from tracking_nodes.core.tracking.window import Window, peak_of
+from tracking_nodes.core.vision.search_window import Window, peak_of
 
 _CONTEXT = 1.5
 """Padding, in mean sides of the target. With more, still background holds the box back."""

@@ -21,9 +21,9 @@ from tracking_nodes.core.tracking import topics
 from tracking_nodes.core.tracking.checkpoints import restore_tracks, save_tracks
 from tracking_nodes.core.tracking.confirmation import coincide
 from tracking_nodes.core.tracking.parameters import MOST_TARGETS, State, TrackerParameters
-from tracking_nodes.core.tracking.patch import read_patch
 from tracking_nodes.core.tracking.result import Tracked
 from tracking_nodes.core.tracking.track import TargetTrack, TrackedTarget
+from tracking_nodes.core.vision.patch import read_patch
 
 _HISTORY = 2 * SECOND
 """Nanoseconds of images kept, so that a late box can start on the image that it was found in."""

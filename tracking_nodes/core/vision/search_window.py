@@ -8,8 +8,8 @@ from scipy import fft
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.box import Box
-from tracking_nodes.core.tracking.hog import CELL
-from tracking_nodes.core.tracking.patch import read_patch
+from tracking_nodes.core.vision.hog import CELL
+from tracking_nodes.core.vision.patch import read_patch
 
 _FAST_SIDES = (8, 10, 12, 16, 18, 20, 24, 28, 30, 32, 36, 40, 48, 50, 54, 60, 64, 72, 80, 96, 128)
 """Even lengths with only small prime factors."""

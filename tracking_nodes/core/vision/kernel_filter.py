@@ -5,8 +5,8 @@ from scipy import fft
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
-from tracking_nodes.core.tracking.hog import CHANNELS
-from tracking_nodes.core.tracking.window import Window
+from tracking_nodes.core.vision.hog import CHANNELS
+from tracking_nodes.core.vision.search_window import Window
 
 _KERNEL_WIDTH = 0.5
 """The Gaussian kernel's sigma in feature space: the paper's value for HOG."""
@@ -39,14 +39,14 @@ class KernelFilter:
             self._weights * self._similarity(self._spectrum(features), self._template)
         )
 
-    def learn(self, features: Array) -> None:
+    def learn(self, features: Array, rate: float = _RATE) -> None:
         if self._mean is not None:
-            self._mean += _RATE * (features - self._mean)
+            self._mean += rate * (features - self._mean)
             before, self._basis = self._basis, _components(self._mean)
             self._template = np.tensordot(self._basis @ before.T, self._template, 1)
         spectrum = self._spectrum(features)
-        self._template += _RATE * (spectrum - self._template)
-        self._weights += _RATE * (self._solve(spectrum) - self._weights)
+        self._template += rate * (spectrum - self._template)
+        self._weights += rate * (self._solve(spectrum) - self._weights)
 
     def _spectrum(self, features: Array) -> Array:
         if self._mean is not None:
