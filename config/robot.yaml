@@ -15,6 +15,11 @@
     image:
       reliability: auto
 
+/**/multi_tracker:
+  ros__parameters:
+    start_score: 0.5
+    max_age: 3.0
+
 /**/fusion:
   ros__parameters:
     fixed_frame: ""

@@ -43,6 +43,7 @@
   <arg name="publish_odom" default="" description="Send the edge from `odom_frame` to the robot, if nothing else does."/>
   <arg name="mounts_file" default="" description="YAML file of fixed mounts to publish. Empty publishes none."/>
   <arg name="tracker" default="true" description="Start tracker."/>
+  <arg name="multi_tracker" default="false" description="Start multi_tracker."/>
   <arg name="visual_odometry" default="true" description="Start visual_odometry."/>
   <arg name="loop_closure" default="true" description="Start loop_closure."/>
   <arg name="fusion" default="true" description="Start fusion."/>
@@ -60,6 +61,7 @@
   <let name="loop_closure" value="false" if="$(var laser_slam)"/>
   <let name="wait_for" value=""/>
   <let name="wait_for" value="$(var wait_for),tracker" if="$(var tracker)"/>
+  <let name="wait_for" value="$(var wait_for),multi_tracker" if="$(var multi_tracker)"/>
   <let name="wait_for" value="$(var wait_for),visual_odometry" if="$(var visual_odometry)"/>
   <let name="wait_for" value="$(var wait_for),loop_closure" if="$(var loop_closure)"/>
   <let name="wait_for" value="$(var wait_for),fusion" if="$(var fusion)"/>

@@ -37,6 +37,7 @@
   <arg name="publish_odom" default="" description="Send the edge from `odom_frame` to the robot, if nothing else does."/>
   <arg name="mounts_file" default="" description="YAML file of fixed mounts to publish. Empty publishes none."/>
   <arg name="tracker" default="true" description="Start tracker."/>
+  <arg name="multi_tracker" default="false" description="Start multi_tracker."/>
   <arg name="visual_odometry" default="true" description="Start visual_odometry."/>
   <arg name="loop_closure" default="true" description="Start loop_closure."/>
   <arg name="fusion" default="true" description="Start fusion."/>
@@ -54,6 +55,11 @@
   <let name="odom_tf" value="never" if="$(var laser_slam)"/>
   <group if="$(var tracker)">
     <include file="$(find-pkg-share tracking_nodes)/launch/tracker.launch.xml">
+      <arg name="rviz" value="false"/>
+    </include>
+  </group>
+  <group if="$(var multi_tracker)">
+    <include file="$(find-pkg-share tracking_nodes)/launch/multi_tracker.launch.xml">
       <arg name="rviz" value="false"/>
     </include>
   </group>

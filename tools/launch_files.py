@@ -28,6 +28,7 @@ class Node(NamedTuple):
 
 NODES = {
     "tracker": Node("initial_box", "tracker", default=True),
+    "multi_tracker": Node("", "multi_tracker"),
     "fusion": Node("", "fusion", default=True),
     "visual_odometry": Node("mode odom_tf=publish_tf", "slam", default=True),
     "loop_closure": Node("map_file localise", "slam", "map", default=True),

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from tracking_nodes.api.checking import Checked, check
     from tracking_nodes.api.hands import Gesture, Touch
     from tracking_nodes.api.images import Detector, MotionDetector, Sky, Tracker
+    from tracking_nodes.api.multi_tracking import MultiTracker
     from tracking_nodes.api.objects import Fusion, TargetLocator
     from tracking_nodes.api.replaying import Run, replay
     from tracking_nodes.api.sensors import Camera, Scanner
@@ -31,6 +32,7 @@ __all__ = [
     "LaserSlam",
     "LoopClosure",
     "MotionDetector",
+    "MultiTracker",
     "Run",
     "Scanner",
     "Sky",

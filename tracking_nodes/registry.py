@@ -25,6 +25,11 @@ CAPABILITIES = {
         ".replay.results.tracker:TrackerResults",
         ".api.images:Tracker",
     ),
+    "multi_tracker": Entry(
+        ".core.multi_tracking.multi_tracker:MultiTracker",
+        ".replay.results.multi_tracker:MultiTrackerResults",
+        ".api.multi_tracking:MultiTracker",
+    ),
     "visual_odometry": Entry(
         ".core.visual_odometry.odometry:VisualOdometry",
         ".replay.results.visual_odometry:OdometryResults",

@@ -109,6 +109,7 @@ def test_views_show_topics_that_exist(view):
     views = {"tracker": tracker, "slam": slam, "fusion": fusion}
     views["robot"] = tracker | slam | fusion | {("Image", "gesture/image")}
     views["motion"] = {("Image", "motion/image"), ("Image", "motion/mask")}
+    views["multi_tracker"] = {("Image", "tracks/image")}
     views["gesture"] = {("LaserScan", "scan"), ("LaserScan", "scan2")}
     views["gesture"] |= {("Image", "gesture/image"), ("MarkerArray", "gesture/markers")}
     target = {("PoseWithCovariance", "target/pose"), ("Path", "target/path")}

@@ -102,6 +102,8 @@ ODD = {
 }
 CASES = [
     ("tracker", "image detections", {}),
+    ("multi_tracker", "detections image", {}),
+    ("multi_tracker", "detections", {}),
     ("visual_odometry", "camera_info depth imu image", {}),
     ("fusion", "camera_info image detections target points", {}),
     ("fusion", "scan", {}),
@@ -166,7 +168,7 @@ def test_the_next_good_reading_gives_a_result(node, names, values):
             assert all(len(str(error).splitlines()) == 1 for error in errors)
             assert not any(isinstance(error, InternalError) for error in errors)
             assert "internal error" not in pipeline.matcher.obstacle
-            (after,) = step()
+            (after,) = (one for one in step() if one.result is not None)
             assert finite(after.result), (name, change)
     assert pipeline.rewinds == 0
     pipeline.close()

@@ -18,6 +18,19 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
     tracking.add_argument("--frames", type=count, default=50_000, help="for the memory's growth")
     add_parameters(tracking)
 
+    people = suites.add_parser("people", help="multi_tracker beside ByteTrack and OC-SORT")
+    people.add_argument("data", type=Path, metavar="DATA_DIR", help="holds MOTChallenge sequences")
+    people.add_argument("--parts", type=names, help="of given and slow; default: both")
+    people.add_argument(
+        "--every", type=count, default=5, help="the slow detector sees one frame in so many (5)"
+    )
+    slow = people.add_mutually_exclusive_group()
+    slow.add_argument("--model", help="of the slow detector; default: each sequence's det.txt")
+    slow.add_argument(
+        "--detections", type=Path, metavar="DIR", help="holds its boxes as SEQUENCE.txt"
+    )
+    add_parameters(people)
+
     slam = suites.add_parser("slam", help="visual_odometry and loop_closure against truth")
     slam.add_argument(
         "data", nargs="+", metavar="DATA", help="a data set, a folder that holds some, or sim:NAME"

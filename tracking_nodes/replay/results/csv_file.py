@@ -12,7 +12,8 @@ class CsvFile:
     def __init__(self, path: Path, columns: Sequence[str]) -> None:
         self._file = path.open("w", encoding="utf-8", newline="")
         self._writer = csv.writer(self._file, lineterminator="\n")
-        self._writer.writerow(columns)
+        if columns:
+            self._writer.writerow(columns)
 
     def __getstate__(self) -> dict[str, Any]:
         """Results are pickled only once their files are closed."""

@@ -36,10 +36,12 @@ LEFT = Role("", "camera_optical_frame")
 RIGHT = Role("/right", "right_camera_optical_frame")
 COLOUR = Role("/colour", "colour_camera_optical_frame")
 
+DETECTIONS = "/detections"
+
 _IMU = "/imu/data_raw"
 _ORDER = (
     *("/tf_static", "/tf", _IMU, "/camera_info", "/right/camera_info", "/colour/camera_info"),
-    *("/depth", "/colour/image", "/right/image", "/image", "/labels/boxes", "/points"),
+    *(DETECTIONS, "/depth", "/colour/image", "/right/image", "/image", "/labels/boxes", "/points"),
 )
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tracking_nodes.core.errors import FileError
-from tracking_nodes.sources.data_sets import kitti_odometry, kitti_raw
+from tracking_nodes.sources.data_sets import kitti_odometry, kitti_raw, mot_challenge
 from tracking_nodes.sources.data_sets.euroc import Euroc
 from tracking_nodes.sources.data_sets.kitti import camera_folders
 from tracking_nodes.sources.data_sets.otmp import DESCRIPTION, Otmp
@@ -16,6 +16,8 @@ def open_data_set(folder: Path) -> Source | None:
         return Otmp(folder)
     if (folder / "rgb.txt").is_file():
         return Tum(folder)
+    if any((folder / name).is_file() for name in (mot_challenge.DESCRIPTION, mot_challenge.BOXES)):
+        return mot_challenge.MotChallenge(folder)
     for mav in (folder, folder / "mav0"):
         if (mav / "cam0" / "data.csv").is_file():
             return Euroc(mav)

@@ -1,0 +1,1 @@
+"""`multi_tracker` on pedestrian sequences in the MOTChallenge layout."""

@@ -1,0 +1,1 @@
+"""Multi-object tracking: an identity for every detected object, in every image."""
