@@ -10,8 +10,6 @@ from tracking_nodes.core.multi_tracking.records import LABEL, RAW_SCORE, SCORE
 
 _CONFIRMED = 1.0
 """The sum of its detections' scores over `start_score`, as shares of the most, that confirms."""
-_MOST_AGAINST = 5.0
-"""Weak detections take that sum no further below 0, so an object that comes near is soon taken."""
 _INDEPENDENT = 0.15
 """Seconds. A detection counts once more for each of these in the detector's period."""
 _DUPLICATE = 0.95
@@ -53,7 +51,7 @@ def record(tracks: Array, rows: Array, detections: Array, columns: Array, start:
         track, score = tracks[rows[index]], detections[columns[index], SCORE]
         track["score"], track["unseen"], track["misses"] = score, 0.0, 0
         track["raw_score"] = detections[columns[index], RAW_SCORE]
-        track["evidence"] = max(track["evidence"] + (score - start) / (1 - start), -_MOST_AGAINST)
+        track["evidence"] = max(track["evidence"] + (score - start) / (1 - start), 0.0)
 
 
 @kernel
