@@ -5,12 +5,14 @@ from tracking_nodes.core.stream.inputs import Input, Role
 from tracking_nodes.core.stream.outputs import FOR_DISPLAY, Output, Step
 from tracking_nodes.core.stream.readings import Boxes, Image
 
+# Both are optional, since required triggers would stand in for each other.
 # Of two triggers with one stamp the first declared goes first, so an image finds its boxes there.
 DETECTIONS = Input(
     "detections",
     "detections",
     Boxes,
     Role.TRIGGER,
+    required=False,
     lossless=True,
     help="Any detector's boxes, at any rate, stamped as the image that they were found in.",
 )

@@ -1,10 +1,13 @@
 """The multi-object tracker's result files and its part of the report."""
 
+from collections.abc import Collection, Mapping
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from matplotlib.figure import Figure
 
+from tracking_nodes.core.errors import ParameterError
 from tracking_nodes.core.multi_tracking import topics
 from tracking_nodes.core.multi_tracking.multi_tracker import MultiTracker
 from tracking_nodes.core.stamps import SECOND, seconds_text
@@ -29,6 +32,14 @@ class MultiTrackerResults(Results):
         self._spans: list[list[float]] = []
         """An id, and the seconds from which and to which it was published without a gap."""
         self._open: dict[str, list[float]] = {}
+
+    @classmethod
+    def check(cls, values: Mapping[str, Any], connected: Collection[str]) -> None:
+        if topics.DETECTIONS.name not in connected:
+            raise ParameterError(
+                "multi_tracker has no detections; add detector to --nodes, or name their topic "
+                "with -r detections:=TOPIC"
+            )
 
     def add(self, step: Step[Boxes | None]) -> None:
         if (tracks := step.result) is None:
