@@ -19,7 +19,7 @@ def test_the_detector_feeds_it_without_a_remap(cli, tmp_path):
             "--nodes",
             "detector,multi_tracker",
             "--start",
-            "10",
+            "4",
             "--out",
             "out",
         )[0]

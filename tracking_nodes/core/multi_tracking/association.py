@@ -10,12 +10,14 @@ from scipy.optimize import linear_sum_assignment
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
-from tracking_nodes.core.multi_tracking.records import LABEL, SCORE
+from tracking_nodes.core.multi_tracking.records import LABEL, RAW_SCORE, SCORE
 
 _PRIOR = 3.3
 """Log odds for a pair before its fit counts: new objects and false alarms are rare."""
 _SCORE_POWER = 3.0
 """The odds go with this power of the detection's score."""
+_RAW_SHARE = 0.5
+"""The raw score's share of that one, since some detectors are sure and yet right when unsure."""
 _SCORE_CHANGE = 2.0
 """Log odds lost per unit of change in score: of two that overlap, the hidden one stays weak."""
 _MISSED = 0.7
@@ -28,7 +30,8 @@ _TENTATIVE = 5.0
 def prior_odds(tracks: Array, detections: Array) -> Array:
     """(tracks, detections): the log odds from all but place and appearance."""
     odds = np.full((len(tracks), len(detections)), -1e6)
-    strengths = _SCORE_POWER * np.log(detections[:, SCORE] + 1e-6)
+    scores = detections[:, SCORE] + _RAW_SHARE * (detections[:, RAW_SCORE] - detections[:, SCORE])
+    strengths = _SCORE_POWER * np.log(scores + 1e-6)
     for row in range(len(tracks)):
         track = tracks[row]
         own = _PRIOR - _MISSED * math.log(1 + track["misses"]) - _TENTATIVE * (track["id"] == 0)

@@ -22,7 +22,7 @@ class MultiTrackerParameters(Parameters):
     )
     rescale_scores: bool = parameter(
         True,
-        "Lowers the scores of a detector whose best are over 0.92, before those two thresholds. "
+        "Lowers the scores of a detector whose best are over 0.92, before `start_score`. "
         "Published scores stay the detector's.",
         live=True,
     )

@@ -51,7 +51,6 @@ class TrackSteps:
         self._period, self._detected = (frame.stamp - last) / SECOND, frame.stamp
         if self.parameters.rescale_scores:
             rescale(detections, self._best_odds)
-        detections = detections[detections[:, SCORE] >= self.parameters.min_score]
         tracks, measured = frame.tracks, kalman.measurements(detections)
         odds = prior_odds(tracks, detections)
         if frame.pixels is None:
