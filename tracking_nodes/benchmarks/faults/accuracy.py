@@ -38,7 +38,9 @@ def misses(recording: Recording, random: np.random.Generator) -> Iterator[Miss]:
     for fault in draw(part, start, random):
         own = _measured(sound, fault, (State.GOOD,))
         if fault.kind in BARS and own:
-            found = _measured(watch(fault.inject(part), thorough=True).final, fault)
+            verdicts = watch(fault.inject(part), thorough=True).final
+            wrong = [it for it in verdicts if it[:2] in fault.causes and it.state is State.WRONG]
+            found = _measured(wrong or verdicts, fault)
             error = _error(fault, found, own if part.real else None) if found else None
             yield Miss(fault.kind, part.real, error)
 
