@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from tracking_nodes.api.following import Follower
     from tracking_nodes.api.hands import Gesture, Touch
     from tracking_nodes.api.images import Detector, MotionDetector, Sky, Tracker
+    from tracking_nodes.api.multi_tracking import MultiTracker
     from tracking_nodes.api.objects import Fusion, TargetLocator
     from tracking_nodes.api.replaying import Run, replay
     from tracking_nodes.api.sensors import Camera, Scanner
@@ -33,6 +34,7 @@ __all__ = [
     "LaserSlam",
     "LoopClosure",
     "MotionDetector",
+    "MultiTracker",
     "Run",
     "Scanner",
     "Sky",
