@@ -11,8 +11,10 @@ from tracking_nodes import registry
 if TYPE_CHECKING:
     from tracking_nodes.api.attitude import Attitude
     from tracking_nodes.api.checking import Checked, check
+    from tracking_nodes.api.following import Follower
     from tracking_nodes.api.hands import Gesture, Touch
     from tracking_nodes.api.images import Detector, MotionDetector, Sky, Tracker
+    from tracking_nodes.api.multi_tracking import MultiTracker
     from tracking_nodes.api.objects import Fusion, TargetLocator
     from tracking_nodes.api.replaying import Run, replay
     from tracking_nodes.api.sensors import Camera, Scanner
@@ -26,11 +28,13 @@ __all__ = [
     "Checked",
     "Detector",
     "Error",
+    "Follower",
     "Fusion",
     "Gesture",
     "LaserSlam",
     "LoopClosure",
     "MotionDetector",
+    "MultiTracker",
     "Run",
     "Scanner",
     "Sky",

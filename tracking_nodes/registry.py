@@ -25,6 +25,11 @@ CAPABILITIES = {
         ".replay.results.tracker:TrackerResults",
         ".api.images:Tracker",
     ),
+    "multi_tracker": Entry(
+        ".core.multi_tracking.multi_tracker:MultiTracker",
+        ".replay.results.multi_tracker:MultiTrackerResults",
+        ".api.multi_tracking:MultiTracker",
+    ),
     "visual_odometry": Entry(
         ".core.visual_odometry.odometry:VisualOdometry",
         ".replay.results.visual_odometry:OdometryResults",
@@ -85,6 +90,12 @@ CAPABILITIES = {
         ".core.sky.sky:Sky",
         ".replay.results.sky:SkyResults",
         ".api.images:Sky",
+    ),
+    "follower": Entry(
+        ".core.following.follower:Follower",
+        ".replay.results.follower:FollowerResults",
+        ".api.following:Follower",
+        ".nodes.follower:FollowerNode",
     ),
 }
 

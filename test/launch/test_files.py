@@ -45,6 +45,7 @@ def test_names_only_what_exists(prefix, file):
         inputs = {one.topic for one in kind.INPUTS} if kind else set()
         public = {topic for topic in inputs if not topic.startswith(f"{node.name}/")}
         public -= {"tracker/target", "clicked_point", "fusion/depth", "target/pose"}
+        public -= {"fusion/objects", "fusion/target", "gesture/events", "gesture/poses"}
         public |= {"detections"} if node.name == "detector" else set()
         assert node.remaps.keys() - {"/tf", "/tf_static", "/clock"} == public
         own = {"vo/odom", "vo/keyframe"} if "visual_odometry" in names else set()
@@ -109,6 +110,7 @@ def test_views_show_topics_that_exist(view):
     views = {"tracker": tracker, "slam": slam, "fusion": fusion}
     views["robot"] = tracker | slam | fusion | {("Image", "gesture/image")}
     views["motion"] = {("Image", "motion/image"), ("Image", "motion/mask")}
+    views["multi_tracker"] = {("Image", "tracks/image")}
     views["gesture"] = {("LaserScan", "scan"), ("LaserScan", "scan2")}
     views["gesture"] |= {("Image", "gesture/image"), ("MarkerArray", "gesture/markers")}
     target = {("PoseWithCovariance", "target/pose"), ("Path", "target/path")}
@@ -117,6 +119,8 @@ def test_views_show_topics_that_exist(view):
     views |= {name: {("Image", f"{name}/image")} for name in ("detector", "sky")}
     views["attitude"] = {("PoseWithCovariance", "attitude/pose")}
     views["robot"] |= target | laser
+    views["follow"] = {("LaserScan", "scan"), ("Pose", "follow/pose")}
+    views["follow"] |= {("MarkerArray", "fusion/markers"), ("MarkerArray", "follow/markers")}
     assert shown == views[view.stem]
     durable = [d["Topic"] for d in displays if d.get("Topic", {}).get("Value") in KINDS]
     assert all(topic["Durability Policy"] == "Transient Local" for topic in durable)
@@ -150,6 +154,7 @@ def test_package_xml_names_every_ros_package_that_is_imported():
     named = {entry.text for entry in ElementTree.parse(ROOT / "package.xml").iter("exec_depend")}
     keys = {"tf2_ros": "tf2_ros_py", "numpy": "python3-numpy", "cv2": "python3-opencv"}
     unlisted = {"open3d", "trackeval", "pythonosc", "pynput", "Xlib", "vqf", "sep"}
+    unlisted |= {"trackers", "supervision"}
     unlisted |= {"astropy", "torch", "timm", "onnx", "PIL", "skimage"}
     unlisted |= {"ai_edge_litert", "huggingface_hub", "mediapipe", "transformers"}
     others = imported - unlisted - sys.stdlib_module_names - from_pypi - {"tracking_nodes"}

@@ -18,6 +18,19 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
     tracking.add_argument("--frames", type=count, default=50_000, help="for the memory's growth")
     add_parameters(tracking)
 
+    people = suites.add_parser("people", help="multi_tracker beside ByteTrack and OC-SORT")
+    people.add_argument("data", type=Path, metavar="DATA_DIR", help="holds MOTChallenge sequences")
+    people.add_argument("--parts", type=names, help="of given and slow; default: both")
+    people.add_argument(
+        "--every", type=count, default=5, help="the slow detector sees one frame in so many (5)"
+    )
+    slow = people.add_mutually_exclusive_group()
+    slow.add_argument("--model", help="of the slow detector; default: each sequence's det.txt")
+    slow.add_argument(
+        "--detections", type=Path, metavar="DIR", help="holds its boxes as SEQUENCE.txt"
+    )
+    add_parameters(people)
+
     slam = suites.add_parser("slam", help="visual_odometry and loop_closure against truth")
     slam.add_argument(
         "data", nargs="+", metavar="DATA", help="a data set, a folder that holds some, or sim:NAME"
@@ -131,3 +144,17 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
         ("places", 1000, "in the map whose size is measured"),
     ):
         soak.add_argument(f"--{name}", type=count, default=default, help=f"{meaning} ({default})")
+
+    follow = suites.add_parser("follow", help="fusion and follower in simulated closed-loop runs")
+    follow.add_argument(
+        "data", nargs="?", type=Path, metavar="DATA_DIR", help="scans.bag and people.csv instead"
+    )
+    follow.add_argument(
+        "--scanner", choices=("fine", "coarse"), default="fine", help="720 beams, or 360 and dust"
+    )
+    follow.add_argument("--runs", type=count, default=100, help="each with its own seed (100)")
+    follow.add_argument("--seed", type=count, default=1001, help="of the first run (1001)")
+    follow.add_argument(
+        "--together", action="store_true", help="a look-alike goes out of sight with the person"
+    )
+    add_parameters(follow)
