@@ -10,7 +10,7 @@
   <arg name="scan" default="scan" description="A planar scanner. It is used if `points` has never had a publisher."/>
   <arg name="image" default="image" description="Raw or rectified, with any of the three lens models."/>
   <arg name="camera_info" default="camera_info" description="The image's calibration. By default it is found beside the image."/>
-  <arg name="detections" default="detections" description="Any detector's boxes in that image, with the image's stamp."/>
+  <arg name="detections" default="detections" description="Any detector's boxes in that image, with the image's stamp; or a tracker's, with ids."/>
   <arg name="camera_info_file" default="" description="A file from camera_calibration or OpenCV, used instead of the topic."/>
   <arg name="cmd_vel" default="" description="Whether the node drives the robot, and with which message type."/>
   <arg name="nav2_goals" default="" description="Send goals on `goal_pose`, so that Nav2 drives."/>
