@@ -15,6 +15,8 @@ _NEAR = math.log(1.08)
 """The same ratio, as sound cameras have it."""
 _RATIOS = (2, 4, 1.5, 3, 1.25, 4 / 3, 1.6, 2.25, 2.5, 5, 6, 8)
 """Between a camera's usual resolutions, the most usual first."""
+_SMALLEST = 32
+"""Pixels. In a smaller image, half a pixel of convention would look like another size."""
 _RARER = 0.004
 """What each place in that list adds to the logarithm of a ratio's miss."""
 
@@ -42,6 +44,8 @@ class CalibrationSize:
         size = f"{info.width}x{info.height}"
         text = f"the principal point is at ({centre[0] - 0.5:.0f}, {centre[1] - 0.5:.0f}) of {size}"
         self.verdict = Verdict(self._name, Aspect.CALIBRATION, State.GOOD, text)
+        if min(info.width, info.height) < _SMALLEST:
+            return info
         if info.cropped or across * down < 0 or min(abs(across), abs(down)) < _OFF_CENTRE:
             return info
         text += ", so the calibration is for another resolution"
