@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from tracking_nodes import registry
 from tracking_nodes.benchmarks.feeding import feed
 from tracking_nodes.benchmarks.fusion.metrics import ScoredSweep, moment_of
 from tracking_nodes.core.errors import FileError
@@ -14,6 +15,10 @@ from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.replay.wiring import Wiring
 from tracking_nodes.sources.data_sets.kitti_raw import LABEL_BOXES
 from tracking_nodes.sources.source import Source
+from tracking_nodes.storage.files import load_files
+
+_ON_THE_ROAD = ("car", "truck", "bus", "person", "bicycle")
+"""COCO's names for what KITTI labels."""
 
 
 def find_drives(folder: Path) -> list[Path]:
@@ -25,21 +30,36 @@ def find_drives(folder: Path) -> list[Path]:
     return drives
 
 
-def steps_of(source: Source, with_boxes: bool) -> Iterator[tuple[TransformTree, Step[Any]]]:
-    """Each step, with TF as it stands then."""
+def steps_of(
+    source: Source, with_boxes: bool, model: str = ""
+) -> Iterator[tuple[TransformTree, Step[Any]]]:
+    """Each step, with TF as it stands then. A detector's `model` replaces the labels' boxes."""
     pipeline: Pipeline[Any] = Pipeline(Fusion, {})
     tree = pipeline.capability.tree
     remaps = {"detections": LABEL_BOXES} if with_boxes else {}
     if images := [one for one in ("/colour/image", "/image") if one in source.topics]:
         remaps["image"] = images[0]
     names = {topic: one.name for one, topic in Wiring(source, pipeline, remaps).connect().items()}
+    detector = _detector(model) if model else None
+    names = {topic: name for topic, name in names.items() if not (model and name == "detections")}
     for topic, reading in source.readings([*names, "/tf", "/tf_static"]):
+        if detector and names.get(topic) == "image":
+            for found in feed(detector, "image", reading):
+                pipeline.add("detections", found.result.boxes)
         yield from ((tree, step) for step in feed(pipeline, names.get(topic, "tf"), reading))
     yield from ((tree, step) for step in pipeline.steps(final=True))
 
 
-def moments_of(source: Source, with_boxes: bool) -> Iterator[ScoredSweep]:
+def _detector(model: str) -> Pipeline[Any]:
+    pipeline: Pipeline[Any] = Pipeline(
+        registry.capability("detector"), {"model": model, "classes": _ON_THE_ROAD}
+    )
+    load_files(pipeline.capability)
+    return pipeline
+
+
+def moments_of(source: Source, with_boxes: bool, model: str = "") -> Iterator[ScoredSweep]:
     labels = {one.stamp: one for one in source.labels}
-    for _, step in steps_of(source, with_boxes):
+    for _, step in steps_of(source, with_boxes, model):
         filters = {track.id: track.filter.P.copy() for track in step.capability.tracks.shown()}
         yield moment_of(step.result, labels[step.result.stamp])._replace(filters=filters)

@@ -48,9 +48,14 @@ def run(options: Namespace) -> int:
                 columns.append(_accuracy(list(moments_of(source, with_boxes)), with_boxes))
                 advance(len(columns) / 4)
             timings = time_fusion(source)
+            detected = list(moments_of(source, True, options.model)) if options.model else []
         alone, both = columns
         rows = ((name, alone.get(name, "-"), both.get(name, "-")) for name in both | alone)
         print_table(f"{drive}: labelled objects within {REACH:g} m", rows, _COLUMNS)
+        if detected:
+            # A detector's class names are not the labels', so the rows that compare them are void.
+            found = _accuracy(detected, with_boxes=True).items()
+            print_table(f"With {options.model}", (one for one in found if "right" not in one[0]))
         print_table("CPU time a sweep, with the 2D boxes", _speed(timings).items())
         for note in source.notes:
             say(f"Note: {note}")

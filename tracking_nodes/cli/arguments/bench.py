@@ -54,6 +54,9 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
         help="holds KITTI raw drives, or scans.bag with people.csv; or is any bag or log",
     )
 
+    fusion.add_argument(
+        "--model", default="", help="also score with this detector of COCO's classes"
+    )
     motion = suites.add_parser("motion", help="motion_detector beside OpenCV's MOG2 and KNN")
     motion.add_argument("data", type=Path, metavar="DATA_DIR", help="holds CDnet sequences")
     add_parameters(motion)
