@@ -1,15 +1,15 @@
 """Assignment that also says how sure each pair is."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.estimation.assignment import likeliest_pairs
 
 
 def assign(gains: Array) -> dict[int, int]:
     """Columns by row. A gain is the log likelihood ratio of a pair against leaving both single."""
-    rows, columns = linear_sum_assignment(gains.clip(min=0), maximize=True)
-    return {int(r): int(c) for r, c in zip(rows, columns, strict=True) if gains[r, c] > 0}
+    rows, columns = likeliest_pairs(gains)
+    return dict(zip(rows.tolist(), columns.tolist(), strict=True))
 
 
 def margin(gains: Array, row: int | slice, column: int) -> float:

@@ -6,7 +6,6 @@ Weak detections take part too (as in ByteTrack), but need to fit better than str
 import math
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
@@ -40,10 +39,3 @@ def prior_odds(tracks: Array, detections: Array) -> Array:
                 change = abs(detections[column, SCORE] - track["score"])
                 odds[row, column] = own + strengths[column] - _SCORE_CHANGE * change
     return odds
-
-
-def assign(odds: Array) -> tuple[Array, Array]:
-    """The rows and columns of the likeliest set of pairs, each of which is likelier than not."""
-    rows, columns = linear_sum_assignment(np.maximum(odds, 0), maximize=True)
-    likely = odds[rows, columns] > 0
-    return rows[likely], columns[likely]

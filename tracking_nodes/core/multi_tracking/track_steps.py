@@ -3,10 +3,11 @@
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.estimation.assignment import likeliest_pairs
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.multi_tracking import kalman, life_cycle
 from tracking_nodes.core.multi_tracking.appearance import Gallery, describe
-from tracking_nodes.core.multi_tracking.association import assign, prior_odds
+from tracking_nodes.core.multi_tracking.association import prior_odds
 from tracking_nodes.core.multi_tracking.common_motion import shift_tracks, warp_tracks
 from tracking_nodes.core.multi_tracking.correlation import CorrelationFilters
 from tracking_nodes.core.multi_tracking.history import TrackedFrame
@@ -57,12 +58,12 @@ class TrackSteps:
             self._steady(frame, measured, odds)
         odds += kalman.log_likelihoods(tracks, measured, _STEADY)
         if frame.pixels is None or not len(detections):
-            rows, columns = assign(odds)
+            rows, columns = likeliest_pairs(odds)
             self._update(frame, detections, measured, rows, columns)
             return
         descriptors, clear = describe(frame.pixels, detections), _in_view(detections)
         distances = self._gallery.distances(tracks["key"].tolist(), descriptors)
-        rows, columns = assign(odds + self._gallery.odds(distances, clear))
+        rows, columns = likeliest_pairs(odds + self._gallery.odds(distances, clear))
         self._gallery.calibrate(distances, rows, columns)
         keys = tracks["key"][rows].tolist()
         born = self._update(frame, detections, measured, rows, columns)
@@ -79,7 +80,9 @@ class TrackSteps:
 
     def _steady(self, frame: TrackedFrame, measured: Array, odds: Array) -> None:
         """Without an image, a first assignment shows how the camera has moved."""
-        rows, columns = assign(odds + kalman.log_likelihoods(frame.tracks, measured, self._shake))
+        rows, columns = likeliest_pairs(
+            odds + kalman.log_likelihoods(frame.tracks, measured, self._shake)
+        )
         shift_tracks(frame.tracks, rows, measured[columns], self._shake, self._period)
 
     def _update(
