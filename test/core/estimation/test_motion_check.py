@@ -7,7 +7,7 @@ import pytest
 from support.rigs import wrong
 
 from tracking_nodes.core.estimation.motion_check import MotionCheck
-from tracking_nodes.core.estimation.motion_verdicts import Comparison
+from tracking_nodes.core.estimation.motion_verdicts import MotionComparison
 from tracking_nodes.core.estimation.odometer import GyroOdometer, PoseOdometer
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.rotations import turn
@@ -15,7 +15,7 @@ from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.verdicts import Aspect, State
 
 MOUNT = Pose.from_rpy((0.3, 0.1, 0.5), (-1.5, 0.1, -1.6))
-CAMERA = Comparison("image", "the camera", scaled="depth", scale_parameter="depth.scale")
+CAMERA = MotionComparison("image", "the camera", scaled="depth", scale_parameter="depth.scale")
 
 
 def varied(time):
@@ -184,7 +184,7 @@ def test_a_corrected_mount_ends_the_fault_at_once():
 
 
 def test_without_a_scale_directions_still_show_the_mount():
-    mono = Comparison("image", "the camera")
+    mono = MotionComparison("image", "the camera")
     assert not any(drive(scale=7, comparison=mono)[1])
     check, _ = drive(scale=7, error=turn((0, 0.3, 0)), comparison=mono)
     assert check.wrong("image", Aspect.MOUNT).size == pytest.approx(0.3, abs=0.02)

@@ -8,7 +8,7 @@ import numpy as np
 
 from tracking_nodes.benchmarks.faults.catalogue import Fault, draw
 from tracking_nodes.benchmarks.faults.recording import Recording
-from tracking_nodes.benchmarks.faults.trials import Motion
+from tracking_nodes.benchmarks.faults.trials import OdometrySteps
 from tracking_nodes.benchmarks.faults.watching import watch
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.rotations import turn
@@ -32,7 +32,7 @@ def misses(recording: Recording, random: np.random.Generator) -> Iterator[Miss]:
 
     Faults whose quantity the sound run cannot measure either are left out.
     """
-    start = Motion(recording).start(random, _MINUTE)
+    start = OdometrySteps(recording).start(random, _MINUTE)
     part = recording.part(start, start + _MINUTE)
     sound = watch(part, thorough=True).final
     for fault in draw(part, start, random):

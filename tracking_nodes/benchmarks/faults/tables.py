@@ -12,7 +12,7 @@ from tracking_nodes.benchmarks.faults.cost import check_share
 from tracking_nodes.benchmarks.faults.object_rigs import object_rigs
 from tracking_nodes.benchmarks.faults.place_score import PlaceTrial
 from tracking_nodes.benchmarks.faults.places import place_trials
-from tracking_nodes.benchmarks.faults.trials import LIMITS, Trial, trials
+from tracking_nodes.benchmarks.faults.trials import LIMITS, FaultTrial, trials
 from tracking_nodes.benchmarks.faults.watching import watch
 from tracking_nodes.benchmarks.suite_options import chosen
 from tracking_nodes.core.errors import FileError
@@ -33,7 +33,7 @@ def run(options: Namespace) -> int:
     parts, data = chosen(options.parts, _PARTS), options.data
     if data and not (data / "bags").is_dir():
         raise FileError(f"{data} has no bags/; name the folder of real data, or none")
-    tried: list[Trial] = []
+    tried: list[FaultTrial] = []
     missed: list[Miss] = []
     sound, costs = [], []
     for name in chosen(options.rigs, _RIGS, "rig") if parts != ["places"] else ():
@@ -68,10 +68,10 @@ def _origin(real: bool) -> str:
     return "real" if real else "simulated"
 
 
-def _print_trials(tried: list[Trial]) -> None:
+def _print_trials(tried: list[FaultTrial]) -> None:
     if not tried:
         return
-    groups: dict[str, list[Trial]] = {}
+    groups: dict[str, list[FaultTrial]] = {}
     for key in (lambda one: one.fault.kind, lambda one: one.node, lambda one: _origin(one.real)):
         for one in tried:
             groups.setdefault(key(one), []).append(one)

@@ -26,7 +26,7 @@ _CHANGES = 0.5
 """m/s and rad/s of changes of speed, summed, that make a time offset observable."""
 
 
-class Trial(NamedTuple):
+class FaultTrial(NamedTuple):
     node: str
     recording: str
     real: bool
@@ -39,7 +39,7 @@ class Trial(NamedTuple):
     said: str
 
 
-class Motion:
+class OdometrySteps:
     """A recording's odometry, in steps of half a second."""
 
     def __init__(self, recording: Recording) -> None:
@@ -91,9 +91,9 @@ class Motion:
         return bool((((sizes * (sizes > MOVING / 2)).sum(0) > _ENOUGH) & kinds).any())
 
 
-def trials(recording: Recording, random: np.random.Generator, rounds: int) -> Iterator[Trial]:
+def trials(recording: Recording, random: np.random.Generator, rounds: int) -> Iterator[FaultTrial]:
     """An offset that happens to cancel the recording's own is no fault, and is left out."""
-    motion, first = Motion(recording), recording.span[0]
+    motion, first = OdometrySteps(recording), recording.span[0]
     whole = watch(recording.part(first, first + 6 * _STRETCH), thorough=True).final
     own = {one[:2]: one.size for one in whole if one.size}
     for _ in range(rounds):
@@ -107,7 +107,9 @@ def trials(recording: Recording, random: np.random.Generator, rounds: int) -> It
             yield _trial(part, fault, motion, fault.onset or start, sound)
 
 
-def _trial(part: Recording, fault: Fault, motion: Motion, onset: int, sound: Watched) -> Trial:
+def _trial(
+    part: Recording, fault: Fault, motion: OdometrySteps, onset: int, sound: Watched
+) -> FaultTrial:
     watched = watch(fault.inject(part), until=fault.causes)
     said = [(stamp, one) for stamp, one in watched.named if stamp >= onset - 2 * SECOND]
     said += [(at, one) for at, one in watched.corrected if one[:2] in fault.causes]
@@ -118,7 +120,7 @@ def _trial(part: Recording, fault: Fault, motion: Motion, onset: int, sound: Wat
     if watched.refusal and refused:
         first, text = watched.refusal
     gone = (math.inf, math.inf) if first is None else motion.gone(onset, first)
-    return Trial(
+    return FaultTrial(
         part.node,
         part.name,
         part.real,

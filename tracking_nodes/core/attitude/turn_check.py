@@ -11,7 +11,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.attitude.gyro_fault import DEGREE
 from tracking_nodes.core.errors import TransformError
 from tracking_nodes.core.estimation.motion_check import LONGEST_PAUSE
-from tracking_nodes.core.estimation.motion_verdicts import Comparison
+from tracking_nodes.core.estimation.motion_verdicts import MotionComparison
 from tracking_nodes.core.estimation.odometer import GyroOdometer
 from tracking_nodes.core.geometry.body import find_body
 from tracking_nodes.core.geometry.pose import Pose
@@ -39,7 +39,7 @@ _DEAD = Verdict("imu", Aspect.MOTION, State.WRONG, "the IMU sends only zeros", "
 
 class TurnCheck:
     def __init__(self, tree: TransformTree, values: Mapping[str, Any], thorough: bool) -> None:
-        comparison = Comparison(
+        comparison = MotionComparison(
             "imu",
             "the gyro",
             scaled="imu",

@@ -19,7 +19,11 @@ from tracking_nodes.core.estimation.motion_fit import (
     Strides,
     fit_motion,
 )
-from tracking_nodes.core.estimation.motion_verdicts import Comparison, Latencies, is_suspicious
+from tracking_nodes.core.estimation.motion_verdicts import (
+    Latencies,
+    MotionComparison,
+    is_suspicious,
+)
 from tracking_nodes.core.estimation.odometer import Odometer, lengths
 from tracking_nodes.core.geometry.matrices import cross_matrices
 from tracking_nodes.core.geometry.pose import Pose
@@ -49,8 +53,8 @@ _LEAST_SLIP = np.array([0.1, 0.2])
 """Metres and radians of difference, below which nothing has slipped."""
 _SAME_MOUNT = 1e-4
 """Metres or radians."""
-_ZERO = 1e-6
-"""Metres or radians in a stride. Odometry that moves less is not counting at all."""
+NO_STEP = 1e-6
+"""Metres or radians. Odometry that moves less is not counting at all."""
 _ALONG = 0.9
 """The cosine within which a stride runs along the robot."""
 _AGREED, _AGREED_SHARE = 2, 0.25
@@ -71,7 +75,7 @@ _PASSING = ODOMETRY, Aspect.MOTION
 
 
 class MotionCheck:
-    def __init__(self, comparison: Comparison, sensor: Odometer, reference: Odometer) -> None:
+    def __init__(self, comparison: MotionComparison, sensor: Odometer, reference: Odometer) -> None:
         self.comparison, self._sensor, self._reference = comparison, sensor, reference
         self.thorough = False
         """Whether all motion is kept, for `conclude`."""
@@ -250,7 +254,7 @@ class MotionCheck:
             short = their_way - our_way > least
             still = our_way < np.minimum(strides.seconds.sum() * MOVING, _STILL * their_way.max())
             slips = (short[LINEAR] and self._scales[LINEAR] > 0) or (short.any() and still.all())
-            stalled = (our_way > _LEAST_SLIP).any() and not lengths(theirs[-2:]).max() > _ZERO
+            stalled = (our_way > _LEAST_SLIP).any() and not lengths(theirs[-2:]).max() > NO_STEP
             if slips and not still.all() and self._is_rescaled(stamp):
                 self._spans, self._motions = self._spans[-count:], self._motions[-count:]
                 self._scales[:], self._fit_due, slips = np.nan, stamp, False

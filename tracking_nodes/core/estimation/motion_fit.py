@@ -85,7 +85,7 @@ class Strides(NamedTuple):
     """If so, there is no linear motion, but a bias, and the axes may be mirrored."""
 
 
-class Estimate(NamedTuple):
+class FittedValue(NamedTuple):
     value: float
     sigma: float
     margin: float
@@ -99,11 +99,11 @@ class MotionFit(NamedTuple):
     """Orthogonal. Its determinant is -1 for a gyro with mirrored axes."""
     axes: Array
     """(3, 3). Each row is a principal axis of the rotation's uncertainty."""
-    angles: list[Estimate]
+    angles: list[FittedValue]
     """The rotation about each of them, less any mirroring."""
-    log_scales: list[Estimate]
+    log_scales: list[FittedValue]
     """Of the factors that the measured linear and angular motions need."""
-    offset: Estimate
+    offset: FittedValue
     """Seconds to add to the measured stream's stamps."""
     residuals: Array
     """Medians, as shares of the linear and the angular motion. NaN for one that is not fitted."""
@@ -327,7 +327,9 @@ class _Refinement:
         margins[_OFFSET] += _WANDER * alike
         margins[_TURN] += _VEER / self._counts[_TURN] ** 2
         margins[systematic > _UNSEEN**2] = math.inf
-        found = [Estimate(*row) for row in np.c_[values, sigmas, margins, systematic**0.5].tolist()]
+        found = [
+            FittedValue(*row) for row in np.c_[values, sigmas, margins, systematic**0.5].tolist()
+        ]
         return MotionFit(
             self._rotation,
             axes,

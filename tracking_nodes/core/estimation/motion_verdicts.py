@@ -12,7 +12,7 @@ from tracking_nodes.core.estimation.motion_fit import (
     ANGULAR,
     LINEAR,
     UNEXPLAINED,
-    Estimate,
+    FittedValue,
     MotionFit,
 )
 from tracking_nodes.core.geometry.rotations import turn
@@ -25,7 +25,7 @@ class Tolerance(NamedTuple):
     wrong: float
     """The least estimate that is a fault."""
 
-    def judge(self, estimate: Estimate) -> State:
+    def judge(self, estimate: FittedValue) -> State:
         size = abs(estimate.value)
         if size > self.wrong and size - estimate.margin > math.hypot(self.allowed, estimate.bias):
             return State.WRONG
@@ -65,7 +65,7 @@ class Latencies(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Comparison:
+class MotionComparison:
     """Which sensor is compared with what, and what its node does about a fault."""
 
     sensor: str
@@ -149,11 +149,8 @@ class Comparison:
             cure = "an axis is negated, or two are swapped; correct that in its driver"
             return self._wrong(verdict._replace(error=None, size=math.pi), text, cure)
         if State.WRONG in states:
-            text = (
-                f"by {self.reference}, {self.called} is turned {math.degrees(angle):.1f}° "
-                f"{axis_text(vector)} from its mount in TF"
-            )
-            return self._wrong(verdict, text, "correct the mount")
+            wrong = turned_mount(self.sensor, self.called, self.reference, vector)
+            return wrong._replace(withholds=self.withholds)
         text = f"{math.degrees(angle):.1f}° from TF"
         blind = [axis for axis, one in zip(fit.axes, states, strict=True) if one is not State.GOOD]
         blind = [axis for axis in blind if not self.planar or abs(axis[2]) > 0.5]
@@ -161,10 +158,10 @@ class Comparison:
             return verdict._replace(text=f"{text}, in yaw" if self.planar else text)
         need = self.unobserved()[0].text
         if len(blind) == 1 and not self.planar and angle < ANGLE.wrong:
-            need = f"{text}, but not known {axis_text(blind[0])}: {need}"
+            need = f"{text}, but not known {_axis_text(blind[0])}: {need}"
         return verdict._replace(state=State.UNOBSERVED, text=need)
 
-    def _offset(self, offset: Estimate, latencies: Latencies) -> Verdict:
+    def _offset(self, offset: FittedValue, latencies: Latencies) -> Verdict:
         state, seconds = OFFSET.judge(offset), offset.value
         text = (
             f"{self.called}'s stamps are {1000 * abs(seconds):.0f} ms "
@@ -186,7 +183,7 @@ class Comparison:
             withholds=self.withholds and least > HARMLESS_OFFSET,
         )
 
-    def _scale(self, log_scale: Estimate, moves: str) -> Verdict:
+    def _scale(self, log_scale: FittedValue, moves: str) -> Verdict:
         tolerance = WHEEL_TURNS if self.gyro and self.reference == ODOMETRY else SCALE
         state, factor = tolerance.judge(log_scale), math.exp(log_scale.value)
         text = f"{self.called} {moves} {1 / factor:.3g} times as far as "
@@ -214,7 +211,7 @@ class Comparison:
             cure += f", or if the wheels are wrong, multiply their radius by {1 / factor:.3g}"
         return self._wrong(verdict, text, cure)
 
-    def _turns(self, log_scale: Estimate) -> Verdict:
+    def _turns(self, log_scale: FittedValue) -> Verdict:
         """A sensor's turns have no unit that could be wrong, so the node goes by them."""
         state, factor = WHEEL_TURNS.judge(log_scale), math.exp(log_scale.value)
         text = f"odometry turns {factor:.3g} times as far as {self.called}"
@@ -228,13 +225,24 @@ class Comparison:
         return verdict._replace(state=State.WRONG, text=text, cure=cure, withholds=self.withholds)
 
 
+def turned_mount(sensor: str, called: str, witness: str, vector: Array) -> Verdict:
+    """The fault of a sensor that is turned from its mount by this rotation vector."""
+    angle = float(np.linalg.norm(vector))
+    text = (
+        f"by {witness}, {called} is turned {math.degrees(angle):.1f}° {_axis_text(vector)} "
+        "from its mount in TF"
+    )
+    cure, error = "correct the mount", turn(vector)
+    return Verdict(sensor, Aspect.MOUNT, State.WRONG, text, cure, True, error=error, size=angle)
+
+
 def is_suspicious(fit: MotionFit) -> bool:
     """Whether a little more motion may prove a mount or a scale wrong."""
     tests = [(ANGLE, one) for one in fit.angles] + [(SCALE, fit.log_scales[LINEAR])]
     return any(abs(one.value) > max(limit.wrong, 2 * one.sigma) for limit, one in tests)
 
 
-def axis_text(vector: Array) -> str:
+def _axis_text(vector: Array) -> str:
     axis = vector / np.linalg.norm(vector)
     if abs(axis).max() > 0.95:
         return f"in {('roll', 'pitch', 'yaw')[abs(axis).argmax()]}"

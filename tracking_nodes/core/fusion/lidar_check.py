@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tracking_nodes.core.estimation.motion_verdicts import ANGLE, Comparison, round_scale
+from tracking_nodes.core.estimation.motion_verdicts import ANGLE, MotionComparison, round_scale
 from tracking_nodes.core.fusion.motion import SweepMotion
 from tracking_nodes.core.geometry.matrices import to_vector
 from tracking_nodes.core.geometry.pose import Pose
@@ -47,7 +47,7 @@ class LidarCheck(SampledCheck[RangeImage]):
         values: Mapping[str, Any],
         thorough: bool,
     ) -> None:
-        comparison = Comparison(
+        comparison = MotionComparison(
             name,
             "the scanner" if planar else "the LiDAR",
             scaled=name,

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tracking_nodes.core.estimation.motion_check import LONGEST_PAUSE
-from tracking_nodes.core.estimation.motion_verdicts import Comparison
+from tracking_nodes.core.estimation.motion_check import LONGEST_PAUSE, NO_STEP
+from tracking_nodes.core.estimation.motion_verdicts import MotionComparison
 from tracking_nodes.core.estimation.odometer import PoseOdometer
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import TransformTree
@@ -22,8 +22,6 @@ _TRUSTED = 2.5
 the foot. Wheels are often off by less, as when a diameter is taken for a radius."""
 _GROSS, _GROSS_SHARE = (0.06, 0.08), 0.6
 """Metres and radians, and the share of the step, by which a scan overrules the wheels."""
-_ZERO = 1e-6
-"""Metres or radians of a step that is none at all."""
 _SLIP, _SLIP_DECAY = 1.4, 0.9
 """What the wheels go beyond this ratio of lengths is summed, with this decay at each scan."""
 _OVERRULED = 2
@@ -32,7 +30,7 @@ _OVERRULED = 2
 
 class WheelCheck:
     def __init__(self, tree: TransformTree, values: Mapping[str, Any], thorough: bool) -> None:
-        comparison = Comparison(
+        comparison = MotionComparison(
             "scan",
             "the scanner",
             scaled="scan",
@@ -41,8 +39,8 @@ class WheelCheck:
             planar=True,
             values=values,
         )
-        self._path = PoseOdometer()
-        self.odometry = OdometryCheck(tree, comparison, self._path, thorough)
+        self.path = PoseOdometer()
+        self.odometry = OdometryCheck(tree, comparison, self.path, thorough)
         self.odometry.check.pause = LONGEST_PAUSE
         self.delay = 0
         """Nanoseconds from a scan's stamp to the odometry of the same moment."""
@@ -61,7 +59,7 @@ class WheelCheck:
             self._last
             and self._wheels
             and self._seen.exceeds(*_GROSS)
-            and not self._last[1].to(self._wheels).exceeds(_ZERO, _ZERO)
+            and not self._last[1].to(self._wheels).exceeds(NO_STEP, NO_STEP)
         )
         if (scale := self._scale) is None or self._overruled >= _OVERRULED or stopped:
             return None
@@ -76,7 +74,7 @@ class WheelCheck:
             self.interrupt()
         else:
             self._compare_step(tracked.local_from_base)
-            self._path.add(tracked.stamp, tracked.local_from_base.spatial @ mount)
+            self.path.add(tracked.stamp, tracked.local_from_base.spatial @ mount)
         if self.odometry.update(scan.frame, odom_frame, tracked.stamp):
             check = self.odometry.check
             check.sweep = duration(scan)
@@ -86,17 +84,13 @@ class WheelCheck:
             if check.withholds or check.wrong(ODOMETRY, Aspect.MOTION):
                 self._scale = None
 
-    @property
-    def path(self) -> PoseOdometer:
-        return self._path
-
     def interrupt(self) -> None:
-        self._path.interrupt()
+        self.path.interrupt()
         self._last, self._overruled = None, 0
 
     def _take_offset(self, verdict: Verdict | None) -> None:
         """Stamps that come in bursts have no one offset, though each fit finds one."""
-        usable = verdict and verdict.parameter and not verdict.withholds and self._path.regular
+        usable = verdict and verdict.parameter and not verdict.withholds and self.path.regular
         self.delay = nanoseconds(verdict.size or 0) if verdict and usable else 0
 
     def _compare_step(self, pose: Planar) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.estimation.motion_verdicts import ANGLE, axis_text
+from tracking_nodes.core.estimation.motion_verdicts import ANGLE, turned_mount
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.rotations import turn, vector_of
 from tracking_nodes.core.lidar.ground_plane import (
@@ -133,14 +133,7 @@ class GroundCheck:
 
 
 def tilt_verdict(name: str, error: Pose, witness: str) -> Verdict:
-    vector = vector_of(error)
-    angle = float(np.linalg.norm(vector))
-    text = (
-        f"by {witness}, the LiDAR is turned {math.degrees(angle):.1f}° {axis_text(vector)} "
-        "from its mount in TF"
-    )
-    cure = "correct the mount"
-    return Verdict(name, Aspect.MOUNT, State.WRONG, text, cure, True, error=error, size=angle)
+    return turned_mount(name, "the LiDAR", witness, vector_of(error))
 
 
 def levelling(up: Array) -> Pose:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import TransformError
 from tracking_nodes.core.estimation.motion_check import MotionCheck
-from tracking_nodes.core.estimation.motion_verdicts import Comparison
+from tracking_nodes.core.estimation.motion_verdicts import MotionComparison
 from tracking_nodes.core.estimation.odometer import Odometer, PoseOdometer
 from tracking_nodes.core.geometry.body import Body, find_body
 from tracking_nodes.core.geometry.pose import Pose
@@ -22,7 +22,11 @@ _GONE = 3 * SECOND
 
 class OdometryCheck:
     def __init__(
-        self, tree: TransformTree, comparison: Comparison, sensor: Odometer, thorough: bool = False
+        self,
+        tree: TransformTree,
+        comparison: MotionComparison,
+        sensor: Odometer,
+        thorough: bool = False,
     ) -> None:
         """The node feeds `sensor` with the motion of the sensor's frame, then calls `update`."""
         self._tree, self._odometry = tree, PoseOdometer()

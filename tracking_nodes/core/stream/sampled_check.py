@@ -13,8 +13,9 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import TransformError
+from tracking_nodes.core.estimation.motion_check import LONGEST_PAUSE
 from tracking_nodes.core.estimation.motion_fit import LINEAR, MotionFit
-from tracking_nodes.core.estimation.motion_verdicts import ANGLE, SCALE, Comparison
+from tracking_nodes.core.estimation.motion_verdicts import ANGLE, SCALE, MotionComparison
 from tracking_nodes.core.estimation.odometer import PoseOdometer
 from tracking_nodes.core.geometry.body import find_body
 from tracking_nodes.core.geometry.pose import Pose
@@ -37,8 +38,8 @@ _PROOF = 5 * SECOND // 2
 has its course that far off, and ICP its lengths in a corridor. A slip must last as long."""
 _LONGEST_SLIP = 7 * SECOND
 """These nodes place their results by odometry, and so bear a slip for less long than others."""
-_SOON, _LATEST = SECOND, 8 * SECOND
-"""Between comparisons while steps follow closely, and at most, within TF's history."""
+_SOON = SECOND
+"""Between comparisons while steps follow closely."""
 
 
 class Measured(NamedTuple):
@@ -64,7 +65,7 @@ def blind_axes(fit: MotionFit | None) -> Array:
 
 
 class SampledCheck(ABC, Generic[View]):
-    def __init__(self, tree: TransformTree, comparison: Comparison, thorough: bool) -> None:
+    def __init__(self, tree: TransformTree, comparison: MotionComparison, thorough: bool) -> None:
         self._tree, self.comparison = tree, comparison
         self.path, self.schedule = _SampledPath(), StepSchedule(thorough)
         self._odometry = OdometryCheck(tree, comparison, self.path, thorough)
@@ -79,7 +80,7 @@ class SampledCheck(ABC, Generic[View]):
         """Nanoseconds of steps."""
         self._view: View | None = None
         self._start: tuple[int, Pose | None] = 0, None
-        self._gap, self._compared = _FIRST, -_LATEST
+        self._gap, self._compared = _FIRST, -LONGEST_PAUSE
 
     @property
     def withholds(self) -> bool:
@@ -95,7 +96,7 @@ class SampledCheck(ABC, Generic[View]):
         passing = check.wrong(ODOMETRY, Aspect.MOTION)
         if alert := self._faulty or passing:
             self.schedule.hurry(stamp)
-        wait = _SOON if self._has_news or alert else _LATEST
+        wait = _SOON if self._has_news or alert else LONGEST_PAUSE
         if stamp - self._compared < wait and not self._jointed:
             return False
         if self._has_news:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from tracking_nodes.core.estimation.motion_verdicts import Comparison
+from tracking_nodes.core.estimation.motion_verdicts import MotionComparison
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.geometry.lens import camera_from_view, lens_of
 from tracking_nodes.core.geometry.pose import Pose
@@ -24,7 +24,7 @@ _SKIP = 3
 
 class CameraMotionCheck(SampledCheck[SmallView]):
     def __init__(self, tree: TransformTree, values: Mapping[str, Any], thorough: bool) -> None:
-        super().__init__(tree, Comparison("image", "the camera", values=values), thorough)
+        super().__init__(tree, MotionComparison("image", "the camera", values=values), thorough)
         self._textured = False
         self._camera_from_view = Pose()
         self._movers: Callable[[], Sequence[Box]] = tuple

@@ -7,7 +7,7 @@ from typing import Any
 
 from tracking_nodes.core.errors import TransformError
 from tracking_nodes.core.estimation.motion_check import MotionCheck
-from tracking_nodes.core.estimation.motion_verdicts import Comparison
+from tracking_nodes.core.estimation.motion_verdicts import MotionComparison
 from tracking_nodes.core.estimation.odometer import GyroOdometer, PoseOdometer
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import TransformTree
@@ -37,9 +37,9 @@ class CameraCheck:
         self.mode, self._tree = mode, tree
         self._path, self._body_turns, self._rates = PoseOdometer(), PoseOdometer(), GyroOdometer()
         scale: dict[str, Any] = _SCALES.get(mode, {})
-        comparison = Comparison("image", "the camera", values=values, **scale)
+        comparison = MotionComparison("image", "the camera", values=values, **scale)
         self.odometry = OdometryCheck(tree, comparison, self._path, thorough)
-        comparison = Comparison(
+        comparison = MotionComparison(
             "imu",
             "the gyro",
             "the camera",
