@@ -31,7 +31,12 @@ def deserialize(data: bytes, type_name: str) -> Any:
 
 
 def serialize(message: Message) -> bytes:
-    return bytes(typestore().serialize_cdr(build(message), message.type))
+    return bytes(serialize_view(message))
+
+
+def serialize_view(message: Message) -> memoryview:
+    """Saves a copy, which counts for a large map."""
+    return typestore().serialize_cdr(build(message), message.type)
 
 
 def build(message: Message) -> Any:

@@ -12,13 +12,14 @@ from rosbags.interfaces import (
     QosReliability,
     QosTime,
 )
-from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.rosbag2 import StoragePlugin
 
 from tracking_nodes.core.stream.readings import Depth, Image, Reading
 from tracking_nodes.messages import cdr
 from tracking_nodes.messages.compressed import compressed_message
 from tracking_nodes.messages.convert import to_message, topic_variants
 from tracking_nodes.messages.transforms import is_static
+from tracking_nodes.storage.lean_mcap import LeanWriter
 
 _UNSET = QosTime(0, 0)
 _LATCHED = Qos(
@@ -39,7 +40,7 @@ class BagWriter:
 
     def __init__(self, folder: Path, compress: bool = True, latched: Collection[str] = ()) -> None:
         self._compress, self._latched = compress, latched
-        self._writer = Writer(folder, version=8, storage_plugin=StoragePlugin.MCAP)
+        self._writer = LeanWriter(folder, version=8, storage_plugin=StoragePlugin.MCAP)
         self._writer.open()
         self._connections: dict[str, Connection] = {}
 
@@ -50,9 +51,11 @@ class BagWriter:
             topic = topic_variants(topic, type(reading))[1]
         else:
             message = to_message(reading)
-        self.write_serialized(topic, message.type, cdr.serialize(message), time)
+        self.write_serialized(topic, message.type, cdr.serialize_view(message), time)
 
-    def write_serialized(self, topic: str, type_name: str, data: bytes, time: int) -> None:
+    def write_serialized(
+        self, topic: str, type_name: str, data: bytes | memoryview, time: int
+    ) -> None:
         if topic not in self._connections:
             self._connections[topic] = self._writer.add_connection(
                 topic,

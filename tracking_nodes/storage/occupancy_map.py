@@ -50,8 +50,11 @@ def describe(grid: Grid) -> dict[str, object]:
 
 def to_picture(cells: Array) -> Array:
     """Trinary greys, with the highest y in the top row."""
-    kinds = [cells < 0, cells >= 100 * _OCCUPIED_FROM, cells <= 100 * _FREE_UP_TO]
-    return np.select(kinds, list(map(np.uint8, (_GREY, _BLACK, _WHITE))), np.uint8(_GREY))[::-1]
+    values = np.arange(256, dtype=np.uint8).view(np.int8)
+    kinds = [values < 0, values >= 100 * _OCCUPIED_FROM, values <= 100 * _FREE_UP_TO]
+    greys = np.select(kinds, (_GREY, _BLACK, _WHITE), _GREY).astype(np.uint8)
+    picture = cv2.LUT(np.asarray(cells, np.int8).view(np.uint8), greys)
+    return cv2.flip(picture, 0, picture)
 
 
 def write_grid(name: Path | str, grid: Grid) -> Path:

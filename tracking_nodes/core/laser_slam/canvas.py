@@ -1,41 +1,48 @@
-"""Draws a graph's scans into an occupancy grid."""
+"""Draws a graph's scans into an occupancy grid, the newest last."""
 
 import threading
-from collections.abc import Sequence
+from dataclasses import replace
+from operator import is_
 
 import numpy as np
 
-from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.laser_slam.floor_graph import GraphKeyframe
+from tracking_nodes.core.laser_slam.floor_graph import FloorGraph
 from tracking_nodes.core.laser_slam.grids import Grids
+from tracking_nodes.core.laser_slam.picture import OCCUPIED, cells_at
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.stream.readings import Grid
 
 
 class Canvas:
-    """Adds the new scans to what it drew last, unless keyframes have moved since."""
+    """Adds the new scans to what it drew last, unless that has moved or changed since."""
 
-    def __init__(self, resolution: float) -> None:
+    def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._grids = Grids(resolution)
-        self._poses = np.zeros((0, 3))
-        self._last = 0
+        self._drawn: tuple[FloorGraph, Grids] | None = None
 
-    def paint(self, keyframes: Sequence[GraphKeyframe], poses: Array, last: int) -> Grid:
-        """The first `len(poses)` keyframes. Of the last one's later scans, the first `last`."""
+    def paint(self, graph: FloorGraph) -> Grid:
+        """`graph` is a copy that nothing changes."""
+        backdrop = graph.backdrop
+        map_from_grid = Planar.of(backdrop.origin) if backdrop else Planar()
         with self._lock:
-            done = len(self._poses)
-            behind = (len(poses), last) < (done, self._last)
-            if behind or not np.array_equal(poses[:done], self._poses):
-                self._grids, done = Grids(self._grids.resolution), 0
-            for number in range(max(done - 1, 0), len(poses)):
-                keyframe, pose = keyframes[number], Planar(*poses[number].tolist())
-                if number >= done:
-                    self._grids.insert(keyframe.oriented_scan, pose)
-                first = 0 if number >= done else self._last
-                for step, oriented_scan in keyframe.later[
-                    first : last if number == len(poses) - 1 else None
-                ]:
-                    self._grids.insert(oriented_scan, pose @ step)
-            self._poses, self._last = poses, last
-            return self._grids.picture()
+            if self._drawn and _continues(graph, self._drawn[0]):
+                done, grids = len(self._drawn[0].views), self._drawn[1]
+            else:
+                done, grids = 0, Grids(graph.resolution)
+                if backdrop:
+                    grids.paste(backdrop.cells)
+            for view in graph.views[done:]:
+                grids.insert(view.oriented_scan, map_from_grid.to(view.map_from_base(graph.poses)))
+            self._drawn, grid = (graph, grids), grids.picture()
+        if backdrop:
+            grid = replace(grid, origin=(map_from_grid @ Planar.of(grid.origin)).spatial)
+            grid.cells[cells_at(grid, graph.painted)[0]] = OCCUPIED
+        return grid
+
+
+def _continues(graph: FloorGraph, earlier: FloorGraph) -> bool:
+    return (
+        len(graph.views) >= len(earlier.views)
+        and np.array_equal(graph.poses[: len(earlier.poses)], earlier.poses)
+        and all(map(is_, graph.views, earlier.views))
+    )

@@ -1,7 +1,8 @@
 """The pose graph of a laser map: keyframes, constraints, and the uncertainty between any two."""
 
+import copy
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,16 @@ from scipy.sparse.csgraph import dijkstra
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.estimation.graph_constraints import Constraints
 from tracking_nodes.core.laser_slam.oriented_scan import OrientedScan
-from tracking_nodes.core.laser_slam.planar import Planar, composed, from_matrices, to_matrices
+from tracking_nodes.core.laser_slam.planar import (
+    Planar,
+    composed,
+    from_matrices,
+    to_matrices,
+    wrapped,
+)
+from tracking_nodes.core.laser_slam.scan_odometry import KEY_STEP
+from tracking_nodes.core.laser_slam.views import ScanView
+from tracking_nodes.core.stream.readings import Grid
 
 CONSTRAINT = np.dtype(
     [
@@ -21,10 +31,13 @@ CONSTRAINT = np.dtype(
         ("sigmas", float, 2),
         ("slack", float, 2),
         ("drift", float),
+        ("covariance", float, (3, 3)),
         ("loop", bool),
         ("kept", bool),
     ]
 )
+_MAX_NEARBY_WITH_LOOP, _MAX_NEARBY = 3, 8
+"""Keyframes within a step that make a new one redundant: if it closes a loop, and otherwise."""
 _SLACK_DRIFT = 2.0
 """Wheel errors are systematic, so slack adds up linearly along a path, times this factor."""
 _LINEAR_DRIFT_LIMIT = 2.5
@@ -55,27 +68,48 @@ class Uncertainty(NamedTuple):
         return 3 * self.sigmas[0] + math.hypot(*self.slack), 3 * self.sigmas[1]
 
 
-@dataclass
+@dataclass(frozen=True)
 class GraphKeyframe:
     stamp: int
     serial: int
     """The number of its keyframe. Keyframes in well-known places are not kept."""
     local_from_base: Planar
     oriented_scan: OrientedScan
-    later: list[tuple[Planar, OrientedScan]] = field(default_factory=list)
-    """Scans on the way to the next place, as seen from this one. They are only drawn."""
+    """What later scans are matched to."""
+    fixed: bool = False
+    """Whether it belongs to the backdrop, and so cannot move."""
 
 
 class FloorGraph:
-    def __init__(self) -> None:
+    def __init__(self, resolution: float = 0.05) -> None:
+        self.resolution = resolution
         self.keyframes: list[GraphKeyframe] = []
         self.serials = np.zeros(0, int)
         self.poses = np.zeros((0, 3))
         """`map_from_base` of each keyframe. It is replaced, and never changed."""
         self.constraints: Array = np.zeros(0, CONSTRAINT)
+        self.views: list[ScanView] = []
+        """The scans that are drawn, the oldest first."""
+        self.backdrop: Grid | None = None
+        """A finished picture, which they are drawn over."""
+        self.painted = np.zeros((0, 2))
+        """The places of walls that a user has painted in. No ray clears them."""
+
+    def copy(self) -> "FloorGraph":
+        other = copy.copy(self)
+        other.keyframes, other.views = list(self.keyframes), list(self.views)
+        other.constraints = self.constraints.copy()
+        return other
 
     def pose(self, keyframe: int) -> Planar:
         return Planar(*self.poses[keyframe].tolist())
+
+    def is_crowded(self, pose: Planar, closes_loop: bool) -> bool:
+        """Whether a keyframe there would be redundant. So the graph grows only with the area."""
+        offsets = self.poses - pose
+        near = np.hypot(offsets[:, 0], offsets[:, 1]) < 1.2 * KEY_STEP[0]
+        crowd = (np.abs(wrapped(offsets[near, 2])) < KEY_STEP[1]).sum()
+        return bool(crowd >= (_MAX_NEARBY_WITH_LOOP if closes_loop else _MAX_NEARBY))
 
     def add(self, keyframe: GraphKeyframe, pose: Planar) -> int:
         self.keyframes.append(keyframe)
@@ -84,15 +118,25 @@ class FloorGraph:
         return len(self.keyframes) - 1
 
     def constraint(
-        self, first: int, second: int, step: Planar, uncertainty: Uncertainty, loop: bool
+        self,
+        first: int,
+        second: int,
+        step: Planar,
+        uncertainty: Uncertainty,
+        loop: bool,
+        covariance: Array | None = None,
     ) -> None:
-        self.constraints = np.append(
-            self.constraints, np.array((first, second, step, *uncertainty, loop, True), CONSTRAINT)
-        )
+        """`uncertainty` weighs it in the graph. `covariance` is its likely error, if that differs."""
+        covariance = uncertainty.covariance() if covariance is None else covariance
+        row = np.array((first, second, step, *uncertainty, covariance, loop, True), CONSTRAINT)
+        # As bytes, which NumPy copies many times faster than records.
+        rows = self.constraints.view(np.uint8), row.reshape(1).view(np.uint8)
+        self.constraints = np.concatenate(rows).view(CONSTRAINT)
 
-    def job(self) -> tuple[Array, Array]:
-        """The arguments of `optimised`."""
-        return self.poses, self.constraints.copy()
+    def job(self) -> tuple[Array, Array, Array]:
+        """The arguments of `optimised`. The first keyframe holds the map's frame."""
+        fixed = np.array([one.fixed or not at for at, one in enumerate(self.keyframes)])
+        return self.poses, self.constraints.copy(), fixed
 
     def apply(self, poses: Array, kept: Array) -> None:
         """Keyframes that have been added since the job began follow the last that it had."""
@@ -106,7 +150,8 @@ class Ways:
 
     def __init__(self, graph: FloorGraph, start: int, further: Uncertainty, heading: float) -> None:
         """The robot is `further` on than `start`, with this heading in the map."""
-        constraints, count = graph.constraints[graph.constraints["kept"]], len(graph.keyframes)
+        constraints = graph.constraints.compress(graph.constraints["kept"])
+        count = len(graph.keyframes)
         self._graph, self._constraints, self._further, self._heading = (
             graph,
             constraints,
@@ -145,7 +190,7 @@ def _levered(drifts: Array) -> Array:
     return drifts * np.sqrt(np.maximum(drifts / _LINEAR_DRIFT_LIMIT, 1))
 
 
-def optimised(poses: Array, constraints: Array) -> tuple[Array, Array]:
+def optimised(poses: Array, constraints: Array, fixed: Array) -> tuple[Array, Array]:
     """The optimised poses, and which constraints are kept. It can run in a worker process."""
     # Here, so that only a process that optimises loads GTSAM.
     from tracking_nodes.core.estimation.pose_graph import optimise
@@ -159,5 +204,5 @@ def optimised(poses: Array, constraints: Array) -> tuple[Array, Array]:
         constraints["loop"],
         np.pad(constraints["slack"], ((0, 0), (0, 1))),
     )
-    solution = optimise(to_matrices(poses), spatial, np.arange(len(poses)) == 0, with_scale=False)
+    solution = optimise(to_matrices(poses), spatial, fixed, with_scale=False)
     return from_matrices(solution.poses), solution.kept

@@ -20,22 +20,15 @@ _LEVER = 10.0
 
 
 class GraphDrift(Drift):
-    """Call `add_keyframe` and `add_loop` in the order of the graph's own constraints."""
-
-    def __init__(self, start: TrackedScan) -> None:
+    def __init__(self, start: TrackedScan, graph: FloorGraph) -> None:
         super().__init__(start)
-        self._keyframes: list[Array] = []
-        self._constraints: list[Array] = []
+        self._keyframes: list[Array] = _covariances(graph) if graph.keyframes else []
 
-    def add_keyframe(self) -> None:
-        """The last scan has become one, with an odometry edge unless it is the first."""
+    def add_keyframe(self) -> Array:
+        """The last scan has become one. Returns the covariance of its odometry edge."""
         whole, edge = self.mark()
-        if self._keyframes:
-            self._constraints.append(edge)
         self._keyframes.append(whole)
-
-    def add_loop(self, loop: LaserLoop) -> None:
-        self._constraints.append(loop.uncertainty.covariance())
+        return edge
 
     def follow(self, loop: LaserLoop) -> None:
         """The robot's pose is now the one that this loop implies.
@@ -48,9 +41,13 @@ class GraphDrift(Drift):
 
     def revise(self, graph: FloorGraph) -> None:
         """After an optimisation."""
-        covariances = np.array(self._constraints)
-        self._keyframes = list(keyframe_covariances(graph.poses, graph.constraints, covariances))
+        self._keyframes = _covariances(graph)
         self.tie_mark(self._keyframes[-1], graph.keyframes[-1].local_from_base)
+
+
+def _covariances(graph: FloorGraph) -> list[Array]:
+    constraints = graph.constraints
+    return list(keyframe_covariances(graph.poses, constraints, constraints["covariance"]))
 
 
 def keyframe_covariances(poses: Array, constraints: Array, covariances: Array) -> Array:

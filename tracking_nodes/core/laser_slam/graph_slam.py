@@ -3,30 +3,28 @@
 from collections.abc import Sequence
 from functools import partial
 
-import numpy as np
-
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.laser_slam.canvas import Canvas
-from tracking_nodes.core.laser_slam.floor_graph import FloorGraph, GraphKeyframe, Ways, optimised
+from tracking_nodes.core.laser_slam.floor_graph import (
+    FloorGraph,
+    GraphKeyframe,
+    Uncertainty,
+    Ways,
+    optimised,
+)
 from tracking_nodes.core.laser_slam.graph_drift import GraphDrift
 from tracking_nodes.core.laser_slam.loops import LaserLoop, LoopFinder
 from tracking_nodes.core.laser_slam.mapper import LaserFix, Mapper, Painter
 from tracking_nodes.core.laser_slam.odometry_edge import OdometryEdge
-from tracking_nodes.core.laser_slam.planar import Planar, wrapped
-from tracking_nodes.core.laser_slam.scan_odometry import KEY_STEP
+from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.laser_slam.tracked import TrackedScan
+from tracking_nodes.core.laser_slam.upkeep import Upkeep
 from tracking_nodes.core.stream.background import Background
 
-_MAX_NEARBY_WITH_LOOP, _MAX_NEARBY = 3, 8
-"""Keyframes within a step that make a new one redundant: if it closes a loop, and otherwise."""
 _URGENT_LOOP_ERROR = 0.12, 0.03
 """Metres and radians. A loop that is off by more is optimised at once."""
 _OPTIMISE_EVERY = 20
 """Keyframes between other optimisations, and more in a large map."""
-_DRAW_STEP = 0.12, 0.12
-"""Metres and radians between scans that are drawn. Less fills the map in, and takes memory."""
-_INITIAL_SCANS, _MAX_SCANS_PER_KEYFRAME = 5, 10
-"""Scans drawn at the start though the robot stands still, and the most drawn per keyframe."""
 
 
 class GraphSlam(Mapper):
@@ -34,41 +32,52 @@ class GraphSlam(Mapper):
     """From the first scan on."""
 
     def __init__(
-        self, keyframes: Sequence[TrackedScan], resolution: float, background: Background
+        self, keyframes: Sequence[TrackedScan], graph: FloorGraph, background: Background
     ) -> None:
-        """`keyframes` is odometry's own window, which it keeps up to date."""
-        self.graph = FloorGraph()
+        """`keyframes` is odometry's own window. A `graph` that is not empty needs `resume`."""
+        self.graph = graph
+        self.serial = 0
+        """The number of odometry's last keyframe."""
         self._keyframes, self._background = keyframes, background
-        self._finder, self._canvas = LoopFinder(self.graph), Canvas(resolution)
-        self._serial = 0
+        self._finder, self._canvas, self._upkeep = LoopFinder(graph), Canvas(), Upkeep(graph)
         self._anchor = 0, Planar()
         """The keyframe that the robot was last anchored to, and `keyframe_from_local`."""
         self._edges: list[OdometryEdge] = []
         """Since the newest keyframe, and since the anchor."""
-        self._solved = 0, 0
+        self._given = len(graph.keyframes)
+        self._solved = self._given, len(graph.constraints)
         """The keyframes and constraints of the last optimisation that was started."""
-        self._torn = self._adrift = self._drawing = False
+        self._torn = self._adrift = False
 
     @property
     def size(self) -> int:
         return len(self.graph.keyframes)
 
+    def resume(self, tracked: TrackedScan, at: LaserLoop, serial: int) -> LaserFix:
+        """Takes the first scan in a finished graph, which was made `at` this place in it."""
+        self.serial, self._edges = serial, [OdometryEdge(tracked)]
+        self._tie(at.keyframe, at.keyframe_from_base, tracked)
+        self._drift = GraphDrift(tracked, self.graph)
+        self._drift.follow(at)
+        return self._fix(tracked)
+
     def take(self, tracked: TrackedScan, real_time: bool) -> LaserFix:
         self._settle(real_time)
         for edge in self._edges:
             edge.extend(tracked)
+        self.revision += self._upkeep.retract(tracked.exposed)
         if not self.graph.keyframes:
-            self._drift = GraphDrift(tracked)
+            self._drift = GraphDrift(tracked, self.graph)
             self._keep(tracked, tracked.local_from_base)
-            return self._fix(tracked)
-        self._drift.extend(tracked)
-        if tracked.key:
-            self._serial += 1
-            self._take_keyframe(tracked)
-        elif self._drawing:
-            self._draw(tracked)
-        self._consider(real_time)
-        return self._fix(tracked)
+        else:
+            self._drift.extend(tracked)
+            if tracked.key:
+                self.serial += 1
+                self._take_keyframe(tracked)
+            self._consider(real_time)
+        fix = self._fix(tracked)
+        self.revision += self._upkeep.draw(tracked, fix) + self._upkeep.prune()
+        return fix
 
     def finish(self) -> None:
         self._settle(real_time=False)
@@ -79,9 +88,10 @@ class GraphSlam(Mapper):
         return self.graph.poses
 
     def painter(self) -> Painter:
-        keyframes = self.graph.keyframes
-        last = len(keyframes[-1].later) if keyframes else 0
-        return partial(self._canvas.paint, keyframes, self.graph.poses, last)
+        return partial(self._canvas.paint, self.graph.copy())
+
+    def pose_graph(self) -> FloorGraph:
+        return self.graph.copy()
 
     def figures(self) -> dict[str, object]:
         kept = self.graph.constraints["kept"][self.graph.constraints["loop"]]
@@ -105,61 +115,49 @@ class GraphSlam(Mapper):
         # Until a wide loop has been optimised, the map is not where the constraints say.
         if not self._adrift:
             ways = Ways(graph, fix.keyframe, further, pose.yaw)
-            loops = self._finder.find(self._keyframes, self._serial, pose, ways)
+            loops = self._finder.find(self._keyframes, self.serial, pose, ways)
         implied = [graph.pose(loop.keyframe) @ loop.keyframe_from_base for loop in loops]
         torn = any(pose.to(other).exceeds(*_URGENT_LOOP_ERROR) for other in implied)
         wide = any(loop.wide for loop in loops)
         if loops and not loops[0].wide:
             pose = implied[0]
             self._drift.follow(loops[0])
-        if not wide and self._crowd(pose) >= (_MAX_NEARBY_WITH_LOOP if loops else _MAX_NEARBY):
-            self._drawing = False
+        if not wide and graph.is_crowded(pose, bool(loops)):
             if loops:
                 self._tie(loops[0].keyframe, loops[0].keyframe_from_base, tracked)
+                self._upkeep.refresh(tracked, loops[0], self.serial)
             return
-        before = len(graph.keyframes) - 1
-        if fix.keyframe != before:
-            loops.append(LaserLoop(fix.keyframe, fix.keyframe_from_base, further))
-        number = self._keep(tracked, pose)
-        step = graph.keyframes[before].local_from_base.to(tracked.local_from_base)
-        graph.constraint(before, number, step, onward, loop=False)
-        for loop in {loop.keyframe: loop for loop in reversed(loops)}.values():
-            if loop.keyframe != before:
+        anchor = LaserLoop(fix.keyframe, fix.keyframe_from_base, further)
+        before = self._before(tracked, onward) or anchor
+        number, covariance = self._keep(tracked, pose)
+        graph.constraint(before.keyframe, number, *before[1:3], loop=False, covariance=covariance)
+        for loop in {loop.keyframe: loop for loop in reversed([*loops, anchor])}.values():
+            if loop.keyframe != before.keyframe:
                 graph.constraint(
                     loop.keyframe, number, loop.keyframe_from_base, loop.uncertainty, loop=True
                 )
-                self._drift.add_loop(loop)
         self._torn |= torn
         self._adrift |= wide and torn
 
-    def _crowd(self, pose: Planar) -> int:
-        offsets = self.graph.poses - pose
-        near = np.hypot(offsets[:, 0], offsets[:, 1]) < 1.2 * KEY_STEP[0]
-        return int((np.abs(wrapped(offsets[near, 2])) < KEY_STEP[1]).sum())
+    def _before(self, tracked: TrackedScan, onward: Uncertainty) -> LaserLoop | None:
+        """The way from the newest keyframe, unless that is of an earlier run."""
+        if (count := len(self.graph.keyframes)) == self._given:
+            return None
+        step = self.graph.keyframes[-1].local_from_base.to(tracked.local_from_base)
+        return LaserLoop(count - 1, step, onward)
 
-    def _keep(self, tracked: TrackedScan, pose: Planar) -> int:
+    def _keep(self, tracked: TrackedScan, pose: Planar) -> tuple[int, Array]:
+        """The new keyframe's number, and the covariance of its odometry edge."""
         keyframe = GraphKeyframe(
-            tracked.stamp, self._serial, tracked.local_from_base, tracked.oriented_scan
+            tracked.stamp, self.serial, tracked.local_from_base, tracked.oriented_scan
         )
-        number = self.graph.add(keyframe, pose)
-        self._drift.add_keyframe()
-        self._edges, self._drawing = [OdometryEdge(tracked)], True
+        number, self._edges = self.graph.add(keyframe, pose), [OdometryEdge(tracked)]
         self._tie(number, Planar(), tracked)
-        self.revision += 1
-        return number
+        return number, self._drift.add_keyframe()
 
     def _tie(self, keyframe: int, keyframe_from_base: Planar, tracked: TrackedScan) -> None:
         self._anchor = keyframe, keyframe_from_base @ tracked.local_from_base.inverse()
         self._edges[1:] = [OdometryEdge(tracked)]
-
-    def _draw(self, tracked: TrackedScan) -> None:
-        keyframe = self.graph.keyframes[-1]
-        step, later = keyframe.local_from_base.to(tracked.local_from_base), keyframe.later
-        opening = len(self.graph.keyframes) == 1 and len(later) < _INITIAL_SCANS
-        moved = (later[-1][0].to(step) if later else step).exceeds(*_DRAW_STEP)
-        if opening or (moved and len(later) < _MAX_SCANS_PER_KEYFRAME):
-            later.append((step, tracked.oriented_scan))
-            self.revision += 1
 
     def _consider(self, real_time: bool) -> None:
         count, (keyframes, constraints) = len(self.graph.keyframes), self._solved

@@ -15,6 +15,8 @@ TILE = 1 << _TILE_BITS
 """Cells along a tile, the unit of copy-on-write. Smaller ones copy less, but need more table."""
 UNKNOWN, EVEN = 0, 64
 """A cell's level is `EVEN` plus 20 times its log odds. Above `EVEN` it is occupied."""
+LOWEST, HIGHEST = EVEN - 30, EVEN + 60
+"""Levels are clamped, so that two hits draw new furniture and twelve misses clear the old."""
 X, Y, FACING_X, FACING_Y, HITS = range(5)
 """A cell's spot: the mean of its hits from its centre, and of their normals, times `UNIT`."""
 UNIT = 120.0
@@ -26,7 +28,7 @@ def _table(probability: float) -> Array:
     levels = np.arange(256)
     levels[UNKNOWN] = EVEN
     step = round(20 * math.log(probability / (1 - probability)))
-    return (levels + step).clip(EVEN - 30, EVEN + 60).astype(np.uint8)
+    return (levels + step).clip(LOWEST, HIGHEST).astype(np.uint8)
 
 
 _AFTER_HIT, _AFTER_MISS = _table(0.72), _table(0.44)

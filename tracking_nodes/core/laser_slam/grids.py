@@ -12,9 +12,9 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.laser_slam import grid_kernels
-from tracking_nodes.core.laser_slam.grid_kernels import HITS, TILE, UNIT, X, Y
+from tracking_nodes.core.laser_slam.grid_kernels import HIGHEST, HITS, LOWEST, TILE, UNIT, X, Y
 from tracking_nodes.core.laser_slam.oriented_scan import OrientedScan
-from tracking_nodes.core.laser_slam.picture import picture_of
+from tracking_nodes.core.laser_slam.picture import FREE, OCCUPIED, picture_of
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.stream.readings import Grid
 
@@ -25,6 +25,8 @@ _POINT_SIGMA = 0.04
 """More than a scanner's noise, since neighbouring points share their errors."""
 _ENOUGH = 25
 """Fewer points may well all be on somebody walking past, so each counts for less."""
+_PASTED_HITS = 3
+"""What a wall in a finished picture counts for: enough not to be taken for a speck."""
 
 
 class Matches(NamedTuple):
@@ -87,10 +89,26 @@ class Grids:
             grids._spots[tiles, rows % TILE * TILE + columns % TILE, part] = UNIT * shift
         return grids
 
+    def paste(self, cells: Array) -> None:
+        """Starts an empty grid from a trinary picture whose corner is the origin."""
+        self._cover(np.zeros(2, int), -(-np.array(cells.shape[::-1]) // TILE))
+        for row, tiles in enumerate(self._tables[0]):
+            strip = np.full((TILE, len(tiles) * TILE), -1, np.int8)
+            part = cells[row * TILE : (row + 1) * TILE]
+            strip[: len(part), : cells.shape[1]] = part
+            strip = strip.reshape(TILE, -1, TILE).swapaxes(0, 1).reshape(len(tiles), -1)
+            strip = strip[known := strip.max(axis=1) >= FREE]
+            self._provide(len(strip))
+            new, self._spare = np.split(self._spare, [len(strip)])
+            tiles[known], self._owned[new] = new, True
+            self._levels[new] = np.select([strip == OCCUPIED, strip == FREE], [HIGHEST, LOWEST])
+            self._spots[new, :, HITS] = _PASTED_HITS * (strip == OCCUPIED)
+
     def insert(self, oriented_scan: OrientedScan, pose: Sequence[float], which: int = 0) -> None:
         rays = oriented_scan.surfaces
         if len(oriented_scan.voids):
-            rays = np.concatenate([rays, np.pad(oriented_scan.voids, ((0, 0), (0, 2)))])
+            rays = np.concatenate([rays, np.zeros((len(oriented_scan.voids), 4), np.float32)])
+            rays[len(oriented_scan.surfaces) :, :2] = oriented_scan.voids
         self._draw(
             which,
             rays,
@@ -137,9 +155,8 @@ class Grids:
 
     def picture(self, which: int = 0) -> Grid:
         """A copy of what has been seen."""
-        table = self._tables[which]
-        corner = self._corner * TILE
-        return picture_of(self._levels[table], self._spots[table, :, HITS], corner, self.resolution)
+        maps = self._tables[which], self._levels, self._spots
+        return picture_of(*maps, self._corner * TILE, self.resolution)
 
     def _draw(
         self,

@@ -14,6 +14,7 @@ from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.laser_slam import ray_check, topics, wide_search
 from tracking_nodes.core.laser_slam.beam_timing import BeamTiming
+from tracking_nodes.core.laser_slam.floor_graph import FloorGraph
 from tracking_nodes.core.laser_slam.frames import LaserTf
 from tracking_nodes.core.laser_slam.graph_slam import GraphSlam
 from tracking_nodes.core.laser_slam.localiser import Localiser
@@ -212,7 +213,8 @@ class LaserSlam(MapCapability[LaserEstimate, Painter]):
         if self.loaded:
             self.mapper = Localiser(self.loaded, settings.particles)
         elif settings.algorithm == GRAPH:
-            self.mapper = GraphSlam(self._odometry.keyframes, settings.resolution, self.background)
+            graph = FloorGraph(settings.resolution)
+            self.mapper = GraphSlam(self._odometry.keyframes, graph, self.background)
         else:
             self.mapper = ParticleSlam(settings.particles, settings.resolution, self.keeps_path)
 

@@ -44,6 +44,8 @@ class LaserLoop(NamedTuple):
     keyframe: int
     keyframe_from_base: Planar
     uncertainty: Uncertainty
+    score: float = 1.0
+    """The share of the scan that fits."""
     wide: bool = False
 
 
@@ -101,9 +103,8 @@ class LoopFinder:
             return None
         sigma, axis = weakest(matches.along_robot())
         slack = _SMALL_DRIFT if sigma > BLIND else sigma
-        return LaserLoop(
-            keyframe, matches.pose(), Uncertainty(MATCH_SIGMAS, slack * axis, _LOOP_DRIFT)
-        )
+        uncertainty = Uncertainty(MATCH_SIGMAS, slack * axis, _LOOP_DRIFT)
+        return LaserLoop(keyframe, matches.pose(), uncertainty, float(matches.scores[0]))
 
     def _firmly(
         self, tracked: TrackedScan, pose: Planar, among: Array, old: Array

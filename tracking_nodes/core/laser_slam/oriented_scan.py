@@ -1,12 +1,16 @@
 """A scan as points with surface normals."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
+from tracking_nodes.core.laser_slam.planar import Planar
+
+NO_BLOB = -1
 
 _SPAN = 0.12
 """Metres of surface to either side of a point that give its normal."""
@@ -27,6 +31,31 @@ class OrientedScan(NamedTuple):
     """Where the rays start."""
     voids: Array
     """(m, 2) float32: the ends of rays that met nothing."""
+    blobs: Array | None = None
+    """(n,): the id of the small thing that each point is on, as `Movers` tracks them."""
+
+    @property
+    def ends(self) -> Array:
+        """(n + m, 2), of all rays."""
+        return np.concatenate([self.surfaces[:, :2], self.voids])
+
+    def without(self, blobs: Sequence[int] | Array) -> "OrientedScan":
+        """The rays that met these blobs still show the floor up to them."""
+        if self.blobs is None or not len(blobs):
+            return self
+        if not (gone := (self.blobs[:, None] == blobs).any(axis=1)).any():
+            return self
+        voids = np.concatenate([self.voids, self.surfaces[gone, :2]])
+        return OrientedScan(self.surfaces[~gone], self.origin, voids, self.blobs[~gone])
+
+    def moved(self, other_from_base: Planar) -> "OrientedScan":
+        points, normals = self.surfaces[:, :2], self.surfaces[:, 2:]
+        surfaces = np.hstack([other_from_base.apply(points), normals @ other_from_base.rotation.T])
+        return OrientedScan(
+            surfaces.astype(np.float32),
+            (other_from_base @ Planar(*self.origin))[:2],
+            other_from_base.apply(self.voids).astype(np.float32),
+        )
 
 
 def oriented_scan_of(

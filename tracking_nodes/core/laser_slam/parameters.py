@@ -22,6 +22,12 @@ class LaserParameters(Parameters):
     resolution: float = parameter(
         0.05, "The size of a new map's cells.", unit="m", limits=(0.02, 0.2)
     )
+    min_range: float = parameter(
+        0.0,
+        "Returns nearer than this are left out, such as the robot's own.",
+        unit="m",
+        limits=(0, 10),
+    )
     max_range: float = parameter(
         30.0, "Returns beyond this are left out.", unit="m", limits=(1, 100)
     )
@@ -65,5 +71,7 @@ class LaserParameters(Parameters):
         super().__post_init__()
         if len(self.start_pose) not in (0, 3):
             raise ParameterError(f"start_pose must be x, y and yaw, not {list(self.start_pose)}")
+        if self.min_range >= self.max_range:
+            raise ParameterError(f"min_range must be below max_range, which is {self.max_range:g}")
         if not self.map_frame or not self.odom_frame or self.map_frame == self.odom_frame:
             raise ParameterError("map_frame and odom_frame must be two different names")

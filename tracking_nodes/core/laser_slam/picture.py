@@ -1,47 +1,82 @@
-"""A grid's tiles as the map that is published."""
+"""A grid's tiles as the map that is published. Only the result is as large as the bounding box."""
 
-import cv2
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.compiled import kernel
 from tracking_nodes.core.geometry.pose import Pose
-from tracking_nodes.core.laser_slam.grid_kernels import EVEN, TILE, UNKNOWN
+from tracking_nodes.core.laser_slam.grid_kernels import EVEN, HITS, TILE, UNKNOWN
+from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.stream.readings import Grid
 
 FREE, OCCUPIED, UNSEEN = 0, 100, -1
 """The cell values of nav_msgs/OccupancyGrid."""
 
-_VALUES = np.where(np.arange(256) > EVEN, OCCUPIED, FREE).astype(np.int8)
-_VALUES[UNKNOWN] = UNSEEN
-_AROUND, _SPECK = (5, 5), 2
-"""With no more hits than this in so many cells, it was a passer-by or a stray return."""
+_AROUND, _SPECK = 2, 2
+"""With no more hits than this within so many cells, it was a passer-by or a stray return."""
 
 
-def picture_of(levels: Array, hits: Array, corner: Array, resolution: float) -> Grid:
-    """From arrays by row and column of tiles. Cropped, with one unknown cell round it."""
-    shape = levels.shape[0] * TILE, levels.shape[1] * TILE
-    cells, hits = (
-        tiles.reshape(*tiles.shape[:2], TILE, TILE).swapaxes(1, 2).reshape(shape)
-        for tiles in (_VALUES[levels], hits)
-    )
-    seen = cells != UNSEEN
-    rows, columns = np.flatnonzero(seen.any(axis=1)), np.flatnonzero(seen.any(axis=0))
+def picture_of(table: Array, levels: Array, spots: Array, corner: Array, resolution: float) -> Grid:
+    """`corner` is the table's, in cells. Cropped, with one unknown cell round it."""
+    tiles = np.argwhere(table)
+    seen = (levels[table[tiles[:, 0], tiles[:, 1]]] != UNKNOWN).reshape(-1, TILE, TILE)
+    rows = (tiles[:, :1] * TILE + np.arange(TILE))[seen.any(axis=2)]
+    columns = (tiles[:, 1:] * TILE + np.arange(TILE))[seen.any(axis=1)]
     if not len(rows):
         return Grid(0, "", np.full((1, 1), UNSEEN, np.int8), resolution, Pose())
-    crop = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-    cells = np.pad(_without_specks(cells[crop], hits[crop]), 1, constant_values=UNSEEN)
-    x, y = ((corner + np.array([columns[0], rows[0]]) - 1) * resolution).round(9).tolist()
+    cells = np.full((np.ptp(rows) + 3, np.ptp(columns) + 3), UNSEEN, np.int8)
+    bottom, left = rows.min() - 1, columns.min() - 1
+    _render(table, levels, spots, bottom, left, cells)
+    x, y = ((corner + np.array([left, bottom])) * resolution).round(9).tolist()
     return Grid(0, "", cells, resolution, Pose((x, y, 0.0)))
 
 
-def _without_specks(cells: Array, hits: Array) -> Array:
-    """A speck becomes what most cells round it are."""
+def centres_of(grid: Grid, chosen: Array) -> Array:
+    """The places (n, 2) in the map of the cells in a mask."""
+    rows, columns = np.nonzero(chosen)
+    return Planar.of(grid.origin).apply((np.column_stack([columns, rows]) + 0.5) * grid.resolution)
 
-    def around(counts: Array) -> Array:
-        whole = counts.astype(np.uint8)
-        return cv2.boxFilter(whole, -1, _AROUND, normalize=False, borderType=cv2.BORDER_CONSTANT)
 
-    occupied = cells == OCCUPIED
-    specks = occupied & (around(hits * occupied) <= _SPECK)
-    cells[specks] = np.where(around(cells == FREE)[specks] > np.prod(_AROUND) / 2, FREE, UNSEEN)
-    return cells
+def cells_at(grid: Grid, places: Array) -> tuple[tuple[Array, Array], Array]:
+    """The rows and columns of those places (n, 2) that lie in the grid, and which those are."""
+    within = np.floor(Planar.of(grid.origin).inverse().apply(places) / grid.resolution).astype(int)
+    inside = ((within >= 0) & (within < grid.cells.shape[::-1])).all(axis=1)
+    return (within[inside, 1], within[inside, 0]), inside
+
+
+def values_at(grid: Grid, places: Array) -> Array:
+    index, inside = cells_at(grid, places)
+    values = np.full(len(places), UNSEEN, np.int8)
+    values[inside] = grid.cells[index]
+    return values
+
+
+@kernel
+def _render(table: Array, levels: Array, spots: Array, bottom: int, left: int, out: Array) -> None:
+    for up in range(table.shape[0]):
+        for across in range(table.shape[1]):
+            tile = table[up, across]
+            for cell in range(TILE * TILE if tile else 0):
+                row, column = up * TILE + cell // TILE, across * TILE + cell % TILE
+                if levels[tile, cell] > EVEN:
+                    out[row - bottom, column - left] = _despeckled(
+                        table, levels, spots, row, column
+                    )
+                elif levels[tile, cell] != UNKNOWN:
+                    out[row - bottom, column - left] = FREE
+
+
+@kernel
+def _despeckled(table: Array, levels: Array, spots: Array, row: int, column: int) -> int:
+    """The value of an occupied cell. A speck becomes what most cells round it are."""
+    hits = free = 0
+    for y in range(max(row - _AROUND, 0), min(row + _AROUND + 1, table.shape[0] * TILE)):
+        for x in range(max(column - _AROUND, 0), min(column + _AROUND + 1, table.shape[1] * TILE)):
+            tile, cell = table[y // TILE, x // TILE], y % TILE * TILE + x % TILE
+            if levels[tile, cell] > EVEN:
+                hits += spots[tile, cell, HITS]
+            elif levels[tile, cell] != UNKNOWN:
+                free += 1
+    if hits > _SPECK:
+        return OCCUPIED
+    return FREE if 2 * free > (2 * _AROUND + 1) ** 2 else UNSEEN

@@ -5,6 +5,7 @@ from collections import deque
 from typing import NamedTuple
 
 from tracking_nodes.core.laser_slam.local_map import ScanMatch, ScanPrior, Submap
+from tracking_nodes.core.laser_slam.movers import Movers
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.laser_slam.sweeps import PlanarSweep
 from tracking_nodes.core.laser_slam.tracked import TrackedScan
@@ -42,6 +43,7 @@ class ScanOdometry:
         """`velocity` is the robot's in the first scan, where no wheels tell it."""
         self.keyframes: deque[TrackedScan] = deque(maxlen=WINDOW)
         self.map = Submap()
+        self._movers = Movers()
         self._last: TrackedScan | None = None
         self._wheels_at: tuple[TrackedScan, Planar] | None = None
         self.velocity = velocity or Planar()
@@ -54,6 +56,10 @@ class ScanOdometry:
             tracked = self._follow(sweep, wheels, self._last)
         else:
             tracked = self._begin(sweep, wheels)
+        tracked = self._movers.removed_from(tracked)
+        for at, one in enumerate(list(self.keyframes) if tracked.exposed else ()):
+            scan = one.oriented_scan.without(tracked.exposed)
+            self.keyframes[at] = one._replace(oriented_scan=scan)
         if tracked.key:
             self.keyframes.append(tracked)
             self.map.show((one.local_from_base, one.oriented_scan) for one in self.keyframes)

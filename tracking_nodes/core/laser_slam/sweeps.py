@@ -38,7 +38,8 @@ class PlanarSweep:
         self._origin = base_from_scanner.translation[:2]
         self._spacing = 0.7 * min(parameters.resolution, FINE)
         points, times, _, self.warning = read_sweep(scan, timing)
-        near = np.hypot(points[:, 0], points[:, 1]) <= parameters.max_range
+        ranges = np.hypot(points[:, 0], points[:, 1])
+        near = (parameters.min_range <= ranges) & (ranges <= parameters.max_range)
         self._points = points[near, :2] @ rotation[:2, :2].T + self._origin
         self._voids = _voids(scan, parameters) @ rotation[:2, :2].T + self._origin
         self.seconds = 0.0 if times is None else duration(scan)

@@ -29,6 +29,8 @@ class TrackedScan(NamedTuple):
     """Whether it fitted so badly that the pose may be wrong altogether."""
     score: float = 1.0
     """The share of its points that fit."""
+    exposed: tuple[int, ...] = ()
+    """The blobs that this scan has shown to move. Earlier scans still hold them."""
 
     @property
     def degenerate(self) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+import cv2
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.transforms import Affine2D
@@ -22,6 +23,8 @@ _LABELS = {
     "degenerate_scans": "Degenerate scans",
     "beam_order": "Order of the beams",
 }
+_MOST_PIXELS = 1500
+"""Along the picture. matplotlib takes 50 bytes for each, and the plot shows no more."""
 
 
 def map_section(
@@ -45,7 +48,7 @@ def _from_above(grid: Grid, path: Array, degenerate: Array) -> Figure:
     axes = figure.subplots()
     placed = Affine2D().rotate(origin.yaw).translate(origin.x, origin.y) + axes.transData
     extent = 0, width, 0, height
-    axes.imshow(to_picture(grid.cells), "gray", vmin=0, vmax=255, extent=extent, transform=placed)
+    axes.imshow(_reduced(grid), "gray", vmin=0, vmax=255, extent=extent, transform=placed)
     axes.plot(*path.T, color="C0", linewidth=1, label="Path")
     axes.plot(*path[:1].T, "o", color="C2", label="Start")
     if len(degenerate):
@@ -54,3 +57,10 @@ def _from_above(grid: Grid, path: Array, degenerate: Array) -> Figure:
     axes.set_facecolor("0.804")
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncol=3, frameon=False)
     return figure
+
+
+def _reduced(grid: Grid) -> Array:
+    picture = to_picture(grid.cells)
+    factor = -(-max(picture.shape) // _MOST_PIXELS)
+    height, width = (-(-side // factor) for side in picture.shape)
+    return cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA)
