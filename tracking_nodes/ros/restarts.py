@@ -1,7 +1,8 @@
 """Tells a restart from a fresh start, by a small file that each process leaves for the next.
 
 It is a restart only if a process that the last one heard from is still there. So what an earlier
-launch or replay left is never taken up, and the file needs neither an age nor a clock.
+launch or replay left is never taken up, and the file needs neither an age nor a clock. The one
+exception is the robot's place in a map, which its sensors must confirm.
 """
 
 import json
@@ -34,7 +35,7 @@ class Restarts:
         self._path = home / "tracking_nodes" / f"{node.context.get_domain_id()}{name}.json"
         self._earlier = read_record(self._path)
         self._length = 0
-        checkpoint.stored = True
+        checkpoint.stored, checkpoint.place = True, self._earlier.get("place", [])
 
     def look(self) -> bool:
         """Notes who is there. True, once, when that shows a restart."""
@@ -50,7 +51,7 @@ class Restarts:
         if not peers.keys() & self._earlier.get("peers", ()):
             return False
         earlier, self._earlier = self._earlier, {}
-        self.count = earlier["restarts"] + 1
+        self.count, self._checkpoint.restarted = earlier["restarts"] + 1, True
         self._checkpoint.inherited_mounts = earlier.get("mounts", {})
         if not self._checkpoint.left:
             self._checkpoint.inherited = earlier["left"]
@@ -60,7 +61,7 @@ class Restarts:
         """Writes only news, in one call and in place: it reaches the disk when the system likes."""
         left = self._checkpoint.left or self._checkpoint.inherited
         record = {"version": VERSION, "restarts": self.count, "peers": self._peers, "left": left}
-        record["mounts"] = self._checkpoint.mounts
+        record |= {"mounts": self._checkpoint.mounts, "place": self._checkpoint.place}
         if record == self._written or not self._peers or self.problem:
             return
         try:

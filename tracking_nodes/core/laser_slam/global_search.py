@@ -69,7 +69,7 @@ class GlobalSearch:
             return []
         reach = math.ceil(np.abs(cells).max() / _TILE)
         width = (2 * reach + 1) * _TILE
-        offsets = ((cells + reach * _TILE) @ (1, width)).astype(np.uint32)
+        offsets = ((cells + reach * _TILE) @ (1, width)).astype(np.uint64)
         peaks = np.zeros((0, 4), np.int64)
         for (column, row), floor in self._floors.items():
             least = peaks[-1, 3] if len(peaks) == most * _PEAKS_PER_PLACE else 0
@@ -86,11 +86,12 @@ class GlobalSearch:
         ]
 
     def _turned(self, points: Array) -> Array:
-        """(headings, n, 2): the cell of each point, counted from the robot's."""
+        """(headings, n, 2): the cell of each point, from the robot's. n is a multiple of 4."""
         places = np.asarray(points, float) @ (1, 1j)
         places = places[np.abs(places) < _SIGHT] / self._cell
         places = places[np.unique(places.round(), return_index=True)[1]]
-        places = places[np.linspace(0, len(places) - 1, min(len(places), _MOST_POINTS), dtype=int)]
+        count = min(len(places), _MOST_POINTS) // 4 * 4
+        places = places[np.linspace(0, len(places) - 1, count, dtype=int)]
         turned = np.exp(1j * math.tau / _HEADINGS * np.arange(_HEADINGS))[:, None] * places
         return np.stack([turned.real, turned.imag], -1).round().astype(np.int64)
 
@@ -116,7 +117,9 @@ def distinct(poses: Array, most: int) -> list[int]:
 
 
 def warm_up() -> None:
-    GlobalSearch(Grid(0, "", np.zeros((1, 1), np.int8), _CELL, Planar().spatial)).search(np.eye(2))
+    GlobalSearch(Grid(0, "", np.zeros((1, 1), np.int8), _CELL, Planar().spatial)).search(
+        np.vstack([np.eye(2), -np.eye(2)])
+    )
 
 
 def _tile(grid: Grid, left: int, bottom: int, factor: int) -> tuple[Array, Array]:
@@ -134,7 +137,7 @@ def _tile(grid: Grid, left: int, bottom: int, factor: int) -> tuple[Array, Array
         fine[margin:-margin, margin:-margin].reshape(_TILE, factor, _TILE, factor).mean(axis=(1, 3))
         for fine in (_ON_WALL * near + _IN_THE_OPEN * free * (1 - near), free)
     )
-    return rewards.round().astype(np.int8), floor >= 0.5
+    return rewards.round().astype(np.int8), floor > 0
 
 
 @kernel
@@ -160,11 +163,12 @@ def _peaks(window: Array, width: int, offsets: Array, floor: Array, least: int) 
 
 @kernel
 def _correlate(window: Array, offsets: Array, sums: Array) -> None:
-    """Unsigned indices need no test for wrapping round, which lets the inner loop use vectors."""
+    """Unsigned indices let the inner loop use vectors, and four points at once save stores."""
     sums[:] = 0
-    for offset in offsets:
-        for column in range(_TILE):
-            sums[column] += window[np.uint64(offset) + np.uint64(column)]
+    for first in range(0, len(offsets), 4):
+        a, b, c, d = offsets[first], offsets[first + 1], offsets[first + 2], offsets[first + 3]
+        for at in range(np.uint64(_TILE)):
+            sums[at] += window[a + at] + window[b + at] + window[c + at] + window[d + at]
 
 
 @kernel

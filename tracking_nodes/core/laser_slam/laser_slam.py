@@ -12,19 +12,21 @@ from tracking_nodes.core.estimation.odometer import Odometer
 from tracking_nodes.core.geometry.body import Body, find_body
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
-from tracking_nodes.core.laser_slam import ray_check, topics, wide_search
+from tracking_nodes.core.laser_slam import global_search, ray_check, topics, wide_search
 from tracking_nodes.core.laser_slam.beam_timing import BeamTiming
 from tracking_nodes.core.laser_slam.frames import LaserTf
 from tracking_nodes.core.laser_slam.graph_slam import GraphSlam
+from tracking_nodes.core.laser_slam.last_pose import last_poses, leave_last_pose
 from tracking_nodes.core.laser_slam.localiser import Localiser
 from tracking_nodes.core.laser_slam.mapper import LaserFix, Mapper, Painter
 from tracking_nodes.core.laser_slam.parameters import GRAPH, LaserParameters
 from tracking_nodes.core.laser_slam.particle_slam import ParticleSlam
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.laser_slam.result import ON_FLOOR, LaserEstimate, pose_estimate
-from tracking_nodes.core.laser_slam.scan_odometry import ScanOdometry
+from tracking_nodes.core.laser_slam.scan_odometry import ScanOdometry, Wheels
 from tracking_nodes.core.laser_slam.status import LaserStatus
 from tracking_nodes.core.laser_slam.sweeps import PlanarSweep
+from tracking_nodes.core.laser_slam.tracked import TrackedScan
 from tracking_nodes.core.laser_slam.wheel_check import WheelCheck
 from tracking_nodes.core.lidar.timing import AUTO, OFF, duration
 from tracking_nodes.core.stamps import SECOND, nanoseconds
@@ -121,12 +123,18 @@ class LaserSlam(MapCapability[LaserEstimate, Painter]):
             self._timing.observe(scan, wheels, tracked, self._odometry.velocity, deskewed)
         self._status.record(tracked)
 
+        self._take_first_guess(tracked, wheels)
         self._take_guesses(inputs)
         fix = self.mapper.take(tracked, inputs.real_time)
         fix = None if self._check.odometry.withholds else fix
         edge = self._tf.update(tracked, fix.map_from_base if fix else None, settings)
         pose = pose_estimate(tracked, fix, settings.map_frame) if fix else None
         self._last = LaserEstimate(tracked, fix, pose, edge, revised)
+        if fix:
+            leave_last_pose(self.checkpoint, fix.map_from_base, wheels)
+        elif isinstance(self.mapper, Localiser):
+            places, ambiguous = self.mapper.hypotheses(tracked), self.mapper.ambiguous
+            self._last = replace(self._last, hypotheses=places, ambiguous=ambiguous)
         return self._last
 
     def views(self, frozen: bool = False) -> Draw:
@@ -171,6 +179,7 @@ class LaserSlam(MapCapability[LaserEstimate, Painter]):
         scan = Scan(0, "", np.ones(90, np.float32), 0.0, 0.05, 0.0, 0.1, 10.0)
         ScanOdometry().track(PlanarSweep(scan, Pose(), LaserParameters(), OFF), None)
         wide_search.warm_up()
+        global_search.warm_up()
         ray_check.warm_up()
 
     def _body(self, scan: Reading) -> Body:
@@ -210,7 +219,8 @@ class LaserSlam(MapCapability[LaserEstimate, Painter]):
         self._earlier_revisions += self.mapper.revision + 1
         settings = self.parameters
         if self.loaded:
-            self.mapper = Localiser(self.loaded, settings.particles)
+            background = self.background if settings.global_search else None
+            self.mapper = Localiser(self.loaded, settings.particles, background)
         elif settings.algorithm == GRAPH:
             self.mapper = GraphSlam(self._odometry.keyframes, settings.resolution, self.background)
         else:
@@ -228,10 +238,17 @@ class LaserSlam(MapCapability[LaserEstimate, Painter]):
         self.base, self._mount = body.root, mount
         return mount
 
+    def _take_first_guess(self, tracked: TrackedScan, wheels: Wheels | None) -> None:
+        """The last pose comes before `start_pose` only if the rest of the robot has run on."""
+        mapper, start = self.mapper, self.parameters.start_pose
+        if isinstance(mapper, Localiser) and not self._last:
+            earlier = self.checkpoint.restarted or not start
+            resumed = earlier and mapper.resume(tracked, last_poses(self.checkpoint, wheels))
+            if start and not resumed:
+                mapper.hint(Planar(*start), np.zeros(3))
+
     def _take_guesses(self, inputs: SyncedInputs) -> None:
         mapper, settings = self.mapper, self.parameters
-        if isinstance(mapper, Localiser) and settings.start_pose and not self._last:
-            mapper.hint(Planar(*settings.start_pose), np.zeros(3))
         for guess in inputs.events(topics.INITIAL_POSE)[-1:]:
             why = ""
             if guess.frame not in ("", settings.map_frame):

@@ -1,9 +1,12 @@
-"""Finds the robot in a finished map with the particle filter, starting from a user's guess.
+"""Finds the robot in a finished map and follows it with the particle filter.
 
-It gives a pose only while `PlaceCheck` finds that the scans confirm it.
+The place comes from a guess, from the last run or from `Relocaliser`. The robot has a pose only
+while `PlaceCheck` finds that the scans confirm it.
 """
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,11 +15,20 @@ from tracking_nodes.core.laser_slam.grids import Grids
 from tracking_nodes.core.laser_slam.mapper import LaserFix, Mapper, Painter
 from tracking_nodes.core.laser_slam.odometry_edge import OdometryEdge
 from tracking_nodes.core.laser_slam.particles import Particles
-from tracking_nodes.core.laser_slam.place_check import PlaceCheck, PlaceState, search_cost
+from tracking_nodes.core.laser_slam.place_check import PlaceCheck, PlaceState, look_at, search_cost
 from tracking_nodes.core.laser_slam.planar import Planar, wrapped
-from tracking_nodes.core.laser_slam.ray_check import OCCUPIED_THRESHOLD, cast, jumped, mapped
+from tracking_nodes.core.laser_slam.ray_check import (
+    OCCUPIED_THRESHOLD,
+    RayCounts,
+    cast,
+    jumped,
+    mapped,
+    rays_of,
+)
+from tracking_nodes.core.laser_slam.relocaliser import Relocaliser
 from tracking_nodes.core.laser_slam.tracked import TrackedScan
 from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stream.background import Background
 from tracking_nodes.core.stream.readings import Grid
 
 _INITIAL_PARTICLES = 400
@@ -35,11 +47,18 @@ _SEARCH_PERIOD = 0.4
 """Seconds between searches while the robot is not located. Each costs as much as ten updates."""
 _CHECK_PERIOD = 0.25
 """Seconds between checks of a confirmed place. Scans that are closer show nothing new."""
+_AUDITS = 20
+"""The most global searches for a better place, once a guess is confirmed or a place is doubted."""
+_UNMOVED, _UNMOVED_FIT = (0.2, 0.1), 0.6
+"""Metres and radians from its last pose within which a robot is still there, if this share of the
+scan fits. The window is narrow, so that a robot that was moved hardly ever fits in it by chance."""
 
 
 class Localiser(Mapper):
-    def __init__(self, grid: Grid, count: int) -> None:
-        self._grid, self._count = grid, count
+    def __init__(self, grid: Grid, count: int, background: Background | None) -> None:
+        """Global searches run in `background`. Without it there are none."""
+        grid = replace(grid, cells=np.require(grid.cells, np.int8, ["C", "W"]))
+        self._grid, self._cells, self._count = grid, grid.cells, count
         self._grids = Grids.of_walls(grid.cells >= OCCUPIED_THRESHOLD, grid.resolution)
         self._map_from_grid = Planar.of(grid.origin)
         self._guess: tuple[Planar, Array] | None = None
@@ -47,7 +66,6 @@ class Localiser(Mapper):
         self._last: tuple[Planar, OdometryEdge] | None = None
         self._map_from_local = Planar()
         self._spread = np.zeros((3, 3))
-        self._cells = np.array(grid.cells, np.int8, order="C")
         self._checked: TrackedScan | None = None
         self._searched = 0
         self._random = np.random.default_rng(0)
@@ -56,7 +74,9 @@ class Localiser(Mapper):
         self._left_at: Planar | None = None
         """The robot's pose then. It may be put back there, whatever odometry made of the trip."""
         self.test: PlaceCheck | None = None
-        """None before the first guess."""
+        """None while there is no place to check."""
+        self.relocaliser = background and Relocaliser(grid, self._grids, background)
+        self._audits = 0
         self.fit = 1.0
         """The share of the last scan that lay on the map's walls."""
 
@@ -64,22 +84,48 @@ class Localiser(Mapper):
     def located(self) -> bool:
         return self.test is not None and self.test.verdict is PlaceState.CONFIRMED
 
+    @property
+    def ambiguous(self) -> bool:
+        return not self.located and self.relocaliser is not None and self.relocaliser.ambiguous
+
     def hint(self, map_from_base: Planar, variances: Array) -> None:
         sigmas = np.sqrt(np.abs(np.nan_to_num(variances))).clip(_MIN_SIGMAS, _MAX_SIGMAS)
         sigmas[:2] = sigmas[:2].max()
         self._guess = map_from_base, sigmas
 
+    def resume(self, tracked: TrackedScan, last_poses: Sequence[Planar]) -> bool:
+        """Takes the first of some poses that the scan confirms as it is, and says if one was."""
+        for last in last_poses:
+            start = np.array([self._map_from_grid.to(last)])
+            match = self._grids.match(
+                tracked.oriented_scan.surfaces, start, _UNMOVED, _MATCH_RADIUS
+            )
+            pose = self._map_from_grid @ match.pose()
+            counts = self._cast(tracked, pose)
+            fits = counts.hits >= _UNMOVED_FIT * counts.total and not last.to(pose).exceeds(
+                *_UNMOVED
+            )
+            if fits and look_at(counts).verdict is PlaceState.CONFIRMED:
+                self._adopt(tracked, pose)
+                self._audits = _AUDITS
+                return True
+        return False
+
     def take(self, tracked: TrackedScan, real_time: bool) -> LaserFix | None:
-        local = tracked.local_from_base
         if self._guess:
             self._start(tracked, *self._guess)
         elif self._particles and self._last:
             self._follow(self._particles, tracked, *self._last)
-        else:
-            return None
-        pose = self._map_from_local @ local
         self._check(tracked)
+        if self.relocaliser and (self._audits or not self.located):
+            self._relocalise(self.relocaliser, tracked, real_time)
+        pose = self._map_from_local @ tracked.local_from_base
         return LaserFix(pose, 0, pose, self._spread) if self.located else None
+
+    def hypotheses(self, tracked: TrackedScan) -> tuple[Planar, ...]:
+        """Where the robot may be while it is not located. The likeliest is first."""
+        places = self.relocaliser.places if self.relocaliser and not self.located else []
+        return tuple(one.map_from_local @ tracked.local_from_base for one in places)
 
     def keyframes(self) -> Array:
         return np.zeros((1, 3))
@@ -93,8 +139,35 @@ class Localiser(Mapper):
     def _start(self, tracked: TrackedScan, guess: Planar, sigmas: Array) -> None:
         self._trusted, self._sigmas = guess @ tracked.local_from_base.inverse(), sigmas
         self._guess = self._checked = self._left_at = None
-        self.test = PlaceCheck()
+        self.test, self._audits = PlaceCheck(), _AUDITS
         self._search(tracked, _INITIAL_PARTICLES)
+
+    def _adopt(self, tracked: TrackedScan, pose: Planar) -> None:
+        self._particles = Particles(self._count, self._map_from_grid.to(pose), self._random)
+        self._trusted = self._map_from_local = pose @ tracked.local_from_base.inverse()
+        self._last, self._left_at = (tracked.local_from_base, OdometryEdge(tracked)), pose
+        self._spread, self._sigmas = np.zeros((3, 3)), np.array(_MIN_SIGMAS)
+        self.test = PlaceCheck(PlaceState.CONFIRMED)
+
+    def _relocalise(self, relocaliser: Relocaliser, tracked: TrackedScan, real_time: bool) -> None:
+        """A confirmed place stands against look-alikes, and falls only to one that fits better."""
+        if not relocaliser.update(tracked, real_time):
+            return
+        if self._particles and relocaliser.refutes(self._map_from_local):
+            self._particles, self.test = None, PlaceCheck(PlaceState.REFUTED)
+        if self.located:
+            self._audits = 0 if relocaliser.found else self._audits - 1
+        elif relocaliser.found:
+            pose = relocaliser.found @ tracked.local_from_base
+            if not look_at(self._cast(tracked, pose)).disagrees:
+                self._adopt(tracked, pose)
+                self._audits = 0
+        if self.located and not self._audits:
+            relocaliser.forget()
+
+    def _cast(self, tracked: TrackedScan, map_from_base: Planar) -> RayCounts:
+        pose, rays = self._map_from_grid.to(map_from_base), rays_of(tracked.oriented_scan)
+        return cast(self._cells, self._grid.resolution, pose, rays)
 
     def _follow(
         self, particles: Particles, tracked: TrackedScan, then: Planar, edge: OdometryEdge
@@ -146,30 +219,32 @@ class Localiser(Mapper):
         scan, loosely = tracked.oriented_scan, (sigmas[0], sigmas[2])
         particles.weigh(self._grids, scan.surfaces, loosely, _WIDE_MATCH_RADIUS)
         # Matching rewards only hits, so alone it would slide along a corridor and through its end.
-        counts = (
-            cast(self._cells, self._grid.resolution, Planar(*one), scan) for one in particles.poses
-        )
+        rays, resolution = rays_of(scan), self._grid.resolution
+        counts = (cast(self._cells, resolution, Planar(*one), rays) for one in particles.poses)
         particles.reward(-np.array([search_cost(one) for one in counts]))
         self._estimate(particles, tracked, scan.surfaces, loosely)
 
     def _check(self, tracked: TrackedScan) -> None:
-        assert self.test
-        last, scan = self._checked, tracked.oriented_scan
+        last, test, was_located = self._checked, self.test, self.located
         seconds = (tracked.stamp - last.stamp) / SECOND if last else math.inf
-        if last and self.located:
-            # A poor match alone is too weak a sign where the map could not confirm the place again.
-            shaken = tracked.shaky and self.fit >= _MIN_MAPPED
-            if seconds < _CHECK_PERIOD and not (self.test.contradicts or shaken):
-                return
-            step = last.local_from_base.to(tracked.local_from_base)
-            if shaken or jumped(last.oriented_scan, step, scan):
-                self.test.challenge()
-        counts = cast(self._cells, self._grid.resolution, self._in_grid(tracked), scan)
-        self.test.add(counts, seconds)
-        self._checked, self.fit = tracked, counts.hits / max(counts.total, 1)
-        if self.located and not (self.test.doubted or self.test.disagrees):
-            self._trusted, self._sigmas = self._map_from_local, np.array(_MIN_SIGMAS)
-            self._left_at = self._map_from_local @ tracked.local_from_base
+        # A poor match alone is too weak a sign where the map could not confirm the place again.
+        shaken = tracked.shaky and self.fit >= _MIN_MAPPED
+        if test and was_located and seconds < _CHECK_PERIOD and not (test.contradicts or shaken):
+            return
+        self._checked, broken = tracked, bool(last and (shaken or _jumped(last, tracked)))
+        if test and self._particles:
+            if broken:
+                test.challenge()
+            counts = self._cast(tracked, self._map_from_local @ tracked.local_from_base)
+            test.add(counts, seconds)
+            self.fit = counts.hits / max(counts.total, 1)
+            if not self.located or test.doubted:
+                self._audits = _AUDITS
+            elif not test.disagrees:
+                self._trusted, self._sigmas = self._map_from_local, np.array(_MIN_SIGMAS)
+                self._left_at = self._map_from_local @ tracked.local_from_base
+        if self.relocaliser and (broken or (was_located and not self.located)):
+            self.relocaliser.forget()
 
     def _estimate(
         self,
@@ -189,3 +264,8 @@ class Localiser(Mapper):
         self._spread = np.cov(self._map_from_grid.axes @ offsets.T, aweights=weights, ddof=0)
         particles.resample(self._count)
         self._last = tracked.local_from_base, OdometryEdge(tracked)
+
+
+def _jumped(before: TrackedScan, after: TrackedScan) -> bool:
+    step = before.local_from_base.to(after.local_from_base)
+    return jumped(before.oriented_scan, step, after.oriented_scan)

@@ -47,6 +47,9 @@ class LaserParameters(Parameters):
     start_pose: tuple[float, ...] = parameter(
         (), "Roughly where the robot starts in a loaded map: x, y, and yaw in radians."
     )
+    global_search: bool = parameter(
+        True, "Search all of a loaded map while the robot's place is not known, or is in doubt."
+    )
     map_frame: str = parameter("map", "The frame of the map.")
     odom_frame: str = parameter("odom", "The frame of odometry.")
     publish_tf: bool = parameter(True, "Whether it publishes TF at all.", live=True)

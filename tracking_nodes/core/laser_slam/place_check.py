@@ -15,10 +15,8 @@ _CONFLICT_IF_RIGHT, _CONFLICT_IF_WRONG = 0.1, 0.45
 the best-fitting pose near a wrong guess they give about a half."""
 _PER_CONFLICT = math.log(_CONFLICT_IF_WRONG / _CONFLICT_IF_RIGHT)
 _PER_HIT = math.log((1 - _CONFLICT_IF_RIGHT) / (1 - _CONFLICT_IF_WRONG))
-_CLUTTER_WEIGHT = 0.25
-"""Of a conflict, for something small in free space. It is probably a person."""
 _UNMAPPED_WEIGHT = 0.1
-"""The same for a patch beyond the map. It delays confirmation where few walls are in sight."""
+"""Of a conflict, for a patch beyond the map. It delays confirmation where few walls are seen."""
 _CORRIDOR, _PER_ACROSS = 16, 6
 """The most hits that confirm a place: on parallel walls alone, or for each hit across them. A
 corridor's walls fit anywhere along it, so they must not outvote a conflict at its end."""
@@ -51,11 +49,13 @@ class PlaceState(Enum):
     """A guess that they have had time to confirm, or have contradicted."""
     WITHDRAWN = "withdrawn"
     """A place that was confirmed, and then contradicted."""
+    REFUTED = "refuted"
+    """A place that was given up, because the way so far fits another one far better."""
 
 
 def _conflict(counts: RayCounts) -> float:
     """The log likelihood ratio against a place, from its conflicts alone."""
-    return _PER_CONFLICT * (counts.through + counts.stray + _CLUTTER_WEIGHT * counts.clutter)
+    return _PER_CONFLICT * counts.conflicts
 
 
 def search_cost(counts: RayCounts) -> float:
@@ -63,11 +63,18 @@ def search_cost(counts: RayCounts) -> float:
     return min(_conflict(counts), _CONFIRM)
 
 
+def look_at(counts: RayCounts) -> "PlaceCheck":
+    """The check of a new guess after one full look."""
+    check = PlaceCheck()
+    check.add(counts, _LOOK)
+    return check
+
+
 class PlaceCheck:
     """For one guess, and the track that follows from it."""
 
-    def __init__(self) -> None:
-        self.verdict = PlaceState.PENDING
+    def __init__(self, verdict: PlaceState = PlaceState.PENDING) -> None:
+        self.verdict = verdict
         self.disagrees = False
         """Whether the last look spoke against the place."""
         self.contradicts = False

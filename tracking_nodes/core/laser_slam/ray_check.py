@@ -16,6 +16,8 @@ from tracking_nodes.core.laser_slam.planar import Planar
 
 OCCUPIED_THRESHOLD = 65
 """Percent occupancy from which a cell is a wall, as map_server's usual 0.65."""
+START, END, NORMAL, STRAIGHT = range(4)
+"""The columns of `rays_of`."""
 
 _PATCH = 0.3
 """Metres along a patch: about the width of a person's legs, and a third of a door."""
@@ -33,6 +35,8 @@ _JUMP_BOTH_WAYS, _JUMP_ONE_WAY = 4, 8
 """Patches of wall that appear or vanish in a jump. Real logs reach one fewer, at most."""
 _SECTORS = 180
 """Of bearing, when two scans are compared. Each is wider than a scanner's step."""
+_CLUTTER_WEIGHT = 0.25
+"""Of a conflict, for something small in free space. It is probably a person."""
 _KINDS = 5
 _HIT, _THROUGH, _STRAY, _CLUTTER, _UNMAPPED = range(_KINDS)
 
@@ -57,11 +61,19 @@ class RayCounts(NamedTuple):
     def total(self) -> int:
         return sum(self[:_KINDS])
 
+    @property
+    def conflicts(self) -> float:
+        return self.through + self.stray + _CLUTTER_WEIGHT * self.clutter
 
-def cast(cells: Array, resolution: float, grid_from_base: Planar, scan: OrientedScan) -> RayCounts:
+
+def rays_of(scan: OrientedScan) -> Array:
+    """(n, 4) complex: each ray's `START`, `END`, the `NORMAL` there, and 1 if `STRAIGHT`."""
+    return _rays(scan.surfaces, *map(float, scan.origin))
+
+
+def cast(cells: Array, resolution: float, grid_from_base: Planar, rays: Array) -> RayCounts:
     """`cells` are those of an occupancy grid whose corner is the origin."""
-    counts = _cast(cells, scan.surfaces, *map(float, (resolution, *grid_from_base, *scan.origin)))
-    return RayCounts(*counts.tolist())
+    return RayCounts(*_cast(cells, rays, *map(float, (resolution, *grid_from_base))).tolist())
 
 
 def mapped(cells: Array, resolution: float, grid_from_base: Planar, scan: OrientedScan) -> Array:
@@ -80,32 +92,38 @@ def jumped(before: OrientedScan, step: Planar, after: OrientedScan) -> bool:
 
 def warm_up() -> None:
     nothing = OrientedScan(np.zeros((0, 4), np.float32), (0.0, 0.0), np.zeros((0, 2), np.float32))
-    for check in (cast, mapped):
-        check(np.zeros((2, 2), np.int8), 1.0, Planar(), nothing)
+    cast(np.zeros((2, 2), np.int8), 1.0, Planar(), rays_of(nothing))
+    mapped(np.zeros((2, 2), np.int8), 1.0, Planar(), nothing)
     jumped(nothing, Planar(), nothing)
 
 
 @kernel
-def _cast(
-    cells: Array,
-    surfaces: Array,
-    resolution: float,
-    x: float,
-    y: float,
-    yaw: float,
-    origin_x: float,
-    origin_y: float,
-) -> Array:
+def _rays(surfaces: Array, origin_x: float, origin_y: float) -> Array:
+    step = len(surfaces) // _MOST_RAYS + 1
+    rays = np.empty(((len(surfaces) + step - 1) // step, 4), np.complex128)
+    for ray in range(len(rays)):
+        at = ray * step
+        rays[ray, END] = complex(surfaces[at, 0], surfaces[at, 1])
+        rays[ray, NORMAL] = complex(surfaces[at, 2], surfaces[at, 3])
+        rays[ray, START] = complex(origin_x, origin_y)
+        rays[ray, STRAIGHT] = 1.0 if _on_a_line(surfaces, at) else 0.0
+    return rays
+
+
+@kernel
+def _cast(cells: Array, rays: Array, resolution: float, x: float, y: float, yaw: float) -> Array:
     """Places are complex numbers, in cells."""
     turn, shift = complex(math.cos(yaw), math.sin(yaw)), complex(x, y)
-    start = (shift + turn * complex(origin_x, origin_y)) / resolution
-    counts, patches = np.zeros(_KINDS + 1, np.int64), np.empty((_KINDS, _MOST_RAYS), np.int64)
+    counts, patches = np.zeros(_KINDS + 1, np.int64), np.empty((_KINDS, len(rays)), np.int64)
     facing = 0j
-    for ray in range(0, len(surfaces), len(surfaces) // _MOST_RAYS + 1):
-        end = (shift + turn * complex(surfaces[ray, 0], surfaces[ray, 1])) / resolution
-        normal = turn * complex(surfaces[ray, 2], surfaces[ray, 3])
+    for ray in rays:
+        start, end = (
+            (shift + turn * ray[START]) / resolution,
+            (shift + turn * ray[END]) / resolution,
+        )
+        normal = turn * ray[NORMAL]
         kind, place = _trace(cells, resolution, start, end, normal)
-        if kind == _CLUTTER and _on_a_line(surfaces, ray):
+        if kind == _CLUTTER and ray[STRAIGHT].real:
             kind = _STRAY
         place *= resolution / _PATCH
         patch = (math.floor(place.real) << 32) + math.floor(place.imag)

@@ -9,6 +9,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.laser_slam.mapper import LaserFix
 from tracking_nodes.core.laser_slam.odometry_edge import MATCH_SIGMAS
+from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.laser_slam.tracked import BLIND, TrackedScan
 from tracking_nodes.core.stream.readings import PoseEstimate
 
@@ -35,6 +36,10 @@ class LaserEstimate:
     """The edge from odometry to the robot, if this node owns it."""
     revised: tuple[LaserFix, ...] = ()
     """New fixes for all earlier scans, if the map was begun again with another timing."""
+    hypotheses: tuple[Planar, ...] = ()
+    """Where in a loaded map the robot may be, while it has no fix. The likeliest is first."""
+    ambiguous: bool = False
+    """Whether several of them fit."""
 
 
 class PoseErrors(NamedTuple):

@@ -3,13 +3,19 @@
 from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.laser_slam.localiser import Localiser
 from tracking_nodes.core.laser_slam.mapper import Mapper
-from tracking_nodes.core.laser_slam.place_check import PlaceCheck, PlaceState
+from tracking_nodes.core.laser_slam.place_check import PlaceState
 from tracking_nodes.core.laser_slam.ray_check import RayCounts
+from tracking_nodes.core.laser_slam.relocaliser import Relocaliser
 from tracking_nodes.core.laser_slam.result import LaserEstimate
 from tracking_nodes.core.laser_slam.tracked import TrackedScan
 
 _LASTING = 3
 """Degenerate scans in a row that are reported."""
+_CAUSES = {
+    PlaceState.UNCONFIRMED: "the scans do not confirm the initial pose: {}",
+    PlaceState.WITHDRAWN: "the scans contradict the map, as if the robot had been carried: {}",
+    PlaceState.REFUTED: "the scans fit elsewhere: the guess was wrong, or the robot was carried",
+}
 
 
 class LaserStatus:
@@ -50,25 +56,36 @@ class LaserStatus:
 def _state(mapper: Mapper, last: LaserEstimate | None) -> Diagnostic:
     if not isinstance(mapper, Localiser):
         return Diagnostic(Level.OK, "state", "mapping" if last else "waiting for a scan")
-    if not mapper.test:
-        return Diagnostic(Level.WARN, "state", "not yet localised; give initialpose or start_pose")
     if mapper.located:
         return Diagnostic(Level.OK, "state", "localised")
-    if not (problem := place_problem(mapper.test)):
+    if problem := place_problem(mapper):
+        text, again = f"not localised: {problem}", " again" if mapper.test else ""
+        live = f"{text}; give initialpose{again}, or check that map_file is of this place"
+        return Diagnostic(Level.ERROR, "state", live, f"{text}; check start_pose and map_file")
+    if mapper.test:
         text = f"not yet localised: checking the initial pose: {_shares(mapper.test.evidence)}"
-        return Diagnostic(Level.WARN, "state", text)
-    text = f"not localised: {problem}"
-    live = f"{text}; give initialpose again, or check that map_file is of this place"
-    return Diagnostic(Level.ERROR, "state", live, f"{text}; check start_pose and map_file")
+    elif mapper.relocaliser:
+        text = f"not yet localised: {_search_state(mapper.relocaliser)}"
+        return Diagnostic(Level.WARN, "state", f"{text}; drive on, or give initialpose", text)
+    else:
+        text = "not yet localised; give initialpose or start_pose"
+    return Diagnostic(Level.WARN, "state", text)
 
 
-def place_problem(test: PlaceCheck) -> str:
-    """Empty unless the test has failed."""
-    cause = {
-        PlaceState.UNCONFIRMED: "the scans do not confirm the initial pose",
-        PlaceState.WITHDRAWN: "the scans contradict the map, as if the robot had been carried",
-    }.get(test.verdict)
-    return f"{cause}: {_shares(test.evidence)}" if cause else ""
+def place_problem(localiser: Localiser) -> str:
+    """Empty unless the check of a place or the global search has failed."""
+    test, search, problems = localiser.test, localiser.relocaliser, []
+    if test and (cause := _CAUSES.get(test.verdict)):
+        problems.append(cause.format(_shares(test.evidence)))
+    if search and (search.exhausted or (problems and search.ambiguous)):
+        problems.append(_search_state(search))
+    return "; ".join(problems)
+
+
+def _search_state(search: Relocaliser) -> str:
+    if search.ambiguous:
+        return f"ambiguous: {len(search.places)} places in the map look alike"
+    return "no place in the map fits the scans" if search.exhausted else "searching the map"
 
 
 def _shares(counts: RayCounts) -> str:

@@ -20,9 +20,13 @@ class Checkpoint:
         self.mounts: dict[str, list[Any]] = {}
         """Static TF by child frame. After a restart, DDS may take seconds to deliver it again."""
         self.inherited_mounts: dict[str, list[Any]] = {}
+        self.restarted = False
+        """Whether the last process ended while the rest of the robot ran on."""
+        self.place: list[list[float]] = []
+        """The robot's last place in a map. It outlasts a launch, so it is no more than a guess."""
 
     def clear(self) -> None:
-        self.left, self.inherited = {}, {}
+        self.left, self.inherited, self.place = {}, {}, []
 
     def leave_mount(self, edge: Edge) -> None:
         # A new dictionary, so that whoever stored the last one sees the change.

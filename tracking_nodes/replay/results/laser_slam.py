@@ -45,7 +45,7 @@ class LaserResults(Results):
         """For each scan: stamp, keyframe, `keyframe_from_base`, and whether it is degenerate."""
         self._scans = self._left_out = self._unaided = 0
         self._unconfirmed = 0
-        """Scans after a guess that got no pose."""
+        """Scans that got no pose, despite a guess or a search."""
         self._first_error = ""
         self._contradicted = False
         self._earlier: list[str] = []
@@ -65,10 +65,11 @@ class LaserResults(Results):
     @classmethod
     def check(cls, values: Mapping[str, Any], connected: Collection[str]) -> None:
         loads = values["map_file"] and description_of(values["map_file"]).exists()
-        if loads and not values["start_pose"] and "initial_pose" not in connected:
+        guessed = values["start_pose"] or "initial_pose" in connected
+        if loads and not (guessed or values["global_search"]):
             raise ParameterError(
                 "laser_slam needs a start in map_file, and the source has no initialpose; "
-                "give -p laser_slam.start_pose:=X,Y,YAW"
+                "give -p laser_slam.start_pose:=X,Y,YAW, or leave global_search on"
             )
 
     def add(self, step: Step[LaserEstimate]) -> None:
@@ -147,7 +148,11 @@ class LaserResults(Results):
         """The diagnostics tell only of the end, so the first error is kept for the notes."""
         mapper = self.capability.mapper
         self._contradicted = self._contradicted or withholds(self.capability.verdicts())
-        if isinstance(mapper, Localiser) and mapper.test and not mapper.located:
+        if (
+            isinstance(mapper, Localiser)
+            and (mapper.test or mapper.relocaliser)
+            and not mapper.located
+        ):
             self._unconfirmed += 1
-            if not self._first_error and (why := place_problem(mapper.test)):
+            if not self._first_error and (why := place_problem(mapper)):
                 self._first_error = f"; first at stamp {seconds_text(stamp, 1)}: {why}"
