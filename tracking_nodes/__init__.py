@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from tracking_nodes.api.following import Follower
     from tracking_nodes.api.hands import Gesture, Touch
     from tracking_nodes.api.images import Detector, MotionDetector, Sky, Tracker
+    from tracking_nodes.api.maps import merge_maps
     from tracking_nodes.api.multi_tracking import MultiTracker
     from tracking_nodes.api.objects import Fusion, TargetLocator
     from tracking_nodes.api.replaying import Run, replay
@@ -43,6 +44,7 @@ __all__ = [
     "Tracker",
     "VisualOdometry",
     "check",
+    "merge_maps",
     "open_source",
     "replay",
 ]
@@ -54,6 +56,7 @@ _OTHERS = {
     "Run": ".api.replaying:Run",
     "Scanner": ".api.sensors:Scanner",
     "check": ".api.checking:check",
+    "merge_maps": ".api.maps:merge_maps",
     "open_source": ".sources.open_source:open_source",
     "replay": ".api.replaying:replay",
 }

@@ -9,7 +9,8 @@ import numpy as np
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.stamps import SECOND, seconds_text
 from tracking_nodes.sources.open_source import open_source
-from tracking_nodes.storage.occupancy_map import describe, is_grid_file, read_grid_file
+from tracking_nodes.storage import laser_map
+from tracking_nodes.storage.occupancy_map import describe, is_grid_file
 from tracking_nodes.storage.visual_map import is_map_file, read_map
 from tracking_nodes.terminal import print_table, say
 
@@ -64,6 +65,11 @@ def _describe_map(path: Path) -> None:
 
 
 def _describe_grid(path: Path) -> None:
-    grid = read_grid_file(path)
-    origin = ", ".join(f"{value:g}" for value in Planar.of(grid.origin))
-    print_table(f"{path}: occupancy map", (describe(grid) | {"Origin": origin}).items())
+    grid, graph, note, damage, _ = laser_map.read_map(path)
+    rows = describe(grid) | {"Origin": ", ".join(f"{value:g}" for value in Planar.of(grid.origin))}
+    rows["Pose graph"] = (
+        f"{len(graph.keyframes)} keyframes, {len(graph.views)} scans" if graph else "none"
+    )
+    print_table(f"{path}: occupancy map", rows.items())
+    if note or damage:
+        say(f"Note: {note or damage}")

@@ -21,6 +21,7 @@ from tracking_nodes.cli.arguments.common import (
     count,
     seconds,
 )
+from tracking_nodes.cli.arguments.map import add_map
 from tracking_nodes.cli.arguments.train import add_train
 from tracking_nodes.cli.arguments.wavefront import add_wavefront
 from tracking_nodes.core.errors import ExpectedError
@@ -74,11 +75,7 @@ def _parser() -> argparse.ArgumentParser:
         "--truth", type=Path, metavar="FILE", help="score the tracker: a row x,y,w,h per frame"
     )
 
-    maps = commands.add_parser("map", help="save or load the map of loop_closure or laser_slam")
-    maps.add_argument("action", choices=["save", "load"])
-    maps.add_argument("file", type=Path, metavar="FILE", help="on the machine that runs the node")
-    maps.add_argument("--node", default="loop_closure", metavar="NAME", help="with its namespace")
-
+    add_map(commands.add_parser("map", help="save or load a node's map, or merge two maps"))
     add_calibrations(commands.add_parser("calibrate", help="find where sensors are mounted"))
     simulate = commands.add_parser("simulate", help="write a flight after a target as a data set")
     simulate.add_argument("target", choices=["sign", "pad"])

@@ -13,6 +13,10 @@ from tracking_nodes.core.errors import ExpectedError
 from tracking_nodes.ros.private_node import PrivateNode
 
 _DISCOVERY = 5.0
+_STRAGGLERS = 1.5
+"""Seconds that discovery gets after the first node, to show a second."""
+_PREFERRED = "/loop_closure"
+"""Among several, it is the one that is meant without a name."""
 _ANSWER = 120.0
 
 
@@ -23,13 +27,15 @@ class RemoteError(ExpectedError):
 class RemoteNode(PrivateNode):
     """Joins the graph that the environment names. Use with `contextlib.closing`."""
 
-    def __init__(self, name: str) -> None:
-        self._name = f"/{name.strip('/')}"
+    def __init__(self, name: str | None) -> None:
+        """Without a name, it is the only node that offers the service."""
+        self._name = f"/{name.strip('/')}" if name else ""
         super().__init__(f"_tracking_nodes_{os.getpid()}", start_parameter_services=False)
         self._clients: dict[str, Any] = {}
 
     def trigger(self, service: str, parameter: str, value: str) -> str:
         """Sets a parameter and calls a Trigger. Unless that succeeds, the parameter is put back."""
+        self._name = self._name or self._only_server(service)
         self._client(service, Trigger)
         (before,) = self._call("get_parameters", GetParameters, names=[parameter]).values
         try:
@@ -66,9 +72,21 @@ class RemoteNode(PrivateNode):
             raise RemoteError(f"no node {self._name} offers {service}; {self._cure(service)}")
         return self._clients[service]
 
-    def _cure(self, service: str) -> str:
+    def _only_server(self, service: str) -> str:
+        if self.wait(lambda: self._servers(service), _DISCOVERY):
+            self.wait(lambda: len(self._servers(service)) > 1, _STRAGGLERS)
+        if _PREFERRED in (servers := self._servers(service)):
+            return _PREFERRED
+        if len(servers) != 1:
+            count = "several nodes offer" if servers else "no node offers"
+            raise RemoteError(f"{count} {service}; {self._cure(service)}")
+        return servers[0]
+
+    def _servers(self, service: str) -> list[str]:
         offered = (name.rpartition("/") for name, _ in self.node.get_service_names_and_types())
-        others = sorted({node for node, _, last in offered if last == service} - {self._name})
-        if others:
+        return sorted({node for node, _, last in offered if last == service} - {self._name})
+
+    def _cure(self, service: str) -> str:
+        if others := self._servers(service):
             return f"choose {' or '.join(others[:5])} with --node"
         return "start it, or check ROS_DOMAIN_ID"

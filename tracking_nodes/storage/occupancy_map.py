@@ -3,8 +3,10 @@
 import math
 import re
 import secrets
+import shutil
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,6 @@ from tracking_nodes.core.errors import EMPTY_MAP, DataError, FileError
 from tracking_nodes.core.laser_slam.picture import FREE, OCCUPIED, UNSEEN
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.stream.readings import Grid
-from tracking_nodes.storage.files import FileFormat
 from tracking_nodes.storage.pictures import read_pixels
 from tracking_nodes.storage.whole_file import replacing
 from tracking_nodes.storage.yaml_file import read_yaml, write_yaml
@@ -57,22 +58,30 @@ def to_picture(cells: Array) -> Array:
     return cv2.flip(picture, 0, picture)
 
 
-def write_grid(name: Path | str, grid: Grid) -> Path:
+def write_grid(
+    name: Path | str, grid: Grid, companions: Mapping[str, Callable[[Path], None]] | None = None
+) -> Path:
     """Whatever happens meanwhile, the files hold either the earlier map or the new one.
 
     Two files cannot be replaced at once, so for a moment the YAML names a spare image.
+    `companions` write further files that are named after the image, by their suffix.
     """
-    if (grid.cells == UNSEEN).all():
+    if grid.cells.max() == UNSEEN:
         raise FileError(EMPTY_MAP)
     path = description_of(name).resolve()
     image = path.with_suffix(".pgm")
     _refuse_others_files(path, image)
     spare = path.with_name(f"{path.stem}.saving-{secrets.token_hex(4)}.pgm")
-    pixels = cv2.imencode(".pgm", to_picture(grid.cells))[1].tobytes()
+    writers = dict(companions or {})
+    writers[".pgm"] = partial(_write_image, grid)
     try:
         for target in (spare, image):
-            with replacing(target) as draft:
-                draft.write_bytes(pixels)
+            for suffix, write in writers.items():
+                with replacing(target.with_suffix(suffix)) as draft:
+                    if target is spare:
+                        write(draft)
+                    else:
+                        shutil.copyfile(spare.with_suffix(suffix), draft)
             with replacing(path) as draft:
                 write_yaml(draft, _description(grid, target.name))
     finally:
@@ -112,8 +121,9 @@ def read_grid_file(name: Path | str) -> Grid:
     elif mode == "trinary" and not negate:
         # Humble's saver writes a free_thresh of 0.25, which would turn its own unknown cells free.
         values[_GREY] = UNSEEN
-    cells = values.astype(np.int8)[greys]
-    cells[clear] = UNSEEN
+    cells = cv2.LUT(greys, values.astype(np.int8))
+    if clear is not None:
+        cells[clear] = UNSEEN
     return Grid(0, "", np.ascontiguousarray(cells[::-1]), resolution, Planar(x, y, yaw).spatial)
 
 
@@ -143,6 +153,12 @@ def _description(grid: Grid, image: str) -> dict[str, Any]:
     }
 
 
+def _write_image(grid: Grid, path: Path) -> None:
+    height, width = grid.cells.shape
+    with path.open("wb") as file:
+        file.writelines([f"P5\n{width} {height}\n255\n".encode(), to_picture(grid.cells).data])
+
+
 def _read_description(path: Path) -> Mapping[str, Any]:
     given = read_yaml(path)
     if missing := [
@@ -152,8 +168,8 @@ def _read_description(path: Path) -> Mapping[str, Any]:
     return given
 
 
-def _read_image(path: Path) -> tuple[Array, Array]:
-    """Greys at 8 bits, and which pixels are transparent."""
+def _read_image(path: Path) -> tuple[Array, Array | None]:
+    """Greys at 8 bits, and which pixels are transparent, if any can be."""
     try:
         pixels = read_pixels(path, cv2.IMREAD_UNCHANGED)
     except DataError as error:
@@ -161,6 +177,8 @@ def _read_image(path: Path) -> tuple[Array, Array]:
     if pixels.dtype not in (np.uint8, np.uint16):
         raise FileError(f"{path} is not an image of 8 or 16 bits")
     layers = np.atleast_3d(pixels >> 8 if pixels.dtype == np.uint16 else pixels)
+    if layers.shape[2] == 1:
+        return layers[..., 0].astype(np.uint8, copy=False), None
     greys = np.rint(layers[..., :3].mean(axis=2, dtype=np.float32)).astype(np.uint8)
     return greys, layers[..., 3:].min(axis=2, initial=255) < 255
 
@@ -174,26 +192,13 @@ def _refuse_others_files(path: Path, image: Path) -> None:
 
 
 def _is_spare(file: Path, path: Path) -> bool:
-    return bool(re.fullmatch(re.escape(path.stem) + r"\.saving-[0-9a-f]{8}\.(pgm|part)", file.name))
+    return bool(re.fullmatch(re.escape(path.stem) + r"\.saving-[0-9a-f]{8}\.\w+", file.name))
 
 
 def _remove_spares(path: Path) -> None:
-    """All but one that the YAML file names, after a save that failed halfway."""
+    """All but those that the YAML file names, after a save that failed halfway."""
     with suppress(OSError):
         named = path.parent / str(read_yaml(path)["image"]) if is_grid_file(path) else None
         for other in path.parent.iterdir():
-            if _is_spare(other, path) and other != named:
+            if _is_spare(other, path) and not (named and other.stem == named.stem):
                 other.unlink()
-
-
-def _describe(grid: Grid) -> str:
-    height, width = grid.cells.shape
-    return f"{width} x {height} cells of {grid.resolution:g} m"
-
-
-def _save(path: Path, paint: Callable[[], Grid]) -> str:
-    write_grid(path, grid := paint())
-    return _describe(grid)
-
-
-FORMAT = FileFormat(description_of, read_grid_file, _describe, _save, lambda path: [image_of(path)])

@@ -1,20 +1,16 @@
 """The map file of `loop_closure`: a NumPy archive, whose checksums show any damage."""
 
-import math
-import zipfile
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, cast
 
 import numpy as np
 from numpy.lib.recfunctions import rename_fields
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import EMPTY_MAP, FileError
-from tracking_nodes.core.limits import MOST_BYTES
 from tracking_nodes.core.loop_closure.global_map import GlobalMap
 from tracking_nodes.core.loop_closure.map_arrays import from_arrays, to_arrays
+from tracking_nodes.storage.archives import has_mark, reading_archive
 from tracking_nodes.storage.files import FileFormat, user_path
 from tracking_nodes.storage.whole_file import replacing
 
@@ -32,8 +28,6 @@ _STORED = {
     "biases": "flaws",
 }
 """What the format calls these tables and columns."""
-_MOST_PACKING = 20
-"""Maps are stored as they are. One that a user has zipped again shrinks by far less than this."""
 
 
 def write_map(path: Path, global_map: GlobalMap) -> None:
@@ -49,36 +43,12 @@ def write_map(path: Path, global_map: GlobalMap) -> None:
 
 
 def read_map(path: Path) -> GlobalMap:
-    try:
-        with path.expanduser().open("rb") as file, np.lib.npyio.NpzFile(cast(Any, file)) as archive:
-            _check_sizes(cast(Any, archive).zip)
-            return _read(path, archive)
-    except OSError as error:
-        raise FileError(f"cannot read {path}: {error.strerror or error}") from None
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError) as error:
-        raise FileError(f"{path} is damaged, or is not a map: {error}") from None
+    with reading_archive(path) as archive:
+        return _read(path, archive)
 
 
 def is_map_file(path: Path) -> bool:
-    """By its first bytes, so that a map that was cut short still counts."""
-    try:
-        with path.open("rb") as file:
-            return _MARK.encode() in file.read(100)
-    except OSError:
-        return False
-
-
-def _check_sizes(archive: zipfile.ZipFile) -> None:
-    """NumPy allocates what an array's header declares, before it reads a byte."""
-    for entry in archive.infolist():
-        if entry.file_size > max(MOST_BYTES // 16, _MOST_PACKING * entry.compress_size):
-            raise ValueError(f"{entry.filename} would unpack to {entry.file_size:,} bytes")
-        with archive.open(entry) as array:
-            if np.lib.format.read_magic(array) != (1, 0):
-                raise ValueError(f"{entry.filename} is no array of a map")
-            shape, _, kind = np.lib.format.read_array_header_1_0(array)
-        if (size := math.prod(shape) * kind.itemsize) > entry.file_size:
-            raise ValueError(f"{entry.filename} declares {size:,} bytes, and holds far fewer")
+    return has_mark(path, _MARK)
 
 
 def _read(path: Path, archive: Mapping[str, Array]) -> GlobalMap:

@@ -126,7 +126,7 @@ class FloorGraph:
         loop: bool,
         covariance: Array | None = None,
     ) -> None:
-        """`uncertainty` weighs it in the graph. `covariance` is its likely error, if that differs."""
+        """`uncertainty` weighs it in the graph. `covariance` is its likely error."""
         covariance = uncertainty.covariance() if covariance is None else covariance
         row = np.array((first, second, step, *uncertainty, covariance, loop, True), CONSTRAINT)
         # As bytes, which NumPy copies many times faster than records.

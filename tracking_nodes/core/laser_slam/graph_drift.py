@@ -23,6 +23,7 @@ class GraphDrift(Drift):
     def __init__(self, start: TrackedScan, graph: FloorGraph) -> None:
         super().__init__(start)
         self._keyframes: list[Array] = _covariances(graph) if graph.keyframes else []
+        self._given = len(self._keyframes)
 
     def add_keyframe(self) -> Array:
         """The last scan has become one. Returns the covariance of its odometry edge."""
@@ -42,7 +43,8 @@ class GraphDrift(Drift):
     def revise(self, graph: FloorGraph) -> None:
         """After an optimisation."""
         self._keyframes = _covariances(graph)
-        self.tie_mark(self._keyframes[-1], graph.keyframes[-1].local_from_base)
+        if len(self._keyframes) > self._given:
+            self.tie_mark(self._keyframes[-1], graph.keyframes[-1].local_from_base)
 
 
 def _covariances(graph: FloorGraph) -> list[Array]:

@@ -1,6 +1,6 @@
 """Maps with a pose graph: keeps keyframes, closes loops, and refines the path."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from tracking_nodes.core.arrays import Array
@@ -13,6 +13,7 @@ from tracking_nodes.core.laser_slam.floor_graph import (
     optimised,
 )
 from tracking_nodes.core.laser_slam.graph_drift import GraphDrift
+from tracking_nodes.core.laser_slam.laser_map import LaserMap
 from tracking_nodes.core.laser_slam.loops import LaserLoop, LoopFinder
 from tracking_nodes.core.laser_slam.mapper import LaserFix, Mapper, Painter
 from tracking_nodes.core.laser_slam.odometry_edge import OdometryEdge
@@ -53,12 +54,14 @@ class GraphSlam(Mapper):
     def size(self) -> int:
         return len(self.graph.keyframes)
 
-    def resume(self, tracked: TrackedScan, at: LaserLoop, serial: int) -> LaserFix:
-        """Takes the first scan in a finished graph, which was made `at` this place in it."""
+    def resume(self, tracked: TrackedScan, fix: LaserFix, serial: int, solved: int) -> LaserFix:
+        """Takes the first scan in a given graph, whose first `solved` constraints are optimised."""
         self.serial, self._edges = serial, [OdometryEdge(tracked)]
-        self._tie(at.keyframe, at.keyframe_from_base, tracked)
+        self._solved, self._torn = (self._given, solved), len(self.graph.constraints) > solved
+        self._tie(fix.keyframe, fix.keyframe_from_base, tracked)
         self._drift = GraphDrift(tracked, self.graph)
-        self._drift.follow(at)
+        self._drift.follow(LaserLoop(*fix[1:3], self._edges[0].uncertainty()))
+        self.revision += 1
         return self._fix(tracked)
 
     def take(self, tracked: TrackedScan, real_time: bool) -> LaserFix:
@@ -90,8 +93,9 @@ class GraphSlam(Mapper):
     def painter(self) -> Painter:
         return partial(self._canvas.paint, self.graph.copy())
 
-    def pose_graph(self) -> FloorGraph:
-        return self.graph.copy()
+    def snapshot(self) -> Callable[[], LaserMap]:
+        graph = self.graph.copy()
+        return lambda: LaserMap(self._canvas.paint(graph), graph)
 
     def figures(self) -> dict[str, object]:
         kept = self.graph.constraints["kept"][self.graph.constraints["loop"]]

@@ -1,5 +1,6 @@
 """The `laser_slam` capability."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -13,10 +14,13 @@ from tracking_nodes.core.geometry.body import Body, find_body
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.laser_slam import global_search, ray_check, topics, wide_search
+from tracking_nodes.core.laser_slam.backdrop import graph_of
 from tracking_nodes.core.laser_slam.beam_timing import BeamTiming
+from tracking_nodes.core.laser_slam.extender import Extender
 from tracking_nodes.core.laser_slam.floor_graph import FloorGraph
 from tracking_nodes.core.laser_slam.frames import LaserTf
 from tracking_nodes.core.laser_slam.graph_slam import GraphSlam
+from tracking_nodes.core.laser_slam.laser_map import LaserMap
 from tracking_nodes.core.laser_slam.last_pose import last_poses, leave_last_pose
 from tracking_nodes.core.laser_slam.localiser import Localiser
 from tracking_nodes.core.laser_slam.mapper import LaserFix, Mapper, Painter
@@ -38,19 +42,19 @@ from tracking_nodes.core.stream.readings import Grid, Reading, Scan
 from tracking_nodes.core.verdicts import Verdict
 
 
-class LaserSlam(MapCapability[LaserEstimate, Painter]):
+class LaserSlam(MapCapability[LaserEstimate, Callable[[], LaserMap]]):
     NAME = "laser_slam"
     PARAMETERS = LaserParameters
     INPUTS = topics.INPUTS
     OUTPUTS = topics.OUTPUTS
-    MAP_FORMAT = "occupancy_map"
+    MAP_FORMAT = "laser_map"
     parameters: LaserParameters
     background: Background
 
     def __init__(self, parameters: LaserParameters) -> None:
         super().__init__(parameters)
         self.background = Background(process=True)
-        self.loaded: Grid | None = None
+        self.loaded: LaserMap | None = None
         self.keeps_path = False
         """Whether `mapper.keyframes` will be asked for. It takes effect at the next reset."""
         self.base = ""
@@ -68,16 +72,17 @@ class LaserSlam(MapCapability[LaserEstimate, Painter]):
 
     @property
     def localising(self) -> bool:
-        return self.loaded is not None
+        return self.loaded is not None and not self.parameters.extend
 
     def painter(self) -> Painter:
         paint, frame = self.mapper.painter(), self.parameters.map_frame
         stamp = self._last.tracked.stamp if self._last else 0
         return lambda: replace(paint(), stamp=stamp, frame=frame)
 
-    def load(self, content: Grid) -> None:
-        """From now on, and after a reset, the robot is localised in this map."""
-        self.loaded = content
+    def load(self, content: LaserMap | Grid) -> None:
+        """From now on, and after a reset, the robot is localised in this map, or extends it."""
+        saved = LaserMap(content) if isinstance(content, Grid) else content
+        self.loaded = saved._replace(graph=graph_of(saved)) if self.parameters.extend else saved
         self._begin_map()
 
     def reset(self) -> None:
@@ -127,6 +132,7 @@ class LaserSlam(MapCapability[LaserEstimate, Painter]):
         self._take_first_guess(tracked, wheels)
         self._take_guesses(inputs)
         fix = self.mapper.take(tracked, inputs.real_time)
+        self._hand_over()
         fix = None if self._check.odometry.withholds else fix
         edge = self._tf.update(tracked, fix.map_from_base if fix else None, settings)
         pose = pose_estimate(tracked, fix, settings.map_frame) if fix else None
@@ -142,10 +148,11 @@ class LaserSlam(MapCapability[LaserEstimate, Painter]):
         paint = self.painter()
         return lambda topic: paint()
 
-    def current_map(self) -> Painter:
+    def current_map(self) -> Callable[[], LaserMap]:
         if self.revision is None:
             raise FileError(EMPTY_MAP)
-        return self.painter()
+        loaded = self.loaded
+        return (lambda: loaded) if loaded and self.localising else self.mapper.snapshot()
 
     def edge(self) -> Edge | None:
         """From the map to odometry."""
@@ -153,6 +160,8 @@ class LaserSlam(MapCapability[LaserEstimate, Painter]):
 
     def finish(self) -> None:
         self.mapper.finish()
+        if self._hand_over():
+            self.mapper.finish()
         self._check.odometry.conclude()
 
     def own_motion(self) -> Odometer:
@@ -209,7 +218,7 @@ class LaserSlam(MapCapability[LaserEstimate, Painter]):
         return sweep.deskewed(self._tf.velocity(sweep) or self._odometry.velocity)
 
     def _begin_map(self) -> None:
-        self.discarded.keep(self.mapper.size, self.mapper.painter)
+        self.discarded.keep(self.mapper.size, self.mapper.snapshot)
         self._tf.forget_map()
         self._last = self._last and replace(self._last, fix=None, pose=None)
         self._timing.begin_map(keep_scans=not self.loaded)
@@ -219,14 +228,23 @@ class LaserSlam(MapCapability[LaserEstimate, Painter]):
         self.background.cancel()
         self._earlier_revisions += self.mapper.revision + 1
         settings = self.parameters
-        if self.loaded:
+        if self.loaded and settings.extend:
+            self.mapper = Extender(self.loaded, self._odometry.keyframes, settings, self.background)
+        elif self.loaded:
             background = self.background if settings.global_search else None
-            self.mapper = Localiser(self.loaded, settings.particles, background)
+            self.mapper = Localiser(self.loaded.grid, settings.particles, background)
         elif settings.algorithm == GRAPH:
             graph = FloorGraph(settings.resolution)
             self.mapper = GraphSlam(self._odometry.keyframes, graph, self.background)
         else:
             self.mapper = ParticleSlam(settings.particles, settings.resolution, self.keeps_path)
+
+    def _hand_over(self) -> bool:
+        """A run that has joined the loaded map goes on like any that maps."""
+        if not (successor := isinstance(self.mapper, Extender) and self.mapper.successor):
+            return False
+        self.mapper = successor
+        return True
 
     def _mounted(self, scan: Scan, body: Body) -> Pose:
         """A mount that comes late, or ends a fault, shows that the map so far is of no use."""
@@ -258,5 +276,5 @@ class LaserSlam(MapCapability[LaserEstimate, Painter]):
             elif isinstance(mapper, Localiser):
                 mapper.hint(Planar.of(guess.pose), guess.covariance.diagonal()[ON_FLOOR])
             else:
-                why = "no map has been loaded"
+                why = "the map is being extended" if self.loaded else "no map has been loaded"
             self._status.refusal = why

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.laser_slam.floor_graph import FloorGraph
+from tracking_nodes.core.laser_slam.laser_map import LaserMap
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.laser_slam.tracked import TrackedScan
 from tracking_nodes.core.stream.readings import Grid
@@ -45,9 +45,10 @@ class Mapper(ABC):
     @abstractmethod
     def painter(self) -> Painter: ...
 
-    def pose_graph(self) -> FloorGraph | None:
-        """A copy of what the map is drawn from, if it has a graph."""
-        return None
+    def snapshot(self) -> Callable[[], LaserMap]:
+        """As `painter`, with all that is saved."""
+        paint = self.painter()
+        return lambda: LaserMap(paint())
 
     @abstractmethod
     def figures(self) -> dict[str, object]: ...

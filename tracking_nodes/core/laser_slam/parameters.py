@@ -46,10 +46,13 @@ class LaserParameters(Parameters):
     map_file: str = parameter(
         "",
         "The YAML file that `~/save_map` writes and `~/load_map` reads. If it exists at start-up, "
-        "the node localises in it.",
+        "the node localises in it, or with `extend` goes on mapping in it.",
         live=True,
     )
     localise: bool = parameter(False, "Refuse to start if `map_file` does not exist.")
+    extend: bool = parameter(
+        False, "Go on mapping in a loaded map, once the robot has found its place there."
+    )
     start_pose: tuple[float, ...] = parameter(
         (), "Roughly where the robot starts in a loaded map: x, y, and yaw in radians."
     )
@@ -74,6 +77,8 @@ class LaserParameters(Parameters):
         super().__post_init__()
         if len(self.start_pose) not in (0, 3):
             raise ParameterError(f"start_pose must be x, y and yaw, not {list(self.start_pose)}")
+        if self.extend and self.algorithm != GRAPH:
+            raise ParameterError(f"extend needs a pose graph; set algorithm to {GRAPH}")
         if self.min_range >= self.max_range:
             raise ParameterError(f"min_range must be below max_range, which is {self.max_range:g}")
         if not self.map_frame or not self.odom_frame or self.map_frame == self.odom_frame:

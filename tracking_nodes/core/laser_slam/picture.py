@@ -40,7 +40,7 @@ def centres_of(grid: Grid, chosen: Array) -> Array:
 def cells_at(grid: Grid, places: Array) -> tuple[tuple[Array, Array], Array]:
     """The rows and columns of those places (n, 2) that lie in the grid, and which those are."""
     within = np.floor(Planar.of(grid.origin).inverse().apply(places) / grid.resolution).astype(int)
-    inside = ((within >= 0) & (within < grid.cells.shape[::-1])).all(axis=1)
+    inside = np.asarray(((within >= 0) & (within < grid.cells.shape[::-1])).all(axis=1))
     return (within[inside, 1], within[inside, 0]), inside
 
 
