@@ -89,5 +89,5 @@ class Extender(Localiser):
         self._optimiser.cancel()
         (tracked, own), joined = self._newest, self._joining()()
         self.joined, self.successor = joined, self._successor_of(joined.graph)
-        serial, solved = joined.serial + self._alone.serial, len(self._saved_graph.constraints)
-        return self.successor.resume(tracked, joined.carry(own), serial, solved)
+        serial = joined.serial + self._alone.serial
+        return self.successor.resume(tracked, joined.carry(own), serial, self._saved_graph)

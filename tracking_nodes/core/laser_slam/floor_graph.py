@@ -38,6 +38,8 @@ CONSTRAINT = np.dtype(
 )
 _MAX_NEARBY_WITH_LOOP, _MAX_NEARBY = 3, 8
 """Keyframes within a step that make a new one redundant: if it closes a loop, and otherwise."""
+_NOTHING_NEW = 0.7
+"""A scan of which this share fits is redundant wherever an earlier run has a keyframe."""
 _SLACK_DRIFT = 2.0
 """Wheel errors are systematic, so slack adds up linearly along a path, times this factor."""
 _LINEAR_DRIFT_LIMIT = 2.5
@@ -104,12 +106,17 @@ class FloorGraph:
     def pose(self, keyframe: int) -> Planar:
         return Planar(*self.poses[keyframe].tolist())
 
-    def is_crowded(self, pose: Planar, closes_loop: bool) -> bool:
-        """Whether a keyframe there would be redundant. So the graph grows only with the area."""
+    def is_crowded(self, pose: Planar, fit: float, saved: int) -> bool:
+        """Whether a keyframe there would be redundant. So the graph grows only with the area.
+
+        `fit` is the score of its best loop, or 0. The first `saved` keyframes are of earlier runs.
+        """
         offsets = self.poses - pose
         near = np.hypot(offsets[:, 0], offsets[:, 1]) < 1.2 * KEY_STEP[0]
+        if fit >= _NOTHING_NEW and near[:saved].any():
+            return True
         crowd = (np.abs(wrapped(offsets[near, 2])) < KEY_STEP[1]).sum()
-        return bool(crowd >= (_MAX_NEARBY_WITH_LOOP if closes_loop else _MAX_NEARBY))
+        return bool(crowd >= (_MAX_NEARBY_WITH_LOOP if fit else _MAX_NEARBY))
 
     def add(self, keyframe: GraphKeyframe, pose: Planar) -> int:
         self.keyframes.append(keyframe)

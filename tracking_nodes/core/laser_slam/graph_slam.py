@@ -14,7 +14,7 @@ from tracking_nodes.core.laser_slam.floor_graph import (
 )
 from tracking_nodes.core.laser_slam.graph_drift import GraphDrift
 from tracking_nodes.core.laser_slam.laser_map import LaserMap
-from tracking_nodes.core.laser_slam.loops import LaserLoop, LoopFinder
+from tracking_nodes.core.laser_slam.loops import LaserLoop, LoopFinder, best_fit
 from tracking_nodes.core.laser_slam.mapper import LaserFix, Mapper, Painter
 from tracking_nodes.core.laser_slam.odometry_edge import OdometryEdge
 from tracking_nodes.core.laser_slam.planar import Planar
@@ -46,6 +46,8 @@ class GraphSlam(Mapper):
         self._edges: list[OdometryEdge] = []
         """Since the newest keyframe, and since the anchor."""
         self._given = len(graph.keyframes)
+        self._saved = 0
+        """The keyframes that it began with, and those of them that earlier runs made."""
         self._solved = self._given, len(graph.constraints)
         """The keyframes and constraints of the last optimisation that was started."""
         self._torn = self._adrift = False
@@ -54,10 +56,13 @@ class GraphSlam(Mapper):
     def size(self) -> int:
         return len(self.graph.keyframes)
 
-    def resume(self, tracked: TrackedScan, fix: LaserFix, serial: int, solved: int) -> LaserFix:
-        """Takes the first scan in a given graph, whose first `solved` constraints are optimised."""
+    def resume(
+        self, tracked: TrackedScan, fix: LaserFix, serial: int, saved: FloorGraph
+    ) -> LaserFix:
+        """Takes the first scan in a graph that this run's first keyframes have joined `saved` in."""
         self.serial, self._edges = serial, [OdometryEdge(tracked)]
-        self._solved, self._torn = (self._given, solved), len(self.graph.constraints) > solved
+        self._saved, self._solved = len(saved.keyframes), (self._given, len(saved.constraints))
+        self._torn = self._given > self._saved
         self._tie(fix.keyframe, fix.keyframe_from_base, tracked)
         self._drift = GraphDrift(tracked, self.graph)
         self._drift.follow(LaserLoop(*fix[1:3], self._edges[0].uncertainty()))
@@ -126,7 +131,7 @@ class GraphSlam(Mapper):
         if loops and not loops[0].wide:
             pose = implied[0]
             self._drift.follow(loops[0])
-        if not wide and graph.is_crowded(pose, bool(loops)):
+        if not wide and graph.is_crowded(pose, best_fit(loops), self._saved):
             if loops:
                 self._tie(loops[0].keyframe, loops[0].keyframe_from_base, tracked)
                 self._upkeep.refresh(tracked, loops[0], self.serial)

@@ -3,12 +3,13 @@
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from tracking_nodes.core.laser_slam.floor_graph import FloorGraph, Uncertainty, Ways
-from tracking_nodes.core.laser_slam.loops import LaserLoop, LoopFinder
+from tracking_nodes.core.laser_slam.loops import LaserLoop, LoopFinder, best_fit
 from tracking_nodes.core.laser_slam.mapper import LaserFix
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.laser_slam.scan_odometry import WINDOW
@@ -46,7 +47,7 @@ def join(old: FloorGraph, new: FloorGraph, seed: int, old_from_new: Planar) -> J
     )
     poses, loops = zip(*back[:0:-1], *onward, strict=True)
     graph = old.copy()
-    if all(old.is_crowded(pose, bool(found)) for pose, found in zip(poses, loops, strict=True)):
+    if all(map(old.is_crowded, poses, map(best_fit, loops), repeat(len(old.keyframes)))):
         homes = [_nearest(old, pose)[:2] for pose in poses]
     else:
         homes = [

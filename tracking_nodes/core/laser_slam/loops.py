@@ -49,6 +49,10 @@ class LaserLoop(NamedTuple):
     wide: bool = False
 
 
+def best_fit(loops: Sequence[LaserLoop]) -> float:
+    return max((loop.score for loop in loops), default=0.0)
+
+
 class LoopFinder:
     def __init__(self, graph: FloorGraph) -> None:
         self._graph = graph

@@ -49,22 +49,22 @@ class Movers:
         self._tracks = np.zeros(_MOST_TRACKS, _TRACK)
         self._tracks["seen"] = -math.inf
         self._recent = np.zeros(0, complex)
-        """The points of the last scans. Places are complex numbers, in odometry's frame."""
+        """The last scans' still points. Places are complex numbers, in odometry's frame."""
 
     def removed_from(self, tracked: TrackedScan) -> TrackedScan:
         """Without the blobs that move. The others are labelled, in case they start to."""
         scan, (x, y, yaw) = tracked.oriented_scan, tracked.local_from_base
         place, turn = complex(x, y), complex(math.cos(yaw), math.sin(yaw))
         points = place + turn * scan.surfaces.view(np.complex64)[:, 0].astype(complex)
-        recent = self._recent
-        self._recent = np.concatenate([points, recent[:_RECENT_POINTS]])
         labels, centres = _blobs(points, place + turn * complex(*scan.origin))
-        if not len(centres):
-            return tracked
-        now = tracked.stamp / SECOND
-        moving, exposed = _follow(self._tracks, centres, now, labels, points, recent)
-        scan = scan._replace(blobs=labels).without(moving)
-        return tracked._replace(oriented_scan=scan, exposed=tuple(exposed.tolist()))
+        if len(centres):
+            now = tracked.stamp / SECOND
+            moving, exposed = _follow(self._tracks, centres, now, labels, points, self._recent)
+            points = points[(labels[:, None] != moving).all(axis=1)] if len(moving) else points
+            scan = scan._replace(blobs=labels).without(moving)
+            tracked = tracked._replace(oriented_scan=scan, exposed=tuple(exposed.tolist()))
+        self._recent = np.concatenate([points, self._recent[:_RECENT_POINTS]])
+        return tracked
 
 
 @kernel
