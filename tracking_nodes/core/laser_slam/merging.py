@@ -18,6 +18,7 @@ from tracking_nodes.core.laser_slam.laser_map import LaserMap
 from tracking_nodes.core.laser_slam.picture import FREE, centres_of, values_at
 from tracking_nodes.core.laser_slam.planar import Planar, composed
 from tracking_nodes.core.laser_slam.ray_check import OCCUPIED_THRESHOLD
+from tracking_nodes.core.laser_slam.views import ScanView
 from tracking_nodes.core.stream.readings import Grid
 
 _QUERIES, _QUERY_KEYFRAMES, _HYPOTHESES = 32, 5, 4
@@ -26,10 +27,11 @@ _SEARCH_ERROR, _SEARCH_RADIUS = (0.3, 0.1), 0.4
 """A search's sigmas in metres and radians, and the metres within which its result is matched."""
 _PATCH, _ON_WALL = 0.2, 0.2
 """Metres. Walls are counted in patches, and agree if they are so near."""
-_CONFLICT_COST = 3
+_CONFLICT_COST = 4
 """Patches that agree, to outweigh one in the other map's free space."""
-_LEAST_AGREEMENT = 75
-"""Patches, so 15 m of wall: a small room. Less fits in many a wrong place."""
+_ENOUGH, _ENOUGH_SHARE, _LEAST = 125, 0.7, 50
+"""The score that joins two maps: 25 m of wall, as less fits in many a corner. Where one map is
+small, this share of its walls will do, down to 10 m."""
 _RIVAL_SHARE, _RIVAL_GAP = 0.8, (1.0, 0.2)
 """A place is ambiguous if one with this share of its score is so many metres or radians away."""
 
@@ -67,6 +69,11 @@ class _Walls:
         there = other._judge(from_other.inverse().apply(self._patches))
         return Overlap(*((here + there) / 2).tolist())
 
+    def enough(self, other: "_Walls") -> float:
+        """The score from which the two overlap."""
+        smaller = min(len(self._patches), len(other._patches))
+        return min(max(_ENOUGH_SHARE * smaller, _LEAST), _ENOUGH)
+
     def _judge(self, patches: Array) -> Array:
         near = np.isfinite(self._tree.query(patches, distance_upper_bound=_ON_WALL)[0])
         return np.array([near.sum(), (values_at(self._grid, patches[~near]) == FREE).sum()])
@@ -84,22 +91,29 @@ def merge(first: LaserMap, second: LaserMap, guess: Planar | None = None) -> Mer
     joined = join(old, loose, seed, first_from_second)
     graph = joined.graph
     graph.apply(*optimised(*graph.job()))
+    backdrop = None
     if new.backdrop:
         first_from_second = _fix_backdrop(joined, new, len(old.keyframes))
-
-    earlier, later = graph.copy(), graph.copy()
-    earlier.views, later.views = graph.views[: len(old.views)], graph.views[len(old.views) :]
-    later.backdrop, later.painted = None, first_from_second.apply(new.painted)
-    if new.backdrop:
         origin = (first_from_second @ Planar.of(new.backdrop.origin)).spatial
-        moved = replace(new.backdrop, origin=origin)
-        later.backdrop, later.resolution = moved, moved.resolution
-        graph.backdrop = overlaid(old.backdrop, moved, graph.resolution)
-        graph.painted = np.vstack([old.painted, later.painted])
-    overlap = _Walls(Canvas().paint(earlier)).overlap(_Walls(Canvas().paint(later)), Planar())
-    if overlap.score < (1 if guess else _LEAST_AGREEMENT):
-        raise DataError(f"the maps do not overlap: at best {overlap}")
+        backdrop = replace(new.backdrop, origin=origin)
+        graph.backdrop = overlaid(old.backdrop, backdrop, graph.resolution)
+        graph.painted = np.vstack([old.painted, first_from_second.apply(new.painted)])
+
+    walls = _Walls(_drawn(graph, graph.views[: len(old.views)], old.backdrop))
+    others = _Walls(_drawn(graph, graph.views[len(old.views) :], backdrop))
+    overlap = walls.overlap(others, Planar())
+    if guess and overlap.score <= 0:
+        raise DataError(f"the maps do not overlap at that pose: {overlap}")
+    if not guess and overlap.score < walls.enough(others):
+        raise DataError(f"the maps do not overlap: at best {overlap}; if they do, give the pose")
     return Merged(LaserMap(Canvas().paint(graph), graph), joined, first_from_second, overlap)
+
+
+def _drawn(graph: FloorGraph, views: list[ScanView], backdrop: Grid | None) -> Grid:
+    """One map's part of the joined graph."""
+    part = FloorGraph(backdrop.resolution if backdrop else graph.resolution)
+    part.poses, part.views, part.backdrop = graph.poses, views, backdrop
+    return Canvas().paint(part)
 
 
 def _place(first: Grid, second: Grid, new: FloorGraph, guess: Planar | None) -> tuple[int, Planar]:
@@ -110,10 +124,11 @@ def _place(first: Grid, second: Grid, new: FloorGraph, guess: Planar | None) -> 
         for seed, first_from_second in _candidates(first, new, guess)
     ]
     if not found:
-        raise DataError("the maps do not overlap: no part of the second fits the first")
+        where = "lies in the first at that pose" if guess else "fits the first"
+        raise DataError(f"the maps do not overlap: no part of the second {where}")
     best, seed, first_from_second = max(found, key=lambda one: one[0].score)
     place = first_from_second @ new.pose(seed)
-    for overlap, _, other in found if best.score >= _LEAST_AGREEMENT else ():
+    for overlap, _, other in found if not guess and best.score >= walls.enough(others) else ():
         elsewhere = place.to(other @ new.pose(seed)).exceeds(*_RIVAL_GAP)
         if elsewhere and overlap.score > _RIVAL_SHARE * best.score:
             poses = (
