@@ -34,7 +34,7 @@ class Meter:
     def __init__(self, graph: LocalGraph, processes: Mapping[str, int]) -> None:
         """`processes` gives ids by node, and may gain more later."""
         self.usage: dict[str, list[Usage]] = {}
-        """Once a second, while the player plays."""
+        """At the player's first tick, and once a second while it plays."""
         self._processes = processes
         self._heard: dict[str, list[tuple[int, float]]] = {}
         self._listen(graph, "player", "/clock", "rosgraph_msgs/msg/Clock")
@@ -42,15 +42,18 @@ class Meter:
             answers = [one for one in registry.capability(node).OUTPUTS if one.kind in _ANSWERS]
             if answer := max(answers, key=lambda one: _ANSWERS.index(one.kind), default=None):
                 self._listen(graph, node, answer.topic, message_type(answer.kind))
-        graph.node.create_timer(1.0, self._sample)
+        self._sampled = -np.inf
 
     def delays(self, node: str) -> Array:
         """Seconds from each output's stamp, by the player's clock, to its arrival here."""
         if not (self._heard.get(node) and self._heard["player"]):
             return np.zeros(0)
         (ticks, ticked), (stamps, arrived) = (np.array(self._heard[n]).T for n in ("player", node))
+        # The player's clock never runs ahead, so a tick that lags more than a later one was only
+        # sent or heard late.
+        lags = np.minimum.accumulate((ticked - (ticks - ticks[0]) / SECOND)[::-1])[::-1]
         last = np.maximum(np.searchsorted(ticks, stamps, "right") - 1, 0)
-        return arrived - ticked[last] - (stamps - ticks[last]) / SECOND
+        return arrived - lags[last] - (stamps - ticks[0]) / SECOND
 
     def _listen(self, graph: LocalGraph, node: str, topic: str, type_name: str) -> None:
         self._heard[node] = []
@@ -61,10 +64,11 @@ class Meter:
         """Each of these messages begins with its stamp. Decoding the rest would load the cores."""
         seconds, nanoseconds = struct.unpack_from("<iI", message, 4)
         self._heard[node].append((seconds * SECOND + nanoseconds, time.monotonic()))
+        if node == "player" and time.monotonic() - self._sampled >= 1:
+            self._sample()
 
     def _sample(self) -> None:
-        if not self._heard["player"] or time.monotonic() - self._heard["player"][-1][1] > 0.5:
-            return
+        self._sampled = time.monotonic()
         for node, pid in self._processes.items():
             with suppress(psutil.NoSuchProcess):
                 family = [own := psutil.Process(pid), *own.children(recursive=True)]

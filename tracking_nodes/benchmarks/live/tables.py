@@ -90,6 +90,7 @@ def _measures(meter: "Meter", node: str) -> list[str]:
     cells, usage = ["-"] * 4, meter.usage.get(node, [])
     if len(usage) > 1:
         cells[0] = f"{(usage[-1].cpu - usage[0].cpu) / (usage[-1].wall - usage[0].wall):.0%}"
+    if usage:
         cells[1] = f"{max(one.megabytes for one in usage):.0f}"
     if node != "player" and len(delays := meter.delays(node)):
         cells[2:] = (f"{1000 * value:.0f}" for value in np.percentile(delays, (50, 95)))
