@@ -90,6 +90,21 @@ def test_a_hidden_person_stops_it_at_the_second_scan(ghost):
 
 
 @pytest.mark.parametrize(
+    ("at", "state"), [(3, "waiting"), (3j, "following")], ids=["in view", "beside the scan"]
+)
+def test_a_second_scanner_shows_that_a_3d_lidars_object_is_only_predicted(at, state):
+    def ahead(people):
+        whole = scan(stage.tick + 1, people)
+        ranges, angle = whole.ranges[240:480], -np.pi / 3
+        return replace(whole, stamp=whole.stamp - 30_000_000, ranges=ranges, angle_min=angle)
+
+    stage, people = Stage(), {"1": at}
+    stage.step(people, click=click(0, at), scan=ahead(people))
+    assert [stage.step(people, scan=ahead(people)).state for _ in range(5)][-1] == "following"
+    assert [stage.step(people, scan=ahead({})).state for _ in range(2)][-1] == state
+
+
+@pytest.mark.parametrize(
     ("change", "reason"),
     [
         ({"stamp": stamp_of(11)}, "scan is 0.30 s older"),

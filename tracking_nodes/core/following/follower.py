@@ -15,7 +15,7 @@ from tracking_nodes.core.following import choice, topics
 from tracking_nodes.core.following.controller import Controller, Trail
 from tracking_nodes.core.following.crowd import Crowd
 from tracking_nodes.core.following.goals import Goals
-from tracking_nodes.core.following.observations import observations
+from tracking_nodes.core.following.observations import confirmed, observations
 from tracking_nodes.core.following.parameters import OFF, FollowerParameters
 from tracking_nodes.core.following.result import (
     BLOCKED,
@@ -121,6 +121,9 @@ class Follower(Capability[Followed]):
         self._scans += [returns] if returns else []
         source = next((one for one in self._scans if one.stamp == objects.stamp), None)
         seen = observations(objects, robot.place, self.parameters.max_range, source)
+        if returns and not source and self.parameters.cmd_vel != OFF:
+            nearest = min(self._scans, key=lambda one: abs(one.stamp - objects.stamp))
+            seen = confirmed(seen, nearest)
         self._crowd.update(seen, robot.place, time)
         self._begun = True
         if seconds < _OLD_NEWS and not stopped:

@@ -73,6 +73,11 @@ def observations(
     return parts + [found[k] for k in np.flatnonzero(own.any(axis=0) & ~legs.any(axis=0))]
 
 
+def confirmed(seen: list[Observation], returns: Returns) -> list[Observation]:
+    """Without what a scan from another sensor shows to be only a prediction."""
+    return [one for one in seen if not returns.refutes(one.place, one.length / 2 + 2 * _BEYOND)]
+
+
 def _clusters(returns: Returns, robot: complex) -> tuple[Array, Array, Array]:
     """Their centres, their widths, and whether each stands before both its neighbours.
 

@@ -74,6 +74,17 @@ class Returns:
     blind: str
     """Why the scan cannot show that the way ahead is free."""
 
+    origin: complex
+    rays: Array
+    """The scanner's place, and the directions of its valid rays."""
+    reach: float
+
+    def refutes(self, place: complex, radius: float) -> bool:
+        """Whether the scanner looked at a place, and had no return within `radius` of it."""
+        away = place - self.origin
+        looked = (np.abs(np.angle(self.rays * away.conjugate())) <= self.spacing).any()
+        return bool(looked and abs(away) < self.reach and (abs(self.places - place) > radius).all())
+
     def without_dust(self, earlier: "Returns | None") -> Array:
         """A return that stands alone counts only if the scan before had one there too."""
         if earlier is None or not len(self.places):
@@ -111,7 +122,9 @@ class Returns:
             blind = "the scanner is covered"
         (kept,) = np.nonzero(hit & ~own)
         places = _deskewed(places[kept], kept, scan, tree, frame, base)
-        return cls(scan.stamp, places, abs(scan.angle_increment), blind)
+        robot = on_floor(nearest_lookup(tree, frame, base, scan.stamp))
+        origin, rays = robot.place + robot.heading * origin, robot.heading * rays[~np.isnan(ranges)]
+        return cls(scan.stamp, places, abs(scan.angle_increment), blind, origin, rays, scan.reach)
 
 
 def _deskewed(
