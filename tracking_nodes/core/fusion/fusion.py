@@ -12,6 +12,7 @@ from tracking_nodes.core.diagnostics import Diagnostic, Level, unused_input
 from tracking_nodes.core.errors import DataError, TransformError
 from tracking_nodes.core.fusion import topics
 from tracking_nodes.core.fusion.box_fit import fit_box
+from tracking_nodes.core.fusion.box_merging import merge_boxes
 from tracking_nodes.core.fusion.camera import CameraPlacement, camera_frame, viewed
 from tracking_nodes.core.fusion.camera_view import CameraView
 from tracking_nodes.core.fusion.faults import misaim, sweep_fault
@@ -134,9 +135,9 @@ class Fusion(Capability[Fused]):
         points, origin = motion.deskew(sweep), np.array(motion.fixed_from_lidar.translation)
         obstacles = find_obstacles(points, sweep.planar, settings)
         boxes = self._camera_detections(inputs, views.get("detections"), sweep.planar)
-        boxes = boxes and dataclasses.replace(
-            boxes, frustums=self._tracks.identities.checked(boxes.frustums)
-        )
+        if boxes:
+            identified = self._tracks.identities.checked(boxes.frustums)
+            boxes = merge_boxes(dataclasses.replace(boxes, frustums=identified), obstacles.segments)
         seconds = self._advance(motion)
         people = self._people(points, origin, seconds, motion) if sweep.planar else []
         segments, walkers = cut_out(obstacles.segments, people)

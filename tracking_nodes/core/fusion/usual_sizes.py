@@ -15,7 +15,7 @@ _SIZES: dict[tuple[str, ...], Vector] = {
     ("van",): (4.8, 1.85, 2.0),
     ("truck",): (5.5, 2.1, 2.2),
     ("bus", "tram"): (11.0, 2.5, 3.0),
-    ("bicycle", "cyclist", "motorcycle", "motorbike"): (1.75, 0.6, 1.1),
+    ("bicycle", "cyclist", "motorcycle", "motorbike", "motorcyclist"): (1.75, 0.6, 1.1),
     ("person", "pedestrian"): (0.5, 0.5, 1.1),
 }
 _BY_NAME = {name: size for names, size in _SIZES.items() for name in names}
