@@ -1,6 +1,6 @@
 """Makes frames of whatever camera is connected, or says what is wrong with it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -12,11 +12,12 @@ from tracking_nodes.core.geometry.transform_tree import TransformTree
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.frozen import FrozenWatch
 from tracking_nodes.core.stream.inputs import SyncedInputs
-from tracking_nodes.core.stream.readings import CameraInfo, Image
+from tracking_nodes.core.stream.readings import CameraInfo, Depth, Image
 from tracking_nodes.core.verdicts import Aspect, State, Verdict
 from tracking_nodes.core.vision.projector_dots import ProjectorDots
 from tracking_nodes.core.vision.rectification import RectifiedRig
 from tracking_nodes.core.vision.stereo_order import StereoOrder
+from tracking_nodes.core.visual_odometry.disparity_offset import DisparityOffset
 from tracking_nodes.core.visual_odometry.frame import DepthFrame, Frame, StereoFrame
 from tracking_nodes.core.visual_odometry.topics import CAMERA_INFO, DEPTH, IMAGE, RIGHT, RIGHT_INFO
 
@@ -31,6 +32,7 @@ class CameraInputs:
         self.rig: RectifiedRig | None = None
         self.dots = ProjectorDots()
         self._order = StereoOrder()
+        self._offset = DisparityOffset()
         self._frozen = {
             DEPTH.name: FrozenWatch(DEPTH.name, "the depth image"),
             RIGHT.name: FrozenWatch(RIGHT.name, "the right camera"),
@@ -71,9 +73,8 @@ class CameraInputs:
         self.dots.look(left := rig.left(image), image.stamp)
         view = (image.stamp, rig.pinhole, self.dots.clean(left))
         if mode == STEREO:
-            return StereoFrame(
-                *view, partial(self._right, rig, right) if right else None, rig.baseline
-            )
+            load = partial(self._right, rig, right) if right else None
+            return StereoFrame(*view, load, rig.baseline, self._offset.pixels)
         if mode == RGBD:
             if depth and (offset := _between(tree, image, depth.frame)):
                 metres, radians = offset.distance(Pose())
@@ -87,10 +88,16 @@ class CameraInputs:
             return DepthFrame(*view, partial(rig.depth, depth) if depth else None, lag)
         return Frame(*view)
 
+    def compare_with_lidar(self, frame: Frame, corners: Array, depths: Sequence[Depth]) -> None:
+        """Later stereo frames have the disparity offset that this finds taken out."""
+        if self.rig and isinstance(frame, StereoFrame):
+            self._offset.update(self.rig, frame, corners, depths)
+
     def verdicts(self) -> list[Verdict]:
         found = [one for watch in self._frozen.values() for one in watch.verdicts()]
         if self.rig and self.rig.notice:
             found.append(Verdict(RIGHT.name, Aspect.UNITS, State.WRONG, self.rig.notice))
+        found += self._offset.verdicts()
         return found + ([self._order.verdict] if self._order.verdict else [])
 
     def _in_order(
@@ -118,7 +125,7 @@ class CameraInputs:
         if min(rig.pinhole.width, rig.pinhole.height) < _SMALLEST:
             size = f"{rig.pinhole.width}x{rig.pinhole.height}"
             raise DataError(f"the image is {size}; odometry needs {_SMALLEST} pixels each way")
-        self._order = StereoOrder()
+        self._order, self._offset = StereoOrder(), DisparityOffset()
         self.rig, self._infos, self._setting = rig, infos, (rectified, between)
         return rig
 

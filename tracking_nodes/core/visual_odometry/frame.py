@@ -26,6 +26,8 @@ class Frame:
     """A monocular frame."""
 
     inverse_depth_noise = 1.0
+    inverse_depth_offset = 0.0
+    """What is taken off each measurement, in 1/m."""
     ranging = False
     """Whether its camera measures depth."""
     lag = 0.0
@@ -100,17 +102,23 @@ class StereoFrame(Frame):
         grey: Array,
         right: Callable[[], Array] | None,
         baseline: float,
+        disparity_offset: float = 0.0,
     ) -> None:
         super().__init__(stamp, pinhole, grey)
         self._load = right
         self._per_pixel = 1 / (pinhole.fx * baseline)
         self.inverse_depth_noise = _DISPARITY_NOISE * self._per_pixel
+        self.inverse_depth_offset = disparity_offset * self._per_pixel
 
     @cached_property
     def _right(self) -> Pyramid | None:
         return Pyramid(self._load()) if self._load else None
 
-    def inverse_depth(self, pixels: Array) -> Array:
+    def disparities(self, pixels: Array) -> Array:
+        """As they are measured; NaN where there is none."""
         if self._right is None:
-            return super().inverse_depth(pixels)
-        return disparities(self.pyramid, self._right, pixels) * self._per_pixel
+            return np.full(len(pixels), np.nan)
+        return disparities(self.pyramid, self._right, pixels)
+
+    def inverse_depth(self, pixels: Array) -> Array:
+        return self.disparities(pixels) * self._per_pixel - self.inverse_depth_offset

@@ -82,6 +82,7 @@ class FrontEnd:
         """`bridge` and `turn` are what else is known of the motion since the last tracked frame."""
         if self._mapper and self._last:
             last = self._last = self._mapper.settle(self._last, real_time)
+            self._mapper.local.follow_offset(frame)
             gap = frame.stamp - last.frame.stamp
             if bridge is None:
                 steady = gap <= _BLINK or not self._lost

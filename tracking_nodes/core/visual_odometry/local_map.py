@@ -87,6 +87,7 @@ class LocalMap:
         """Both by `index % WINDOW`."""
         self.next_index, self.next_id = first_index, first_id
         self._camera = (*frame.pinhole[:4], frame.inverse_depth_noise)
+        self._inverse_depth_offset = frame.inverse_depth_offset
 
     def rows(self, ids: Array) -> tuple[Array, Array]:
         """Which of `ids` still exist, and the rows of those in `landmarks`."""
@@ -159,6 +160,19 @@ class LocalMap:
         self.pictures[index % WINDOW], self.poses[index % WINDOW] = frame.pyramid.packed, pose
         self.next_index += 1
         return FeatureTrack(frame, pose, ids, pixels, np.ones(len(ids)), track.velocity)
+
+    def follow_offset(self, frame: Frame) -> None:
+        """Corrects readings and landmarks for a new offset of the camera's inverse depth."""
+        change = frame.inverse_depth_offset - self._inverse_depth_offset
+        if not change:
+            return
+        self._inverse_depth_offset = frame.inverse_depth_offset
+        for keyframe in self.keyframes:
+            keyframe.readings[:, 2] -= change
+        anchors = self.poses[self.landmarks["anchor"] % WINDOW]
+        offsets = self.landmarks["point"] - anchors[:, :3, 3]
+        depths = (offsets * anchors[:, :3, 2]).sum(axis=1, keepdims=True)
+        self.landmarks["point"] = anchors[:, :3, 3] + offsets / np.maximum(1 - change * depths, 0.5)
 
     def remove(self, rows: Array) -> None:
         if len(rows):

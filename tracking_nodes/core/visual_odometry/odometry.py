@@ -79,7 +79,9 @@ class VisualOdometry(Capability[OdometryEstimate]):
     def ignores(self, name: str) -> bool:
         if name == "lidar_depth" and (run := self._runs.run) and run.scale == WHEELS:
             return not run.refutes_wheels
-        needs = {"depth": RGBD, "right": STEREO, "right_info": STEREO, "lidar_depth": MONO}
+        if name == "lidar_depth":
+            return self.mode == RGBD
+        needs = {"depth": RGBD, "right": STEREO, "right_info": STEREO}
         return self.mode != needs.get(name, self.mode)
 
     def awaits(self, trigger: Reading) -> str:
@@ -110,6 +112,8 @@ class VisualOdometry(Capability[OdometryEstimate]):
         run = self._select_run(inputs, mount)
         posed = self._track(run, frame, mount, inputs)
         self._lidar.record(run.measure(lidar_depths))
+        if "lidar_depth" in self.topics and isinstance(posed, Posed):
+            self._camera.compare_with_lidar(frame, posed.pixels, lidar_depths)
         self._record(posed, run, mount, inputs)
 
         # With a LiDAR's scale, TF has no wheels: a filter's edge at most, which follows this node.
@@ -226,5 +230,5 @@ class VisualOdometry(Capability[OdometryEstimate]):
     ) -> None:
         self.status.record(posed)
         self._warnings = setup_warnings(inputs, mount, run.scale)
-        if not self.ignores("lidar_depth"):
+        if self.mode == MONO and not self.ignores("lidar_depth"):
             self._warnings += self._lidar.diagnostics(run.ranged)

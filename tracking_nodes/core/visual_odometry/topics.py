@@ -47,7 +47,7 @@ LIDAR_DEPTH = Input(
     Depth,
     Role.EVENTS,
     required=False,
-    help="Sparse depth from `fusion`, which gives one camera its scale.",
+    help="Sparse depth from `fusion`, for one camera's scale or a stereo pair's disparity offset.",
 )
 IMU = Input(
     "imu",
