@@ -186,3 +186,16 @@ def test_someone_behind_a_table_or_in_a_corner_is_no_part_of_it():
     for x, y in ((5.8, 0), (-5.5, 3)):
         one = nearest(fused, x, y)
         assert (*one.centre[:2], one.size[0]) == pytest.approx((x, y, 0.45), abs=0.2)
+
+
+def test_only_what_enters_free_space_moves_before_a_moving_lidar():
+    """Each stretch of the wall that shows between the posts seems to keep pace with the robot."""
+
+    def things(time):
+        posts = [block(x, 4, (0.9, 0.3, 2.0)) for x in np.arange(-12, 30, 1.5)]
+        return [block(10, 9, (60, 0.3, 1.8)), *posts, car(8 + 5 * time, -4)]
+
+    last = Yard(things, driving(3.0)).run(2.0)[-8:]
+    movers = [one for fused in last for one in fused.objects if np.hypot(*one.velocity) > 0.25]
+    assert len(movers) == len(last)
+    assert movers[-1].velocity == pytest.approx((5, 0), abs=0.4)

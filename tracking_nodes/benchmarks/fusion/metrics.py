@@ -79,6 +79,8 @@ class FusionScore:
     """The speeds of tracks on parked vehicles."""
     moving: list[float] = field(default_factory=list)
     """The velocity errors of tracks on whatever moves."""
+    scenery: list[float] = field(default_factory=list)
+    """The speeds of objects in the image, at any range, in no box but a parked vehicle's."""
     centres_held: list[bool] = field(default_factory=list)
     velocities_held: list[bool] = field(default_factory=list)
     """Whether each error is within the 95% bound that the track would have as `fusion/target`."""
@@ -102,6 +104,9 @@ def score(moments: Sequence[ScoredSweep]) -> FusionScore:
         pairs = zip(*linear_sum_assignment(np.where(holds, errors, 1e6)), strict=True)
         matches = {row: column for row, column in pairs if holds[row, column]}
         right = {c for r, c in matches.items() if moment.labels[r].label == objects[c].label}
+        movers = np.array([one.id not in parked for one in moment.labels], bool)
+        still = ~holds[movers, : len(moment.objects)].any(axis=0)
+        found.scenery += [math.hypot(*objects[k].velocity) for k in np.flatnonzero(still)]
         found.claims += int(moment.claimed.sum())
         found.right_claims += len(right.intersection(np.flatnonzero(moment.claimed)))
         for row in np.flatnonzero(moment.near):

@@ -20,7 +20,7 @@ from tracking_nodes.benchmarks.fusion.legs import (
 from tracking_nodes.benchmarks.fusion.metrics import REACH, ScoredSweep, hota, score
 from tracking_nodes.benchmarks.fusion.speed import DENSER, Timings, time_fusion
 from tracking_nodes.core.fusion.fusion import Fusion
-from tracking_nodes.core.fusion.track import PERSON
+from tracking_nodes.core.fusion.track import CREEP, PERSON
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.terminal import print_table, progress, say
 
@@ -71,6 +71,9 @@ def _accuracy(moments: list[ScoredSweep], with_boxes: bool) -> dict[str, object]
         "Centre error, median (m)": _percentiles(found.errors, 50),
         "Id switches": found.switches,
         "Speed of parked vehicles, median and most (m/s)": _percentiles(found.parked, 50, 100),
+        "Still objects in the image that are said to move": _share(
+            sum(speed > CREEP for speed in found.scenery), len(found.scenery)
+        ),
         "Velocity error of movers, median and 95% (m/s)": _percentiles(found.moving, 50, 95),
     }
     for name, held in (("Centres", found.centres_held), ("Velocities", found.velocities_held)):

@@ -146,6 +146,7 @@ class Fusion(Capability[Fused]):
             inputs.get(topics.TRACKED), views.get("target"), segments, sweep.planar, settings
         )
         self._tracks.update(segments, matches, boxes, origin, seconds, settings, walkers)
+        self._tracks.confirm_motion(None if sweep.planar else points, origin, seconds)
         if not sweep.planar:
             self._tracks.find_people(boxes, origin, seconds, motion.has_odometry)
         self._target.follow(self._tracks, origin)

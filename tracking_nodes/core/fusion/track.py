@@ -86,6 +86,7 @@ class ObjectTrack:
         self._shape = np.zeros((0, 4))
         self._travelled = 0.0
         self._verdicts = False, False
+        self._confirmed_until = -math.inf
         self._unscanned = 0.0
         self._whole: Array | None = None
         self._box: Array | None = None
@@ -204,6 +205,10 @@ class ObjectTrack:
             self._travelled *= 1 if self.has_moved else 0.5
         self._verdicts = self._verdicts[1], moves
 
+    def confirm_motion(self, seconds: float) -> None:
+        """Lets its speed be reported now, and for so long."""
+        self._confirmed_until = max(self._confirmed_until, self.age + seconds)
+
     def rest(self) -> None:
         self._verdicts = False, False
 
@@ -287,7 +292,8 @@ class ObjectTrack:
         """Its yaw is the way it moves, or else within a quarter turn of x."""
         (x, y), (vx, vy) = self.filter.x[:2].tolist(), self.velocity
         # One fit to another place may be to another thing.
-        if math.hypot(vx, vy) > CREEP and not (all(self._verdicts) or self.has_moved):
+        fits = all(self._verdicts) or self.has_moved
+        if math.hypot(vx, vy) > CREEP and not (fits and self.age <= self._confirmed_until):
             vx = vy = 0.0
         dx, dy, yaw, length, width = (self.offset if self._box is None else self._box).tolist()
         yaw = math.remainder(yaw, math.pi)

@@ -12,6 +12,7 @@ from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.fusion import association, footprint
 from tracking_nodes.core.fusion.association import Expected
 from tracking_nodes.core.fusion.camera_view import CameraView
+from tracking_nodes.core.fusion.free_space import FreeSpace
 from tracking_nodes.core.fusion.frustum_association import CameraDetections, Frustum
 from tracking_nodes.core.fusion.identities import CameraIdentities
 from tracking_nodes.core.fusion.leg_tracker import Walker
@@ -45,10 +46,11 @@ class ObjectTracks:
         self.identities = CameraIdentities()
         self._last: tuple[Segments, dict[int, list[int]]] | None = None
         self._born = 0
-        self._stillness = Stillness()
+        self._stillness, self._free_space = Stillness(), FreeSpace()
 
     def carry(self, new_from_old: Pose) -> None:
         self._stillness.forget()
+        self._free_space.forget()
         for track in self.all:
             track.carry(new_from_old)
 
@@ -59,6 +61,7 @@ class ObjectTracks:
     def forget(self) -> None:
         self.all = []
         self._stillness.forget()
+        self._free_space.forget()
 
     def shown(self) -> list[ObjectTrack]:
         """Those that are confirmed, and were seen a moment ago."""
@@ -152,6 +155,22 @@ class ObjectTracks:
         self.owners = owners[segments.numbers]
         self._drop_swallowed(found)
         self._last = segments, found
+
+    def confirm_motion(self, points: Array | None, origin: Array, seconds: float) -> None:
+        """By the free space in a 3D sweep's `points`. Call it after `update`."""
+        if points is None or self._last is None:
+            for track in self.all:
+                track.confirm_motion(0.0)
+            return
+        segments, found = self._last
+        columns = segments.columns
+        middles = np.column_stack([columns.xy, (columns.bottom + columns.top) / 2])
+        moving = (
+            (self.all[k], middles[np.concatenate([segments.members(one) for one in parts])])
+            for k, parts in found.items()
+            if self.all[k].speed > CREEP
+        )
+        self._free_space.check(moving, points, origin, seconds)
 
     def find_people(
         self,

@@ -1,7 +1,7 @@
-"""A sweep thinned to a coarse range image with normals, and projective ICP between two of them.
+"""Range images of a sweep: a fine one that shows free space, and a coarse one for projective ICP.
 
-Both serve the checks of a rig, so they assume nothing: not which way is up, not the unit of the
-ranges, and no odometry. Lengths are shares of the sweep's median range.
+The latter serves the checks of a rig, so it assumes nothing: not which way is up, not the unit of
+the ranges, and no odometry. Lengths are shares of the sweep's median range.
 """
 
 import math
@@ -49,6 +49,12 @@ _LEAST_HOLD, _LEAST_FINE_HOLD = 0.9, 1.8
 for a scan in small cells, whose normals are noisier."""
 _STANDSTILL = 3.0
 """Times that, for under half of the longest guess. Legs that follow the robot look like rest."""
+_FINE_ROWS, _FINE_COLUMNS = 228, 720
+"""Cells of about 0.5° each way, for `least_ranges`."""
+_RING_GAP = 6
+"""Cells within which the next ring is sought, up and down: 3°, for a LiDAR of 16 beams."""
+_BEYOND = 0.15, 0.01
+"""Metres, and the share of the range, by which the rays round a point must pass it."""
 
 
 class RangeImage(NamedTuple):
@@ -107,6 +113,7 @@ def warm_up() -> None:
     image = range_image(Sweep(points, None, planar=False))
     assert image
     register(image, image, [np.zeros(3)])
+    seen_through(least_ranges(points), np.ones((1, 3)))
 
 
 @kernel
@@ -116,6 +123,45 @@ def _cell(x: float, y: float, z: float, reach: float, rows: int, columns: int) -
     bearing = 1 + quarter if x >= 0 else 3 - quarter
     row = int((z / (reach + 1e-20) + 1) * rows / 2)
     return min(max(row, 0), rows - 1), min(max(int(bearing * columns / 4), 0), columns - 1)
+
+
+@kernel
+def least_ranges(points: Array) -> Array:
+    """(rows, columns): the least squared range in each direction, or infinity."""
+    squares = np.full((_FINE_ROWS, _FINE_COLUMNS), np.inf, np.float32)
+    for i in range(len(points)):
+        x, y, z = float(points[i, 0]), float(points[i, 1]), float(points[i, 2])
+        square = x * x + y * y + z * z
+        row, column = _cell(x, y, z, math.sqrt(square), _FINE_ROWS, _FINE_COLUMNS)
+        squares[row, column] = min(squares[row, column], square)
+    return squares
+
+
+@kernel
+def seen_through(squares: Array, points: Array) -> int:
+    """How many points have a ring above and a ring below, whose returns all lie beyond them."""
+    count = 0
+    for i in range(len(points)):
+        x, y, z = points[i, 0], points[i, 1], points[i, 2]
+        reach = math.sqrt(x * x + y * y + z * z)
+        row, column = _cell(x, y, z, reach, _FINE_ROWS, _FINE_COLUMNS)
+        least, sides = _nearest_in_row(squares, row, column), 0
+        for step in (-1, 1):
+            for gap in range(1, _RING_GAP + 1):
+                found = _nearest_in_row(
+                    squares, min(max(row + step * gap, 0), _FINE_ROWS - 1), column
+                )
+                if found < np.inf:
+                    least, sides = min(least, found), sides + 1
+                    break
+        count += sides == 2 and math.sqrt(least) > reach * (1 + _BEYOND[1]) + _BEYOND[0]
+    return count
+
+
+@kernel
+def _nearest_in_row(squares: Array, row: int, column: int) -> float:
+    cells = squares[row]
+    return float(min(cells[column - 1], cells[column], cells[(column + 1) % _FINE_COLUMNS]))
 
 
 @kernel
