@@ -33,6 +33,7 @@ def test_boxes_alone_are_a_source_with_an_array_for_every_frame(tmp_path):
         ("det/det.txt", "0,-1,1,2,3,4,1", "0 is not a frame"),
         ("det/det.txt", "1e12,-1,1,2,3,4,1", "1e12 is not a frame"),
         ("det/det.txt", "1,-1,nan,2,3,4,1", "not a finite number"),
+        ("det/det.txt", "1,-1,,2,3,4,1,-1,-1,-1", "'' is not a finite number"),
         ("det/det.txt", "", "no pictures in img1 and no boxes"),
         ("seqinfo.ini", "frameRate=7", "must have a .Sequence."),
         ("seqinfo.ini", "[Sequence]\nframeRate=0", "frameRate from"),

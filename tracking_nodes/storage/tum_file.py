@@ -1,6 +1,7 @@
 """Text files as the TUM benchmark writes them: a record on each line, and `#` for comments."""
 
 import math
+import re
 from collections.abc import Sequence
 from decimal import Decimal
 from pathlib import Path
@@ -15,6 +16,8 @@ from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.stamps import SECOND, seconds_text
 
 _COLUMNS = "stamp tx ty tz qx qy qz qw"
+_SEPARATOR = re.compile(r"\s*,\s*|\s+")
+"""Two commas leave an empty field, so that the columns after it keep their places."""
 
 
 class Row(NamedTuple):
@@ -67,8 +70,8 @@ def read_rows(path: Path) -> list[Row]:
     text = read_text(path)
     if "\0" in text:
         raise FileError(f"{path}, line 1: this is not UTF-8 text; save it as that")
-    lines = (line.partition("#")[0].replace(",", " ").split() for line in text.split("\n"))
-    return [Row(path, number, fields) for number, fields in enumerate(lines, 1) if fields]
+    lines = (line.partition("#")[0].strip().rstrip(", \t") for line in text.split("\n"))
+    return [Row(path, n, _SEPARATOR.split(line)) for n, line in enumerate(lines, 1) if line]
 
 
 def in_order(stamps: Sequence[int], poses: Sequence[Pose]) -> Trajectory:
