@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 from contextlib import closing
 
@@ -40,3 +41,14 @@ def cli(capfd, monkeypatch, tmp_path):
         return status, output, errors
 
     return run
+
+
+@pytest.fixture
+def desktop(monkeypatch):
+    if not shutil.which("Xvfb"):
+        pytest.skip("Xvfb is not installed")
+    from support.desktop import Desktop
+
+    with closing(Desktop()) as desktop:
+        monkeypatch.setenv("DISPLAY", desktop.name)
+        yield desktop

@@ -20,19 +20,17 @@ class Node(NamedTuple):
     """Those that are launch arguments too, as `parameter` or `argument=parameter`."""
     view: str = "robot"
     fixed_frame: str = ""
-    default: bool = False
-    """Whether `robot.launch.xml` starts it unasked."""
     outputs: tuple[str, ...] = ()
     """Those whose topic is an argument."""
 
 
 NODES = {
-    "tracker": Node("initial_box", "tracker", default=True),
+    "tracker": Node("initial_box", "tracker"),
     "multi_tracker": Node("", "multi_tracker"),
-    "fusion": Node("", "fusion", default=True),
-    "visual_odometry": Node("mode odom_tf=publish_tf", "slam", default=True),
-    "loop_closure": Node("map_file localise", "slam", "map", default=True),
-    "gesture": Node("mirrored hand_model bindings_file", "gesture", "laser", default=True),
+    "fusion": Node("", "fusion"),
+    "visual_odometry": Node("mode odom_tf=publish_tf", "slam"),
+    "loop_closure": Node("map_file localise", "slam", "map"),
+    "gesture": Node("mirrored hand_model bindings_file", "gesture", "laser"),
     "touch": Node("screen_file tuio mouse", "gesture", "laser"),
     "motion_detector": Node("", "motion"),
     "detector": Node("model classes", "detector", outputs=("detections",)),
@@ -41,7 +39,7 @@ NODES = {
     "attitude": Node("", "attitude", "level"),
     "sky": Node("", "sky"),
     "follower": Node("cmd_vel nav2_goals distance max_speed robot_radius", "follow"),
-    "tf_tree": Node("mounts_file", default=True),
+    "tf_tree": Node("mounts_file"),
     "player": Node("bag=source rate start loop lock_step skip_frames wait_for"),
 }
 
@@ -115,7 +113,7 @@ def _node_file(name: str) -> str:
     lines = [_tag("param", **{"from": "$(var params_file)"}), _SIM_TIME]
     for argument, parameter in _parameters(name).items():
         lines.append(_tag("param", name=parameter, value=f"$(var {argument})", type="str"))
-    remaps = {topic: f"$(var {_argument_for(topic)})" for topic in _topics(name)}
+    remaps = {topic: f"$(var {registry.launch_argument(topic)})" for topic in _topics(name)}
     body = _node(lines, remaps, pkg="tracking_nodes", exec=name, name=name, output="screen")
     arguments = _COMMON | _CLOCK | _fixed_frame(node) | _arguments(name)
     return _file(f"Starts {name}", arguments, body + _open_rviz(node.view))
@@ -204,17 +202,15 @@ def _parameters(name: str) -> dict[str, str]:
     named = (word.rpartition("=") for word in NODES.get(name, Node()).parameters.split())
     calibrations = (one for one in _inputs(name) if one.has_file)
     return {argument or parameter: parameter for argument, _, parameter in named} | {
-        f"{_argument_for(one.topic)}_file": f"{one.name}.file" for one in calibrations
+        f"{registry.launch_argument(one.topic)}_file": f"{one.name}.file" for one in calibrations
     }
-
-
-def _argument_for(topic: str) -> str:
-    return topic.removesuffix("/data_raw").replace("/", "_")
 
 
 def _arguments(name: str) -> Arguments:
     specs = registry.specs(name)
-    topics = {_argument_for(one): Argument(one, help) for one, help in _topics(name).items()}
+    topics = {
+        registry.launch_argument(one): Argument(one, help) for one, help in _topics(name).items()
+    }
     return topics | {
         argument: Argument(None if argument == "bag" else "", specs[parameter].help)
         for argument, parameter in _parameters(name).items()
@@ -230,7 +226,7 @@ def _joined(names: Collection[str]) -> Arguments:
 
 def _suite_arguments() -> Arguments:
     return _joined(_SUITE) | {
-        name: Argument(str(NODES.get(name, Node()).default).lower(), f"Start {name}.")
+        name: Argument(str(name in registry.ON_A_ROBOT).lower(), f"Start {name}.")
         for name in _SUITE
     }
 

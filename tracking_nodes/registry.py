@@ -107,6 +107,14 @@ _OTHER_NODES = {
 
 NODES = (*CAPABILITIES, *_OTHER_NODES)
 
+ON_A_ROBOT = ("tracker", "visual_odometry", "loop_closure", "fusion", "gesture", "tf_tree")
+"""The nodes that `robot.launch.xml` starts unasked."""
+
+
+def launch_argument(topic: str) -> str:
+    """The argument that remaps an input's topic."""
+    return topic.removesuffix("/data_raw").replace("/", "_")
+
 
 def load(name: str) -> Any:
     """A class of the table. A leading dot stands for this package."""

@@ -1,11 +1,9 @@
-import shutil
 import signal
 import sys
 from contextlib import closing
 
 import numpy as np
 import pytest
-from support.desktop import Desktop
 from support.scenes import read_rows
 from support.touch import (
     UNIT_CORNERS,
@@ -36,15 +34,6 @@ PATIENT = "timeout:=60"
 def home(monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.delenv("DISPLAY", raising=False)
-
-
-@pytest.fixture
-def desktop(monkeypatch):
-    if not shutil.which("Xvfb"):
-        pytest.skip("Xvfb is not installed")
-    with closing(Desktop()) as desktop:
-        monkeypatch.setenv("DISPLAY", desktop.name)
-        yield desktop
 
 
 class Session:

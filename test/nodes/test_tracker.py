@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 from support import scenes
@@ -121,3 +123,24 @@ def test_bad_input_is_named_and_the_node_carries_on(graph):
     session.camera.publish(torn)
     assert graph.status("tracker", "100 bytes of data").values["dropped"] == "2"
     assert session.step()[0].box == pytest.approx(true_box(1), abs=1.5)
+
+
+def test_a_box_that_is_drawn_with_the_mouse_starts_it(graph, desktop):
+    pytest.importorskip("tkinter")
+    session = Session(graph)
+    select = graph.start("select", [sys.executable, "-m", "tracking_nodes.cli.main", "select"])
+
+    def drawn():
+        session.camera.publish(to_ros(frame(0)))
+        if window := desktop.window("Drag a box"):
+            x, y, width, height = window
+            desktop.drag((x + width // 4, y + height // 4), (x + width // 2, y + height // 2))
+        graph.idle(0.2)
+        return select.poll() is not None
+
+    graph.until(drawn)
+    assert select.returncode == 0, graph.log(select)
+    session.count("start", 1)
+    session.index = 1
+    graph.until(session.step)
+    assert session.step()[0].box == pytest.approx((80, 60, 80, 60), abs=16)

@@ -81,14 +81,14 @@ def test_sparse_and_dense_depth_are_not_taken_for_each_other(names, remaps, chos
     assert found == f"image=/a camera_info=/camera_info {chosen}"
 
 
-def test_an_ignored_input_needs_no_choice():
+def test_an_optional_input_needs_no_choice():
+    assert "depth" not in wire("/a /camera_info /a/depth /b/unaligned_depth")
     assert "depth" not in wire("/a /camera_info /a/depth /b/depth", ignore=["depth"])
 
 
 @pytest.mark.parametrize(
     ("names", "options", "cause"),
     [
-        ("/a /camera_info /a/depth /b/unaligned_depth", {}, "2 topics fit depth"),
         ("/left/a /right/a /colour /camera_info", {}, "2 topics fit image: /left/a, /colour"),
         ("/left/a /right/a /right/camera_info", {}, "-p rig.camera_info.file:=FILE"),
         ("/a /camera_info", {"remaps": {"right/image": "/a"}}, "that topic is already image"),

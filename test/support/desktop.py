@@ -7,6 +7,7 @@ from contextlib import suppress
 from Xlib import X
 from Xlib.display import Display
 from Xlib.error import ConnectionClosedError
+from Xlib.ext import xtest
 
 _KINDS = {X.ButtonPress: "down", X.ButtonRelease: "up", X.MotionNotify: "drag"}
 
@@ -40,6 +41,24 @@ class Desktop:
                 assert kind == "drag" or event.detail == X.Button1
                 self._events.append((kind, event.event_x, event.event_y))
         return self._events
+
+    def window(self, title):
+        """The left, top, width and height of the window with this in its title, once it shows."""
+        for one in self._display.screen().root.query_tree().children:
+            if (
+                title in (one.get_wm_name() or "")
+                and one.get_attributes().map_state == X.IsViewable
+            ):
+                place = one.get_geometry()
+                return place.x, place.y, place.width, place.height
+        return None
+
+    def drag(self, start, end):
+        xtest.fake_input(self._display, X.MotionNotify, x=start[0], y=start[1])
+        xtest.fake_input(self._display, X.ButtonPress, X.Button1)
+        xtest.fake_input(self._display, X.MotionNotify, x=end[0], y=end[1])
+        xtest.fake_input(self._display, X.ButtonRelease, X.Button1)
+        self._display.sync()
 
     def pressed(self):
         return bool(self._display.screen().root.query_pointer().mask & X.Button1Mask)

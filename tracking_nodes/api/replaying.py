@@ -4,7 +4,7 @@ import csv
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,10 +19,13 @@ from tracking_nodes.core.errors import ParameterError
 from tracking_nodes.core.parameters import suggest
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.threads import one_thread
-from tracking_nodes.replay.outcome import Outcome
+from tracking_nodes.replay.outcome import AGAINST_TRUTH, Outcome
+from tracking_nodes.replay.plan import choose_nodes
 from tracking_nodes.replay.results_folder import fresh_folder, refuse_to_replace, staged
-from tracking_nodes.replay.runner import Replay, specs_of
-from tracking_nodes.replay.settings import gather
+from tracking_nodes.replay.runner import REPLAYED, Replay, specs_of
+from tracking_nodes.replay.settings import gather, named_nodes
+from tracking_nodes.replay.video import Videos, video_files
+from tracking_nodes.sources.given_truth import GivenTruth, names_boxes
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.storage.tum_file import read_tum
 
@@ -80,7 +83,7 @@ class Run:
 
 def replay(
     source: PathName,
-    nodes: Sequence[str],
+    nodes: Sequence[str] | None = None,
     parameters: Mapping[str, Any] | Sequence[str] = (),
     out: PathName | None = None,
     *,
@@ -88,36 +91,54 @@ def replay(
     parameter_file: PathName | None = None,
     remaps: Mapping[str, str] | Sequence[str] = (),
     start: float = 0.0,
+    duration: float | None = None,
     skip_frames: Sequence[str] = (),
     truth: PathName | None = None,
+    video: bool = False,
     progress: Callable[[float], bool | None] | None = None,
 ) -> Run:
     """As `tracking-nodes replay`. `parameters` are by `node.name`, and `remaps` by input topic.
 
+    Without `nodes`, those run that the source can feed, and any that `parameters` name.
     `progress` gets the share that is done, and ends the run early by returning False.
     """
     nodes = nodes.split(",") if isinstance(nodes, str) else nodes
-    values = gather(specs_of(nodes), Path(parameter_file) if parameter_file else None, parameters)
-    if truth and ("tracker" not in values or start):
-        raise ParameterError("--truth scores the tracker from the first frame on: no --start")
-    boxes = read_truth(Path(truth)) if truth else None
+    file = Path(parameter_file) if parameter_file else None
+    values = gather(specs_of(nodes or REPLAYED), file, parameters)
     if isinstance(remaps, Mapping):
         remaps = [f"{name}:={topic}" for name, topic in remaps.items()]
+    boxes = read_truth(Path(truth)) if truth and names_boxes(os.fspath(truth)) else None
 
     def carry_on(share: float) -> bool:
         return not progress or progress(share) is not False
 
     with open_source(os.fspath(source)) as opened, one_thread():
-        run, path = Replay(opened, values, remaps, start, skip_frames), Path(source).resolve()
+        if not nodes:
+            values, remaps = choose_nodes(opened, values, remaps, named_nodes(parameters))
+        if boxes is not None and ("tracker" not in values or start or duration is not None):
+            raise ParameterError(
+                "--truth scores the tracker on all frames: no --start or --duration"
+            )
+        scored = GivenTruth(opened, os.fspath(truth)) if truth and boxes is None else opened
+        run = Replay(
+            opened, values, remaps, start, skip_frames, duration=duration, any_node=not nodes
+        )
+        path, files = Path(source).resolve(), run.files + video * video_files(values)
         folder = Path(out) if out else fresh_folder(re.sub(r"[^\w.-]+", "_", path.stem))
-        refuse_to_replace({path: "the source", **run.inputs}, folder, run.files)
-        with staged(folder, run.files, overwrite) as stage:
+        refuse_to_replace({path: "the source", **run.inputs}, folder, files)
+        with staged(folder, files, overwrite) as stage:
             carry_on(0.0)
-            outcome = run.run(stage.path, carry_on)
+            with closing(Videos(stage.path)) as videos:
+                run.watchers += [videos] * video
+                outcome = run.run(stage.path, carry_on)
             stage.complete = not outcome.interrupted
+            if video and not videos.films:
+                outcome.notes.append("there is no video, because none of the nodes drew an image")
             if boxes is not None:
                 add_truth(outcome, boxes)
-            score_against_truth(outcome, opened)
+            score_against_truth(outcome, scored)
+            if truth and not any(AGAINST_TRUTH in one.tables for one in outcome.sections.values()):
+                outcome.notes.append(f"no node gave a pose at the stamps of {os.fspath(truth)}")
             outcome.write(
                 stage.path, opened.name, f"Replay of {', '.join(values)} on this {opened.format}"
             )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
@@ -14,6 +15,8 @@ from tracking_nodes.core.stamps import SECOND
 _NEAR = SECOND // 100
 _LONGEST_GAP = SECOND // 5
 _STILL = 1e-9
+_OTHER_AXES = 0.25
+"""Squared errors above this share of the squared motion come from other axes, not from drift."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +27,9 @@ class Comparison:
     """Their positions (n, 3) in the truth's frame."""
     true: Array
     scale: float
+    poses: Array
+    true_poses: Array
+    """Both (n, 4, 4), each in its own frame."""
 
     @property
     def matched(self) -> int:
@@ -39,6 +45,31 @@ class Comparison:
         """Of the true path through the matched poses."""
         return float(np.linalg.norm(np.diff(self.true, axis=0), axis=1).sum())
 
+    def rpe(self) -> tuple[float, float] | None:
+        """The relative pose error over a second, as root mean squares in metres and radians."""
+        later = np.searchsorted(self.stamps, self.stamps + SECOND - _NEAR)
+        (first,) = np.nonzero(later < len(later))
+        first = first[self.stamps[later[first]] - self.stamps[first] < SECOND + _LONGEST_GAP]
+        if not len(first):
+            return None
+        own, true = (_steps(one[first], one[later[first]]) for one in (self.poses, self.true_poses))
+        own[0] *= self.scale
+        # Truth that does not name its frame may be of an optical one, with other axes.
+        axes = _umeyama(np.vstack([*own, *-own]), np.vstack([*true, *-true]), False)[1][:3, :3]
+        errors = [
+            np.square(own @ turn.T - true).sum(axis=2).mean(axis=1) for turn in (np.eye(3), axes)
+        ]
+        best = errors[int(errors[0].sum() > _OTHER_AXES * np.square(true).sum(axis=(0, 2)).mean())]
+        return float(np.sqrt(best[0])), float(np.sqrt(best[1]))
+
+    def rows(self) -> dict[str, object]:
+        """For a report."""
+        rows: dict[str, object] = {"ATE (m)": f"{self.ate:.4f}"}
+        if rpe := self.rpe():
+            rows["RPE over 1 s (m)"] = f"{rpe[0]:.4f}"
+            rows["RPE over 1 s (degrees)"] = f"{np.degrees(rpe[1]):.3f}"
+        return rows | {"Path length (m)": f"{self.length:.2f}", "Poses scored": self.matched}
+
 
 def compare(estimate: Trajectory, truth: Trajectory, with_scale: bool = False) -> Comparison:
     """Raises DataError if no pose has truth."""
@@ -49,11 +80,14 @@ def compare(estimate: Trajectory, truth: Trajectory, with_scale: bool = False) -
             f"none of the {len(estimate.stamps)} poses has truth near its stamp; "
             "check that both come from one recording"
         )
-    true = np.array([pose[:3, 3] for pose in poses if pose is not None])
+    true_poses = np.array([pose for pose in poses if pose is not None])
+    true = true_poses[:, :3, 3]
     positions = estimate.poses[known, :3, 3]
     scale, transform = _umeyama(positions, true, with_scale)
     aligned = matrices.apply(transform, scale * positions)
-    return Comparison(estimate.stamps[known], aligned, true, scale)
+    return Comparison(
+        estimate.stamps[known], aligned, true, scale, estimate.poses[known], true_poses
+    )
 
 
 def pose_at(truth: Trajectory, stamp: int, near: int = _NEAR) -> Array | None:
@@ -67,6 +101,12 @@ def pose_at(truth: Trajectory, stamp: int, near: int = _NEAR) -> Array | None:
         one, other = map(Pose.from_matrix, poses)
         return one.towards(other, float(apart[0] / apart.sum())).matrix
     return None
+
+
+def _steps(before: Array, after: Array) -> Array:
+    """(2, n, 3): the translations and the rotation vectors, each along the axes of `before`."""
+    steps = matrices.inverse(before) @ after
+    return np.array([steps[:, :3, 3], Rotation.from_matrix(steps[:, :3, :3]).as_rotvec()])
 
 
 def _umeyama(points: Array, targets: Array, with_scale: bool) -> tuple[float, Array]:

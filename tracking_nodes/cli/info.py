@@ -9,6 +9,7 @@ import numpy as np
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.stamps import SECOND, seconds_text
 from tracking_nodes.sources.open_source import open_source
+from tracking_nodes.sources.source import Source
 from tracking_nodes.storage.occupancy_map import describe, is_grid_file, read_grid_file
 from tracking_nodes.storage.visual_map import is_map_file, read_map
 from tracking_nodes.terminal import print_table, say
@@ -40,9 +41,29 @@ def run(options: Namespace) -> int:
             f"{seconds:.1f} s from {seconds_text(source.start, 3)}"
         )
         print_table(title, rows, ("Topic", "Type", "Read as", "Messages", "Hz"), left=3)
+        _suggest(source, options.source)
         for note in source.notes:
             say(f"Note: {note}")
     return 0
+
+
+def _suggest(source: Source, name: str) -> None:
+    # Imported late, so that the topics show before the nodes' libraries load.
+    from tracking_nodes.replay.commands import launch_line, replay_line
+    from tracking_nodes.replay.plan import plan
+    from tracking_nodes.replay.runner import REPLAYED, values_of
+
+    if not any(topic.kind for topic in source.topics.values()):
+        say("No node reads any of these types.")
+        return
+    found = plan(source, values_of({node: {} for node in REPLAYED}))
+    rows = [(node, f"runs on {topics}") for node, topics in found.reasons().items()]
+    rows += [(node, "can run, if --nodes names it") for node in found.on_request]
+    for node, text in (*rows, *found.missing.items()):
+        say(f"{node:<16} {text}")
+    if found.usable:
+        for line in ("", replay_line(name, found), launch_line(found)):
+            say(line)
 
 
 def _describe_map(path: Path) -> None:

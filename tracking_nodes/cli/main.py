@@ -9,6 +9,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+import argcomplete
+
 from tracking_nodes.cli.arguments.bench import add_suites
 from tracking_nodes.cli.arguments.calibrate import add_calibrations
 from tracking_nodes.cli.arguments.check import add_check
@@ -33,7 +35,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A folder unzipped from Windows may have a name that is not UTF-8.
         sys.stdout.reconfigure(errors="backslashreplace")
-    options = _parser().parse_args(arguments)
+    argcomplete.autocomplete(parser := _parser())
+    options = parser.parse_args(arguments)
     # Idle BLAS threads spin, and would be counted as a node's CPU time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
@@ -49,10 +52,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return INTERRUPTED
 
 
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        # Imported late, as it takes longer than all the rest of --help.
+        from importlib.metadata import version
+
+        print(parser.prog, version("tracking_nodes"))
+        parser.exit()
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="tracking-nodes", description="ROS 2 perception nodes, run on recordings."
     )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", required=True)
 
     demo = commands.add_parser("demo", help="run the nodes on simulated recordings")
@@ -66,13 +79,22 @@ def _parser() -> argparse.ArgumentParser:
 
     replay = commands.add_parser("replay", help="run nodes on a source, without ROS")
     replay.add_argument("source", help=SOURCE)
-    add_nodes(replay)
+    add_nodes(replay, required=False)
     add_output(replay)
     add_parameters(replay)
     add_playback(replay)
+    replay.add_argument("--duration", type=seconds, metavar="SECONDS", help="stop after so long")
     replay.add_argument(
-        "--truth", type=Path, metavar="FILE", help="score the tracker: a row x,y,w,h per frame"
+        "--truth",
+        metavar="FILE|TOPIC",
+        help="score the poses against a TUM file or a pose topic; "
+        "or the tracker against a row x,y,w,h per frame",
     )
+    replay.add_argument("--video", action="store_true", help="write annotated MP4 files")
+    replay.add_argument("--select", action="store_true", help="draw the tracker's box by mouse")
+    select = commands.add_parser("select", help="draw the box of a running tracker by mouse")
+    select.add_argument("--image", default="image", metavar="TOPIC", help="the tracker's (image)")
+    select.add_argument("--namespace", default="/", help="the tracker's")
 
     maps = commands.add_parser("map", help="save or load the map of loop_closure or laser_slam")
     maps.add_argument("action", choices=["save", "load"])

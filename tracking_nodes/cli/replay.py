@@ -11,6 +11,12 @@ from tracking_nodes.terminal import interruptible, print_table, say
 
 
 def run(options: Namespace) -> int:
+    if options.select:
+        from tracking_nodes.api.selecting import select_in_source
+
+        box = select_in_source(options.source, options.remaps, options.start)
+        options.assignments.append(f"tracker.initial_box:={[round(side) for side in box]}")
+        say(f'To start here again: -p "{options.assignments[-1]}"')
     with interruptible("Replaying") as carry_on:
         done = replay(
             options.source,
@@ -22,7 +28,9 @@ def run(options: Namespace) -> int:
             remaps=options.remaps,
             start=options.start,
             skip_frames=options.skip_frames,
+            duration=options.duration,
             truth=options.truth,
+            video=options.video,
             progress=carry_on,
         )
     return conclude(done.outcome, done.folder)

@@ -59,6 +59,7 @@ READERS: dict[type[Reading], dict[str, Callable[[Any], Reading]]] = {
     Transforms: {transforms.TF_TYPE: transforms.read_transforms},
     Odometry: {poses.ODOMETRY_TYPE: poses.read_odometry},
     PoseEstimate: {poses.ESTIMATE_TYPE: poses.read_estimate},
+    PoseStamped: {poses.POSE_TYPE: poses.read_stamped_pose},
     Imu: {imu.IMU_TYPE: imu.read_imu},
     Grid: {grids.GRID_TYPE: grids.read_grid},
     Payload: {payloads.PAYLOAD_TYPE: payloads.read_payload},
@@ -68,7 +69,6 @@ READERS: dict[type[Reading], dict[str, Callable[[Any], Reading]]] = {
 _ONLY_WRITTEN: dict[type[Reading], str] = {
     Path: poses.PATH_TYPE,
     Markers: markers.MARKERS_TYPE,
-    PoseStamped: poses.POSE_TYPE,
     Text: commands.TEXT_TYPE,
     Twist: commands.TWIST_TYPE,
     TwistStamped: commands.TWIST_STAMPED_TYPE,

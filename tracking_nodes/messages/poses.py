@@ -63,6 +63,10 @@ def estimate_message(estimate: PoseEstimate) -> Message:
     return Message(ESTIMATE_TYPE, {"header": header_fields(estimate), "pose": pose})
 
 
+def read_stamped_pose(message: Any) -> PoseStamped:
+    return PoseStamped(*read_header(message), read_pose(message.pose))
+
+
 def pose_message(pose: PoseStamped) -> Message:
     return Message(POSE_TYPE, {"header": header_fields(pose), "pose": pose_fields(pose.pose)})
 

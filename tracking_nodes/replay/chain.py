@@ -28,6 +28,8 @@ class ReplayNode:
         self.topics: dict[Input[Any], str] = {}
         self.producers: dict[Input[Any], str] = {}
         """For the inputs that the source does not feed, the node that does."""
+        self.notes: list[str] = []
+        """On its wiring."""
         self._refusals: Counter[type] = Counter()
         self._causes: dict[type, str] = {}
 
@@ -69,7 +71,7 @@ class ReplayNode:
         if producer := self.starved_by():
             topic = self.topics[self.pipeline.matcher.trigger]
             texts = [f"had nothing to work on, because {producer} gave no output on {topic}"]
-        return [f"{self.name}: {text}" for text in texts]
+        return [f"{self.name}: {text}" for text in (*self.notes, *texts)]
 
     def skip(self, error: ExpectedError) -> None:
         """Counts a step that failed, unless its error has to end the run."""
@@ -105,7 +107,8 @@ def chain(
         feed_calibrations(node.pipeline)
         # With detections:=tracker/target, the tracker is not meant to start from its own boxes.
         meant = {name: to for name, to in rules.items() if to[1:] not in _topics(node.kind)}
-        node.topics = Wiring(source, node.pipeline, meant, produced, absent).connect()
+        wiring = Wiring(source, node.pipeline, meant, produced, absent)
+        node.topics, node.notes = wiring.connect(), wiring.notes
         node.producers = {one: producers[t] for one, t in node.topics.items() if t in producers}
         node.results_class.check(values[node.name], list(node.pipeline.capability.topics))
     return _in_order(nodes)

@@ -30,13 +30,13 @@ from tracking_nodes.storage.bag_writer import BagWriter
 from tracking_nodes.storage.files import load_files
 
 _TREE = "tf_tree"
+REPLAYED = (*registry.CAPABILITIES, _TREE)
 
 
 def specs_of(nodes: Sequence[str]) -> dict[str, dict[str, Spec]]:
-    known = [*registry.CAPABILITIES, _TREE]
     for node in nodes:
-        if node not in known:
-            raise ParameterError(f"there is no node {node!r} to replay; {suggest(node, known)}")
+        if node not in REPLAYED:
+            raise ParameterError(f"there is no node {node!r} to replay; {suggest(node, REPLAYED)}")
     return {node: registry.specs(node) for node in nodes}
 
 
@@ -55,8 +55,13 @@ class Replay:
         remaps: Sequence[str] = (),
         start: float = 0.0,
         skip_frames: Sequence[str] = (),
+        *,
+        duration: float | None = None,
+        any_node: bool = False,
     ) -> None:
+        """With `any_node`, a node that can use no reading is an error only if none can."""
         source.require_messages()
+        self._any_node = any_node
         self._source = source
         self._values = values
         self._nodes = chain(values, source, remaps)
@@ -67,7 +72,7 @@ class Replay:
         if estimators and source.true_edges:
             skip_frames = [*skip_frames, *source.true_edges]
             source.note(f"the odometry on /tf is left out: {estimators[0]} is scored against it")
-        self._playback = Playback(source, wanted, start, skip_frames)
+        self._playback = Playback(source, wanted, start, skip_frames, duration)
         self._tree = TreeReplay(values[_TREE], self._playback.start) if _TREE in values else None
         self._notes: dict[str, str] = {}
         self._skipped: dict[str, tuple[int, str]] = {}
@@ -131,7 +136,7 @@ class Replay:
         for entry in self._playback:
             self._time = time = entry.time
             yield time
-            if interrupted := not carry_on((time - first) / max(self._source.end - first, 1)):
+            if interrupted := not carry_on((time - first) / max(self._playback.end - first, 1)):
                 break
             self._take(entry)
             self._step(results, final=False)
@@ -231,11 +236,13 @@ class Replay:
             self._bag.write(topic, reading, self._time)
 
     def _require_steps(self) -> None:
-        for node in self._nodes:
-            if not node.pipeline.summary()["frames"] and not node.starved_by():
-                causes = [node.refusal, *self._notes.values(), *self._source.notes]
-                cause = next(filter(None, causes + node.problems()), "there is none")
-                raise DataError(f"{node.name} could use no reading: {cause}")
+        idle = [node for node in self._nodes if not node.pipeline.summary()["frames"]]
+        if self._any_node and len(idle) < len(self._nodes):
+            return
+        for node in (one for one in idle if not one.starved_by()):
+            causes = [node.refusal, *self._notes.values(), *self._source.notes]
+            cause = next(filter(None, causes + node.problems()), "there is none")
+            raise DataError(f"{node.name} could use no reading: {cause}")
 
     def _outcome(self, results: Mapping[str, Results], interrupted: bool) -> Outcome:
         notes = [*self._source.notes, *self._notes.values()]

@@ -1,6 +1,6 @@
 """Gathers each node's parameters from a parameter file and the command line."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +35,11 @@ def gather(
         except ParameterError as error:
             raise ParameterError(f"{node}: {error}") from None
     return values
+
+
+def named_nodes(assignments: Iterable[str]) -> set[str]:
+    """The nodes of which `gather`'s assignments set a parameter."""
+    return {one.strip().partition(".")[0] for one in assignments}
 
 
 def _parsed(assignments: Sequence[str], specs: Mapping[str, Mapping[str, Spec]]) -> dict[str, Any]:

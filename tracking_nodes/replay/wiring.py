@@ -49,6 +49,12 @@ class Wiring:
     absent: Callable[[str], str | None] = lambda topic: None
     """For a topic, the node that would output it if it were in the replay."""
     _chosen: dict[str, str] = field(default_factory=dict, init=False)
+    _undecided: dict[str, str] = field(default_factory=dict, init=False)
+
+    @property
+    def notes(self) -> list[str]:
+        """On the optional inputs that were left out, because several topics fit."""
+        return [f"an optional input is left out, as {why}" for why in self._undecided.values()]
 
     def connect(self) -> dict[Input[Any], str]:
         """Connects the inputs that no file feeds, and returns their topics."""
@@ -62,7 +68,8 @@ class Wiring:
                 self._chosen[one.name] = topic
                 self.pipeline.connect(one.name, topic)
         if not any(one.name in self._chosen and not self._ignored(one) for one in triggers):
-            raise ParameterError(self._why_none(trigger))
+            undecided = (self._undecided.get(one.name) for one in triggers)
+            raise ParameterError(next(filter(None, undecided), None) or self._why_none(trigger))
         return {
             one: self._chosen[one.name] for one in capability.INPUTS if one.name in self._chosen
         }
@@ -101,15 +108,13 @@ class Wiring:
         fitting = self._guesses(one, [name for name in free if name not in self.produced])
         if len(fitting) == 1:
             return fitting[0]
-        if one.extra or (self._ignored(one) and not one.required):
-            return None
-        if fitting:
-            raise ParameterError(
+        if fitting and (one.required or not self._ignored(one)):
+            self._undecided[one.name] = (
                 f"{len(fitting)} topics fit {one.topic}: {', '.join(fitting)}; "
                 f"choose with -r {one.topic}:=TOPIC"
             )
         if one.required:
-            raise ParameterError(self._why_none(one))
+            raise ParameterError(self._undecided.get(one.name) or self._why_none(one))
         return None
 
     def _ignored(self, one: Input[Any]) -> bool:

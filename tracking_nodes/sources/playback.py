@@ -1,6 +1,7 @@
 """The part of a source that `player` and `replay` use."""
 
 import dataclasses
+import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import takewhile
@@ -48,19 +49,26 @@ class Playback:
     """`topics` of a source from `offset` seconds in, without the TF edges to `skip_frames`."""
 
     def __init__(
-        self, source: Source, topics: Collection[str], offset: float, skip_frames: Collection[str]
+        self,
+        source: Source,
+        topics: Collection[str],
+        offset: float,
+        skip_frames: Collection[str],
+        duration: float | None = None,
     ) -> None:
         self._source = source
         self._topics = list(topics)
         self._skipped = set(map(frame_name, skip_frames))
         self.start = source.start + nanoseconds(offset)
+        self._limit = math.inf if duration is None else self.start + nanoseconds(duration)
+        self.end = int(min(self._limit, source.end))
         if not source.start <= self.start <= source.end:
             length = seconds_text(source.end - source.start, 3)
             raise ParameterError(f"start is {offset:g} s, but {source.name} lasts {length} s")
 
     def __iter__(self) -> Iterator[Entry]:
         for entries in (self._latched(), self._source.read(self._topics, self.start)):
-            for entry in entries:
+            for entry in takewhile(lambda entry: entry.time <= self._limit, entries):
                 if entry.topic.kind is Transforms:
                     yield from self._without_skipped(entry)
                 else:

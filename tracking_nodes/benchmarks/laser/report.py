@@ -22,10 +22,4 @@ def add_laser_truth(outcome: Outcome, source: Source) -> None:
 
 
 def truth_rows(path: Trajectory, truth: Trajectory | None) -> dict[str, object]:
-    if not (found := scored(path, truth, True)):
-        return {}
-    return {
-        "ATE (m)": f"{found.ate:.4f}",
-        "Path length (m)": f"{found.length:.2f}",
-        "Poses scored": found.matched,
-    }
+    return found.rows() if (found := scored(path, truth, True)) else {}

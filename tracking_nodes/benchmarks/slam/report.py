@@ -58,10 +58,8 @@ def _add_scores(
     outcome: Outcome, node: str, found: Comparison, metric: bool, more: Mapping[str, object]
 ) -> None:
     rows = {
-        "ATE (m)": f"{found.ate:.4f}",
+        **found.rows(),
         "ATE, of the length": share_of_length(found),
-        "Path length (m)": f"{found.length:.2f}",
-        "Poses scored": found.matched,
         "Alignment": "rigid" if metric else f"with scale, x {found.scale:.3g}",
         **more,
     }

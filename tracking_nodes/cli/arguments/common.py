@@ -3,18 +3,18 @@
 import argparse
 from pathlib import Path
 
+from tracking_nodes import registry
+
 SOURCE = (
     "a ROS 2 or ROS 1 bag, a video, a folder of images, FITS files, a CARMEN log, a TUM, KITTI, "
     "EuRoC or OTMP folder, or a simulation such as sim:room"
 )
 
 
-def add_nodes(parser: argparse.ArgumentParser) -> None:
-    nodes = (
-        "of tracker, multi_tracker, motion_detector, detector, target_locator, gesture, touch, "
-        "fusion, visual_odometry, loop_closure, laser_slam, attitude, sky, follower and tf_tree"
-    )
-    parser.add_argument("--nodes", required=True, type=names, help=nodes)
+def add_nodes(parser: argparse.ArgumentParser, required: bool = True) -> None:
+    nodes = f"of {', '.join(registry.CAPABILITIES)} and tf_tree"
+    nodes += "" if required else "; default: those that the source can feed"
+    parser.add_argument("--nodes", required=required, type=names, help=nodes)
 
 
 def add_output(

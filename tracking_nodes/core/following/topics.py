@@ -51,7 +51,6 @@ POSES = Input(
 CAMERA_INFO = replace(
     camera_info(False, "Of `gesture`'s camera, to tell who made a gesture that has no position."),
     beside="",
-    extra=True,
 )
 TARGET = Input(
     "target",

@@ -1,7 +1,5 @@
 """The inputs and outputs of `gesture`."""
 
-from dataclasses import replace
-
 from tracking_nodes.core.gesture.hand import Gestured
 from tracking_nodes.core.stream.common_inputs import camera_info
 from tracking_nodes.core.stream.inputs import Input, Role
@@ -36,16 +34,13 @@ IMAGE = Input(
     required=False,
     help="A camera that sees the wall, or that faces the user.",
 )
-CAMERA_INFO = replace(
-    camera_info(False, "Needed only beside a scanner, depth or points."), extra=True
-)
+CAMERA_INFO = camera_info(False, "Needed only beside a scanner, depth or points.")
 DEPTH = Input(
     "depth",
     "depth",
     Depth,
     Role.LATEST,
     required=False,
-    extra=True,
     help="Registered to the image. It gives a camera's hands their positions.",
 )
 POINTS = Input(
@@ -54,7 +49,6 @@ POINTS = Input(
     Cloud,
     Role.LATEST,
     required=False,
-    extra=True,
     help="A 3D LiDAR with TF to the camera. It gives positions where depth does not.",
 )
 INPUTS = (SCAN, SCAN2, IMAGE, CAMERA_INFO, DEPTH, POINTS)

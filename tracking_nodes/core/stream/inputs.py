@@ -51,8 +51,6 @@ class Input(Generic[Kind]):
     """For a second sensor of a kind, which only its own name or a remap connects."""
     lossless: bool = False
     """For a trigger of which every reading counts: none is skipped, and as many wait as events."""
-    extra: bool = False
-    """For an input that only adds detail: if several topics fit it, replay takes none."""
     help: str = ""
     """For the docs' topic table and the launch argument."""
 

@@ -1,0 +1,176 @@
+"""Which nodes a source can feed, and on which of its topics."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from tracking_nodes import registry
+from tracking_nodes.core.errors import DataError, ParameterError
+from tracking_nodes.core.geometry.transform_tree import TransformTree
+from tracking_nodes.core.stream.readings import Cloud, Imu, Scan, Transforms
+from tracking_nodes.replay.chain import ReplayNode, chain
+from tracking_nodes.replay.check.sensors import Rig, sensor_inputs, trigger_of
+from tracking_nodes.replay.wiring import parse_remaps
+from tracking_nodes.sources.source import Source
+
+TREE = "tf_tree"
+_USUAL = (
+    *("laser_slam", "visual_odometry", "loop_closure"),
+    *("attitude", "fusion", "multi_tracker"),
+)
+"""They run whenever they can. Each may feed those after it. The others serve a special task."""
+_GIVES_WAY = {"loop_closure": "laser_slam"}
+"""A node, and the one that would own the same TF edge."""
+_FOR_PICTURES = {"FITS": "sky", "": "motion_detector"}
+"""By format: the node for a source that feeds none of the usual ones."""
+
+
+@dataclass
+class Plan:
+    nodes: dict[str, dict[str, str]] = field(default_factory=dict)
+    """Those that run, each with its topics by input topic."""
+    on_request: list[str] = field(default_factory=list)
+    """Those that could run too, if they were named."""
+    missing: dict[str, str] = field(default_factory=dict)
+    """Why each of the others cannot."""
+    remaps: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def usable(self) -> bool:
+        return bool(self.nodes.keys() - {TREE})
+
+    @property
+    def rules(self) -> list[str]:
+        return [f"{name}:={topic}" for name, topic in self.remaps.items()]
+
+    def reasons(self) -> dict[str, str]:
+        """What feeds each node that runs."""
+        return {node: ", ".join(topics.values()) for node, topics in self.nodes.items()}
+
+    def require_nodes(self, source: Source) -> None:
+        if not self.usable:
+            kinds = sorted({one.type for one in source.topics.values() if one.count})
+            raise DataError(
+                f"no node can run on {source.name}, which has no scans, clouds, images or IMU "
+                f"samples that they can use, only {', '.join(kinds)}"
+            )
+
+
+def plan(
+    source: Source,
+    values: Mapping[str, Mapping[str, Any]],
+    remaps: Sequence[str] = (),
+    wanted: Collection[str] = (),
+) -> Plan:
+    """`values` are every node's parameters. `wanted` nodes run besides the usual ones, or raise."""
+    source.require_messages()
+    given = parse_any_remaps(remaps)
+    planner = _Planner(source, values, choose_sensors(source, given) | given)
+    planner.add_all([name for name in registry.CAPABILITIES if name in wanted])
+    found = planner.conclude(given)
+    if TREE in wanted or any(
+        one.kind is Transforms and one.count for one in source.topics.values()
+    ):
+        found.nodes[TREE] = {"tf": "TF"}
+    return found
+
+
+def choose_nodes(
+    source: Source,
+    values: Mapping[str, Mapping[str, Any]],
+    remaps: Sequence[str],
+    wanted: Collection[str],
+) -> tuple[dict[str, dict[str, Any]], list[str]]:
+    """The values and the remaps of a replay without `--nodes`. The source's notes say why."""
+    found = plan(source, values, remaps, wanted)
+    found.require_nodes(source)
+    chosen = "; ".join(f"{node} on {topics}" for node, topics in found.reasons().items())
+    others = f". With --nodes, {', '.join(found.on_request)} can run too" * bool(found.on_request)
+    source.notes.insert(0, f"without --nodes, it ran what the source can feed: {chosen}{others}")
+    kept = {node: dict(values[node]) for node in found.nodes}
+    if {"laser_slam", "visual_odometry"} <= kept.keys():
+        kept["visual_odometry"]["publish_tf"] = "never"
+    return kept, found.rules
+
+
+class _Planner:
+    def __init__(
+        self, source: Source, values: Mapping[str, Mapping[str, Any]], remaps: dict[str, str]
+    ) -> None:
+        self._source, self._values, self._remaps = source, values, remaps
+        self._names: list[str] = []
+        self._plan = Plan()
+
+    def add_all(self, wanted: list[str]) -> None:
+        for name in (*(one for one in wanted if one not in _USUAL), *_USUAL):
+            if _GIVES_WAY.get(name) not in self._names and self._fits(name):
+                self._names.append(name)
+        self._names += [name for name in wanted if name not in self._names]
+        fallback = _FOR_PICTURES.get(self._source.format, _FOR_PICTURES[""])
+        if not self._names and self._fits(fallback):
+            self._names.append(fallback)
+
+    def conclude(self, given: Mapping[str, str]) -> Plan:
+        found, others = self._plan, [n for n in registry.CAPABILITIES if n not in self._names]
+        found.on_request = [name for name in others if self._fits(name)]
+        for node in self._chained(self._names):
+            found.nodes[node.name] = {one.topic: topic for one, topic in node.topics.items()}
+        found.missing = {
+            name: found.missing[name] for name in others if name not in found.on_request
+        }
+        found.remaps = self._read_by(self._names) | dict(given)
+        return found
+
+    def _fits(self, name: str) -> bool:
+        """Whether it can be wired beside those that are chosen."""
+        try:
+            self._chained([*self._names, name])
+        except ParameterError as error:
+            cause = str(error).replace(f"{self._source.name} has ", "")
+            self._plan.missing[name] = cause.partition("; `tracking-nodes info`")[0]
+            return False
+        return True
+
+    def _chained(self, names: Sequence[str]) -> list[ReplayNode]:
+        rules = [f"{name}:={topic}" for name, topic in self._read_by(names).items()]
+        nodes = chain({name: self._values[name] for name in names}, self._source, rules)
+        for node in nodes:
+            node.pipeline.close()
+        return nodes
+
+    def _read_by(self, names: Sequence[str]) -> dict[str, str]:
+        read = {one.topic for name in names for one in registry.capability(name).INPUTS}
+        return {name: topic for name, topic in self._remaps.items() if name in read}
+
+
+def parse_any_remaps(rules: Sequence[str]) -> dict[str, str]:
+    inputs = [one for name in registry.CAPABILITIES for one in registry.capability(name).INPUTS]
+    return parse_remaps(rules, inputs)
+
+
+def choose_sensors(source: Source, given: Mapping[str, str]) -> dict[str, str]:
+    """Topics by input. Of several sensors, the one with the input's name, else the busiest."""
+    own = {one.topic for one in sensor_inputs()}
+    rig = Rig(source, {name: topic for name, topic in given.items() if name in own})
+    rig.pair(TransformTree())
+    chosen = {}
+
+    def choose(name: str, topics: list[str]) -> str:
+        topics = [one for one in topics if source.topics[one].count]
+        best = max(
+            topics, key=lambda one: (one == f"/{name}", source.topics[one].count), default=""
+        )
+        if len(topics) > 1 and name not in given:
+            source.note(
+                f"{name} is {best}, one of {', '.join(topics)}; choose with -r {name}:=TOPIC"
+            )
+        return best
+
+    for kind in (Scan, Cloud, Imu):
+        name = trigger_of(kind).topic
+        chosen[name] = choose(name, rig.of_kind(kind))
+    cameras = [one for one in rig.cameras if one.camera_info] or rig.cameras
+    cameras = [one for one in cameras if one.depth or one.right] or cameras
+    chosen["image"] = choose("image", [one.image for one in cameras])
+    chosen["camera_info"] = next((c.camera_info for c in cameras if c.image == chosen["image"]), "")
+    return {name: topic for name, topic in chosen.items() if topic}
