@@ -20,7 +20,7 @@ from tracking_nodes.core.parameters import suggest
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.threads import one_thread
 from tracking_nodes.replay.outcome import AGAINST_TRUTH, Outcome
-from tracking_nodes.replay.plan import choose_nodes
+from tracking_nodes.replay.plan import plan
 from tracking_nodes.replay.results_folder import fresh_folder, refuse_to_replace, staged
 from tracking_nodes.replay.runner import REPLAYED, Replay, specs_of
 from tracking_nodes.replay.settings import gather, named_nodes
@@ -113,8 +113,9 @@ def replay(
         return not progress or progress(share) is not False
 
     with open_source(os.fspath(source)) as opened, one_thread():
-        if not nodes:
-            values, remaps = choose_nodes(opened, values, remaps, named_nodes(parameters))
+        if chosen := None if nodes else plan(opened, values, remaps, named_nodes(parameters)):
+            chosen.require_nodes(opened)
+            values, remaps = chosen.values(values), chosen.rules
         if boxes is not None and ("tracker" not in values or start or duration is not None):
             raise ParameterError(
                 "--truth scores the tracker on all frames: no --start or --duration"
@@ -132,6 +133,7 @@ def replay(
                 run.watchers += [videos] * video
                 outcome = run.run(stage.path, carry_on)
             stage.complete = not outcome.interrupted
+            outcome.notes += chosen.account() if chosen else []
             if video and not videos.films:
                 outcome.notes.append("there is no video, because none of the nodes drew an image")
             if boxes is not None:

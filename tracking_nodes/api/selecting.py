@@ -10,7 +10,7 @@ from tracking_nodes.core.arrays import Array, to_8bit
 from tracking_nodes.core.errors import DataError, ExpectedError
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.stream.readings import Image
-from tracking_nodes.replay.plan import choose_sensors, parse_any_remaps
+from tracking_nodes.replay.plan import parse_any_remaps, sensors_by_input
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.sources.playback import Playback
 
@@ -23,8 +23,8 @@ _REFRESH = 0.05
 def select_in_source(name: str, remaps: Sequence[str] = (), start: float = 0.0) -> Box:
     """On the first image that a replay with these options would get."""
     with open_source(name) as source:
-        topic = choose_sensors(source, parse_any_remaps(remaps)).get("image")
-        entry = next(iter(Playback(source, [topic], start, ())), None) if topic else None
+        topics = sensors_by_input(source, parse_any_remaps(remaps)).get("image", [])[:1]
+        entry = next(iter(Playback(source, topics, start, ())), None) if topics else None
         if entry is None:
             raise DataError(f"{source.name} has no image to select a box in")
         image = entry.decode(Image)

@@ -61,6 +61,7 @@ def _suggest(source: Source, name: str) -> None:
     rows += [(node, "can run, if --nodes names it") for node in found.on_request]
     for node, text in (*rows, *found.missing.items()):
         say(f"{node:<16} {text}")
+    source.notes += found.notes
     if found.usable:
         for line in ("", replay_line(name, found), launch_line(found)):
             say(line)

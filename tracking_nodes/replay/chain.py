@@ -119,11 +119,11 @@ def _topics(kind: type[Capability[Any]]) -> dict[str, type[Reading]]:
 
 
 def _in_order(nodes: list[ReplayNode]) -> list[ReplayNode]:
-    """A cycle is broken at an optional input, which is feedback."""
+    """A cycle is broken at an optional input, which is feedback. Those that send TF go first."""
     left = {node.name: node for node in nodes}
 
-    def unmet(node: ReplayNode) -> tuple[bool, bool]:
+    def unmet(node: ReplayNode) -> tuple[bool, bool, bool]:
         waiting = [one for one, producer in node.producers.items() if producer in left]
-        return any(one.required for one in waiting), bool(waiting)
+        return any(one.required for one in waiting), bool(waiting), not node.estimates_pose
 
     return [left.pop(min(left.values(), key=unmet).name) for _ in nodes]

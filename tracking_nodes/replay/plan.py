@@ -34,6 +34,8 @@ class Plan:
     missing: dict[str, str] = field(default_factory=dict)
     """Why each of the others cannot."""
     remaps: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    """On the inputs for which several sensors were there."""
 
     @property
     def usable(self) -> bool:
@@ -42,6 +44,19 @@ class Plan:
     @property
     def rules(self) -> list[str]:
         return [f"{name}:={topic}" for name, topic in self.remaps.items()]
+
+    def values(self, of_all: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]:
+        """The parameters of the nodes that run, with one owner for each TF edge."""
+        kept = {node: dict(of_all[node]) for node in self.nodes}
+        if {"laser_slam", "visual_odometry"} <= kept.keys():
+            kept["visual_odometry"]["publish_tf"] = "never"
+        return kept
+
+    def account(self) -> list[str]:
+        """What was chosen and why, as notes."""
+        chosen = "; ".join(f"{node} on {topics}" for node, topics in self.reasons().items())
+        others = f". With --nodes, {', '.join(self.on_request)} can run too" * bool(self.on_request)
+        return [f"without --nodes, it ran what the source can feed: {chosen}{others}", *self.notes]
 
     def reasons(self) -> dict[str, str]:
         """What feeds each node that runs."""
@@ -65,32 +80,20 @@ def plan(
     """`values` are every node's parameters. `wanted` nodes run besides the usual ones, or raise."""
     source.require_messages()
     given = parse_any_remaps(remaps)
-    planner = _Planner(source, values, choose_sensors(source, given) | given)
+    sensors = sensors_by_input(source, given)
+    planner = _Planner(source, values, {name: its[0] for name, its in sensors.items()} | given)
     planner.add_all([name for name in registry.CAPABILITIES if name in wanted])
     found = planner.conclude(given)
+    found.notes = [
+        f"{name} is {best}, not {' or '.join(others)}; choose with -r {name}:=TOPIC"
+        for name, (best, *others) in sensors.items()
+        if others and name in found.remaps and name not in given
+    ]
     if TREE in wanted or any(
         one.kind is Transforms and one.count for one in source.topics.values()
     ):
         found.nodes[TREE] = {"tf": "TF"}
     return found
-
-
-def choose_nodes(
-    source: Source,
-    values: Mapping[str, Mapping[str, Any]],
-    remaps: Sequence[str],
-    wanted: Collection[str],
-) -> tuple[dict[str, dict[str, Any]], list[str]]:
-    """The values and the remaps of a replay without `--nodes`. The source's notes say why."""
-    found = plan(source, values, remaps, wanted)
-    found.require_nodes(source)
-    chosen = "; ".join(f"{node} on {topics}" for node, topics in found.reasons().items())
-    others = f". With --nodes, {', '.join(found.on_request)} can run too" * bool(found.on_request)
-    source.notes.insert(0, f"without --nodes, it ran what the source can feed: {chosen}{others}")
-    kept = {node: dict(values[node]) for node in found.nodes}
-    if {"laser_slam", "visual_odometry"} <= kept.keys():
-        kept["visual_odometry"]["publish_tf"] = "never"
-    return kept, found.rules
 
 
 class _Planner:
@@ -148,29 +151,25 @@ def parse_any_remaps(rules: Sequence[str]) -> dict[str, str]:
     return parse_remaps(rules, inputs)
 
 
-def choose_sensors(source: Source, given: Mapping[str, str]) -> dict[str, str]:
-    """Topics by input. Of several sensors, the one with the input's name, else the busiest."""
+def sensors_by_input(source: Source, given: Mapping[str, str]) -> dict[str, list[str]]:
+    """Topics, the likeliest first: the one with the input's name, and then the busiest."""
     own = {one.topic for one in sensor_inputs()}
     rig = Rig(source, {name: topic for name, topic in given.items() if name in own})
     rig.pair(TransformTree())
-    chosen = {}
 
-    def choose(name: str, topics: list[str]) -> str:
-        topics = [one for one in topics if source.topics[one].count]
-        best = max(
-            topics, key=lambda one: (one == f"/{name}", source.topics[one].count), default=""
-        )
-        if len(topics) > 1 and name not in given:
-            source.note(
-                f"{name} is {best}, one of {', '.join(topics)}; choose with -r {name}:=TOPIC"
-            )
-        return best
+    def ranked(name: str, topics: list[str]) -> list[str]:
+        counts = {one: source.topics[one].count for one in topics if source.topics[one].count}
+        return sorted(counts, key=lambda one: (one != f"/{name}", -counts[one]))
 
-    for kind in (Scan, Cloud, Imu):
-        name = trigger_of(kind).topic
-        chosen[name] = choose(name, rig.of_kind(kind))
-    cameras = [one for one in rig.cameras if one.camera_info] or rig.cameras
-    cameras = [one for one in cameras if one.depth or one.right] or cameras
-    chosen["image"] = choose("image", [one.image for one in cameras])
-    chosen["camera_info"] = next((c.camera_info for c in cameras if c.image == chosen["image"]), "")
-    return {name: topic for name, topic in chosen.items() if topic}
+    names = {kind: trigger_of(kind).topic for kind in (Scan, Cloud, Imu)}
+    found = {name: ranked(name, rig.of_kind(kind)) for kind, name in names.items()}
+    cameras = {one.image: one for one in rig.cameras}
+    found["image"] = sorted(
+        ranked("image", list(cameras)),
+        key=lambda one: (
+            not cameras[one].camera_info,
+            not (cameras[one].depth or cameras[one].right),
+        ),
+    )
+    found["camera_info"] = [cameras[one].camera_info for one in found["image"][:1]]
+    return {name: topics for name, topics in found.items() if any(topics)}

@@ -15,6 +15,8 @@ _KINDS = (
     "simulation such as sim:room"
 )
 _FITS, _CARMEN = (".fits", ".fit", ".fts"), (".clf", ".log")
+_IMAGE_FOLDERS, _FEW = ("img", "input", "images"), 2
+"""Where data sets such as OTB and CDnet keep their frames."""
 
 
 def open_source(name: str | Path) -> Source:
@@ -65,13 +67,14 @@ def _open_folder(folder: Path) -> Source:
         return _fits(folder, frames)
     if len(videos) == 1 and len(images) < 2:
         return Video(videos[0])
+    inner = next((folder / name for name in _IMAGE_FOLDERS if (folder / name).is_dir()), None)
+    # A picture or two beside that folder are masks or previews.
+    if inner and not videos and len(images) <= _FEW:
+        return _open_folder(inner)
     if len(images) > len(videos):
         return ImageFolder(folder, images)
     if videos:
         raise FileError(f"{folder} holds {len(videos)} videos; name one, such as {videos[0]}")
-    # The layout of the OTB tracking benchmark.
-    if (folder / "img").is_dir():
-        return _open_folder(folder / "img")
     raise FileError(f"{folder} holds no bag file, video or images; name {_KINDS}")
 
 
