@@ -35,7 +35,7 @@ NODES = {
     "motion_detector": Node("", "motion"),
     "detector": Node("model classes", "detector", outputs=("detections",)),
     "target_locator": Node("shape size picture label", "target"),
-    "laser_slam": Node("map_file localise publish_odom", "laser", "map"),
+    "laser_slam": Node("map_file localise global_search publish_odom", "laser", "map"),
     "attitude": Node("", "attitude", "level"),
     "sky": Node("", "sky"),
     "follower": Node("cmd_vel nav2_goals distance max_speed robot_radius", "follow"),

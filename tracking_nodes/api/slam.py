@@ -48,6 +48,14 @@ class OdometryUpdate(Estimate):
     keyframes: tuple[Payload, ...] = ()
 
 
+@dataclass(frozen=True, eq=False)
+class LaserUpdate(Estimate):
+    """Its state is `located`, `ambiguous` or `unlocated`."""
+
+    hypotheses: tuple[Array, ...] = ()
+    """Where in a loaded map the robot may be, while it is not located. The likeliest is first."""
+
+
 class VisualOdometry(Stepper):
     NODE = "visual_odometry"
 
@@ -150,11 +158,14 @@ class LaserSlam(_Mapper):
         *,
         initial_pose: ArrayLike | PoseEstimate | None = None,
         stamp: float | None = None,
-    ) -> Estimate:
+    ) -> LaserUpdate:
+        """In a loaded map, the robot finds itself without an `initial_pose`."""
         step = self._step(stamp, scan=scan, initial_pose=initial_pose)
         if not (found := step.result.pose):
-            return Estimate(seconds_of(step), "unlocated")
-        return Estimate(
+            state = "ambiguous" if step.result.ambiguous else "unlocated"
+            places = tuple(pose.spatial.matrix for pose in step.result.hypotheses)
+            return LaserUpdate(seconds_of(step), state, hypotheses=places)
+        return LaserUpdate(
             seconds_of(step), "located", found.pose.matrix, found.covariance, found.frame
         )
 

@@ -12,7 +12,7 @@ SOUND, WRONG_START, KIDNAPPED, WRONG_MAP = "", "wrong start", "kidnapped", "wron
 _WRONG = 1.0, 0.5
 """Metres and radians from the reference at which a pose is wrong."""
 _CAUSES = {
-    WRONG_START: ("confirm the initial pose", "initialpose is unconfirmed"),
+    WRONG_START: ("confirm the initial pose", "guess was wrong", "initialpose is unconfirmed"),
     KIDNAPPED: ("carried",),
     WRONG_MAP: ("map_file",),
 }

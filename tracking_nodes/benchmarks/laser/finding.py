@@ -9,6 +9,7 @@ import numpy as np
 
 from tracking_nodes.benchmarks.laser.recording import MappedRecording, Moment, carried
 from tracking_nodes.benchmarks.laser.trials import Driver
+from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.laser_slam.global_search import GlobalSearch
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.stamps import SECOND
@@ -29,6 +30,8 @@ class FindingTrial(NamedTuple):
     """Whether the last pose is."""
     wrong: bool
     """Whether a wrong pose was sent, once the last place had been given up."""
+    located: bool
+    """Whether any pose was sent."""
     ambiguous: bool
     """Whether the node said so at some time."""
     noticed: float
@@ -45,33 +48,35 @@ class Finding:
         self._way = _way(recording.moments)
         self._on_route = np.isin(np.arange(len(self._way)), recording.on_route())
 
-    def starts(self, metres: float, mapped: bool = True) -> list[int]:
+    def _starts(self, metres: float, mapped: bool = True) -> list[int]:
         """In scans that did not make the map, on its route or off it, and with so far to go."""
         chosen = (self._on_route == mapped) & (self._way < self._way[-1] - metres)
-        return [at for at in np.flatnonzero(chosen).tolist() if at >= len(self._recording.mapped)]
+        chosen[: len(self._recording.mapped)] = False
+        return np.flatnonzero(chosen).tolist()
 
     def unguided(self, count: int, mapped: bool) -> Iterator[FindingTrial]:
-        for start in self._some(self.starts(WAY, mapped), count):
-            yield self._run(self._recording.grid, [], self._drive(start, WAY))
+        for start in self._some(self._starts(WAY, mapped), count):
+            if trial := self._run(self._recording.grid, [], self._drive(start, WAY)):
+                yield trial
 
     def elsewhere(self, count: int, grid: Grid) -> Iterator[FindingTrial]:
         """In another building's map, from anywhere but the last of the way."""
         starts = np.flatnonzero(self._way <= max(self._way[-1] - LONG_WAY, self._way[-1] / 2))
         for start in self._some(starts.tolist(), count):
-            trial = self._run(grid, [], self._drive(start, LONG_WAY))
-            yield trial._replace(wrong=trial.wrong or trial.metres < np.inf)
+            if trial := self._run(grid, [], self._drive(start, LONG_WAY)):
+                yield trial
 
     def kidnapped(self, count: int) -> Iterator[FindingTrial]:
         """From the mapped route to a place on it that is 10 m away, to within a metre."""
         recording = self._recording
-        for target in self._some(self.starts(LONG_WAY), count):
+        for target in self._some(self._starts(LONG_WAY), count):
             gaps = np.linalg.norm(self._places - self._places[target], axis=1)
             sources = np.flatnonzero(self._on_route & (np.abs(gaps - CARRY) < 1))
             for source in self._some(sources.tolist(), 1):
                 before = recording.stretch(source, _BEFORE)
-                yield self._run(
-                    recording.grid, before, carried(before[-1], self._drive(target, LONG_WAY))
-                )
+                after = carried(before[-1], self._drive(target, LONG_WAY))
+                if trial := self._run(recording.grid, before, after):
+                    yield trial
 
     def search_seconds(self) -> float:
         """The most CPU time of ten searches, each with the map's preparation and 200 points."""
@@ -83,23 +88,25 @@ class Finding:
         return longest
 
     def _some(self, indices: Sequence[int], count: int) -> list[int]:
-        return self._random.permutation(indices)[:count].tolist()
+        return [indices[at] for at in self._random.permutation(len(indices))[:count]]
 
     def _drive(self, start: int, metres: float) -> list[Moment]:
         end = int(np.searchsorted(self._way, self._way[start] + metres))
         return self._recording.moments[start : end + 1]
 
-    def _run(self, grid: Grid, before: list[Moment], moments: list[Moment]) -> FindingTrial:
-        """The robot has a guess only for the moments `before`."""
+    def _run(self, grid: Grid, before: list[Moment], moments: list[Moment]) -> FindingTrial | None:
+        """The robot has a guess only for the moments `before`. None if it ends them unlocated."""
         guess = {"start_pose": tuple(before[0].map_from_base)} if before else {}
         driver, onset = Driver({**self._values, **guess}), moments[0].scan.stamp
         way = dict(zip((one.scan.stamp for one in moments), _way(moments).tolist(), strict=True))
-        right = wrong = ambiguous = False
+        right = wrong = located = ambiguous = False
         noticed, metres = np.inf if before else 0.0, np.inf
         with closing(driver.pipeline):
             driver.slam.load(grid)
             for result, reference in self._recording.play(driver, before + moments):
                 if (stamp := result.tracked.stamp) < onset:
+                    if stamp == before[-1].scan.stamp and not result.fix:
+                        return None
                     continue
                 miss = reference.to(result.fix.map_from_base) if result.fix else None
                 right = miss is not None and not miss.exceeds(*_RIGHT)
@@ -108,11 +115,11 @@ class Finding:
                 elif noticed < np.inf:
                     wrong |= miss.exceeds(*_WRONG)
                 metres = min(metres, way[stamp]) if right else metres
-                ambiguous |= result.ambiguous
-        return FindingTrial(right, wrong, ambiguous, noticed, metres)
+                located, ambiguous = located or bool(result.fix), ambiguous or result.ambiguous
+        return FindingTrial(right, wrong, located, ambiguous, noticed, metres)
 
 
-def _way(moments: Sequence[Moment]) -> np.ndarray:
+def _way(moments: Sequence[Moment]) -> Array:
     """Metres that have been driven at each moment."""
     last: Planar = moments[0].map_from_base
     steps = np.zeros(len(moments))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from tracking_nodes.benchmarks.coverage import percent
-from tracking_nodes.benchmarks.laser import trials
+from tracking_nodes.benchmarks.laser import finding_tables, trials
 from tracking_nodes.benchmarks.laser.benchmark import (
     LogScore,
     find_logs,
@@ -29,7 +29,7 @@ from tracking_nodes.terminal import print_table, progress, say
 
 _NO_WHEELS, _LOCALISE = "no_wheels", "localise"
 _RUNS = (GRAPH, PARTICLES, _NO_WHEELS, _LOCALISE)
-_PARTS = (*_RUNS, "floors", "soak")
+_PARTS = (*_RUNS, *finding_tables.PARTS, "floors", "soak")
 _LOGS = (
     *("Data", "Run", "Scans", "Relations", "Mean\nerror (m)", "Deviation\n(m)"),
     *("Mean error\n(degrees)", "Loops", "Times\nreal time", "Peak\n(MB)"),
@@ -52,18 +52,24 @@ def run(options: Namespace) -> int:
         _soak(values)
     if runs := [part for part in _RUNS if part in parts]:
         _logs(options, values, runs)
+    if set(parts) & set(finding_tables.PARTS):
+        finding_tables.print_finding(_named_logs(options), values, parts, options.starts)
     if "floors" in parts:
         _floors(values)
     return 0
 
 
-def _logs(options: Namespace, values: Mapping[str, Any], runs: Sequence[str]) -> None:
+def _named_logs(options: Namespace) -> dict[str, Path]:
     logs: dict[str, Path] = {}
     found = (log for given in options.data for log in find_logs(Path(given).expanduser().resolve()))
     for number, log in enumerate(dict.fromkeys(found), 1):
         name = unpacked(log).stem
         logs[f"{name}-{number}" if name in logs else name] = log
-    rows, covered, notes = [], [], []
+    return logs
+
+
+def _logs(options: Namespace, values: Mapping[str, Any], runs: Sequence[str]) -> None:
+    logs, rows, covered, notes = _named_logs(options), [], [], []
     for part in runs:
         for name, log in logs.items():
             out = options.out and options.out / name / part

@@ -100,6 +100,7 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
     laser = suites.add_parser("laser", help="laser_slam against relations and truth")
     laser.add_argument("data", nargs="+", metavar="DATA", help="CARMEN logs, or their folder")
     laser.add_argument("--parts", type=names, help="default: all")
+    laser.add_argument("--starts", type=count, default=100, help="of global localisation (100)")
     laser.add_argument("--out", type=Path, metavar="DIR", help="keep the maps and paths")
     laser.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
     add_parameters(laser)

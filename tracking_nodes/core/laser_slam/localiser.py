@@ -76,7 +76,8 @@ class Localiser(Mapper):
         self.test: PlaceCheck | None = None
         """None while there is no place to check."""
         self.relocaliser = background and Relocaliser(grid, self._grids, background)
-        self._audits = 0
+        self._audits = self._found = 0
+        """Global searches that are left for a confirmed place, and the places that they found."""
         self.fit = 1.0
         """The share of the last scan that lay on the map's walls."""
 
@@ -95,17 +96,15 @@ class Localiser(Mapper):
 
     def resume(self, tracked: TrackedScan, last_poses: Sequence[Planar]) -> bool:
         """Takes the first of some poses that the scan confirms as it is, and says if one was."""
+        surfaces = tracked.oriented_scan.surfaces
         for last in last_poses:
             start = np.array([self._map_from_grid.to(last)])
-            match = self._grids.match(
-                tracked.oriented_scan.surfaces, start, _UNMOVED, _MATCH_RADIUS
-            )
+            match = self._grids.match(surfaces, start, _UNMOVED, _MATCH_RADIUS)
             pose = self._map_from_grid @ match.pose()
             counts = self._cast(tracked, pose)
-            fits = counts.hits >= _UNMOVED_FIT * counts.total and not last.to(pose).exceeds(
-                *_UNMOVED
-            )
-            if fits and look_at(counts).verdict is PlaceState.CONFIRMED:
+            if last.to(pose).exceeds(*_UNMOVED) or counts.hits < _UNMOVED_FIT * counts.total:
+                continue
+            if look_at(counts).verdict is PlaceState.CONFIRMED:
                 self._adopt(tracked, pose)
                 self._audits = _AUDITS
                 return True
@@ -134,7 +133,8 @@ class Localiser(Mapper):
         return lambda: self._grid
 
     def figures(self) -> dict[str, object]:
-        return {"fit": round(self.fit, 2)} if self._particles else {}
+        fit = {"fit": round(self.fit, 2)} if self._particles else {}
+        return {**fit, "found_by_search": self._found}
 
     def _start(self, tracked: TrackedScan, guess: Planar, sigmas: Array) -> None:
         self._trusted, self._sigmas = guess @ tracked.local_from_base.inverse(), sigmas
@@ -161,7 +161,7 @@ class Localiser(Mapper):
             pose = relocaliser.found @ tracked.local_from_base
             if not look_at(self._cast(tracked, pose)).disagrees:
                 self._adopt(tracked, pose)
-                self._audits = 0
+                self._audits, self._found = 0, self._found + 1
         if self.located and not self._audits:
             relocaliser.forget()
 

@@ -62,8 +62,13 @@ class RayCounts(NamedTuple):
         return sum(self[:_KINDS])
 
     @property
+    def wall_conflicts(self) -> int:
+        """Those that people cannot cause."""
+        return self.through + self.stray
+
+    @property
     def conflicts(self) -> float:
-        return self.through + self.stray + _CLUTTER_WEIGHT * self.clutter
+        return self.wall_conflicts + _CLUTTER_WEIGHT * self.clutter
 
 
 def rays_of(scan: OrientedScan) -> Array:

@@ -24,8 +24,8 @@ _KEYFRAMES = 30
 """That are joined: up to 15 m, over which scan odometry drifts by less than a wall's tolerance."""
 _SPACING, _MOST_RAYS = 0.2, 600
 """Metres between the ends of the rays that are kept, and their number. More repeat the patches."""
-_PERIOD, _PERIOD_AT_REST = 1.0, 5.0
-"""Seconds between searches. At rest, only people who move on change what is seen."""
+_PERIOD, _IDLE_PERIOD = 1.0, 5.0
+"""Seconds between searches; and at rest or far from the map, when another is unlikely to help."""
 _CANDIDATES = 100
 """From each search. In real offices the true place is among the first 20."""
 _MATCHED, _MATCH_SIGMAS, _MATCH_RADIUS = 100, (0.3, 0.1), 0.3
@@ -36,8 +36,8 @@ _CORRIDOR = 6
 """The most hits that count for each one across them."""
 _ENOUGH = 36.0
 """Support that locates the robot. The best place in another real building has under 25."""
-_MARGIN = 6.0
-"""Conflicts beyond the best place's that rule a rival out: more than a door, or two people."""
+_MARGIN = 6
+"""Conflicts beyond the best place's that rule a rival out: two doors that were shut."""
 _LEAST_SHARE = 0.5
 """Of the best place's hits. A rival with fewer lies mostly beyond the map."""
 _CHANGED = 0.2
@@ -59,10 +59,10 @@ class Place(NamedTuple):
         )
 
     def rivals(self, best: "Place") -> bool:
-        """Only conflicts rule a place out. That less of it has been mapped does not."""
+        """Only walls rule a place out. People do not, nor that less of it has been mapped."""
         ours, theirs = self.counts, best.counts
         return ours.hits >= _LEAST_SHARE * theirs.hits and (
-            ours.conflicts < theirs.conflicts + _MARGIN
+            ours.wall_conflicts < theirs.wall_conflicts + _MARGIN
         )
 
 
@@ -105,7 +105,6 @@ class Relocaliser:
 
     def forget(self) -> None:
         """The way so far does not join up with what comes next."""
-        self._background.cancel()
         self._keyframes.clear()
         self._searched, self.places = None, []
 
@@ -114,6 +113,9 @@ class Relocaliser:
         if tracked.key or not self._keyframes:
             self._keyframes.append((tracked.local_from_base, rays_of(tracked.oriented_scan)))
             self._moved = True
+        if not self._searched:
+            # A search from before `forget` is left to end, since stopping it costs a new worker.
+            self._background.take(real_time)
         if not self._background.busy and self._is_due(tracked):
             self._searched, self._moved = tracked, False
             points = _surfaces(self._joined(tracked))[:, :2]
@@ -133,11 +135,11 @@ class Relocaliser:
         if not self.fits:
             return False
         counts, best = self._judged([map_from_local])[0].counts, self.places[0].counts
-        return counts.conflicts >= max(best.conflicts + _MARGIN, _CHANGED * counts.hits)
+        return counts.wall_conflicts >= max(best.wall_conflicts + _MARGIN, _CHANGED * counts.hits)
 
     def _is_due(self, tracked: TrackedScan) -> bool:
         seconds = (tracked.stamp - self._searched.stamp) / SECOND if self._searched else math.inf
-        return seconds >= (_PERIOD if self._moved else _PERIOD_AT_REST)
+        return seconds >= (_PERIOD if self._moved and not self.exhausted else _IDLE_PERIOD)
 
     def _joined(self, tracked: TrackedScan) -> Array:
         """The newest ray to each spot, in the robot's frame."""

@@ -1,11 +1,12 @@
 """The inputs and outputs of `laser_slam`."""
 
+from tracking_nodes.core.laser_slam.display import hypothesis_markers
 from tracking_nodes.core.laser_slam.result import LaserEstimate
 from tracking_nodes.core.stream.common_inputs import initial_pose
 from tracking_nodes.core.stream.inputs import Input, Role
 from tracking_nodes.core.stream.map_capability import map_output
-from tracking_nodes.core.stream.outputs import Output, tf_output
-from tracking_nodes.core.stream.readings import Grid, PoseEstimate, Scan
+from tracking_nodes.core.stream.outputs import FOR_DISPLAY, Output, tf_output
+from tracking_nodes.core.stream.readings import Grid, Markers, PoseEstimate, Scan
 
 SCAN = Input(
     "scan", "scan", Scan, Role.TRIGGER, help="A planar scanner that is level to within 30 degrees."
@@ -29,4 +30,11 @@ POSE: Output[LaserEstimate] = Output(
 MAP: Output[LaserEstimate] = map_output(
     "map", Grid, "At most once a second: 0 free, 100 occupied, -1 unknown."
 )
-OUTPUTS = (EDGES, POSE, MAP)
+HYPOTHESES: Output[LaserEstimate] = Output(
+    "laser/hypotheses",
+    Markers,
+    hypothesis_markers,
+    "With a loaded map: arrows where the robot may be, while it is not localised.",
+    FOR_DISPLAY,
+)
+OUTPUTS = (EDGES, POSE, MAP, HYPOTHESES)
