@@ -33,7 +33,10 @@ def test_maps_the_same_twice_and_localises_in_that_map(cli, tmp_path):
     assert "occupancy map" in cli("info", "a/map.yaml")[1]
 
     again = "replay", "sim:office", *NODE, "-p", "laser_slam.map_file:=a/map.yaml"
-    assert "start_pose" in cli(*again)[2]
+    assert "start_pose" in cli(*again, "-p", "laser_slam.global_search:=false")[2]
+    assert cli(*again, "--start", "44", "--out", "unguided")[0] == 0
+    found = read_tum(tmp_path / "unguided" / FILES[0])
+    assert found.poses[-1] == pytest.approx(path.poses[-1], abs=0.04)
     again += "-p", "laser_slam.start_pose:=0.3,0.2,-1.1", "--start", "44"
     assert "would replace" in cli(*again, "--out", "a", "--overwrite")[2]
     assert cli(*again, "--out", "c")[0] == 0
@@ -68,6 +71,14 @@ def test_the_benchmark_on_the_start_of_a_real_log(cli, tmp_path):
     assert all(int(count) > 50 and float(error) < 0.03 for _, count, error in rows)
     assert (tmp_path / "out/part/particles/map.pgm").is_file()
     assert "--overwrite" in cli("bench", "laser", ".", "--parts", "graph", "--out", "out")[2]
+
+
+def test_the_benchmark_of_global_localisation(cli):
+    options = "--parts", "find,carried", "--starts", "2"
+    status, said, _ = cli("bench", "laser", "sim:office", *options)
+    assert status == 0
+    assert re.search(r"on the route +2 +2 +0 ", said)
+    assert re.search(r"sim:office +2 +2 +[\d.]+, [\d.]+ +2 ", said)
 
 
 def test_relation_errors_are_in_the_first_pose_s_frame(tmp_path):

@@ -116,6 +116,7 @@ def test_views_show_topics_that_exist(view):
     target = {("PoseWithCovariance", "target/pose"), ("Path", "target/path")}
     laser = {("Map", "map"), ("LaserScan", "scan"), ("PoseWithCovariance", "laser/pose")}
     views |= {"target": target | {("Image", "target/image")}, "laser": laser}
+    views["laser"] = laser | {("MarkerArray", "laser/hypotheses")}
     views |= {name: {("Image", f"{name}/image")} for name in ("detector", "sky")}
     views["attitude"] = {("PoseWithCovariance", "attitude/pose")}
     views["robot"] |= target | laser

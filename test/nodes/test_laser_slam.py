@@ -1,11 +1,12 @@
 from contextlib import closing
-from itertools import pairwise
+from itertools import count, pairwise
 
 import numpy as np
 import pytest
-from support.laser import room
+from support.laser import ROOM, room, run
 from support.scenes import write_bag
 
+from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import PoseEstimate, Scan
@@ -14,7 +15,9 @@ from tracking_nodes.messages.poses import ESTIMATE_TYPE, read_estimate
 from tracking_nodes.messages.transforms import TF_TYPE, read_transforms
 from tracking_nodes.ros.distro import latched, to_ros
 from tracking_nodes.sources.open_source import open_source
-from tracking_nodes.storage.occupancy_map import read_grid_file
+from tracking_nodes.sources.simulator.floor.floor import Floor, Tour
+from tracking_nodes.sources.simulator.floor.route import Route
+from tracking_nodes.storage.occupancy_map import read_grid_file, write_grid
 
 
 def test_maps_as_replay_does_and_then_localises_in_that_map(graph, cli, tmp_path):
@@ -76,3 +79,36 @@ def test_maps_as_replay_does_and_then_localises_in_that_map(graph, cli, tmp_path
     assert Planar.of(read_estimate(poses[-1]).pose) == pytest.approx((1.5, 1.3, 1.57), abs=0.04)
     assert len(maps) == 1
     assert (tmp_path / "room.pgm").read_bytes() == image
+
+
+def test_shows_both_places_in_a_symmetric_room_and_keeps_its_own_over_a_restart(
+    graph, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("ROS_HOME", str(tmp_path))
+    tour, stamps = Tour(ROOM[:4], Route([(0, 0), (1.5, 0)]), mount=Pose()), count(SECOND, SECOND)
+    write_grid(tmp_path / "bare.yaml", run(Floor("bare", tour))[0].painter()())
+    poses = graph.listen("laser/pose", ESTIMATE_TYPE)
+    shown = graph.listen("laser/hypotheses", "visualization_msgs/msg/MarkerArray")
+    scanner, start = graph.publisher("scan", Scan), ("-p", f"map_file:={tmp_path / 'bare'}")
+
+    def scan_until(done):
+        def scan():
+            scanner.publish(to_ros(tour.scan(0, next(stamps), np.random.default_rng(0))))
+            return graph.wait(done, 0.2)
+
+        graph.until(scan)
+
+    node = graph.start_node("laser_slam", *start)
+    scan_until(lambda: shown and len(shown[-1].markers[0].points) == 2 * 6)
+    graph.status("laser_slam", "ambiguous: 2 places")
+    assert not poses
+    hint = PoseEstimate(0, "map", Planar(1.8, 1.6, 3.0).spatial, np.zeros((6, 6)))
+    graph.connected("initialpose", PoseEstimate).publish(to_ros(hint))
+    scan_until(lambda: len(poses) > 1)
+    node.kill()
+    node.wait()
+
+    restart = next(stamps)
+    graph.start_node("laser_slam", *start)
+    scan_until(lambda: read_estimate(poses[-1]).stamp > restart)
+    assert read_estimate(poses[-1]).pose.translation[:2] == pytest.approx((2, 1.5), abs=0.05)

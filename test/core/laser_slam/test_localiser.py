@@ -12,7 +12,7 @@ from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import PoseEstimate, Transforms
 from tracking_nodes.sources.simulator.floor.floor import Floor, Tour
-from tracking_nodes.sources.simulator.floor.floors import box, outline
+from tracking_nodes.sources.simulator.floor.floors import aisles, box, outline
 from tracking_nodes.sources.simulator.floor.route import Route
 from tracking_nodes.sources.simulator.scanner import Scanner
 
@@ -25,6 +25,14 @@ REARRANGED = np.concatenate([ROOM[:4], box(2, -1, 3, -0.4), box(0.5, 2.2, 1.5, 2
 _DOOR = [[(4.02, -1.52), (4.02, -0.5)], [(4.02, 0.5), (4.02, 3.02)]]
 _NEXT_ROOM = np.concatenate([box(4.2, -2, 10, 4)[:3], box(6, 1, 7, 2.5)])
 OPEN_DOOR = np.concatenate([np.delete(ROOM, 1, axis=0), _DOOR, _NEXT_ROOM])
+ALL_AISLES = [(0, 0), (0, -2), (0, 0), (16, 0), (16, 3), (0, 3), (0, 6), (16, 6), (16, 9), (0, 9)]
+BARE = ROOM[:4]
+"""It looks the same after a half turn about its centre."""
+
+
+@pytest.fixture(scope="module")
+def bare():
+    return run(Floor("bare", Tour(BARE, Route([(0, 0), (1.5, 0)]))))[0].painter()()
 
 
 @pytest.fixture(scope="module")
@@ -36,21 +44,26 @@ def guess(*pose, frame="map"):
     return PoseEstimate(0, frame, Planar(*pose).spatial, np.diag([0.25, 0.25, 0, 0, 0, 0.07]))
 
 
-def localised(grid, floor, hint):
-    driver = Driver({})
+NEAR = guess(0.3, -0.2, 0.1)
+
+
+def localised(grid, floor, hint=None, **values):
+    driver = Driver(values)
     driver.slam.load(grid)
-    driver.feed(hint)
+    if hint:
+        driver.feed(hint)
     return driver.slam, list(driver.drive(floor))
 
 
 class Stander(Driver):
     """A robot whose wheels do not turn."""
 
-    def __init__(self, grid, hint=None):
-        super().__init__({})
+    def __init__(self, grid, hint=NEAR, **values):
+        super().__init__(values)
         self.stamp = SECOND
         self.slam.load(grid)
-        self.feed(hint or guess(0.3, -0.2, 0.1))
+        if hint:
+            self.feed(hint)
 
 
 def stand(robot, walls, seconds):
@@ -84,7 +97,7 @@ def test_a_map_with_a_turned_origin(grid):
 
 
 def test_a_guess_far_from_the_truth_is_reported(grid):
-    slam, steps = localised(grid, room(WAY, beams=(180, 180)), guess(30, 0, 0))
+    slam, steps = localised(grid, room(WAY, beams=(180, 180)), guess(30, 0, 0), global_search=False)
     assert not any(step.pose for step in steps)
     assert "0% of the scan fits the map, 100% lies outside it" in error(slam)
 
@@ -115,7 +128,7 @@ def test_a_carried_robot_loses_its_pose_until_it_is_put_back(grid):
 
 
 def test_a_new_guess_ends_the_error_at_once(grid):
-    robot = Stander(grid, guess(2.5, 1, 1.5))
+    robot = Stander(grid, guess(2.5, 1, 1.5), global_search=False)
     stand(robot, ROOM, 6)
     assert error(robot.slam)
     robot.feed(guess(0.2, 0.2, 0))
@@ -139,8 +152,74 @@ def test_beyond_the_map_the_pose_follows_odometry_and_its_covariance_grows(grid)
 
 
 def test_without_a_usable_guess_there_is_no_pose_and_no_edge(grid):
-    slam, steps = localised(grid, room(WAY[:1]), guess(2.5, 0.5, 0, frame="odom"))
+    slam, steps = localised(
+        grid, room(WAY[:1]), guess(2.5, 0.5, 0, frame="odom"), global_search=False
+    )
     assert steps[-1].pose is None
     assert slam.edge() is None
     assert "not yet localised" in warnings(slam)
     assert "initialpose ignored: it is in odom" in warnings(slam)
+
+
+@pytest.mark.parametrize("hint", [None, guess(30, 0, 0), guess(-0.5, 1, 3.1)])
+def test_no_guess_and_a_wrong_one_both_end_at_the_true_place(grid, hint):
+    floor = room(WAY, beams=(180, 180))
+    slam, steps = localised(grid, floor, hint)
+    assert max(miss(floor, step) for step in steps if step.fix) < 0.05
+    assert steps[-1].fix
+    assert slam.figures()["found_by_search"] == 1
+    assert not warnings(slam)
+
+
+def test_a_robot_that_is_carried_across_the_room_finds_itself(grid):
+    robot, there = Stander(grid), Planar(2.5, 0.4, 2.0)
+    stand(robot, ROOM, 1)
+    steps = stand(robot, there.inverse().apply(ROOM), 4)
+    assert not any(there.to(step.fix.map_from_base).exceeds(0.05, 0.02) for step in steps[15:])
+
+
+def test_another_building_is_searched_in_vain_and_then_reported(grid):
+    hall = outline([(-1, -1), (9, -2), (10, 3), (4, 2), (-2, 4)])
+    route = Route([(0, 0), (8, 0), (0, 1), (4, 1)], speed=2.0)
+    slam, steps = localised(grid, Floor("hall", Tour(hall, route, Scanner(beams=(180, 180)))))
+    assert not any(step.pose for step in steps)
+    assert "no place in the map fits" in error(slam)
+
+
+def test_aisles_are_ambiguous_until_the_robot_has_seen_which_it_is():
+    tour = replace(aisles(), scanner=Scanner(beams=(180, 180), reach=4.0))
+    grid = run(Floor("aisles", replace(tour, route=Route(ALL_AISLES, speed=2.0))))[0].painter()()
+    floor = Floor("aisle", replace(tour, route=Route([(9, 3), (0, 3), (0, -2)], speed=1.5)))
+    _, steps = localised(grid, floor)
+    truth = floor.poses([steps[10].tracked.stamp])[0]
+    assert steps[10].ambiguous
+    abreast = [round(one.y) for one in steps[10].hypotheses if abs(one.x - truth[0]) < 0.1]
+    assert sorted(abreast) == [0, 3, 6, 9]
+    assert steps[-1].fix
+    assert max(miss(floor, step) for step in steps if step.fix) < 0.05
+
+
+def test_a_symmetric_room_is_ambiguous_unless_there_is_a_guess(bare):
+    robot = Stander(bare, None)
+    assert not any(step.pose for step in stand(robot, BARE, 2))
+    assert "ambiguous: 2 places" in warnings(robot.slam)
+    robot.feed(NEAR)
+    assert max(step.fix.map_from_base.length for step in stand(robot, BARE, 7)) < 0.05
+
+
+@pytest.mark.parametrize(
+    ("place", "restarted", "start", "found"),
+    [
+        ([[0.05, 0, 0]], False, (), (0, 0)),
+        ([[-1, 0, 0], [-1, 0, 0]], True, (), (0, 0)),  # The wheels have rolled on since.
+        ([[0, 0, 0]], True, (2.0, 1.5, 3.1), (0, 0)),
+        ([[0, 0, 0]], False, (2.0, 1.5, 3.1), (2, 1.5)),
+        ([[0.6, 0, 0]], False, (), None),  # It was moved while it was off.
+        *((damaged, False, (), None) for damaged in ("x", None, [[1, 2]], [[np.nan] * 3], {})),
+    ],
+)
+def test_the_last_pose_is_tried_first(bare, place, restarted, start, found):
+    robot = Stander(bare, None, start_pose=start)
+    robot.slam.checkpoint.place, robot.slam.checkpoint.restarted = place, restarted
+    fix = stand(robot, BARE, 0.4)[-1].fix
+    assert (fix and fix.map_from_base[:2]) == (found and pytest.approx(found, abs=0.05))

@@ -62,10 +62,8 @@ def print_finding(
         rows = []
         for name in logs:
             trials = _all(name, finding(name).kidnapped(starts), starts)
-            delays, (right, wrong) = (
-                [one.noticed for one in trials],
-                _counts(trials, "right", "wrong"),
-            )
+            delays = [one.noticed for one in trials]
+            right, wrong = _counts(trials, "right", "wrong")
             noticed = sum(delay <= _IN_TIME for delay in delays), _spread(delays)
             metres = _spread([one.metres for one in trials if one.right])
             rows.append((name, len(trials), *noticed, right, metres, wrong))

@@ -213,6 +213,7 @@ class Localiser(Mapper):
         particles = self._particles = Particles(count, centre, self._random)
         if self._left_at:
             particles.poses[::2] = self._map_from_grid.to(self._left_at)
+        centres = particles.poses[:2, :2].copy()
         particles.move(Planar(), np.diag(sigmas))
         if best:
             particles.poses[0] = self._map_from_grid.to(best @ local)
@@ -222,6 +223,9 @@ class Localiser(Mapper):
         rays, resolution = rays_of(scan), self._grid.resolution
         counts = (cast(self._cells, resolution, Planar(*one), rays) for one in particles.poses)
         particles.reward(-np.array([search_cost(one) for one in counts]))
+        # A match may also slide to the next aisle, which the guess rules out.
+        gaps = np.linalg.norm(particles.poses[:, None, :2] - centres, axis=2).min(axis=1)
+        particles.reward(-0.5 * (gaps / sigmas[0]) ** 2)
         self._estimate(particles, tracked, scan.surfaces, loosely)
 
     def _check(self, tracked: TrackedScan) -> None:

@@ -6,6 +6,7 @@ with some changes since the map was made, and a wrong place.
 """
 
 import math
+import operator
 from enum import Enum
 
 from tracking_nodes.core.laser_slam.ray_check import RayCounts
@@ -15,8 +16,8 @@ _CONFLICT_IF_RIGHT, _CONFLICT_IF_WRONG = 0.1, 0.45
 the best-fitting pose near a wrong guess they give about a half."""
 _PER_CONFLICT = math.log(_CONFLICT_IF_WRONG / _CONFLICT_IF_RIGHT)
 _PER_HIT = math.log((1 - _CONFLICT_IF_RIGHT) / (1 - _CONFLICT_IF_WRONG))
-_UNMAPPED_WEIGHT = 0.1
-"""Of a conflict, for a patch beyond the map. It delays confirmation where few walls are seen."""
+_PER_UNMAPPED = 0.1 * _PER_CONFLICT
+"""For a patch beyond the map. It delays confirmation where few walls are seen."""
 _CORRIDOR, _PER_ACROSS = 16, 6
 """The most hits that confirm a place: on parallel walls alone, or for each hit across them. A
 corridor's walls fit anywhere along it, so they must not outvote a conflict at its end."""
@@ -24,6 +25,8 @@ _CHANCE_ACROSS = 3
 """Hits that seem to face across a plain real corridor, from noise in the normals."""
 _DOOR = 4
 """Conflicts in each look that do not count against the place: an open door may be all in sight."""
+_FEWEST_CONFLICTS = 3
+"""With fewer, a look does not disagree. A scan of a few points would fit better anywhere."""
 _FALSE_ALARM = 1e-6
 """The most withdrawals of a right place per independent look, if the chances above hold."""
 _FALSE_GUESS = 1e-3
@@ -36,7 +39,9 @@ _LOOK = 1.0
 _PATIENCE = 5.0
 """Looks after which a guess that is still not confirmed is an error."""
 _ENOUGH = 20
-"""Patches in a full look. A scan that shows less uses up less of that patience."""
+"""Patches in a full look. A scan that shows less of the map uses up less of that patience."""
+_FEWEST_HITS = 0.15
+"""The share of all patches that a right guess has, even in a map that sparse scans have drawn."""
 _PROBATION = 3.0
 """Looks in which a place must be confirmed again after odometry has failed."""
 
@@ -81,7 +86,8 @@ class PlaceCheck:
         """Whether it did so even with every hit counted, and a door forgiven."""
         self.evidence = RayCounts()
         """The last look; once the place is withdrawn, the last that spoke against it."""
-        self._for = self._against = self._looks = 0.0
+        self._for = self._against = self._looks = self._waited = 0.0
+        self._sum = RayCounts()
         self._contradicted = self._retried = False
         self._probation: float | None = None
         """Looks that are left to confirm the place again."""
@@ -101,7 +107,8 @@ class PlaceCheck:
         telling = min(counts.hits, max(_CORRIDOR, _PER_ACROSS * counts.across))
         beyond_door = conflict - _PER_CONFLICT * _DOOR
         against = beyond_door - _PER_HIT * counts.hits
-        self.disagrees, self.contradicts = conflict > _PER_HIT * telling, against > 0
+        self.disagrees = conflict > _PER_HIT * telling and counts.conflicts >= _FEWEST_CONFLICTS
+        self.contradicts = against > 0
         if self.disagrees or self.verdict is not PlaceState.WITHDRAWN:
             self.evidence = counts
         self._against = max(self._against + weight * _limited(against), 0.0)
@@ -112,20 +119,29 @@ class PlaceCheck:
         if self._retried:
             # A search that goes on finds some corridor that fits, so only corners count now.
             telling = min(counts.hits, _PER_ACROSS * max(counts.across - _CHANCE_ACROSS, 0))
-        support = _PER_HIT * telling - conflict - _PER_CONFLICT * _UNMAPPED_WEIGHT * counts.unmapped
+        # One wall fits some edge of any map, if the rest of the scan may lie beyond it.
+        inside = min(counts.hits / max(counts.unmapped, 1), 1.0)
+        support = _PER_HIT * telling * inside - conflict - _PER_UNMAPPED * counts.unmapped
         if self._contradicted or self._probation is not None:
             # The place has been in doubt, so it must fit better, and for longer.
             support = _limited(support - conflict)
         self._for = max(self._for + weight * support, 0.0)
-        self._looks += weight * min(counts.total / _ENOUGH, 1.0)
+        self._looks += weight * min((counts.total - counts.unmapped) / _ENOUGH, 1.0)
         if self.verdict is PlaceState.CONFIRMED:
             self._review(weight)
         elif self._for >= (_WITHDRAW if self._contradicted else _CONFIRM):
             self.verdict, self._against = PlaceState.CONFIRMED, 0.0
             self._contradicted = self._retried = False
-        elif self.verdict is PlaceState.PENDING and (
-            self._contradicted or self._looks >= _PATIENCE
-        ):
+        elif self.verdict is PlaceState.PENDING:
+            self._wait(counts, weight)
+
+    def _wait(self, counts: RayCounts, weight: float) -> None:
+        """Scans of a few points say nothing one by one, so their sum is judged as well."""
+        self._waited += weight
+        self._sum = seen = RayCounts(*map(operator.add, self._sum, counts))
+        misfit = _conflict(seen) > _PER_HIT * seen.hits or seen.hits < _FEWEST_HITS * seen.total
+        seen_enough = self._waited >= _PATIENCE and seen.total >= _PATIENCE * _ENOUGH
+        if self._contradicted or self._looks >= _PATIENCE or (misfit and seen_enough):
             self.verdict = PlaceState.UNCONFIRMED
 
     def _review(self, weight: float) -> None:

@@ -61,8 +61,10 @@ class Place(NamedTuple):
     def rivals(self, best: "Place") -> bool:
         """Only walls rule a place out. People do not, nor that less of it has been mapped."""
         ours, theirs = self.counts, best.counts
-        return ours.hits >= _LEAST_SHARE * theirs.hits and (
-            ours.wall_conflicts < theirs.wall_conflicts + _MARGIN
+        return (
+            ours.hits >= _LEAST_SHARE * theirs.hits
+            and ours.hits + ours.unmapped >= (1 - _CHANGED) * theirs.hits
+            and ours.wall_conflicts < theirs.wall_conflicts + _MARGIN
         )
 
 
