@@ -228,7 +228,7 @@ def test_the_map_command_names_a_missing_node_or_ros(graph, cli, monkeypatch):
     monkeypatch.setattr("tracking_nodes.ros.remote_node._DISCOVERY", 1.0)
     status, _, said = cli("map", "save", "a.map")
     assert status == 1
-    assert said.startswith("tracking-nodes: no node /loop_closure offers save_map; ")
+    assert said.startswith("tracking-nodes: no node offers save_map; ")
     assert "not a valid node name" in cli("map", "load", "a.map", "--node", "a b")[2]
 
     monkeypatch.delitem(sys.modules, "tracking_nodes.ros.remote_node")

@@ -83,7 +83,7 @@ def test_a_map_that_is_drawn_bit_by_bit_is_the_one_drawn_at_once():
     painters = [driver.slam.painter() for _ in driver.drive(room())]
     grids = [paint() for paint in painters]
     graph = driver.slam.mapper.graph
-    whole = Canvas(0.05).paint(graph.keyframes, graph.poses, len(graph.keyframes[-1].later))
+    whole = Canvas().paint(graph)
     assert np.array_equal(grids[-1].cells, whole.cells)
     assert not np.array_equal(grids[9].cells, whole.cells)
     assert np.array_equal(painters[9]().cells, grids[9].cells)

@@ -59,7 +59,7 @@ class GraphSlam(Mapper):
     def resume(
         self, tracked: TrackedScan, fix: LaserFix, serial: int, saved: FloorGraph
     ) -> LaserFix:
-        """Takes the first scan in a graph that this run's first keyframes have joined `saved` in."""
+        """Takes the first scan, in a graph of `saved` and this run's first keyframes."""
         self.serial, self._edges = serial, [OdometryEdge(tracked)]
         self._saved, self._solved = len(saved.keyframes), (self._given, len(saved.constraints))
         self._torn = self._given > self._saved

@@ -4,9 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
-from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.laser_slam.backdrop import graph_of, overlaid
 from tracking_nodes.core.laser_slam.canvas import Canvas
@@ -15,7 +13,8 @@ from tracking_nodes.core.laser_slam.global_search import GlobalSearch
 from tracking_nodes.core.laser_slam.grids import Grids
 from tracking_nodes.core.laser_slam.joining import Joined, join
 from tracking_nodes.core.laser_slam.laser_map import LaserMap
-from tracking_nodes.core.laser_slam.picture import FREE, centres_of, values_at
+from tracking_nodes.core.laser_slam.overlap import Overlap, Walls
+from tracking_nodes.core.laser_slam.picture import FREE, values_at
 from tracking_nodes.core.laser_slam.planar import Planar, composed
 from tracking_nodes.core.laser_slam.ray_check import OCCUPIED_THRESHOLD
 from tracking_nodes.core.laser_slam.views import ScanView
@@ -25,30 +24,8 @@ _QUERIES, _QUERY_KEYFRAMES, _HYPOTHESES = 32, 5, 4
 """Places of the second map that are searched for, keyframes to either side, and results kept."""
 _SEARCH_ERROR, _SEARCH_RADIUS = (0.3, 0.1), 0.4
 """A search's sigmas in metres and radians, and the metres within which its result is matched."""
-_PATCH, _ON_WALL = 0.2, 0.2
-"""Metres. Walls are counted in patches, and agree if they are so near."""
-_CONFLICT_COST = 4
-"""Patches that agree, to outweigh one in the other map's free space."""
-_ENOUGH, _ENOUGH_SHARE, _LEAST = 125, 0.7, 50
-"""The score that joins two maps: 25 m of wall, as less fits in many a corner. Where one map is
-small, this share of its walls will do, down to 10 m."""
 _RIVAL_SHARE, _RIVAL_GAP = 0.8, (1.0, 0.2)
 """A place is ambiguous if one with this share of its score is so many metres or radians away."""
-
-
-class Overlap(NamedTuple):
-    """Patches of wall in floor that both maps know, as a mean over the two."""
-
-    agreeing: float
-    conflicting: float
-
-    @property
-    def score(self) -> float:
-        return self.agreeing - _CONFLICT_COST * self.conflicting
-
-    def __str__(self) -> str:
-        agreeing, conflicting = (count * _PATCH for count in self)
-        return f"{agreeing:.0f} m of wall agree and {conflicting:.0f} m conflict"
 
 
 class Merged(NamedTuple):
@@ -56,27 +33,6 @@ class Merged(NamedTuple):
     joined: Joined
     first_from_second: Planar
     overlap: Overlap
-
-
-class _Walls:
-    def __init__(self, grid: Grid) -> None:
-        walls = centres_of(grid, grid.cells >= OCCUPIED_THRESHOLD)
-        self._grid, self._tree = grid, KDTree(walls)
-        self._patches = walls[np.unique(np.floor(walls / _PATCH) @ (1, 1j), return_index=True)[1]]
-
-    def overlap(self, other: "_Walls", from_other: Planar) -> Overlap:
-        here = self._judge(from_other.apply(other._patches))
-        there = other._judge(from_other.inverse().apply(self._patches))
-        return Overlap(*((here + there) / 2).tolist())
-
-    def enough(self, other: "_Walls") -> float:
-        """The score from which the two overlap."""
-        smaller = min(len(self._patches), len(other._patches))
-        return min(max(_ENOUGH_SHARE * smaller, _LEAST), _ENOUGH)
-
-    def _judge(self, patches: Array) -> Array:
-        near = np.isfinite(self._tree.query(patches, distance_upper_bound=_ON_WALL)[0])
-        return np.array([near.sum(), (values_at(self._grid, patches[~near]) == FREE).sum()])
 
 
 def merge(first: LaserMap, second: LaserMap, guess: Planar | None = None) -> Merged:
@@ -99,8 +55,8 @@ def merge(first: LaserMap, second: LaserMap, guess: Planar | None = None) -> Mer
         graph.backdrop = overlaid(old.backdrop, backdrop, graph.resolution)
         graph.painted = np.vstack([old.painted, first_from_second.apply(new.painted)])
 
-    walls = _Walls(_drawn(graph, graph.views[: len(old.views)], old.backdrop))
-    others = _Walls(_drawn(graph, graph.views[len(old.views) :], backdrop))
+    walls = Walls(_drawn(graph, graph.views[: len(old.views)], old.backdrop))
+    others = Walls(_drawn(graph, graph.views[len(old.views) :], backdrop))
     overlap = walls.overlap(others, Planar())
     if guess and overlap.score <= 0:
         raise DataError(f"the maps do not overlap at that pose: {overlap}")
@@ -118,7 +74,7 @@ def _drawn(graph: FloorGraph, views: list[ScanView], backdrop: Grid | None) -> G
 
 def _place(first: Grid, second: Grid, new: FloorGraph, guess: Planar | None) -> tuple[int, Planar]:
     """A keyframe of the second map that lies in the first, and `first_from_second` there."""
-    walls, others = _Walls(first), _Walls(second)
+    walls, others = Walls(first), Walls(second)
     found = [
         (walls.overlap(others, first_from_second), seed, first_from_second)
         for seed, first_from_second in _candidates(first, new, guess)
