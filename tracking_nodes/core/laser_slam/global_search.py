@@ -145,11 +145,11 @@ def _peaks(window: Array, width: int, offsets: Array, floor: Array, least: int) 
     """Column, row, heading and sum of the local maxima above `least`, for one tile of floor."""
     found, count = np.empty((len(offsets) * _TILE, 4), np.int64), 0
     sums = np.zeros((_TILE, _TILE), np.int16)
+    rows = [row for row in range(_TILE) if floor[row].any()]
     for heading in range(len(offsets)):
-        for row in range(_TILE):
-            if floor[row].any():
-                _correlate(window[row * width :], offsets[heading], sums[row])
-        for row in range(_TILE):
+        for row in rows:
+            _correlate(window[row * width :], offsets[heading], sums[row])
+        for row in rows:
             for column in range(_TILE):
                 total = sums[row, column]
                 if total > least and floor[row, column] and _is_peak(sums, floor, row, column):
