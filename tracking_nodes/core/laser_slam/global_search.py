@@ -24,6 +24,8 @@ _SIGHT = 19.0
 """Metres. A point further from the robot may miss its wall by over a cell, and is left out."""
 _MOST_POINTS = 200
 """Each in a cell of its own. The time goes with their number."""
+_SAMPLE = 40
+"""Points that are tried first. Their mean score is good to a tenth of a perfect one."""
 _ON_WALL, _IN_THE_OPEN = 20, -10
 """A point's score on a wall and in free space. Beyond the map it is 0. Sums are 16-bit."""
 _WALL_SIGMA = 0.15
@@ -90,8 +92,9 @@ class GlobalSearch:
         places = np.asarray(points, float) @ (1, 1j)
         places = places[np.abs(places) < _SIGHT] / self._cell
         places = places[np.unique(places.round(), return_index=True)[1]]
-        count = min(len(places), _MOST_POINTS) // 4 * 4
-        places = places[np.linspace(0, len(places) - 1, count, dtype=int)]
+        # Steps of the golden ratio make any first few points an even sample of them all.
+        order = np.argsort(np.arange(len(places)) * (math.sqrt(5) - 1) / 2 % 1)
+        places = places[order[: min(len(places), _MOST_POINTS) // 4 * 4]]
         turned = np.exp(1j * math.tau / _HEADINGS * np.arange(_HEADINGS))[:, None] * places
         return np.stack([turned.real, turned.imag], -1).round().astype(np.int64)
 
@@ -144,12 +147,14 @@ def _tile(grid: Grid, left: int, bottom: int, factor: int) -> tuple[Array, Array
 def _peaks(window: Array, width: int, offsets: Array, floor: Array, least: int) -> Array:
     """Column, row, heading and sum of the local maxima above `least`, for one tile of floor."""
     found, count = np.empty((len(offsets) * _TILE, 4), np.int64), 0
-    sums = np.zeros((_TILE, _TILE), np.int16)
+    sums, promising = np.zeros((_TILE, _TILE), np.int16), np.zeros(_TILE, np.bool_)
     rows = [row for row in range(_TILE) if floor[row].any()]
     for heading in range(len(offsets)):
         for row in rows:
-            _correlate(window[row * width :], offsets[heading], sums[row])
+            promising[row] = _score_row(window[row * width :], offsets[heading], sums[row], least)
         for row in rows:
+            if not promising[row]:
+                continue
             for column in range(_TILE):
                 total = sums[row, column]
                 if total > least and floor[row, column] and _is_peak(sums, floor, row, column):
@@ -162,10 +167,25 @@ def _peaks(window: Array, width: int, offsets: Array, floor: Array, least: int) 
 
 
 @kernel
-def _correlate(window: Array, offsets: Array, sums: Array) -> None:
+def _score_row(window: Array, offsets: Array, sums: Array, least: int) -> bool:
+    """Gives up on a row in which a sample of the points puts no pose on course for `least`."""
+    for at in range(_TILE):
+        sums[at] = 0
+    sample = min(_SAMPLE, len(offsets))
+    _correlate(window, offsets, 0, sample, sums)
+    best = sums[0]
+    for at in range(_TILE):
+        best = max(best, sums[at])
+    if best * len(offsets) < least * sample:
+        return False
+    _correlate(window, offsets, sample, len(offsets), sums)
+    return True
+
+
+@kernel
+def _correlate(window: Array, offsets: Array, start: int, end: int, sums: Array) -> None:
     """Unsigned indices let the inner loop use vectors, and four points at once save stores."""
-    sums[:] = 0
-    for first in range(0, len(offsets), 4):
+    for first in range(start, end, 4):
         a, b, c, d = offsets[first], offsets[first + 1], offsets[first + 2], offsets[first + 3]
         for at in range(np.uint64(_TILE)):
             sums[at] += window[a + at] + window[b + at] + window[c + at] + window[d + at]
