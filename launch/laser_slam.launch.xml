@@ -9,8 +9,9 @@
   <arg name="fixed_frame" default="map" description="RViz's fixed frame."/>
   <arg name="scan" default="scan" description="A planar scanner that is level to within 30 degrees."/>
   <arg name="initialpose" default="initialpose" description="Roughly where the robot is in a loaded map, such as RViz's 2D Pose Estimate."/>
-  <arg name="map_file" default="" description="The YAML file that `~/save_map` writes and `~/load_map` reads. If it exists at start-up, the node localises in it."/>
+  <arg name="map_file" default="" description="The YAML file that `~/save_map` writes and `~/load_map` reads. If it exists at start-up, the node localises in it, or with `extend` goes on mapping in it."/>
   <arg name="localise" default="" description="Refuse to start if `map_file` does not exist."/>
+  <arg name="extend" default="" description="Go on mapping in a loaded map, once the robot has found its place there."/>
   <arg name="global_search" default="" description="Search all of a loaded map while the robot's place is not known, or is in doubt."/>
   <arg name="publish_odom" default="" description="Send the edge from `odom_frame` to the robot, if nothing else does."/>
   <node pkg="tracking_nodes" exec="laser_slam" name="laser_slam" output="screen" namespace="$(var namespace)">
@@ -18,6 +19,7 @@
     <param name="use_sim_time" value="$(var use_sim_time)"/>
     <param name="map_file" value="$(var map_file)" type="str"/>
     <param name="localise" value="$(var localise)" type="str"/>
+    <param name="extend" value="$(var extend)" type="str"/>
     <param name="global_search" value="$(var global_search)" type="str"/>
     <param name="publish_odom" value="$(var publish_odom)" type="str"/>
     <remap from="scan" to="$(var scan)"/>

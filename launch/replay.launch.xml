@@ -41,6 +41,7 @@
   <arg name="size" default="" description="Width and height, or one number for a square's side or a circle's diameter."/>
   <arg name="picture" default="" description="A picture of the target, cropped to its outline, for a more accurate pose."/>
   <arg name="label" default="" description="Only boxes of this class are used. Empty takes any."/>
+  <arg name="extend" default="" description="Go on mapping in a loaded map, once the robot has found its place there."/>
   <arg name="global_search" default="" description="Search all of a loaded map while the robot's place is not known, or is in doubt."/>
   <arg name="publish_odom" default="" description="Send the edge from `odom_frame` to the robot, if nothing else does."/>
   <arg name="cmd_vel" default="" description="Whether the node drives the robot, and with which message type."/>
