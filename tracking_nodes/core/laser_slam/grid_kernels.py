@@ -98,6 +98,21 @@ def draw(
 
 
 @kernel
+def extent(rays: Array, pose: Array, origin: Array) -> tuple[int, int, int, int]:
+    """The tiles that `draw` may touch: left and bottom, and one past right and top."""
+    left, bottom = right, top = _moved(pose, origin[0], origin[1])
+    for ray in range(len(rays)):
+        x, y = _moved(pose, float(rays[ray, 0]), float(rays[ray, 1]))
+        left, bottom, right, top = min(left, x), min(bottom, y), max(right, x), max(top, y)
+    return (
+        math.floor((left - 1) / TILE),
+        math.floor((bottom - 1) / TILE),
+        math.floor((right + 1) / TILE) + 1,
+        math.floor((top + 1) / TILE) + 1,
+    )
+
+
+@kernel
 def align(
     tables: Array,
     levels: Array,

@@ -75,7 +75,7 @@ class Grids:
     @classmethod
     def of_walls(cls, occupied: Array, resolution: float) -> "Grids":
         """From a mask whose corner is the origin. A thick wall's cells stand for its middle."""
-        grids, mask = cls(resolution), occupied.astype(np.uint8)
+        grids, mask = cls(resolution), np.asarray(occupied, bool).view(np.uint8)
         rows, columns = np.nonzero(mask)
         weights = cv2.boxFilter(mask, -1, (3, 3), normalize=False)[rows, columns]
         surfaces = np.zeros((len(rows), 4), np.float32)
@@ -91,7 +91,7 @@ class Grids:
 
     def paste(self, cells: Array) -> None:
         """Starts an empty grid from a trinary picture whose corner is the origin."""
-        self._cover(np.zeros(2, int), -(-np.array(cells.shape[::-1]) // TILE))
+        self._cover(0, 0, *(math.ceil(side / TILE) for side in cells.shape[::-1]))
         for row, tiles in enumerate(self._tables[0]):
             strip = np.full((TILE, len(tiles) * TILE), -1, np.int8)
             part = cells[row * TILE : (row + 1) * TILE]
@@ -169,20 +169,27 @@ class Grids:
     ) -> None:
         if not len(rays):
             return
-        ends = pose.rotation @ np.vstack([rays[:, :2], origin]).T / self.resolution
-        shift = np.array(pose[:2]) / self.resolution
-        low, high = ends.min(axis=1) + shift - 1, ends.max(axis=1) + shift + 1
-        low, high = (low // TILE).astype(int), (high // TILE).astype(int) + 1
-        self._cover(low, high)
-        touched = int((high - low).prod())
+        x, y, scale = pose.x / self.resolution, pose.y / self.resolution, 1 / self.resolution
+        turn, start = (
+            (math.cos(pose.yaw) * scale, math.sin(pose.yaw) * scale),
+            np.array(origin, float),
+        )
+        left, bottom, right, top = grid_kernels.extent(rays, np.array([x, y, *turn]), start)
+        self._cover(left, bottom, right, top)
+        touched = (right - left) * (top - bottom)
         self._provide(touched if clears else min(touched, len(rays)))
-        turn = pose.rotation[:, 0] / self.resolution
-        placed = np.concatenate([shift - self._corner * TILE, turn])
+        column, row = self._corner.tolist()
+        placed = np.array([x - column * TILE, y - row * TILE, *turn])
         maps = self._tables[which], self._levels, self._spots, self._owned, self._spare
-        used = grid_kernels.draw(*maps, rays, hits, placed, np.array(origin, float), clears)
+        used = grid_kernels.draw(*maps, rays, hits, placed, start, clears)
         self._spare = self._spare[used:]
 
-    def _cover(self, low: Array, high: Array) -> None:
+    def _cover(self, left: int, bottom: int, right: int, top: int) -> None:
+        """Widens the tables to these tiles."""
+        (column, row), (_, rows, columns) = self._corner.tolist(), self._tables.shape
+        if column <= left and row <= bottom and right <= column + columns and top <= row + rows:
+            return
+        low, high = np.array([left, bottom]), np.array([right, top])
         if not self._tables.size:
             self._corner = low
             self._tables = np.zeros((len(self._tables), *(high - low)[::-1]), np.int32)

@@ -13,7 +13,7 @@ from tracking_nodes.core.estimation.odometer import Odometer
 from tracking_nodes.core.geometry.body import Body, find_body
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
-from tracking_nodes.core.laser_slam import global_search, ray_check, topics, wide_search
+from tracking_nodes.core.laser_slam import global_search, ray_check, topics, upkeep, wide_search
 from tracking_nodes.core.laser_slam.backdrop import graph_of
 from tracking_nodes.core.laser_slam.beam_timing import BeamTiming
 from tracking_nodes.core.laser_slam.extender import Extender
@@ -186,8 +186,10 @@ class LaserSlam(MapCapability[LaserEstimate, Callable[[], LaserMap]]):
 
     @classmethod
     def warm_up(cls) -> None:
-        scan = Scan(0, "", np.ones(90, np.float32), 0.0, 0.05, 0.0, 0.1, 10.0)
-        ScanOdometry().track(PlanarSweep(scan, Pose(), LaserParameters(), OFF), None)
+        ranges = np.repeat(np.array([0.5, 1.0], np.float32), (3, 87))
+        scan = Scan(0, "", ranges, 0.0, 0.05, 0.0, 0.1, 10.0)
+        tracked = ScanOdometry().track(PlanarSweep(scan, Pose(), LaserParameters(), OFF), None)
+        upkeep.warm_up(tracked.oriented_scan)
         wide_search.warm_up()
         global_search.warm_up()
         ray_check.warm_up()

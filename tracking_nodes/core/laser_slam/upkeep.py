@@ -6,13 +6,15 @@ from itertools import compress, islice
 
 import numpy as np
 
+from tracking_nodes.core.laser_slam.canvas import Canvas
 from tracking_nodes.core.laser_slam.floor_graph import FloorGraph
 from tracking_nodes.core.laser_slam.loops import LaserLoop
 from tracking_nodes.core.laser_slam.mapper import LaserFix
+from tracking_nodes.core.laser_slam.oriented_scan import OrientedScan
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.laser_slam.scan_odometry import WINDOW
 from tracking_nodes.core.laser_slam.tracked import BLIND, TrackedScan
-from tracking_nodes.core.laser_slam.views import ScanView, needed
+from tracking_nodes.core.laser_slam.views import ScanView, needed, pruned
 
 _DRAW_STEP = 0.12, 0.12
 """Metres and radians between scans that are drawn. Less fills the map in, and takes memory."""
@@ -87,3 +89,11 @@ class Upkeep:
         graph.views[: len(self._kept)] = compress(graph.views, self._kept[::-1])
         self._verdicts, self._kept, self._pruned_to = None, [], len(graph.views)
         return True
+
+
+def warm_up(scan: OrientedScan) -> None:
+    """Draws and prunes one scan."""
+    graph = FloorGraph()
+    graph.poses, graph.views = np.zeros((1, 3)), [ScanView(0, Planar(), scan)]
+    Canvas().paint(graph)
+    pruned(graph.views, graph.poses, graph.resolution)

@@ -23,7 +23,7 @@ _LABELS = {
     "degenerate_scans": "Degenerate scans",
     "beam_order": "Order of the beams",
 }
-_MOST_PIXELS = 1500
+_MOST_PIXELS = 1000
 """Along the picture. matplotlib takes 50 bytes for each, and the plot shows no more."""
 
 
@@ -48,7 +48,8 @@ def _from_above(grid: Grid, path: Array, degenerate: Array) -> Figure:
     axes = figure.subplots()
     placed = Affine2D().rotate(origin.yaw).translate(origin.x, origin.y) + axes.transData
     extent = 0, width, 0, height
-    axes.imshow(_reduced(grid), "gray", vmin=0, vmax=255, extent=extent, transform=placed)
+    greys = axes.imshow(_reduced(grid), "gray", vmin=0, vmax=255, extent=extent, transform=placed)
+    greys.set_interpolation_stage("data")
     axes.plot(*path.T, color="C0", linewidth=1, label="Path")
     axes.plot(*path[:1].T, "o", color="C2", label="Start")
     if len(degenerate):
@@ -61,6 +62,6 @@ def _from_above(grid: Grid, path: Array, degenerate: Array) -> Figure:
 
 def _reduced(grid: Grid) -> Array:
     picture = to_picture(grid.cells)
-    factor = -(-max(picture.shape) // _MOST_PIXELS)
-    height, width = (-(-side // factor) for side in picture.shape)
+    scale = min(_MOST_PIXELS / max(picture.shape), 1.0)
+    height, width = (max(round(side * scale), 1) for side in picture.shape)
     return cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA)
