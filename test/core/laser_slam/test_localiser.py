@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from support.laser import ROOM, miss, room, run, warnings
 
+import tracking_nodes as tn
 from tracking_nodes.benchmarks.laser.trials import Driver
 from tracking_nodes.core.diagnostics import Level
 from tracking_nodes.core.geometry.pose import Pose
@@ -15,6 +16,7 @@ from tracking_nodes.sources.simulator.floor.floor import Floor, Tour
 from tracking_nodes.sources.simulator.floor.floors import aisles, box, outline
 from tracking_nodes.sources.simulator.floor.route import Route
 from tracking_nodes.sources.simulator.scanner import Scanner
+from tracking_nodes.storage.occupancy_map import write_grid
 
 WAY = ((2.5, 0.5), (0.5, 0.5), (0.5, 2.0))
 OTHER = outline([(-0.9, -4), (1.2, -3), (1.6, 6), (-0.7, 5)])
@@ -223,3 +225,13 @@ def test_the_last_pose_is_tried_first(bare, place, restarted, start, found):
     robot.slam.checkpoint.place, robot.slam.checkpoint.restarted = place, restarted
     fix = stand(robot, BARE, 0.4)[-1].fix
     assert (fix and fix.map_from_base[:2]) == (found and pytest.approx(found, abs=0.05))
+
+
+def test_the_python_api_gives_the_hypotheses(bare, tmp_path):
+    write_grid(tmp_path / "bare.yaml", bare)
+    scan = Tour(BARE, Route([(0, 0)]), mount=Pose()).scan(0, SECOND, np.random.default_rng(0))
+    with tn.LaserSlam(map_file=str(tmp_path / "bare.yaml")) as slam:
+        update = slam.update(scan)
+    assert (update.state, update.pose) == ("ambiguous", None)
+    places = sorted(pose[:2, 3].tolist() for pose in update.hypotheses)
+    assert np.array(places) == pytest.approx(np.array([(0, 0), (2, 1.5)]), abs=0.05)

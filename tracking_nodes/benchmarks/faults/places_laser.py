@@ -43,7 +43,8 @@ _CHANGED = 0.05
 def laser_trials(data: Path | None, random: np.random.Generator) -> Iterator[PlaceTrial]:
     LaserSlam.warm_up()
     real = [data / name for name in _REAL if (data / name).exists()] if data else []
-    recordings = [record(name, _MOST_SCANS) for name in (*_SIMULATED, *real)]
+    names: list[str | Path] = [*_SIMULATED, *real]
+    recordings = [record(name, _MOST_SCANS) for name in names]
     for recording in recordings:
         others, starts = [one for one in recordings if one is not recording], _starts(recording)
         for _ in range(_REPEATS):

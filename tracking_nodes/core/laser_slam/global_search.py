@@ -160,8 +160,8 @@ def _peaks(window: Array, width: int, offsets: Array, floor: Array, least: int) 
                 if total > least and floor[row, column] and _is_peak(sums, floor, row, column):
                     if count == len(found):
                         found = np.concatenate((found, found))
-                    for part, value in enumerate((column, row, heading, np.int64(total))):
-                        found[count, part] = value
+                    found[count, 0], found[count, 1] = column, row
+                    found[count, 2], found[count, 3] = heading, total
                     count += 1
     return found[:count]
 

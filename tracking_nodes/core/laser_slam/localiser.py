@@ -75,7 +75,7 @@ class Localiser(Mapper):
         """The robot's pose then. It may be put back there, whatever odometry made of the trip."""
         self.test: PlaceCheck | None = None
         """None while there is no place to check."""
-        self.relocaliser = background and Relocaliser(grid, self._grids, background)
+        self.relocaliser = Relocaliser(grid, self._grids, background) if background else None
         self._audits = self._found = 0
         """Global searches that are left for a confirmed place, and the places that they found."""
         self.fit = 1.0
