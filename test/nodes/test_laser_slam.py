@@ -3,7 +3,7 @@ from itertools import count, pairwise
 
 import numpy as np
 import pytest
-from support.laser import ROOM, room, run
+from support.laser import ROOM, cells_apart, room, run
 from support.scenes import write_bag
 
 from tracking_nodes.core.geometry.pose import Pose
@@ -17,6 +17,7 @@ from tracking_nodes.ros.distro import latched, to_ros
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.sources.simulator.floor.floor import Floor, Tour
 from tracking_nodes.sources.simulator.floor.route import Route
+from tracking_nodes.storage.laser_map import read_map, write_map
 from tracking_nodes.storage.occupancy_map import read_grid_file, write_grid
 
 
@@ -112,3 +113,20 @@ def test_shows_both_places_in_a_symmetric_room_and_keeps_its_own_over_a_restart(
     graph.start_node("laser_slam", *start)
     scan_until(lambda: read_estimate(poses[-1]).stamp > restart)
     assert read_estimate(poses[-1]).pose.translation[:2] == pytest.approx((2, 1.5), abs=0.05)
+
+
+def test_extends_a_map_live_and_saves_it_in_place(graph, cli, tmp_path):
+    first = run(room([(0, 0), (1, 0)], wheels=False))[0].current_map()()
+    path, poses = write_map(tmp_path / "room", first), graph.listen("laser/pose", ESTIMATE_TYPE)
+    settings = f"map_file:={path}", "extend:=true", "start_pose:=[0.0,0.0,0.0]"
+    graph.start_node("laser_slam", *(word for one in settings for word in ("-p", one)))
+    floor = room([(0, 0), (2.2, 0), (2.2, 2.2), (0.5, 2.2)], wheels=False)
+    scanner = graph.connected("scan", Scan)
+    for scan in (reading for _, reading in floor if isinstance(reading, Scan)):
+        scanner.publish(to_ros(scan))
+        graph.until(lambda sent=scan: poses and read_estimate(poses[-1]).stamp == sent.stamp)
+    assert cli("map", "save", "room")[0] == 0
+    saved = read_map(path)
+    assert len(saved.graph.keyframes) > len(first.graph.keyframes) + 5
+    assert saved.graph.constraints["loop"].any()
+    assert cells_apart(saved.grid, run(floor)[0].painter()()) <= 4

@@ -79,6 +79,7 @@ def test_an_edited_picture_counts_and_another_one_sets_the_graph_aside(tmp_path)
         ({"keyframes": lambda rows: rows[:1]}, "do not fit together"),
         ({"views": lambda rows: np.array([None])}, "is damaged"),
         ({"voids": lambda rows: rows.ravel()}, "another layout"),
+        ({"resolution": lambda _: 1e-9}, "more cells than"),
         (None, "is damaged"),
     ],
 )

@@ -194,7 +194,11 @@ class Replay:
         node.pipeline.finish()
         for step in node.pipeline.flush():
             self._deliver(node, step, results)
+        self._record_views(node)
         results.finish()
+
+    def _record_views(self, node: ReplayNode) -> None:
+        """Before the results draw their own, so that a large map is in memory only once."""
         if self._bag:
             for topic, reading in final_views(node.pipeline.capability).items():
                 self._record(f"/{topic}", reading)

@@ -49,6 +49,8 @@ _TABLES = {
 """The type and the shape of each one's rows."""
 _FURTHEST, _LONGEST_RAY = 1e8, 200.0
 """Metres: beyond any map frame's coordinates, and any scan's."""
+_MOST_CELLS = 1 << 32
+"""The longest array that a ROS message can have."""
 
 
 class StoredGraph(NamedTuple):
@@ -142,6 +144,10 @@ def _check(tables: Mapping[str, Array], resolution: float) -> None:
         for name in ("surfaces", "voids")
     ):
         raise ValueError("its tables do not fit together")
+    steps = np.abs(views["keyframe_from_base"][:, :2]).max(initial=0)
+    size = np.ptp(keyframes["map_from_base"][:, :2], axis=0) + 2 * steps
+    if (size / resolution + 1).prod() > _MOST_CELLS:
+        raise ValueError("it spans more cells than a map can hold")
 
 
 def _scans(tables: Mapping[str, Array]) -> list[OrientedScan]:
