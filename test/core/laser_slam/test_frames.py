@@ -119,7 +119,7 @@ def test_a_fixed_edge_from_odom_is_not_taken_for_wheels(drive):
 def test_the_edge_keeps_coming_during_a_long_optimisation(monkeypatch):
     go = threading.Event()
 
-    def slow(*job):
+    def slow(poses, constraints, fixed):
         go.wait()
         return np.add(poses, (1, 0, 0)), np.ones(len(constraints), bool)
 
