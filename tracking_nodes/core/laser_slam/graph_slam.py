@@ -134,7 +134,7 @@ class GraphSlam(Mapper):
         if not wide and graph.is_crowded(pose, best_fit(loops), self._saved):
             if loops:
                 self._tie(loops[0].keyframe, loops[0].keyframe_from_base, tracked)
-                self._upkeep.refresh(tracked, loops[0], self.serial)
+                self._upkeep.refresh(tracked, loops[0], self._saved)
             return
         anchor = LaserLoop(fix.keyframe, fix.keyframe_from_base, further)
         before = self._before(tracked, onward) or anchor

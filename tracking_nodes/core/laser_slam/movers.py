@@ -2,7 +2,7 @@
 
 Rays clear a passer-by from the map, but not one who hides the floor that they have crossed. So
 small free-standing clusters, or *blobs*, are tracked from scan to scan, and one that travels is
-left out: from then on, and from the scans that it has already been in.
+not drawn: from then on, nor in the scans that it has already been in.
 """
 
 import math
@@ -51,8 +51,8 @@ class Movers:
         self._recent = np.zeros(0, complex)
         """The last scans' still points. Places are complex numbers, in odometry's frame."""
 
-    def removed_from(self, tracked: TrackedScan) -> TrackedScan:
-        """Without the blobs that move. The others are labelled, in case they start to."""
+    def marked(self, tracked: TrackedScan) -> TrackedScan:
+        """With its blobs labelled, and those that move listed."""
         scan, (x, y, yaw) = tracked.oriented_scan, tracked.local_from_base
         place, turn = complex(x, y), complex(math.cos(yaw), math.sin(yaw))
         points = place + turn * scan.surfaces.view(np.complex64)[:, 0].astype(complex)
@@ -61,8 +61,11 @@ class Movers:
             now = tracked.stamp / SECOND
             moving, exposed = _follow(self._tracks, centres, now, labels, points, self._recent)
             points = points[(labels[:, None] != moving).all(axis=1)] if len(moving) else points
-            scan = scan._replace(blobs=labels).without(moving)
-            tracked = tracked._replace(oriented_scan=scan, exposed=tuple(exposed.tolist()))
+            tracked = tracked._replace(
+                oriented_scan=scan._replace(blobs=labels),
+                moving=tuple(moving.tolist()),
+                exposed=tuple(exposed.tolist()),
+            )
         self._recent = np.concatenate([points, self._recent[:_RECENT_POINTS]])
         return tracked
 

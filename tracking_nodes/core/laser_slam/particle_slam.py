@@ -74,8 +74,9 @@ class ParticleSlam(Mapper):
             if (parents := particles.resample(self._count)) is not None:
                 self._grids.resample(parents)
                 self._resamplings += 1
+        scan = tracked.still_scan
         for which, pose in enumerate(particles.poses.tolist()):
-            self._grids.insert(tracked.oriented_scan, pose, which)
+            self._grids.insert(scan, pose, which)
         if self._keeps_path:
             self._history.append((parents, particles.poses))
         self.revision += 1

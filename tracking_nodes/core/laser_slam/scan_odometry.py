@@ -56,10 +56,7 @@ class ScanOdometry:
             tracked = self._follow(sweep, wheels, self._last)
         else:
             tracked = self._begin(sweep, wheels)
-        tracked = self._movers.removed_from(tracked)
-        for at, one in enumerate(list(self.keyframes) if tracked.exposed else ()):
-            scan = one.oriented_scan.without(tracked.exposed)
-            self.keyframes[at] = one._replace(oriented_scan=scan)
+        tracked = self._movers.marked(tracked)
         if tracked.key:
             self.keyframes.append(tracked)
             self.map.show((one.local_from_base, one.oriented_scan) for one in self.keyframes)

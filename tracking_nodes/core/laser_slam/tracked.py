@@ -29,8 +29,14 @@ class TrackedScan(NamedTuple):
     """Whether it fitted so badly that the pose may be wrong altogether."""
     score: float = 1.0
     """The share of its points that fit."""
+    moving: tuple[int, ...] = ()
     exposed: tuple[int, ...] = ()
-    """The blobs that this scan has shown to move. Earlier scans still hold them."""
+    """The blobs that move, and those of them that earlier scans have taken for still."""
+
+    @property
+    def still_scan(self) -> OrientedScan:
+        """What belongs in a map."""
+        return self.oriented_scan.without(self.moving)
 
     @property
     def degenerate(self) -> bool:

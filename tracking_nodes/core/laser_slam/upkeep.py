@@ -12,9 +12,9 @@ from tracking_nodes.core.laser_slam.loops import LaserLoop
 from tracking_nodes.core.laser_slam.mapper import LaserFix
 from tracking_nodes.core.laser_slam.oriented_scan import OrientedScan
 from tracking_nodes.core.laser_slam.planar import Planar
-from tracking_nodes.core.laser_slam.scan_odometry import WINDOW
 from tracking_nodes.core.laser_slam.tracked import BLIND, TrackedScan
 from tracking_nodes.core.laser_slam.views import ScanView, needed, pruned
+from tracking_nodes.core.stamps import SECOND
 
 _DRAW_STEP = 0.12, 0.12
 """Metres and radians between scans that are drawn. Less fills the map in, and takes memory."""
@@ -28,6 +28,8 @@ _PRUNED_PER_SCAN = 20
 """Views that are judged in one step, which then takes under a millisecond more."""
 _OUTDATED = 0.85
 """A keyframe's scan is replaced if less than this share of a new one fits the keyframes there."""
+_AGED = 3600 * SECOND
+"""Until then, a poor fit is more likely from another point of view than from a change."""
 
 
 class Upkeep:
@@ -52,28 +54,30 @@ class Upkeep:
             or not self._last.to(local).exceeds(*_DRAW_STEP)
         ):
             return False
-        view = ScanView(fix.keyframe, fix.keyframe_from_base, tracked.oriented_scan)
+        view = ScanView(fix.keyframe, fix.keyframe_from_base, tracked.still_scan)
         self._graph.views.append(view)
         self._last, self._drawn, self._since_key = local, self._drawn + 1, self._since_key + 1
         return True
 
     def retract(self, blobs: Sequence[int]) -> bool:
         """Takes blobs that have turned out to move from the scans that they were in."""
-        views, keyframes, changed = self._graph.views, self._graph.keyframes, False
+        views, changed = self._graph.views, False
         for at in range(len(views))[-_RECENT_VIEWS:] if blobs else ():
             view = views[at]
             if (scan := view.oriented_scan.without(blobs)) is not view.oriented_scan:
                 views[at], changed = view._replace(oriented_scan=scan), True
-                if keyframes[view.keyframe].oriented_scan is view.oriented_scan:
-                    keyframes[view.keyframe] = replace(keyframes[view.keyframe], oriented_scan=scan)
         return changed
 
-    def refresh(self, tracked: TrackedScan, loop: LaserLoop, serial: int) -> None:
-        """Where the furniture has moved, later visits are matched to what is there now."""
+    def refresh(self, tracked: TrackedScan, loop: LaserLoop, saved: int) -> None:
+        """Where the furniture has moved, later visits are matched to what is there now.
+
+        The first `saved` keyframes are of earlier runs.
+        """
         keyframes = self._graph.keyframes
         old, firm = keyframes[loop.keyframe], np.hypot(*loop.uncertainty.slack) < BLIND
-        if firm and loop.score < _OUTDATED and serial - old.serial > WINDOW and not old.fixed:
-            scan = tracked.oriented_scan.moved(loop.keyframe_from_base)
+        aged = loop.keyframe < saved or tracked.stamp - old.stamp > _AGED
+        if firm and aged and loop.score < _OUTDATED and not old.fixed:
+            scan = tracked.still_scan.moved(loop.keyframe_from_base)
             keyframes[loop.keyframe] = replace(old, oriented_scan=scan)
 
     def prune(self) -> bool:
