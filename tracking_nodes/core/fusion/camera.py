@@ -7,11 +7,11 @@ import numpy as np
 from tracking_nodes.core.diagnostics import Diagnostic, Level, unused_input
 from tracking_nodes.core.errors import DataError, TransformError
 from tracking_nodes.core.fusion.camera_view import CameraView
-from tracking_nodes.core.fusion.motion import SweepMotion
 from tracking_nodes.core.fusion.topics import CAMERA_INFO, DETECTIONS, IMAGE, TRACKED
 from tracking_nodes.core.geometry.body import not_optical
 from tracking_nodes.core.geometry.lens import Lens, camera_from_view, lens_of
 from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.lidar.sweep_motion import SweepMotion
 from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import CameraInfo, Image, Reading
 

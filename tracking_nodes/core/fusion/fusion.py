@@ -23,7 +23,6 @@ from tracking_nodes.core.fusion.frustum_association import (
 from tracking_nodes.core.fusion.fused import Fused
 from tracking_nodes.core.fusion.leg_tracker import LegTracker, Walker, cut_out
 from tracking_nodes.core.fusion.legs import find_bodies
-from tracking_nodes.core.fusion.motion import SweepMotion, frames_of
 from tracking_nodes.core.fusion.obstacles import find_obstacles
 from tracking_nodes.core.fusion.parameters import FusionParameters
 from tracking_nodes.core.fusion.registration import Registration
@@ -37,6 +36,7 @@ from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.lidar import range_image
 from tracking_nodes.core.lidar.sweep import Sweep, read_sweep
+from tracking_nodes.core.lidar.sweep_motion import SweepMotion, frames_of
 from tracking_nodes.core.lidar.timing import duration
 from tracking_nodes.core.lidar.timing_estimator import TimingEstimator
 from tracking_nodes.core.parameters import Spec

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from tracking_nodes.core.estimation.motion_verdicts import ANGLE, MotionComparison, round_scale
-from tracking_nodes.core.fusion.motion import SweepMotion
 from tracking_nodes.core.geometry.matrices import to_vector
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.rotations import turn
@@ -16,6 +15,7 @@ from tracking_nodes.core.lidar.ground_check import GroundCheck, levelling, tilt_
 from tracking_nodes.core.lidar.ground_plane import angle_between
 from tracking_nodes.core.lidar.range_image import RangeImage, range_image, register
 from tracking_nodes.core.lidar.sweep import Sweep
+from tracking_nodes.core.lidar.sweep_motion import SweepMotion
 from tracking_nodes.core.lidar.timing import duration
 from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.mount_cure import with_mount

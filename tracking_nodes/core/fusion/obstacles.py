@@ -7,9 +7,9 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.fusion.columns import find_columns
 from tracking_nodes.core.fusion.fragments import join_fragments
-from tracking_nodes.core.fusion.ground import ground_levels
 from tracking_nodes.core.fusion.parameters import FusionParameters
 from tracking_nodes.core.fusion.segments import Segments
+from tracking_nodes.core.lidar.ground import ground_levels
 
 _GROUND_REACH = 50.0
 """Metres. Ground is sought at least this far, since beams may first meet it past `max_range`."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array, to_8bit
 from tracking_nodes.core.fusion.camera_view import CameraView
-from tracking_nodes.core.fusion.visibility import unhidden
+from tracking_nodes.core.lidar.visibility import unhidden
 from tracking_nodes.core.stream.readings import Cloud, Depth, Image, Reading
 
 _COLOURED = np.dtype([(name, "f4") for name in ("x", "y", "z", "rgb")])

@@ -8,11 +8,11 @@ from tracking_nodes.core.estimation.motion_check import MotionCheck
 from tracking_nodes.core.fusion import topics
 from tracking_nodes.core.fusion.camera_view import CameraView
 from tracking_nodes.core.fusion.lidar_check import LidarCheck
-from tracking_nodes.core.fusion.motion import SweepMotion
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import TransformTree
 from tracking_nodes.core.lidar.sweep import Sweep
+from tracking_nodes.core.lidar.sweep_motion import SweepMotion
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.mount_cure import with_mount

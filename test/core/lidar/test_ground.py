@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tracking_nodes.core.fusion.ground import ground_levels
+from tracking_nodes.core.lidar.ground import ground_levels
 
 TERRAINS = {
     "level": lambda x, y: 0 * x,

@@ -1,4 +1,4 @@
-"""Where the sensors were at any moment near a sweep, in the frame that objects are tracked in."""
+"""Where the sensors were at any moment near a sweep, in a fixed frame."""
 
 import math
 

@@ -31,11 +31,14 @@ _INLIER_DISTANCE = 0.06
 """Metres from the first plane. It covers noise and rough ground, but not a kerb."""
 
 
-def ground_levels(points: Array, reach: float) -> Array | None:
-    """The ground's z under points (n, 3) from the sensor, NaN beyond `reach`; None without any."""
+def ground_levels(points: Array, reach: float, plane: Array | None = None) -> Array | None:
+    """The ground's z under points (n, 3) from the sensor, NaN beyond `reach`; None without any.
+
+    `plane` is the one to start from, if that is known: a, b and c of z = a x + b y + c.
+    """
     rings = int(_RINGS_PER_ROOT * math.sqrt(reach)) + 2
     cells, lowest, tall = _polar_cells(points, reach, rings)
-    plane = _first_plane(lowest, tall)
+    plane = _first_plane(lowest, tall) if plane is None else plane
     return None if plane is None else _under(points, cells, _follow(lowest, tall, plane))
 
 
