@@ -14,6 +14,11 @@
     max_range: 8.0
     max_length: 2.5  # What is longer is a wall.
 
+/**/dense_map:
+  ros__parameters:
+    sensor: rgbd
+    max_height: 1.2  # Just above the robot.
+
 /**/gesture:
   ros__parameters:
     sensors: camera  # The scanner sees legs, not a wall.

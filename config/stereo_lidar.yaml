@@ -11,3 +11,11 @@
     min_range: 1.5  # Just outside the vehicle's own body.
     max_range: 60.0
     max_height: 3.5
+
+/**/dense_map:
+  ros__parameters:
+    sensor: lidar  # The left camera colours the cloud.
+    resolution: 0.1
+    min_height: 0.15  # Grass is no obstacle.
+    max_height: 2.5  # Just above the vehicle.
+    min_range: 1.5

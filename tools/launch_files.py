@@ -38,6 +38,7 @@ NODES = {
     "detector": Node("model classes", "detector", outputs=("detections",)),
     "target_locator": Node("shape size picture label", "target"),
     "laser_slam": Node("map_file localise publish_odom", "laser", "map"),
+    "dense_map": Node("dense_map_file=map_file localise sensor", "dense", "map", outputs=("map",)),
     "attitude": Node("", "attitude", "level"),
     "sky": Node("", "sky"),
     "follower": Node("cmd_vel nav2_goals distance max_speed robot_radius", "follow"),
@@ -52,11 +53,12 @@ RIGS: dict[str, tuple[str, dict[str, str]]] = {
             "image": "camera/camera/color/image_raw",
             "depth": "camera/camera/aligned_depth_to_color/image_raw",
             "imu": "camera/camera/imu",
+            "dense_map": "true",
         },
     ),
     "stereo_lidar": (
         "A stereo camera and a 3D LiDAR",
-        {"image": "stereo/left/image_rect", "gesture": "false"},
+        {"image": "stereo/left/image_rect", "gesture": "false", "dense_map": "true"},
     ),
     "touch_wall": (
         "Gestures and touches at a wall",
@@ -72,6 +74,7 @@ _FIXED_TOPICS |= {"fusion/objects", "fusion/target", "gesture/events", "gesture/
 _BETWEEN_NODES = {
     "vo_odom": "visual_odometry",
     "vo_keyframe": "visual_odometry",
+    "slam_path": "loop_closure",
     "gesture_hands": "gesture",
 }
 """Arguments that are left out of a file that also starts the node that sends their topic."""
@@ -142,6 +145,8 @@ def _robot() -> str:
         "<!-- One owner a TF edge: laser_slam takes map to odom, and odom if it is free. -->",
         _let("loop_closure", "false", "laser_slam"),
         _let("odom_tf", "never", "laser_slam"),
+        "<!-- One publisher of map: dense_map gives way to laser_slam. -->",
+        _let("map", "dense/map", "laser_slam"),
         *(line for name in _SUITE for line in _group(name, **{"if": f"$(var {name})"})),
     ]
     return _file("The suite on a robot", _COMMON | _suite_arguments(), body + _open_rviz())

@@ -11,6 +11,7 @@ from tracking_nodes import registry
 if TYPE_CHECKING:
     from tracking_nodes.api.attitude import Attitude
     from tracking_nodes.api.checking import Checked, check
+    from tracking_nodes.api.dense import DenseMap
     from tracking_nodes.api.following import Follower
     from tracking_nodes.api.hands import Gesture, Touch
     from tracking_nodes.api.images import Detector, MotionDetector, Sky, Tracker
@@ -26,6 +27,7 @@ __all__ = [
     "Attitude",
     "Camera",
     "Checked",
+    "DenseMap",
     "Detector",
     "Error",
     "Follower",

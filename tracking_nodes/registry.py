@@ -81,6 +81,12 @@ CAPABILITIES = {
         ".api.slam:LaserSlam",
         ".ros.map_node:MapNode",
     ),
+    "dense_map": Entry(
+        ".core.dense_map.dense_map:DenseMap",
+        ".replay.results.dense_map:DenseResults",
+        ".api.dense:DenseMap",
+        ".nodes.dense_map:DenseMapNode",
+    ),
     "attitude": Entry(
         ".core.attitude.attitude:Attitude",
         ".replay.results.attitude:AttitudeResults",

@@ -118,6 +118,7 @@ def test_views_show_topics_that_exist(view):
     views |= {"target": target | {("Image", "target/image")}, "laser": laser}
     views |= {name: {("Image", f"{name}/image")} for name in ("detector", "sky")}
     views["attitude"] = {("PoseWithCovariance", "attitude/pose")}
+    views["dense"] = {("Map", "map"), ("PointCloud2", "dense/points")}
     views["robot"] |= target | laser
     views["follow"] = {("LaserScan", "scan"), ("Pose", "follow/pose")}
     views["follow"] |= {("MarkerArray", "fusion/markers"), ("MarkerArray", "follow/markers")}

@@ -12,7 +12,7 @@ from tracking_nodes.api.images import Pixels
 from tracking_nodes.api.sensors import CAMERA, IMU, LIDAR, Camera, Scanner
 from tracking_nodes.api.stepper import Events, Stepper, seconds_of
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.errors import DataError, ParameterError
+from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.stream.readings import (
     CameraInfo,
     Depth,
@@ -23,6 +23,7 @@ from tracking_nodes.core.stream.readings import (
     PoseEstimate,
     Scan,
 )
+from tracking_nodes.core.stream.readings import Path as PathReading
 from tracking_nodes.core.threads import one_thread
 from tracking_nodes.storage.files import file_format
 
@@ -64,12 +65,7 @@ class VisualOdometry(Stepper):
         """A rectified stereo pair has a `baseline` in metres. Mounts are poses in `base_link`."""
         super().__init__(**parameters)
         self._describe(camera, mounts={CAMERA: mount, IMU: imu_mount})
-        if baseline is not None:
-            if not isinstance(camera, Camera) or right_camera:
-                raise ParameterError("baseline goes with a Camera, in place of right_camera")
-            right_camera = camera.info(baseline)
-        if right_camera:
-            self._calibrate("right_info", right_camera)
+        self._describe_right(camera, baseline, right_camera)
 
     def update(
         self,
@@ -98,7 +94,7 @@ class VisualOdometry(Stepper):
         )
 
 
-class _Mapper(Stepper):
+class Mapper(Stepper):
     def finish(self) -> None:
         """Runs the last optimisation, as the end of a replay does."""
         with one_thread():
@@ -112,7 +108,7 @@ class _Mapper(Stepper):
         return path
 
 
-class LoopClosure(_Mapper):
+class LoopClosure(Mapper):
     NODE = "loop_closure"
 
     def update(
@@ -133,8 +129,12 @@ class LoopClosure(_Mapper):
             odometry.stamp, "located", pose.matrix, frame=self._capability.parameters.map_frame
         )
 
+    def path(self) -> PathReading:
+        """The robot at each keyframe, as corrected so far. `DenseMap.update` takes it."""
+        return self._capability.views()("slam/path")
 
-class LaserSlam(_Mapper):
+
+class LaserSlam(Mapper):
     NODE = "laser_slam"
 
     def __init__(

@@ -102,6 +102,19 @@ class Stepper:
             if pose is not None:
                 self.set_transform(BASE, frame, pose)
 
+    def _describe_right(
+        self,
+        camera: Camera | CameraInfo | None,
+        baseline: float | None,
+        right_camera: CameraInfo | None,
+    ) -> None:
+        if baseline is not None:
+            if not isinstance(camera, Camera) or right_camera:
+                raise ParameterError("baseline goes with a Camera, in place of right_camera")
+            right_camera = camera.info(baseline)
+        if right_camera:
+            self._calibrate("right_info", right_camera)
+
     def _calibrate(self, name: str, info: CameraInfo) -> None:
         self._pipeline.connect(name, self._specs[name].topic)
         self._pipeline.add(name, info)

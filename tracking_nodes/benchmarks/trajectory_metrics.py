@@ -51,7 +51,7 @@ def compare(estimate: Trajectory, truth: Trajectory, with_scale: bool = False) -
         )
     true = np.array([pose[:3, 3] for pose in poses if pose is not None])
     positions = estimate.poses[known, :3, 3]
-    scale, transform = _umeyama(positions, true, with_scale)
+    scale, transform = umeyama(positions, true, with_scale)
     aligned = matrices.apply(transform, scale * positions)
     return Comparison(estimate.stamps[known], aligned, true, scale)
 
@@ -69,7 +69,7 @@ def pose_at(truth: Trajectory, stamp: int, near: int = _NEAR) -> Array | None:
     return None
 
 
-def _umeyama(points: Array, targets: Array, with_scale: bool) -> tuple[float, Array]:
+def umeyama(points: Array, targets: Array, with_scale: bool) -> tuple[float, Array]:
     """Least squares. On a line or a point, one of the rotations that fit equally well."""
     middle, target_middle = points.mean(axis=0), targets.mean(axis=0)
     points, targets = points - middle, targets - target_middle

@@ -74,7 +74,7 @@ def _parser() -> argparse.ArgumentParser:
         "--truth", type=Path, metavar="FILE", help="score the tracker: a row x,y,w,h per frame"
     )
 
-    maps = commands.add_parser("map", help="save or load the map of loop_closure or laser_slam")
+    maps = commands.add_parser("map", help="save or load the map of a mapping node")
     maps.add_argument("action", choices=["save", "load"])
     maps.add_argument("file", type=Path, metavar="FILE", help="on the machine that runs the node")
     maps.add_argument("--node", default="loop_closure", metavar="NAME", help="with its namespace")

@@ -53,6 +53,7 @@ READERS: dict[type[Reading], dict[str, Callable[[Any], Reading]]] = {
     CameraInfo: {"sensor_msgs/msg/CameraInfo": camera_info.read_camera_info},
     Scan: {"sensor_msgs/msg/LaserScan": scans.read_scan},
     Cloud: {"sensor_msgs/msg/PointCloud2": clouds.read_cloud},
+    Path: {poses.PATH_TYPE: poses.read_path},
     Boxes: {"vision_msgs/msg/Detection2DArray": boxes.read_boxes},
     Boxes3D: {boxes_3d.BOXES_3D_TYPE: boxes_3d.read_boxes_3d},
     Point: {poses.POINT_TYPE: poses.read_point},
@@ -66,7 +67,6 @@ READERS: dict[type[Reading], dict[str, Callable[[Any], Reading]]] = {
 """By kind of reading, then by message type. The first type is the one that is written."""
 
 _ONLY_WRITTEN: dict[type[Reading], str] = {
-    Path: poses.PATH_TYPE,
     Markers: markers.MARKERS_TYPE,
     PoseStamped: poses.POSE_TYPE,
     Text: commands.TEXT_TYPE,

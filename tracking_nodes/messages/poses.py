@@ -67,6 +67,12 @@ def pose_message(pose: PoseStamped) -> Message:
     return Message(POSE_TYPE, {"header": header_fields(pose), "pose": pose_fields(pose.pose)})
 
 
+def read_path(message: Any) -> Path:
+    stamps = np.array([read_header(one)[0] for one in message.poses], np.int64)
+    poses = np.array([read_pose(one.pose).matrix for one in message.poses]).reshape(-1, 4, 4)
+    return Path(*read_header(message), stamps, poses)
+
+
 def path_message(path: Path) -> Message:
     poses = [
         {

@@ -1,14 +1,14 @@
 """The nodes of a replay, wired to the source and to each other."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from tracking_nodes import registry
 from tracking_nodes.core.errors import DataError, ExpectedError, InternalError, TransformError
 from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.inputs import Input
-from tracking_nodes.core.stream.outputs import TF, Step
+from tracking_nodes.core.stream.outputs import TF, Output, Step
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import Reading
 from tracking_nodes.replay.results.base import Results
@@ -28,6 +28,8 @@ class ReplayNode:
         self.topics: dict[Input[Any], str] = {}
         self.producers: dict[Input[Any], str] = {}
         """For the inputs that the source does not feed, the node that does."""
+        self.contested: Collection[str] = ()
+        """The topics that other nodes output."""
         self._refusals: Counter[type] = Counter()
         self._causes: dict[type, str] = {}
 
@@ -35,6 +37,10 @@ class ReplayNode:
     def refusal(self) -> str:
         """Why the first step that failed did so."""
         return next(iter(self._causes.values()), "")
+
+    def topic_of(self, output: Output[Any]) -> str:
+        name = f"/{output.topic}"
+        return f"/{output.spare_topic}" if output.spare_topic and name in self.contested else name
 
     def readers(self, topic: str, producer: str | None) -> list[Input[Any]]:
         """The inputs that take `topic` from this node, or with None from the source."""
@@ -102,6 +108,7 @@ def chain(
         ]
         produced = {topic: kind for topic, kind, _ in outputs}
         producers = {topic: name for topic, _, name in outputs}
+        node.contested = set(produced)
         feed_calibrations(node.pipeline)
         # With detections:=tracker/target, the tracker is not meant to start from its own boxes.
         meant = {name: to for name, to in rules.items() if to[1:] not in _topics(node.kind)}

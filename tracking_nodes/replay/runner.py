@@ -102,7 +102,7 @@ class Replay:
         """As `run`, but yields each message's time first, so that replays can run side by side."""
         with ExitStack() as capabilities, ExitStack() as files:
             if with_bag:
-                latched = [f"/{one.topic}" for node in self._nodes for one in node.latched]
+                latched = [node.topic_of(one) for node in self._nodes for one in node.latched]
                 self._bag = files.enter_context(closing(BagWriter(folder / BAG, latched=latched)))
             results = {}
             for node in self._nodes:
@@ -190,9 +190,10 @@ class Replay:
         for step in node.pipeline.flush():
             self._deliver(node, step, results)
         results.finish()
-        if self._bag:
-            for topic, reading in final_views(node.pipeline.capability).items():
-                self._record(f"/{topic}", reading)
+        if wanted := [one for one in node.latched if self._wanted(node, node.topic_of(one))]:
+            views = final_views(node.pipeline.capability)
+            for output in wanted:
+                self._pass_on(node, node.topic_of(output), views[output.topic])
 
     def _deliver(self, node: ReplayNode, step: Step[Any], results: Results) -> None:
         """To each subscriber: the result files, the bag, and the other nodes."""
@@ -202,7 +203,7 @@ class Replay:
                 for watch in self.watchers:
                     watch(step)
                 for output in filter(results.records, node.kind.OUTPUTS):
-                    topic = f"/{output.topic}"
+                    topic = node.topic_of(output)
                     if self._wanted(node, topic):
                         for reading in step.output(output):
                             self._pass_on(node, topic, reading)

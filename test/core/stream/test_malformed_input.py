@@ -110,6 +110,8 @@ CASES = [
     ("gesture", "camera_info depth points image", {}),
     ("gesture", "scan", {}),
     ("laser_slam", "scan", {}),
+    ("dense_map", "camera_info image depth", {"period": 0.0}),
+    ("dense_map", "camera_info image points", {"period": 0.0}),
     ("attitude", "imu", {}),
     ("sky", "image", {}),
     ("motion_detector", "image", {}),
@@ -142,6 +144,8 @@ def test_the_next_good_reading_gives_a_result(node, names, values):
     if node == "target_locator":
         sign = np.pad(np.full((48, 48), 200, np.uint8), ((80, 112), (60, 212)))
         good["image"] = replace(good["image"], pixels=sign)
+    if node == "dense_map":
+        capability.tree.add(Edge("odom", RIG.mounts[0].parent, Pose()))
     for edge in RIG.mounts:
         capability.tree.add(edge)
     for name in kinds:

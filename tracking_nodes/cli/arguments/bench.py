@@ -104,6 +104,12 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
     laser.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
     add_parameters(laser)
 
+    dense = suites.add_parser("dense", help="dense_map against truth, and beside Open3D's TSDF")
+    dense.add_argument(
+        "data", nargs="+", metavar="DATA", help="sim:NAME for the grid, a data set for the cost"
+    )
+    add_parameters(dense)
+
     attitude = suites.add_parser("attitude", help="attitude beside VQF, and on a turntable")
     attitude.add_argument(
         "data", type=Path, metavar="DATA", help="BROAD trials, their folder, or a EuRoC folder"

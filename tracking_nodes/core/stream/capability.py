@@ -114,6 +114,9 @@ class Capability(ABC, Generic[Result]):
         """What it has held back for more data. Called when the inputs have stopped."""
         return None
 
+    def take_last_events(self, inputs: SyncedInputs) -> None:
+        """Gets the events that came after the last step, just before `finish`."""
+
     def finish(self) -> None:
         """Called by replay once, after the last step and before a last `flush`."""
 

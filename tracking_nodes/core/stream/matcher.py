@@ -15,6 +15,7 @@ from tracking_nodes.core.stream.output_frame import TF_PATIENCE
 from tracking_nodes.core.stream.readings import Reading
 from tracking_nodes.core.stream.timeline import REWIND, Admitted
 
+_END_OF_TIME = 1 << 62
 _STRAGGLE = 2 * SECOND
 _EVENT_LEAD = SECOND
 """An event stamped further ahead than this is on another clock, and means "now"."""
@@ -113,6 +114,10 @@ class Matcher:
             yield SyncedInputs(
                 inputs.trigger, readings, inputs.transforms, newest_only, inputs.cause
             )
+
+    def last_events(self) -> SyncedInputs:
+        """Those that no step has taken, once no more data will come."""
+        return SyncedInputs(Reading(0, ""), self._events(_END_OF_TIME))
 
     def heeded(self, *roles: Role) -> list[Channel]:
         """The inputs of these roles that the capability does not ignore."""

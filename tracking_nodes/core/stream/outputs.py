@@ -54,6 +54,8 @@ class Output(Generic[Result]):
     latched: bool = False
     estimates_pose: bool = False
     """Whether it says where the robot is. Such a capability never gets a data set's true poses."""
+    spare_topic: str = ""
+    """The topic that it gives way to in replay, where another node publishes `topic` too."""
 
 
 def tf_output(

@@ -116,6 +116,7 @@ class Pipeline(Generic[Result]):
     def finish(self) -> None:
         before = _clocks()
         try:
+            self.capability.take_last_events(self.matcher.last_events())
             self.capability.finish()
         finally:
             self._cpu.spread(self._spent(before))

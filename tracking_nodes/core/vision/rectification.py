@@ -1,9 +1,11 @@
 """Turns any camera, or stereo pair, into ideal 8-bit grey pinhole views."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 
-from tracking_nodes.core.arrays import Array, to_grey
+from tracking_nodes.core.arrays import Array, to_8bit, to_grey
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.geometry.lens import Lens, rectified_from_camera
 from tracking_nodes.core.geometry.matrices import rigid
@@ -48,6 +50,10 @@ class RectifiedRig:
     def left(self, image: Image) -> Array:
         return self._view(image, 0)
 
+    def left_in_colour(self, image: Image) -> Array:
+        """Grey if the image is."""
+        return self._view(image, 0, to_8bit)
+
     def right(self, image: Image) -> Array:
         return self._view(image, 1)
 
@@ -69,7 +75,7 @@ class RectifiedRig:
         points = points @ self._eyes[0].lens_from_view.T
         return self._eyes[0].lens.project(points), points[:, 2]
 
-    def _view(self, image: Image, side: int) -> Array:
+    def _view(self, image: Image, side: int, convert: Callable[[Array], Array] = to_grey) -> Array:
         eye, maps = self._eyes[side], self._maps[side]
         full, (height, width) = eye.lens.pinhole, image.pixels.shape[:2]
         if (width, height) != (full.width, full.height):
@@ -77,15 +83,15 @@ class RectifiedRig:
                 f"The image from '{image.frame}' is {width}x{height}, but its CameraInfo is for "
                 f"{full.width}x{full.height}. Calibrate at the size in use, or set the binning."
             )
-        grey = to_grey(image.pixels)
+        view = convert(image.pixels)
         if eye.shrink > 1:
             width, height = eye.reduced.width, eye.reduced.height
-            grey = grey[: height * eye.shrink, : width * eye.shrink]
-            grey = cv2.resize(grey, (width, height), interpolation=cv2.INTER_AREA)
+            view = view[: height * eye.shrink, : width * eye.shrink]
+            view = cv2.resize(view, (width, height), interpolation=cv2.INTER_AREA)
         if maps is not None:
-            grey = cv2.remap(grey, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+            view = cv2.remap(view, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return (
-            grey.copy() if np.may_share_memory(grey, image.pixels) else np.ascontiguousarray(grey)
+            view.copy() if np.may_share_memory(view, image.pixels) else np.ascontiguousarray(view)
         )
 
 

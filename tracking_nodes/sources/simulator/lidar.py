@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Cloud
@@ -24,6 +25,15 @@ _LAYOUT = np.dtype(
 )
 
 
+def directions() -> Array:
+    """(columns, rings, 3): each beam's unit vector."""
+    azimuth, elevation = np.meshgrid(
+        math.pi - math.tau * np.arange(_COLUMNS) / _COLUMNS, _ELEVATIONS, indexing="ij"
+    )
+    level = np.cos(elevation)
+    return np.stack([level * np.cos(azimuth), level * np.sin(azimuth), np.sin(elevation)], axis=-1)
+
+
 def sweep(
     shapes: list[Shape],
     scene_from_lidar: Callable[[int], Pose],
@@ -31,12 +41,7 @@ def sweep(
     random: np.random.Generator,
 ) -> Cloud:
     """One clockwise turn that starts behind, at `stamp`. A packet's points share one moment."""
-    azimuth, elevation = np.meshgrid(
-        math.pi - math.tau * np.arange(_COLUMNS) / _COLUMNS, _ELEVATIONS, indexing="ij"
-    )
-    level = np.cos(elevation)
-    beams = np.stack([level * np.cos(azimuth), level * np.sin(azimuth), np.sin(elevation)], axis=-1)
-    beams = beams.reshape(_PACKETS, -1, 3)
+    beams = directions().reshape(_PACKETS, -1, 3)
     solids, windows = table(shapes), np.tile([0, 1, 0, beams.shape[1]], (len(shapes), 1))
     delays = np.arange(_PACKETS) * SECOND // (RATE * _PACKETS)
     ranges = np.empty(beams.shape[:2])

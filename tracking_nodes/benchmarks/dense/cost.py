@@ -1,0 +1,153 @@
+"""The CPU time and memory of `dense_map` on a recording, beside Open3D's TSDF integration."""
+
+import importlib.util
+import math
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, cast
+
+import numpy as np
+
+from tracking_nodes.benchmarks.feeding import feed
+from tracking_nodes.benchmarks.trajectory_metrics import pose_at
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.dense_map import topics
+from tracking_nodes.core.dense_map.dense_map import DenseMap
+from tracking_nodes.core.dense_map.result import Integration
+from tracking_nodes.core.dense_map.sensors import DEPTH_NOISE, reach_of
+from tracking_nodes.core.errors import DataError
+from tracking_nodes.core.geometry.body import find_body
+from tracking_nodes.core.geometry.pinhole import Pinhole
+from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.geometry.transform_tree import Edge
+from tracking_nodes.core.lidar.sweep import read_sweep
+from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stream.outputs import Step
+from tracking_nodes.core.stream.pipeline import Pipeline
+from tracking_nodes.core.stream.readings import Cloud, Depth, Transforms
+from tracking_nodes.sources.source import Source
+
+_FACE = Pinhole(256, 256, 255.5, 127.5, 512, 256)
+"""Open3D integrates only depth images, so it gets a sweep as four of these."""
+_TRUNCATION, _BLOCK = 4, 8
+"""Voxels: Open3D's band round a surface, and the side of its blocks. 8 is faster than its 16."""
+_PAUSE = 2 * SECOND
+"""Between two passes over a recording."""
+
+
+@dataclass
+class Cost:
+    sensor: str = ""
+    readings: int = 0
+    mapped: int = 0
+    seconds: float = 0.0
+    peer_seconds: float = 0.0
+    peer_seconds_on_mapped: float = 0.0
+    surface: float = 0.0
+    """Square metres: one face for each point of the cloud."""
+    megabytes: tuple[float, ...] = ()
+    """After each pass."""
+
+
+def has_peer() -> bool:
+    return importlib.util.find_spec("open3d") is not None
+
+
+def measure(source: Source, values: Mapping[str, Any], advance: Callable[[float], None]) -> Cost:
+    """Both get the true poses. The second pass over the same readings only measures memory."""
+    pipeline = Pipeline(DenseMap, values)
+    mapper, cost = cast(DenseMap, pipeline.capability), Cost()
+    for one in (topics.POINTS, topics.DEPTH, topics.IMAGE, topics.CAMERA_INFO):
+        if f"/{one.topic}" in source.topics and not mapper.ignores(one.name):
+            pipeline.connect(one.name, f"/{one.topic}")
+    if not (sensor := mapper.sensor):
+        raise DataError(f"{source.name} has neither /points nor /depth")
+    peer = _Tsdf(mapper) if has_peer() else None
+    for number in range(2):
+        for step in _steps(source, pipeline, number * (source.end - source.start + _PAUSE)):
+            advance((step.result.stamp - source.start) / (2 * (source.end - source.start) + _PAUSE))
+            if peer and not number:
+                cost.peer_seconds += (seconds := peer.integrate(step))
+                cost.peer_seconds_on_mapped += seconds * step.result.mapped
+        pipeline.finish()
+        if not number:
+            summary, cost.sensor = pipeline.summary(), sensor
+            cost.readings, cost.mapped = (
+                int(summary["frames"]),
+                cast(int, mapper.figures()["views"]),
+            )
+            cost.seconds = summary["cpu_ms_mean"] * cost.readings / 1000
+            cost.surface = len(mapper.painter().cloud().points) * values["resolution"] ** 2
+        submaps = mapper.painter().submaps
+        cost.megabytes += (sum(one.voxels.nbytes + one.free.cells.nbytes for one in submaps) / 1e6,)
+    if not cost.mapped:
+        raise DataError(f"no reading of {source.name} could be mapped: {pipeline.matcher.obstacle}")
+    return cost
+
+
+def _steps(source: Source, pipeline: Pipeline[Any], delay: int) -> Iterator[Step[Integration]]:
+    names = {topic: name for name, topic in pipeline.capability.topics.items()}
+    tree, truth, root = pipeline.capability.tree, None, ""
+    for entry in source.read([*names, "/tf_static"]):
+        assert entry.topic.kind
+        reading = entry.decode(entry.topic.kind)
+        if isinstance(reading, Depth | Cloud):
+            root = root or find_body(tree, reading.frame, "odom").root
+            if (truth := truth or source.truth(root)) is None:
+                raise DataError(f"{source.name} has no true poses")
+            if (pose := pose_at(truth, reading.stamp)) is None:
+                continue
+            tree.add(Edge("odom", root, Pose.from_matrix(pose), reading.stamp + delay, False))
+        if not isinstance(reading, Transforms):
+            reading = replace(reading, stamp=reading.stamp + delay)
+        yield from feed(pipeline, names.get(entry.topic.name, ""), reading)
+    yield from pipeline.steps(final=True)
+
+
+class _Tsdf:
+    """Open3D's ScalableTSDFVolume, with the same voxels and range. Only `integrate` is timed."""
+
+    def __init__(self, mapper: DenseMap) -> None:
+        import open3d
+
+        # Its idle threads would spin, and be counted.
+        open3d.utility.set_max_threads(1)
+        self._open3d, self._mapper = open3d, mapper
+        size, kinds = mapper.parameters.resolution, open3d.pipelines.integration
+        colour = kinds.TSDFVolumeColorType.RGB8
+        self._volume = kinds.ScalableTSDFVolume(size, _TRUNCATION * size, colour, _BLOCK)
+
+    def integrate(self, step: Step[Integration]) -> float:
+        geometry, reading, seconds = self._open3d.geometry, step.inputs.trigger, 0.0
+        pose = self._mapper.tree.lookup("odom", reading.frame, reading.stamp)
+        reach = reach_of(self._mapper.parameters, DEPTH_NOISE * isinstance(reading, Depth))
+        for metres, k, turn in _depth_images(step, reach):
+            image, shape = step.inputs.get(topics.IMAGE), (*metres.shape, 3)
+            fits = image and image.pixels.shape == shape
+            colours = np.array(image.pixels) if image and fits else np.zeros(shape, np.uint8)
+            rgbd = geometry.RGBDImage.create_from_color_and_depth(
+                geometry.Image(colours), geometry.Image(metres), 1.0, reach, False
+            )
+            camera = self._open3d.camera.PinholeCameraIntrinsic(*metres.shape[::-1], k)
+            extrinsic, start = (pose @ turn).inverse().matrix, time.process_time()
+            self._volume.integrate(rgbd, camera, extrinsic)
+            seconds += time.process_time() - start
+        return seconds
+
+
+def _depth_images(step: Step[Integration], reach: float) -> Iterator[tuple[Array, Array, Pose]]:
+    """Each with its camera matrix, and its pose in the reading's frame."""
+    if isinstance(reading := step.inputs.trigger, Depth):
+        yield np.nan_to_num(reading.metres), step.inputs[topics.CAMERA_INFO].k, Pose()
+        return
+    points = read_sweep(cast(Cloud, reading)).points
+    points = points[np.hypot(*points[:, :2].T) < reach]
+    for quarter in range(4):
+        turn = Pose.from_rpy((0, 0, 0), (-math.pi / 2, 0, quarter * math.pi / 2))
+        local = turn.inverse().apply(points)
+        inside = _FACE.contains(pixels := _FACE.project(local))
+        columns, rows = np.rint(pixels[inside]).astype(int).T
+        metres = np.zeros((_FACE.height, _FACE.width), np.float32)
+        metres[rows, columns] = local[inside, 2]
+        yield metres, _FACE.k, turn

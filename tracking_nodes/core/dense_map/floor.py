@@ -1,0 +1,136 @@
+"""The plane of the floor under the sensor, and which way is up.
+
+A robot carries that plane along, and its odometry is level. A hand-held sensor leaves the plane
+where it is, and its odometry starts at any tilt, so the floor also says which way is up.
+"""
+
+import math
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.geometry import matrices
+from tracking_nodes.core.lidar.planes import Plane, find_planes
+from tracking_nodes.core.lidar.range_image import range_image
+from tracking_nodes.core.lidar.sweep import Sweep
+
+_SEARCH_EVERY = 4
+"""Views. A search costs as much as the rest of a view."""
+_CERTAIN = 10
+"""Views that must fit a robot's floor before the search ends."""
+_ROBOT_TILT, _HAND_TILT, _HAND_ROLL = (math.cos(math.radians(one)) for one in (10, 75, 60))
+"""Cosines: of the floor's normal with a robot's z; with a hand-held sensor's up; and the most with
+its sideways axis."""
+_ROOT_HEIGHTS = -0.1, 1.5
+"""Metres by which a robot's root frame may be above the floor."""
+_HAND_HEIGHT, _HIGHEST = 1.2, 2.5
+"""Metres above the floor: of a hand-held sensor until it sees any, and at most. A plane that is
+less than the first below it may be a table."""
+_STEP = 0.25
+"""Metres by which two planes differ if they are not the same."""
+_OPEN = 0.1
+"""The share of a view that may lie below a robot's floor."""
+_SAMPLES, _FEWEST = 400, 20
+"""Points that are looked at to refine the plane, and the fewest that must be on it."""
+_BAND, _ON, _THIN = 0.12, 0.04, 0.7
+"""Metres from the plane, and the share of the band's points that must be on it. The foot of a
+wall fills the band evenly."""
+_NEAR = 8.0
+"""Metres. Further ground need not be in the robot's plane."""
+_STIFFNESS = np.diag([5.0, 5.0, 0.5])
+"""The prior on the two slopes, in points times m², and on the height, in points."""
+_BLEND = 0.2
+"""The share of a view's refinement that later views start from."""
+
+
+class Floor:
+    def __init__(self, hand_held: bool) -> None:
+        self.hand_held = hand_held
+        self.seen = False
+        self.odom_from_level = np.eye(4)
+        """A rotation, to a frame whose z is up."""
+        self.plane = np.array([0.0, 0.0, 1.0, 0.0])
+        """Its upward normal and offset: in `odom` if hand-held, else in the robot's root frame."""
+        self._views = self._fits = 0
+
+    def search(self, points: Array, carrier_from_sensor: Array, optical: bool) -> bool:
+        """Looks for it among points (n, 3) of the sensor's frame. True if it is another now."""
+        first, self._views = not self._views, self._views + 1
+        up, side = np.array([(0, -1, 0), (1, 0, 0)] if optical else [(0, 0, 1), (0, 1, 0)], float)
+        sensor_from_carrier = matrices.inverse(carrier_from_sensor)
+        if first and self.hand_held:
+            self._adopt(np.append(up, _HAND_HEIGHT) @ sensor_from_carrier)
+        settled = not self.hand_held and self._fits >= _CERTAIN
+        if settled or (self.seen and self._views % _SEARCH_EVERY):
+            return False
+        image = range_image(Sweep(points, None, planar=False))
+        known = self.plane @ carrier_from_sensor
+        floors = [
+            one
+            for one in (find_planes(image) if image else ())
+            if (
+                self._is_below_hand(one, known, up, side)
+                if self.hand_held
+                else _is_below_robot(one, sensor_from_carrier)
+            )
+        ]
+        if not floors:
+            return False
+        lowest = max(floors, key=lambda one: one.distance)
+        plane = np.append(lowest.normal, lowest.distance) @ sensor_from_carrier
+        if self.seen and abs(lowest.distance - known[3]) < _STEP:
+            if abs(lowest.distance - known[3]) > _ON:
+                self.plane = plane
+            return False
+        self.seen = True
+        self._adopt(plane)
+        return True
+
+    def refine(self, points: Array, carrier_from_points: Array) -> Array:
+        """Under points (n, 3) along level axes from the sensor: a, b, c of z = a x + b y + c."""
+        plane = self.plane @ carrier_from_points
+        prior = -plane[[0, 1, 3]] / max(plane[2], 0.1)
+        rows = points[:: len(points) // _SAMPLES + 1].astype(float)
+        heights = rows[:, 2] - rows[:, :2] @ prior[:2] - prior[2]
+        rows[:, 2] = 1
+        band = (abs(heights) < _BAND) & (abs(rows[:, 0]) < _NEAR) & (abs(rows[:, 1]) < _NEAR)
+        rows, heights = rows[band], heights[band]
+        if not self.seen or len(rows) < _FEWEST:
+            return prior
+        change = _fit(rows, heights)
+        on = abs(heights - rows @ change) < _ON
+        if on.sum() < max(_THIN * len(rows), _FEWEST):
+            return prior
+        change = _fit(rows[on], heights[on])
+        a, b, c = prior + _BLEND * change
+        plane = np.array([-a, -b, 1, -c]) / math.sqrt(a * a + b * b + 1)
+        self.plane = plane @ matrices.inverse(carrier_from_points)
+        self._fits += 1
+        return prior + change
+
+    def _is_below_hand(self, plane: Plane, known: Array, up: Array, side: Array) -> bool:
+        if plane.distance > _HIGHEST:
+            return False
+        if not self.seen:
+            return bool(plane.normal @ up > _HAND_TILT and abs(plane.normal @ side) < _HAND_ROLL)
+        lower = plane.distance - known[3]
+        fitting = abs(lower) < _STEP or (lower > 0 and known[3] < _HAND_HEIGHT)
+        return bool(fitting and plane.normal @ known[:3] > _ROBOT_TILT)
+
+    def _adopt(self, plane: Array) -> None:
+        self.plane, self._fits = plane, 0
+        if self.hand_held:
+            axis = np.cross((0, 0, 1), plane[:3])
+            sine = float(np.linalg.norm(axis))
+            turn = math.atan2(sine, plane[2]) * (axis / sine if sine > 1e-9 else np.eye(3)[0])
+            self.odom_from_level = matrices.from_vector(np.append(np.zeros(3), turn))
+
+
+def _is_below_robot(plane: Plane, sensor_from_root: Array) -> bool:
+    *_, upward, height = np.append(plane.normal, plane.distance) @ sensor_from_root
+    lowest, highest = _ROOT_HEIGHTS
+    return bool(upward > _ROBOT_TILT and lowest < height < highest and plane.behind < _OPEN)
+
+
+def _fit(rows: Array, heights: Array) -> Array:
+    return np.linalg.solve(rows.T @ rows + _STIFFNESS, rows.T @ heights)

@@ -1,0 +1,97 @@
+"""Free floor: traced along rays from the sensor, and kept as one small raster a submap."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.compiled import kernel
+
+_BEARINGS = 360
+"""Each holds a column of a LiDAR's or a thinned camera's points."""
+_DROP = -0.25
+"""Metres of height. A return from lower down is from a stair or a ditch, and frees nothing."""
+_SHIFT = 4
+"""Fractional bits of a polygon's corners."""
+_EDGES = np.linspace(-math.pi, math.pi, _BEARINGS + 1).repeat(2)[1:-1]
+_DIRECTIONS = np.column_stack([np.cos(_EDGES), np.sin(_EDGES)])
+
+
+def trace(points: Array, heights: Array, low: float, high: float) -> Array:
+    """The polygon (n, 2) of the rays to the nearest obstacle, or else to the furthest ground."""
+    return _DIRECTIONS * _free_ranges(points, heights, low, high).repeat(2)[:, None]
+
+
+@kernel
+def _free_ranges(points: Array, heights: Array, low: float, high: float) -> Array:
+    ground, obstacle = np.zeros(_BEARINGS), np.full(_BEARINGS, np.inf)
+    for i in range(len(points)):
+        if _DROP < heights[i] < high:
+            x, y = points[i, 0], points[i, 1]
+            # atan2 to a quarter of a degree.
+            ratio = min(abs(x), abs(y)) / max(abs(x), abs(y), 1e-9)
+            angle = ratio * (math.pi / 4 + 0.273 * (1 - ratio))
+            angle = math.pi / 2 - angle if abs(y) > abs(x) else angle
+            angle = math.copysign(math.pi - angle if x < 0 else angle, y)
+            bearing = min(int((angle / math.tau + 0.5) * _BEARINGS), _BEARINGS - 1)
+            if heights[i] < low:
+                ground[bearing] = max(ground[bearing], x * x + y * y)
+            else:
+                obstacle[bearing] = min(obstacle[bearing], x * x + y * y)
+    for bearing in range(_BEARINGS):
+        blocked = obstacle[bearing] < np.inf
+        ground[bearing] = math.sqrt(obstacle[bearing] if blocked else ground[bearing])
+    return ground
+
+
+class Raster(NamedTuple):
+    cells: Array
+    """uint8 (rows along y, columns along x): 1 where the floor is free."""
+    corner: Array
+    """x and y of the first cell's outer corner."""
+    resolution: float
+
+    @classmethod
+    def covering(cls, places: Array, resolution: float) -> "Raster":
+        """An empty one round places (n, 2), whose cells lie at whole multiples of their side."""
+        low, high = np.floor(places.min(0) / resolution), np.floor(places.max(0) / resolution)
+        columns, rows = (high - low).astype(int) + 3
+        return cls(np.zeros((rows, columns), np.uint8), (low - 1) * resolution, resolution)
+
+    @classmethod
+    def of(cls, polygons: Sequence[Array], resolution: float) -> "Raster":
+        raster = cls.covering(np.concatenate([np.zeros((1, 2)), *polygons]), resolution)
+        for polygon in polygons:
+            corners = ((polygon - raster.corner) / resolution - 0.5) * (1 << _SHIFT)
+            cv2.fillPoly(raster.cells, [corners.astype(np.int32)], 1, shift=_SHIFT)
+        return raster
+
+    def outline(self, pose: Array) -> Array:
+        """Its corners (4, 2), as seen from above in the outer frame of `pose` (4, 4)."""
+        size = np.multiply(self.cells.shape[::-1], self.resolution)
+        corners = self.corner + size * [(0, 0), (0, 1), (1, 0), (1, 1)]
+        return corners @ pose[:2, :2].T + pose[:2, 3]
+
+    def paint(self, other: "Raster", pose: Array) -> None:
+        """Adds the free cells of another, which it must cover. `pose` (4, 4) is the other's."""
+        outline = (other.outline(pose) - self.corner) / self.resolution
+        left, top = low = np.maximum(outline.min(0), 0).astype(int)
+        right, bottom = outline.max(0).astype(int) + 1
+        window = self.cells[top:bottom, left:right]
+        turn = pose[:2, :2] * other.resolution / self.resolution
+        affine = np.column_stack([turn, outline[0] - low + turn.sum(1) / 2 - 0.5])
+        window |= cv2.warpAffine(other.cells, affine, window.shape[::-1], flags=cv2.INTER_NEAREST)
+
+    def joined(self, other: "Raster", pose: Array) -> "Raster":
+        outlines = np.vstack([self.outline(np.eye(4)), other.outline(pose)])
+        both = Raster.covering(outlines, self.resolution)
+        both.paint(self, np.eye(4))
+        both.paint(other, pose)
+        left, top, width, height = cv2.boundingRect(both.cells)
+        cells = both.cells[top : top + max(height, 1), left : left + max(width, 1)].copy()
+        return both._replace(
+            cells=cells, corner=both.corner + np.array([left, top]) * both.resolution
+        )

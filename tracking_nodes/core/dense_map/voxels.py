@@ -1,0 +1,200 @@
+"""A hash of voxels. Only those that hold a surface exist, each with the mean of its points."""
+
+import math
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.compiled import kernel
+
+VOXEL = np.dtype(
+    [
+        *((name, "f4") for name in ("x", "y", "z", "height")),
+        *((name, "u1") for name in ("blue", "green", "red", "coloured", "weight", "last")),
+        ("score", "i2"),
+    ]
+)
+"""`height` is above the ground. `weight` and `coloured` count the points in the two means, and
+`last` is the last view that had a point here. `score` is the log-odds of being part of the map."""
+CONFIRMED = 3
+"""The score from which a voxel is shown: three views, and none that saw through it."""
+MOST_SCORE = 6
+"""It bounds the views that it takes to clear a thing that has gone."""
+
+_MOST_WEIGHT = 255
+_AXIS_BITS = 21
+"""Of a key, for each axis: 100 km of 5 cm voxels, far more than one submap spans."""
+_SCATTER = 0x1E3779B97F4A7C15
+"""An odd multiplier that spreads neighbouring keys over the table."""
+
+
+class VoxelHash:
+    def __init__(self, size: float, capacity: int = 1 << 13) -> None:
+        self._size, self._count, self._views = size, 0, 0
+        self._voxels, self._keys = np.zeros(0, VOXEL), np.zeros(0, np.int64)
+        self._reserve(capacity)
+
+    @property
+    def voxels(self) -> Array:
+        """In the order in which they were made. It is no copy."""
+        return self._voxels[: self._count]
+
+    def add_view(self, points: Array, heights: Array, colours: Array, offset: Array) -> Array:
+        """Takes points (n, 3) + `offset` whose height is not NaN. Returns the new voxels.
+
+        `colours` (n, 4) are blue, green, red, and whether the point has a colour.
+        """
+        before, self._views = self._count, self._views % 255 + 1
+        _add_points(*self._slots(points, heights, offset, True), colours, self._views)
+        return self.voxels[before:]
+
+    def merge(self, voxels: Array, create: bool) -> Array:
+        """Adds each to the voxel that it lies in. Returns which ones found or made theirs."""
+        points = positions(voxels)
+        ours, slots, *_ = self._slots(points, voxels["height"].copy(), np.zeros(3), create)
+        _add_voxels(ours, slots, voxels)
+        return slots >= 0
+
+    def _slots(
+        self, points: Array, heights: Array, offset: Array, create: bool
+    ) -> tuple[Array, Array, Array, Array, Array]:
+        if create and self._count + len(points) > len(self._voxels):
+            self._reserve(2 * self._count + len(points))
+        slots, self._count = _find(
+            self._table, self._keys, self._count, points, heights, offset, self._size, create
+        )
+        return self._voxels, slots, points, heights, offset
+
+    def _reserve(self, capacity: int) -> None:
+        voxels, keys = np.zeros(capacity, VOXEL), np.zeros(capacity, np.int64)
+        voxels.view(np.uint8)[: self.voxels.nbytes] = self.voxels.view(np.uint8)
+        keys[: self._count] = self._keys[: self._count]
+        self._voxels, self._keys = voxels, keys
+        self._table = np.full(1 << (3 * capacity // 2).bit_length(), -1, np.int32)
+        _index(self._table, keys[: self._count])
+
+
+def positions(voxels: Array) -> Array:
+    """(n, 3), as a copy."""
+    return np.stack([voxels[axis] for axis in "xyz"], axis=1)
+
+
+def moved(voxels: Array, pose: Array) -> Array:
+    """A copy, in the outer frame of `pose` (4, 4)."""
+    copy = copied(voxels)
+    _move(copy, pose)
+    return copy
+
+
+def copied(voxels: Array) -> Array:
+    """NumPy copies records field by field, which takes ten times as long."""
+    return voxels.view(np.uint8).copy().view(VOXEL)
+
+
+@kernel
+def _move(voxels: Array, pose: Array) -> None:
+    for one in voxels:
+        x, y, z = one.x, one.y, one.z
+        one.x = pose[0, 0] * x + pose[0, 1] * y + pose[0, 2] * z + pose[0, 3]
+        one.y = pose[1, 0] * x + pose[1, 1] * y + pose[1, 2] * z + pose[1, 3]
+        one.z = pose[2, 0] * x + pose[2, 1] * y + pose[2, 2] * z + pose[2, 3]
+
+
+@kernel
+def _probe(table: Array, keys: Array, key: int) -> int:
+    """The place in the table that holds the key, or else the empty one that would."""
+    mask = len(table) - 1
+    place = (key * _SCATTER >> 32) & mask
+    while table[place] >= 0 and keys[table[place]] != key:
+        place = (place + 1) & mask
+    return place
+
+
+@kernel
+def _index(table: Array, keys: Array) -> None:
+    for slot in range(len(keys)):
+        table[_probe(table, keys, keys[slot])] = slot
+
+
+@kernel
+def _find(
+    table: Array,
+    keys: Array,
+    count: int,
+    points: Array,
+    heights: Array,
+    offset: Array,
+    size: float,
+    create: bool,
+) -> tuple[Array, int]:
+    """Each point's slot or -1, and the new number of voxels."""
+    slots = np.empty(len(points), np.int32)
+    last_key, last_slot, mask = -1, -1, (1 << _AXIS_BITS) - 1
+    for i in range(len(points)):
+        if math.isnan(heights[i]):
+            slots[i] = -1
+            continue
+        key = 0
+        for axis in range(3):
+            key = key << _AXIS_BITS | (math.floor((points[i, axis] + offset[axis]) / size) & mask)
+        if key != last_key:
+            place = _probe(table, keys, key)
+            if create and table[place] < 0:
+                table[place], keys[count] = count, key
+                count += 1
+            last_key, last_slot = key, table[place]
+        slots[i] = last_slot
+    return slots, count
+
+
+@kernel
+def _add_points(
+    voxels: Array,
+    slots: Array,
+    points: Array,
+    heights: Array,
+    offset: Array,
+    colours: Array,
+    view: int,
+) -> None:
+    for i in range(len(slots)):
+        if slots[i] < 0:
+            continue
+        one = voxels[slots[i]]
+        if one.last != view:
+            one.last, one.score = view, min(one.score + 1, MOST_SCORE)
+        x, y, z = points[i, 0] + offset[0], points[i, 1] + offset[1], points[i, 2] + offset[2]
+        _blend_place(one, x, y, z, heights[i], 1)
+        if colours[i, 3]:
+            _blend_colour(one, colours[i, 0], colours[i, 1], colours[i, 2], 1)
+
+
+@kernel
+def _add_voxels(voxels: Array, slots: Array, others: Array) -> None:
+    for i in range(len(slots)):
+        if slots[i] < 0:
+            continue
+        one, other = voxels[slots[i]], others[i]
+        one.score = min(one.score + other.score, MOST_SCORE)
+        _blend_place(one, other.x, other.y, other.z, other.height, np.int64(other.weight))
+        if other.coloured:
+            _blend_colour(one, other.blue, other.green, other.red, np.int64(other.coloured))
+
+
+@kernel
+def _blend_place(one: np.record, x: float, y: float, z: float, height: float, weight: int) -> None:
+    share = weight / (one["weight"] + weight)
+    one["x"] += share * (x - one["x"])
+    one["y"] += share * (y - one["y"])
+    one["z"] += share * (z - one["z"])
+    one["height"] += share * (height - one["height"])
+    one["weight"] = min(one["weight"] + weight, _MOST_WEIGHT)
+
+
+@kernel
+def _blend_colour(one: np.record, blue: int, green: int, red: int, weight: int) -> None:
+    share = weight / (one["coloured"] + weight)
+    one["blue"] = int((1 - share) * one["blue"] + share * blue + 0.5)
+    one["green"] = int((1 - share) * one["green"] + share * green + 0.5)
+    one["red"] = int((1 - share) * one["red"] + share * red + 0.5)
+    one["coloured"] = min(one["coloured"] + weight, _MOST_WEIGHT)
