@@ -92,6 +92,13 @@
     max_range: 30.0
     map_file: ""
 
+/**/dense_map:
+  ros__parameters:
+    sensor: auto
+    resolution: 0.05
+    min_height: 0.1
+    max_height: 1.8  # Just above the robot.
+
 /**/attitude:
   ros__parameters:
     gyro_delay: 0.002  # The lag of the IMU's own low-pass filter, in seconds.

@@ -11,6 +11,8 @@ from support.scenes import PERIOD, START, boxes, frame, true_box
 from tracking_nodes import registry
 from tracking_nodes.core.errors import InternalError
 from tracking_nodes.core.geometry.box import Box
+from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stream.inputs import Role
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import (

@@ -12,7 +12,8 @@ SOURCE = (
 def add_nodes(parser: argparse.ArgumentParser) -> None:
     nodes = (
         "of tracker, multi_tracker, motion_detector, detector, target_locator, gesture, touch, "
-        "fusion, visual_odometry, loop_closure, laser_slam, attitude, sky, follower and tf_tree"
+        "fusion, visual_odometry, loop_closure, laser_slam, dense_map, attitude, sky, follower "
+        "and tf_tree"
     )
     parser.add_argument("--nodes", required=True, type=names, help=nodes)
 

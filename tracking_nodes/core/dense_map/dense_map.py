@@ -34,6 +34,8 @@ _SWEEP = SECOND // 10
 """How long after its stamp a sweep usually ends."""
 _BREAK = SECOND
 """After so long without a pose, odometry may have missed some motion."""
+_SAME_VIEW = 0.1
+"""Metres and radians within which a reading shows little that is new."""
 _MOUNTED = 0.05
 """Metres above or below the root frame, from which a sensor is on a robot and not in a hand."""
 
@@ -81,7 +83,8 @@ class DenseMap(MapCapability[Integration, Painter]):
         self._corrections = Corrections()
         self._floor: Floor | None = None
         self._located = self._unplaced = False
-        self._stamp = self._mapped_at = self._views = 0
+        self._stamp = self._views = 0
+        self._last_mapped: tuple[int, Pose] | None = None
         self._path_problem = ""
         self._revision += 1
 
@@ -111,8 +114,7 @@ class DenseMap(MapCapability[Integration, Painter]):
         self._follow_odometry(stamp, body, odom_from_root)
         for path in inputs.events(topics.PATH)[-1:]:
             self._follow_path(path)
-        early = self._views and stamp - self._mapped_at < nanoseconds(self.parameters.period)
-        if early or self.localising or not self._locate(stamp, body):
+        if not (self._is_due(stamp, odom_from_root) and self._locate(stamp, body)):
             return Integration(stamp, mapped=False)
 
         measured = self._sensors.measure(inputs, body.owner, self.topics)
@@ -126,7 +128,8 @@ class DenseMap(MapCapability[Integration, Painter]):
             (points, heights, measured.colours(~(heights < band[0]))),
             free_space.trace(points, heights, *band),
         )
-        self._mapped_at, self._views, self._revision = stamp, self._views + 1, self._revision + 1
+        self._last_mapped = stamp, odom_from_root
+        self._views, self._revision = self._views + 1, self._revision + 1
         return Integration(stamp, mapped=True)
 
     def take_last_events(self, inputs: SyncedInputs) -> None:
@@ -213,6 +216,13 @@ class DenseMap(MapCapability[Integration, Painter]):
         else:
             self._submaps.closed = self._corrections.apply(path, self._submaps.closed)
             self._revision += 1
+
+    def _is_due(self, stamp: int, odom_from_root: Pose) -> bool:
+        if self.localising or not self._last_mapped:
+            return not self.localising
+        then, pose = self._last_mapped
+        periods = 2 if max(pose.distance(odom_from_root)) < _SAME_VIEW else 1
+        return stamp - then >= periods * nanoseconds(self.parameters.period)
 
     def _locate(self, stamp: int, body: Body) -> bool:
         """Takes `map_from_odom` from TF. False if a loaded map must wait for it."""

@@ -14,8 +14,8 @@ from tracking_nodes.core.lidar.planes import Plane, find_planes
 from tracking_nodes.core.lidar.range_image import range_image
 from tracking_nodes.core.lidar.sweep import Sweep
 
-_SEARCH_EVERY = 4
-"""Views. A search costs as much as the rest of a view."""
+_SEARCH_EVERY, _CHECK_EVERY = 4, 24
+"""Views between searches: while the floor may be wrong, and after that. One costs a whole view."""
 _CERTAIN = 10
 """Views that must fit a robot's floor before the search ends."""
 _ROBOT_TILT, _HAND_TILT, _HAND_ROLL = (math.cos(math.radians(one)) for one in (10, 75, 60))
@@ -60,11 +60,10 @@ class Floor:
         sensor_from_carrier = matrices.inverse(carrier_from_sensor)
         if first and self.hand_held:
             self._adopt(np.append(up, _HAND_HEIGHT) @ sensor_from_carrier)
-        settled = not self.hand_held and self._fits >= _CERTAIN
-        if settled or (self.seen and self._views % _SEARCH_EVERY):
+        known = self.plane @ carrier_from_sensor
+        if not self._search_is_due(height=known[3]):
             return False
         image = range_image(Sweep(points, None, planar=False))
-        known = self.plane @ carrier_from_sensor
         floors = [
             one
             for one in (find_planes(image) if image else ())
@@ -107,6 +106,12 @@ class Floor:
         self.plane = plane @ matrices.inverse(carrier_from_points)
         self._fits += 1
         return prior + change
+
+    def _search_is_due(self, height: float) -> bool:
+        if not self.hand_held and self._fits >= _CERTAIN:
+            return False
+        doubtful = not self.seen or not self.hand_held or height < _HAND_HEIGHT
+        return (self._views - 1) % (_SEARCH_EVERY if doubtful else _CHECK_EVERY) == 0
 
     def _is_below_hand(self, plane: Plane, known: Array, up: Array, side: Array) -> bool:
         if plane.distance > _HIGHEST:

@@ -13,7 +13,7 @@ from tracking_nodes.core.dense_map.free_space import Raster
 from tracking_nodes.core.dense_map.parameters import DenseParameters
 from tracking_nodes.core.dense_map.result import FREE, OCCUPIED, UNKNOWN, SavedMap
 from tracking_nodes.core.dense_map.submap import Submap, radius_of
-from tracking_nodes.core.dense_map.voxels import CONFIRMED, VoxelHash, moved
+from tracking_nodes.core.dense_map.voxels import CONFIRMED, VoxelHash, at_least, moved, selected
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stream.readings import Cloud, Grid, Reading
@@ -73,8 +73,9 @@ class Painter:
         """In `level`, with those merged that several submaps have."""
         merged = VoxelHash(self.parameters.resolution)
         for one, pose in zip(self.submaps, self._poses, strict=True):
-            voxels = one.voxels.compress(one.voxels["score"] >= CONFIRMED)
-            merged.merge(moved(voxels.take(np.arange(0, len(voxels), stride)), pose), create=True)
+            voxels = at_least(one.voxels, CONFIRMED)
+            voxels = selected(voxels, np.arange(len(voxels)) % stride == 0)
+            merged.merge(moved(voxels, pose), create=True)
         return merged.voxels
 
     def _level_grid(self) -> Grid:

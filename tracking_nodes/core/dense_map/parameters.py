@@ -36,7 +36,10 @@ class DenseParameters(Parameters):
         limits=(0, 200),
     )
     period: float = parameter(
-        0.15, "The least time between readings that are mapped.", unit="s", limits=(0, 10)
+        0.15,
+        "The least time between mapped readings. It doubles while the sensor hardly moves.",
+        unit="s",
+        limits=(0, 10),
     )
     images: str = images_parameter()
     map_file: str = parameter(

@@ -41,7 +41,9 @@ _LIDAR_BIN, _LIDAR_GAP = math.radians(0.5), 6
 """Wider than the step in azimuth, and enough of them to span the beams of a 16-beam LiDAR."""
 _CAMERA_BIN, _CAMERA_GAP = 1.2, 2
 """In steps between the pixels that are used, so that no bin stays empty; and in bins."""
-_COARSEST = 0.012
+_FAR_SPACING = 1.25
+"""Voxels between the points that are used, at the end of a camera's reach."""
+_COARSEST = 0.0125
 """Radians between the pixels that are used: a chair's leg at 2 m."""
 _SAME_PLACE = 0.003
 """Metres and radians within which two frames are one camera."""
@@ -175,7 +177,8 @@ class Sensors:
     ) -> Measurement:
         """Of as many pixels as give each voxel a point. `camera` is a key, and what gives rays."""
         reach, (height, width) = reach_of(self._parameters, noise), metres.shape
-        stride = max(int(focal * min(self._parameters.resolution / reach, _COARSEST)), 1)
+        step = min(_FAR_SPACING * self._parameters.resolution / reach, _COARSEST)
+        stride = max(int(focal * step), 1)
         if self._rays[0] != (key := (camera[0], metres.shape)):
             columns, rows = np.arange(1, width - 1, stride), np.arange(1, height - 1, stride)
             rays = camera[1](pixel_grid(columns, rows).astype(float))[:, :2].astype(np.float32)

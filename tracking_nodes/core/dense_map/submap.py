@@ -7,7 +7,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.dense_map.carving import RangeView
 from tracking_nodes.core.dense_map.free_space import Raster
-from tracking_nodes.core.dense_map.voxels import VoxelHash, copied, moved
+from tracking_nodes.core.dense_map.voxels import VoxelHash, at_least, copied, moved
 from tracking_nodes.core.geometry import matrices
 
 _CARVING_VIEWS = 3
@@ -35,11 +35,11 @@ class Submap:
         return self.map_from_odom @ self.odom_from_submap
 
     def carved(self, views: tuple[RangeView, ...], odom_from_submap: Array) -> "Submap":
-        """Without the voxels that these views see through."""
+        """With the scores that these views leave its voxels."""
         voxels = copied(self.voxels)
         for view in views:
             view.carve(voxels, odom_from_submap)
-        return replace(self, voxels=voxels.compress(voxels["score"] > 0))
+        return replace(self, voxels=voxels)
 
     def absorbing(self, other: "Submap") -> "Submap":
         pose = matrices.inverse(self.pose) @ other.pose
@@ -79,8 +79,7 @@ class ActiveSubmap:
         return self.hash.add_view(points, heights, colours, sensor)
 
     def frozen(self, map_from_odom: Array) -> Submap:
-        voxels, count = self.hash.voxels, len(self._views)
-        voxels = voxels.compress(voxels["score"] > 0)
+        voxels, count = at_least(self.hash.voxels, 1), len(self._views)
         kept = {(2 * one + 1) * count // (2 * _CARVING_VIEWS) for one in range(_CARVING_VIEWS)}
         return Submap(
             (self.began + self._ended) // 2,

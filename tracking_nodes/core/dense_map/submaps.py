@@ -10,7 +10,15 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.dense_map.carving import RangeView
 from tracking_nodes.core.dense_map.free_space import Raster
 from tracking_nodes.core.dense_map.submap import ActiveSubmap, Submap
-from tracking_nodes.core.dense_map.voxels import CONFIRMED, VoxelHash, copied, moved, positions
+from tracking_nodes.core.dense_map.voxels import (
+    CONFIRMED,
+    VoxelHash,
+    at_least,
+    copied,
+    moved,
+    positions,
+    selected,
+)
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.stamps import SECOND
 
@@ -102,7 +110,7 @@ class Submaps:
     def _merged(self, older: list[Submap], new: Submap) -> list[Submap]:
         """`new` carves the older submaps, and takes over the voxels that it shares with them."""
         shared = VoxelHash(self._size, len(new.voxels))
-        shared.merge(new.voxels, create=True)
+        shared.merge(at_least(new.voxels, 1), create=True)
         new_from_map, odom_from_map = map(matrices.inverse, (new.pose, new.map_from_odom))
         kept, remnants, centre = [], [], new.pose[:3, 3]
         for one in older:
@@ -110,13 +118,12 @@ class Submaps:
             if math.dist(pose[:3, 3], centre) > one.radius + max(new.radius, self._size):
                 kept.append(one)
                 continue
-            voxels = one.carved(new.views, odom_from_map @ pose).voxels
+            voxels = at_least(one.carved(new.views, odom_from_map @ pose).voxels, 1)
             taken = shared.merge(moved(voxels, new_from_map @ pose), create=False)
-            one = replace(one, voxels=voxels.compress(~taken))
+            one = replace(one, voxels=selected(voxels, ~taken))
             small = len(one.voxels) <= _REMNANT * len(new.voxels) and one.stamp is not None
             (remnants if small and (taken.any() or not len(voxels)) else kept).append(one)
-        confirmed = shared.voxels.compress(shared.voxels["score"] >= CONFIRMED)
-        new = replace(new, voxels=confirmed, views=())
+        new = replace(new, voxels=at_least(shared.voxels, CONFIRMED), views=())
         for one in remnants:
             new = new.absorbing(one)
         return [*kept, new]

@@ -91,6 +91,16 @@ def copied(voxels: Array) -> Array:
     return voxels.view(np.uint8).copy().view(VOXEL)
 
 
+def selected(voxels: Array, mask: Array) -> Array:
+    """A copy."""
+    rows = voxels.view(np.uint64).reshape(-1, VOXEL.itemsize // 8)
+    return rows.compress(mask, axis=0).ravel().view(VOXEL)
+
+
+def at_least(voxels: Array, score: int) -> Array:
+    return selected(voxels, voxels["score"] >= score)
+
+
 @kernel
 def _move(voxels: Array, pose: Array) -> None:
     for one in voxels:

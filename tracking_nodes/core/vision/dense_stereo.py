@@ -24,7 +24,7 @@ _SPECKLE = 200, 16
 """Patches of fewer pixels, whose neighbours differ by up to so many 16ths, are mismatches."""
 _SMOOTHED, _SAME_SURFACE = 15, 0.6
 """The window, in pixels of the depth image, in which disparities are averaged if they differ by
-about so many pixels or less. On a faintly textured wall, single blocks are a third of a pixel off."""
+about so many pixels or less. On a faint texture, single blocks are a third of a pixel off."""
 
 
 def stereo_depth(left: Array, right: Array, focal: float, baseline: float) -> Array:
