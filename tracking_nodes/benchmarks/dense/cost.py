@@ -80,7 +80,7 @@ def measure(source: Source, values: Mapping[str, Any], advance: Callable[[float]
             cost.seconds = summary["cpu_ms_mean"] * cost.readings / 1000
             cost.surface = len(mapper.painter().cloud().points) * values["resolution"] ** 2
         submaps = mapper.painter().submaps
-        cost.megabytes += (sum(one.voxels.nbytes + one.free.cells.nbytes for one in submaps) / 1e6,)
+        cost.megabytes += (sum(one.voxels.nbytes + len(one.free.data) for one in submaps) / 1e6,)
     if not cost.mapped:
         raise DataError(f"no reading of {source.name} could be mapped: {pipeline.matcher.obstacle}")
     return cost

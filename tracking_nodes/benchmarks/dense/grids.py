@@ -152,6 +152,9 @@ def _walls_in_view(
         pose = source.true_pose(frame, stamp).matrix
         reach = raycast.cast(solids, windows, pose[:3, 3].copy(), rays @ pose[:3, :3].T)[0]
         near = reach < RANGES[sensor]
+        if sensor == STEREO:
+            # The right camera must see it too.
+            near &= rays[..., 0] - drive.rig.baseline / reach >= rays[0, 0, 0]
         points = matrices.apply(pose, rays[near] * reach[near, None])
         places = points[(points[:, 2] > band[0] + cell) & (points[:, 2] < band[1] - cell), :2]
         seen.append(places[np.unique(np.floor(places / cell) @ (1, 1j), return_index=True)[1]])

@@ -1,6 +1,7 @@
 """Free floor: traced along rays from the sensor, and kept as one small raster a submap."""
 
 import math
+import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -69,6 +70,10 @@ class Raster(NamedTuple):
             cv2.fillPoly(raster.cells, [corners.astype(np.int32)], 1, shift=_SHIFT)
         return raster
 
+    def packed(self) -> "PackedRaster":
+        data = zlib.compress(self.cells.tobytes(), 1)
+        return PackedRaster(data, self.cells.shape, self.corner, self.resolution)
+
     def outline(self, pose: Array) -> Array:
         """Its corners (4, 2), as seen from above in the outer frame of `pose` (4, 4)."""
         size = np.multiply(self.cells.shape[::-1], self.resolution)
@@ -95,3 +100,16 @@ class Raster(NamedTuple):
         return both._replace(
             cells=cells, corner=both.corner + np.array([left, top]) * both.resolution
         )
+
+
+class PackedRaster(NamedTuple):
+    """Compressed, so that its size follows the outline of the free floor, and not its box."""
+
+    data: bytes
+    shape: tuple[int, ...]
+    corner: Array
+    resolution: float
+
+    def unpacked(self) -> Raster:
+        cells = np.frombuffer(zlib.decompress(self.data), np.uint8).reshape(self.shape)
+        return Raster(cells, self.corner, self.resolution)

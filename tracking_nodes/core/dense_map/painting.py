@@ -83,7 +83,7 @@ class Painter:
         free = self._canvas()
         obstacles = np.zeros(free.cells.shape, np.float32)
         for one, pose in placed:
-            free.paint(one.free, pose)
+            free.paint(one.free.unpacked(), pose)
             to_cells = (pose[:2] - np.outer(free.corner, (0, 0, 0, 1))) / free.resolution
             band = settings.min_height, settings.max_height
             _drop(one.voxels, to_cells, *band, obstacles, free.cells)
@@ -97,7 +97,10 @@ class Painter:
     def _canvas(self) -> Raster:
         places = [np.zeros((0 if self.submaps else 1, 2))]
         for one, pose in zip(self.submaps, self._poses, strict=True):
-            places += [one.free.outline(pose), pose[:2, 3] + [[-one.radius], [one.radius]]]
+            places += [
+                one.free.unpacked().outline(pose),
+                pose[:2, 3] + [[-one.radius], [one.radius]],
+            ]
         corners, size = np.vstack(places), self.parameters.resolution
         excess = np.prod(np.ptp(corners, axis=0) + size) / (_MOST_CELLS * size**2)
         return Raster.covering(corners, size * max(math.ceil(math.sqrt(excess)), 1))
@@ -117,7 +120,9 @@ def as_submap(saved: SavedMap) -> Submap:
     level_from_submap = level_from_grid @ matrices.rigid(np.eye(3), np.append(middle, 0))
     voxels = moved(saved.voxels, matrices.inverse(level_from_submap))
     free = Raster((grid.cells == FREE).astype(np.uint8), -middle, grid.resolution)
-    return Submap(None, level_from_submap, saved.map_from_level, voxels, free, radius_of(voxels))
+    return Submap(
+        None, level_from_submap, saved.map_from_level, voxels, free.packed(), radius_of(voxels)
+    )
 
 
 @kernel

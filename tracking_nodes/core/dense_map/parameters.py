@@ -31,7 +31,7 @@ class DenseParameters(Parameters):
     )
     max_range: float = parameter(
         0.0,
-        "0 is as far as the sensor's noise stays under a voxel, and at most 30 m.",
+        "0 is as far as the sensor's noise stays under a voxel, up to 400 voxels or 40 m.",
         unit="m",
         limits=(0, 200),
     )

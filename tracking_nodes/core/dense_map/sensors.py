@@ -31,8 +31,9 @@ from tracking_nodes.core.vision.rectification import RectifiedRig
 from tracking_nodes.core.vision.rig_camera import pixel_grid
 from tracking_nodes.core.vision.stereo_order import StereoOrder
 
-_FURTHEST = 30.0
-"""Metres. Further out, a LiDAR's beams are too sparse to tell the ground from what stands on it."""
+_MOST_VOXELS, _FURTHEST = 400, 40.0
+"""Of reach: the voxels at which a pose that is 0.15 degrees off moves a point by one; and the
+metres from which a LiDAR's beams are too sparse to tell the ground from what stands on it."""
 _NO_RETURN = 1000.0
 """Metres, from which a range is a driver's code and no measurement."""
 DEPTH_NOISE = 0.002
@@ -63,7 +64,7 @@ class Measurement(NamedTuple):
 def reach_of(parameters: DenseParameters, noise: float) -> float:
     """Metres, for a sensor with this `SensorModel.noise`."""
     by_noise = math.sqrt(parameters.resolution / noise) if noise else math.inf
-    return parameters.max_range or min(by_noise, _FURTHEST)
+    return parameters.max_range or min(by_noise, _MOST_VOXELS * parameters.resolution, _FURTHEST)
 
 
 class Sensors:

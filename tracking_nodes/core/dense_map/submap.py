@@ -6,10 +6,16 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.dense_map.carving import RangeView
-from tracking_nodes.core.dense_map.free_space import Raster
-from tracking_nodes.core.dense_map.voxels import VoxelHash, at_least, copied, moved
+from tracking_nodes.core.dense_map.free_space import PackedRaster, Raster
+from tracking_nodes.core.dense_map.voxels import VoxelHash, at_least, copied, distances, moved
 from tracking_nodes.core.geometry import matrices
+from tracking_nodes.core.stamps import SECOND
 
+_DURATION = 2 * SECOND
+"""Of a submap. Wheels drift by well under a voxel in that time, unless they turn."""
+_SWEPT = 160
+"""Voxels of arc that the end of the sensor's reach may turn through. Wheels misjudge a turn by
+about 1%."""
 _CARVING_VIEWS = 3
 """Of a submap, that carve the older ones. Two that agree clear any voxel."""
 
@@ -23,7 +29,7 @@ class Submap:
     odom_from_submap: Array
     map_from_odom: Array
     voxels: Array
-    free: Raster
+    free: PackedRaster
     radius: float
     """Round its origin, which holds all its voxels."""
     views: tuple[RangeView, ...] = ()
@@ -44,7 +50,7 @@ class Submap:
     def absorbing(self, other: "Submap") -> "Submap":
         pose = matrices.inverse(self.pose) @ other.pose
         voxels = np.concatenate([self.voxels, moved(other.voxels, pose)])
-        free = self.free.joined(other.free, pose)
+        free = self.free.unpacked().joined(other.free.unpacked(), pose).packed()
         return replace(self, voxels=voxels, free=free, radius=radius_of(voxels))
 
 
@@ -53,13 +59,19 @@ class ActiveSubmap:
 
     def __init__(self, stamp: int, odom_from_level: Array, place: Array, size: float) -> None:
         """`place` is the sensor's in `odom`. All submaps' voxels line up, until a loop closes."""
-        self.began = self._ended = stamp
+        self._began = self._ended = stamp
         self._size = size
         origin = np.round(place @ odom_from_level[:3, :3] / size) * size
         self.odom_from_submap = odom_from_level @ matrices.rigid(np.eye(3), origin)
         self.hash = VoxelHash(size)
         self._polygons: list[Array] = []
         self._views: list[RangeView] = []
+
+    def is_complete(self, stamp: int, view: RangeView) -> bool:
+        """Whether this view belongs in the next one."""
+        since = matrices.inverse(self._views[0].odom_from_sensor) @ view.odom_from_sensor
+        arc = np.linalg.norm(matrices.to_vector(since)[3:]) * view.model.reach
+        return bool(stamp - self._began >= _DURATION or arc > _SWEPT * self._size)
 
     def add(
         self,
@@ -82,15 +94,15 @@ class ActiveSubmap:
         voxels, count = at_least(self.hash.voxels, 1), len(self._views)
         kept = {(2 * one + 1) * count // (2 * _CARVING_VIEWS) for one in range(_CARVING_VIEWS)}
         return Submap(
-            (self.began + self._ended) // 2,
+            (self._began + self._ended) // 2,
             self.odom_from_submap,
             map_from_odom,
             voxels,
-            Raster.of(self._polygons, self._size),
+            Raster.of(self._polygons, self._size).packed(),
             radius_of(voxels),
             tuple(self._views[index] for index in sorted(kept)),
         )
 
 
 def radius_of(voxels: Array) -> float:
-    return float(np.sqrt(np.max(voxels["x"] ** 2 + voxels["y"] ** 2 + voxels["z"] ** 2, initial=0)))
+    return float(distances(voxels).max(initial=0))

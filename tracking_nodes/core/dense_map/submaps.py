@@ -15,6 +15,7 @@ from tracking_nodes.core.dense_map.voxels import (
     VoxelHash,
     at_least,
     copied,
+    distances,
     moved,
     positions,
     selected,
@@ -22,15 +23,14 @@ from tracking_nodes.core.dense_map.voxels import (
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.stamps import SECOND
 
-DURATION = 2 * SECOND
-"""Of a submap. Wheels drift by well under a voxel in that time."""
-
-_UNSETTLED = 4
-"""Submaps that wait before they change older ones, so that a loop has time to close first."""
+_UNSETTLED = 8 * SECOND
+"""That a submap waits before it changes older ones, so that its pose is corrected first."""
 _LAGS = (1, 3, 8, 20)
 """Views ago, that a new voxel is checked against: what stands where there was nothing has moved."""
 _REMNANT = 0.25
 """An older submap with under this share of a newer one's voxels left becomes part of it."""
+_SAME_PLACE = 1.5
+"""Metres between submaps, within which the newer replaces the older."""
 
 
 class Submaps:
@@ -62,8 +62,9 @@ class Submaps:
         free: Array,
     ) -> None:
         """`surface` holds points along level axes from the sensor, their heights and colours."""
-        if self._active and stamp - self._active.began >= DURATION:
+        if self._active and self._active.is_complete(stamp, view):
             self._close()
+        self._settle(until=stamp - _UNSETTLED)
         if not self._active:
             place = view.odom_from_sensor[:3, 3]
             self._active = ActiveSubmap(stamp, odom_from_level, place, self._size)
@@ -91,39 +92,54 @@ class Submaps:
             if one.stamp is not None:
                 voxels, local = copied(one.voxels), plane @ one.odom_from_submap
                 voxels["height"] = positions(voxels) @ local[:3] + local[3]
-                self.closed[index] = replace(one, voxels=voxels, free=Raster.of([], self._size))
+                self.closed[index] = replace(
+                    one, voxels=voxels, free=Raster.of([], self._size).packed()
+                )
 
     def finish(self) -> None:
         self.interrupt()
-        self._settle(waiting=0)
+        self._settle(until=math.inf)
 
     def _close(self) -> None:
         if self._active:
             self.closed.append(self._active.frozen(self.map_from_odom))
             self._active, self._follows_on = None, True
-            self._settle(_UNSETTLED)
 
-    def _settle(self, waiting: int) -> None:
-        while len(due := [i for i, one in enumerate(self.closed) if one.views]) > waiting:
-            self.closed[: due[0] + 1] = self._merged(self.closed[: due[0]], self.closed[due[0]])
+    def _settle(self, until: float) -> None:
+        for one in [one for one in self.closed if one.views and (one.stamp or 0) < until]:
+            index = self.closed.index(one)
+            self.closed[: index + 1] = self._merged(self.closed[:index], one)
 
     def _merged(self, older: list[Submap], new: Submap) -> list[Submap]:
-        """`new` carves the older submaps, and takes over the voxels that it shares with them."""
+        """`new` carves the older submaps, and a voxel that it shares with one is kept only once.
+
+        Their voxels that are still not confirmed are dropped.
+        """
         shared = VoxelHash(self._size, len(new.voxels))
         shared.merge(at_least(new.voxels, 1), create=True)
         new_from_map, odom_from_map = map(matrices.inverse, (new.pose, new.map_from_odom))
         kept, remnants, centre = [], [], new.pose[:3, 3]
         for one in older:
-            pose = one.pose
-            if math.dist(pose[:3, 3], centre) > one.radius + max(new.radius, self._size):
+            distance = math.dist(one.pose[:3, 3], centre)
+            if distance > one.radius + new.radius:
                 kept.append(one)
                 continue
-            voxels = at_least(one.carved(new.views, odom_from_map @ pose).voxels, 1)
-            taken = shared.merge(moved(voxels, new_from_map @ pose), create=False)
-            one = replace(one, voxels=selected(voxels, ~taken))
+            voxels = at_least(one.carved(new.views, odom_from_map @ one.pose).voxels, 1)
+            one = replace(one, voxels=_divided(voxels, shared, new_from_map @ one.pose))
             small = len(one.voxels) <= _REMNANT * len(new.voxels) and one.stamp is not None
-            (remnants if small and (taken.any() or not len(voxels)) else kept).append(one)
-        new = replace(new, voxels=at_least(shared.voxels, CONFIRMED), views=())
+            (remnants if small and distance < _SAME_PLACE else kept).append(one)
+        new = replace(new, voxels=at_least(shared.voxels, 1), views=())
         for one in remnants:
             new = new.absorbing(one)
         return [*kept, new]
+
+
+def _divided(old: Array, new: VoxelHash, new_from_old: Array) -> Array:
+    """What is left of `old`. A shared voxel goes to the nearer submap, whose turn moves it less."""
+    in_new = moved(old, new_from_old)
+    confirmed = old["score"] >= CONFIRMED
+    stays = confirmed & (distances(old) + _SAME_PLACE < distances(in_new))
+    given = np.zeros(len(old), bool)
+    given[~stays] = new.merge(selected(in_new, ~stays), create=False)
+    new.clear(selected(in_new, stays))
+    return selected(old, confirmed & ~given)

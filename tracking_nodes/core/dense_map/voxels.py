@@ -55,6 +55,13 @@ class VoxelHash:
         _add_voxels(ours, slots, voxels)
         return slots >= 0
 
+    def clear(self, voxels: Array) -> None:
+        """Takes the score of the voxels that these lie in."""
+        ours, slots, *_ = self._slots(
+            positions(voxels), voxels["height"].copy(), np.zeros(3), False
+        )
+        ours["score"][slots[slots >= 0]] = 0
+
     def _slots(
         self, points: Array, heights: Array, offset: Array, create: bool
     ) -> tuple[Array, Array, Array, Array, Array]:
@@ -77,6 +84,11 @@ class VoxelHash:
 def positions(voxels: Array) -> Array:
     """(n, 3), as a copy."""
     return np.stack([voxels[axis] for axis in "xyz"], axis=1)
+
+
+def distances(voxels: Array) -> Array:
+    """From the origin."""
+    return np.sqrt(voxels["x"] ** 2 + voxels["y"] ** 2 + voxels["z"] ** 2)
 
 
 def moved(voxels: Array, pose: Array) -> Array:

@@ -37,8 +37,12 @@ def stereo_depth(left: Array, right: Array, focal: float, baseline: float) -> Ar
     matcher.setSpeckleWindowSize(_SPECKLE[0])
     matcher.setSpeckleRange(_SPECKLE[1])
     matcher.setDisp12MaxDiff(1)
-    disparities = matcher.compute(left, right)[::SHRINK, ::SHRINK] / np.float32(16)
-    matched = disparities > 0
+    # OpenCV leaves out the first `count` columns, though most of them are seen by both cameras.
+    padded = (
+        cv2.copyMakeBorder(one, 0, 0, count, 0, cv2.BORDER_REPLICATE) for one in (left, right)
+    )
+    disparities = matcher.compute(*padded)[::SHRINK, count::SHRINK] / np.float32(16)
+    matched = (disparities > 0) & (disparities < np.arange(0, left.shape[1], SHRINK) - _BLOCK)
     disparities[~matched] = -10 * _SAME_SURFACE
     disparities = cv2.bilateralFilter(disparities, _SMOOTHED, _SAME_SURFACE, _SMOOTHED)
     return np.float32(focal * baseline) / np.where(matched, disparities, np.float32(np.nan))
