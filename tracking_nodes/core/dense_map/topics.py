@@ -52,7 +52,6 @@ DEPTH_INFO = Input(
     Role.LATEST,
     required=False,
     beside="depth",
-    extra=True,
     help="For depth without an image, or not registered to it. By default it is found beside it.",
 )
 PATH = Input(
