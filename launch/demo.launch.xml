@@ -16,6 +16,8 @@
   <arg name="points" default="points" description="Sweeps of a 3D LiDAR, in its own frame."/>
   <arg name="scan" default="scan" description="A planar scanner. It is used if `points` has never had a publisher."/>
   <arg name="scan2" default="scan2" description="A second scanner in the same plane."/>
+  <arg name="depth_camera_info" default="depth/camera_info" description="For depth without an image, or not registered to it. By default it is found beside it."/>
+  <arg name="map" default="map" description="The output of dense_map."/>
   <arg name="fusion" default="true" description="Start fusion."/>
   <arg name="visual_odometry" default="true" description="Start visual_odometry."/>
   <arg name="loop_closure" default="true" description="Start loop_closure."/>

@@ -8,5 +8,6 @@
   <arg name="image" default="camera/camera/color/image_raw" description="Colour or grey images, of any bit depth."/>
   <arg name="depth" default="camera/camera/aligned_depth_to_color/image_raw" description="For RGB-D: registered to the image, at any resolution of the same shape."/>
   <arg name="imu" default="camera/camera/imu" description="An IMU, whose gyro predicts the camera's turns."/>
+  <arg name="dense_map" default="true" description="Start dense_map."/>
   <include file="$(find-pkg-share tracking_nodes)/launch/robot.launch.xml"/>
 </launch>

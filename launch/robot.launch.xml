@@ -36,6 +36,11 @@
   <arg name="picture" default="" description="A picture of the target, cropped to its outline, for a more accurate pose."/>
   <arg name="label" default="" description="Only boxes of this class are used. Empty takes any."/>
   <arg name="publish_odom" default="" description="Send the edge from `odom_frame` to the robot, if nothing else does."/>
+  <arg name="depth_camera_info" default="depth/camera_info" description="For depth without an image, or not registered to it. By default it is found beside it."/>
+  <arg name="map" default="map" description="The output of dense_map."/>
+  <arg name="dense_map_file" default="" description="The dense map that is loaded at start-up, if it exists, and by `~/load_map`, and that `~/save_map` writes."/>
+  <arg name="sensor" default="" description="`auto` is `lidar` if `points` has a publisher, else `rgbd` if `depth` has one, else `stereo`."/>
+  <arg name="depth_camera_info_file" default="" description="A file from camera_calibration or OpenCV, used instead of the topic."/>
   <arg name="cmd_vel" default="" description="Whether the node drives the robot, and with which message type."/>
   <arg name="nav2_goals" default="" description="Send goals on `goal_pose`, so that Nav2 drives."/>
   <arg name="distance" default="" description="From the robot's centre to the person's."/>
@@ -53,6 +58,7 @@
   <arg name="detector" default="false" description="Start detector."/>
   <arg name="target_locator" default="false" description="Start target_locator."/>
   <arg name="laser_slam" default="false" description="Start laser_slam."/>
+  <arg name="dense_map" default="false" description="Start dense_map."/>
   <arg name="attitude" default="false" description="Start attitude."/>
   <arg name="sky" default="false" description="Start sky."/>
   <arg name="follower" default="false" description="Start follower."/>
@@ -60,6 +66,8 @@
   <!-- One owner a TF edge: laser_slam takes map to odom, and odom if it is free. -->
   <let name="loop_closure" value="false" if="$(var laser_slam)"/>
   <let name="odom_tf" value="never" if="$(var laser_slam)"/>
+  <!-- One publisher of map: dense_map gives way to laser_slam. -->
+  <let name="map" value="dense/map" if="$(var laser_slam)"/>
   <group if="$(var tracker)">
     <include file="$(find-pkg-share tracking_nodes)/launch/tracker.launch.xml">
       <arg name="rviz" value="false"/>
@@ -112,6 +120,11 @@
   </group>
   <group if="$(var laser_slam)">
     <include file="$(find-pkg-share tracking_nodes)/launch/laser_slam.launch.xml">
+      <arg name="rviz" value="false"/>
+    </include>
+  </group>
+  <group if="$(var dense_map)">
+    <include file="$(find-pkg-share tracking_nodes)/launch/dense_map.launch.xml">
       <arg name="rviz" value="false"/>
     </include>
   </group>

@@ -145,6 +145,12 @@ def test_laser_slam_alone_owns_the_edges_above_the_robot():
     assert {"publish_tf": "never"} in by_name["visual_odometry"].parameters
 
 
+@pytest.mark.parametrize(("laser", "topic"), [("false", "map"), ("true", "dense/map")])
+def test_dense_map_leaves_map_to_laser_slam(laser, topic):
+    nodes = read_launch(ROOT / "launch/realsense_scanner.launch.xml", ROOT, laser_slam=laser)
+    assert [dict(node.remaps)["map"] for node in nodes if node.name == "dense_map"] == [topic]
+
+
 def test_package_xml_names_every_ros_package_that_is_imported():
     imported = set()
     for path in (ROOT / "tracking_nodes").rglob("*.py"):

@@ -178,8 +178,8 @@ class DenseMap(MapCapability[Integration, Painter]):
             text = f"TF lacks {frame}, so the map is in odometry's frame and no loop corrects it"
             found.append(Diagnostic(Level.OK, "place", text))
         if self._floor and not self._floor.seen:
-            where = "below the sensor" if self._floor.hand_held else "at the robot's root frame"
-            text = f"no floor has been seen, so it is taken to be level and {where}"
+            where = "guessed" if self._floor.hand_held else "that of the robot's root frame"
+            text = f"no floor has been seen, so its height is {where}; show the sensor some"
             found.append(Diagnostic(Level.WARN, "floor", text))
         if self._sensors.warning:
             found.append(Diagnostic(Level.WARN, "sensor", self._sensors.warning))

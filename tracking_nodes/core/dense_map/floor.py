@@ -28,6 +28,8 @@ _HAND_HEIGHT, _HIGHEST = 1.2, 2.5
 less than the first below it may be a table."""
 _STEP = 0.25
 """Metres by which two planes differ if they are not the same."""
+_TABLE, _BELOW_TABLE = 0.73, 0.03
+"""A table's usual height in metres, and the share of a view below a plane that shows it is one."""
 _OPEN = 0.1
 """The share of a view that may lie below a robot's floor."""
 _SAMPLES, _FEWEST = 400, 20
@@ -52,6 +54,8 @@ class Floor:
         self.plane = np.array([0.0, 0.0, 1.0, 0.0])
         """Its upward normal and offset: in `odom` if hand-held, else in the robot's root frame."""
         self._views = self._fits = 0
+        self._levelled = not hand_held
+        """Whether the plane's normal is known."""
 
     def search(self, points: Array, carrier_from_sensor: Array, optical: bool) -> bool:
         """Looks for it among points (n, 3) of the sensor's frame. True if it is another now."""
@@ -76,12 +80,17 @@ class Floor:
         if not floors:
             return False
         lowest = max(floors, key=lambda one: one.distance)
-        plane = np.append(lowest.normal, lowest.distance) @ sensor_from_carrier
-        if self.seen and abs(lowest.distance - known[3]) < _STEP:
-            if abs(lowest.distance - known[3]) > _ON:
-                self.plane = plane
+        table = self.hand_held and _is_table(lowest, points)
+        height = lowest.distance + table * _TABLE
+        plane, change = (
+            np.append(lowest.normal, height) @ sensor_from_carrier,
+            abs(height - known[3]),
+        )
+        if self._levelled and change < (_STEP if self.seen or self.hand_held else 2 * _ON):
+            if not table and (change > _ON or not self.seen):
+                self.plane, self.seen = plane, True
             return False
-        self.seen = True
+        self.seen, self._levelled = not table, True
         self._adopt(plane)
         return True
 
@@ -116,10 +125,10 @@ class Floor:
     def _is_below_hand(self, plane: Plane, known: Array, up: Array, side: Array) -> bool:
         if plane.distance > _HIGHEST:
             return False
-        if not self.seen:
+        if not self._levelled:
             return bool(plane.normal @ up > _HAND_TILT and abs(plane.normal @ side) < _HAND_ROLL)
         lower = plane.distance - known[3]
-        fitting = abs(lower) < _STEP or (lower > 0 and known[3] < _HAND_HEIGHT)
+        fitting = abs(lower) < _STEP or (lower > 0 and (known[3] < _HAND_HEIGHT or not self.seen))
         return bool(fitting and plane.normal @ known[:3] > _ROBOT_TILT)
 
     def _adopt(self, plane: Array) -> None:
@@ -135,6 +144,11 @@ def _is_below_robot(plane: Plane, sensor_from_root: Array) -> bool:
     *_, upward, height = np.append(plane.normal, plane.distance) @ sensor_from_root
     lowest, highest = _ROOT_HEIGHTS
     return bool(upward > _ROBOT_TILT and lowest < height < highest and plane.behind < _OPEN)
+
+
+def _is_table(plane: Plane, points: Array) -> bool:
+    below = points @ plane.normal + plane.distance < -_STEP
+    return bool(plane.distance < _HAND_HEIGHT and below.mean() > _BELOW_TABLE)
 
 
 def _fit(rows: Array, heights: Array) -> Array:
