@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support.dense import ROOM
+from support.dense import FLOOR, box
 
 from tracking_nodes.benchmarks.dense.metrics import FloorPlan, score
 from tracking_nodes.core.geometry.pose import Pose
@@ -18,6 +18,6 @@ def test_a_drifted_wall_is_misplaced_but_only_two_copies_are_doubled(columns, ex
     cells = np.zeros((40, 60), np.int8)
     cells[:, columns] = 100
     grid = Grid(0, "map", cells, 0.05, Pose((0.99, 0.0, 0.0)))
-    plan = FloorPlan(ROOM[:2], 0.1, 1.8)
+    plan = FloorPlan([FLOOR, box(4.01, 0, 1, 0.02, 6, 2)], 0.1, 1.8)
     found = score(grid, np.eye(4), plan, WALL + np.array([0, 1]))
     assert found == pytest.approx(expected, abs=0.002, rel=0.02)

@@ -69,12 +69,12 @@ def test_a_passer_by_leaves_no_trail_even_where_last_seen(sensor):
 
 def test_a_crate_is_drawn_while_it_stands_and_cleared_when_it_has_gone():
     drive(dense := mapper(), ROOM)
-    drive(dense, [*ROOM, CRATE], 2, count=12)
+    drive(dense, [*ROOM, CRATE], 2, count=18)
     assert off_the_walls(dense.grid()).sum() >= 8
     for index in range(12):
-        look(dense, ROOM, at(yaw=math.pi), 6 + index)
+        look(dense, ROOM, at(yaw=math.pi), 8 + index)
     assert off_the_walls(dense.grid()).sum() >= 8
-    drive(dense, ROOM, 18)
+    drive(dense, ROOM, 20)
     dense.finish()
     assert not off_the_walls(dense.grid()).any()
 
@@ -121,7 +121,7 @@ def test_memory_levels_off_where_the_robot_has_been():
 def test_a_hand_held_camera_that_first_sees_only_a_table_gives_a_level_grid():
     shapes = [*ROOM, box(1, 0, 0.7, 1.6, 1.6, 0.06)]
     over_table = Pose.from_rpy((0.6, 0, 1.3), (0.1, 1.2, 0)) @ OPTICAL
-    stepped_back = Pose.from_rpy((-0.5, 0, 1.5), (0, 0.5, -0.3)) @ OPTICAL
+    stepped_back = Pose.from_rpy((-0.5, 0, 1.5), (0, 0.5, -0.4)) @ OPTICAL
     dense = tn.DenseMap(CAMERA)
     for index in range(14):
         camera = over_table if index < 4 else stepped_back
@@ -130,7 +130,7 @@ def test_a_hand_held_camera_that_first_sees_only_a_table_gives_a_level_grid():
     grid, map_from_room = dense.grid(), over_table.inverse()
     up = (over_table @ grid.origin).rotation_matrix[:, 2]
     assert up == pytest.approx((0, 0, 1), abs=0.01) and dense.figures["hand_held"]
-    places = map_from_room.apply(np.array([(0.8, 0, 0), (1.6, -1.5, 0)]))
+    places = map_from_room.apply(np.array([(0.8, 0, 0), (2.2, -1.6, 0)]))
     assert [cell(grid, *one) for one in places] == [100, 0]
 
 

@@ -27,6 +27,8 @@ _UNSETTLED = 8 * SECOND
 """That a submap waits before it changes older ones, so that its pose is corrected first."""
 _LAGS = (1, 3, 8, 20)
 """Views ago, that a new voxel is checked against: what stands where there was nothing has moved."""
+_MEMORY = 4 * SECOND
+"""The oldest of those views. A thing that was put down is drawn soon after this time."""
 _REMNANT = 0.25
 """An older submap with under this share of a newer one's voxels left becomes part of it."""
 _SAME_PLACE = 1.5
@@ -41,7 +43,7 @@ class Submaps:
         self.map_from_odom = np.eye(4)
         """For the active submap."""
         self._active: ActiveSubmap | None = None
-        self._history: deque[RangeView] = deque(maxlen=max(_LAGS))
+        self._history: deque[tuple[int, RangeView]] = deque(maxlen=max(_LAGS))
         self._follows_on = False
         """Whether odometry joins the active submap to the last closed one."""
 
@@ -75,9 +77,9 @@ class Submaps:
             self.closed[-1] = last.carved((view,), last.odom_from_submap)
         new = active.add(stamp, view, *surface, free)
         for lag in _LAGS:
-            if lag <= len(self._history):
-                self._history[-lag].carve(new, active.odom_from_submap)
-        self._history.append(view)
+            if lag <= len(self._history) and stamp - self._history[-lag][0] <= _MEMORY:
+                self._history[-lag][1].carve(new, active.odom_from_submap)
+        self._history.append((stamp, view))
 
     def interrupt(self) -> None:
         """After this, odometry may have missed some motion."""
