@@ -154,7 +154,6 @@ def test_stereo_depth_of_a_wall_and_of_slanted_ground():
         ({"depth": np.ones((120, 160))}, "TF has no odometry for 'camera'"),
         ({"depth": np.ones((50, 160)), "pose": np.eye(4)}, "not the shape of its calibration's"),
         ({"right": ORANGE, "image": ORANGE, "pose": np.eye(4)}, "stereo needs both calibrations"),
-        ({"points": np.array([(1.0, 0, 0), (0, 1, 0)]), "pose": np.eye(4)}, "the cloud is planar"),
     ],
 )
 def test_what_cannot_be_mapped_is_named(given, words):

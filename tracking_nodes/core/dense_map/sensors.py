@@ -111,10 +111,10 @@ class Sensors:
 
     def _deskewed(self, cloud: Cloud, odom: str) -> tuple[Array, Array]:
         sweep = read_sweep(cloud)
-        if sweep.planar and len(sweep.points) > 1:
-            raise DataError("the cloud is planar, so it shows no ground; map it with laser_slam")
         motion, points = SweepMotion(self._tree, cloud.frame, cloud.stamp, odom), sweep.points
         pose, self.warning = motion.fixed_from_lidar.matrix, sweep.warning
+        if sweep.planar and len(points) > 1:
+            self.warning = "the cloud is planar, so it shows no ground; map it with laser_slam"
         squares = np.einsum("ij,ij->i", points, points)
         kept = (squares > self._parameters.min_range**2) & (squares < _NO_RETURN**2)
         if sweep.times is not None:

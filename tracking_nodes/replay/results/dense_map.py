@@ -98,7 +98,7 @@ def _from_above(saved: SavedMap, max_height: float) -> Figure:
     colours = np.column_stack([voxels[name] for name in ("red", "green", "blue")])
     colours[voxels["coloured"] == 0] = UNCOLOURED
     side = max(72 * (10 if wide else 5) * grid.resolution / max(width, height / 2.4), 0.6)
-    cloud.scatter(voxels["x"], voxels["y"], side**2, colours / 255, "s", linewidths=0)
+    cloud.scatter(voxels["x"], voxels["y"], side**2, colours / 255, marker="s", linewidths=0)
     cloud.set(
         aspect="equal", xlim=extent[:2], ylim=extent[2:], xlabel="x (m)", facecolor="lightblue"
     )
