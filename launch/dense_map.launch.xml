@@ -17,7 +17,7 @@
   <arg name="slam_path" default="slam/path" description="The corrected keyframe poses from `loop_closure`, which the submaps follow."/>
   <arg name="map" default="map" description="The output of dense_map."/>
   <arg name="dense_map_file" default="" description="The dense map that is loaded at start-up, if it exists, and by `~/load_map`, and that `~/save_map` writes."/>
-  <arg name="localise" default="" description="Only publish `map_file`, and change nothing."/>
+  <arg name="localise" default="" description="If `map_file` is set, publish it and change nothing."/>
   <arg name="sensor" default="" description="`auto` is `lidar` if `points` has a publisher, else `rgbd` if `depth` has one, else `stereo`."/>
   <arg name="camera_info_file" default="" description="A file from camera_calibration or OpenCV, used instead of the topic."/>
   <arg name="right_camera_info_file" default="" description="A file from camera_calibration or OpenCV, used instead of the topic."/>

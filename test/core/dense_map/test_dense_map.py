@@ -109,6 +109,15 @@ def test_on_a_known_route_submaps_move_with_the_nearest_keyframe():
     assert occupied(dense.grid())[:, 1].max() == pytest.approx(3, abs=0.06)
 
 
+def test_a_path_without_metres_is_refused():
+    dense = mapper(localise=True)
+    for index in range(5):
+        look(dense, ROOM, at(0.2 * index), index)
+    path = Path(0, "map", np.arange(5) * SECOND, np.array([at(0.1 * i).matrix for i in range(5)]))
+    with pytest.raises(tn.Error, match=r"its steps are 0\.5 times odometry's"):
+        look(dense, ROOM, at(1), 5, path=path)
+
+
 def test_memory_levels_off_where_the_robot_has_been():
     dense, sizes = mapper(), []
     for lap in range(8):

@@ -12,6 +12,7 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.dense_map.submap import Submap
+from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stamps import SECOND
@@ -21,6 +22,8 @@ _NEAR = 3 * SECOND
 """A keyframe speaks for a submap within this time of it."""
 _STILL = 1e-3
 """Metres and radians, within which the robot has not moved."""
+_COMPARED, _LEAST_STEP, _SCALE = 20, 0.05, 1.25
+"""Keyframes, the least metres between two, and the most that the path's scale may be off."""
 _AHEAD = 30 * SECOND
 """A path that runs so far ahead of the sensor is a loaded map's, from another run."""
 
@@ -46,16 +49,21 @@ class Corrections:
         self._stamps.append(stamp)
         self._poses.extend((*odom_from_base.translation, *odom_from_base.rotation))
 
-    def apply(self, path: Path, submaps: list[Submap]) -> list[Submap]:
+    def apply(self, path: Path, frame: str, submaps: list[Submap]) -> list[Submap]:
         """A submap without keyframes of its time, as on a known route, moves with the nearest."""
         if not (len(path.stamps) and self._stamps):
             return submaps
+        if path.frame != frame:
+            raise DataError(f"it is in {path.frame!r}, not in {frame!r}")
+        if not np.isfinite(path.poses).all():
+            raise DataError("it holds NaN or infinity")
         if path.stamps.max() > self._stamps[-1] + _AHEAD and not self._last:
             self._foreign = path.stamps
         own = (path.stamps >= self._stamps[0]) & (path.stamps <= self._stamps[-1])
         (own,) = np.nonzero(own & ~np.isin(path.stamps, self._foreign))
         own = own[np.argsort(path.stamps[own])]
         stamps, poses = path.stamps[own], path.poses[own]
+        self._require_metres(stamps[-_COMPARED:], poses[-_COMPARED:])
         places, changes = self._changes(path)
         corrected = []
         for one in submaps:
@@ -66,6 +74,16 @@ class Corrections:
             corrected.append(one if pose is None else replace(one, map_from_odom=pose))
         self._last = path
         return corrected
+
+    def _require_metres(self, stamps: Array, poses: Array) -> None:
+        """A single camera's map has a unit of its own."""
+        driven = np.array([self._odometry(int(one)).translation for one in stamps]).reshape(-1, 3)
+        ours, theirs = (
+            np.linalg.norm(np.diff(places, axis=0), axis=1) for places in (driven, poses[:, :3, 3])
+        )
+        ratios = theirs[ours > _LEAST_STEP] / ours[ours > _LEAST_STEP]
+        if len(ratios) > 2 and not 1 / _SCALE < (ratio := np.median(ratios)) < _SCALE:
+            raise DataError(f"its steps are {ratio:.2g} times odometry's, so it has another scale")
 
     def _changes(self, path: Path) -> tuple[Array, Array]:
         """Where the keyframes of the last path were, and how they have moved since."""

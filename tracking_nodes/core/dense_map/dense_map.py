@@ -15,12 +15,13 @@ from tracking_nodes.core.dense_map.result import Integration, SavedMap
 from tracking_nodes.core.dense_map.sensors import Measurement, Sensors
 from tracking_nodes.core.dense_map.submaps import Submaps
 from tracking_nodes.core.diagnostics import Diagnostic, Level, unused_input
-from tracking_nodes.core.errors import EMPTY_MAP, FileError, TransformError
+from tracking_nodes.core.errors import EMPTY_MAP, DataError, FileError, TransformError
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.geometry.body import Body, find_body
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.lidar.ground import ground_levels
 from tracking_nodes.core.stamps import SECOND, nanoseconds
+from tracking_nodes.core.stream.files import File
 from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.map_capability import Draw, MapCapability
 from tracking_nodes.core.stream.output_frame import refuse_lapse
@@ -67,7 +68,11 @@ class DenseMap(MapCapability[Integration, Painter]):
 
     @property
     def localising(self) -> bool:
-        return self.parameters.localise
+        return self.parameters.localise and self._loaded is not None
+
+    def files(self) -> list[File]:
+        """`localise` may be meant only for the node that places the robot."""
+        return super().files() if self.parameters.map_file else []
 
     def load(self, content: SavedMap) -> None:
         self._loaded = content
@@ -205,17 +210,17 @@ class DenseMap(MapCapability[Integration, Painter]):
         if stamp - self._stamp > _BREAK:
             self._submaps.interrupt()
         self._stamp = stamp
-        self._corrections.record(stamp, odom_from_root)
+        base = self.parameters.base_frame
+        pose = self.tree.lookup(body.owner, base, stamp) if base else odom_from_root
+        self._corrections.record(stamp, pose)
 
     def _follow_path(self, path: Path) -> None:
         frame, self._path_problem = self.parameters.map_frame, ""
-        if len(path.stamps) and path.frame != frame:
-            self._path_problem = f"it is in {path.frame!r}, not in {frame!r}"
-        elif not np.isfinite(path.poses).all():
-            self._path_problem = "it holds NaN or infinity"
-        else:
-            self._submaps.closed = self._corrections.apply(path, self._submaps.closed)
-            self._revision += 1
+        try:
+            self._submaps.closed = self._corrections.apply(path, frame, self._submaps.closed)
+        except DataError as error:
+            self._path_problem = str(error)
+        self._revision += 1
 
     def _is_due(self, stamp: int, odom_from_root: Pose) -> bool:
         if self.localising or not self._last_mapped:

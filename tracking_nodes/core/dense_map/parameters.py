@@ -48,8 +48,11 @@ class DenseParameters(Parameters):
         "`~/save_map` writes.",
         live=True,
     )
-    localise: bool = parameter(False, "Only publish `map_file`, and change nothing.")
+    localise: bool = parameter(False, "If `map_file` is set, publish it and change nothing.")
     map_frame: str = parameter("map", "The frame of the grid and the cloud.")
+    base_frame: str = parameter(
+        "", "The frame whose poses `slam/path` holds, as in the odometry node. Empty is the root."
+    )
     odom_frame: str = parameter("odom", "The frame of the odometry on TF.")
 
     def __post_init__(self) -> None:
