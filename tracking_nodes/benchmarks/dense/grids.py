@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -62,7 +62,7 @@ class Slam(NamedTuple):
 def run_slam(drive: Drive, advance: Callable[[float], None]) -> Slam:
     """RGB-D odometry and loop closure, with the wheels' odometry on TF."""
     sent: dict[int, list[tuple[str, Reading]]] = defaultdict(list)
-    mappers = []
+    mappers: list[LoopClosure] = []
 
     def watch(step: Step[Any]) -> None:
         if isinstance(step.capability, LoopClosure):
@@ -71,11 +71,15 @@ def run_slam(drive: Drive, advance: Callable[[float], None]) -> Slam:
             if step.result.stamp % SECOND == 0:
                 sent[step.result.stamp] += (("path", one) for one in step.output(loop_topics.PATH))
 
+    def carry_on(share: float) -> bool:
+        advance(share)
+        return True
+
     replay = Replay(Simulation(drive), values_of({"visual_odometry": {}, "loop_closure": {}}))
     replay.watchers.append(watch)
     with tempfile.TemporaryDirectory() as folder:
-        replay.run(Path(folder), lambda share: advance(share) or True, with_bag=False)
-    return Slam(sent, mappers[0].views()(loop_topics.PATH.topic))
+        replay.run(Path(folder), carry_on, with_bag=False)
+    return Slam(sent, cast(PathReading, mappers[0].views()(loop_topics.PATH.topic)))
 
 
 def readings(drive: Drive, advance: Callable[[float], None]) -> Iterator[tuple[str, Reading]]:
@@ -115,7 +119,9 @@ def map_drive(
         if poses == CLOSED:
             pipeline.add("path", slam.path)
         pipeline.finish()
-    return {case: one.capability.painter().grid() for case, one in pipelines.items()}  # type: ignore[attr-defined]
+    return {
+        case: cast(DenseMap, one.capability).painter().grid() for case, one in pipelines.items()
+    }
 
 
 def score_grids(

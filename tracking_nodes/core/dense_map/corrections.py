@@ -59,8 +59,8 @@ class Corrections:
             raise DataError("it holds NaN or infinity")
         if path.stamps.max() > self._stamps[-1] + _AHEAD and not self._last:
             self._foreign = path.stamps
-        own = (path.stamps >= self._stamps[0]) & (path.stamps <= self._stamps[-1])
-        (own,) = np.nonzero(own & ~np.isin(path.stamps, self._foreign))
+        driven = (path.stamps >= self._stamps[0]) & (path.stamps <= self._stamps[-1])
+        (own,) = np.nonzero(driven & ~np.isin(path.stamps, self._foreign))
         own = own[np.argsort(path.stamps[own])]
         stamps, poses = path.stamps[own], path.poses[own]
         self._require_metres(stamps[-_COMPARED:], poses[-_COMPARED:])

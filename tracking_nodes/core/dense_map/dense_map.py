@@ -14,6 +14,7 @@ from tracking_nodes.core.dense_map.parameters import AUTO, LIDAR, RGBD, STEREO, 
 from tracking_nodes.core.dense_map.result import Integration, SavedMap
 from tracking_nodes.core.dense_map.sensors import Measurement, Sensors
 from tracking_nodes.core.dense_map.submaps import Submaps
+from tracking_nodes.core.dense_map.warm_up import warm_up
 from tracking_nodes.core.diagnostics import Diagnostic, Level, unused_input
 from tracking_nodes.core.errors import EMPTY_MAP, DataError, FileError, TransformError
 from tracking_nodes.core.geometry import matrices
@@ -193,8 +194,6 @@ class DenseMap(MapCapability[Integration, Painter]):
 
     @classmethod
     def warm_up(cls) -> None:
-        from tracking_nodes.core.dense_map.warm_up import warm_up
-
         warm_up(cls(DenseParameters()))
 
     def _frame(self, inputs: SyncedInputs) -> str:

@@ -84,9 +84,9 @@ class Sensors:
         info = inputs.get(topics.CAMERA_INFO)
         project = partial(self.colouring.by_projection, image, info, rectified, odom)
         if isinstance(reading, Cloud):
-            points, pose = self._deskewed(reading, odom)
+            points, lidar = self._deskewed(reading, odom)
             model = SensorModel(True, _LIDAR_BIN, _LIDAR_GAP, 0.0, reach_of(self._parameters, 0.0))
-            return Measurement(points, pose, model, partial(project, points, pose))
+            return Measurement(points, lidar, model, partial(project, points, lidar))
         camera = image.frame if image and inputs.cause == topics.RIGHT.name else reading.frame
         pose = self._tree.lookup(odom, camera, reading.stamp)
         if isinstance(reading, Image):

@@ -120,9 +120,10 @@ class Submaps:
         shared = VoxelHash(self._size, len(new.voxels))
         shared.merge(at_least(new.voxels, 1), create=True)
         new_from_map, odom_from_map = map(matrices.inverse, (new.pose, new.map_from_odom))
-        kept, remnants, centre = [], [], new.pose[:3, 3]
+        kept: list[Submap] = []
+        remnants: list[Submap] = []
         for one in older:
-            distance = math.dist(one.pose[:3, 3], centre)
+            distance = math.dist(one.pose[:3, 3], new.pose[:3, 3])
             if distance > one.radius + new.radius:
                 kept.append(one)
                 continue

@@ -198,9 +198,9 @@ def _add_voxels(voxels: Array, slots: Array, others: Array) -> None:
             continue
         one, other = voxels[slots[i]], others[i]
         one.score = min(one.score + other.score, MOST_SCORE)
-        _blend_place(one, other.x, other.y, other.z, other.height, np.int64(other.weight))
+        _blend_place(one, other.x, other.y, other.z, other.height, other.weight)
         if other.coloured:
-            _blend_colour(one, other.blue, other.green, other.red, np.int64(other.coloured))
+            _blend_colour(one, other.blue, other.green, other.red, other.coloured)
 
 
 @kernel
