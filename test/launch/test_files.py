@@ -18,6 +18,7 @@ from tracking_nodes.storage.parameter_file import read_parameter_file
 from tracking_nodes.storage.yaml_file import read_yaml
 
 FILES = sorted(path.name for path in (ROOT / "launch").iterdir() if path.name != "rviz.launch.xml")
+MAPPING = "visual_odometry", "loop_closure", "dense_map"
 SPECS = {name: registry.specs(name) for name in registry.NODES}
 KINDS = {one.topic: one.kind for one in registry.capability("loop_closure").OUTPUTS if one.latched}
 
@@ -47,9 +48,11 @@ def test_names_only_what_exists(prefix, file):
         public -= {"tracker/target", "clicked_point", "fusion/depth", "target/pose"}
         public -= {"fusion/objects", "fusion/target", "gesture/events", "gesture/poses"}
         public |= {"detections"} if node.name == "detector" else set()
+        public |= {"map"} if node.name == "dense_map" else set()
         assert node.remaps.keys() - {"/tf", "/tf_static", "/clock"} == public
         own = {"vo/odom", "vo/keyframe"} if "visual_odometry" in names else set()
         own |= {"gesture/hands"} if "gesture" in names else set()
+        own |= {"slam/path"} if "visual_odometry" in names else set()
         short = {topic.removesuffix("/data_raw") for topic in public - own}
         assert {topic.replace("/", "_") for topic in short} <= set(arguments)
         file, *values = node.parameters
@@ -73,8 +76,8 @@ def test_the_shipped_config_states_the_defaults():
 @pytest.mark.parametrize(
     ("name", "started"),
     [
-        ("realsense_scanner", {"tracker", "fusion", "visual_odometry", "loop_closure", "gesture"}),
-        ("stereo_lidar", {"tracker", "fusion", "visual_odometry", "loop_closure"}),
+        ("realsense_scanner", {"tracker", "fusion", *MAPPING, "gesture"}),
+        ("stereo_lidar", {"tracker", "fusion", *MAPPING}),
         ("touch_wall", {"gesture", "touch"}),
     ],
 )
@@ -148,7 +151,7 @@ def test_laser_slam_alone_owns_the_edges_above_the_robot():
 @pytest.mark.parametrize(("laser", "topic"), [("false", "map"), ("true", "dense/map")])
 def test_dense_map_leaves_map_to_laser_slam(laser, topic):
     nodes = read_launch(ROOT / "launch/realsense_scanner.launch.xml", ROOT, laser_slam=laser)
-    assert [dict(node.remaps)["map"] for node in nodes if node.name == "dense_map"] == [topic]
+    assert [node.remaps["map"] for node in nodes if node.name == "dense_map"] == [topic]
 
 
 def test_package_xml_names_every_ros_package_that_is_imported():
