@@ -48,6 +48,7 @@ def readings(random, any_pose):
         kinds.PoseEstimate(*head, any_pose(), uncertainty),
         kinds.Imu(*head, numbers[:3], numbers[3:], any_pose().rotation, *[k[:, :3]] * 3),
         kinds.Grid(*head, random.integers(-1, 101, size, np.int8), 0.25, any_pose()),
+        kinds.PoseStamped(*head, any_pose()),
         kinds.Path(*head, np.array([head[0]]), np.eye(4)[None]),
         kinds.Payload(*head, random.bytes(size[0])),
     ]
