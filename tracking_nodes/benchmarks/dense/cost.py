@@ -30,8 +30,11 @@ from tracking_nodes.sources.source import Source
 
 _FACE = Pinhole(256, 256, 255.5, 127.5, 512, 256)
 """Open3D integrates only depth images, so it gets a sweep as four of these."""
-_TRUNCATION, _BLOCK = 4, 8
-"""Voxels: Open3D's band round a surface, and the side of its blocks. 8 is faster than its 16."""
+_TRUNCATION, _BLOCK = 4.0, 8
+"""Voxels: Open3D's band round a surface, and the side of its blocks. Both are half its defaults,
+which makes it faster."""
+_BLOCKS, _VOXEL_BYTES = 100_000, 12
+"""Room enough that it is not timed while it grows; and a float with four 16-bit numbers."""
 _PAUSE = 2 * SECOND
 """Between two passes over a recording."""
 
@@ -44,6 +47,8 @@ class Cost:
     seconds: float = 0.0
     peer_seconds: float = 0.0
     peer_seconds_on_mapped: float = 0.0
+    peer_points: int = 0
+    peer_megabytes: float = 0.0
     surface: float = 0.0
     """Square metres: one face for each point of the cloud."""
     megabytes: tuple[float, ...] = ()
@@ -81,6 +86,8 @@ def measure(source: Source, values: Mapping[str, Any], advance: Callable[[float]
             cost.surface = len(mapper.painter().cloud().points) * values["resolution"] ** 2
         submaps = mapper.painter().submaps
         cost.megabytes += (sum(one.voxels.nbytes + len(one.free.data) for one in submaps) / 1e6,)
+    if peer and cost.mapped:
+        cost.peer_points, cost.peer_megabytes = peer.result()
     if not cost.mapped:
         raise DataError(f"no reading of {source.name} could be mapped: {pipeline.matcher.obstacle}")
     return cost
@@ -106,32 +113,40 @@ def _steps(source: Source, pipeline: Pipeline[Any], delay: int) -> Iterator[Step
 
 
 class _Tsdf:
-    """Open3D's ScalableTSDFVolume, with the same voxels and range. Only `integrate` is timed."""
+    """Open3D's VoxelBlockGrid, with the same voxels and range. Conversions are not timed."""
 
     def __init__(self, mapper: DenseMap) -> None:
         import open3d
 
         # Its idle threads would spin, and be counted.
         open3d.utility.set_max_threads(1)
-        self._open3d, self._mapper = open3d, mapper
-        size, kinds = mapper.parameters.resolution, open3d.pipelines.integration
-        colour = kinds.TSDFVolumeColorType.RGB8
-        self._volume = kinds.ScalableTSDFVolume(size, _TRUNCATION * size, colour, _BLOCK)
+        self._open3d, self._mapper, kinds = open3d, mapper, open3d.core
+        layers = ("tsdf", "weight", "color"), (kinds.float32, kinds.uint16, kinds.uint16), (1, 1, 3)
+        size = mapper.parameters.resolution
+        self._grid = open3d.t.geometry.VoxelBlockGrid(*layers, size, _BLOCK, _BLOCKS)
+
+    def result(self) -> tuple[int, float]:
+        """The points of its surface, and the megabytes of the blocks in use."""
+        points = self._grid.extract_point_cloud(weight_threshold=0.5).point.positions
+        return len(points), self._grid.hashmap().size() * _BLOCK**3 * _VOXEL_BYTES / 1e6
 
     def integrate(self, step: Step[Integration]) -> float:
-        geometry, reading, seconds = self._open3d.geometry, step.inputs.trigger, 0.0
+        picture, tensor = self._open3d.t.geometry.Image, self._open3d.core.Tensor
+        reading, image, seconds = step.inputs.trigger, step.inputs.get(topics.IMAGE), 0.0
         pose = self._mapper.tree.lookup("odom", reading.frame, reading.stamp)
         reach = reach_of(self._mapper.parameters, DEPTH_NOISE * isinstance(reading, Depth))
-        for metres, k, turn in _depth_images(step, reach):
-            image, shape = step.inputs.get(topics.IMAGE), (*metres.shape, 3)
+        limits = 1000.0, reach, _TRUNCATION
+        for metres, matrix, turn in _depth_images(step, reach):
+            shape = *metres.shape, 3
             fits = image and image.pixels.shape == shape
-            colours = np.array(image.pixels) if image and fits else np.zeros(shape, np.uint8)
-            rgbd = geometry.RGBDImage.create_from_color_and_depth(
-                geometry.Image(colours), geometry.Image(metres), 1.0, reach, False
+            colour = picture(
+                np.array(image.pixels) if image and fits else np.zeros(shape, np.uint8)
             )
-            camera = self._open3d.camera.PinholeCameraIntrinsic(*metres.shape[::-1], k)
-            extrinsic, start = (pose @ turn).inverse().matrix, time.process_time()
-            self._volume.integrate(rgbd, camera, extrinsic)
+            depth = picture((1000 * metres).clip(0, 65535).astype(np.uint16))
+            k, extrinsic = tensor(np.array(matrix, float)), tensor((pose @ turn).inverse().matrix)
+            start = time.process_time()
+            blocks = self._grid.compute_unique_block_coordinates(depth, k, extrinsic, *limits)
+            self._grid.integrate(blocks, depth, colour, k, k, extrinsic, *limits)
             seconds += time.process_time() - start
         return seconds
 

@@ -51,6 +51,7 @@ def _costs(names: Sequence[str], values: Mapping[str, Any]) -> None:
         if cost.has_peer():
             rows |= {
                 "Open3D's CPU ms a reading": f"{1000 * found.peer_seconds / found.readings:.2f}",
+                "Open3D's points, and MB": f"{found.peer_points}, {found.peer_megabytes:.1f}",
                 "Share of Open3D's": f"{found.seconds / found.peer_seconds:.2f}",
                 "Share, if it too gets only those mapped": (
                     f"{found.seconds / found.peer_seconds_on_mapped:.2f}"
