@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 from support.data import real
 
+from tracking_nodes.benchmarks.laser.finding import Finding
 from tracking_nodes.benchmarks.laser.metrics import read_relations, relation_errors
+from tracking_nodes.benchmarks.laser.recording import record
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.laser_slam.planar import to_matrices
 from tracking_nodes.storage.occupancy_map import read_grid_file
@@ -73,12 +75,11 @@ def test_the_benchmark_on_the_start_of_a_real_log(cli, tmp_path):
     assert "--overwrite" in cli("bench", "laser", ".", "--parts", "graph", "--out", "out")[2]
 
 
-def test_the_benchmark_of_global_localisation(cli):
-    options = "--parts", "find,carried", "--starts", "2"
-    status, said, _ = cli("bench", "laser", "sim:office", *options)
-    assert status == 0
-    assert re.search(r"on the route +2 +2 +0 ", said)
-    assert re.search(r"sim:office +2 +2 +[\d.]+, [\d.]+ +2 ", said)
+def test_the_trials_of_global_localisation():
+    finding = Finding(record("sim:office"), {}, seed=1)
+    trials = [*finding.unguided(1, mapped=True), *finding.kidnapped(1)]
+    assert [(one.right, one.wrong) for one in trials] == [(True, False)] * 2
+    assert trials[1].noticed <= 3
 
 
 def test_relation_errors_are_in_the_first_pose_s_frame(tmp_path):
