@@ -22,7 +22,7 @@ from tracking_nodes.core.threads import one_thread
 from tracking_nodes.replay.outcome import AGAINST_TRUTH, Outcome
 from tracking_nodes.replay.plan import plan
 from tracking_nodes.replay.results_folder import fresh_folder, refuse_to_replace, staged
-from tracking_nodes.replay.runner import REPLAYED, Replay, specs_of
+from tracking_nodes.replay.runner import Replay, replayable, specs_of
 from tracking_nodes.replay.settings import gather, named_nodes
 from tracking_nodes.replay.video import Videos, video_files
 from tracking_nodes.sources.given_truth import GivenTruth, names_boxes
@@ -104,7 +104,7 @@ def replay(
     """
     nodes = nodes.split(",") if isinstance(nodes, str) else nodes
     file = Path(parameter_file) if parameter_file else None
-    values = gather(specs_of(nodes or REPLAYED), file, parameters)
+    values = gather(specs_of(nodes or replayable()), file, parameters)
     if isinstance(remaps, Mapping):
         remaps = [f"{name}:={topic}" for name, topic in remaps.items()]
     boxes = read_truth(Path(truth)) if truth and names_boxes(os.fspath(truth)) else None

@@ -51,12 +51,12 @@ def _suggest(source: Source, name: str) -> None:
     # Imported late, so that the topics show before the nodes' libraries load.
     from tracking_nodes.replay.commands import launch_line, replay_line
     from tracking_nodes.replay.plan import plan
-    from tracking_nodes.replay.runner import REPLAYED, values_of
+    from tracking_nodes.replay.runner import replayable, values_of
 
     if not any(topic.kind for topic in source.topics.values()):
         say("No node reads any of these types.")
         return
-    found = plan(source, values_of({node: {} for node in REPLAYED}))
+    found = plan(source, values_of({node: {} for node in replayable()}))
     rows = [(node, f"runs on {topics}") for node, topics in found.reasons().items()]
     rows += [(node, "can run, if --nodes names it") for node in found.on_request]
     for node, text in (*rows, *found.missing.items()):

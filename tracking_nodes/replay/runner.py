@@ -30,13 +30,19 @@ from tracking_nodes.storage.bag_writer import BagWriter
 from tracking_nodes.storage.files import load_files
 
 _TREE = "tf_tree"
-REPLAYED = (*registry.CAPABILITIES, _TREE)
+
+
+def replayable() -> list[str]:
+    return [*registry.CAPABILITIES, _TREE]
 
 
 def specs_of(nodes: Sequence[str]) -> dict[str, dict[str, Spec]]:
+    known = replayable()
     for node in nodes:
-        if node not in REPLAYED:
-            raise ParameterError(f"there is no node {node!r} to replay; {suggest(node, REPLAYED)}")
+        if node not in known:
+            raise ParameterError(
+                f"there is no node {node!r} to replay; {suggest(node, known)}"
+            )
     return {node: registry.specs(node) for node in nodes}
 
 
