@@ -55,7 +55,7 @@ class Comparison:
         own, true = (_steps(one[first], one[later[first]]) for one in (self.poses, self.true_poses))
         own[0] *= self.scale
         # Truth that does not name its frame may be of an optical one, with other axes.
-        axes = _umeyama(np.vstack([*own, *-own]), np.vstack([*true, *-true]), False)[1][:3, :3]
+        axes = umeyama(np.vstack([*own, *-own]), np.vstack([*true, *-true]), False)[1][:3, :3]
         errors = [
             np.square(own @ turn.T - true).sum(axis=2).mean(axis=1) for turn in (np.eye(3), axes)
         ]
@@ -83,7 +83,7 @@ def compare(estimate: Trajectory, truth: Trajectory, with_scale: bool = False) -
     true_poses = np.array([pose for pose in poses if pose is not None])
     true = true_poses[:, :3, 3]
     positions = estimate.poses[known, :3, 3]
-    scale, transform = _umeyama(positions, true, with_scale)
+    scale, transform = umeyama(positions, true, with_scale)
     aligned = matrices.apply(transform, scale * positions)
     return Comparison(
         estimate.stamps[known], aligned, true, scale, estimate.poses[known], true_poses
@@ -109,7 +109,7 @@ def _steps(before: Array, after: Array) -> Array:
     return np.array([steps[:, :3, 3], Rotation.from_matrix(steps[:, :3, :3]).as_rotvec()])
 
 
-def _umeyama(points: Array, targets: Array, with_scale: bool) -> tuple[float, Array]:
+def umeyama(points: Array, targets: Array, with_scale: bool) -> tuple[float, Array]:
     """Least squares. On a line or a point, one of the rotations that fit equally well."""
     middle, target_middle = points.mean(axis=0), targets.mean(axis=0)
     points, targets = points - middle, targets - target_middle
