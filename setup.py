@@ -24,7 +24,10 @@ setup(
     license=manifest.findtext("license"),
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed", "models/*", "ros/*.xml"], f"{NAME}.replay": ["*.html"]},
+    package_data={
+        NAME: ["py.typed", "models/*", "ros/*.xml"],
+        "": ["*.html"],
+    },
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml", f"{NAME}/ros/fastdds.xml"]),
@@ -32,6 +35,7 @@ setup(
     ],
     install_requires=[*libraries, "numpy>=1.26", "opencv-python-headless>=4.6"],
     extras_require={
+        "batch": ["distributed>=2024.1"],
         "export": [
             "huggingface_hub>=0.23",
             "onnx>=1.15",
@@ -45,6 +49,7 @@ setup(
         "mouse": ["pynput>=1.7"],
         "test": ["pytest"],
         "train": ["onnx>=1.15", "scikit-image>=0.20", "timm>=0.9", "torch>=2.2"],
+        "view": ["rerun-sdk>=0.47,<0.48"],
     },
     entry_points={
         "console_scripts": [

@@ -10,7 +10,9 @@ from tracking_nodes import registry
 
 if TYPE_CHECKING:
     from tracking_nodes.api.attitude import Attitude
+    from tracking_nodes.api.batch import Batch, replay_many
     from tracking_nodes.api.checking import Checked, check
+    from tracking_nodes.api.comparing import compare
     from tracking_nodes.api.following import Follower
     from tracking_nodes.api.hands import Gesture, Touch
     from tracking_nodes.api.images import Detector, MotionDetector, Sky, Tracker
@@ -19,11 +21,13 @@ if TYPE_CHECKING:
     from tracking_nodes.api.replaying import Run, replay
     from tracking_nodes.api.sensors import Camera, Scanner
     from tracking_nodes.api.slam import LaserSlam, LoopClosure, VisualOdometry
+    from tracking_nodes.api.viewing import view
     from tracking_nodes.core.errors import ExpectedError as Error
     from tracking_nodes.sources.open_source import open_source
 
 __all__ = [
     "Attitude",
+    "Batch",
     "Camera",
     "Checked",
     "Detector",
@@ -43,19 +47,26 @@ __all__ = [
     "Tracker",
     "VisualOdometry",
     "check",
+    "compare",
     "open_source",
     "replay",
+    "replay_many",
+    "view",
 ]
 
 _OTHERS = {
+    "Batch": ".api.batch:Batch",
     "Camera": ".api.sensors:Camera",
     "Checked": ".api.checking:Checked",
     "Error": ".core.errors:ExpectedError",
     "Run": ".api.replaying:Run",
     "Scanner": ".api.sensors:Scanner",
     "check": ".api.checking:check",
+    "compare": ".api.comparing:compare",
     "open_source": ".sources.open_source:open_source",
     "replay": ".api.replaying:replay",
+    "replay_many": ".api.batch:replay_many",
+    "view": ".api.viewing:view",
 }
 
 # `replay` is a subpackage too. Python binds that name here only at its first import.

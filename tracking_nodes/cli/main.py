@@ -9,6 +9,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from tracking_nodes.cli.arguments.batch import add_batch
 from tracking_nodes.cli.arguments.bench import add_suites
 from tracking_nodes.cli.arguments.calibrate import add_calibrations
 from tracking_nodes.cli.arguments.check import add_check
@@ -21,6 +22,7 @@ from tracking_nodes.cli.arguments.common import (
     count,
     seconds,
 )
+from tracking_nodes.cli.arguments.results import add_compare, add_view
 from tracking_nodes.cli.arguments.train import add_train
 from tracking_nodes.cli.arguments.wavefront import add_wavefront
 from tracking_nodes.core.errors import ExpectedError
@@ -65,11 +67,12 @@ def _parser() -> argparse.ArgumentParser:
     add_check(commands.add_parser("check", help="find out if a rig is what its messages say"))
 
     replay = commands.add_parser("replay", help="run nodes on a source, without ROS")
-    replay.add_argument("source", help=SOURCE)
+    replay.add_argument("sources", nargs="+", metavar="source", help=SOURCE)
     add_nodes(replay)
     add_output(replay)
     add_parameters(replay)
     add_playback(replay)
+    add_batch(replay)
     replay.add_argument(
         "--truth", type=Path, metavar="FILE", help="score the tracker: a row x,y,w,h per frame"
     )
@@ -79,6 +82,8 @@ def _parser() -> argparse.ArgumentParser:
     maps.add_argument("file", type=Path, metavar="FILE", help="on the machine that runs the node")
     maps.add_argument("--node", default="loop_closure", metavar="NAME", help="with its namespace")
 
+    add_compare(commands.add_parser("compare", help="put the results of replays side by side"))
+    add_view(commands.add_parser("view", help="scrub through a replay's results in Rerun"))
     add_calibrations(commands.add_parser("calibrate", help="find where sensors are mounted"))
     simulate = commands.add_parser("simulate", help="write a flight after a target as a data set")
     simulate.add_argument("target", choices=["sign", "pad"])

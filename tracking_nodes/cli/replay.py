@@ -4,6 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from tracking_nodes.api.replaying import replay
+from tracking_nodes.cli.batch import is_batch, run_batch
 from tracking_nodes.cli.main import INTERRUPTED
 from tracking_nodes.replay.outcome import Outcome
 from tracking_nodes.replay.results_folder import REPORT
@@ -11,20 +12,21 @@ from tracking_nodes.terminal import interruptible, print_table, say
 
 
 def run(options: Namespace) -> int:
+    arguments = {
+        "nodes": options.nodes,
+        "parameters": options.assignments,
+        "out": options.out,
+        "overwrite": options.overwrite,
+        "parameter_file": options.params,
+        "remaps": options.remaps,
+        "start": options.start,
+        "skip_frames": options.skip_frames,
+        "truth": options.truth,
+    }
+    if is_batch(options):
+        return run_batch(options, arguments)
     with interruptible("Replaying") as carry_on:
-        done = replay(
-            options.source,
-            options.nodes,
-            options.assignments,
-            options.out,
-            overwrite=options.overwrite,
-            parameter_file=options.params,
-            remaps=options.remaps,
-            start=options.start,
-            skip_frames=options.skip_frames,
-            truth=options.truth,
-            progress=carry_on,
-        )
+        done = replay(options.sources[0], **arguments, progress=carry_on)
     return conclude(done.outcome, done.folder)
 
 

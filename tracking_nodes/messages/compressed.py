@@ -80,6 +80,11 @@ def compressed_message(reading: Image | Depth) -> Message:
     return Message("sensor_msgs/msg/CompressedImage", fields)
 
 
+def depth_png(message: Any) -> Array:
+    """The PNG file in a message that `compressed_message` made of depth."""
+    return message.data[_DEPTH_HEADER.size :]
+
+
 def decode_picture(data: Array, flags: int, what: str) -> Array | None:
     """None if it is no whole picture. Raises DataError, before decoding, if it is too large."""
     if size := _declared_size(data):

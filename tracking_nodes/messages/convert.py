@@ -103,6 +103,11 @@ def message_type(kind: type[Reading]) -> str:
     return _ONLY_WRITTEN.get(kind) or next(iter(READERS[kind]))
 
 
+def kind_of(type_name: str) -> type[Reading] | None:
+    """The reading that is written as this type of message."""
+    return next((kind for kind in _WRITERS if message_type(kind) == type_name), None)
+
+
 def to_message(reading: Reading) -> Message:
     return _WRITERS[type(reading)](reading)
 

@@ -8,7 +8,10 @@ from typing import Any
 
 from tracking_nodes.replay.report import Section, write_report
 from tracking_nodes.replay.results.base import Results
-from tracking_nodes.replay.results_folder import PARAMETERS, REPORT, SUMMARY
+from tracking_nodes.replay.results_folder import BAG, PARAMETERS, REPORT, SUMMARY
+from tracking_nodes.replay.run_file import RunFile
+from tracking_nodes.replay.view.foxglove import write_foxglove_layout
+from tracking_nodes.replay.view.outputs import declared_topics
 from tracking_nodes.storage.parameter_file import write_parameter_file
 
 AGAINST_TRUTH = "Against truth"
@@ -52,4 +55,10 @@ class Outcome:
     def write(self, folder: Path, title: str, subtitle: str) -> None:
         (folder / SUMMARY).write_text(json.dumps(self.summary, indent=2) + "\n", encoding="utf-8")
         write_parameter_file(folder / PARAMETERS, self.parameters)
+        tables = {node: one.tables.get(AGAINST_TRUTH) for node, one in self.sections.items()}
+        truth = {node: dict(rows) for node, rows in tables.items() if rows}
+        outputs = declared_topics(self.summary)
+        RunFile(title, truth, self.notes, outputs).write(folder)
+        if (folder / BAG).exists():
+            write_foxglove_layout(folder, outputs)
         write_report(folder / REPORT, title, subtitle, self.notes, list(self.sections.values()))

@@ -83,10 +83,13 @@ def plot(caption: str, figure: Figure) -> Picture:
 def write_report(
     path: Path, title: str, subtitle: str, notes: Sequence[str], sections: Sequence[Section]
 ) -> None:
+    write_page(path, "report.html", title=title, subtitle=subtitle, notes=notes, sections=sections)
+
+
+def write_page(path: Path, template: str, **values: object) -> None:
+    """Every value is escaped, and so stays text."""
     templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
-    page = templates.get_template("report.html").render(
-        title=title, subtitle=subtitle, notes=notes, sections=sections
-    )
+    page = templates.get_template(template).render(values)
     path.write_text(page, encoding="utf-8", errors="replace")
 
 

@@ -11,6 +11,8 @@ from tracking_nodes.core.errors import FileError
 from tracking_nodes.storage.drafts import is_abandoned, writing_in
 
 SUMMARY, PARAMETERS, REPORT, BAG = "summary.json", "parameters.yaml", "report.html", "bag"
+RUN, FOXGLOVE, BATCH = "run.json", "foxglove.json", "batch.json"
+_COMMON = (SUMMARY, PARAMETERS, REPORT, BAG, RUN, FOXGLOVE)
 MASKS = "masks"
 _CONTENTS = ".contents.json"
 """In `MASKS`, where users may well keep masks of their own: the files that a replay wrote."""
@@ -25,7 +27,7 @@ def fresh_folder(name: str, parent: Path = Path("results")) -> Path:
 
 def refuse_to_replace(inputs: Mapping[Path, str], folder: Path, names: Collection[str]) -> None:
     """`inputs` gives what each file is called in the error."""
-    results = [(folder / name).resolve() for name in (*names, SUMMARY, PARAMETERS, REPORT, BAG)]
+    results = [(folder / name).resolve() for name in (*names, *_COMMON)]
     for path, what in inputs.items():
         if any(map(path.resolve().is_relative_to, results)):
             raise FileError(f"the results would replace {what}, {path}; choose another --out")
@@ -43,7 +45,7 @@ class Staging:
 @contextmanager
 def staged(folder: Path, names: Collection[str], overwrite: bool) -> Iterator[Staging]:
     """A folder to write `names` and the common files in. They move into `folder` at the end."""
-    names = {*names, SUMMARY, PARAMETERS, REPORT, BAG}
+    names = {*names, *_COMMON}
     if taken := ", ".join(sorted(name for name in names if (folder / name).exists())):
         # Without a summary beside it, a folder called `bag` is a user's own recording.
         if not (folder / SUMMARY).exists():

@@ -20,6 +20,7 @@ from tracking_nodes.core.stream.outputs import TF, Step
 from tracking_nodes.core.stream.readings import Reading, Transforms, Twist
 from tracking_nodes.messages.transforms import is_static
 from tracking_nodes.replay.chain import ReplayNode, chain
+from tracking_nodes.replay.diagnostics_log import DiagnosticsLog
 from tracking_nodes.replay.outcome import Outcome
 from tracking_nodes.replay.results.base import Results
 from tracking_nodes.replay.results_folder import BAG
@@ -73,6 +74,7 @@ class Replay:
         self._skipped: dict[str, tuple[int, str]] = {}
         self._bag: BagWriter | None = None
         self._time = self._playback.start
+        self._diagnostics = DiagnosticsLog(self._nodes, self._time)
         self.watchers: list[Callable[[Step[Any]], None]] = []
         """Each is called with every step of every node."""
         self.files = [
@@ -184,6 +186,8 @@ class Replay:
         for node in self._nodes:
             for step in node.steps(final):
                 self._deliver(node, step, results[node.name])
+        if self._bag:
+            self._diagnostics.record(self._bag, self._time, final)
 
     def _finish(self, node: ReplayNode, results: Results) -> None:
         node.pipeline.finish()

@@ -1,0 +1,1 @@
+"""Many replays at once, on Dask."""

@@ -1,0 +1,1 @@
+"""A result bag in a viewer: Rerun, and a layout for Foxglove."""
