@@ -6,12 +6,21 @@ from pathlib import Path
 from tracking_nodes.api.replaying import replay
 from tracking_nodes.cli.batch import is_batch, run_batch
 from tracking_nodes.cli.main import INTERRUPTED
+from tracking_nodes.core.errors import ParameterError
 from tracking_nodes.replay.outcome import Outcome
 from tracking_nodes.replay.results_folder import REPORT
 from tracking_nodes.terminal import interruptible, print_table, say
 
 
 def run(options: Namespace) -> int:
+    if options.select:
+        if len(options.sources) > 1:
+            raise ParameterError("--select draws a box in one source; name only that one")
+        from tracking_nodes.api.selecting import select_in_source
+
+        box = select_in_source(options.sources[0], options.remaps, options.start)
+        options.assignments.append(f"tracker.initial_box:={[round(side) for side in box]}")
+        say(f'To start here again: -p "{options.assignments[-1]}"')
     arguments = {
         "nodes": options.nodes,
         "parameters": options.assignments,
@@ -21,7 +30,9 @@ def run(options: Namespace) -> int:
         "remaps": options.remaps,
         "start": options.start,
         "skip_frames": options.skip_frames,
+        "duration": options.duration,
         "truth": options.truth,
+        "video": options.video,
     }
     if is_batch(options):
         return run_batch(options, arguments)

@@ -140,6 +140,17 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
     live.add_argument("--topics", type=names, help="those that are played; default: all")
     live.add_argument("--passes", type=count, default=1, help="times to play it, stamps running on")
 
+    batch = suites.add_parser("batch", help="24 replays on one worker, on two, and on a cluster")
+    batch.add_argument(
+        "sources", nargs="*", metavar="SOURCE", help="with scans; default: three simulated floors"
+    )
+    batch.add_argument("--parts", type=names, help="of speed and cluster; default: both")
+
+    view = suites.add_parser("view", help="how soon a long result opens in a browser")
+    view.add_argument("results", type=Path, metavar="RESULTS", help="its bag is repeated")
+    view.add_argument("--minutes", type=count, default=10, help="to this length at least (10)")
+    view.add_argument("--browser", default="chromium", metavar="PROGRAM", help="(chromium)")
+
     soak = suites.add_parser("soak", help="their time and memory over a long simulated drive")
     for name, default, meaning in (
         ("frames", 10_000, "to drive"),
