@@ -28,6 +28,11 @@ def diagnostics_message(status: Status, stamp: int) -> Message:
 
 def read_statuses(message: Any) -> list[Status]:
     return [
-        Status(one.name, Level(one.level[0]), one.message, {v.key: v.value for v in one.values})
+        Status(one.name, _level(one.level), one.message, {v.key: v.value for v in one.values})
         for one in message.status
     ]
+
+
+def _level(level: bytes | int) -> Level:
+    """rclpy gives a byte as bytes, and a bag gives it as a number."""
+    return Level(level if isinstance(level, int) else level[0])

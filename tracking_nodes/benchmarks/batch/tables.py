@@ -5,7 +5,7 @@ import os
 from argparse import Namespace
 
 from tracking_nodes.benchmarks.batch.benchmark import equal_runs, timed, with_a_worker_killed
-from tracking_nodes.benchmarks.suite_options import chosen_parts
+from tracking_nodes.benchmarks.suite_options import chosen
 from tracking_nodes.storage.drafts import draft_folder
 from tracking_nodes.terminal import print_table
 
@@ -15,7 +15,7 @@ _COLUMNS = ("Workers", "Wall time (s)", "CPU (s)", "Longest chain of CPU (s)", "
 
 
 def run(options: Namespace) -> int:
-    parts, sources = chosen_parts(options.parts, ("speed", "cluster")), options.sources or _FLOORS
+    parts, sources = chosen(options.parts, ("speed", "cluster")), options.sources or _FLOORS
     sizes = [f"{0.04 + 0.005 * index:.3f}" for index in range(math.ceil(_RUNS / len(sources)))]
     runs = len(sources) * len(sizes)
     sweep = f"--sweep=laser_slam.resolution:={','.join(sizes)}"

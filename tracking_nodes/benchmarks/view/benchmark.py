@@ -1,11 +1,12 @@
 """Starts `tracking-nodes view`, and watches its page in a browser that is already open."""
 
 import math
+import re
 import shutil
 import subprocess
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,14 +18,13 @@ from tracking_nodes.replay.results_folder import BAG, RUN
 from tracking_nodes.replay.view.outputs import open_result_bag
 from tracking_nodes.storage.bag_writer import BagWriter
 
-_SPAN = """() => {
-    const id = window.viewer?.get_active_recording_id();
-    const range = id && viewer.get_timeline_time_range(id, "time");
-    return range ? range.max - range.min : 0;
-}"""
-_LOADED = """() => performance.getEntriesByType("resource").some((e) => e.name.endsWith(".rrd"))"""
-_PATIENCE = 900_000
-"""Milliseconds."""
+_STATE = "() => { try { return Array.from(viewer.viewer_state()) } catch { return [] } }"
+_LAST_TIME = re.compile(
+    rb"\x04time\x10\x02\x1a.(?:\x08[\x80-\xff]*.)?\x10([\x80-\xff]*.)", re.DOTALL
+)
+"""The end of the timeline in the viewer's state, which is a protobuf message."""
+_POLL, _PATIENCE = 0.1, 180.0
+"""Seconds."""
 
 
 class Moment(NamedTuple):
@@ -32,7 +32,9 @@ class Moment(NamedTuple):
 
     wall: float
     command_cpu: float
-    browser_cpu: float
+    page_cpu: float
+    drawing_cpu: float
+    """Of the browser's GPU process, which draws in software on a machine without a GPU."""
 
 
 def lengthen(results: Path, folder: Path, length: int) -> int:
@@ -70,31 +72,51 @@ def browser_page(program: str) -> Iterator[Any]:
 
 
 def opening(folder: Path, length: int, page: Any) -> dict[str, Moment]:
-    browser, began = psutil.Process().children(recursive=True), time.monotonic()
-    before = _cpu(browser)
+    began, before = time.monotonic(), _browser_cpu()
+    conditions: dict[str, Callable[[bytes], bool]] = {
+        "The first data is shown": lambda state: last_time(state) > 0,
+        "The whole timeline can be scrubbed": lambda state: last_time(state) > 0.99 * length,
+    }
     command = [*COMMAND, "view", str(folder), "--port=0", "--no-browser"]
     with psutil.Popen(command, stdout=subprocess.PIPE, text=True) as server:
 
         def now() -> Moment:
-            others = [one for one in psutil.Process().children(True) if one.pid != server.pid]
-            return Moment(time.monotonic() - began, _cpu([server]), _cpu(others) - before)
+            in_page, drawing = (a - b for a, b in zip(_browser_cpu(), before, strict=True))
+            return Moment(time.monotonic() - began, _cpu(server), in_page, drawing)
 
         try:
             if not (words := server.stdout.readline().split()):
                 raise ExpectedError("the viewer did not start")
             moments = {"The address is printed": now()}
             page.goto(words[-1])
-            for name, condition in {
-                "The first data is shown": f"({_SPAN})() > 0",
-                "The whole timeline can be scrubbed": f"({_SPAN})() > {0.99 * length}",
-                "All detail has arrived": f"({_LOADED})()",
-            }.items():
-                page.wait_for_function(f"() => {condition}", polling=100, timeout=_PATIENCE)
+            for name, reached in conditions.items():
+                while not reached(viewer_state(page)):
+                    if time.monotonic() > began + _PATIENCE:
+                        raise ExpectedError(f"{name.lower()}: not after {_PATIENCE:.0f} s")
+                    time.sleep(_POLL)
                 moments[name] = now()
         finally:
             server.terminate()
     return moments
 
 
-def _cpu(processes: list[psutil.Process]) -> float:
-    return sum(sum(one.cpu_times()[:2]) for one in processes if one.is_running())
+def viewer_state(page: Any) -> bytes:
+    return bytes(page.evaluate(_STATE))
+
+
+def last_time(state: bytes) -> int:
+    found = _LAST_TIME.search(state)
+    return sum((byte & 127) << 7 * at for at, byte in enumerate(found[1])) if found else 0
+
+
+def _browser_cpu() -> tuple[float, float]:
+    seconds = {"--type=renderer": 0.0, "--type=gpu-process": 0.0}
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            for kind in seconds.keys() & " ".join(process.cmdline()).split():
+                seconds[kind] += _cpu(process)
+    return seconds["--type=renderer"], seconds["--type=gpu-process"]
+
+
+def _cpu(process: psutil.Process) -> float:
+    return sum(process.cpu_times()[:2])

@@ -8,7 +8,7 @@ from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.storage.drafts import draft_folder
 from tracking_nodes.terminal import print_table
 
-_COLUMNS = ("", "Wall time (s)", "CPU, command (s)", "CPU, browser (s)")
+_COLUMNS = ("", "Wall time (s)", "CPU, command (s)", "CPU, page (s)", "CPU, drawing (s)")
 
 
 def run(options: Namespace) -> int:

@@ -26,7 +26,7 @@ class Canvas:
     def __init__(self, stream: Any) -> None:
         self._stream = stream
         self._time = 0
-        self._frames: dict[str, str] = {}
+        self._placed: set[str] = set()
         self._numbers: dict[tuple[str, str], list[tuple[int, float]]] = defaultdict(list)
         self._edges: dict[str, list[tuple[int, Edge]]] = defaultdict(list)
 
@@ -41,9 +41,10 @@ class Canvas:
             self._stream.set_time(TIMELINE, duration=np.timedelta64(time, "ns"))
 
     def draw(self, entity: str, *archetypes: Any, frame: str = "") -> None:
-        if frame and self._frames.get(entity) != frame:
-            self._frames[entity] = frame
-            archetypes += (rr.CoordinateFrame(frame),)
+        """A topic keeps one frame for a whole run."""
+        if frame and entity not in self._placed:
+            self._placed.add(entity)
+            self._stream.log(entity, rr.CoordinateFrame(frame), static=True)
         self._stream.log(entity, *archetypes)
 
     def plot(self, group: str, name: str, value: float) -> None:

@@ -181,15 +181,14 @@ class PoseDisplay(Display):
 
     def show(self, message: Any) -> None:
         pose = read_pose(getattr(message.pose, "pose", message.pose))
-        if (frame := frame_of(message)) != self._frame:
-            self._frame, self._piece = frame, []
+        self._frame = frame_of(message)
         axes = rr.Arrows3D(
             origins=np.array([pose.translation] * 3),
             vectors=_AXES * pose.rotation_matrix.T,
             colors=255 * np.eye(3, dtype=np.uint8),
             radii=_THICK,
         )
-        self.canvas.draw(self.entity, axes, frame=frame)
+        self.canvas.draw(self.entity, axes, frame=self._frame)
         self._piece.append(pose.translation)
         if self.canvas.time - self._since >= SECOND:
             self.finish()

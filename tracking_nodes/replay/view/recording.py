@@ -29,11 +29,11 @@ from tracking_nodes.replay.view.sdk import rr
 from tracking_nodes.replay.view.survey import edges_of, message_of, survey, tf_topics
 from tracking_nodes.sources.source import Entry, Source
 
-BROWSER_BUDGET = 800_000_000
+BROWSER_BUDGET = 600_000_000
 """Bytes of images, clouds and maps. A browser gives the viewer 2 to 4 GB for everything."""
 _PIECE = 0.25
 """Seconds of work between the pieces that are sent."""
-_GLIMPSES = 20
+_GLIMPSES = 12
 """Moments spread over a long recording, which are sent first so that all of it can be scrubbed."""
 _GLIMPSE = SECOND // 10
 _LONG = 60 * SECOND
@@ -65,14 +65,19 @@ class Recording:
         name = str(uuid.uuid4())
         # Rerun keeps a layout for each application, so another run needs another name.
         stream = rr.RecordingStream(f"tracking_nodes-{name[:8]}", recording_id=name)
+        stream.set_log_time_enabled(False)
         encoded = stream.binary_stream()
         stream.send_recording_name(printable(self.folder.name).encode(errors="replace").decode())
         stream.send_blueprint(layout(self._outputs, self._scenes, self._nodes))
-        with open_result_bag(self.folder) as bag:
-            for _ in self._drawn(bag, stream, budget):
-                yield encoded.read() or b""
-        stream.disconnect()
-        yield encoded.read(flush=False) or b""
+        try:
+            with open_result_bag(self.folder) as bag:
+                for _ in self._drawn(bag, stream, budget):
+                    yield encoded.read() or b""
+        finally:
+            # Rerun warns of bytes that are never read.
+            stream.disconnect()
+            footer = encoded.read(flush=False)
+        yield footer or b""
 
     def _drawn(self, bag: Source, stream: Any, budget: int | None) -> Iterator[None]:
         """Yields whenever a piece is ready."""
