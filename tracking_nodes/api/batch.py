@@ -65,7 +65,6 @@ def replay_many(
     # The same command finds the same folder again.
     folder = Path(out or f"results/batch-{digest(arguments)[:8]}").resolve()
     with writing_in(folder) as draft:
-        write_batch_file(folder, runs)
         tasks = []
         for index, (run, given) in enumerate(zip(runs, arguments, strict=True)):
             places = folder / run.name, Path.cwd(), draft / str(index)
@@ -73,10 +72,8 @@ def replay_many(
             tasks.append(Task(replay, given, known_by, overwrite, *places))
             if not overwrite and tasks[-1].is_complete():
                 runs[index] = replace(run, state=JobState.SKIPPED)
-        try:
-            _run_unfinished(runs, tasks, jobs, scheduler, progress)
-        finally:
-            write_batch_file(folder, runs)
+        _run_unfinished(folder, runs, tasks, jobs, scheduler, progress)
+        write_batch_file(folder, runs)
     return Batch(folder, runs)
 
 
@@ -95,13 +92,14 @@ def _check_settings(
 
 
 def _run_unfinished(
+    folder: Path,
     runs: list[JobResult],
     tasks: Sequence[Task],
     jobs: int | None,
     scheduler: str | None,
     progress: Progress | None,
 ) -> None:
-    """Updates `runs` as each ends."""
+    """Updates `runs` and the batch's file as each ends."""
     if not (left := {index: task for index, task in enumerate(tasks) if not runs[index].complete}):
         return
     from tracking_nodes.replay.batch.cluster import run_tasks
@@ -111,6 +109,8 @@ def _run_unfinished(
             for index, (state, error) in ended.items():
                 runs[index] = replace(runs[index], state=state, error=error)
                 del left[index]
+            if ended:
+                write_batch_file(folder, runs)
             share = 1 - sum(1 - task.share_done() for task in left.values()) / len(runs)
             if progress and progress(share, runs) is False:
                 return

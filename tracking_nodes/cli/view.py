@@ -34,8 +34,8 @@ def _save(options: Namespace) -> int:
     if options.save.exists() and not options.overwrite:
         raise FileError(f"{options.save} exists; add --overwrite to replace it")
     recording = Recording(options.results.resolve(), options.start, options.duration)
-    with replacing(options.save, make_folder=True) as draft, draft.open("wb") as file:
-        file.writelines(recording.pieces(budget=None))
+    with replacing(options.save, make_folder=True) as draft:
+        recording.save(draft)
     say(f"Recording: {options.save.resolve()}")
     return 0
 

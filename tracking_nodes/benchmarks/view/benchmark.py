@@ -68,7 +68,10 @@ def browser_page(program: str) -> Iterator[Any]:
         sync_playwright() as driver,
         closing(driver.chromium.launch(executable_path=path, args=flags)) as browser,
     ):
-        yield browser.new_page(viewport={"width": 1280, "height": 800})
+        page = browser.new_page(viewport={"width": 1280, "height": 800})
+        # For a driver, though not for a user, the browser traces each log line through the Wasm.
+        page.add_init_script("console.debug = console.info = console.warn = () => {}")
+        yield page
 
 
 def opening(folder: Path, length: int, page: Any) -> dict[str, Moment]:

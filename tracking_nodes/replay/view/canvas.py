@@ -66,7 +66,9 @@ class Canvas:
     def flush(self) -> None:
         for (group, name), samples in self._numbers.items():
             times, values = zip(*samples, strict=True)
-            self._send([SERIES, *group.split("/"), name], times, rr.Scalars.columns(scalars=values))
+            self._send(
+                [SERIES, *f"{group}/{name}".split("/")], times, rr.Scalars.columns(scalars=values)
+            )
         for child, stamped in self._edges.items():
             times, edges = zip(*stamped, strict=True)
             columns = rr.Transform3D.columns(

@@ -23,6 +23,8 @@ from tracking_nodes.replay.view.sdk import rr
 
 _LOOPBACK, _USUAL_PORT = "127.0.0.1", 9090
 _ASSETS = {"/re_viewer.js": "text/javascript", "/re_viewer_bg.wasm": "application/wasm"}
+_ASSETS_TAG = f'"{rr.__version__}"'
+"""It lets the browser keep the viewer, and what it has compiled of it."""
 _POLICY = "default-src 'self' blob: data: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'self'"
 
 
@@ -70,8 +72,11 @@ class _Request(BaseHTTPRequestHandler):
             self.send_error(HTTPStatus.FORBIDDEN, "open it as localhost")
         elif path == "/":
             self._send("text/html", [files(__package__).joinpath("page.html").read_bytes()])
+        elif path in _ASSETS and self.headers.get("If-None-Match") == _ASSETS_TAG:
+            self.send_response(HTTPStatus.NOT_MODIFIED)
+            self.end_headers()
         elif path in _ASSETS:
-            self._send(_ASSETS[path], [self.server.assets[path]])
+            self._send(_ASSETS[path], [self.server.assets[path]], _ASSETS_TAG)
         elif path == "/recording.rrd":
             self._send("application/octet-stream", self.server.recording.pieces())
         else:
@@ -80,13 +85,15 @@ class _Request(BaseHTTPRequestHandler):
     def log_message(self, format: str, *args: Any) -> None:
         """Requests are of no interest to the user."""
 
-    def _send(self, kind: str, pieces: Iterable[bytes]) -> None:
+    def _send(self, kind: str, pieces: Iterable[bytes], tag: str = "") -> None:
         """The browser sets the pace, and may leave at any time."""
         with suppress(ConnectionError):
             self.send_response(HTTPStatus.OK)
             self.send_header("Content-Type", kind)
             self.send_header("Content-Security-Policy", _POLICY)
-            self.send_header("Cache-Control", "no-store")
+            self.send_header("Cache-Control", "no-cache" if tag else "no-store")
+            if tag:
+                self.send_header("ETag", tag)
             self.end_headers()
             for piece in pieces:
                 rest = memoryview(piece)
