@@ -27,6 +27,8 @@ _DIFFERING = (SUMMARY, REPORT, RUN)
 
 class Timing(NamedTuple):
     wall: float
+    start_up_cpu: float
+    """The command's, before its first process starts."""
     command_cpu: float
     worker_cpu: list[float]
     """Of each process that replayed. All are seconds."""
@@ -34,24 +36,26 @@ class Timing(NamedTuple):
     @property
     def on_free_cores(self) -> float:
         """An estimate of the wall time if nothing else ran: the longest chain of CPU work."""
-        return self.command_cpu + max(self.worker_cpu, default=0.0)
+        return self.start_up_cpu + max(self.worker_cpu, default=0.0)
 
 
 def timed(arguments: Sequence[str]) -> Timing:
-    began, cpu = time.monotonic(), {}
+    began = time.monotonic()
+    cpu: dict[int, float] = {}
     process = psutil.Popen(
         [*COMMAND, *arguments], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
     )
-    family, looked = [process], 0.0
+    family, looked, start_up = [process], 0.0, 0.0
     while process.poll() is None:
         with suppress(psutil.Error):
-            if time.monotonic() > looked + 1:
+            if len(family) == 1 or time.monotonic() > looked + 1:
                 family, looked = [process, *process.children()], time.monotonic()
             cpu |= {one.pid: sum(one.cpu_times()[:2]) for one in family if one.is_running()}
+            start_up = cpu[process.pid] if len(family) == len(cpu) == 1 else start_up
         time.sleep(_POLL)
     if process.returncode:
         raise ExpectedError(f"the batch failed: {process.communicate()[0].decode()}")
-    return Timing(time.monotonic() - began, cpu.pop(process.pid), list(cpu.values()))
+    return Timing(time.monotonic() - began, start_up, cpu.pop(process.pid), list(cpu.values()))
 
 
 @contextmanager

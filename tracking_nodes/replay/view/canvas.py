@@ -55,7 +55,7 @@ class Canvas:
             pose = edge.parent_from_child
             transform = rr.Transform3D(
                 translation=pose.translation,
-                quaternion=pose.rotation,
+                quaternion=rr.Quaternion(xyzw=pose.rotation),
                 parent_frame=edge.parent,
                 child_frame=edge.child,
             )

@@ -20,7 +20,7 @@ def layout(
     outputs: Sequence[RecordedOutput], scenes: Mapping[str, Scene], nodes: Sequence[str]
 ) -> Any:
     """`scenes` are by the root of their TF tree."""
-    top = []
+    top: list[Any] = []
     if scenes:
         top.append(rrb.Tabs(*(_scene(root, scene) for root, scene in scenes.items())))
     if pictures := _pictures(outputs):
@@ -51,7 +51,8 @@ def _scene(root: str, scene: Scene) -> Any:
         end=rrb.TimeRangeBoundary.cursor_relative(),
     )
     frames = [rr.new_entity_path([FRAMES, frame]) for frame in scene.frames]
-    overrides = {f"{one.name}/{TRAIL}": so_far for one in scene.outputs if one.kind in POSES}
+    trails = [f"{one.name}/{TRAIL}" for one in scene.outputs if one.kind in POSES]
+    overrides: dict[Any, Any] = dict.fromkeys(trails, so_far)
     overrides |= dict.fromkeys(frames, rr.TransformAxes3D(_FRAME_AXES))
     return rrb.Spatial3DView(
         name=root,
