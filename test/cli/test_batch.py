@@ -108,7 +108,7 @@ def test_a_fingerprint_follows_the_files_that_a_job_reads(tmp_path):
         (["--sweep=tracker.algorithm"], "write it as NODE.PARAMETER:=A,B"),
         (["--sweep=tracker.algoritm:=a,b"], "algorithm"),
         (["--sweep=tracker.image.offset:=0.1,fast"], "must be a number"),
-        (["--sweep=sky.threshold:=0.1"], "sky is not among the nodes"),
+        (["--sweep=sky.threshold:=5"], "sky is not among the nodes"),
         (["--sweep=tracker.initial_box:=[1,2,3,4]"], "both set and swept"),
         (["--scheduler=no://127.0.0.1:1"], "cannot reach a Dask scheduler"),
     ],

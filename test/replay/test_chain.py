@@ -75,7 +75,7 @@ def test_outputs_feed_the_next_node_and_beat_recorded_ones(replay):
     assert rig.capability.calls == [*4 * ["step"], "finish", "results", "close"]
     assert outcome.sections["tf_tree"].tables["Parent of each frame"] == {"base": "odom"}
     with closing(open_source(replay.folder / "bag")) as bag:
-        assert [topic.count for topic in bag.topics.values()] == [4, 4, 4]
+        assert [one.count for one in bag.topics.values() if one.kind] == [4, 4, 4]
 
 
 def test_a_consumer_runs_alone_on_a_recording_or_names_its_producer(replay):

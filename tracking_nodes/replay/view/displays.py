@@ -259,7 +259,7 @@ def _named(found: Sequence[readings.Detection | readings.Box3D]) -> dict[str, An
 
 
 def _line(points: Sequence[Sequence[float]], name: str) -> Any:
-    return rr.LineStrips3D([np.reshape(points, (-1, 3))], colors=colour_of(name), radii=_THIN)
+    return rr.LineStrips3D([np.reshape(points, (-1, 3))], colors=colour_of(name), radii=_THICK)
 
 
 def _point_colours(points: Array) -> Array:

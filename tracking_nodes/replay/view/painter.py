@@ -86,6 +86,8 @@ class Painter:
 
 
 def _numbers(values: Mapping[str, str]) -> Iterator[tuple[str, float]]:
+    """Without the count of frames, whose steady rise would flatten all the others."""
     for name, text in values.items():
         with suppress(ValueError):
-            yield name, float(text)
+            if name != "frames":
+                yield name, float(text)
