@@ -49,7 +49,8 @@ setup(
         "mouse": ["pynput>=1.7"],
         "test": ["pytest"],
         "train": ["onnx>=1.15", "scikit-image>=0.20", "timm>=0.9", "torch>=2.2"],
-        "view": ["rerun-sdk>=0.47,<0.48"],
+        # `numpy1` only keeps pyarrow at a release that runs with both NumPy 1.26 and 2.
+        "view": ["rerun-sdk[numpy1]>=0.47,<0.48"],
     },
     entry_points={
         "console_scripts": [
