@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from tracking_nodes.api.batch import Batch, replay_many
     from tracking_nodes.api.checking import Checked, check
     from tracking_nodes.api.comparing import compare
+    from tracking_nodes.api.dense import DenseMap
     from tracking_nodes.api.following import Follower
     from tracking_nodes.api.hands import Gesture, Touch
     from tracking_nodes.api.images import Detector, MotionDetector, Sky, Tracker
@@ -30,6 +31,7 @@ __all__ = [
     "Batch",
     "Camera",
     "Checked",
+    "DenseMap",
     "Detector",
     "Error",
     "Follower",

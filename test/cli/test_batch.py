@@ -1,4 +1,3 @@
-import json
 import os
 import sys
 
@@ -7,7 +6,7 @@ import pytest
 from support.scenes import FIRST_BOX, camera_bag
 
 import tracking_nodes as tn
-from tracking_nodes.benchmarks.batch.benchmark import loopback_cluster, same_results
+from tracking_nodes.benchmarks.batch.benchmark import same_results
 from tracking_nodes.replay.batch.fingerprint import fingerprint
 from tracking_nodes.replay.batch.plan import checked_sweep, plan
 

@@ -100,9 +100,16 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
     laser = suites.add_parser("laser", help="laser_slam against relations and truth")
     laser.add_argument("data", nargs="+", metavar="DATA", help="CARMEN logs, or their folder")
     laser.add_argument("--parts", type=names, help="default: all")
+    laser.add_argument("--starts", type=count, default=100, help="of global localisation (100)")
     laser.add_argument("--out", type=Path, metavar="DIR", help="keep the maps and paths")
     laser.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
     add_parameters(laser)
+
+    dense = suites.add_parser("dense", help="dense_map against truth, and beside Open3D's TSDF")
+    dense.add_argument(
+        "data", nargs="+", metavar="DATA", help="sim:NAME for the grid, a data set for the cost"
+    )
+    add_parameters(dense)
 
     attitude = suites.add_parser("attitude", help="attitude beside VQF, and on a turntable")
     attitude.add_argument(
