@@ -1,0 +1,1 @@
+"""Batches of replays: their speed, and their results when a worker is killed."""

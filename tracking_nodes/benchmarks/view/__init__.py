@@ -1,0 +1,1 @@
+"""How soon the viewer shows a long recording."""
