@@ -63,7 +63,9 @@ def joined_scores(
     second = _replay(log, values, folder / SECOND_HALF, cut, 1)
     began = time.process_time()
     try:
-        merged = merge(*(read_map(folder / half / MAP_FILE) for half in (FIRST, SECOND_HALF)))
+        merged = merge(
+            read_map(folder / FIRST / MAP_FILE), read_map(folder / SECOND_HALF / MAP_FILE)
+        )
     except DataError as error:
         yield score("merged", first.trajectory, note=str(error))
         return
