@@ -7,7 +7,6 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.attitude import topics
-from tracking_nodes.core.attitude.accelerometer import Accelerometer
 from tracking_nodes.core.attitude.filter import AttitudeFilter
 from tracking_nodes.core.attitude.gyro_axes import axes_matrix
 from tracking_nodes.core.attitude.gyro_check import GyroCheck
@@ -21,6 +20,7 @@ from tracking_nodes.core.errors import DataError, TransformError
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.rotations import FASTEST, Turns, turn
 from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stream.accelerometer import Accelerometer
 from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import Imu, Odometry

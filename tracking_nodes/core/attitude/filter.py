@@ -15,13 +15,13 @@ import math
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.attitude.accelerometer import GRAVITY
 from tracking_nodes.core.attitude.parameters import AttitudeParameters
 from tracking_nodes.core.attitude.rest import Rest
 from tracking_nodes.core.attitude.rest_bias import RestBias, Verdict
 from tracking_nodes.core.attitude.vertical import Vertical
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.rotations import turn, upright
+from tracking_nodes.core.stream.accelerometer import GRAVITY
 
 _TILT, _YAW, _ANGLES, _BIAS = slice(0, 2), 2, slice(0, 3), slice(3, 6)
 _VELOCITY, _ODOM_YAW, _ANCHOR_YAW = slice(6, 8), 8, 9

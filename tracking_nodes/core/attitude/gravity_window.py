@@ -9,10 +9,10 @@ import math
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.attitude.accelerometer import GRAVITY
 from tracking_nodes.core.estimation.motion_alignment import MotionAlignment, MotionPairs
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.rotations import turn
+from tracking_nodes.core.stream.accelerometer import GRAVITY
 
 BLOCK = 0.25
 """Seconds. Longer blocks average quick turns away, and shorter ones leave more vibration."""

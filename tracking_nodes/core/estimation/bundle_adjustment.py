@@ -44,6 +44,17 @@ class PoseFactors(NamedTuple):
     pulls: Array
 
 
+class PosePrior(NamedTuple):
+    """What else is known of some views together, as normal equations, for a local adjustment.
+
+    They are for a small motion of each view in its own frame, from where it starts.
+    """
+
+    views: Array
+    information: Array
+    pull: Array
+
+
 class Problem(NamedTuple):
     world_from_views: Array
     free: Array
@@ -57,6 +68,7 @@ class Problem(NamedTuple):
     """For each observation: column, row, and inverse depth or NaN."""
     biases: Biases | None = None
     factors: PoseFactors | None = None
+    prior: PosePrior | None = None
 
 
 class Adjusted(NamedTuple):
@@ -134,7 +146,7 @@ class _Solver:
         self._inverses, self._pulls = np.zeros((len(seen), 3, 3)), np.zeros((len(seen), 3))
         sizes = biases.sizes if biases.start is None else biases.start
         self.start = self._state(matrices.inverse(problem.world_from_views), landmarks, sizes)
-        self._factors = problem.factors
+        self._factors, self._prior = problem.factors, problem.prior
 
     def cost(self, state: _State, width: float) -> float:
         poses, landmarks, biases, readings = state
@@ -144,6 +156,9 @@ class _Solver:
             moved = self._strains(factors, poses)[1]
             prior += np.einsum("ni,nij,nj", moved, factors.information, moved)
             prior -= 2 * np.sum(moved * factors.pulls)
+        if known := self._prior:
+            moved = self._moved(known, poses)
+            prior += moved @ (known.information @ moved - 2 * known.pull)
         return losses * (width / kernels.PIXEL_NOISE) ** 2 + prior
 
     def step(self, state: _State, width: float, damping: float) -> _State:
@@ -158,7 +173,7 @@ class _Solver:
         kernels.reduce(poses, landmarks, *data, *parts, *settings, self._slots, blocks, pull)
         if self._factors:
             self._add_factors(self._factors, poses, blocks, pull)
-        motions = self._solve(blocks[self._slots[self._pairs]], pull)
+        motions = self._solve(blocks[self._slots[self._pairs]], pull, poses)
         landmarks, poses = landmarks.copy(), poses.copy()
         kernels.move_points(landmarks, motions, *self._layout[2:], *parts)
         landmarks[:, 2] = np.maximum(landmarks[:, 2], 1e-3 * self._usual)
@@ -203,20 +218,35 @@ class _Solver:
                 products = by_row.transpose(0, 2, 1) @ factors.information @ by_column
                 np.add.at(blocks, self._slots[rows, columns][stored], products[stored])
 
+    def _moved(self, prior: PosePrior, poses: Array) -> Array:
+        moved = self.start[0][prior.views] @ matrices.inverse(poses[prior.views])
+        turns = Rotation.from_matrix(moved[:, :3, :3]).as_rotvec()
+        return np.column_stack([moved[:, :3, 3], turns]).ravel()
+
+    def _add_prior(self, prior: PosePrior, poses: Array, normal: Array, pull: Array) -> None:
+        """The solver moves the world in a view's frame, which is the opposite of its motion."""
+        places = (6 * self._places[prior.views, None] + np.arange(6)).ravel()
+        free = places >= 0
+        normal[np.ix_(places[free], places[free])] += prior.information[np.ix_(free, free)]
+        pull[places[free]] += (prior.information @ self._moved(prior, poses) - prior.pull)[free]
+
     def _state(self, poses: Array, landmarks: Array, biases: Array) -> _State:
         added = self._biases.effects.reshape(-1, 6) @ biases
         return _State(poses, landmarks, biases, self._readings - added.reshape(-1, 3))
 
-    def _solve(self, blocks: Array, pull: Array) -> Array:
+    def _solve(self, blocks: Array, pull: Array, poses: Array) -> Array:
         """`blocks` are those on and below the diagonal."""
         count, (rows, columns) = len(pull), self._pairs
         blocks[rows == columns] = blocks[rows == columns] / 2 + 1e-4 * np.eye(6)
-        if count <= _DENSE:
+        if count <= _DENSE or self._prior:
             grid = np.zeros((count, 6, count, 6))
             grid[rows, :, columns] = blocks
             half = grid.reshape(6 * count, -1)
-            factors = scipy.linalg.lu_factor(half + half.T, check_finite=False)
-            return scipy.linalg.lu_solve(factors, pull.ravel(), check_finite=False).reshape(-1, 6)
+            normal, pull = half + half.T, pull.ravel()
+            if self._prior:
+                self._add_prior(self._prior, poses, normal, pull)
+            factors = scipy.linalg.lu_factor(normal, check_finite=False)
+            return scipy.linalg.lu_solve(factors, pull, check_finite=False).reshape(-1, 6)
         starts = np.searchsorted(rows, np.arange(count + 1))
         lower = scipy.sparse.bsr_matrix((blocks, columns, starts), shape=(6 * count, 6 * count))
         factors = scipy.sparse.linalg.splu(

@@ -16,10 +16,10 @@ from tracking_nodes.core.visual_odometry.gyro import Turn
 from tracking_nodes.core.visual_odometry.initialization import MonoInitializer
 from tracking_nodes.core.visual_odometry.keyframe import KeyframePose
 from tracking_nodes.core.visual_odometry.local_map import FeatureTrack, LocalMap
-from tracking_nodes.core.visual_odometry.local_mapping import LocalMapper, has_depth
+from tracking_nodes.core.visual_odometry.local_mapping import LocalMapper, PriorOf, has_depth
 from tracking_nodes.core.visual_odometry.track_local_map import FEWEST, TrackedFrame, locate
 
-_BLINK = SECOND // 2
+BLINK = SECOND // 2
 """Motion over a gap up to this long is predicted and reported. A longer gap is left out."""
 _PATIENCE = SECOND // 4
 """How long the old map alone is tried before a new one is started."""
@@ -43,6 +43,7 @@ class FailureReason(Enum):
         "sends it, it is not wheels and gives no scale, so add wheels, depth, stereo or a LiDAR"
     )
     LIDAR = "the new map has yet to get its scale from the LiDAR"
+    IMU = "the new map has yet to get its scale from the IMU"
     MATCHES = "too few landmarks were found again"
 
 
@@ -56,11 +57,13 @@ class CameraStep(NamedTuple):
     """The same, with a little of what adjustments have corrected since. `odom` adds these up."""
     errors: FrameErrors
     keyframe: bool
+    depth: float = 1.0
+    """The median distance of what it sees."""
 
 
 class FrontEnd:
-    def __init__(self, background: Background) -> None:
-        self._background = background
+    def __init__(self, background: Background, prior_of: PriorOf | None = None) -> None:
+        self._background, self._prior_of = background, prior_of
         self._mapper: LocalMapper | None = None
         self._last: FeatureTrack | None = None
         self._errors = ErrorModel()
@@ -77,14 +80,22 @@ class FrontEnd:
         return self._mapper.local.next_index if self._mapper else 0
 
     def follow(
-        self, frame: Frame, real_time: bool, bridge: Array | None, turn: Turn | None = None
+        self,
+        frame: Frame,
+        real_time: bool,
+        bridge: Array | None,
+        turn: Turn | None = None,
+        reported: bool = False,
     ) -> CameraStep | FailureReason:
-        """`bridge` and `turn` are what else is known of the motion since the last tracked frame."""
+        """`bridge` and `turn` are what else is known of the motion since the last tracked frame.
+
+        If that motion has been `reported` meanwhile, even a long gap ends with a step.
+        """
         if self._mapper and self._last:
             last = self._last = self._mapper.settle(self._last, real_time)
             gap = frame.stamp - last.frame.stamp
             if bridge is None:
-                steady = gap <= _BLINK or not self._lost
+                steady = gap <= BLINK or not self._lost
                 bridge = matrices.from_vector(last.velocity * min(gap / SECOND, 1) * steady)
             # Through a vector and back, which keeps rounding errors out of the rotation.
             guesses = [
@@ -92,7 +103,7 @@ class FrontEnd:
                 for step in _steps(bridge, turn)
             ]
             if located := locate(self._mapper.local, last, frame, guesses):
-                return self._advance(self._mapper, last, located, real_time)
+                return self._advance(self._mapper, last, located, real_time, reported)
             self._lost = True
             if gap < _PATIENCE:
                 return self._failure(frame) or FailureReason.MATCHES
@@ -111,13 +122,18 @@ class FrontEnd:
         return self._mapper.local.placed(track)
 
     def _advance(
-        self, mapper: LocalMapper, last: FeatureTrack, located: TrackedFrame, real_time: bool
+        self,
+        mapper: LocalMapper,
+        last: FeatureTrack,
+        located: TrackedFrame,
+        real_time: bool,
+        reported: bool,
     ) -> CameraStep:
         track, gap = located.track, located.track.frame.stamp - last.frame.stamp
         step = matrices.inverse(last.world_from_view) @ track.world_from_view
-        resumed = self._lost and gap > _BLINK
-        if resumed:
+        if resumed := self._lost and gap > BLINK:
             mapper.query_soon()
+        resumed &= not reported
         before = mapper.local.next_index
         self._last = mapper.consider(track, real_time)
         self._lost, self._start = False, None
@@ -126,9 +142,9 @@ class FrontEnd:
         errors = self._errors.add(located, None if resumed else step, gap / SECOND, depth, biases)
         if resumed:
             self._shown = track.world_from_view
-            return CameraStep(self._last, None, None, errors, keyframe)
+            return CameraStep(self._last, None, None, errors, keyframe, depth)
         eased = self._ease(step, track.world_from_view, depth)
-        return CameraStep(self._last, step, eased, errors, keyframe)
+        return CameraStep(self._last, step, eased, errors, keyframe, depth)
 
     def _ease(self, step: Array, world_from_view: Array, depth: float) -> Array:
         owed = matrices.to_vector(matrices.inverse(self._shown @ step) @ world_from_view)
@@ -172,7 +188,7 @@ class FrontEnd:
 
     def _adopt(self, local: LocalMap, first: FeatureTrack) -> LocalMapper:
         self._background.cancel()
-        self._mapper = LocalMapper(local, self.segment + 1, self._background)
+        self._mapper = LocalMapper(local, self.segment + 1, self._background, self._prior_of)
         self._mapper.announce(first.frame, local.keyframes[0])
         self._lost, self._start, self._errors = False, None, ErrorModel()
         return self._mapper

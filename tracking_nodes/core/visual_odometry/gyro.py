@@ -41,6 +41,8 @@ class Gyro:
         self._predicted: tuple[Pose, float] | None = None
         self._missed = self._turned = 0.0
         self._problem = ""
+        self.view_from_imu: Array | None = None
+        """As of the last prediction. None if the IMU is not to be used."""
 
     @property
     def state(self) -> str:
@@ -50,7 +52,9 @@ class Gyro:
             return "unproven"
         return "used" if self._missed / self._turned < _AGREED else "refuted"
 
-    def add(self, samples: Sequence[Imu]) -> None:
+    def add(self, samples: Sequence[Imu]) -> list[Imu]:
+        """Gives those that are sound and in order, with the stamps at which they were taken."""
+        taken = []
         for imu in samples:
             if not math.hypot(*imu.rate) < FASTEST:
                 continue
@@ -64,13 +68,15 @@ class Gyro:
                 continue
             self._turns.add(imu.stamp, turn((last.rate + imu.rate) * (gap / SECOND / 2)))
             self._last = imu
+            taken.append(imu)
+        return taken
 
     def predict(
         self, tree: TransformTree, image: Image, camera_from_view: Pose, seen: int | None
     ) -> Turn | None:
         """The turn since the stamp `seen`. Nothing waits for samples, so the last one lasts."""
-        self._predicted, last = None, self._last
-        if not last or seen is None:
+        self._predicted, self.view_from_imu, last = None, None, self._last
+        if not last:
             return None
         ahead = image.stamp - last.stamp
         if abs(ahead) > _LONGEST_STEP:
@@ -82,12 +88,13 @@ class Gyro:
             self._problem = str(error)
             return None
         self._problem = ""
-        if (since := self._turns.since(min(seen, last.stamp))) is None:
+        state = self.state
+        self.view_from_imu = None if state == "refuted" else imu_from_view.inverse().matrix
+        if seen is None or (since := self._turns.since(min(seen, last.stamp))) is None:
             return None
         felt = since @ turn(last.rate * (image.stamp - max(seen, last.stamp)) / SECOND)
         predicted = imu_from_view.inverse() @ felt @ imu_from_view
         self._predicted = predicted, (image.stamp - seen) / SECOND
-        state = self.state
         return None if state == "refuted" else Turn(predicted.rotation_matrix, state == "used")
 
     def judge(self, step: Array | None) -> None:

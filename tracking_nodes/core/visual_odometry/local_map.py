@@ -63,6 +63,7 @@ class LocalKeyframe:
     readings: Array
     """For each of `ids`: column, row, and inverse depth or NaN."""
     velocity: Array
+    stamp: int
 
 
 class Adjustment(NamedTuple):
@@ -155,7 +156,9 @@ class LocalMap:
 
         ids = np.concatenate([track.ids[alive], new["id"]])
         readings = np.column_stack([pixels, inverse_depth])
-        self.keyframes.append(LocalKeyframe(index, pose, ids, readings, track.velocity))
+        self.keyframes.append(
+            LocalKeyframe(index, pose, ids, readings, track.velocity, frame.stamp)
+        )
         self.pictures[index % WINDOW], self.poses[index % WINDOW] = frame.pyramid.packed, pose
         self.next_index += 1
         return FeatureTrack(frame, pose, ids, pixels, np.ones(len(ids)), track.velocity)

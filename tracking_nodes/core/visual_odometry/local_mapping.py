@@ -1,5 +1,7 @@
 """Selects keyframes, and runs local bundle adjustment on the covisible ones beside tracking."""
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
 
 from tracking_nodes.core.estimation import bundle_adjustment
@@ -26,15 +28,20 @@ _MIN_TRACKED_SHARE = 0.7
 _WIDTHS = (0.6, 0.3, 0.3, 0.3)
 """Of the robust loss in each iteration, times the outlier tolerance. The first is forgiving."""
 
+PriorOf = Callable[[Sequence[LocalKeyframe]], bundle_adjustment.PosePrior | None]
+"""What another sensor knows of the keyframes' poses."""
+
 
 class LocalMapper:
     """Grows one local map. Keyframes for loop closure gather in `keyframe_poses`."""
 
-    def __init__(self, local: LocalMap, segment: int, background: Background) -> None:
+    def __init__(
+        self, local: LocalMap, segment: int, background: Background, prior_of: PriorOf | None
+    ) -> None:
         self.local = local
         self.segment = segment
         self.keyframe_poses: list[KeyframePose] = []
-        self._background = background
+        self._background, self._prior_of = background, prior_of
         self._adjustment: Adjustment | None = None
         self._unsent: list[tuple[Frame, LocalKeyframe]] = []
         self._plenty = 0
@@ -58,7 +65,12 @@ class LocalMapper:
         if track.frame.stamp - self._told >= SECOND and not self._unsent:
             readings = np.column_stack([track.pixels, track.frame.inverse_depth(track.pixels)])
             passing = LocalKeyframe(
-                keyframe.index, track.world_from_view, track.ids, readings, track.velocity
+                keyframe.index,
+                track.world_from_view,
+                track.ids,
+                readings,
+                track.velocity,
+                track.frame.stamp,
             )
             self._tell(track.frame, passing, query=True)
         return track
@@ -100,9 +112,9 @@ class LocalMapper:
     def _adjust(self, real_time: bool) -> None:
         self._adjustment = self.local.adjustment()
         widths = tuple(width * self.local.tolerance for width in _WIDTHS)
-        self._background.start(
-            bundle_adjustment.adjust, self._adjustment.problem, widths, real_time=real_time
-        )
+        prior = self._prior_of(self._adjustment.keyframes) if self._prior_of else None
+        problem = self._adjustment.problem._replace(prior=prior)
+        self._background.start(bundle_adjustment.adjust, problem, widths, real_time=real_time)
 
     def _tell(self, frame: Frame, keyframe: LocalKeyframe, query: bool) -> None:
         local, pose = self.local, keyframe.world_from_view

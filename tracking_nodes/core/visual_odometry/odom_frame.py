@@ -1,8 +1,12 @@
 """Adds the camera's steps up to the body's pose in `odom`, with its twist and covariances."""
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.estimation.inertial_prediction import Prediction
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
@@ -10,6 +14,7 @@ from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Odometry
 from tracking_nodes.core.visual_odometry.error_model import BIASES
 from tracking_nodes.core.visual_odometry.front_end import CameraStep
+from tracking_nodes.core.visual_odometry.levelling import Levelling, Vertical
 
 _BLIND_SPEED = 0.5
 """The uncertainty, in m/s and rad/s, about the motion while tracking was lost."""
@@ -17,6 +22,15 @@ _UNKNOWN_VARIANCE = 1e3
 """Of a twist that was not measured: large, so that a consumer's filter ignores it."""
 _FLOOR = 1e-10 * np.eye(6)
 """Added to each published covariance, to keep it positive definite."""
+_REJOIN = 0.15
+"""Seconds: the time constant with which the error of dead reckoning leaves the pose."""
+
+
+class _Bridged(NamedTuple):
+    """The last pose that was sent by dead reckoning."""
+
+    odometry: Odometry
+    drift: Array
 
 
 class OdomFrame:
@@ -37,28 +51,59 @@ class OdomFrame:
         """One sigma of that motion for each constant bias. Going back the same way undoes it."""
         self._stretch = np.zeros(6)
         """One sigma of what an error of scale has added to the pose."""
+        self.levelling = Levelling()
+        self._levelled = np.zeros(6)
+        """The motion about the origin that levelling has added. It counts as one sigma."""
+        self._covariance = np.zeros((6, 6))
+        """Of the last tracked pose, in the terms of `_drift`."""
+        self._bridged: _Bridged | None = None
+        self._owed = np.zeros(6)
+        """From the pose to the one that is sent, which after a bridge takes a moment to rejoin."""
 
     def carry_on(self, last: Edge) -> None:
         """Starts where an earlier process stopped. The time since counts as lost."""
         self.odom_from_base = last.parent_from_child.matrix
         self.started, self._stamp = True, last.stamp
+        self.levelling.settled = True
 
     def hold(self, stamp: int, base_from_view: Array) -> None:
         """Carries the pose over a stretch of unknown motion."""
+        if bridged := self._bridged:
+            self.odom_from_base, self._stamp = bridged.odometry.pose.matrix, bridged.odometry.stamp
+            self._drift, self._bridged, self._owed = self._drift + bridged.drift, None, np.zeros(6)
         if self.started:
             uncertainty = min(_BLIND_SPEED * (stamp - self._stamp) / SECOND, 3.0)
             odom_from_base = matrices.adjoint(self.odom_from_base)
             self._drift = self._drift + uncertainty**2 * odom_from_base @ odom_from_base.T
         self.resumed, self._stamp, self._base_from_view = stamp, stamp, base_from_view
 
+    def onward(self, felt: Prediction) -> Odometry:
+        """The pose by the IMU's motion since the last tracked frame."""
+        return self._reckon(felt).odometry
+
+    def bridge(self, felt: Prediction) -> Odometry:
+        """The same for a frame that was not tracked. `hold` and `advance` go on from there."""
+        self._bridged = self._reckon(felt)
+        return self._bridged.odometry
+
     def advance(
-        self, move: CameraStep, base_from_view: Array, unit: float, uncertainty: float
+        self,
+        move: CameraStep,
+        base_from_view: Array,
+        unit: float,
+        uncertainty: float,
+        vertical: Vertical | None = None,
+        felt: Prediction | None = None,
     ) -> Odometry:
-        """`uncertainty` is that of the scale, as a share. Its error is the same in every step."""
+        """`uncertainty` is that of the scale, as a share. Its error is the same in every step.
+
+        `felt` is the IMU's account of this step, if it ends a bridge.
+        """
         stamp = move.track.frame.stamp
         seconds = (stamp - self._stamp) / SECOND
         base_from_map = matrices.adjoint(base_from_view) * (unit, unit, unit, 1, 1, 1)
         errors, started = move.errors, self.started
+        reckoned = self.onward(felt).pose.matrix if felt and self._bridged else None
         twist, twist_covariance = np.zeros(6), _UNKNOWN_VARIANCE * np.eye(6)
         if move.step is not None and move.eased is not None:
             steps = matrices.scaled(np.array([move.step, move.eased]), unit)
@@ -73,6 +118,10 @@ class OdomFrame:
                 twist /= seconds
                 twist_covariance = base_from_map @ errors.step @ base_from_map.T / seconds**2
                 twist_covariance[:3, :3] += uncertainty**2 * np.outer(twist[:3], twist[:3])
+        self._level(stamp, base_from_view, vertical)
+        self._rejoin(seconds, reckoned)
+        if felt:
+            twist, twist_covariance = self._twist(felt)
         self.started, self._stamp, self._base_from_view = True, stamp, base_from_view
 
         odom_from_map = matrices.adjoint(self.odom_from_base) @ base_from_map
@@ -82,12 +131,50 @@ class OdomFrame:
         if started:
             self._biased += odom_from_map @ errors.biased
         passing = odom_from_map @ errors.passing @ odom_from_map.T
-        covariance = covariance + passing + self._biased @ self._biased.T
-        here = matrices.adjoint(matrices.rigid(np.eye(3), -self.odom_from_base[:3, 3]))
+        self._covariance = covariance + passing + self._biased @ self._biased.T
+        self._covariance += np.outer(self._levelled, self._levelled)
+        return self._odometry(stamp, self.odom_from_base, self._covariance, twist, twist_covariance)
+
+    def _level(self, stamp: int, base_from_view: Array, vertical: Vertical | None) -> None:
+        pose = self.odom_from_base
+        if (turn := self.levelling.correction(stamp, pose @ base_from_view, vertical)).any():
+            rotation = matrices.from_vector(np.r_[0, 0, 0, turn])[:3, :3]
+            self.odom_from_base = matrices.rigid(rotation @ pose[:3, :3], pose[:3, 3])
+            if self.started:
+                self._levelled += np.r_[np.cross(pose[:3, 3], turn), turn]
+
+    def _rejoin(self, seconds: float, reckoned: Array | None) -> None:
+        if bridged := self._bridged:
+            seconds = (self._stamp - bridged.odometry.stamp) / SECOND + seconds
+            if reckoned is not None:
+                self._owed = matrices.to_vector(matrices.inverse(self.odom_from_base) @ reckoned)
+            self._bridged = None
+        self._owed *= math.exp(-seconds / _REJOIN)
+
+    def _reckon(self, felt: Prediction) -> _Bridged:
+        odom_from_view = self.odom_from_base @ self._base_from_view @ felt.last_view_from_view
+        pose = odom_from_view @ matrices.inverse(self._base_from_view)
+        to_odom = matrices.adjoint(odom_from_view)
+        drift = to_odom @ felt.covariance @ to_odom.T
+        odometry = self._odometry(felt.stamp, pose, self._covariance + drift, *self._twist(felt))
+        return _Bridged(odometry, drift)
+
+    def _twist(self, felt: Prediction) -> tuple[Array, Array]:
+        to_base = matrices.adjoint(self._base_from_view)
+        return to_base @ felt.twist, to_base @ felt.twist_covariance @ to_base.T
+
+    def _odometry(
+        self, stamp: int, pose: Array, covariance: Array, twist: Array, twist_covariance: Array
+    ) -> Odometry:
+        if np.abs(self._owed).max() > 1e-6:
+            owed = matrices.adjoint(pose) @ self._owed
+            pose = pose @ matrices.from_vector(self._owed)
+            covariance = covariance + np.outer(owed, owed)
+        here = matrices.adjoint(matrices.rigid(np.eye(3), -pose[:3, 3]))
         return Odometry(
             stamp,
             *self.frames,
-            Pose.from_matrix(self.odom_from_base),
+            Pose.from_matrix(pose),
             _definite(here @ covariance @ here.T + np.outer(self._stretch, self._stretch)),
             twist,
             _definite(twist_covariance),

@@ -27,12 +27,13 @@ from tracking_nodes.core.visual_odometry.camera_mount import CameraMount
 from tracking_nodes.core.visual_odometry.frame import Frame
 from tracking_nodes.core.visual_odometry.front_end import FailureReason
 from tracking_nodes.core.visual_odometry.gyro import Gyro
+from tracking_nodes.core.visual_odometry.imu_buffer import ImuBuffer
 from tracking_nodes.core.visual_odometry.keyframe import encode
 from tracking_nodes.core.visual_odometry.lidar_watch import LidarWatch
 from tracking_nodes.core.visual_odometry.odom_edge import OdomEdge
 from tracking_nodes.core.visual_odometry.parameters import OdometryParameters
 from tracking_nodes.core.visual_odometry.result import OdometryEstimate, OdometryState
-from tracking_nodes.core.visual_odometry.run import LIDAR, WHEELS, OdometryRun, Posed
+from tracking_nodes.core.visual_odometry.run import IMU, LIDAR, WHEELS, OdometryRun, Posed
 from tracking_nodes.core.visual_odometry.run_selector import RunSelector
 from tracking_nodes.core.visual_odometry.setup_warnings import setup_warnings
 from tracking_nodes.core.visual_odometry.status import OdometryStatus
@@ -55,7 +56,8 @@ class VisualOdometry(Capability[OdometryEstimate]):
         self.background = Background()
         self._camera = CameraInputs()
         self._edge = OdomEdge(parameters)
-        self._runs = RunSelector(self.checkpoint, self._edge, self.background)
+        self._imu = ImuBuffer()
+        self._runs = RunSelector(self.checkpoint, self._edge, self.background, self._imu)
         self.filter = ""
         """A node that makes TF's odometry from this one's alone. Only a live node can tell."""
         self.reset()
@@ -65,6 +67,7 @@ class VisualOdometry(Capability[OdometryEstimate]):
         self.status = OdometryStatus()
         self._lidar = LidarWatch()
         self._gyro = Gyro()
+        self._imu.reset()
         self._check = CameraCheck(self.tree, self.mode, self.values, self.thorough)
         self._warnings: list[Diagnostic] = []
         self._runs.reset()
@@ -112,8 +115,8 @@ class VisualOdometry(Capability[OdometryEstimate]):
         self._lidar.record(run.measure(lidar_depths))
         self._record(posed, run, mount, inputs)
 
-        # With a LiDAR's scale, TF has no wheels: a filter's edge at most, which follows this node.
-        odom_frame = "" if self.filter or run.scale == LIDAR else self.parameters.odom_frame
+        # With these scales, TF has no wheels: a filter's edge at most, which follows this node.
+        odom_frame = "" if self.filter or run.scale in (LIDAR, IMU) else self.parameters.odom_frame
         self._check.record(inputs, mount, run.seen_step, odom_frame)
         contradicted = self._check.odometry.withholds or withholds(self._camera.verdicts())
         if contradicted and isinstance(posed, Posed):
@@ -173,7 +176,7 @@ class VisualOdometry(Capability[OdometryEstimate]):
     def _add_samples(self, samples: Sequence[Imu]) -> None:
         if (scale := self.parameters.gyro_scale) != 1:
             samples = [replace(one, rate=scale * one.rate) for one in samples]
-        self._gyro.add(samples)
+        self._imu.add(self._gyro.add(samples))
         self._check.add_samples(samples)
 
     def _last_pose(self) -> Pose | None:
@@ -206,14 +209,15 @@ class VisualOdometry(Capability[OdometryEstimate]):
     def _track(
         self, run: OdometryRun, frame: Frame, mount: CameraMount, inputs: SyncedInputs
     ) -> Posed | FailureReason:
-        """The wheels and the gyro only predict. The pose comes from the image."""
         image, lost_since = inputs[topics.IMAGE], run.seen if self.status.failure else None
+        turn = self._gyro.predict(self.tree, image, mount.rig.camera_from_view, run.seen)
+        self._imu.view_from_imu = self._gyro.view_from_imu
         return run.step(
             frame,
             mount.of_view(self._runs.child_from_camera),
             mount.of_view(mount.wheels) if mount.wheels else None,
             None if lost_since is None else mount.wheel_motion(self.tree, image.frame, lost_since),
-            self._gyro.predict(self.tree, image, mount.rig.camera_from_view, run.seen),
+            turn,
             inputs.real_time,
         )
 

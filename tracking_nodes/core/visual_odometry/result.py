@@ -11,6 +11,8 @@ from tracking_nodes.core.stream.readings import Odometry, Payload
 class OdometryState(Enum):
     STARTING = "starting"
     TRACKING = "tracking"
+    INERTIAL = "inertial"
+    """The camera is not tracked, and the pose comes from the IMU alone."""
     LOST = "lost"
     WITHHELD = "withheld"
     """It tracks, but the evidence contradicts the rig's set-up."""
@@ -21,7 +23,7 @@ class OdometryEstimate:
     stamp: int
     state: OdometryState
     scale: str
-    """Where the scale comes from: depth, stereo, wheels, lidar or none."""
+    """Where the scale comes from: depth, stereo, wheels, lidar, imu or none."""
     grey: Array
     """The picture as the ideal camera sees it."""
     pixels: Array

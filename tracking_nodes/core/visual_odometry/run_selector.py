@@ -1,6 +1,7 @@
 """Chooses odometry's source of scale and its frames, and starts a new run when either changes."""
 
 import math
+from itertools import permutations
 
 from tracking_nodes.core.geometry.body import UNSCALED, Body
 from tracking_nodes.core.geometry.pose import Pose
@@ -11,21 +12,26 @@ from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import Odometry
 from tracking_nodes.core.visual_odometry.camera_inputs import RGBD, STEREO
 from tracking_nodes.core.visual_odometry.camera_mount import CameraMount
+from tracking_nodes.core.visual_odometry.imu_buffer import ImuBuffer
 from tracking_nodes.core.visual_odometry.odom_edge import OdomEdge
 from tracking_nodes.core.visual_odometry.odom_frame import OdomFrame
 from tracking_nodes.core.visual_odometry.parameters import OdometryParameters
-from tracking_nodes.core.visual_odometry.run import LIDAR, NO_SCALE, WHEELS, OdometryRun
+from tracking_nodes.core.visual_odometry.run import IMU, LIDAR, NO_SCALE, WHEELS, OdometryRun
 
 _LEVEL = Pose.from_rpy((0, 0, 0), (-math.pi / 2, 0, -math.pi / 2))
 """The optical frame of a level camera that looks along x."""
-_KEEPS_MAP = ((LIDAR, NO_SCALE), (NO_SCALE, LIDAR), (WHEELS, LIDAR))
+_PASSING = LIDAR, IMU
+"""Sources of scale that come and go."""
+_KEEPS_MAP = {*permutations((*_PASSING, NO_SCALE), 2), (WHEELS, LIDAR), (WHEELS, IMU)}
 """Changes of the scale's source through which the local map is kept."""
 
 
 class RunSelector:
-    def __init__(self, checkpoint: Checkpoint, edge: OdomEdge, background: Background) -> None:
+    def __init__(
+        self, checkpoint: Checkpoint, edge: OdomEdge, background: Background, imu: ImuBuffer
+    ) -> None:
         self._checkpoint, self._edge, self._background = checkpoint, edge, background
-        self._number = 0
+        self._imu, self._number = imu, 0
         self.reset()
 
     def reset(self) -> None:
@@ -36,7 +42,7 @@ class RunSelector:
         """The camera's pose in the frame whose pose is reported."""
         self.odom_from_camera = Pose()
         self._odom: OdomFrame | None = None
-        self._lidar_odom: OdomFrame | None = None
+        self._scaled_odom: OdomFrame | None = None
         self._wheels_refuted = False
         self._setup: tuple[object, ...] = ()
 
@@ -58,7 +64,7 @@ class RunSelector:
                 child_from_view = self.child_from_camera @ mount.rig.camera_from_view
                 run.rescale(self._number, scale, odom, child_from_view.matrix)
             else:
-                run = OdometryRun(self._number, scale, odom, mount.rig, self._background)
+                run = OdometryRun(self._number, scale, odom, mount.rig, self._background, self._imu)
             self.run, self._setup = run, setup
         return self.run
 
@@ -72,10 +78,11 @@ class RunSelector:
         return edge
 
     def _scale(self, run: OdometryRun | None, mode: str, has_wheels: bool) -> str:
+        own = LIDAR if run and run.ranged else IMU if run and run.accelerated else NO_SCALE
         # For good, since a filter does go along once it is fed.
-        self._wheels_refuted |= bool(run and run.refutes_wheels and run.ranged)
+        self._wheels_refuted |= bool(run and run.refutes_wheels and own != NO_SCALE)
         wheeled = has_wheels and not self._wheels_refuted
-        mono = WHEELS if wheeled else LIDAR if run and run.ranged else NO_SCALE
+        mono = WHEELS if wheeled else own
         return {RGBD: "depth", STEREO: "stereo"}.get(mode, mono)
 
     def _frames(
@@ -93,12 +100,13 @@ class RunSelector:
         if not self._odom or self.restarted:
             self._odom = self._odom_frame(frames, scale, self.child_from_camera)
             self._restore(self._odom, inputs.trigger.stamp)
-        if scale == LIDAR:
-            self._lidar_odom = self._odom
+        if scale in _PASSING:
+            self._scaled_odom = self._odom
         if not self._odom.started:
             start = _LEVEL if root == camera else inputs.transforms[root, camera]
             start = Pose(rotation=start.rotation) if scale == NO_SCALE else mount.wheels or start
             self._odom.odom_from_base = (start @ self.child_from_camera.inverse()).matrix
+            self._odom.levelling.settled = mount.wheels is not None
         return self._odom
 
     def _restore(self, odom: OdomFrame, stamp: int) -> None:
@@ -111,11 +119,15 @@ class RunSelector:
     def _odom_frame(
         self, frames: tuple[str, str], scale: str, child_from_camera: Pose
     ) -> OdomFrame:
-        """The LiDAR's scale comes and goes, and `odom` must not jump when it does."""
+        """A LiDAR's or an IMU's scale comes and goes, and `odom` must not jump when it does."""
         odom, last = OdomFrame(*frames), self._odom
-        if last and last.frames[0] == frames[0] and (scale == LIDAR or last is self._lidar_odom):
+        if (
+            last
+            and last.frames[0] == frames[0]
+            and (scale in _PASSING or last is self._scaled_odom)
+        ):
             odom.odom_from_base = (self.odom_from_camera @ child_from_camera.inverse()).matrix
-            odom.started = last.started
-        elif scale == LIDAR and self._lidar_odom and self._lidar_odom.frames == frames:
-            return self._lidar_odom
+            odom.started = odom.levelling.settled = last.started
+        elif scale in _PASSING and self._scaled_odom and self._scaled_odom.frames == frames:
+            return self._scaled_odom
         return odom

@@ -21,7 +21,8 @@ class OdometryStatus:
         if isinstance(outcome, FailureReason):
             self.failure, self.landmarks = outcome, 0
         else:
-            self.state, self.failure = OdometryState.TRACKING, None
+            self.failure = outcome.failure
+            self.state = OdometryState.INERTIAL if self.failure else OdometryState.TRACKING
             self.landmarks = len(outcome.pixels)
 
     def diagnostics(

@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tracking_nodes.core.attitude.accelerometer import GRAVITY
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.rotations import vector_of
 from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stream.accelerometer import GRAVITY
 from tracking_nodes.core.stream.readings import Imu
 
 FRAME, TOPIC = "imu_link", "/imu/data_raw"

@@ -1,0 +1,50 @@
+"""The length of a monocular map's unit, from accelerations that the IMU and the camera both saw."""
+
+import math
+
+_ANY_UNIT = 1.0, 30.0
+"""Metres, and their sigma, before anything is known."""
+_CERTAIN = 0.03
+"""The scale is claimed once its sigma is under this share."""
+_DRIFT = 0.005
+"""Of the map's scale, 1 sigma, while the camera travels as far as the scene is deep."""
+_ACCELEROMETER_SCALE = 0.01
+"""1 sigma of a consumer accelerometer's sensitivity, which the scale inherits."""
+
+
+class ImuScale:
+    """Windows overlap, so their estimates are not averaged: the most certain one holds."""
+
+    def __init__(self) -> None:
+        self.unit: float | None = None
+        """The one in use. It changes only when it is plainly wrong, as each change bends the path."""
+        self._best, self._variance = _ANY_UNIT[0], math.inf
+        """The variance is that of a share."""
+
+    @property
+    def prior(self) -> tuple[float, float]:
+        """The unit and its sigma, for the next fit."""
+        return (self._best, self._best * self._variance**0.5) if self.unit else _ANY_UNIT
+
+    @property
+    def uncertainty(self) -> float:
+        """Of `unit`, as a share."""
+        off = (self.unit or self._best) / self._best - 1
+        return math.hypot(self._variance**0.5, off, _ACCELEROMETER_SCALE)
+
+    def travel(self, depths: float) -> None:
+        self._variance += _DRIFT**2 * depths
+
+    def add(self, fitted: float, variance: float) -> None:
+        """Takes the result of a fit that began with `prior`, less what that prior put in."""
+        before, sigma = self.prior
+        if (information := 1 / variance - 1 / sigma**2) <= 0:
+            return
+        unit = (fitted / variance - before / sigma**2) / information
+        if unit <= 0:
+            return
+        variance = 1 / (information * unit**2)
+        if variance < min(self._variance, _CERTAIN**2):
+            self._best, self._variance = unit, variance
+            if self.unit is None or abs(self.unit / unit - 1) > 2 * variance**0.5:
+                self.unit = unit

@@ -1,0 +1,172 @@
+"""What an IMU adds to one run of odometry, for as long as it agrees with the camera."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tracking_nodes.core.estimation.bundle_adjustment import PosePrior
+from tracking_nodes.core.estimation.bundle_inertial import inertial_prior
+from tracking_nodes.core.estimation.inertial_factors import (
+    GRAVITY_VECTOR,
+    SHARED,
+    UNIT,
+    ImuNoise,
+    InertialState,
+)
+from tracking_nodes.core.estimation.inertial_fit import Gaussian, InertialFit
+from tracking_nodes.core.estimation.inertial_prediction import Prediction, predict
+from tracking_nodes.core.estimation.preintegration import CALIBRATION
+from tracking_nodes.core.geometry import matrices
+from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stream.accelerometer import GRAVITY
+from tracking_nodes.core.visual_odometry.front_end import CameraStep
+from tracking_nodes.core.visual_odometry.imu_buffer import ImuBuffer
+from tracking_nodes.core.visual_odometry.imu_scale import ImuScale
+from tracking_nodes.core.visual_odometry.inertial_window import UNCALIBRATED, InertialWindow
+from tracking_nodes.core.visual_odometry.levelling import Vertical
+from tracking_nodes.core.visual_odometry.local_map import LocalKeyframe
+
+_FEWEST_POSES = 4
+_PERIOD = SECOND // 2
+"""The longest time between fits. A young window is fitted each time it has grown by a tenth."""
+_WORST_NOISE = ImuNoise(0.02, 0.3)
+"""An IMU that disagrees with the camera by more than this is not used."""
+_WORST_SURPRISE = 6.0
+"""Sigmas. Nor is one that needs such a bias, mount, time offset or scale."""
+_GIVEN_UNIT = 0.02
+"""1 sigma, of a scale from another sensor against the accelerometer's."""
+_MOST_KEYFRAMES = 10
+"""The newest keyframes, which inertial factors join in an adjustment."""
+_PROBATION = 2 * SECOND
+"""How long the IMU has to agree with the camera before it has a say in the map."""
+_LONGEST_BRIDGE, _WORST_BRIDGE = 3 * SECOND, (1.0, 0.1)
+"""Dead reckoning ends after this time, or at these sigmas in metres and radians."""
+
+
+class Inertial:
+    def __init__(self, imu: ImuBuffer) -> None:
+        self.scale = ImuScale()
+        self.refuted = False
+        self.calibration = UNCALIBRATED
+        self._imu = imu
+        self._window: InertialWindow | None = None
+        self._noise = ImuNoise()
+        self._given: float | None = None
+        self._map_from_window = np.eye(3)
+        self._bridging: InertialFit | None = None
+
+    @property
+    def fit(self) -> InertialFit | None:
+        """The latest, if it is to be believed."""
+        return self._window.fit if self._window and self._imu.usable and not self.refuted else None
+
+    @property
+    def is_bridging(self) -> bool:
+        return self._bridging is not None
+
+    def add(self, move: CameraStep, unit: float | None) -> None:
+        """Takes a tracked frame. `unit` is the map's, if another sensor gives it."""
+        stamp, self._given = move.track.frame.stamp, unit
+        if move.step is None or not self._imu.usable:
+            self._window = None
+            return
+        self.scale.travel(float(np.linalg.norm(move.step[:3, 3])) / move.depth)
+        window = self._window = self._window or self._new_window(stamp)
+        window.add(stamp, move.step, move.errors.in_map, self.calibration)
+        turn = move.track.world_from_view[:3, :3]
+        self._map_from_window = turn @ window.world_from_view[:3, :3].T
+        stamps = window.stamps
+        waited = stamp - (window.fit.state.stamps[-1] if window.fit else stamps[0])
+        if waited >= min(_PERIOD, (stamp - stamps[0]) // 10):
+            self._solve()
+
+    def vertical(self, stamp: int) -> Vertical | None:
+        """In the newest view."""
+        if not self._imu.usable or self.refuted:
+            return None
+        if not (self._window and (fit := self.fit)):
+            return Vertical(self._imu.up(stamp), None)
+        up = -self._window.world_from_view[:3, :3].T @ fit.state.shared[GRAVITY_VECTOR]
+        spread = fit.covariance[-SHARED:, -SHARED:][GRAVITY_VECTOR, GRAVITY_VECTOR]
+        return Vertical(up / np.linalg.norm(up), float(np.sqrt(spread.trace() / 2)) / GRAVITY)
+
+    def begin_bridge(self) -> None:
+        """The newest frame is the last with a pose, until `end_bridge`."""
+        if (window := self._window) and not self._bridging:
+            if not window.fit or window.fit.state.stamps[-1] != window.stamps[-1]:
+                self._solve()
+            self._bridging = self.fit
+
+    def end_bridge(self) -> None:
+        self._bridging = None
+
+    def bridge(self, stamp: int) -> Prediction | None:
+        """The motion since the bridge began, while it is known well enough."""
+        return self._predict(self._bridging, stamp)
+
+    def onward(self, since: int, stamp: int) -> Prediction | None:
+        """The motion since the tracked frame at `since`."""
+        if self._bridging:
+            return self.bridge(stamp)
+        before, now = self._predict(self.fit, since), self._predict(self.fit, stamp)
+        if not (before and now):
+            return None
+        step = matrices.inverse(before.last_view_from_view) @ now.last_view_from_view
+        return now._replace(last_view_from_view=step)
+
+    def prior(self, keyframes: Sequence[LocalKeyframe]) -> PosePrior | None:
+        """The inertial factors between the newest of a local map's keyframes."""
+        if not (fit := self.fit) or self._bridging or not (self._given or self.scale.unit):
+            return None
+        fitted, stamps = fit.state, np.array([one.stamp for one in keyframes])
+        views = np.flatnonzero(stamps >= fitted.stamps[0])[-_MOST_KEYFRAMES:]
+        stamps = stamps[views]
+        young = fitted.stamps[-1] - fitted.stamps[0] < _PROBATION
+        if young or len(views) < 2 or not np.diff(stamps).all():
+            return None
+        times = stamps - stamps[0], fitted.stamps - stamps[0]
+        velocities = np.array([np.interp(*times, axis) for axis in fitted.velocities.T])
+        to_map = np.eye(SHARED)
+        to_map[GRAVITY_VECTOR, GRAVITY_VECTOR] = self._map_from_window
+        state = InertialState(
+            stamps,
+            np.array([keyframes[view].world_from_view for view in views]),
+            (self._map_from_window @ velocities).T,
+            to_map @ fitted.shared,
+        )
+        # The fit has seen the same samples, so it counts for a quarter.
+        covariance = 4 * to_map @ fit.covariance[-SHARED:, -SHARED:] @ to_map.T
+        return inertial_prior(self._imu.since(stamps[0]), state, covariance, fit.noise, views)
+
+    def _new_window(self, stamp: int) -> InertialWindow:
+        """After a bridge the velocity is still known, which gives a new map its scale at once."""
+        velocity = None
+        if felt := self.bridge(stamp):
+            swing = np.cross(felt.twist[3:], self._imu.since(stamp).lever)
+            velocity = Gaussian(felt.twist[:3] + swing, felt.twist_covariance[:3, :3])
+        return InertialWindow(self._imu, self._noise, velocity)
+
+    def _solve(self) -> None:
+        window, given = self._window, self._given
+        if not window or len(window.stamps) < _FEWEST_POSES or not self._imu.usable:
+            return
+        try:
+            fit = window.solve(*((given, _GIVEN_UNIT * given) if given else self.scale.prior))
+        except np.linalg.LinAlgError:
+            self._window, self.refuted, self.calibration = None, True, UNCALIBRATED
+            return
+        self._noise, shared = fit.noise, fit.covariance[-SHARED:, -SHARED:]
+        agrees = np.less(fit.noise, _WORST_NOISE).all() and fit.surprise < _WORST_SURPRISE
+        self.refuted, own = not agrees, slice(CALIBRATION)
+        self.calibration = (
+            Gaussian(fit.state.shared[own], shared[own, own]) if agrees else UNCALIBRATED
+        )
+        if agrees and not given:
+            self.scale.add(fit.state.shared[UNIT], shared[UNIT, UNIT])
+
+    def _predict(self, fit: InertialFit | None, stamp: int) -> Prediction | None:
+        if not (fit and self._imu.usable and 0 <= stamp - fit.state.stamps[-1] <= _LONGEST_BRIDGE):
+            return None
+        felt = predict(self._imu.since(fit.state.stamps[-1]), fit, stamp)
+        sigmas = np.sqrt(felt.covariance.diagonal().reshape(2, 3).max(axis=1))
+        return felt if (sigmas < _WORST_BRIDGE).all() else None

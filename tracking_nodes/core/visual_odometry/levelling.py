@@ -1,0 +1,66 @@
+"""Decides how to tilt the pose so that the z axis of `odom` points up.
+
+Each correction bends the path, so one is made early, and later only what is certainly needed.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.stamps import SECOND
+
+_ACCELERATING = math.radians(6)
+"""An accelerometer alone may be this far off the vertical: 1 m/s²."""
+_STEEPEST = math.radians(70)
+"""A robot that seems to lean further has its IMU mounted wrongly, or a root whose z is not up."""
+_UPRIGHT = np.array([0.0, -1.0, 0.0])
+"""Up in a picture."""
+_SETTLING, _SETTLED = SECOND, math.radians(2)
+"""Within so long of the first pose, the first vertical with this sigma is taken at once."""
+_TOLERANCE, _WORST = math.radians(1), math.radians(10)
+"""Later, tilts between these are eased out. A larger one would take too much of a bend."""
+_RATE = math.radians(0.5)
+"""Per second."""
+
+
+class Vertical(NamedTuple):
+    up: Array
+    """In the view."""
+    sigma: float | None
+    """Radians. None if it is only the accelerometer's reading."""
+
+
+class Levelling:
+    def __init__(self) -> None:
+        self.settled = False
+        """From then on the pose is never turned at once."""
+        self.level = False
+        """Whether the last vertical agreed with `odom`."""
+        self._first: int | None = None
+        self._last = 0
+        self._leans = False
+
+    def correction(self, stamp: int, odom_from_view: Array, vertical: Vertical | None) -> Array:
+        """A rotation vector in `odom`, about the robot's position."""
+        seconds, self._last = (stamp - self._last) / SECOND, stamp
+        starts, self._first = self._first is None, self._first or stamp
+        self.settled |= stamp - self._first > _SETTLING
+        if vertical is None:
+            return np.zeros(3)
+        x, y, z = odom_from_view[:3, :3] @ vertical.up
+        tilt = math.atan2(across := math.hypot(x, y), z)
+        axis = np.array([y, -x, 0]) / across if across > 1e-9 else np.array([1.0, 0, 0])
+        allowed = _ACCELERATING if vertical.sigma is None else 2 * vertical.sigma
+        certain, angle = vertical.sigma is not None and vertical.sigma < _SETTLED, 0.0
+        if not self.settled and (starts or certain):
+            # A root whose z is not up shows by a camera that would look at the sky or the floor.
+            rights_camera = _UPRIGHT @ (vertical.up - odom_from_view[2, :3]) > 0.5
+            if (tilt > allowed or self._leans) and (tilt < _STEEPEST or (starts and rights_camera)):
+                angle, self._leans = tilt, True
+            self.settled = certain
+        elif certain and tilt < _WORST:
+            angle = np.clip(tilt - max(allowed, _TOLERANCE), 0, _RATE * min(seconds, 1))
+        self.level = tilt - angle < max(allowed, _TOLERANCE) + _TOLERANCE
+        return angle * axis
