@@ -6,7 +6,7 @@ _ANY_UNIT = 1.0, 30.0
 """Metres, and their sigma, before anything is known."""
 _CERTAIN = 0.03
 """The scale is claimed once its sigma is under this share."""
-_DRIFT = 0.005
+_DRIFT = 0.01
 """Of the map's scale, 1 sigma, while the camera travels as far as the scene is deep."""
 _ACCELEROMETER_SCALE = 0.01
 """1 sigma of a consumer accelerometer's sensitivity, which the scale inherits."""
@@ -17,9 +17,11 @@ class ImuScale:
 
     def __init__(self) -> None:
         self.unit: float | None = None
-        """The one in use. It changes only when it is plainly wrong, as each change bends the path."""
+        """The one in use. Each change bends the path, so it stays unless it is wrong or much bettered."""
         self._best, self._variance = _ANY_UNIT[0], math.inf
         """The variance is that of a share."""
+        self._adopted = math.inf
+        """The variance that `unit` had."""
 
     @property
     def prior(self) -> tuple[float, float]:
@@ -46,5 +48,6 @@ class ImuScale:
         variance = 1 / (information * unit**2)
         if variance < min(self._variance, _CERTAIN**2):
             self._best, self._variance = unit, variance
-            if self.unit is None or abs(self.unit / unit - 1) > 2 * variance**0.5:
-                self.unit = unit
+            wrong = abs((self.unit or 0) / unit - 1) > 2 * math.hypot(variance**0.5, _ACCELEROMETER_SCALE)
+            if wrong or variance < self._adopted / 2:
+                self.unit, self._adopted = unit, variance

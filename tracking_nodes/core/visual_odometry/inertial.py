@@ -39,6 +39,9 @@ _MOST_KEYFRAMES = 10
 """The newest keyframes, which inertial factors join in an adjustment."""
 _PROBATION = 2 * SECOND
 """How long the IMU has to agree with the camera before it has a say in the map."""
+_NEEDED = 3.0
+"""It has that say where the camera's orientation is so many times less certain than a second of
+the gyro's. A camera that sees better gains nothing, and is left alone."""
 _LONGEST_BRIDGE, _WORST_BRIDGE = 3 * SECOND, (1.0, 0.1)
 """Dead reckoning ends after this time, or at these sigmas in metres and radians."""
 
@@ -116,7 +119,9 @@ class Inertial:
 
     def prior(self, keyframes: Sequence[LocalKeyframe]) -> PosePrior | None:
         """The inertial factors between the newest of a local map's keyframes."""
-        if not (fit := self.fit) or self._bridging or not (self._given or self.scale.unit):
+        if not (self._window and (fit := self.fit) and (self._given or self.scale.unit)):
+            return None
+        if self._bridging or self._window.camera_sigma < _NEEDED * fit.noise.gyro:
             return None
         fitted, stamps = fit.state, np.array([one.stamp for one in keyframes])
         views = np.flatnonzero(stamps >= fitted.stamps[0])[-_MOST_KEYFRAMES:]

@@ -59,6 +59,12 @@ class InertialWindow:
     def stamps(self) -> list[int]:
         return [node.stamp for node in self._nodes]
 
+    @property
+    def camera_sigma(self) -> float:
+        """Radians: how well the camera has fixed its orientation of late, about the worst axis."""
+        recent = np.array([node.covariance.diagonal()[3:] for node in self._nodes[-5:]])
+        return float(np.sqrt(np.median(recent.max(axis=1))))
+
     def add(self, stamp: int, step: Array, covariance: Array, calibration: Gaussian) -> None:
         """The newest pose is always in the window, and stays if it is far enough from the last."""
         nodes = self._nodes

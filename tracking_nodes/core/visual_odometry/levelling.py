@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.stamps import SECOND
 
 _ACCELERATING = math.radians(6)
@@ -41,14 +42,20 @@ class Levelling:
         self._first: int | None = None
         self._last = 0
         self._leans = False
+        self._places: list[Array] = []
+        """Until it has settled, the path so far. A turn about its middle bends it least."""
 
-    def correction(self, stamp: int, odom_from_view: Array, vertical: Vertical | None) -> Array:
-        """A rotation vector in `odom`, about the robot's position."""
+    def correction(self, stamp: int, odom_from_base: Array, base_from_view: Array, vertical: Vertical | None) -> Array | None:
+        """The motion in `odom` that the pose is to make, if any."""
         seconds, self._last = (stamp - self._last) / SECOND, stamp
         starts, self._first = self._first is None, self._first or stamp
         self.settled |= stamp - self._first > _SETTLING
+        if self.settled:
+            self._places.clear()
+        self._places.append(odom_from_base[:3, 3])
         if vertical is None:
-            return np.zeros(3)
+            return None
+        odom_from_view = odom_from_base @ base_from_view
         x, y, z = odom_from_view[:3, :3] @ vertical.up
         tilt = math.atan2(across := math.hypot(x, y), z)
         axis = np.array([y, -x, 0]) / across if across > 1e-9 else np.array([1.0, 0, 0])
@@ -63,4 +70,7 @@ class Levelling:
         elif certain and tilt < _WORST:
             angle = np.clip(tilt - max(allowed, _TOLERANCE), 0, _RATE * min(seconds, 1))
         self.level = tilt - angle < max(allowed, _TOLERANCE) + _TOLERANCE
-        return angle * axis
+        if not angle:
+            return None
+        turn, pivot = matrices.from_vector(np.r_[0, 0, 0, angle * axis]), np.mean(self._places, axis=0)
+        return matrices.rigid(turn[:3, :3], pivot - turn[:3, :3] @ pivot)

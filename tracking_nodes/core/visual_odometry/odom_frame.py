@@ -137,11 +137,10 @@ class OdomFrame:
 
     def _level(self, stamp: int, base_from_view: Array, vertical: Vertical | None) -> None:
         pose = self.odom_from_base
-        if (turn := self.levelling.correction(stamp, pose @ base_from_view, vertical)).any():
-            rotation = matrices.from_vector(np.r_[0, 0, 0, turn])[:3, :3]
-            self.odom_from_base = matrices.rigid(rotation @ pose[:3, :3], pose[:3, 3])
+        if (motion := self.levelling.correction(stamp, pose, base_from_view, vertical)) is not None:
+            self.odom_from_base = motion @ pose
             if self.started:
-                self._levelled += np.r_[np.cross(pose[:3, 3], turn), turn]
+                self._levelled += matrices.to_vector(motion)
 
     def _rejoin(self, seconds: float, reckoned: Array | None) -> None:
         if bridged := self._bridged:

@@ -31,7 +31,7 @@ _SCALE_UNCERTAINTY, _UNCERTAINTIES = 0.004, {WHEELS: 0.02, LIDAR: 0.01}
 """Of the scale, as a share, 1 sigma: by default, and where the wheels or a LiDAR give it."""
 _UNSCALED = {WHEELS: FailureReason.WHEELS, LIDAR: FailureReason.LIDAR, IMU: FailureReason.IMU}
 _GRACE = 2 * SECOND
-"""How long a new map may go without the LiDAR's or the IMU's scale, before poses are sent without one."""
+"""How long a new map may go without a LiDAR's or an IMU's scale, before poses go unscaled."""
 
 
 class Posed(NamedTuple):
