@@ -93,6 +93,7 @@ class FrontEnd:
         """
         if self._mapper and self._last:
             last = self._last = self._mapper.settle(self._last, real_time)
+            self._mapper.local.follow_offset(frame)
             gap = frame.stamp - last.frame.stamp
             if bridge is None:
                 steady = gap <= BLINK or not self._lost
