@@ -8,11 +8,14 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from tracking_nodes.api.arrays import imu_samples
 from tracking_nodes.api.images import Pixels
 from tracking_nodes.api.sensors import CAMERA, IMU, LIDAR, Camera, Scanner
 from tracking_nodes.api.stepper import Events, Stepper, seconds_of
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError, ParameterError
+from tracking_nodes.core.stream.inputs import SyncedInputs
+from tracking_nodes.core.stream.outputs import Step
 from tracking_nodes.core.stream.readings import (
     CameraInfo,
     Depth,
@@ -21,6 +24,7 @@ from tracking_nodes.core.stream.readings import (
     Odometry,
     Payload,
     PoseEstimate,
+    Reading,
     Scan,
 )
 from tracking_nodes.core.threads import one_thread
@@ -43,7 +47,7 @@ class OdometryUpdate(Estimate):
     """`LoopClosure.update` takes it whole."""
 
     scale: str = ""
-    """Where the scale comes from: depth, stereo, wheels, lidar or none."""
+    """Where the scale comes from: depth, stereo, wheels, lidar, imu or none."""
     odometry: Odometry | None = None
     keyframes: tuple[Payload, ...] = ()
 
@@ -78,17 +82,29 @@ class VisualOdometry(Stepper):
         depth: ArrayLike | Depth | None = None,
         right: Pixels | None = None,
         lidar_depth: ArrayLike | Depth | None = None,
-        imu: Sequence[Imu] = (),
+        imu: Sequence[Imu] | ArrayLike = (),
         stamp: float | None = None,
     ) -> OdometryUpdate:
-        """Depth is in metres. `imu` holds a source's samples since the last image."""
-        camera = getattr(image, "frame", CAMERA)
-        if imu and not self._capability.tree.joins(getattr(imu[0], "frame", IMU), camera):
+        """Depth is in metres. `imu` holds the samples since the last image: a source's
+        readings, or rows of seconds, three rates in rad/s and three accelerations in m/s²."""
+        samples, camera = imu_samples(imu, IMU), getattr(image, "frame", CAMERA)
+        if samples and not self._capability.tree.joins(samples[0].frame, camera):
             raise DataError("imu needs its mount and the camera's; give both, or their transforms")
-        samples = Events(imu) or None
-        step = self._step(
-            stamp, image=image, depth=depth, right=right, lidar_depth=lidar_depth, imu=samples
-        )
+        if samples and stamp is None and not isinstance(image, Reading):
+            raise DataError("with imu, the image needs its stamp, in seconds")
+        others = {"depth": depth, "right": right, "lidar_depth": lidar_depth}
+        return self._update(self._step(stamp, image=image, imu=Events(samples) or None, **others))
+
+    def propagate(self, sample: Imu | ArrayLike) -> OdometryUpdate:
+        """With `imu_rate`: the pose at one sample. Do not pass that sample to `update` as well."""
+        if not self._capability.steps_on("imu"):
+            raise ParameterError("propagate needs imu_rate=True")
+        (imu,) = (self._pipeline.adjusted("imu", one) for one in imu_samples([sample], IMU))
+        inputs = SyncedInputs(imu, {"imu": (imu,)}, cause="imu")
+        with one_thread():
+            return self._update(Step(self._capability, inputs, self._capability.process(inputs)))
+
+    def _update(self, step: Step[Any]) -> OdometryUpdate:
         found, state = step.result.odometry, step.result.state.value
         if not found:
             return OdometryUpdate(seconds_of(step), state, scale=step.result.scale)

@@ -5,10 +5,7 @@ import math
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.sources.simulator import ring, room
 from tracking_nodes.sources.simulator.drive import Drive
-from tracking_nodes.sources.simulator.rig import Rig
 from tracking_nodes.sources.simulator.route import shaken
-
-RIG = Rig(size=(320, 240), rate=15)
 
 
 def hand_held(time: float) -> Pose:
@@ -36,8 +33,8 @@ def straight(time: float) -> Pose:
 DRIVES = {
     drive.name: drive
     for drive in (
-        Drive(hand_held, 30, RIG, name="sim:hand_held"),
-        Drive(stop_and_go, 30, RIG, movers=False, name="sim:stop_and_go"),
-        Drive(straight, 20, RIG, movers=False, scene=ring.Ring, name="sim:straight"),
+        Drive(hand_held, 30, name="sim:hand_held"),
+        Drive(stop_and_go, 30, movers=False, name="sim:stop_and_go"),
+        Drive(straight, 20, movers=False, scene=ring.Ring, name="sim:straight"),
     )
 }

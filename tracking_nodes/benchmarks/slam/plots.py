@@ -22,6 +22,7 @@ _COLOURS = {TRUTH: "#b4bcc6", ODOMETRY: "#e8871a", CORRECTED: "#1565c0"}
 _LOOPS = {True: ("loops", "#1a9c4b"), False: ("dropped loops", "#d32f2f")}
 _SHADES = {
     OdometryState.STARTING: "#f2c14e",
+    OdometryState.INERTIAL: "#4eb8f2",
     OdometryState.LOST: "#e63c3c",
     OdometryState.WITHHELD: "#a05cc8",
 }

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from tracking_nodes.benchmarks.slam.orb_timer import OrbTimer
-from tracking_nodes.core.stream.readings import Image, Reading
+from tracking_nodes.core.stream.readings import Image, Imu, Reading
 from tracking_nodes.sources.simulator.simulation import IMAGE_TOPIC
 from tracking_nodes.sources.source import Entry, Kind, Source
 
@@ -13,11 +13,18 @@ _WHEELS = "/tf"
 
 
 class SharedSource(Source):
-    """Each message is decoded or rendered once, if its readers keep in step. It has no wheel TF."""
+    """Each message is decoded or rendered once, if its readers keep in step.
+
+    It has the cameras alone, without the wheels' TF and the IMU.
+    """
 
     def __init__(self, source: Source) -> None:
         super().__init__(source.name, source.format)
-        self.topics = {name: topic for name, topic in source.topics.items() if name != _WHEELS}
+        self.topics = {
+            name: topic
+            for name, topic in source.topics.items()
+            if name != _WHEELS and topic.kind is not Imu
+        }
         self.start, self.end, self.notes = source.start, source.end, source.notes
         self._source = source
         self._latest: dict[tuple[str, Kind], tuple[int, Reading]] = {}

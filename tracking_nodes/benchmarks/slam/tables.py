@@ -9,6 +9,7 @@ from pathlib import Path
 import cv2
 
 from tracking_nodes.benchmarks.coverage import percent
+from tracking_nodes.benchmarks.slam import inertial_drives, inertial_tables
 from tracking_nodes.benchmarks.slam.benchmark import MODES, SlamScore, find_sets, run_modes
 from tracking_nodes.benchmarks.slam.metrics import share_of_length
 from tracking_nodes.benchmarks.slam.odometry_coverage import TruthSigma
@@ -31,6 +32,10 @@ _PLACES = ("Data", "Images", "Revisits", "Found", "False loops", "CPU an image (
 
 def run(options: Namespace) -> int:
     modes = chosen(options.modes, MODES, "mode")
+    if options.imu:
+        drives = {name: one for name, one in inertial_drives.DRIVES.items() if name in options.data}
+        given = _named([name for name in options.data if name not in drives])
+        return inertial_tables.run({**given, **drives}, modes, options.imu == "faults")
     sets = _named(options.data)
     if options.out:
         _prepare(options.out, list(sets), options.overwrite)

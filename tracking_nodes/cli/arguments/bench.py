@@ -35,6 +35,13 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
     slam.add_argument(
         "data", nargs="+", metavar="DATA", help="a data set, a folder that holds some, or sim:NAME"
     )
+    slam.add_argument(
+        "--imu",
+        nargs="?",
+        const="sound",
+        choices=("sound", "faults"),
+        help="score only odometry, with the IMU beside without; faults also spoils the IMU",
+    )
     slam.add_argument("--modes", type=names, help="of rgbd, stereo and mono; default: all")
     slam.add_argument(
         "--truth-sigma",

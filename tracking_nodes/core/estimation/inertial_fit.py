@@ -45,8 +45,6 @@ class InertialFit(NamedTuple):
     """Of the last pose's unknowns, and then the shared ones."""
     noise: ImuNoise
     """As the residuals show it."""
-    surprise: float
-    """How many sigmas the shared unknown that is furthest from its prior is from it."""
 
 
 def fit_inertial(
@@ -69,7 +67,7 @@ def fit_inertial(
         pull[poses] -= times_each(seen, moved)
         information[np.ix_(believed, believed)] += firmness
         pull[believed] += firmness @ (prior.mean - np.r_[state.velocities[0], state.shared])
-        _hold_gravity(state.shared[GRAVITY_VECTOR], information[-4:-1, -4:-1], pull[-4:-1])
+        _hold_gravity(state.shared, information[-SHARED:, -SHARED:], pull[-SHARED:])
         cholesky = scipy.linalg.cho_factor(information, check_finite=False)
         change = scipy.linalg.cho_solve(cholesky, pull, check_finite=False)
         moved += change[poses]
@@ -79,9 +77,8 @@ def fit_inertial(
     covariance = np.triu(scipy.linalg.lapack.dpotri(cholesky[0])[0])
     covariance += np.triu(covariance, 1).T
     last = slice(size - SHARED - PER_POSE, size)
-    off = (state.shared - prior.mean[3:]) / np.sqrt(prior.covariance.diagonal()[3:])
     shown = _noise_shown(factors, change, covariance, noise)
-    return InertialFit(state, covariance[last, last].copy(), shown, float(np.abs(off).max()))
+    return InertialFit(state, covariance[last, last].copy(), shown)
 
 
 def robust(residuals: Array) -> Array:
@@ -90,9 +87,9 @@ def robust(residuals: Array) -> Array:
     return np.repeat((1 + squares / _OUTLIER**2) ** -0.5, (3, 6), axis=1)
 
 
-def _hold_gravity(gravity: Array, information: Array, pull: Array) -> None:
-    strength = np.linalg.norm(gravity)
-    down = gravity / strength
+def _hold_gravity(shared: Array, information: Array, pull: Array) -> None:
+    strength, down = np.linalg.norm(shared[GRAVITY_VECTOR]), np.zeros(SHARED)
+    down[GRAVITY_VECTOR] = shared[GRAVITY_VECTOR] / strength
     information += np.outer(down, down) / _GRAVITY_SIGMA**2
     pull += down * (GRAVITY - strength) / _GRAVITY_SIGMA**2
 

@@ -11,10 +11,10 @@ from tracking_nodes.core.compiled import kernel
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.stamps import SECOND
 
-GYRO_BIAS, ACCELEROMETER_BIAS, MOUNT, TIME_OFFSET = slice(0, 3), slice(3, 6), slice(6, 9), 9
-"""The parts of an IMU's calibration: rad/s, m/s², the rotation that its mount in TF lacks, and the
-seconds by which it stamps a moment later than the camera does."""
-CALIBRATION = 10
+GYRO_BIAS, ACCELEROMETER_BIAS, MOUNT, TIME_OFFSET, GAIN = slice(3), slice(3, 6), slice(6, 9), 9, 10
+"""The parts of an IMU's calibration: rad/s, m/s², the rotation that its mount in TF lacks, the
+seconds by which it stamps a moment later than the camera, and the share that its forces lack."""
+CALIBRATION = 11
 
 _SMOOTHING = 0.02
 """Seconds to each side over which a reading is averaged, to tell what a shift in time does."""
@@ -83,10 +83,16 @@ def preintegrate(samples: ImuSamples, stamps: Array, calibration: Array) -> Prei
     shift[..., TIME_OFFSET] = (
         velocities - forces[:-1] * seconds[:, None] + times_each(by_shift, rates[:-1])
     )
-    jacobians = jacobians.reshape(count, 9, CALIBRATION)
+    speed[..., GAIN], shift[..., GAIN] = velocities, positions
+    stacked = jacobians.reshape(count, 9, CALIBRATION)
     return Preintegrated(
-        seconds, rotations, velocities, positions, jacobians, unsampled[:count], rates[1:]
+        seconds, rotations, velocities, positions, stacked, unsampled[:count], rates[1:]
     )
+
+
+def warm_up() -> None:
+    still = ImuSamples(np.arange(2), np.zeros((2, 3)), np.zeros((2, 3)), 1.0, np.zeros(3))
+    preintegrate(still, still.stamps, np.zeros(CALIBRATION))
 
 
 def times_each(operators: Array, vectors: Array) -> Array:
@@ -96,7 +102,8 @@ def times_each(operators: Array, vectors: Array) -> Array:
 def _corrected(samples: ImuSamples, calibration: Array) -> Array:
     """(n, 6): the rate, then the specific force."""
     back = cv2.Rodrigues(-calibration[MOUNT])[0]
-    return np.hstack([samples.rates @ back, samples.forces @ back]) - calibration[:6]
+    forces = samples.forces @ (back * (1 + calibration[GAIN]))
+    return np.hstack([samples.rates @ back, forces]) - calibration[:6]
 
 
 @kernel

@@ -8,10 +8,12 @@ from tracking_nodes.core.geometry.body import UNSCALED
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.loop_closure import bag_of_words, topics, two_view_check
+from tracking_nodes.core.loop_closure.anchors import Anchor
 from tracking_nodes.core.loop_closure.back_end import BackEnd
 from tracking_nodes.core.loop_closure.fixes import Fix
 from tracking_nodes.core.loop_closure.global_map import GlobalMap
 from tracking_nodes.core.loop_closure.global_optimization import correct, job_for
+from tracking_nodes.core.loop_closure.late_scale import in_metres
 from tracking_nodes.core.loop_closure.map_display import display
 from tracking_nodes.core.loop_closure.map_edge import MapEdge
 from tracking_nodes.core.loop_closure.parameters import LoopParameters
@@ -186,6 +188,8 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
                 self.background.cancel()
                 self._begin(GlobalMap(message.metric))
                 self._fix = None
+            elif message.metric and not self._loaded:
+                self._take_scale(message)
             elif self._back_end.mapping or message.metric:
                 has = "has" if self.global_map.metric else "lacks"
                 raise DataError(
@@ -225,6 +229,16 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
             self._back_end.apply(corrected)
             self._back_end.urgent = False
             self._revision += 1
+
+    def _take_scale(self, message: KeyframeMessage) -> None:
+        """An unscaled map that cannot be put into metres is set aside for a new one."""
+        self.background.cancel()
+        if not (scaled := in_metres(self.global_map, message)):
+            self.discarded.keep(len(self.global_map.keyframes), lambda: self.global_map)
+        self._begin(scaled[0] if scaled else GlobalMap(metric=True))
+        self._relocaliser, self._inherited = None, 0
+        if scaled:
+            self._back_end.place(Anchor.at(scaled[1]))
 
     def _take_hint(self, guess: PoseEstimate, odometry: Odometry) -> None:
         self._notes.pop("initialpose", None)

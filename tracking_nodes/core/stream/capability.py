@@ -110,6 +110,10 @@ class Capability(ABC, Generic[Result]):
         used = next((one for one in triggers if one in self.topics), next(iter(triggers), ""))
         return name in triggers and name != used
 
+    def steps_on(self, name: str) -> bool:
+        """Whether each of these events starts a step as it comes, with no other input and no TF."""
+        return False
+
     def flush(self) -> Result | None:
         """What it has held back for more data. Called when the inputs have stopped."""
         return None

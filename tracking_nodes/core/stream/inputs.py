@@ -51,6 +51,8 @@ class Input(Generic[Kind]):
     """For a second sensor of a kind, which only its own name or a remap connects."""
     lossless: bool = False
     """For a trigger of which every reading counts: none is skipped, and as many wait as events."""
+    primes: bool = False
+    """For events: the first step waits for the first, and is shown it even if it is later."""
     help: str = ""
     """For the docs' topic table and the launch argument."""
 

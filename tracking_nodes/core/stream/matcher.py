@@ -113,6 +113,10 @@ class Matcher:
             yield SyncedInputs(
                 inputs.trigger, readings, inputs.transforms, newest_only, inputs.cause
             )
+        for name, channel in self.channels.items():
+            while channel.queue and self._begun and self._capability.steps_on(name):
+                event = channel.queue.popleft()
+                yield SyncedInputs(event, {name: (event,)}, {}, newest_only, name)
 
     def heeded(self, *roles: Role) -> list[Channel]:
         """The inputs of these roles that the capability does not ignore."""
@@ -210,7 +214,7 @@ class Matcher:
         for channel in partners:
             if channel.heard is None and self._expected(channel):
                 channel.heard = trigger.stamp
-        readings = {}
+        readings: dict[str, Any] = {} if self._begun else self._first_events(patient)
         for channel in partners:
             reading, settled = self._partner(channel, trigger.stamp)
             required = channel.spec.required
@@ -230,6 +234,14 @@ class Matcher:
             elif self._expected(channel):
                 channel.record(channel.why_missing(self._triggers, self.parameters))
         return SyncedInputs(trigger, readings, transforms, cause=inputs.cause)
+
+    def _first_events(self, patient: bool) -> dict[str, tuple[Reading, ...]]:
+        """See `Input.primes`. They stay in their queues."""
+        primers = [one for one in self.heeded(Role.EVENTS) if one.spec.primes]
+        for channel in primers:
+            if patient and not channel.queue and self._expected(channel):
+                raise _NotReadyError(f"{channel.spec.name} has yet to begin")
+        return {one.spec.name: (one.queue[0],) for one in primers if one.queue}
 
     def _can_hold(self) -> bool:
         waited = self._pending[-1].stamp - self._pending[0].stamp

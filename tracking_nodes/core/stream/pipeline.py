@@ -99,7 +99,8 @@ class Pipeline(Generic[Result]):
                     raise
                 refused(error)
             else:
-                self._cpu.add(self._spent(before))
+                between = self.capability.steps_on(inputs.cause)
+                (self._cpu.spread if between else self._cpu.add)(self._spent(before))
                 yield Step(self.capability, inputs, result)
 
     def require_calibrations(self, inputs: SyncedInputs) -> None:

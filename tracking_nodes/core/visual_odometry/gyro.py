@@ -11,7 +11,7 @@ from tracking_nodes.core.errors import TransformError
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.rotations import FASTEST, Turns, turn
 from tracking_nodes.core.geometry.transform_tree import TransformTree
-from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.readings import Image, Imu
 from tracking_nodes.core.stream.sample_clock import SampleClock
 
@@ -72,9 +72,17 @@ class Gyro:
         return taken
 
     def predict(
-        self, tree: TransformTree, image: Image, camera_from_view: Pose, seen: int | None
+        self,
+        tree: TransformTree,
+        image: Image,
+        camera_from_view: Pose,
+        seen: int | None,
+        offset: float,
     ) -> Turn | None:
-        """The turn since the stamp `seen`. Nothing waits for samples, so the last one lasts."""
+        """The turn since the stamp `seen`. Nothing waits for samples, so the last one lasts.
+
+        `offset` is the seconds by which the IMU stamps a moment later than the camera does.
+        """
         self._predicted, self.view_from_imu, last = None, None, self._last
         if not last:
             return None
@@ -90,9 +98,15 @@ class Gyro:
         self._problem = ""
         state = self.state
         self.view_from_imu = None if state == "refuted" else imu_from_view.inverse().matrix
-        if seen is None or (since := self._turns.since(min(seen, last.stamp))) is None:
+        if seen is None:
             return None
-        felt = since @ turn(last.rate * (image.stamp - max(seen, last.stamp)) / SECOND)
+        start, end = (stamp + nanoseconds(offset) for stamp in (seen, image.stamp))
+        if (since := self._turns.since(min(start, last.stamp))) is None:
+            return None
+        if until := self._turns.since(end):
+            felt = since @ until.inverse()
+        else:
+            felt = since @ turn(last.rate * (end - max(start, last.stamp)) / SECOND)
         predicted = imu_from_view.inverse() @ felt @ imu_from_view
         self._predicted = predicted, (image.stamp - seen) / SECOND
         return None if state == "refuted" else Turn(predicted.rotation_matrix, state == "used")

@@ -37,7 +37,8 @@ class ImuBuffer:
 
     def add(self, samples: Sequence[Imu]) -> None:
         """They have the stamps at which they were taken."""
-        stamps, readings = [], []
+        stamps: list[int] = []
+        readings: list[tuple[Array, Array]] = []
         for imu in samples:
             seconds, self._last = (imu.stamp - self._last) / SECOND, imu.stamp
             force = self.accelerometer.read(imu.acceleration, min(max(seconds, 0), 0.1))

@@ -8,8 +8,6 @@ _CERTAIN = 0.03
 """The scale is claimed once its sigma is under this share."""
 _DRIFT = 0.01
 """Of the map's scale, 1 sigma, while the camera travels as far as the scene is deep."""
-_ACCELEROMETER_SCALE = 0.01
-"""1 sigma of a consumer accelerometer's sensitivity, which the scale inherits."""
 
 
 class ImuScale:
@@ -17,7 +15,7 @@ class ImuScale:
 
     def __init__(self) -> None:
         self.unit: float | None = None
-        """The one in use. Each change bends the path, so it stays unless it is wrong or much bettered."""
+        """The one in use. A change bends the path, so it stays unless wrong or much bettered."""
         self._best, self._variance = _ANY_UNIT[0], math.inf
         """The variance is that of a share."""
         self._adopted = math.inf
@@ -32,7 +30,7 @@ class ImuScale:
     def uncertainty(self) -> float:
         """Of `unit`, as a share."""
         off = (self.unit or self._best) / self._best - 1
-        return math.hypot(self._variance**0.5, off, _ACCELEROMETER_SCALE)
+        return math.hypot(self._variance**0.5, off)
 
     def travel(self, depths: float) -> None:
         self._variance += _DRIFT**2 * depths
@@ -48,6 +46,6 @@ class ImuScale:
         variance = 1 / (information * unit**2)
         if variance < min(self._variance, _CERTAIN**2):
             self._best, self._variance = unit, variance
-            wrong = abs((self.unit or 0) / unit - 1) > 2 * math.hypot(variance**0.5, _ACCELEROMETER_SCALE)
+            wrong = abs((self.unit or 0) / unit - 1) > 2 * variance**0.5
             if wrong or variance < self._adopted / 2:
                 self.unit, self._adopted = unit, variance

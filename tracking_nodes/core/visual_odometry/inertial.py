@@ -15,14 +15,18 @@ from tracking_nodes.core.estimation.inertial_factors import (
 )
 from tracking_nodes.core.estimation.inertial_fit import Gaussian, InertialFit
 from tracking_nodes.core.estimation.inertial_prediction import Prediction, predict
-from tracking_nodes.core.estimation.preintegration import CALIBRATION
+from tracking_nodes.core.estimation.preintegration import CALIBRATION, TIME_OFFSET
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.accelerometer import GRAVITY
 from tracking_nodes.core.visual_odometry.front_end import CameraStep
 from tracking_nodes.core.visual_odometry.imu_buffer import ImuBuffer
 from tracking_nodes.core.visual_odometry.imu_scale import ImuScale
-from tracking_nodes.core.visual_odometry.inertial_window import UNCALIBRATED, InertialWindow
+from tracking_nodes.core.visual_odometry.inertial_window import (
+    UNCALIBRATED,
+    USUAL_SIGMAS,
+    InertialWindow,
+)
 from tracking_nodes.core.visual_odometry.levelling import Vertical
 from tracking_nodes.core.visual_odometry.local_map import LocalKeyframe
 
@@ -38,7 +42,7 @@ _GIVEN_UNIT = 0.02
 _MOST_KEYFRAMES = 10
 """The newest keyframes, which inertial factors join in an adjustment."""
 _PROBATION = 2 * SECOND
-"""How long the IMU has to agree with the camera before it has a say in the map."""
+"""How long the IMU has to agree with the camera to be believed again, or have a say in the map."""
 _NEEDED = 3.0
 """It has that say where the camera's orientation is so many times less certain than a second of
 the gyro's. A camera that sees better gains nothing, and is left alone."""
@@ -54,9 +58,12 @@ class Inertial:
         self._imu = imu
         self._window: InertialWindow | None = None
         self._noise = ImuNoise()
+        self._disagreed: int | None = None
         self._given: float | None = None
         self._map_from_window = np.eye(3)
         self._bridging: InertialFit | None = None
+        self._newest: Prediction | None = None
+        """Of the newest frame, from the latest fit."""
 
     @property
     def fit(self) -> InertialFit | None:
@@ -64,8 +71,9 @@ class Inertial:
         return self._window.fit if self._window and self._imu.usable and not self.refuted else None
 
     @property
-    def is_bridging(self) -> bool:
-        return self._bridging is not None
+    def time_offset(self) -> float:
+        """Seconds by which the IMU stamps a moment later than the camera does."""
+        return float(self.calibration.mean[TIME_OFFSET])
 
     def add(self, move: CameraStep, unit: float | None) -> None:
         """Takes a tracked frame. `unit` is the map's, if another sensor gives it."""
@@ -107,11 +115,19 @@ class Inertial:
         """The motion since the bridge began, while it is known well enough."""
         return self._predict(self._bridging, stamp)
 
+    def bridge_frame(self, last: int, stamp: int) -> Prediction | None:
+        """The same, with the twist since the frame at `last`, as a tracked frame has it."""
+        if not ((felt := self.bridge(stamp)) and (halfway := self.bridge((last + stamp) // 2))):
+            return None
+        return felt._replace(twist=halfway.twist)
+
     def onward(self, since: int, stamp: int) -> Prediction | None:
         """The motion since the tracked frame at `since`."""
         if self._bridging:
             return self.bridge(stamp)
-        before, now = self._predict(self.fit, since), self._predict(self.fit, stamp)
+        if not self._newest or self._newest.stamp != since:
+            self._newest = self._predict(self.fit, since)
+        before, now = self._newest, self._predict(self.fit, stamp)
         if not (before and now):
             return None
         step = matrices.inverse(before.last_view_from_view) @ now.last_view_from_view
@@ -161,8 +177,13 @@ class Inertial:
             self._window, self.refuted, self.calibration = None, True, UNCALIBRATED
             return
         self._noise, shared = fit.noise, fit.covariance[-SHARED:, -SHARED:]
-        agrees = np.less(fit.noise, _WORST_NOISE).all() and fit.surprise < _WORST_SURPRISE
-        self.refuted, own = not agrees, slice(CALIBRATION)
+        own, stamp = slice(CALIBRATION), window.stamps[-1]
+        rescaled = (fit.state.shared[UNIT] / given - 1) / _GIVEN_UNIT if given else 0.0
+        surprise = np.linalg.norm(np.r_[fit.state.shared[own] / USUAL_SIGMAS, rescaled])
+        if not (np.less(fit.noise, _WORST_NOISE).all() and surprise < _WORST_SURPRISE):
+            self._disagreed = stamp
+        self.refuted = self._disagreed is not None and stamp - self._disagreed < _PROBATION
+        agrees = not self.refuted
         self.calibration = (
             Gaussian(fit.state.shared[own], shared[own, own]) if agrees else UNCALIBRATED
         )

@@ -17,11 +17,10 @@ from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.accelerometer import GRAVITY
 from tracking_nodes.core.visual_odometry.imu_buffer import HISTORY, ImuBuffer
 
-UNCALIBRATED = Gaussian(
-    np.zeros(CALIBRATION), np.diag(np.repeat((0.04, 0.12, 0.015, 0.03), (3, 3, 3, 1)) ** 2)
-)
-"""What a consumer IMU's biases, a mount from a drawing and a driver's stamps leave open."""
-_WANDER = np.diag(np.repeat((3e-4, 0.01, 1e-3, 1e-3), (3, 3, 3, 1)) ** 2)
+USUAL_SIGMAS = np.repeat((0.04, 0.12, 0.015, 0.03, 0.01), (3, 3, 3, 1, 1))
+"""Of the calibration of a consumer IMU, with a mount from a drawing and a driver's stamps."""
+UNCALIBRATED = Gaussian(np.zeros(CALIBRATION), np.diag(USUAL_SIGMAS**2))
+_WANDER = np.diag(np.repeat((3e-4, 0.01, 1e-3, 1e-3, 1e-4), (3, 3, 3, 1, 1)) ** 2)
 """What the calibration may change by in the time that a window spans."""
 _ANY_VELOCITY = Gaussian(np.zeros(3), 100.0**2 * np.eye(3))
 _ANY_GRAVITY = GRAVITY**2 * np.eye(3)

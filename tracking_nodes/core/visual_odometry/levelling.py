@@ -14,7 +14,7 @@ from tracking_nodes.core.stamps import SECOND
 
 _ACCELERATING = math.radians(6)
 """An accelerometer alone may be this far off the vertical: 1 m/s²."""
-_STEEPEST = math.radians(70)
+_STEEPEST = math.radians(60)
 """A robot that seems to lean further has its IMU mounted wrongly, or a root whose z is not up."""
 _UPRIGHT = np.array([0.0, -1.0, 0.0])
 """Up in a picture."""
@@ -41,14 +41,17 @@ class Levelling:
         """Whether the last vertical agreed with `odom`."""
         self._first: int | None = None
         self._last = 0
-        self._leans = False
+        self._felt = self._leans = False
+        """Whether there has been a vertical, and whether `odom` had to be turned at once."""
         self._places: list[Array] = []
         """Until it has settled, the path so far. A turn about its middle bends it least."""
 
-    def correction(self, stamp: int, odom_from_base: Array, base_from_view: Array, vertical: Vertical | None) -> Array | None:
+    def correction(
+        self, stamp: int, odom_from_base: Array, base_from_view: Array, vertical: Vertical | None
+    ) -> Array | None:
         """The motion in `odom` that the pose is to make, if any."""
         seconds, self._last = (stamp - self._last) / SECOND, stamp
-        starts, self._first = self._first is None, self._first or stamp
+        self._first = stamp if self._first is None else self._first
         self.settled |= stamp - self._first > _SETTLING
         if self.settled:
             self._places.clear()
@@ -61,16 +64,20 @@ class Levelling:
         axis = np.array([y, -x, 0]) / across if across > 1e-9 else np.array([1.0, 0, 0])
         allowed = _ACCELERATING if vertical.sigma is None else 2 * vertical.sigma
         certain, angle = vertical.sigma is not None and vertical.sigma < _SETTLED, 0.0
-        if not self.settled and (starts or certain):
+        if not self.settled and (certain or not self._felt):
             # A root whose z is not up shows by a camera that would look at the sky or the floor.
             rights_camera = _UPRIGHT @ (vertical.up - odom_from_view[2, :3]) > 0.5
-            if (tilt > allowed or self._leans) and (tilt < _STEEPEST or (starts and rights_camera)):
+            if (tilt > allowed or self._leans) and (tilt < _STEEPEST or rights_camera):
                 angle, self._leans = tilt, True
             self.settled = certain
         elif certain and tilt < _WORST:
             angle = np.clip(tilt - max(allowed, _TOLERANCE), 0, _RATE * min(seconds, 1))
+        self._felt = True
         self.level = tilt - angle < max(allowed, _TOLERANCE) + _TOLERANCE
         if not angle:
             return None
-        turn, pivot = matrices.from_vector(np.r_[0, 0, 0, angle * axis]), np.mean(self._places, axis=0)
+        turn, pivot = (
+            matrices.from_vector(np.r_[0, 0, 0, angle * axis]),
+            np.mean(self._places, axis=0),
+        )
         return matrices.rigid(turn[:3, :3], pivot - turn[:3, :3] @ pivot)

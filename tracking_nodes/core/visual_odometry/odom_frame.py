@@ -22,6 +22,8 @@ _UNKNOWN_VARIANCE = 1e3
 """Of a twist that was not measured: large, so that a consumer's filter ignores it."""
 _FLOOR = 1e-10 * np.eye(6)
 """Added to each published covariance, to keep it positive definite."""
+_LEVELLED = 0.1
+"""Radians. Of a larger correction only this much counts as uncertain: the rest was certain."""
 _REJOIN = 0.15
 """Seconds: the time constant with which the error of dead reckoning leaves the pose."""
 
@@ -140,7 +142,8 @@ class OdomFrame:
         if (motion := self.levelling.correction(stamp, pose, base_from_view, vertical)) is not None:
             self.odom_from_base = motion @ pose
             if self.started:
-                self._levelled += matrices.to_vector(motion)
+                added = matrices.to_vector(motion)
+                self._levelled += added * _LEVELLED / max(np.linalg.norm(added[3:]), _LEVELLED)
 
     def _rejoin(self, seconds: float, reckoned: Array | None) -> None:
         if bridged := self._bridged:

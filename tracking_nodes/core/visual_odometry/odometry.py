@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from tracking_nodes.core.diagnostics import Diagnostic
+from tracking_nodes.core.estimation import preintegration
 from tracking_nodes.core.estimation.odometer import Odometer
 from tracking_nodes.core.geometry.body import Body, find_body
 from tracking_nodes.core.geometry.lens import is_rectified
@@ -28,6 +29,7 @@ from tracking_nodes.core.visual_odometry.frame import Frame
 from tracking_nodes.core.visual_odometry.front_end import FailureReason
 from tracking_nodes.core.visual_odometry.gyro import Gyro
 from tracking_nodes.core.visual_odometry.imu_buffer import ImuBuffer
+from tracking_nodes.core.visual_odometry.imu_status import ImuStatus
 from tracking_nodes.core.visual_odometry.keyframe import encode
 from tracking_nodes.core.visual_odometry.lidar_watch import LidarWatch
 from tracking_nodes.core.visual_odometry.odom_edge import OdomEdge
@@ -68,6 +70,7 @@ class VisualOdometry(Capability[OdometryEstimate]):
         self._lidar = LidarWatch()
         self._gyro = Gyro()
         self._imu.reset()
+        self._sent = -1
         self._check = CameraCheck(self.tree, self.mode, self.values, self.thorough)
         self._warnings: list[Diagnostic] = []
         self._runs.reset()
@@ -102,7 +105,27 @@ class VisualOdometry(Capability[OdometryEstimate]):
         useful = self.mode == MONO or self.status.state is not OdometryState.TRACKING
         return [(body.owner, inputs.trigger.frame)] if body.moving and useful else []
 
+    def steps_on(self, name: str) -> bool:
+        return name == topics.IMU.name and self.parameters.imu_rate
+
     def process(self, inputs: SyncedInputs) -> OdometryEstimate:
+        estimate = self._follow_imu(inputs) if self.steps_on(inputs.cause) else self._see(inputs)
+        if self.parameters.imu_rate and estimate.odometry:
+            if estimate.stamp <= self._sent:
+                return replace(estimate, overtaken=True)
+            self._sent = estimate.stamp
+        return estimate
+
+    def _follow_imu(self, inputs: SyncedInputs) -> OdometryEstimate:
+        taken = self._add_samples(inputs.events(topics.IMU))
+        stamp = (taken[-1] if taken else inputs.trigger).stamp
+        run, state = self._runs.run, self.status.state
+        posed = run and state in (OdometryState.TRACKING, OdometryState.INERTIAL)
+        odometry = run.onward(stamp) if run and posed else None
+        scale = run.scale if run else ""
+        return OdometryEstimate(stamp, state, scale, _NO_PIXELS, _NO_PIXELS, odometry=odometry)
+
+    def _see(self, inputs: SyncedInputs) -> OdometryEstimate:
         image = inputs[topics.IMAGE]
         if self._check.mode != self.mode:
             self._check = CameraCheck(self.tree, self.mode, self.values, self.thorough)
@@ -158,6 +181,7 @@ class VisualOdometry(Capability[OdometryEstimate]):
             "mode": self.mode,
             "scale": run.scale if run else "",
             "gyro": self._gyro.state,
+            **self._imu_status().figures(),
             "landmarks": self.status.landmarks,
             "keyframes": run.front_end.keyframes if run else 0,
         }
@@ -168,20 +192,25 @@ class VisualOdometry(Capability[OdometryEstimate]):
         own = self.status.diagnostics(
             self.mode, run.scale, self._edge.obstacle, self.filter, self._camera.dots.seen
         )
-        return own + self._warnings + self._gyro.diagnostics()
+        return own + self._warnings + self._gyro.diagnostics() + self._imu_status().diagnostics()
 
     @classmethod
     def warm_up(cls) -> None:
         warm_up_odometry()
+        preintegration.warm_up()
 
     def _body(self, inputs: SyncedInputs) -> Body:
         return find_body(self.tree, inputs.trigger.frame, self.parameters.odom_frame)
 
-    def _add_samples(self, samples: Sequence[Imu]) -> None:
+    def _add_samples(self, samples: Sequence[Imu]) -> list[Imu]:
         if (scale := self.parameters.gyro_scale) != 1:
             samples = [replace(one, rate=scale * one.rate) for one in samples]
-        self._imu.add(self._gyro.add(samples))
+        self._imu.add(taken := self._gyro.add(samples))
         self._check.add_samples(samples)
+        return taken
+
+    def _imu_status(self) -> ImuStatus:
+        return ImuStatus(self._imu, self._runs.run)
 
     def _last_pose(self) -> Pose | None:
         started = self.status.state is not OdometryState.STARTING
@@ -214,7 +243,9 @@ class VisualOdometry(Capability[OdometryEstimate]):
         self, run: OdometryRun, frame: Frame, mount: CameraMount, inputs: SyncedInputs
     ) -> Posed | FailureReason:
         image, lost_since = inputs[topics.IMAGE], run.seen if self.status.failure else None
-        turn = self._gyro.predict(self.tree, image, mount.rig.camera_from_view, run.seen)
+        turn = self._gyro.predict(
+            self.tree, image, mount.rig.camera_from_view, run.seen, run.inertial.time_offset
+        )
         self._imu.view_from_imu = self._gyro.view_from_imu
         return run.step(
             frame,

@@ -9,6 +9,7 @@ from tracking_nodes.core.visual_odometry.result import OdometryEstimate, Odometr
 COLOURS = {
     OdometryState.STARTING: AMBER,
     OdometryState.TRACKING: GREEN,
+    OdometryState.INERTIAL: AMBER,
     OdometryState.LOST: RED,
     OdometryState.WITHHELD: RED,
 }

@@ -18,6 +18,9 @@ class OdometryParameters(Parameters):
     gyro_scale: float = parameter(
         1.0, "Multiplies the IMU's rates to give rad/s, as in `attitude`.", limits=(1e-6, 1e6)
     )
+    imu_rate: bool = parameter(
+        False, "Sends `vo/odom` for each of the IMU's samples, without waiting for an image."
+    )
     odom_frame: str = parameter("odom", "The frame that poses are in.")
     base_frame: str = parameter(
         "", "The frame whose pose is reported. Empty takes the root of the robot's own tree."

@@ -1,4 +1,4 @@
-"""What `visual_odometry` says about one image."""
+"""What `visual_odometry` says about one image, or with `imu_rate` about a sample of the IMU."""
 
 from dataclasses import dataclass
 from enum import Enum
@@ -31,3 +31,9 @@ class OdometryEstimate:
     keyframes: tuple[Payload, ...] = ()
     odometry: Odometry | None = None
     edge: Edge | None = None
+    overtaken: bool = False
+    """Whether a later pose, by the IMU, has gone out before this one."""
+
+    @property
+    def sent(self) -> Odometry | None:
+        return None if self.overtaken else self.odometry

@@ -85,6 +85,8 @@ class OdometryRun:
         self._unsent: list[KeyframePose] = []
         self._fixes: deque[_Fix] = deque(maxlen=_HISTORY_LENGTH)
         self._unit: float | None = None
+        self._stamps = 0, 0
+        """Of the last frame, and of this one."""
         self._posed: int | None = None
         """The stamp of the last pose by the camera, unless `odom` has been held since."""
 
@@ -130,6 +132,7 @@ class OdometryRun:
         real_time: bool,
     ) -> Posed | FailureReason:
         """`bridge` is the wheels' `last_view_from_view` since `seen`, in metres."""
+        self._stamps = self._stamps[1], frame.stamp
         felt = self._dead_reckoning(frame.stamp)
         unbroken = felt is not None and self._posed == self.seen
         if felt and unbroken and bridge is None:
@@ -139,13 +142,13 @@ class OdometryRun:
         move = self.front_end.follow(frame, real_time, bridge, turn, reported=unbroken)
         self.seen_step = None
         if isinstance(move, FailureReason):
-            return self._bridged(frame.stamp, move)
+            return self._bridged(move)
         if self.seen is not None and move.step is not None and bridge is None:
             self.seen_step = SeenStep(self.seen, move.step)
         fresh = self._take(move, wheels_from_view)
         failure = self._scale_failure()
         if felt and failure:
-            return self._bridged(frame.stamp, failure)
+            return self._bridged(failure)
         if felt and (move.step is None or not unbroken):
             # Only the IMU knows the way from the old map to this one.
             self._odom.bridge(felt)
@@ -169,12 +172,12 @@ class OdometryRun:
         """The IMU's motion since the last pose, if tracking was lost or the images had stopped."""
         if self._posed is not None and stamp - self._posed > BLINK:
             self.inertial.begin_bridge()
-        return self.inertial.bridge(stamp)
+        return self.inertial.bridge_frame(*self._stamps)
 
-    def _bridged(self, stamp: int, failure: FailureReason) -> Posed | FailureReason:
+    def _bridged(self, failure: FailureReason) -> Posed | FailureReason:
         if self._posed is not None and self._posed == self.seen:
             self.inertial.begin_bridge()
-        if not (felt := self.inertial.bridge(stamp)):
+        if not (felt := self.inertial.bridge_frame(*self._stamps)):
             return failure
         return Posed(self._odom.bridge(felt), np.zeros((0, 2)), [], None, failure)
 

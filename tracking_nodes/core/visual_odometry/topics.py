@@ -2,7 +2,7 @@
 
 from tracking_nodes.core.stream.common_inputs import camera_info
 from tracking_nodes.core.stream.inputs import EVENT_QUEUE, Input, Role
-from tracking_nodes.core.stream.outputs import FOR_DISPLAY, Output, tf_output
+from tracking_nodes.core.stream.outputs import FOR_DISPLAY, Output, Step, tf_output
 from tracking_nodes.core.stream.readings import CameraInfo, Depth, Image, Imu, Odometry, Payload
 from tracking_nodes.core.visual_odometry.overlay import draw_landmarks
 from tracking_nodes.core.visual_odometry.result import OdometryEstimate
@@ -55,9 +55,16 @@ IMU = Input(
     Imu,
     Role.EVENTS,
     required=False,
-    help="An IMU, whose gyro predicts the camera's turns.",
+    primes=True,
+    help="An IMU, in rad/s and m/s² or g. It gives one camera its scale, and bridges blackouts.",
 )
 INPUTS = (IMAGE, CAMERA_INFO, DEPTH, RIGHT, RIGHT_INFO, LIDAR_DEPTH, IMU)
+
+
+def _overlay(step: Step[OdometryEstimate]) -> Image | None:
+    image = step.inputs.get(IMAGE)
+    return draw_landmarks(step.result, image.frame) if image else None
+
 
 # A keyframe goes out before its pose, which starts loop closure's step.
 KEYFRAME: Output[OdometryEstimate] = Output(
@@ -70,8 +77,8 @@ KEYFRAME: Output[OdometryEstimate] = Output(
 ODOMETRY: Output[OdometryEstimate] = Output(
     "vo/odom",
     Odometry,
-    lambda step: step.result.odometry,
-    "The robot's pose and twist, for each tracked image.",
+    lambda step: step.result.sent,
+    "The robot's pose and twist, for each tracked image; with `imu_rate`, for each sample.",
     estimates_pose=True,
 )
 EDGE: Output[OdometryEstimate] = tf_output(
@@ -82,7 +89,7 @@ EDGE: Output[OdometryEstimate] = tf_output(
 OVERLAY: Output[OdometryEstimate] = Output(
     "vo/image",
     Image,
-    lambda step: draw_landmarks(step.result, step.inputs.trigger.frame),
+    _overlay,
     "The image with the landmarks and the state.",
     FOR_DISPLAY,
 )

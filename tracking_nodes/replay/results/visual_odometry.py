@@ -41,14 +41,16 @@ class OdometryResults(Results):
 
     def add(self, step: Step[OdometryEstimate]) -> None:
         estimate, last = step.result, self._drawn
+        if odometry := estimate.sent:
+            if not self.poses.continues(odometry):
+                self.sent.clear()
+            self.sent.append(odometry)
+            self.poses.add(odometry)
+        if not step.inputs.get(topics.IMAGE):
+            return
         self.moments.append(
             moment := FrameRecord(estimate.stamp, estimate.state, len(estimate.pixels))
         )
-        if estimate.odometry:
-            if not self.poses.continues(estimate.odometry):
-                self.sent.clear()
-            self.sent.append(estimate.odometry)
-            self.poses.add(estimate.odometry)
         if (
             not last
             or last.state is not moment.state
@@ -59,7 +61,7 @@ class OdometryResults(Results):
             self._frames.offer(caption, partial(step.pixels, topics.OVERLAY))
 
     def records(self, output: Output[Any]) -> bool:
-        return output is not topics.OVERLAY or self._drawn is self.moments[-1]
+        return output is not topics.OVERLAY or self._drawn in self.moments[-1:]
 
     def finish(self) -> None:
         write_tum(self.folder / ODOMETRY_FILE, self.poses.trajectory())
