@@ -30,12 +30,14 @@ INPUTS = {
     "/right/image": "right",
     "/right/camera_info": "right_info",
     "/fusion/depth": "lidar_depth",
+    "/imu/data_raw": "imu",
 }
 EXTRAS = {
     "rgbd": ("/depth",),
     "stereo": ("/right/image", "/right/camera_info"),
     "mono": (),
     "wheels": ("/tf",),
+    "imu": ("/imu/data_raw",),
 }
 
 

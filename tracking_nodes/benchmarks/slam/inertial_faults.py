@@ -30,7 +30,7 @@ def scaled(rate: float, force: float) -> Fault:
 
 def turned(roll: float, pitch: float, yaw: float) -> Fault:
     """From its mount in TF, in degrees."""
-    turn = Pose.from_rpy((0, 0, 0), np.radians((roll, pitch, yaw))).rotation_matrix
+    turn = Pose.from_rpy((0, 0, 0), np.radians((roll, pitch, yaw)).tolist()).rotation_matrix
     return lambda imu: replace(imu, rate=imu.rate @ turn, acceleration=imu.acceleration @ turn)
 
 

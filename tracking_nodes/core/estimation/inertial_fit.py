@@ -17,7 +17,7 @@ from tracking_nodes.core.estimation.inertial_factors import (
     InertialState,
     linearise,
 )
-from tracking_nodes.core.estimation.preintegration import ImuSamples, times_each
+from tracking_nodes.core.estimation.preintegration import ImuSamples, times_each, white_noise
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.stream.accelerometer import GRAVITY
 
@@ -54,6 +54,8 @@ def fit_inertial(
 
     `prior` is of the first velocity and the shared unknowns.
     """
+    least = np.maximum(white_noise(samples), ImuNoise())
+    noise = ImuNoise(*np.maximum(noise, least).tolist())
     state, size = start, len(start.stamps) * PER_POSE + SHARED
     moved = np.zeros((len(start.stamps), 6))
     poses = PER_POSE * np.arange(len(moved))[:, None] + np.arange(6)
@@ -77,7 +79,7 @@ def fit_inertial(
     covariance = np.triu(scipy.linalg.lapack.dpotri(cholesky[0])[0])
     covariance += np.triu(covariance, 1).T
     last = slice(size - SHARED - PER_POSE, size)
-    shown = _noise_shown(factors, change, covariance, noise)
+    shown = ImuNoise(*np.maximum(noise * _excess(factors, change, covariance), least).tolist())
     return InertialFit(state, covariance[last, last].copy(), shown)
 
 
@@ -102,12 +104,9 @@ def _moved(start: InertialState, moved: Array, last: InertialState, change: Arra
     return InertialState(start.stamps, start.world_from_views @ motions, velocities, shared)
 
 
-def _noise_shown(
-    factors: InertialFactors, change: Array, covariance: Array, noise: ImuNoise
-) -> ImuNoise:
-    """Variance components: each sensor's chi-square over its share of the degrees of freedom."""
+def _excess(factors: InertialFactors, change: Array, covariance: Array) -> Array:
+    """Variance components: each sensor's residuals, as a multiple of its stated noise."""
     own, jacobians, squares = factors.unknowns, factors.jacobians, factors.after(change) ** 2
     freedom = 1 - (jacobians @ covariance[own[:, :, None], own[:, None]] * jacobians).sum(axis=2)
     squares, freedom = np.add.reduceat([squares.sum(axis=0), freedom.sum(axis=0)], (0, 3), axis=1)
-    gains = np.sqrt((squares + _NOISE_INERTIA) / (np.maximum(freedom, 0) + _NOISE_INERTIA))
-    return ImuNoise(*np.maximum(gains * noise, ImuNoise()).tolist())
+    return np.sqrt((squares + _NOISE_INERTIA) / (np.maximum(freedom, 0) + _NOISE_INERTIA))

@@ -20,6 +20,9 @@ from tracking_nodes.core.estimation.preintegration import (
 )
 from tracking_nodes.core.geometry import matrices
 
+_OF_STEP = np.ix_(*[np.r_[6:9, 0:3]] * 2)
+"""The position's rows and columns, and then the rotation's."""
+
 
 class Prediction(NamedTuple):
     """In metres. Covariances are of (translation, rotation) along the axes of the new view."""
@@ -41,7 +44,7 @@ def predict(samples: ImuSamples, fit: InertialFit, stamp: int) -> Prediction:
     drifted, fallen = (velocity + gravity * seconds / 2) * seconds, velocity + gravity * seconds
     step = matrices.rigid(turn, drifted + felt.positions[0] + lever - turn @ lever)
     rate = felt.last_rates[0]
-    speed = turn.T @ (fallen + felt.velocities[0]) - np.cross(rate, lever)
+    speed = turn.T @ (fallen + felt.velocities[0]) - matrices.cross_matrices(rate) @ lever
 
     # Rows: the rotation, the velocity and the position, as in `Preintegrated`.
     jacobian = np.zeros((9, PER_POSE + SHARED))
@@ -50,14 +53,11 @@ def predict(samples: ImuSamples, fit: InertialFit, stamp: int) -> Prediction:
     jacobian[3:, 6:9] = np.vstack([back, back * seconds])
     shared[3:, GRAVITY_VECTOR] = np.vstack([back * seconds, back * seconds**2 / 2])
     shared[:, :CALIBRATION] = felt.jacobians[0]
+    jacobian = (turn.T @ jacobian.reshape(3, 3, -1)).reshape(9, -1)
     errors = jacobian @ fit.covariance @ jacobian.T
-    errors += np.kron(noise_of(felt, fit.noise)[0], np.eye(3))
-    ahead, of_step = np.kron(np.eye(3), turn), np.r_[6:9, 0:3]
-    errors = ahead.T @ errors @ ahead
+    errors += (noise_of(felt, fit.noise)[0, :, None, :, None] * np.eye(3)[:, None]).reshape(9, 9)
     twist_covariance = np.zeros((6, 6))
     twist_covariance[:3, :3] = errors[3:6, 3:6]
     twist_covariance[3:, 3:] = fit.covariance[PER_POSE:, PER_POSE:][GYRO_BIAS, GYRO_BIAS]
     twist_covariance[3:, 3:] += fit.noise.gyro**2 / samples.period * np.eye(3)
-    return Prediction(
-        stamp, step, errors[np.ix_(of_step, of_step)], np.r_[speed, rate], twist_covariance
-    )
+    return Prediction(stamp, step, errors[_OF_STEP], np.append(speed, rate), twist_covariance)

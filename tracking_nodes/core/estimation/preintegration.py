@@ -18,6 +18,10 @@ CALIBRATION = 11
 
 _SMOOTHING = 0.02
 """Seconds to each side over which a reading is averaged, to tell what a shift in time does."""
+_ROUGH, _BLOCKS = 400, (1, 4, 16)
+"""Samples whose roughness shows the noise, and the numbers of them that are averaged for it."""
+_SMOOTH = 0.09
+"""Seconds. Blocks as long as this show a robot's motion, not noise."""
 
 
 class ImuSamples(NamedTuple):
@@ -88,6 +92,21 @@ def preintegrate(samples: ImuSamples, stamps: Array, calibration: Array) -> Prei
     return Preintegrated(
         seconds, rotations, velocities, positions, stacked, unsampled[:count], rates[1:]
     )
+
+
+def white_noise(samples: ImuSamples) -> Array:
+    """The gyro's and the accelerometer's noise density, from the roughness of the newest samples.
+
+    Averaging over longer blocks hides vibration and shows more of the motion. Only white noise
+    stays the same, so the least of the results is taken.
+    """
+    sums = np.hstack([samples.rates[-_ROUGH:], samples.forces[-_ROUGH:]]).cumsum(axis=0)
+    found = [
+        np.square(np.diff(sums[::block], 3, axis=0)).reshape(-1, 2, 3).mean(axis=(0, 2)) / block
+        for block in _BLOCKS
+        if len(sums) > 6 * block and block * samples.period < _SMOOTH
+    ]
+    return np.sqrt(np.min(found, axis=0) * samples.period / 6) if found else np.zeros(2)
 
 
 def warm_up() -> None:

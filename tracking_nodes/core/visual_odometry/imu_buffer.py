@@ -59,7 +59,7 @@ class ImuBuffer:
         first = max(np.searchsorted(self._stamps, stamp - _MARGIN) - 2, 0)
         stamps, turn = self._stamps[first:], self.view_from_imu[:3, :3].T
         rates, forces = self._readings[first:, :3] @ turn, self._readings[first:, 3:] @ turn
-        period = np.median(np.diff(stamps)) / SECOND if len(stamps) > 1 else 0.0
+        period = np.sort(np.diff(stamps))[len(stamps) // 2 - 1] / SECOND if len(stamps) > 1 else 0
         return ImuSamples(stamps, rates, forces, max(period, 1e-4), self.view_from_imu[:3, 3])
 
     def up(self, stamp: int) -> Array:

@@ -35,12 +35,16 @@ class Vertical(NamedTuple):
 
 class Levelling:
     def __init__(self) -> None:
-        self.settled = False
-        """From then on the pose is never turned at once."""
         self.level = False
         """Whether the last vertical agreed with `odom`."""
-        self._first: int | None = None
         self._last = 0
+        self.begin()
+
+    def begin(self) -> None:
+        """At the start, and after a turn that nothing saw."""
+        self.settled = False
+        """From then on the pose is never turned at once."""
+        self._first: int | None = None
         self._felt = self._leans = False
         """Whether there has been a vertical, and whether `odom` had to be turned at once."""
         self._places: list[Array] = []

@@ -13,7 +13,7 @@ from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Odometry
 from tracking_nodes.core.visual_odometry.error_model import BIASES
-from tracking_nodes.core.visual_odometry.front_end import CameraStep
+from tracking_nodes.core.visual_odometry.front_end import BLINK, CameraStep
 from tracking_nodes.core.visual_odometry.levelling import Levelling, Vertical
 
 _BLIND_SPEED = 0.5
@@ -74,6 +74,8 @@ class OdomFrame:
             self.odom_from_base, self._stamp = bridged.odometry.pose.matrix, bridged.odometry.stamp
             self._drift, self._bridged, self._owed = self._drift + bridged.drift, None, np.zeros(6)
         if self.started:
+            if stamp - self._stamp > BLINK:
+                self.levelling.begin()
             uncertainty = min(_BLIND_SPEED * (stamp - self._stamp) / SECOND, 3.0)
             odom_from_base = matrices.adjoint(self.odom_from_base)
             self._drift = self._drift + uncertainty**2 * odom_from_base @ odom_from_base.T
@@ -143,7 +145,7 @@ class OdomFrame:
             self.odom_from_base = motion @ pose
             if self.started:
                 added = matrices.to_vector(motion)
-                self._levelled += added * _LEVELLED / max(np.linalg.norm(added[3:]), _LEVELLED)
+                self._levelled += added * _LEVELLED / max(math.hypot(*added[3:]), _LEVELLED)
 
     def _rejoin(self, seconds: float, reckoned: Array | None) -> None:
         if bridged := self._bridged:

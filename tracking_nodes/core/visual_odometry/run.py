@@ -134,12 +134,14 @@ class OdometryRun:
         """`bridge` is the wheels' `last_view_from_view` since `seen`, in metres."""
         self._stamps = self._stamps[1], frame.stamp
         felt = self._dead_reckoning(frame.stamp)
-        unbroken = felt is not None and self._posed == self.seen
+        unbroken = self._posed in (None, self.seen)
         if felt and unbroken and bridge is None:
             bridge = felt.last_view_from_view
         if bridge is not None:
             bridge = matrices.scaled(bridge, 1 / self._unit) if self._unit else None
-        move = self.front_end.follow(frame, real_time, bridge, turn, reported=unbroken)
+        move = self.front_end.follow(
+            frame, real_time, bridge, turn, reported=unbroken and bool(felt)
+        )
         self.seen_step = None
         if isinstance(move, FailureReason):
             return self._bridged(move)
@@ -149,10 +151,11 @@ class OdometryRun:
         failure = self._scale_failure()
         if felt and failure:
             return self._bridged(failure)
-        if felt and (move.step is None or not unbroken):
+        if not unbroken:
+            move = move._replace(step=None, eased=None)
+        if felt and move.step is None:
             # Only the IMU knows the way from the old map to this one.
             self._odom.bridge(felt)
-            move = move._replace(step=None, eased=None)
         if move.step is None or self._unit is None:
             self._hold(frame.stamp, base_from_view)
         if failure:
