@@ -7,6 +7,6 @@
   <arg name="rviz" default="false" description="Open RViz."/>
   <arg name="image" default="camera/camera/color/image_raw" description="Colour or grey images, of any bit depth."/>
   <arg name="depth" default="camera/camera/aligned_depth_to_color/image_raw" description="For RGB-D: registered to the image, at any resolution of the same shape."/>
-  <arg name="imu" default="camera/camera/imu" description="An IMU, whose gyro predicts the camera's turns."/>
+  <arg name="imu" default="camera/camera/imu" description="An IMU, in rad/s and m/s² or g. It gives one camera its scale, and bridges blackouts."/>
   <include file="$(find-pkg-share tracking_nodes)/launch/robot.launch.xml"/>
 </launch>

@@ -18,7 +18,7 @@
   <arg name="depth" default="depth" description="For RGB-D: registered to the image, at any resolution of the same shape."/>
   <arg name="right_image" default="right/image" description="For stereo. By default it is found from the left image's name."/>
   <arg name="right_camera_info" default="right/camera_info" description="The right image's calibration."/>
-  <arg name="imu" default="imu/data_raw" description="An IMU, whose gyro predicts the camera's turns."/>
+  <arg name="imu" default="imu/data_raw" description="An IMU, in rad/s and m/s² or g. It gives one camera its scale, and bridges blackouts."/>
   <arg name="mode" default="" description="`auto` is `rgbd` if `depth` has a publisher, else `stereo` if `right/image` has one."/>
   <arg name="odom_tf" default="" description="`auto` sends the edge from `odom_frame` to the robot's root, if nothing else does and the scale is known. `unscaled` sends it whatever the scale."/>
   <arg name="camera_info_file" default="" description="A file from camera_calibration or OpenCV, used instead of the topic."/>

@@ -33,8 +33,8 @@ def straight(time: float) -> Pose:
 DRIVES = {
     drive.name: drive
     for drive in (
-        Drive(hand_held, 30, name="sim:hand_held"),
-        Drive(stop_and_go, 30, movers=False, name="sim:stop_and_go"),
-        Drive(straight, 20, movers=False, scene=ring.Ring, name="sim:straight"),
+        Drive(hand_held, 20, name="sim:hand_held"),
+        Drive(stop_and_go, 20, movers=False, name="sim:stop_and_go"),
+        Drive(straight, 12, movers=False, scene=ring.Ring, name="sim:straight"),
     )
 }

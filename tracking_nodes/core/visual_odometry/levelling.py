@@ -77,7 +77,7 @@ class Levelling:
         elif certain and tilt < _WORST:
             angle = np.clip(tilt - max(allowed, _TOLERANCE), 0, _RATE * min(seconds, 1))
         self._felt = True
-        self.level = tilt - angle < max(allowed, _TOLERANCE) + _TOLERANCE
+        self.level = bool(tilt - angle < max(allowed, _TOLERANCE) + _TOLERANCE)
         if not angle:
             return None
         turn, pivot = (
