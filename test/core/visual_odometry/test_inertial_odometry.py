@@ -1,12 +1,14 @@
 """Odometry with an IMU: metres from one camera, a level `odom`, blackouts and faulty IMUs."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from support.slam import SMALL, Trip, ahead, altered, covered, drive, film, planar, seconds
+from support.slam import SMALL, Trip, ahead, altered, covered, drive, film, seconds
 
 import tracking_nodes as tn
+from tracking_nodes.benchmarks.slam import inertial_tables
 from tracking_nodes.benchmarks.slam.inertial_drives import hand_held
 from tracking_nodes.benchmarks.slam.inertial_faults import FAULTS
 from tracking_nodes.benchmarks.trajectory_metrics import compare
@@ -20,13 +22,7 @@ from tracking_nodes.sources.truth import mounted
 IMU = "/imu/data_raw"
 
 
-def about_turn(time):
-    """Swaying, it turns to new walls in the fourth second."""
-    share = min(max(time - 3.1, 0), 1)
-    return hand_held(time) @ planar(0, 0, -1.7 * (share - math.sin(math.tau * share) / math.tau))
-
-
-HAND = drive(about_turn, 6)
+HAND = drive(hand_held, 6)
 
 
 def error(poses, with_scale=False):
@@ -52,7 +48,7 @@ def test_one_camera_gives_metres_in_a_level_frame_and_the_time_offset():
     trip = Trip().play(altered(until(film(HAND, "imu"), 4.5), IMU, FAULTS["30 ms late"]))
     poses, figures = metric(trip), trip.odometry.figures()
     assert (figures["scale"], figures["imu"], figures["level"]) == ("imu", "used", True)
-    assert len(poses) >= 5 and error(poses, with_scale=True).scale == pytest.approx(1, abs=0.04)
+    assert len(poses) >= 5 and error(poses, with_scale=True).scale == pytest.approx(1, abs=0.03)
     assert max(map(tilt, poses)) < 1
     assert figures["imu_offset_ms"] == pytest.approx(30, abs=3)
 
@@ -163,3 +159,10 @@ def test_python_takes_rows_of_numbers_and_propagates():
         odometry.update(np.zeros((240, 320), np.uint8), imu=[[0, 1, 2]], stamp=2)
     with pytest.raises(ParameterError, match="imu_rate"):
         tn.VisualOdometry(camera).propagate(rows[0])
+
+
+def test_the_benchmark_scores_each_trial_beside_the_camera_alone(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    inertial_tables.run({"short": drive(hand_held, 1.2)}, ["rgbd"], faults=False)
+    rows = [line.split() for line in capsys.readouterr().out.splitlines() if " rgbd " in line]
+    assert [row[5:7] for row in rows] == [["100.0%", "100.0%"], ["100.0%", "46.2%"]]

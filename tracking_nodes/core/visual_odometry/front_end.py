@@ -111,6 +111,11 @@ class FrontEnd:
             return self._begin(frame, guesses[0], self._mapper.local.depth(last), real_time)
         return self._begin(frame, np.eye(4), _FIRST_DEPTH, real_time)
 
+    def stop_easing(self) -> None:
+        """Forgets the corrections that have yet to be eased in."""
+        if self._last:
+            self._shown = self._last.world_from_view
+
     def keyframe_poses(self) -> list[KeyframePose]:
         """The keyframes and queries that have become ready since the last call."""
         if not self._mapper:

@@ -6,8 +6,8 @@ _ANY_UNIT = 1.0, 30.0
 """Metres, and their sigma, before anything is known."""
 _CERTAIN = 0.03
 """The scale is claimed once its sigma is under this share."""
-_DRIFT = 0.01
-"""Of the map's scale, 1 sigma, while the camera travels as far as the scene is deep."""
+_DRIFT = 0.01, 0.015
+"""Of the map's scale, 1 sigma, after travelling the scene's depth, and after turning a radian."""
 
 
 class ImuScale:
@@ -32,8 +32,8 @@ class ImuScale:
         off = (self.unit or self._best) / self._best - 1
         return math.hypot(self._variance**0.5, off)
 
-    def travel(self, depths: float) -> None:
-        self._variance += _DRIFT**2 * depths
+    def travel(self, depths: float, radians: float) -> None:
+        self._variance += _DRIFT[0] ** 2 * depths + _DRIFT[1] ** 2 * radians
 
     def add(self, fitted: float, variance: float) -> None:
         """Takes the result of a fit that began with `prior`, less what that prior put in."""

@@ -81,7 +81,8 @@ class Inertial:
         if move.step is None or not self._imu.usable:
             self._window = None
             return
-        self.scale.travel(float(np.linalg.norm(move.step[:3, 3])) / move.depth)
+        shift, angle = np.linalg.norm(matrices.to_vector(move.step).reshape(2, 3), axis=1)
+        self.scale.travel(shift / move.depth, angle)
         window = self._window = self._window or self._new_window(stamp)
         window.add(stamp, move.step, move.errors.in_map, self.calibration)
         turn = move.track.world_from_view[:3, :3]

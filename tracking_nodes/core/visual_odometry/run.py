@@ -116,6 +116,9 @@ class OdometryRun:
         self._number, self.scale, self._odom = number, scale, odom
         self._hold(self.seen, base_from_view)
         self._fixes.clear()
+        if scale == IMU:
+            # Corrections were owed to the unscaled path, and would stretch this one.
+            self.front_end.stop_easing()
         # To loop closure this is a new run, which should not begin without a keyframe.
         self._unsent = [*self._sent, *self._unsent]
 
