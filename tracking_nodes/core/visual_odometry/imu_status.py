@@ -28,7 +28,7 @@ class ImuStatus(NamedTuple):
         return {
             "imu": "refuted" if inertial.refuted else "used" if inertial.fit else "unproven",
             "imu_offset_ms": round(1000 * inertial.time_offset, 1),
-            "level": self.run.level,
+            "level": self.run.level and not inertial.refuted,
         }
 
     def diagnostics(self) -> list[Diagnostic]:

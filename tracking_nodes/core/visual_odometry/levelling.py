@@ -10,6 +10,7 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry import matrices
+from tracking_nodes.core.geometry.rotations import turn
 from tracking_nodes.core.stamps import SECOND
 
 _ACCELERATING = math.radians(6)
@@ -80,8 +81,5 @@ class Levelling:
         self.level = bool(tilt - angle < max(allowed, _TOLERANCE) + _TOLERANCE)
         if not angle:
             return None
-        turn, pivot = (
-            matrices.from_vector(np.r_[0, 0, 0, angle * axis]),
-            np.mean(self._places, axis=0),
-        )
-        return matrices.rigid(turn[:3, :3], pivot - turn[:3, :3] @ pivot)
+        rotation, pivot = turn(angle * axis).rotation_matrix, np.mean(self._places, axis=0)
+        return matrices.rigid(rotation, pivot - rotation @ pivot)
