@@ -165,7 +165,7 @@ def test_package_xml_names_every_ros_package_that_is_imported():
     named = {entry.text for entry in ElementTree.parse(ROOT / "package.xml").iter("exec_depend")}
     keys = {"tf2_ros": "tf2_ros_py", "numpy": "python3-numpy", "cv2": "python3-opencv"}
     unlisted = {"open3d", "trackeval", "pythonosc", "pynput", "Xlib", "vqf", "sep"}
-    unlisted |= {"trackers", "supervision"}
+    unlisted |= {"trackers", "supervision", "rerun", "dask", "distributed", "playwright"}
     unlisted |= {"astropy", "torch", "timm", "onnx", "PIL", "skimage"}
     unlisted |= {"ai_edge_litert", "huggingface_hub", "mediapipe", "transformers"}
     others = imported - unlisted - sys.stdlib_module_names - from_pypi - {"tracking_nodes"}
