@@ -63,6 +63,8 @@ class BackEnd:
         self._adrift_from: int | None = None
         """The first keyframe after a break, until a loop reaches back past it."""
         self._placed: Anchor | None = None
+        self._in_odom = not global_map.keyframes
+        """Whether `map` is still `odom`: only a loop shows that other poses would be better."""
 
     def interrupt(self) -> None:
         """The place is in doubt. `relocalise` gets the views, until `place` is called."""
@@ -93,6 +95,7 @@ class BackEnd:
         if self._source != _source_of(message) or self._placed:
             if self._source[0] != message.run:
                 self._first_id = self.global_map.next_id
+                self._in_odom &= not self.global_map.keyframes
             self._known, self._recognised = {}, None
             self._adrift_from = len(self.global_map.keyframes) or None
         self._source = _source_of(message)
@@ -100,11 +103,19 @@ class BackEnd:
         anchor = self._map(message) if self.mapping else self._localise(message)
         self._last = _Seen(message, anchor)
         keyframe_from_base = anchor.keyframe_from_view @ matrices.inverse(message.base_from_view)
+        if self._in_odom:
+            odom_from_keyframe = self.global_map.keyframes[anchor.keyframe].map_from_view
+            keyframe_from_base = matrices.inverse(odom_from_keyframe) @ message.odom_from_base
+            anchor = anchor._replace(ratio=1.0)
         at = keyframe_pose.stamp, message.resumed, message.odom_from_base
         return Fix(*at, anchor.keyframe, keyframe_from_base, anchor.ratio)
 
     def apply(self, corrected: Corrected) -> None:
         """Keyframes that have been added since the job began follow the others."""
+        for constraint, kept in zip(self.global_map.constraints, corrected.kept, strict=False):
+            constraint.kept = bool(kept)
+        if self._in_odom and not any(loop.kept for loop in self.global_map.loops()):
+            return
         for keyframe, pose, scale, points in zip(
             self.global_map.keyframes,
             corrected.poses,
@@ -116,9 +127,7 @@ class BackEnd:
             observations["point"] = points
             keyframe.view = keyframe.view._replace(observations=observations)
             keyframe.map_from_view, keyframe.scale = pose, float(scale)
-        for constraint, kept in zip(self.global_map.constraints, corrected.kept, strict=False):
-            constraint.kept = bool(kept)
-        self._settled = len(corrected.poses)
+        self._settled, self._in_odom = len(corrected.poses), False
         for constraint in self.global_map.constraints[len(corrected.kept) :]:
             self._follow(constraint)
 
@@ -288,7 +297,7 @@ class BackEnd:
 
     def _follow(self, constraint: Constraint) -> None:
         """Puts a keyframe that no correction has seen where odometry has it."""
-        if not constraint.matches and constraint.second >= self._settled:
+        if not (constraint.matches or self._in_odom) and constraint.second >= self._settled:
             first, second = (
                 self.global_map.keyframes[constraint.first],
                 self.global_map.keyframes[constraint.second],

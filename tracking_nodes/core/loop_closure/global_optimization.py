@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import orthogonal_procrustes
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
@@ -19,8 +20,13 @@ from tracking_nodes.core.vision import calibration_bias
 from tracking_nodes.core.vision.depth_icp import Surface
 from tracking_nodes.core.vision.view import SURE, KeyframeView
 
-_ROUNDS = ((8.0, 4.0, 2.0), (1.5, 1.5), (1.0, 1.0), (1.0, 1.0))
-"""The widths of the loss. Surfaces are matched anew before each round."""
+_FIRST_WIDTHS, _WIDTHS = (8.0, 4.0, 2.0), (1.5, 1.5, 1.0, 1.0, 1.0, 1.0)
+"""Pixels: the width of the loss in each step. Surfaces are matched anew before each later one."""
+_CONFLICT = 1.15
+"""Surfaces that raise the landmarks' loss by this factor contradict them. Noise adds about 2%."""
+_DEPTH_BIAS = 0.015
+"""Metres. A depth camera's own distortion bends a path by about 1 cm, so a conflict that moves the
+path by less than this is put down to the surfaces, and a larger one to the landmarks' drift."""
 _MAX_ICP_PARTNERS = 12
 """Views that each coarse depth map is aligned with. Each pair costs an ICP step per round."""
 _MIN_COVISIBLE = 10
@@ -93,22 +99,48 @@ def correct(job: GlobalProblem) -> Corrected:
     problem = bundle_adjustment.Problem(
         poses, ~first, cameras, points, views[used], landmarks[used], readings[used], believed
     )
-    sizes, overlaps = job.views[-1].biases, _overlaps(problem, job.views)
-    for widths in _ROUNDS:
-        factors = (
-            _factors(problem.world_from_views, job.views, sizes, overlaps) if overlaps else None
-        )
-        adjusted = bundle_adjustment.adjust(problem._replace(factors=factors), widths)
-        sizes = adjusted.biases
-        problem = problem._replace(
-            world_from_views=adjusted.world_from_views,
-            points=adjusted.points,
-            biases=believed._replace(start=adjusted.biases),
-        )
+    adjusted = _adjust(problem, job.views)
     poses = adjusted.world_from_views
     own = matrices.apply(matrices.inverse(poses)[views], adjusted.points[landmarks])
     own = np.where(own[:, 2:] > 0, own / scales[views, None], observations["point"])
     return Corrected(poses, scales, kept, np.split(own, np.cumsum(counts)[:-1]))
+
+
+def _adjust(
+    problem: bundle_adjustment.Problem, views: list[KeyframeView]
+) -> bundle_adjustment.Adjusted:
+    """By landmarks and surfaces. Where the two conflict, one is biased: see `_DEPTH_BIAS`."""
+    sparse = dense = bundle_adjustment.adjust(problem, _FIRST_WIDTHS)
+    if overlaps := _overlaps(problem, views):
+        for width in _WIDTHS:
+            factors = _factors(dense.world_from_views, views, dense.biases, overlaps)
+            with_surfaces = _from(dense, problem)._replace(factors=factors)
+            dense = bundle_adjustment.adjust(with_surfaces, (width,))
+        before, after = (np.log1p(one.errors**2).mean() for one in (sparse, dense))
+        shift = _shift(sparse.world_from_views, dense.world_from_views)
+        if after < _CONFLICT * before or shift > _DEPTH_BIAS:
+            return dense
+    for widths in zip(_WIDTHS[::2], _WIDTHS[1::2], strict=True):
+        sparse = bundle_adjustment.adjust(_from(sparse, problem), widths)
+    return sparse
+
+
+def _from(
+    start: bundle_adjustment.Adjusted, problem: bundle_adjustment.Problem
+) -> bundle_adjustment.Problem:
+    assert problem.biases
+    return problem._replace(
+        world_from_views=start.world_from_views,
+        points=start.points,
+        biases=problem.biases._replace(start=start.biases),
+    )
+
+
+def _shift(poses: Array, others: Array) -> float:
+    """The root mean square distance between two paths, once they are aligned."""
+    ours, theirs = (one[:, :3, 3] - one[:, :3, 3].mean(axis=0) for one in (poses, others))
+    turn = orthogonal_procrustes(ours, theirs)[0]
+    return float(np.linalg.norm(ours @ turn - theirs) / np.sqrt(len(ours)))
 
 
 def _overlaps(

@@ -133,7 +133,8 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
 
     def finish(self) -> None:
         self._apply_optimization(real_time=False)
-        if self._back_end.mapping and len(self.global_map.constraints) > self._corrected:
+        grown = len(self.global_map.constraints) > self._corrected
+        if grown and any(constraint.matches for constraint in self.global_map.constraints):
             self._optimize(real_time=False)
 
     def figures(self) -> dict[str, object]:
