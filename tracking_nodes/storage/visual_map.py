@@ -12,13 +12,15 @@ from numpy.lib.recfunctions import rename_fields
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import EMPTY_MAP, FileError
+from tracking_nodes.core.lidar.surfels import NO_SURFELS
 from tracking_nodes.core.limits import MOST_BYTES
 from tracking_nodes.core.loop_closure.global_map import GlobalMap
-from tracking_nodes.core.loop_closure.map_arrays import from_arrays, to_arrays
+from tracking_nodes.core.loop_closure.map_arrays import from_arrays, surfel_tables, to_arrays
 from tracking_nodes.storage.files import FileFormat, user_path
 from tracking_nodes.storage.whole_file import replacing
 
-VERSION = 1
+VERSION = 2
+"""Version 1 lacks the tables of surfels, and so holds only a camera's maps."""
 _MARK = "tracking_nodes_visual_map"
 _STORED = {
     "keyframes": "places",
@@ -82,9 +84,12 @@ def _check_sizes(archive: zipfile.ZipFile) -> None:
 
 
 def _read(path: Path, archive: Mapping[str, Array]) -> GlobalMap:
-    if (version := int(archive[_MARK])) != VERSION:
+    if (version := int(archive[_MARK])) not in (1, VERSION):
         raise FileError(f"{path} is a map of version {version}; upgrade tracking_nodes to read it")
-    global_map = from_arrays(_renamed(archive, {stored: name for name, stored in _STORED.items()}))
+    arrays = _renamed(archive, {stored: name for name, stored in _STORED.items()})
+    if version == 1:
+        arrays |= surfel_tables([NO_SURFELS] * arrays["keyframes"].size)
+    global_map = from_arrays(arrays)
     if not global_map.keyframes:
         raise ValueError("it has no keyframes")
     return global_map
@@ -98,7 +103,7 @@ def _renamed(tables: Mapping[str, Array], names: Mapping[str, str]) -> dict[str,
 
 
 def _describe(global_map: GlobalMap) -> str:
-    return f"{len(global_map.keyframes)} keyframes"
+    return f"{len(global_map.keyframes)} keyframes" + " of a LiDAR" * global_map.lidar
 
 
 def _save(path: Path, global_map: GlobalMap) -> str:

@@ -7,22 +7,18 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry import matrices
-from tracking_nodes.core.loop_closure.anchors import Anchor
+from tracking_nodes.core.loop_closure.anchors import Anchor, OdometryPose
 from tracking_nodes.core.loop_closure.fixes import Fix
 from tracking_nodes.core.loop_closure.global_map import Constraint, GlobalMap, MapKeyframe
 from tracking_nodes.core.loop_closure.global_optimization import Corrected
 from tracking_nodes.core.loop_closure.loop_detection import agrees, search
+from tracking_nodes.core.loop_closure.revisits import adds_nothing, distant
 from tracking_nodes.core.loop_closure.verification import LoopMatch
 from tracking_nodes.core.stamps import SECOND
-from tracking_nodes.core.vision.view import KeyframeView
 from tracking_nodes.core.visual_odometry.keyframe import KeyframeMessage
 
-_REDUNDANT_DISTANCE = 0.15
-"""A view this near a keyframe, by the measure of `LocalMap.nearest`, adds nothing to it."""
-_RECENT = 8
-"""So many of the latest keyframes are never taken for a revisit."""
-_MIN_COVISIBLE = 15
-"""Shared landmarks that make a recent keyframe covisible, and so no loop; as in ORB-SLAM."""
+_REMEMBERED = 30
+"""Keyframes of a LiDAR that count as recent. A camera's odometry lists those that it still has."""
 _MAX_MISSES = 10
 """After so many misses a robot that is not mapping is looked for in the whole map."""
 _STAND_IN = -1
@@ -33,12 +29,15 @@ _STAND_IN = -1
 class _Known:
     """A keyframe that odometry still has."""
 
-    world_from_view: Array
+    pose: OdometryPose
     unit: float
     anchor: Anchor
     constraint: Constraint | None = None
     """If it became a keyframe: how that was reached, from the keyframe `before`."""
     before: "_Known | None" = None
+
+    def onward(self, message: KeyframeMessage) -> Anchor:
+        return self.anchor.onward(self.pose, message)
 
 
 class _Seen(NamedTuple):
@@ -146,13 +145,14 @@ class BackEnd:
         index = _STAND_IN if keyframe_pose.query else keyframe_pose.number
         if not global_map.keyframes:
             return self._keep(index, message, None, None)
-        anchor = _onward(reference, message) if reference else self._expected(message)
-        loop_match = self._recognise(
-            message, self._distant(keyframe_pose.view), anchor, trusted=True
-        )
-        if loop_match and self._adds_nothing(anchor, loop_match):
+        anchor = reference.onward(message) if reference else self._expected(message)
+        recent = [known.anchor.keyframe for known in self._known.values() if known.constraint]
+        allowed = distant(global_map, keyframe_pose.view, recent)
+        loop_match = self._recognise(message, allowed, anchor, trusted=True)
+        expected = loop_match and agrees(global_map, anchor, loop_match)
+        if loop_match and expected and adds_nothing(global_map, loop_match, recent):
             self._known[index] = _Known(
-                keyframe_pose.world_from_view, message.unit, Anchor.of(loop_match)
+                OdometryPose.of(message), message.unit, Anchor.of(loop_match)
             )
             return self._known[index].anchor
         kept = self._keep(index, message, anchor, reference)
@@ -162,12 +162,11 @@ class BackEnd:
 
     def _query(self, message: KeyframeMessage, reference: _Known) -> Anchor:
         """A parked robot makes no keyframes, so after a break its queries may close the loop."""
-        anchor, view = _onward(reference, message), message.keyframe_pose.view
+        anchor = reference.onward(message)
         if self._adrift_from is not None and reference.constraint:
             earlier = np.arange(len(self.global_map.keyframes)) < self._adrift_from
             if loop_match := self._recognise(message, earlier, anchor, trusted=True):
-                back = matrices.inverse(_step(reference.world_from_view, message))
-                loop = Anchor.of(loop_match).then(back, view.depth, message.metric)
+                loop = Anchor.of(loop_match).then(OdometryPose.of(message), reference.pose, message)
                 self._close(loop, reference.anchor.keyframe, anchor, loop_match)
         return anchor
 
@@ -186,9 +185,7 @@ class BackEnd:
             return None
         last, anchor = self._last.message, self._last.anchor
         if last.run == message.run:
-            anchor = anchor.then(
-                _step(last.keyframe_pose.world_from_view, message), depth, message.metric
-            )
+            anchor = anchor.onward(OdometryPose.of(last), message)
             if last.keyframe_pose.segment == keyframe_pose.segment:
                 return anchor
         speed = max(depth, 2 * float(np.linalg.norm(last.keyframe_pose.view.velocity[:3])))
@@ -216,45 +213,11 @@ class BackEnd:
         if not (at_once or (expected and agrees(self.global_map, expected, loop_match))):
             if before is None:
                 return None
-            step = _step(before.message.keyframe_pose.world_from_view, message)
-            if not agrees(
-                self.global_map, before.anchor.then(step, view.depth, message.metric), loop_match
-            ):
+            carried = before.anchor.onward(OdometryPose.of(before.message), message)
+            if not agrees(self.global_map, carried, loop_match):
                 return None
         self.misses = 0
         return loop_match
-
-    def _distant(self, view: KeyframeView) -> Array:
-        """All keyframes but the latest, which the camera has had in sight all along."""
-        allowed = np.ones(len(self.global_map.keyframes), bool)
-        recent = [known.anchor.keyframe for known in self._known.values() if known.constraint]
-        allowed[recent[-_RECENT:]] = False
-        for number in reversed(range(len(allowed))):
-            ids = self.global_map.keyframes[number].view.observations["id"]
-            if allowed[number] and np.isin(ids, view.observations["id"]).sum() < _MIN_COVISIBLE:
-                break
-            allowed[number] = False
-        return allowed
-
-    def _adds_nothing(self, expected: Anchor, loop_match: LoopMatch) -> bool:
-        """From the third visit on, a place is known well enough."""
-        offset = matrices.to_vector(loop_match.keyframe_from_view) * (
-            [1 / loop_match.depth] * 3 + [0.5] * 3
-        )
-        recent = {known.anchor.keyframe for known in self._known.values() if known.constraint}
-        return (
-            float(np.linalg.norm(offset)) < _REDUNDANT_DISTANCE
-            and agrees(self.global_map, expected, loop_match)
-            and any(
-                min(
-                    abs(constraint.first - loop_match.keyframe),
-                    abs(constraint.second - loop_match.keyframe),
-                )
-                <= 2
-                for constraint in self.global_map.constraints
-                if constraint.matches and constraint.kept and constraint.second not in recent
-            )
-        )
 
     def _keep(
         self, index: int, message: KeyframeMessage, anchor: Anchor | None, before: _Known | None
@@ -269,7 +232,7 @@ class BackEnd:
             self.global_map.constraints.append(constraint)
             self._follow(constraint)
         self._known[index] = _Known(
-            keyframe_pose.world_from_view, message.unit, Anchor.at(number), constraint, before
+            OdometryPose.of(message), message.unit, Anchor.at(number), constraint, before
         )
         return self._known[index].anchor
 
@@ -285,12 +248,14 @@ class BackEnd:
         poses = dict(zip(keyframe_pose.revised.tolist(), keyframe_pose.revised_poses, strict=True))
         for index, known in list(self._known.items()):
             if index in poses:
-                known.world_from_view = poses[index]
+                known.pose = known.pose._replace(world_from_view=poses[index])
+            elif keyframe_pose.view.lidar and index >= max(keyframe_pose.number - _REMEMBERED, 0):
+                continue
             elif index != _STAND_IN or len(self._known) > 1:
                 self._known.pop(index).before = None
         for known in self._known.values():
             if known.constraint and (before := known.before):
-                step = matrices.inverse(before.world_from_view) @ known.world_from_view
+                step = matrices.inverse(before.pose.world_from_view) @ known.pose.world_from_view
                 step = matrices.scaled(step, known.unit * before.anchor.ratio)
                 known.constraint.first_from_second = before.anchor.keyframe_from_view @ step
                 self._follow(known.constraint)
@@ -308,8 +273,7 @@ class BackEnd:
 
 def carried_to(anchor: Anchor, message: KeyframeMessage, other: KeyframeMessage) -> Anchor:
     """From the anchor of `message`'s view to that of `other`'s, by odometry."""
-    step = _step(message.keyframe_pose.world_from_view, other)
-    return anchor.then(step, other.keyframe_pose.view.depth * other.unit, other.metric)
+    return anchor.onward(OdometryPose.of(message), _in_odometry_unit(other, 0))
 
 
 def _source_of(message: KeyframeMessage) -> tuple[int, int]:
@@ -319,13 +283,3 @@ def _source_of(message: KeyframeMessage) -> tuple[int, int]:
 def _in_odometry_unit(message: KeyframeMessage, first_id: int) -> KeyframeMessage:
     view = message.keyframe_pose.view.converted(message.unit, first_id)
     return message._replace(keyframe_pose=message.keyframe_pose._replace(view=view))
-
-
-def _step(world_from_earlier: Array, message: KeyframeMessage) -> Array:
-    step = matrices.inverse(world_from_earlier) @ message.keyframe_pose.world_from_view
-    return matrices.scaled(step, message.unit)
-
-
-def _onward(known: _Known, message: KeyframeMessage) -> Anchor:
-    step = _step(known.world_from_view, message)
-    return known.anchor.then(step, message.keyframe_pose.view.depth, message.metric)

@@ -12,9 +12,12 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.loop_closure.bag_of_words import BagOfWords
+from tracking_nodes.core.loop_closure.birds_eye import BirdsEye
 from tracking_nodes.core.vision.view import SURE, KeyframeView
 
 NO_PAIRS = np.zeros((0, 2), np.int64)
+_NOISE = 16.8
+"""The chi-square that 99% of a constraint's errors stay below."""
 
 
 @dataclass
@@ -44,7 +47,7 @@ class Constraint:
     slack: Array
     """How far off it could be at worst: a length in the first's unit, and an angle."""
     matches: int = 0
-    """For a loop, the landmarks that confirmed it. 0 for odometry."""
+    """For a loop, the landmarks or surfels that confirmed it. 0 for odometry."""
     pairs: Array = field(default_factory=NO_PAIRS.copy)
     """Ids that it showed to be one landmark."""
     kept: bool = True
@@ -67,8 +70,15 @@ class GlobalMap:
         self.keyframes: list[MapKeyframe] = []
         self.constraints: list[Constraint] = []
         self.index = BagOfWords()
+        self.scan_contexts: list[Array] = []
+        """For each keyframe of a LiDAR's map. A camera's has `index` instead."""
         self.next_id = 0
         """Above every landmark id in the map."""
+
+    @property
+    def lidar(self) -> bool:
+        """A map holds the keyframes of one kind of sensor."""
+        return bool(self.scan_contexts)
 
     def copy(self) -> "GlobalMap":
         """Views are shared, since they are replaced and never changed."""
@@ -77,11 +87,14 @@ class GlobalMap:
             list(map(copy.copy, self.keyframes)),
             list(map(copy.copy, self.constraints)),
         )
-        twin.index = copy.deepcopy(self.index)
+        twin.index, twin.scan_contexts = copy.deepcopy(self.index), list(self.scan_contexts)
         return twin
 
     def add(self, keyframe: MapKeyframe) -> int:
         self.keyframes.append(keyframe)
+        if (view := keyframe.view).lidar:
+            self.scan_contexts.append(BirdsEye(view.surfels, view.depth).scan_context())
+            return len(self.keyframes) - 1
         self.next_id = max(self.next_id, int(keyframe.view.observations["id"].max(initial=-1)) + 1)
         return self.index.add(keyframe.view.features.descriptors)
 
@@ -121,7 +134,11 @@ class GlobalMap:
         return Trajectory(stamps, self.poses() @ matrices.inverse(mounts))
 
     def points(self, most: int) -> Array:
-        """Up to about `most` well-placed landmarks, from all over the map."""
+        """Up to about `most` well-placed landmarks or surfels, from all over the map."""
+        if self.lidar:
+            stride = sum(len(one.view.surfels) for one in self.keyframes) // most + 1
+            shown = ((one.map_from_view, one.view.surfels[::stride]) for one in self.keyframes)
+            return np.concatenate([matrices.apply(at, one["point"]) for at, one in shown])[:most]
         ids, points = [np.zeros(0, np.int64)], [np.zeros((0, 3))]
         for keyframe in self.keyframes[:: max(len(self.keyframes) * 100 // most, 1)]:
             sure = keyframe.view.observations[keyframe.view.observations["uncertainty"] < SURE / 2]
@@ -129,6 +146,13 @@ class GlobalMap:
             points.append(matrices.apply(keyframe.map_from_view, keyframe.scale * sure["point"]))
         latest = np.unique(np.concatenate(ids)[::-1], return_index=True)[1]
         return np.concatenate(points)[::-1][latest[:: len(latest) // most + 1]]
+
+    def is_strained(self, constraint: Constraint) -> bool:
+        """Whether the poses of a metric map miss a constraint by more than its own noise."""
+        first, second = self.keyframes[constraint.first], self.keyframes[constraint.second]
+        measured = first.locate(constraint.first_from_second)
+        miss = matrices.to_vector(matrices.inverse(measured) @ second.map_from_view)
+        return bool(np.square(miss / np.repeat(constraint.sigmas[:2], 3)).sum() > _NOISE)
 
     def loops(self) -> list[Loop]:
         found = []

@@ -1,4 +1,4 @@
-"""Makes the whole map consistent: the pose graph, then a bundle adjustment of everything.
+"""Makes the whole map consistent: the pose graph, then a bundle adjustment of any landmarks.
 
 `correct` is a pure function of plain data, for a worker process.
 """
@@ -15,6 +15,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.estimation import bundle_adjustment
 from tracking_nodes.core.estimation.graph_constraints import Constraints
 from tracking_nodes.core.geometry import matrices
+from tracking_nodes.core.lidar.surfels import NO_SURFELS
 from tracking_nodes.core.loop_closure.global_map import NO_PAIRS, GlobalMap
 from tracking_nodes.core.vision import calibration_bias
 from tracking_nodes.core.vision.depth_icp import Surface
@@ -58,7 +59,10 @@ def job_for(global_map: GlobalMap) -> GlobalProblem:
         for one in global_map.constraints
     ]
     constraints = Constraints(*map(np.array, zip(*rows, strict=True)))
-    views = [keyframe.view._replace(features=None) for keyframe in global_map.keyframes]  # type: ignore[arg-type]
+    views = [
+        keyframe.view._replace(features=None, surfels=NO_SURFELS)
+        for keyframe in global_map.keyframes
+    ]  # type: ignore[arg-type]
     constraints = constraints._replace(log_scale=np.log(constraints.log_scale))
     return GlobalProblem(
         global_map.metric,
@@ -76,6 +80,8 @@ def correct(job: GlobalProblem) -> Corrected:
     first = np.arange(len(job.poses)) == 0
     poses, scales, kept = optimise(job.poses, job.constraints, first, not job.metric)
     counts = [len(view.observations) for view in job.views]
+    if not any(counts):
+        return Corrected(poses, scales, kept, [np.zeros((0, 3))] * len(poses))
     views = np.repeat(np.arange(len(poses)), counts)
     observations = np.concatenate([view.observations for view in job.views])
     pairs = [NO_PAIRS, *(p for p, ok in zip(job.pairs, kept, strict=True) if ok)]

@@ -1,6 +1,7 @@
 """The `loop_closure` capability."""
 
 from functools import partial
+from typing import Any, cast
 
 from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.errors import EMPTY_MAP, DataError, FileError, ParameterError
@@ -10,6 +11,7 @@ from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.loop_closure import bag_of_words, topics, two_view_check
 from tracking_nodes.core.loop_closure.back_end import BackEnd
 from tracking_nodes.core.loop_closure.fixes import Fix
+from tracking_nodes.core.loop_closure.front_ends import CAMERA, FRONT_ENDS, LIDAR, FrontEnd
 from tracking_nodes.core.loop_closure.global_map import GlobalMap
 from tracking_nodes.core.loop_closure.global_optimization import correct, job_for
 from tracking_nodes.core.loop_closure.map_display import display
@@ -17,19 +19,19 @@ from tracking_nodes.core.loop_closure.map_edge import MapEdge
 from tracking_nodes.core.loop_closure.parameters import LoopParameters
 from tracking_nodes.core.loop_closure.relocalisation import Relocaliser
 from tracking_nodes.core.loop_closure.result import Localised
-from tracking_nodes.core.loop_closure.status import place_problem, state_of
+from tracking_nodes.core.loop_closure.status import input_problems, place_problem, state_of
 from tracking_nodes.core.loop_closure.wheel_bridge import WheelBridge
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.background import Background
-from tracking_nodes.core.stream.inputs import SyncedInputs
+from tracking_nodes.core.stream.inputs import EVENT_QUEUE, Input, Kind, SyncedInputs
 from tracking_nodes.core.stream.map_capability import Draw, MapCapability
 from tracking_nodes.core.stream.readings import Odometry, Payload, PoseEstimate
 from tracking_nodes.core.vision import pnp
-from tracking_nodes.core.visual_odometry.keyframe import KeyframeMessage, decode
+from tracking_nodes.core.visual_odometry.keyframe import KeyframeMessage
 
 _FALSE_START, _BRIEF = 5, 3 * SECOND
 """A map of so few keyframes, or made in so short a time, is dropped if odometry's scale becomes
-known, or stops being so."""
+known, or stops being so, or if a LiDAR joins the camera."""
 _PACE = 8
 """Keyframes between corrections, unless a loop is urgent. In a large map there are more."""
 
@@ -81,25 +83,41 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
         if self._relocaliser:
             self.discarded.keep(self._relocaliser.held, self._relocaliser.unjoined)
         self._begin(self._loaded.copy() if self._loaded else GlobalMap(metric=True))
+        self._front_end = LIDAR if self.global_map.lidar else CAMERA
+        self._events: dict[str, tuple[Any, ...]] = {}
+        """Those that came with a pose of the other odometry."""
         self._fix: Fix | None = None
         self._odometry: Odometry | None = None
         self._map_edge = MapEdge(self.tree)
         self._wheels = WheelBridge()
         self._notes: dict[str, Diagnostic] = {}
 
+    @property
+    def front_end(self) -> FrontEnd:
+        """The odometry that is followed: that of the map's sensor, or else the LiDAR's."""
+        return self._front_end
+
+    def ignores(self, name: str) -> bool:
+        if self._front_end is LIDAR:
+            return CAMERA.reads(name)
+        return LIDAR.reads(name) and not self._is_false_start()
+
     def transforms_wanted(self, inputs: SyncedInputs) -> list[tuple[str, str]]:
-        return self._map_edge.lookups(inputs[topics.ODOMETRY])
+        return self._map_edge.lookups(cast(Odometry, inputs.trigger))
 
     def process(self, inputs: SyncedInputs) -> Localised:
-        odometry = self._odometry = inputs[topics.ODOMETRY]
+        odometry = cast(Odometry, inputs.trigger)
+        if not self._follows(inputs):
+            return Localised(odometry.stamp, None, None, ())
+        self._odometry, on_tf = odometry, self._map_edge.odometry_on_tf(inputs, odometry)
         self._apply_optimization(inputs.real_time)
-        self._wheels.add(odometry, self._map_edge.odometry_on_tf(inputs))
-        for guess in inputs.events(topics.INITIAL_POSE)[-1:]:
+        self._wheels.add(odometry, on_tf)
+        for guess in self._take_events(topics.INITIAL_POSE)[-1:]:
             self._take_hint(guess, odometry)
-        keyframes = inputs.events(topics.KEYFRAME)
+        keyframes = self._take_events(self._front_end.keyframe)
         fixes = [fix for one in keyframes for fix in self._add_keyframe(one, inputs.real_time)]
         pose = self._locate(odometry)
-        self._map_edge.update(inputs, pose, self.parameters.map_frame)
+        self._map_edge.update(odometry, on_tf, pose, self.parameters.map_frame)
         return Localised(odometry.stamp, pose, self.edge(), tuple(fixes))
 
     @property
@@ -127,14 +145,14 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
         if unchanged and self._relocaliser and self._relocaliser.held:
             raise FileError(
                 "the place has not been recognised, so nothing was added to the loaded map; "
-                "show the camera a mapped place first"
+                f"show the {self._front_end.sensor} a mapped place first"
             )
         return self.global_map.copy()
 
     def finish(self) -> None:
         self._apply_optimization(real_time=False)
         grown = len(self.global_map.constraints) > self._corrected
-        if grown and any(constraint.matches for constraint in self.global_map.constraints):
+        if grown and self._has_loops(since=0):
             self._optimize(real_time=False)
 
     def figures(self) -> dict[str, object]:
@@ -145,12 +163,15 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
             "places": len(self.global_map.keyframes),
             "loops": sum(loops),
             "loops_dropped": len(loops) - sum(loops),
+            "sensor": self._front_end.sensor,
             "located": self._fix is not None,
             "optimising": self.background.busy,
         }
 
     def diagnostics(self) -> list[Diagnostic]:
         found = [state_of(self._back_end, self._relocaliser), *self._notes.values()]
+        heeded = [one for one in FRONT_ENDS if not self.ignores(one.odometry.name)]
+        found += input_problems(heeded, self.topics, self.global_map, bool(self._odometry))
         if self._relocaliser and (held := self._relocaliser.held):
             text = f"{held} keyframes are held back, since their place in the map is not known"
             found.append(Diagnostic(Level.OK, "held", text))
@@ -171,9 +192,36 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
         self._inherited = len(global_map.keyframes)
         self._revision += 1
 
+    def _is_false_start(self) -> bool:
+        made = self.global_map.keyframes
+        brief = len(made) <= _FALSE_START or made[-1].stamp - made[0].stamp <= _BRIEF
+        return brief and not self._loaded
+
+    def _start_again(self, metric: bool) -> None:
+        self.background.cancel()
+        self._begin(GlobalMap(metric))
+        self._fix = None
+
+    def _follows(self, inputs: SyncedInputs) -> bool:
+        """Whether a step's pose is of the odometry that is followed. It keeps the step's events."""
+        if (
+            inputs.cause == LIDAR.odometry.name
+            and self._front_end is CAMERA
+            and self._is_false_start()
+        ):
+            self._front_end, self._wheels = LIDAR, WheelBridge()
+            self._start_again(metric=True)
+        for one in (topics.INITIAL_POSE, CAMERA.keyframe, LIDAR.keyframe):
+            kept = (*self._events.pop(one.name, ()), *inputs.events(one))
+            self._events[one.name] = () if self.ignores(one.name) else kept[-EVENT_QUEUE:]
+        return inputs.cause in ("", self._front_end.odometry.name)
+
+    def _take_events(self, spec: Input[Kind]) -> tuple[Kind, ...]:
+        return self._events.pop(spec.name)
+
     def _add_keyframe(self, payload: Payload, real_time: bool) -> list[Fix]:
         try:
-            fixes = self._take(decode(payload.data), real_time)
+            fixes = self._take(self._front_end.decode(payload.data), real_time)
         except DataError as error:
             self._notes["keyframe"] = Diagnostic(Level.ERROR, "keyframe", str(error))
             return []
@@ -182,11 +230,8 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
 
     def _take(self, message: KeyframeMessage, real_time: bool) -> list[Fix]:
         if message.metric != self.global_map.metric:
-            made = [keyframe.stamp for keyframe in self.global_map.keyframes]
-            if not self._loaded and (len(made) <= _FALSE_START or made[-1] - made[0] <= _BRIEF):
-                self.background.cancel()
-                self._begin(GlobalMap(message.metric))
-                self._fix = None
+            if self._is_false_start():
+                self._start_again(message.metric)
             elif self._back_end.mapping or message.metric:
                 has = "has" if self.global_map.metric else "lacks"
                 raise DataError(
@@ -206,12 +251,15 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
 
     def _optimize_if_due(self, real_time: bool) -> None:
         count = len(self.global_map.keyframes)
-        looped = any(
-            constraint.matches for constraint in self.global_map.constraints[self._corrected :]
-        )
         due = self._back_end.urgent or count - self._paced >= max(_PACE, count // 10)
-        if looped and due and not self.background.busy:
+        if due and not self.background.busy and self._has_loops(since=self._corrected):
             self._optimize(real_time)
+
+    def _has_loops(self, since: int) -> bool:
+        """A LiDAR's loop has no landmarks to merge, so it counts only if the map is off by it."""
+        global_map = self.global_map
+        loops = (one for one in global_map.constraints[since:] if one.matches)
+        return any(not global_map.lidar or global_map.is_strained(one) for one in loops)
 
     def _optimize(self, real_time: bool) -> None:
         self._corrected, self._paced = (

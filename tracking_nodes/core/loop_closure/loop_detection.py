@@ -1,11 +1,14 @@
 """Finds the keyframe that a view shows, among those that the robot could have reached."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.loop_closure.anchors import Anchor
 from tracking_nodes.core.loop_closure.global_map import GlobalMap
+from tracking_nodes.core.loop_closure.lidar_verification import NEAR, lidar_matches
 from tracking_nodes.core.loop_closure.two_view_check import recognise
 from tracking_nodes.core.loop_closure.verification import LoopMatch, check
 from tracking_nodes.core.vision.view import KeyframeView
@@ -14,6 +17,8 @@ _SHARE = 0.03
 """Of the features. Lower than the two-view default, since geometric verification follows."""
 _AMBIGUITY_RATIO = 0.8
 """Of the best candidate's matches. If one with more disagrees with it, neither is taken."""
+_SIGHT = 2.0
+"""Depths of the scene within which two pictures can show the same place."""
 _TOLERANCE = 0.1
 """Radians, and a share of the scene's depth, within which two poses of a view agree."""
 
@@ -23,32 +28,33 @@ def search(
 ) -> LoopMatch | None:
     """`expected` is where odometry has the view. A room that looks the same is too far from it."""
     slack = np.full((len(global_map.keyframes), 2), np.inf)
-    reachable = allowed
+    reachable, here = allowed, None
     if expected:
         origin = global_map.keyframes[expected.keyframe]
         slack = global_map.slack(expected.keyframe) + expected.slack * (origin.scale, 1)
-        here = origin.locate(expected.keyframe_from_view)
-        sight = 2 * view.depth * expected.ratio * origin.scale
+        here, scale = origin.locate(expected.keyframe_from_view), expected.ratio * origin.scale
+        sight = (NEAR if view.lidar else _SIGHT) * view.depth * scale
         distances = np.linalg.norm(global_map.poses()[:, :3, 3] - here[:3, 3], axis=1)
         reachable = allowed & (distances <= slack[:, 0] + sight)
     if not reachable.any():
         return None
-    stored = [keyframe.view.features for keyframe in global_map.keyframes]
+
+    def possible(keyframe: int, keyframe_from_view: Array, depth: float) -> bool:
+        if not expected:
+            return True
+        apart = _discrepancy(global_map, expected, keyframe, keyframe_from_view, depth)
+        drift = slack[keyframe] / (depth * global_map.keyframes[keyframe].scale, 1)
+        return bool((apart <= drift + _TOLERANCE).all())
+
+    if view.lidar:
+        candidates = lidar_matches(global_map, view, reachable, here, possible)
+    else:
+        candidates = _camera_matches(global_map, view, metric, reachable, allowed)
     found: list[LoopMatch] = []
-    for keyframe, _, _ in recognise(
-        view.features, global_map.index, stored, reachable, share=_SHARE
-    ):
-        if loop_match := check(global_map, keyframe, allowed, view, metric):
-            if expected:
-                length, angle = discrepancy(global_map, expected, loop_match)
-                depth = loop_match.depth * global_map.keyframes[keyframe].scale
-                if (
-                    length > slack[keyframe, 0] / depth + _TOLERANCE
-                    or angle > slack[keyframe, 1] + _TOLERANCE
-                ):
-                    continue
-                if max(length, angle) < _TOLERANCE:
-                    return loop_match
+    for loop_match in candidates:
+        if expected and agrees(global_map, expected, loop_match):
+            return loop_match
+        if possible(loop_match.keyframe, loop_match.keyframe_from_view, loop_match.depth):
             found.append(loop_match)
     best = max(found, key=lambda loop_match: loop_match.matches, default=None)
     if best and any(
@@ -60,20 +66,29 @@ def search(
     return best
 
 
-def discrepancy(
-    global_map: GlobalMap, anchor: Anchor, loop_match: LoopMatch
-) -> tuple[float, float]:
-    """Between two poses of one view: a length as a share of the scene's depth, and an angle."""
-    keyframe = global_map.keyframes[loop_match.keyframe]
-    one = global_map.keyframes[anchor.keyframe].locate(anchor.keyframe_from_view)
-    between = matrices.to_vector(
-        matrices.inverse(one) @ keyframe.locate(loop_match.keyframe_from_view)
-    )
-    length, angle = np.linalg.norm(between.reshape(2, 3), axis=1)
-    return length / (loop_match.depth * keyframe.scale), angle
-
-
 def agrees(
     global_map: GlobalMap, anchor: Anchor, loop_match: LoopMatch, within: float = _TOLERANCE
 ) -> bool:
-    return max(discrepancy(global_map, anchor, loop_match)) < within
+    keyframe, pose, depth = loop_match.keyframe, loop_match.keyframe_from_view, loop_match.depth
+    return bool(_discrepancy(global_map, anchor, keyframe, pose, depth).max() < within)
+
+
+def _camera_matches(
+    global_map: GlobalMap, view: KeyframeView, metric: bool, reachable: Array, allowed: Array
+) -> Iterator[LoopMatch]:
+    stored = [keyframe.view.features for keyframe in global_map.keyframes]
+    for keyframe, _, _ in recognise(
+        view.features, global_map.index, stored, reachable, share=_SHARE
+    ):
+        if loop_match := check(global_map, keyframe, allowed, view, metric):
+            yield loop_match
+
+
+def _discrepancy(
+    global_map: GlobalMap, anchor: Anchor, number: int, keyframe_from_view: Array, depth: float
+) -> Array:
+    """Between two poses of one view: a length as a share of the scene's depth, and an angle."""
+    keyframe = global_map.keyframes[number]
+    one = global_map.keyframes[anchor.keyframe].locate(anchor.keyframe_from_view)
+    between = matrices.to_vector(matrices.inverse(one) @ keyframe.locate(keyframe_from_view))
+    return np.linalg.norm(between.reshape(2, 3), axis=1) / (depth * keyframe.scale, 1)

@@ -1,10 +1,11 @@
 """A global map as named arrays, which is what a map file holds."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.lidar import surfels
 from tracking_nodes.core.loop_closure.global_map import NO_PAIRS, Constraint, GlobalMap, MapKeyframe
 from tracking_nodes.core.vision import view as views
 
@@ -32,6 +33,8 @@ _TABLES = {
     ),
     "pairs": np.dtype("<i8"),
     **views.TABLES,
+    "surfels": surfels.SURFEL,
+    "surfel_counts": np.dtype("<i8"),
 }
 
 
@@ -61,6 +64,15 @@ def to_arrays(global_map: GlobalMap) -> dict[str, Array]:
             [NO_PAIRS, *(constraint.pairs for constraint in global_map.constraints)]
         ).ravel(),
         **views.to_tables([keyframe.view for keyframe in global_map.keyframes]),
+        **surfel_tables([keyframe.view.surfels for keyframe in global_map.keyframes]),
+    }
+
+
+def surfel_tables(each: Sequence[Array]) -> dict[str, Array]:
+    """From the surfels of each keyframe."""
+    return {
+        "surfels": np.concatenate([surfels.NO_SURFELS, *each]),
+        "surfel_counts": np.array(list(map(len, each)), np.int64),
     }
 
 
@@ -75,10 +87,14 @@ def from_arrays(arrays: Mapping[str, Array]) -> GlobalMap:
             raise ValueError("it holds a number that is not finite")
     if not np.isin([constraints["first"], constraints["second"]], np.arange(len(keyframes))).all():
         raise ValueError("a constraint leads to no keyframe")
+    counts = arrays["surfel_counts"]
+    if (counts.any() and not counts.all()) or not surfels.are_sound(arrays["surfels"]):
+        raise ValueError("its surfels are incomplete")
 
     global_map = GlobalMap(bool(arrays["metric"]))
-    for (stamp, *rest), view in zip(keyframes.tolist(), views.from_tables(arrays), strict=True):
-        global_map.add(MapKeyframe(stamp, view, *rest))
+    seen = views.from_tables(arrays), views.split(arrays["surfels"], counts)
+    for (stamp, *rest), view, own in zip(keyframes.tolist(), *seen, strict=True):
+        global_map.add(MapKeyframe(stamp, view._replace(surfels=own), *rest))
     all_pairs = views.split(arrays["pairs"].reshape(-1, 2), constraints["pairs"])
     for row, pairs in zip(constraints.tolist(), all_pairs, strict=True):
         first, second, between, ratio, sigmas, slack, matches, _, kept = row

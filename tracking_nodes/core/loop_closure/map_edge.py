@@ -5,7 +5,6 @@ from dataclasses import replace
 from tracking_nodes.core.geometry.body import UNSCALED, Body, find_body
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge, TransformTree
-from tracking_nodes.core.loop_closure.topics import ODOMETRY
 from tracking_nodes.core.stamps import nanoseconds
 from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import Odometry
@@ -23,12 +22,12 @@ class MapEdge:
         body = self._body(odometry)
         return [(body.owner, odometry.child)] if body.owner else []
 
-    def odometry_on_tf(self, inputs: SyncedInputs) -> Pose | None:
-        odometry = inputs[ODOMETRY]
+    def odometry_on_tf(self, inputs: SyncedInputs, odometry: Odometry) -> Pose | None:
         return inputs.transforms.get((self._body(odometry).owner, odometry.child))
 
-    def update(self, inputs: SyncedInputs, map_from_base: Pose | None, map_frame: str) -> None:
-        odometry = inputs[ODOMETRY]
+    def update(
+        self, odometry: Odometry, on_tf: Pose | None, map_from_base: Pose | None, map_frame: str
+    ) -> None:
         body = self._body(odometry)
         odom, self.obstacle = body.owner or odometry.frame, ""
         if odometry.frame.endswith(UNSCALED):
@@ -37,7 +36,7 @@ class MapEdge:
             self.obstacle = f"another publisher places {body.root if odom == map_frame else odom}"
         if self.obstacle or not map_from_base:
             self._edge = None
-        elif pose := self.odometry_on_tf(inputs) if body.owner else odometry.pose:
+        elif pose := on_tf if body.owner else odometry.pose:
             self._edge = Edge(map_frame, odom, map_from_base @ pose.inverse())
 
     def stamped(self, odometry: Odometry, post_date: float) -> Edge | None:

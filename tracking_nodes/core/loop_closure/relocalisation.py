@@ -10,6 +10,7 @@ from tracking_nodes.core.loop_closure.anchors import Anchor
 from tracking_nodes.core.loop_closure.back_end import BackEnd, carried_to
 from tracking_nodes.core.loop_closure.fixes import Fix
 from tracking_nodes.core.loop_closure.global_map import GlobalMap
+from tracking_nodes.core.loop_closure.lidar_verification import is_distinct
 from tracking_nodes.core.visual_odometry.keyframe import KeyframeMessage
 
 _GUESS_SLACK = 2.0, 1.0
@@ -29,7 +30,7 @@ class Doubt(Enum):
     GUESS = "guess"
     """There is an initial pose, which no view has confirmed."""
     CARRIED = "carried"
-    """The camera moved unseen, and no other odometry followed it."""
+    """The sensor moved unseen, and no other odometry followed it."""
     MISMATCH = "mismatch"
     """Views that should match the map do not."""
 
@@ -91,11 +92,13 @@ class Relocaliser:
         return []
 
     def _should_match(self, message: KeyframeMessage, fix: Fix) -> bool:
-        global_map = self._back_end.global_map
+        global_map, view = self._back_end.global_map, message.keyframe_pose.view
+        if view.lidar and not is_distinct(view):
+            return False
         keyframe = global_map.keyframes[fix.keyframe]
         pose = keyframe.locate(fix.keyframe_from_base @ message.base_from_view)
         loaded = global_map.poses()[: self._loaded]
-        depth = message.keyframe_pose.view.depth * message.unit * fix.ratio * keyframe.scale
+        depth = view.depth * message.unit * fix.ratio * keyframe.scale
         shifts = np.linalg.norm(loaded[:, :3, 3] - pose[:3, 3], axis=1) / depth
         turns = np.linalg.norm(loaded[:, :3, :3] - pose[:3, :3], axis=(1, 2))
         return bool(np.hypot(shifts, 0.35 * turns).min() < _SAME_VIEW)

@@ -1,7 +1,11 @@
 """Loop closure's state, for diagnostics."""
 
+from collections.abc import Mapping, Sequence
+
 from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.loop_closure.back_end import BackEnd
+from tracking_nodes.core.loop_closure.front_ends import FRONT_ENDS, LIDAR, FrontEnd
+from tracking_nodes.core.loop_closure.global_map import GlobalMap
 from tracking_nodes.core.loop_closure.relocalisation import Doubt, Relocaliser
 
 _MOST_MISSES = 3
@@ -14,7 +18,8 @@ def state_of(back_end: BackEnd, relocaliser: Relocaliser | None) -> Diagnostic:
     size = f"{len(global_map.keyframes)} keyframes, {loops} loops"
     if problem := place_problem(back_end, relocaliser):
         text = f"not localised: {problem}"
-        live = f"{text}; show the camera a mapped place, give initialpose, or check map_file"
+        sensor = "LiDAR" if global_map.lidar else "camera"
+        live = f"{text}; show the {sensor} a mapped place, give initialpose, or check map_file"
         return Diagnostic(
             Level.ERROR, "state", live, f"{text}; check that map_file is of this place"
         )
@@ -32,6 +37,30 @@ def state_of(back_end: BackEnd, relocaliser: Relocaliser | None) -> Diagnostic:
     return Diagnostic(
         Level.OK, "state", f"{'mapping' if back_end.mapping else 'localised'}: {size}"
     )
+
+
+def input_problems(
+    heeded: Sequence[FrontEnd], connected: Mapping[str, str], global_map: GlobalMap, begun: bool
+) -> list[Diagnostic]:
+    """`heeded` are the odometries that can go on with the map, and `begun` is whether one has."""
+    found, made = [], f"the map was made with a {heeded[0].sensor}"
+    sending = [one for one in FRONT_ENDS if one.odometry.name in connected]
+    usable = [one for one in sending if one in heeded]
+    if not (usable or begun):
+        topics = " or ".join(one.odometry.topic for one in heeded)
+        nodes = " or ".join(one.node for one in heeded)
+        text = f"nothing publishes {topics}; start {nodes}, or remap it"
+        text = f"{made}, and {text}" if global_map.keyframes else text
+        found.append(Diagnostic(Level.ERROR, "odometry publisher", text, silence=not sending))
+    elif LIDAR in sending and LIDAR not in heeded:
+        text = f"{LIDAR.odometry.topic} is not used, since {made}; a new map would use the LiDAR"
+        found.append(Diagnostic(Level.OK, "sensor", text, past=True))
+    if usable and not global_map.keyframes and usable[-1].keyframe.name not in connected:
+        text = (
+            f"nothing publishes {usable[-1].keyframe.topic}; start {usable[-1].node}, or remap it"
+        )
+        found.append(Diagnostic(Level.ERROR, "keyframe publisher", text, silence=True))
+    return found
 
 
 def place_problem(back_end: BackEnd, relocaliser: Relocaliser | None) -> str:

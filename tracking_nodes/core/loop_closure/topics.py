@@ -15,13 +15,39 @@ from tracking_nodes.core.stream.readings import (
 )
 
 ODOMETRY = Input(
-    "odometry", "vo/odom", Odometry, Role.TRIGGER, help="Poses from `visual_odometry`."
+    "odometry",
+    "vo/odom",
+    Odometry,
+    Role.TRIGGER,
+    required=False,
+    help="Poses from `visual_odometry`.",
 )
 KEYFRAME = Input(
-    "keyframe", "vo/keyframe", Payload, Role.EVENTS, help="Keyframes from `visual_odometry`."
+    "keyframe",
+    "vo/keyframe",
+    Payload,
+    Role.EVENTS,
+    required=False,
+    help="Keyframes from `visual_odometry`.",
+)
+LIDAR_ODOMETRY = Input(
+    "lidar_odometry",
+    "lidar/odom",
+    Odometry,
+    Role.TRIGGER,
+    required=False,
+    help="Poses from `lidar_odometry`.",
+)
+LIDAR_KEYFRAME = Input(
+    "lidar_keyframe",
+    "lidar/keyframe",
+    Payload,
+    Role.EVENTS,
+    required=False,
+    help="Keyframes from `lidar_odometry`.",
 )
 INITIAL_POSE = initial_pose()
-INPUTS = (ODOMETRY, KEYFRAME, INITIAL_POSE)
+INPUTS = (ODOMETRY, KEYFRAME, LIDAR_ODOMETRY, LIDAR_KEYFRAME, INITIAL_POSE)
 
 EDGE: Output[Localised] = tf_output(
     lambda step: [step.result.edge], "From `map` to `odom`.", estimates_pose=True
@@ -30,7 +56,9 @@ PATH: Output[Localised] = map_output(
     map_display.PATH, Path, "The robot at each keyframe, thinned to 1,000 poses."
 )
 POINTS: Output[Localised] = map_output(
-    map_display.POINTS, Cloud, "Well-triangulated landmarks, thinned to 50,000."
+    map_display.POINTS,
+    Cloud,
+    "Well-triangulated landmarks or a LiDAR's surfels, thinned to 50,000.",
 )
 GRAPH: Output[Localised] = map_output(
     map_display.GRAPH, Markers, "Odometry edges, loops, and rejected loops."

@@ -29,8 +29,8 @@ class LoopMatch(NamedTuple):
     """The view's unit in the keyframe's."""
     depth: float
     """The median distance of what both see, in the keyframe's unit."""
-    vagueness: float
-    """The uncertainty of its position as a share of `depth`, for noise of one pixel."""
+    sigma: float
+    """Of its angle in radians, and of its position as a share of `depth`."""
     matches: int
     pairs: Array
     """The id in the view and the id in the map of each landmark that both have."""
@@ -83,7 +83,8 @@ def check(
         return None
     pairs = np.column_stack([own["id"][theirs], old["id"][ours]])
     matches = int((errors < _TOLERANCE).sum())
-    return LoopMatch(keyframe, matrices.inverse(pose), ratio, depth, vagueness, matches, pairs)
+    sigma = 0.002 + 2 * vagueness
+    return LoopMatch(keyframe, matrices.inverse(pose), ratio, depth, sigma, matches, pairs)
 
 
 def _landmarks(global_map: GlobalMap, keyframe: int, allowed: Array) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.pinhole import Pinhole
+from tracking_nodes.core.lidar.surfels import NO_SURFELS
 from tracking_nodes.core.vision import calibration_bias
 from tracking_nodes.core.vision.features import Features
 
@@ -55,11 +56,27 @@ class KeyframeView(NamedTuple):
     observations: Array
     """Of the landmarks that odometry found in it, as `OBSERVATION`."""
     coarse_depth: Array
+    surfels: Array = NO_SURFELS
+    """What a LiDAR saw. Its views have nothing else, and a camera's have none."""
+
+    @classmethod
+    def of_lidar(cls, surfels: Array) -> "KeyframeView":
+        lens, biases = Pinhole(1.0, 1.0, 0.0, 0.0, 0, 0), np.zeros(calibration_bias.COUNT)
+        none = np.zeros(0, TABLES["features"])
+        features = Features(none["pixel"], none["level"], none["descriptor"])
+        lists = features, np.zeros(0, OBSERVATION), np.zeros((0, 0), np.float16), surfels
+        return cls(lens, 0.0, np.zeros(6), biases, 0.0, *lists)
+
+    @property
+    def lidar(self) -> bool:
+        return len(self.surfels) > 0
 
     @property
     def depth(self) -> float:
         """The median distance of what it shows."""
-        distances = np.linalg.norm(self.observations["point"], axis=1)
+        distances = np.linalg.norm(
+            (self.surfels if self.lidar else self.observations)["point"], axis=1
+        )
         return float(np.median(distances)) if len(distances) else 1.0
 
     def converted(self, unit: float, first_id: int) -> "KeyframeView":

@@ -47,6 +47,8 @@ class KeyframePose(NamedTuple):
     revised: Array
     """The numbers of the recent keyframes, and below their present poses."""
     revised_poses: Array
+    unseen: Array = np.zeros(2)
+    """As in `LidarKeyframe`. A camera that sees too little starts a new segment instead."""
 
 
 class KeyframeMessage(NamedTuple):

@@ -1,13 +1,14 @@
 """Loop closure's result files and its part of the report."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from tracking_nodes.core.errors import ParameterError
 from tracking_nodes.core.geometry.pose import Pose
-from tracking_nodes.core.loop_closure import topics
 from tracking_nodes.core.loop_closure.fixes import Fix, in_map
+from tracking_nodes.core.loop_closure.front_ends import FRONT_ENDS
 from tracking_nodes.core.loop_closure.loop_closure import LoopClosure
 from tracking_nodes.core.loop_closure.result import Localised
 from tracking_nodes.core.stamps import SECOND, seconds_text
@@ -41,18 +42,31 @@ class LoopResults(Results):
         self._first_error = ""
         self._unjoined = 0
         self.global_map = capability.global_map
+        self._front_end = capability.front_end
         self.poses = PoseLog()
         self.fixes: list[Fix] = []
         self.trajectory = self.poses.trajectory()
         """Every pose in the map, once finished."""
 
     @classmethod
+    def check(cls, values: Mapping[str, Any], connected: Collection[str]) -> None:
+        for one in FRONT_ENDS:
+            if one.odometry.name in connected and one.keyframe.name not in connected:
+                raise ParameterError(
+                    f"the source has {one.odometry.topic} without {one.keyframe.topic}, which "
+                    f"loop_closure needs; add {one.node} to --nodes"
+                )
+
+    @classmethod
     def files(cls, values: Mapping[str, Any]) -> tuple[str, ...]:
         return cls.FILES[:2] if values["localise"] else cls.FILES
 
     def add(self, step: Step[Localised]) -> None:
-        localised = step.result
-        odometry, capability = step.inputs[topics.ODOMETRY], self.capability
+        localised, capability = step.result, self.capability
+        if not (odometry := step.inputs.get(capability.front_end.odometry)):
+            return
+        if capability.front_end is not self._front_end:
+            self._front_end, self.poses = capability.front_end, PoseLog()
         if capability.global_map is not self.global_map or not self.poses.continues(odometry):
             self.global_map, self.fixes = capability.global_map, []
             self._unlocated, self._first_error = set(), ""
@@ -114,6 +128,7 @@ class LoopResults(Results):
     def section(self) -> Section:
         kept = [loop.kept for loop in self.global_map.loops()]
         rows = {
+            "Sensor": self.capability.front_end.sensor,
             "Places": len(self.global_map.keyframes),
             "Loops kept": sum(kept),
             "Loops dropped": len(kept) - sum(kept),
