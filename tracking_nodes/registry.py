@@ -36,6 +36,10 @@ CAPABILITIES = {
         ".api.slam:VisualOdometry",
         ".nodes.visual_odometry:VisualOdometryNode",
     ),
+    "lidar_odometry": Entry(
+        ".core.lidar_odometry.odometry:LidarOdometry",
+        ".replay.results.lidar_odometry:LidarOdometryResults",
+    ),
     "loop_closure": Entry(
         ".core.loop_closure.loop_closure:LoopClosure",
         ".replay.results.loop_closure:LoopResults",

@@ -51,6 +51,8 @@ class Input(Generic[Kind]):
     """For a second sensor of a kind, which only its own name or a remap connects."""
     lossless: bool = False
     """For a trigger of which every reading counts: none is skipped, and as many wait as events."""
+    spans: bool = False
+    """For events: a step waits for, and gets, those up to `Capability.last_moment`."""
     extra: bool = False
     """For an input that only adds detail: if several topics fit it, replay takes none."""
     help: str = ""

@@ -109,7 +109,7 @@ class Matcher:
                 self._dropped += 1
                 continue
             self._begun = True
-            readings = {**inputs.readings, **self._events(inputs.trigger.stamp)}
+            readings = {**inputs.readings, **self._events(inputs)}
             yield SyncedInputs(
                 inputs.trigger, readings, inputs.transforms, newest_only, inputs.cause
             )
@@ -224,6 +224,8 @@ class Matcher:
         if not final and self._capability.expects_odometry(inputs) and self._can_hold():
             raise _DelayedError
         transforms = self.transforms(inputs, patient)
+        if patient:
+            self._await_events(inputs)
         for channel in partners:
             if channel.spec.name in readings:
                 channel.record("")
@@ -258,10 +260,20 @@ class Matcher:
         last = channel.queue[-1].stamp if channel.queue else channel.heard
         return last is not None and last >= self._expiry
 
-    def _events(self, stamp: int) -> dict[str, tuple[Reading, ...]]:
+    def _await_events(self, inputs: SyncedInputs) -> None:
+        """Those that span the step are waited for while they are merely late."""
+        for channel in self.heeded(Role.EVENTS):
+            if channel.spec.spans and (newest := channel.timeline.newest) is not None:
+                late = self._capability.last_moment(inputs) - newest
+                if 0 < late < nanoseconds(self.parameters.max_wait):
+                    raise _NotReadyError(f"{channel.spec.name} is late")
+
+    def _events(self, inputs: SyncedInputs) -> dict[str, tuple[Reading, ...]]:
         due = {}
         for channel in self.heeded(Role.EVENTS):
-            queue, taken = channel.queue, []
+            queue, taken, stamp = channel.queue, [], inputs.trigger.stamp
+            if channel.spec.spans and queue:
+                stamp = self._capability.last_moment(inputs)
             while queue and not stamp < queue[0].stamp <= stamp + _EVENT_LEAD:
                 taken.append(queue.popleft())
             if taken:

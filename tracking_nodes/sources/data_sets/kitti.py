@@ -1,13 +1,15 @@
 """What KITTI's two layouts share: four rectified cameras, and files of named matrices."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.errors import FileError
+from tracking_nodes.core.errors import DataError, FileError
 from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.stream.readings import Cloud, Reading
 from tracking_nodes.sources.data_sets.data_set import (
     COLOUR,
     LEFT,
@@ -19,8 +21,12 @@ from tracking_nodes.sources.data_sets.data_set import (
     is_rotation,
 )
 from tracking_nodes.sources.image_folder import IMAGE_SUFFIXES
-from tracking_nodes.sources.source import visible_files
+from tracking_nodes.sources.source import Kind, visible_files
 from tracking_nodes.storage.tum_file import Row, read_rows
+
+VELODYNE = "velodyne"
+
+_POINT = np.dtype([(name, "<f4") for name in ("x", "y", "z", "intensity")])
 
 
 class Calibration:
@@ -43,6 +49,15 @@ class Calibration:
         shift = self._numbers(translation, 3) if translation else np.zeros(3)
         return Pose.from_matrix(np.column_stack([matrix, shift]))
 
+    def pose(self, name: str) -> Pose | None:
+        """Of a line with a 3x4 matrix. None if there is no such line."""
+        if name not in self._rows:
+            return None
+        matrix = self._numbers(name, 12).reshape(3, 4)
+        if not is_rotation(matrix[:, :3]):
+            raise self._row(name).error(f"{name} is no pose; restore the original file")
+        return Pose.from_matrix(matrix)
+
     def _numbers(self, name: str, count: int) -> Array:
         return self._row(name).expect(count + 1, f"{name}: and {count} numbers").numbers(1)
 
@@ -63,6 +78,11 @@ class Kitti(DataSet):
         baseline = position[0] - _position(left_p)[0] if role is RIGHT else 0.0
         self._add_camera(role, pictures, Lens(p[:, :3], baseline))
         return Pose.from_rpy(position.tolist(), (0, 0, 0))
+
+    def _add_sweeps(self, folder: Path, stamps: list[int], digits: int) -> None:
+        paths = (folder / f"{index:0{digits}}.bin" for index in range(len(stamps)))
+        sweeps = zip(stamps, paths, strict=True)
+        self._add("/points", Cloud, [(at, partial(_cloud, path, at)) for at, path in sweeps])
 
     def _numbered(self, folder: Path, stamps: list[int], digits: int) -> Pictures:
         """Picture i has stamp i, whichever others are missing."""
@@ -90,6 +110,16 @@ def roles(cameras: Mapping[int, Path]) -> dict[Role, int]:
     if colour := [number for number in (2, 3) if number in cameras and chosen[0] < 2]:
         numbers[COLOUR] = colour[0]
     return numbers
+
+
+def _cloud(path: Path, stamp: int, kind: Kind) -> Reading:
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise DataError(f"cannot read {path}: {error.strerror}") from None
+    if len(data) % _POINT.itemsize:
+        raise DataError(f"{path} is cut short: {len(data)} bytes are no whole number of points")
+    return Cloud(stamp, VELODYNE, np.frombuffer(data, _POINT))
 
 
 def _position(p: Array) -> Array:

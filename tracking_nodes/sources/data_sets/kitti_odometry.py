@@ -6,7 +6,13 @@ from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.sources.data_sets.data_set import LEFT, LINK, LINK_FROM_OPTICAL, is_rotation
-from tracking_nodes.sources.data_sets.kitti import Calibration, Kitti, camera_folders, roles
+from tracking_nodes.sources.data_sets.kitti import (
+    VELODYNE,
+    Calibration,
+    Kitti,
+    camera_folders,
+    roles,
+)
 from tracking_nodes.storage.tum_file import Row, in_order, read_rows
 
 CAMERAS = "image_{}"
@@ -26,7 +32,14 @@ class KittiOdometry(Kitti):
             p = calibration.projection(f"P{number}")
             places[role] = self._add_rectified(role, pictures, p, left_p)
         link_from_zero = LINK_FROM_OPTICAL @ places[LEFT].inverse()
-        self._add_mounts([Edge(LINK, r.frame, link_from_zero @ at) for r, at in places.items()])
+        mounts = [Edge(LINK, role.frame, link_from_zero @ at) for role, at in places.items()]
+        if (folder / VELODYNE).is_dir():
+            self._add_sweeps(folder / VELODYNE, stamps, digits=6)
+            if zero_from_velodyne := calibration.pose("Tr"):
+                mounts.append(Edge(LINK, VELODYNE, link_from_zero @ zero_from_velodyne))
+            else:
+                self.note("calib.txt has no Tr, so the LiDAR has no mount; use KITTI's newer file")
+        self._add_mounts(mounts)
 
         sequence = folder.resolve()
         official = sequence.parent.parent / "poses" / f"{sequence.name}.txt"

@@ -3,32 +3,36 @@
 import calendar
 import math
 import time
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.errors import DataError, FileError
+from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stamps import SECOND
-from tracking_nodes.core.stream.readings import Boxes, Boxes3D, Cloud, Imu, Reading, Transforms
+from tracking_nodes.core.stream.readings import Boxes, Boxes3D, Imu, Transforms
 from tracking_nodes.sources.data_sets.data_set import COLOUR, LEFT, RIGHT
-from tracking_nodes.sources.data_sets.kitti import Calibration, Kitti, camera_folders, roles
+from tracking_nodes.sources.data_sets.kitti import (
+    VELODYNE,
+    Calibration,
+    Kitti,
+    camera_folders,
+    roles,
+)
 from tracking_nodes.sources.data_sets.kitti_labels import Label, read_labels
-from tracking_nodes.sources.source import Kind, ready
+from tracking_nodes.sources.source import ready
 from tracking_nodes.storage.tum_file import Row, in_order, read_rows
 
 CAMERAS = "image_0{}/data"
-BODY, VELODYNE = "oxts", "velodyne"
+BODY = "oxts"
 LABEL_BOXES = "/labels/boxes"
 
 _EARTH_RADIUS = 6_378_137.0
 _FORCE, _RATE = slice(11, 14), slice(17, 20)
 """The columns of a fix that are along the vehicle's own axes."""
-_POINT = np.dtype([(name, "<f4") for name in ("x", "y", "z", "intensity")])
 
 
 class KittiRaw(Kitti):
@@ -57,7 +61,7 @@ class KittiRaw(Kitti):
         velodyne = folder / "velodyne_points"
         sweeps = _stamps(velodyne) if (velodyne / "timestamps.txt").exists() else shots
         if (velodyne / "data").is_dir():
-            self._add_sweeps(velodyne / "data", sweeps)
+            self._add_sweeps(velodyne / "data", sweeps, digits=10)
             mounts.append(Edge(BODY, VELODYNE, velodyne_from_body.inverse()))
         if (folder / "labels.txt").exists():
             labels = read_labels(folder / "labels.txt", len(shots), zero_from_velodyne.inverse())
@@ -68,11 +72,6 @@ class KittiRaw(Kitti):
             self._add_motion(_path(fixes), min(shots + sweeps, default=0))
             self._add_imu([Imu(at, BODY, fix[_RATE], fix[_FORCE]) for at, fix in fixes.items()])
         self._add_mounts(mounts)
-
-    def _add_sweeps(self, folder: Path, stamps: list[int]) -> None:
-        paths = (folder / f"{index:010}.bin" for index in range(len(stamps)))
-        sweeps = zip(stamps, paths, strict=True)
-        self._add("/points", Cloud, [(at, partial(_cloud, path, at)) for at, path in sweeps])
 
     def _add_labels(
         self, labels: dict[int, list[Label]], sweeps: list[int], shots: list[int], camera: str
@@ -129,16 +128,6 @@ def _calibration(drive: Path, name: str) -> Calibration:
     if not path.exists():
         raise FileError(f"{path} is missing; unpack the day's calibration beside the drive")
     return Calibration(path)
-
-
-def _cloud(path: Path, stamp: int, kind: Kind) -> Reading:
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise DataError(f"cannot read {path}: {error.strerror}") from None
-    if len(data) % _POINT.itemsize:
-        raise DataError(f"{path} is cut short: {len(data)} bytes are no whole number of points")
-    return Cloud(stamp, VELODYNE, np.frombuffer(data, _POINT))
 
 
 def _stamps(sensor: Path) -> list[int]:

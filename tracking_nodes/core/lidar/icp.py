@@ -1,0 +1,186 @@
+"""Point-to-plane ICP of a sweep against a voxel map, with a prior and a test for degeneracy.
+
+A correction has 12 terms along the map's axes: a shift, a turn about the sensor, and the rates of
+both during the sweep. The rates take out what deskewing has left, as in CT-ICP.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.compiled import kernel
+from tracking_nodes.core.estimation.odometer import lengths
+from tracking_nodes.core.geometry import matrices
+from tracking_nodes.core.lidar.voxel_map import VoxelMap
+
+_NOISE = 0.02
+"""Metres, one sigma, of a point about a flat surface."""
+_OUTLIER = 2.0
+"""Sigmas of a residual at which the Geman-McClure weight has fallen to a quarter."""
+_CORRELATED = 10.0
+"""So many points share the errors of one plane, and count as one."""
+_SHRINK, _MOST_ROUNDS = 0.5, 25
+"""The robust kernel starts as wide as the prior, and narrows by this factor in each round."""
+_SETTLED = 0.001
+"""Metres by which a typical point still moves when ICP has converged."""
+_STALE = 0.08
+"""Metres that a point may move before its plane is looked up again."""
+_FACING = 0.35
+"""The least cosine between a point's motion and its normal. Noisy normals stay below it."""
+_SUPPORT = 0.003
+"""The share of the matched points that must face a direction, or else it is degenerate."""
+_FEWEST = 4.0
+"""And so many points at least."""
+
+
+class Registration(NamedTuple):
+    pose: Array
+    """(4, 4) `map_from_sensor`."""
+    correction: Array
+    """(12,) from the guess."""
+    hessian: Array
+    """(12, 12): the information of the points alone, which is zero in degenerate directions."""
+    degenerate: Array
+    """(k, 6): orthonormal shifts and turns that the points do not show."""
+    overlap: float
+    """The share of the points that lie on a plane of the map."""
+    agreement: float
+    """The same, as a share of those that have a plane near them."""
+
+    @property
+    def information(self) -> Array:
+        """(6, 6) of the pose: a shift along the map's axes, then a turn about them."""
+        return self.hessian[:6, :6]
+
+
+def register(
+    voxels: VoxelMap, points: Array, guess: Array, covariance: Array, times: Array | None = None
+) -> Registration:
+    """Aligns `points` (n, 3) of the sensor's frame. About 2,000 are enough.
+
+    `guess` is `map_from_sensor`. Its `covariance` is (6, 6), or (12, 12) with the points' `times`
+    in seconds from the moment of the guess. It also sets how far ICP looks for a surface.
+    """
+    prior = np.eye(12)
+    prior[: len(covariance), : len(covariance)] = covariance
+    times = np.zeros(len(points)) if times is None else times.astype(float)
+    rays, origin = points @ guess[:3, :3].T, guess[:3, 3]
+    ranges, variances = lengths(rays), prior.diagonal()
+    lever = float(np.median(ranges)) if len(rays) else 1.0
+    reach = math.sqrt(variances[:3].max()) + math.sqrt(variances[3:6].max()) * ranges
+    prior_information = np.linalg.inv(prior)
+
+    correction = np.zeros(12)
+    planes, looked_up = np.zeros((len(rays), 5)), np.full((len(rays), 4), np.inf)
+    for _ in range(_MOST_ROUNDS):
+        moved = _corrected(rays, times, correction)
+        placed = moved + (origin + correction[:3]) + times[:, None] * correction[6:9]
+        stale = _stale(placed, reach, looked_up)
+        planes[stale] = voxels.planes(placed[stale], origin, reach[stale])
+        rows, residuals, inliers, weights = _linearised(moved, placed, planes, reach)
+        degenerate = _degenerate(moved, rows, inliers, lever)
+        if len(degenerate):
+            rows = rows - rows @ degenerate.T @ degenerate
+        jacobian = np.hstack([rows, rows * times[:, None]])
+        weighted = jacobian.T * weights
+        hessian = weighted @ jacobian
+        gradient = weighted @ residuals + prior_information @ correction
+        step = -np.linalg.solve(hessian + prior_information, gradient)
+        correction += step
+        stride = math.hypot(*step[:3]) + lever * math.hypot(*step[3:6])
+        width = float(reach.mean()) if len(reach) else 0.0
+        if stride < _SETTLED and width < _NOISE:
+            break
+        if stride < width / 2:
+            reach = reach * _SHRINK
+
+    turn = matrices.from_vector(correction[:6])[:3, :3]
+    pose = matrices.rigid(turn @ guess[:3, :3], origin + correction[:3])
+    matched, near = int((inliers > 0.25).sum()), int(np.count_nonzero(inliers))
+    overlap, agreement = matched / max(len(rays), 1), matched / max(near, 1)
+    return Registration(pose, correction, hessian, degenerate, overlap, agreement)
+
+
+def _degenerate(rays: Array, rows: Array, inliers: Array, lever: float) -> Array:
+    """Of the principal directions, those that too few surfaces face, as in X-ICP.
+
+    Eigenvalues alone cannot tell, since the noise of many normals adds up to some information.
+    """
+    scale = np.repeat((1.0, 1 / lever), 3)
+    _, axes = np.linalg.eigh((rows.T * inliers) @ rows * np.outer(scale, scale))
+    directions = np.ascontiguousarray(axes.T * scale)
+    weak = _support(rays, rows, inliers, directions) < max(_SUPPORT * inliers.sum(), _FEWEST)
+    return np.linalg.qr(directions[weak].T)[0].T if weak.any() else directions[:0]
+
+
+@kernel
+def _corrected(rays: Array, times: Array, correction: Array) -> Array:
+    """Turned by the correction at each one's time, by the series of Rodrigues' formula."""
+    moved = np.empty_like(rays)
+    for i in range(len(rays)):
+        x, y, z, time = rays[i, 0], rays[i, 1], rays[i, 2], times[i]
+        a, b = correction[3] + time * correction[9], correction[4] + time * correction[10]
+        c = correction[5] + time * correction[11]
+        square = a * a + b * b + c * c
+        first, second = 1 - square / 6 + square**2 / 120, 0.5 - square / 24 + square**2 / 720
+        u, v, w = b * z - c * y, c * x - a * z, a * y - b * x
+        moved[i, 0] = x + first * u + second * (b * w - c * v)
+        moved[i, 1] = y + first * v + second * (c * u - a * w)
+        moved[i, 2] = z + first * w + second * (a * v - b * u)
+    return moved
+
+
+@kernel
+def _stale(placed: Array, reach: Array, looked_up: Array) -> Array:
+    """The points that have moved, or whose reach has shrunk, since `looked_up`. Updates that."""
+    stale, count = np.empty(len(placed), np.int64), 0
+    for i in range(len(placed)):
+        square = 0.0
+        for k in range(3):
+            square += (placed[i, k] - looked_up[i, k]) ** 2
+        near = max(reach[i], 2 * _STALE)
+        if square > (near / 2) ** 2 or looked_up[i, 3] > 2 * near:
+            for k in range(3):
+                looked_up[i, k] = placed[i, k]
+            looked_up[i, 3], stale[count] = reach[i], i
+            count += 1
+    return stale[:count]
+
+
+@kernel
+def _linearised(
+    rays: Array, placed: Array, planes: Array, reach: Array
+) -> tuple[Array, Array, Array, Array]:
+    """For each point: its Jacobian by the pose, its residual, robust weight and full weight."""
+    rows, residuals = np.zeros((len(rays), 6)), np.zeros(len(rays))
+    inliers, weights = np.zeros(len(rays)), np.zeros(len(rays))
+    for i in range(len(rays)):
+        a, b, c = planes[i, 0], planes[i, 1], planes[i, 2]
+        if a or b or c:
+            x, y, z = rays[i, 0], rays[i, 1], rays[i, 2]
+            rows[i, 0], rows[i, 1], rows[i, 2] = a, b, c
+            rows[i, 3], rows[i, 4], rows[i, 5] = y * c - z * b, z * a - x * c, x * b - y * a
+            residuals[i] = a * placed[i, 0] + b * placed[i, 1] + c * placed[i, 2] - planes[i, 3]
+            variance = _NOISE**2 + planes[i, 4]
+            width = _OUTLIER**2 * (variance + reach[i] ** 2)
+            inliers[i] = (width / (width + residuals[i] ** 2)) ** 2
+            weights[i] = inliers[i] / (_CORRELATED * variance)
+    return rows, residuals, inliers, weights
+
+
+@kernel
+def _support(rays: Array, rows: Array, inliers: Array, directions: Array) -> Array:
+    """For each direction, the sum of the squared cosines of the points that face it."""
+    support = np.zeros(len(directions))
+    for j in range(len(directions)):
+        a, b, c = directions[j, 3], directions[j, 4], directions[j, 5]
+        for i in range(len(rays)):
+            x, y, z = rays[i, 0], rays[i, 1], rays[i, 2]
+            u, v = directions[j, 0] + b * z - c * y, directions[j, 1] + c * x - a * z
+            w = directions[j, 2] + a * y - b * x
+            along = u * rows[i, 0] + v * rows[i, 1] + w * rows[i, 2]
+            square = along * along / (u * u + v * v + w * w + 1e-12)
+            support[j] += inliers[i] * square if square > _FACING**2 else 0.0
+    return support

@@ -1,0 +1,65 @@
+"""The inputs and outputs of `lidar_odometry`."""
+
+import numpy as np
+
+from tracking_nodes.core.lidar_odometry.result import LidarEstimate
+from tracking_nodes.core.stream.inputs import Input, Role
+from tracking_nodes.core.stream.outputs import Output, Step, tf_output
+from tracking_nodes.core.stream.readings import Cloud, Imu, Odometry
+
+POINTS = Input(
+    "points",
+    "points",
+    Cloud,
+    Role.TRIGGER,
+    help="A spinning or solid-state 3D LiDAR, in its own frame, with or without point times.",
+)
+IMU = Input(
+    "imu",
+    "imu/data_raw",
+    Imu,
+    Role.EVENTS,
+    required=False,
+    spans=True,
+    help="An IMU, which predicts the motion within and between sweeps.",
+)
+CAMERA = Input(
+    "camera_odom",
+    "vo/odom",
+    Odometry,
+    Role.EVENTS,
+    required=False,
+    help="From `visual_odometry`, for the motion that the sweeps do not show.",
+)
+INPUTS = (POINTS, IMU, CAMERA)
+
+_XYZ = np.dtype([(axis, "f4") for axis in "xyz"])
+
+
+def _deskewed(step: Step[LidarEstimate]) -> Cloud | None:
+    if not step.result.odometry:
+        return None
+    points = np.ascontiguousarray(step.result.deskewed()).view(_XYZ)[:, 0]
+    return Cloud(step.result.stamp, step.inputs.trigger.frame, points)
+
+
+ODOMETRY: Output[LidarEstimate] = Output(
+    "lidar/odom",
+    Odometry,
+    lambda step: step.result.odometry,
+    "The robot's pose and twist, for each sweep.",
+    estimates_pose=True,
+)
+EDGE: Output[LidarEstimate] = tf_output(
+    lambda step: step.result.edges,
+    "From `odom` to the robot, unless another node sends it.",
+    estimates_pose=True,
+)
+DESKEWED: Output[LidarEstimate] = Output(
+    "lidar/points",
+    Cloud,
+    _deskewed,
+    "The sweep's x, y and z, deskewed to its stamp, in the LiDAR's frame.",
+    depth=5,
+)
+OUTPUTS = (ODOMETRY, EDGE, DESKEWED)
