@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from tracking_nodes.sources.simulator import chessboard, ring, room, twins
+from tracking_nodes.sources.simulator import chessboard, ring, room, tunnel, twins
+from tracking_nodes.sources.simulator.lidar import USUAL, Pattern, Rosette, Spinning
 from tracking_nodes.sources.simulator.rig import Rig
 from tracking_nodes.sources.simulator.route import Motion
 from tracking_nodes.sources.simulator.scene import Scene
@@ -23,6 +24,13 @@ class Drive:
     """More people, each given by the pose of their feet."""
     scene: Callable[[], Scene] = room.Room
     name: str = "sim:room"
+    wheels: bool = True
+    """Whether TF has wheel odometry."""
+
+
+def _in_ring(name: str, pattern: Pattern = USUAL, path: Motion = ring.path) -> Drive:
+    """The first 54 m of `sim:ring`, with two corners and without wheels."""
+    return Drive(path, 45, Rig(lidar_pattern=pattern), scene=ring.Ring, name=name, wheels=False)
 
 
 DRIVES = {
@@ -31,6 +39,12 @@ DRIVES = {
         Drive(),
         Drive(ring.path, ring.SECONDS, scene=ring.Ring, name="sim:ring"),
         Drive(twins.path, twins.SECONDS, scene=twins.Twins, name="sim:twins"),
+        _in_ring("sim:beams16", Spinning(16, -15, 15, 1800)),
+        _in_ring("sim:beams32"),
+        _in_ring("sim:beams128", Spinning(128, -22.5, 22.5, 1020)),
+        _in_ring("sim:rosette", Rosette()),
+        _in_ring("sim:handheld", path=ring.carried),
+        Drive(tunnel.path, tunnel.SECONDS, scene=tunnel.Tunnel, name="sim:tunnel", wheels=False),
         Drive(
             chessboard.path,
             chessboard.Showing().seconds,

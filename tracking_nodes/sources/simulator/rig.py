@@ -38,6 +38,7 @@ class Rig:
     """Roll, pitch and yaw of the right camera. With any, only TF holds the baseline, not P."""
     lidar_mount: Pose = _LIDAR_MOUNT
     """`base_link_from_lidar`"""
+    lidar_pattern: lidar.Pattern = lidar.USUAL
     laser_mount: Pose = MOUNTS[1].parent_from_child
     """`base_link_from_laser`"""
     imu_mount: Pose = _IMU_MOUNT

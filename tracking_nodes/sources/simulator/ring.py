@@ -25,6 +25,19 @@ def path(time: float) -> Pose:
     return shaken(x, y, heading + _WEAVE * math.tau / _WAVELENGTH * math.cos(phase), time)
 
 
+def carried(time: float) -> Pose:
+    """The same way in a walker's hand, which swings and shakes at up to 2.5 rad/s."""
+
+    def wave(*parts: tuple[float, float]) -> float:
+        return sum(size * math.sin(math.tau * hertz * time) for size, hertz in parts)
+
+    shift = wave((0.02, 1.9)), wave((0.04, 0.95)), 0.3 + wave((0.03, 1.9))
+    roll, pitch = wave((0.15, 0.45), (0.03, 2.9)), wave((0.15, 0.31), (0.04, 1.9), (0.01, 5.3))
+    yaw = wave((0.5, 0.37), (0.06, 2.3), (0.01, 6.1))
+    hand = Pose((0.0, 0.0, 0.7))
+    return path(time) @ hand @ Pose.from_rpy(shift, (roll, pitch, yaw)) @ hand.inverse()
+
+
 class Ring(Scene):
     lamp_reach = 7.0
 

@@ -69,6 +69,8 @@ class Simulation(Source):
             "/scan": _Sensor(Scan, self._stamps(_SCAN_RATE), self._scan),
             "/points": _Sensor(Cloud, self._stamps(lidar.RATE), self._sweep),
         }
+        if not drive.wheels:
+            del self._sensors["/tf"]
         self.topics = {
             name: Topic(name, message_type(sensor.kind), len(sensor.stamps), sensor.kind)
             for name, sensor in self._sensors.items()
@@ -167,7 +169,8 @@ class Simulation(Source):
         """What moves stands still for it, as in the middle of the turn."""
         shapes = self._shapes(stamp + SECOND // (2 * lidar.RATE))
         pose = partial(self.true_pose, lidar.FRAME)
-        return lidar.sweep(shapes, pose, stamp, np.random.default_rng([4, stamp]))
+        random = np.random.default_rng([4, stamp])
+        return lidar.sweep(shapes, pose, stamp, random, self._drive.rig.lidar_pattern)
 
 
 @lru_cache(maxsize=1)
