@@ -13,6 +13,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
 from tracking_nodes.core.estimation.odometer import lengths
 from tracking_nodes.core.geometry import matrices
+from tracking_nodes.core.lidar.surfels import SurfelMap
 from tracking_nodes.core.lidar.voxel_map import VoxelMap
 
 _NOISE = 0.02
@@ -56,7 +57,11 @@ class Registration(NamedTuple):
 
 
 def register(
-    voxels: VoxelMap, points: Array, guess: Array, covariance: Array, times: Array | None = None
+    voxels: VoxelMap | SurfelMap,
+    points: Array,
+    guess: Array,
+    covariance: Array,
+    times: Array | None = None,
 ) -> Registration:
     """Aligns `points` (n, 3) of the sensor's frame. About 2,000 are enough.
 

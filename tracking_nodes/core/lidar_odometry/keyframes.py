@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from tracking_nodes.core.lidar.voxel_map import VoxelFilter, VoxelMap
+from tracking_nodes.core.lidar_odometry.result import LidarEstimate
 from tracking_nodes.core.lidar_odometry.scan_to_map import TrackedSweep
 
 from tracking_nodes.core.arrays import Array
@@ -68,12 +69,11 @@ class KeyframeSelector:
         self._variances, self._unseen = np.zeros(2), np.zeros(2)
         self._for_sweeps, self._for_window = VoxelFilter(_SURFELS), VoxelFilter(_SURFELS)
 
-    def interrupt(self) -> None:
-        """For a sweep without a pose."""
-        self._voxels = None
-
-    def add(self, tracked: TrackedSweep, odometry: Odometry, voxels: VoxelMap) -> Payload | None:
+    def add(self, estimate: LidarEstimate, voxels: VoxelMap) -> Payload | None:
         """A keyframe if the robot has moved on, and otherwise one query a second."""
+        if not ((tracked := estimate.tracked) and (odometry := estimate.odometry)):
+            self._voxels = None
+            return None
         stamp, pose = odometry.stamp, odometry.pose.matrix
         if voxels is not self._voxels and tracked.registration:
             self._voxels, self._run, self._resumed = voxels, self._run or stamp + 1, stamp

@@ -15,6 +15,7 @@ from tracking_nodes.core.lidar.sweep import Sweep, read_sweep
 from tracking_nodes.core.lidar_odometry import topics
 from tracking_nodes.core.lidar_odometry.aiding import Aiding
 from tracking_nodes.core.lidar_odometry.imu_buffer import ImuBuffer
+from tracking_nodes.core.lidar_odometry.keyframes import KeyframeSelector
 from tracking_nodes.core.lidar_odometry.lidar_check import LidarCheck
 from tracking_nodes.core.lidar_odometry.odom_edge import OdomEdge
 from tracking_nodes.core.lidar_odometry.odom_frame import OdomFrame
@@ -26,7 +27,7 @@ from tracking_nodes.core.lidar_odometry.sweeps import Thinner, ThinSweep
 from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.inputs import SyncedInputs
-from tracking_nodes.core.stream.readings import Cloud, Odometry, Reading
+from tracking_nodes.core.stream.readings import Cloud, Odometry, Payload, Reading
 from tracking_nodes.core.verdicts import Verdict
 
 _USUAL_SWEEP = SECOND // 10
@@ -50,7 +51,7 @@ class LidarOdometry(Capability[LidarEstimate]):
         self._thinner = Thinner(self.parameters.min_range)
         self._imu, self._aiding = ImuBuffer(), Aiding(self.tree)
         self._scan_to_map: ScanToMap | None = None
-        self._odom = OdomFrame()
+        self._odom, self._keyframes = OdomFrame(), KeyframeSelector()
         self._check = LidarCheck(self.tree, self.values, self.thorough)
         self._sweep_end = _USUAL_SWEEP
         """From the last sweep's stamp to its last point."""
@@ -92,6 +93,10 @@ class LidarOdometry(Capability[LidarEstimate]):
         odometry = self._odom.advance(tracked, frames, child_from_lidar)
         edges = self._edges(tracked, inputs, body, odometry)
         return LidarEstimate(cloud.stamp, self.status.state, sweep, tracked, odometry, edges)
+
+    def keyframe(self, newest: LidarEstimate) -> Payload | None:
+        """Not part of `process`, so that it costs nothing without `loop_closure`."""
+        return self._scan_to_map and self._keyframes.add(newest, self._scan_to_map.voxels)
 
     def finish(self) -> None:
         self._check.conclude()

@@ -3,9 +3,9 @@
 import numpy as np
 
 from tracking_nodes.core.lidar_odometry.result import LidarEstimate
-from tracking_nodes.core.stream.inputs import Input, Role
+from tracking_nodes.core.stream.inputs import EVENT_QUEUE, Input, Role
 from tracking_nodes.core.stream.outputs import Output, Step, tf_output
-from tracking_nodes.core.stream.readings import Cloud, Imu, Odometry
+from tracking_nodes.core.stream.readings import Cloud, Imu, Odometry, Payload
 
 POINTS = Input(
     "points",
@@ -43,6 +43,14 @@ def _deskewed(step: Step[LidarEstimate]) -> Cloud | None:
     return Cloud(step.result.stamp, step.inputs.trigger.frame, points)
 
 
+# A keyframe goes out before its pose, which starts loop closure's step.
+KEYFRAME: Output[LidarEstimate] = Output(
+    "lidar/keyframe",
+    Payload,
+    lambda step: step.capability.keyframe(step.result),
+    "For `loop_closure` of the same release: each keyframe, and one query a second.",
+    depth=EVENT_QUEUE,
+)
 ODOMETRY: Output[LidarEstimate] = Output(
     "lidar/odom",
     Odometry,
@@ -62,4 +70,4 @@ DESKEWED: Output[LidarEstimate] = Output(
     "The sweep's x, y and z, deskewed to its stamp, in the LiDAR's frame.",
     depth=5,
 )
-OUTPUTS = (ODOMETRY, EDGE, DESKEWED)
+OUTPUTS = (KEYFRAME, ODOMETRY, EDGE, DESKEWED)

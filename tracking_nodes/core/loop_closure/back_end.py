@@ -36,6 +36,11 @@ class _Known:
     """If it became a keyframe: how that was reached, from the keyframe `before`."""
     before: "_Known | None" = None
 
+    @property
+    def kept(self) -> bool:
+        """Whether it is a keyframe of the map, and so its own anchor."""
+        return not self.anchor.sigmas.any()
+
     def onward(self, message: KeyframeMessage) -> Anchor:
         return self.anchor.onward(self.pose, message)
 
@@ -146,7 +151,7 @@ class BackEnd:
         if not global_map.keyframes:
             return self._keep(index, message, None, None)
         anchor = reference.onward(message) if reference else self._expected(message)
-        recent = [known.anchor.keyframe for known in self._known.values() if known.constraint]
+        recent = [known.anchor.keyframe for known in self._known.values() if known.kept]
         allowed = distant(global_map, keyframe_pose.view, recent)
         loop_match = self._recognise(message, allowed, anchor, trusted=True)
         expected = loop_match and agrees(global_map, anchor, loop_match)

@@ -83,18 +83,17 @@ def _verified(
     for guess in guesses:
         found = register(theirs, points, guess, prior)
         matched = _matched(theirs, points, normals, found.pose)
-        overlap = eigvalsh(normals[matched].T @ normals[matched], normals.T @ normals + np.eye(3))[
-            0
-        ]
-        DEBUG(global_map, keyframe, view, found, overlap)
+        overlap = _overlap(normals, matched)
         if not len(found.degenerate) and overlap > _OVERLAP:
             spread = np.linalg.inv(found.information).diagonal()[:3].sum() ** 0.5
             sigma, count = _SIGMA + spread / depth, int(matched.sum())
             yield LoopMatch(keyframe, found.pose, 1.0, depth, sigma, count, NO_PAIRS)
 
 
-def DEBUG(*a):
-    pass
+def _overlap(normals: Array, matched: Array) -> float:
+    """The share of the surfels that match, among those that face the worst direction."""
+    everything = normals.T @ normals + np.eye(3)
+    return float(eigvalsh(normals[matched].T @ normals[matched], everything)[0])
 
 
 def _matched(theirs: SurfelMap, points: Array, normals: Array, pose: Array) -> Array:

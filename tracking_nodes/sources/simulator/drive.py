@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from tracking_nodes.sources.simulator import chessboard, ring, room, tunnel, twins
+from tracking_nodes.sources.simulator import block, chessboard, ring, room, tunnel, twins
 from tracking_nodes.sources.simulator.lidar import USUAL, Pattern, Rosette, Spinning
 from tracking_nodes.sources.simulator.rig import Rig
 from tracking_nodes.sources.simulator.route import Motion
@@ -33,6 +33,10 @@ def _in_ring(name: str, pattern: Pattern = USUAL, path: Motion = ring.path) -> D
     return Drive(path, 45, Rig(lidar_pattern=pattern), scene=ring.Ring, name=name, wheels=False)
 
 
+def _in_block(name: str, path: Motion, seconds: float) -> Drive:
+    return Drive(path, seconds, scene=block.Block, name=name, wheels=False)
+
+
 DRIVES = {
     drive.name: drive
     for drive in (
@@ -44,6 +48,8 @@ DRIVES = {
         _in_ring("sim:beams128", Spinning(128, -22.5, 22.5, 1020)),
         _in_ring("sim:rosette", Rosette()),
         _in_ring("sim:handheld", path=ring.carried),
+        _in_block("sim:block", block.lap, block.LAP_SECONDS),
+        _in_block("sim:return", block.there_and_back, block.RETURN_SECONDS),
         Drive(tunnel.path, tunnel.SECONDS, scene=tunnel.Tunnel, name="sim:tunnel", wheels=False),
         Drive(
             chessboard.path,

@@ -6,7 +6,7 @@ from itertools import pairwise
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.sources.simulator.gallery import Gallery
 from tracking_nodes.sources.simulator.people import person
-from tracking_nodes.sources.simulator.route import Point, Route, shaken
+from tracking_nodes.sources.simulator.route import Motion, Point, Route, shaken
 from tracking_nodes.sources.simulator.scene import Scene
 from tracking_nodes.sources.simulator.shapes import Shape
 
@@ -25,7 +25,7 @@ def path(time: float) -> Pose:
     return shaken(x, y, heading + _WEAVE * math.tau / _WAVELENGTH * math.cos(phase), time)
 
 
-def carried(time: float) -> Pose:
+def carried(time: float, way: Motion = path) -> Pose:
     """The same way in a walker's hand, which swings and shakes at up to 2.5 rad/s."""
 
     def wave(*parts: tuple[float, float]) -> float:
@@ -35,7 +35,7 @@ def carried(time: float) -> Pose:
     roll, pitch = wave((0.15, 0.45), (0.03, 2.9)), wave((0.15, 0.31), (0.04, 1.9), (0.01, 5.3))
     yaw = wave((0.5, 0.37), (0.06, 2.3), (0.01, 6.1))
     hand = Pose((0.0, 0.0, 0.7))
-    return path(time) @ hand @ Pose.from_rpy(shift, (roll, pitch, yaw)) @ hand.inverse()
+    return way(time) @ hand @ Pose.from_rpy(shift, (roll, pitch, yaw)) @ hand.inverse()
 
 
 class Ring(Scene):
