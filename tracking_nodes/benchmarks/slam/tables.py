@@ -9,6 +9,7 @@ from pathlib import Path
 import cv2
 
 from tracking_nodes.benchmarks.coverage import percent
+from tracking_nodes.benchmarks.slam import lidar_loops
 from tracking_nodes.benchmarks.slam.benchmark import MODES, SlamScore, find_sets, run_modes
 from tracking_nodes.benchmarks.slam.metrics import share_of_length
 from tracking_nodes.benchmarks.slam.odometry_coverage import TruthSigma
@@ -32,6 +33,8 @@ _PLACES = ("Data", "Images", "Revisits", "Found", "False loops", "CPU an image (
 def run(options: Namespace) -> int:
     modes = chosen(options.modes, MODES, "mode")
     sets = _named(options.data)
+    if options.lidar_loops:
+        return lidar_loops.run(sets, options.lidars)
     if options.out:
         _prepare(options.out, list(sets), options.overwrite)
     sigma = options.truth_sigma and TruthSigma(*options.truth_sigma)

@@ -43,6 +43,14 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
         metavar=("METRES", "DEGREES"),
         help="the truth's own error, for judging covariances; default: by the data set's format",
     )
+    slam.add_argument(
+        "--lidar-loops", action="store_true", help="score only loop_closure on lidar_odometry"
+    )
+    slam.add_argument(
+        "--lidars",
+        type=names,
+        help="for those loops in simulation: of beams16, beams32, beams128, rosette and handheld",
+    )
     slam.add_argument("--out", type=Path, metavar="DIR", help="keep the trajectories and truth")
     slam.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
 

@@ -13,6 +13,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.lidar import surfels
+from tracking_nodes.core.lidar_odometry.sweeps import ThinSweep
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Odometry, Payload
 
@@ -25,6 +26,8 @@ _SWEEPS, _WINDOW = 4, 8
 """Sweeps that add to a keyframe, and earlier keyframes that fill in what those do not show."""
 _SURFELS, _FEWEST = 5000, 200
 """In a keyframe. The first makes it about 90 kB."""
+_RANGE = 40.0
+"""Metres, unless nearly all is further, as from the air. Far surfaces would crowd out the near."""
 _ON_PLANE = 0.05
 """Metres. A point further from the local map's surface is of something that moves."""
 _APART = 1000.0
@@ -109,15 +112,15 @@ class KeyframeSelector:
 
     def _has_moved(self, pose: Array, tracked: TrackedSweep) -> bool:
         step = matrices.to_vector(matrices.inverse(self._pose) @ pose)
-        depth = np.median(np.linalg.norm(tracked.sweep.points[tracked.sweep.chosen], axis=1))
+        depth = np.median(np.linalg.norm(tracked.sweep.points[_near(tracked.sweep)], axis=1))
         return math.hypot(*step[:3]) > _STEP * depth or math.hypot(*step[3:]) > _TURN
 
     def _own_surfels(self, voxels: VoxelMap, odom_from_base: Array) -> Array:
         """The last sweeps' points, put onto the local map's planes, which are far less noisy."""
         base_from_odom, parts = matrices.inverse(odom_from_base), []
         for tracked in reversed(self._sweeps):
-            sweep = tracked.sweep
-            points, offsets = sweep.points[sweep.chosen], sweep.offsets[sweep.chosen]
+            near = _near(tracked.sweep)
+            points, offsets = tracked.sweep.points[near], tracked.sweep.offsets[near]
             parts.append(tracked.path.deskewed(points, offsets, odom_from_base))
         points = np.concatenate(parts)
         points = matrices.apply(odom_from_base, points[self._for_sweeps.choose(points)])
@@ -127,6 +130,12 @@ class KeyframeSelector:
         on = normals.any(axis=1) & (np.abs(gaps) < _ON_PLANE)
         points = matrices.apply(base_from_odom, (points - gaps[:, None] * normals)[on])
         return surfels.surfels_of(points, normals[on] @ odom_from_base[:3, :3])
+
+
+def _near(sweep: ThinSweep) -> Array:
+    """The indices of its points for ICP that are within range."""
+    ranges = np.linalg.norm(sweep.points[sweep.chosen], axis=1)
+    return sweep.chosen[ranges < max(_RANGE, 2 * np.quantile(ranges, 0.1))]
 
 
 def _thinned(seen: Array, voxel_filter: VoxelFilter) -> Array:
