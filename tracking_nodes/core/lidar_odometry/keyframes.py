@@ -11,6 +11,7 @@ from tracking_nodes.core.lidar_odometry.scan_to_map import TrackedSweep
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
+from tracking_nodes.core.estimation.odometer import lengths
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.lidar import surfels
 from tracking_nodes.core.lidar_odometry.sweeps import ThinSweep
@@ -22,10 +23,12 @@ VERSION = 1
 
 _STEP, _TURN = 0.3, 0.6
 """From one keyframe to the next: a share of the median range, or radians."""
-_SWEEPS, _WINDOW = 4, 8
+_SWEEPS, _WINDOW = 3, 8
 """Sweeps that add to a keyframe, and earlier keyframes that fill in what those do not show."""
-_SURFELS, _FEWEST = 5000, 200
-"""In a keyframe. The first makes it about 90 kB."""
+_POINTS = 12_000
+"""Of those sweeps, for which the local map is asked for a plane."""
+_UPRIGHT, _LEVEL, _FEWEST = 3500, 1500, 200
+"""Surfels in a keyframe, about 90 kB. The ground would take nine tenths, and tells least."""
 _RANGE = 40.0
 """Metres, unless nearly all is further, as from the air. Far surfaces would crowd out the near."""
 _ON_PLANE = 0.05
@@ -70,7 +73,8 @@ class KeyframeSelector:
         self._window: deque[tuple[Array, Array]] = deque(maxlen=_WINDOW)
         """The last keyframes' own surfels, each after its pose."""
         self._variances, self._unseen = np.zeros(2), np.zeros(2)
-        self._for_sweeps, self._for_window = VoxelFilter(_SURFELS), VoxelFilter(_SURFELS)
+        self._for_sweeps = VoxelFilter(_POINTS)
+        self._for_upright, self._for_level = VoxelFilter(_UPRIGHT), VoxelFilter(_LEVEL)
 
     def add(self, estimate: LidarEstimate, voxels: VoxelMap) -> Payload | None:
         """A keyframe if the robot has moved on, and otherwise one query a second."""
@@ -92,9 +96,7 @@ class KeyframeSelector:
         own = self._own_surfels(voxels, pose)
         if len(own) < _FEWEST:
             return None
-        base_from_odom = matrices.inverse(pose)
-        earlier = (surfels.moved(one, base_from_odom @ at) for at, one in reversed(self._window))
-        seen = _thinned(np.concatenate([own, *earlier]), self._for_window)
+        seen = self._with_window(own, pose)
         if not query:
             self._number, self._pose = self._number + 1, pose
             self._window.append((pose, own))
@@ -112,7 +114,7 @@ class KeyframeSelector:
 
     def _has_moved(self, pose: Array, tracked: TrackedSweep) -> bool:
         step = matrices.to_vector(matrices.inverse(self._pose) @ pose)
-        depth = np.median(np.linalg.norm(tracked.sweep.points[_near(tracked.sweep)], axis=1))
+        depth = np.median(lengths(tracked.sweep.points[_near(tracked.sweep)]))
         return math.hypot(*step[:3]) > _STEP * depth or math.hypot(*step[3:]) > _TURN
 
     def _own_surfels(self, voxels: VoxelMap, odom_from_base: Array) -> Array:
@@ -131,17 +133,24 @@ class KeyframeSelector:
         points = matrices.apply(base_from_odom, (points - gaps[:, None] * normals)[on])
         return surfels.surfels_of(points, normals[on] @ odom_from_base[:3, :3])
 
+    def _with_window(self, own: Array, odom_from_base: Array) -> Array:
+        """The newest in each voxel and direction, so that a wall does not displace a doorpost."""
+        base_from_odom = matrices.inverse(odom_from_base)
+        earlier = (surfels.moved(one, base_from_odom @ at) for at, one in reversed(self._window))
+        seen = np.concatenate([own, *earlier])
+        points, normals = surfels.parts_of(seen)
+        ranges, facing = lengths(points), np.abs(normals).argmax(axis=1)
+        near, kept = ranges <= ranges[: len(own)].max(), []
+        for voxel_filter, kind in ((self._for_upright, facing < 2), (self._for_level, facing == 2)):
+            (rows,) = np.nonzero(near & kind)
+            kept.append(rows[voxel_filter.choose(points[rows] + _APART * facing[rows, None])])
+        return seen[np.concatenate(kept)]
+
 
 def _near(sweep: ThinSweep) -> Array:
-    """The indices of its points for ICP that are within range."""
-    ranges = np.linalg.norm(sweep.points[sweep.chosen], axis=1)
-    return sweep.chosen[ranges < max(_RANGE, 2 * np.quantile(ranges, 0.1))]
-
-
-def _thinned(seen: Array, voxel_filter: VoxelFilter) -> Array:
-    """The earliest in each voxel and direction, so that a wall does not displace a doorpost."""
-    facing = np.abs(seen["normal"].astype(np.float32)).argmax(axis=1)
-    return seen[voxel_filter.choose(seen["point"] + _APART * facing[:, None])]
+    """Which of its points are within range."""
+    ranges = lengths(sweep.points)
+    return ranges < max(_RANGE, 2 * np.quantile(ranges[sweep.chosen], 0.1))
 
 
 def encode(keyframe: LidarKeyframe) -> bytes:

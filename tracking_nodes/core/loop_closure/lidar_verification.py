@@ -22,8 +22,10 @@ _REGISTERED = 2000
 """Surfels of the view that ICP aligns."""
 _GUESS = 0.05, 0.02
 """Sigmas of ICP's first guess: a share of the median range, and radians."""
-_GAP, _PARALLEL = 0.06, 0.9
-"""Two surfels match within so many metres along the normal, and above this cosine of normals."""
+_GAP = 0.04, 0.006
+"""Two surfels match within so many metres along the normal, and more for each metre of range."""
+_PARALLEL = 0.85
+"""And if the cosine of their normals is above this."""
 _OVERLAP = 0.35
 """The least share of surfels that match, in every direction. Walls match all along a corridor."""
 _SIGMA = 0.0005
@@ -101,4 +103,4 @@ def _matched(theirs: SurfelMap, points: Array, normals: Array, pose: Array) -> A
     planes = theirs.planes(placed, pose[:3, 3], np.zeros(len(points)))
     gaps = np.einsum("ij,ij->i", planes[:, :3], placed) - planes[:, 3]
     cosines = np.einsum("ij,ij->i", planes[:, :3], normals @ pose[:3, :3].T)
-    return (np.abs(gaps) < _GAP) & (np.abs(cosines) > _PARALLEL)
+    return (np.abs(gaps) < _GAP[0] + _GAP[1] * np.linalg.norm(points, axis=1)) & (np.abs(cosines) > _PARALLEL)
