@@ -17,10 +17,12 @@ from tracking_nodes.core.lidar.voxel_map import VoxelMap
 
 _NOISE = 0.02
 """Metres, one sigma, of a point about a flat surface."""
+_ANGULAR = 0.002
+"""Radians by which a beam is off. It widens the robust kernel, so that far points stay in."""
 _OUTLIER = 2.0
 """Sigmas of a residual at which the Geman-McClure weight has fallen to a quarter."""
 _CORRELATED = 10.0
-"""So many points share the errors of one plane, and count as one."""
+"""So many points at the median range share their errors, and count as one. Nearer, more do."""
 _SHRINK, _MOST_ROUNDS = 0.5, 25
 """The robust kernel starts as wide as the prior, and narrows by this factor in each round."""
 _SETTLED = 0.001
@@ -33,6 +35,12 @@ _SUPPORT = 0.003
 """The share of the matched points that must face a direction, or else it is degenerate."""
 _FEWEST = 4.0
 """And so many points at least."""
+_MORE_OVERLAP, _FIRMER = 1.04, 1.7
+"""Ratios of overlap, and of the product of the supports, that chance does not give."""
+_NEAR, _WIDE = (0.1, 0.01), (0.6, 0.1)
+"""Sigmas in metres and radians of a search's first start, and at most of the others."""
+_BASIN, _SIGMAS = 1.8, 3.0
+"""Metres between the starts of a search, which reach so many sigmas out."""
 
 
 class Registration(NamedTuple):
@@ -44,6 +52,8 @@ class Registration(NamedTuple):
     """(12, 12): the information of the points alone, which is zero in degenerate directions."""
     degenerate: Array
     """(k, 6): orthonormal shifts and turns that the points do not show."""
+    support: Array
+    """(6,): for each principal direction, about how many points face it."""
     overlap: float
     """The share of the points that lie on a plane of the map."""
     agreement: float
@@ -53,6 +63,20 @@ class Registration(NamedTuple):
     def information(self) -> Array:
         """(6, 6) of the pose: a shift along the map's axes, then a turn about them."""
         return self.hessian[:6, :6]
+
+    @property
+    def seen(self) -> Array:
+        """(6 - k, 6): the directions that are not degenerate."""
+        return np.linalg.eigh(self.degenerate.T @ self.degenerate)[1].T[: 6 - len(self.degenerate)]
+
+    def beats(self, other: "Registration") -> bool:
+        """Whether it is clearly the better fit of the same points.
+
+        A slide along a road leaves most points on the ground, so the few that face it count too.
+        """
+        more = self.overlap / max(other.overlap, 1e-9)
+        firmer = np.prod((self.support + _FEWEST) / (other.support + _FEWEST))
+        return bool(more > _MORE_OVERLAP or (more > 1 / _MORE_OVERLAP and firmer > _FIRMER))
 
 
 def register(
@@ -70,21 +94,23 @@ def register(
     ranges, variances = lengths(rays), prior.diagonal()
     lever = float(np.median(ranges)) if len(rays) else 1.0
     reach = math.sqrt(variances[:3].max()) + math.sqrt(variances[3:6].max()) * ranges
+    independence = ranges / (_CORRELATED * lever)
     prior_information = np.linalg.inv(prior)
 
     correction = np.zeros(12)
-    planes, looked_up = np.zeros((len(rays), 5)), np.full((len(rays), 4), np.inf)
+    planes, looked_up = np.zeros((len(rays), 5)), np.full_like(rays, np.inf)
     for _ in range(_MOST_ROUNDS):
         moved = _corrected(rays, times, correction)
         placed = moved + (origin + correction[:3]) + times[:, None] * correction[6:9]
-        stale = _stale(placed, reach, looked_up)
-        planes[stale] = voxels.planes(placed[stale], origin, reach[stale])
+        (stale,) = np.nonzero(lengths(placed - looked_up) > _STALE)
+        looked_up[stale] = fresh = placed[stale]
+        planes[stale] = voxels.planes(fresh, origin)
         rows, residuals, inliers, weights = _linearised(moved, placed, planes, reach)
-        degenerate = _degenerate(moved, rows, inliers, lever)
+        support, degenerate = _degenerate(moved, rows, inliers, lever)
         if len(degenerate):
             rows = rows - rows @ degenerate.T @ degenerate
         jacobian = np.hstack([rows, rows * times[:, None]])
-        weighted = jacobian.T * weights
+        weighted = jacobian.T * (weights * independence)
         hessian = weighted @ jacobian
         gradient = weighted @ residuals + prior_information @ correction
         step = -np.linalg.solve(hessian + prior_information, gradient)
@@ -100,19 +126,40 @@ def register(
     pose = matrices.rigid(turn @ guess[:3, :3], origin + correction[:3])
     matched, near = int((inliers > 0.25).sum()), int(np.count_nonzero(inliers))
     overlap, agreement = matched / max(len(rays), 1), matched / max(near, 1)
-    return Registration(pose, correction, hessian, degenerate, overlap, agreement)
+    return Registration(pose, correction, hessian, degenerate, support, overlap, agreement)
 
 
-def _degenerate(rays: Array, rows: Array, inliers: Array, lever: float) -> Array:
-    """Of the principal directions, those that too few surfaces face, as in X-ICP.
+def search(voxels: VoxelMap, points: Array, guess: Array, covariance: Array) -> Registration:
+    """As `register`, for a guess that may be further off than ICP reaches. It costs more.
+
+    The sensor's x and y axes are searched, since vehicles move along those. The result's
+    `correction` is from the start that won.
+    """
+    near = np.diag(np.repeat(_NEAR, 3) ** 2)
+    best = register(voxels, points, guess, near)
+    starts = [guess]
+    for axis in guess[:3, :2].T:
+        count = min(int(_SIGMAS * math.sqrt(axis @ covariance[:3, :3] @ axis) / _BASIN), 2)
+        shifts = (side * _BASIN * (step + 1) for step in range(count) for side in (1, -1))
+        starts += [matrices.rigid(guess[:3, :3], guess[:3, 3] + one * axis) for one in shifts]
+    wide = np.diag(np.minimum(covariance.diagonal(), np.repeat(_WIDE, 3) ** 2))
+    for start in starts:
+        found = register(voxels, points, start, wide)
+        best = found if found.beats(best) else best
+    return best
+
+
+def _degenerate(rays: Array, rows: Array, inliers: Array, lever: float) -> tuple[Array, Array]:
+    """The support of the principal directions, and those that too few surfaces face, as in X-ICP.
 
     Eigenvalues alone cannot tell, since the noise of many normals adds up to some information.
     """
     scale = np.repeat((1.0, 1 / lever), 3)
     _, axes = np.linalg.eigh((rows.T * inliers) @ rows * np.outer(scale, scale))
     directions = np.ascontiguousarray(axes.T * scale)
-    weak = _support(rays, rows, inliers, directions) < max(_SUPPORT * inliers.sum(), _FEWEST)
-    return np.linalg.qr(directions[weak].T)[0].T if weak.any() else directions[:0]
+    support = _support(rays, rows, inliers, directions)
+    weak = support < max(_SUPPORT * inliers.sum(), _FEWEST)
+    return support, np.linalg.qr(directions[weak].T)[0].T if weak.any() else directions[:0]
 
 
 @kernel
@@ -133,23 +180,6 @@ def _corrected(rays: Array, times: Array, correction: Array) -> Array:
 
 
 @kernel
-def _stale(placed: Array, reach: Array, looked_up: Array) -> Array:
-    """The points that have moved, or whose reach has shrunk, since `looked_up`. Updates that."""
-    stale, count = np.empty(len(placed), np.int64), 0
-    for i in range(len(placed)):
-        square = 0.0
-        for k in range(3):
-            square += (placed[i, k] - looked_up[i, k]) ** 2
-        near = max(reach[i], 2 * _STALE)
-        if square > (near / 2) ** 2 or looked_up[i, 3] > 2 * near:
-            for k in range(3):
-                looked_up[i, k] = placed[i, k]
-            looked_up[i, 3], stale[count] = reach[i], i
-            count += 1
-    return stale[:count]
-
-
-@kernel
 def _linearised(
     rays: Array, placed: Array, planes: Array, reach: Array
 ) -> tuple[Array, Array, Array, Array]:
@@ -164,9 +194,9 @@ def _linearised(
             rows[i, 3], rows[i, 4], rows[i, 5] = y * c - z * b, z * a - x * c, x * b - y * a
             residuals[i] = a * placed[i, 0] + b * placed[i, 1] + c * placed[i, 2] - planes[i, 3]
             variance = _NOISE**2 + planes[i, 4]
-            width = _OUTLIER**2 * (variance + reach[i] ** 2)
+            width = _OUTLIER**2 * (variance + reach[i] ** 2 + _ANGULAR**2 * (x * x + y * y + z * z))
             inliers[i] = (width / (width + residuals[i] ** 2)) ** 2
-            weights[i] = inliers[i] / (_CORRELATED * variance)
+            weights[i] = inliers[i] / variance
     return rows, residuals, inliers, weights
 
 

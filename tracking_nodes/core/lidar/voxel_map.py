@@ -13,7 +13,7 @@ from tracking_nodes.core.compiled import kernel
 
 _FINEST, _LEVELS = 0.2, 4
 """Metres along the smallest voxel. Each further level doubles it."""
-_SPACING = 0.015
+_SPACING = 0.008
 """Radians. A voxel that subtends less holds too few of a sweep's points to be worth having."""
 _FEWEST = 6.0
 """Points for a plane."""
@@ -51,14 +51,14 @@ class VoxelMap:
         tables = self._slots, self._keys, self._rows
         self.voxels = _add(*tables, self.voxels, self.sweeps, _floats(points), _floats(origin))
 
-    def planes(self, points: Array, origin: Array, reach: Array) -> Array:
-        """For each point (n, 3), a row: the unit normal, its product with the plane's points,
-        and their variance along it. The normal is zero where the map has no plane.
+    def planes(self, points: Array, origin: Array) -> Array:
+        """The plane at each point (n, 3), from the smallest voxels that hold one.
 
-        `reach` (n,) is how far from its surface each point may be, in metres.
+        A row has the unit normal, its product with the plane's points, and their variance along
+        it. The normal is zero where the map has no plane.
         """
         tables = self._slots, self._keys, self._rows
-        return _planes(*tables, self.sweeps, _floats(points), _floats(origin), _floats(reach))
+        return _planes(*tables, self.sweeps, _floats(points), _floats(origin))
 
     def make_room(self) -> None:
         newest = np.argsort(-self._rows[: self.voxels, _SWEEP], kind="stable")
@@ -172,14 +172,14 @@ def _add(
 
 @kernel
 def _planes(
-    slots: Array, keys: Array, rows: Array, sweep: int, points: Array, origin: Array, reach: Array
+    slots: Array, keys: Array, rows: Array, sweep: int, points: Array, origin: Array
 ) -> Array:
     planes, sums = np.zeros((len(points), 5)), np.zeros(_SWEEP)
     for i in range(len(points)):
         x, y, z = points[i, 0], points[i, 1], points[i, 2]
         dx, dy, dz = x - origin[0], y - origin[1], z - origin[2]
         distance = math.sqrt(dx * dx + dy * dy + dz * dz)
-        for level in range(_first_level(max(_SPACING * distance, reach[i])), _LEVELS):
+        for level in range(_first_level(_SPACING * distance), _LEVELS):
             size = _FINEST * (1 << level)
             a, b = math.floor(x / size - 0.5), math.floor(y / size - 0.5)
             c = math.floor(z / size - 0.5)

@@ -8,7 +8,7 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry import matrices
-from tracking_nodes.core.lidar.icp import Registration, register
+from tracking_nodes.core.lidar.icp import Registration, register, search
 from tracking_nodes.core.lidar.voxel_map import VoxelMap
 from tracking_nodes.core.lidar_odometry.aiding import Aid, Aiding
 from tracking_nodes.core.lidar_odometry.imu_buffer import ImuBuffer, ImuSteps
@@ -26,10 +26,10 @@ _SURPRISE = 60.0
 """The squared Mahalanobis length of a correction that the prediction cannot explain."""
 _WORSE = 0.85
 """A sweep that agrees with the map by less than this share of the last one's is tried again."""
-_BETTER = 1.03
-"""The ratio of overlaps from which the second try is taken."""
 _AGREEMENT, _OVERLAP = 0.5, 0.05
 """The least shares for a registration to count. See `Registration`."""
+_SEARCHED = 2
+"""A search takes every so many of the points for ICP."""
 _PATIENCE = 3
 """Sweeps in a row that do not fit, after which a new map is begun."""
 _MOVED = (0.05, 0.02)
@@ -38,6 +38,8 @@ _YOUNG = 10
 """So many sweeps are mapped even at rest. A solid-state LiDAR fills its view in over time."""
 _STRIDE, _MOST_STRIDES = SECOND // 10, 100
 """A gap between sweeps is crossed in such steps, so that the aids can steer."""
+_SEEDED = np.diag(np.repeat((0.5, 0.2), 3) ** 2)
+"""Of the twist from the first two sweeps, in m/s and rad/s. It is not yet the twist within one."""
 _ALL, _NONE = np.eye(6), np.zeros((0, 6))
 
 
@@ -71,7 +73,7 @@ class ScanToMap:
         self._seed: TrackedSweep | None = None
         """The map's first sweep, until the second has shown the motion that skewed it."""
         self._mapped = first_pose
-        self._agility, self._agreement, self._misfits = _JOLTED, 0.0, 0
+        self._agility, self._agreement, self._misfits = _JOLTED / 2, 0.0, 0
 
     def track(self, sweep: ThinSweep) -> TrackedSweep:
         if len(sweep.points) < FEWEST_POINTS:
@@ -99,7 +101,7 @@ class ScanToMap:
         if surprise > _SURPRISE or found.agreement < max(_WORSE * self._agreement, _AGREEMENT):
             wide = self._predict(sweep, _NONE, jolted=True)
             second = self._icp(wide)
-            if misled := second.overlap > _BETTER * found.overlap:
+            if misled := second.beats(found):
                 predicted, found = wide, second
         self._agreement = found.agreement
         if found.agreement < _AGREEMENT or found.overlap < _OVERLAP:
@@ -115,6 +117,12 @@ class ScanToMap:
         offsets = sweep.offsets[sweep.chosen]
         points = predicted.path.deskewed(sweep.points[sweep.chosen], offsets, motion.pose)
         return register(self.voxels, points, motion.pose, motion.prior, offsets)
+
+    def _search(self, predicted: TrackedSweep) -> Registration:
+        sweep, motion = predicted.sweep, predicted.motion
+        few = sweep.chosen[::_SEARCHED]
+        points = predicted.path.deskewed(sweep.points[few], sweep.offsets[few], motion.pose)
+        return search(self.voxels, points, motion.pose, motion.prior[:6, :6])
 
     def _predict(self, sweep: ThinSweep, unseen: Array, jolted: bool = False) -> TrackedSweep:
         """The aids steer it in the `unseen` directions."""
@@ -163,12 +171,11 @@ class ScanToMap:
             return
         predicted = self._predict(sweep, _NONE)
         motion = predicted.motion
-        points = predicted.path.deskewed(sweep.points, sweep.offsets, motion.pose)[sweep.chosen]
-        found = register(self.voxels, points, motion.pose, motion.prior[:6, :6])
+        found = self._search(predicted)
         if found.agreement < _AGREEMENT:
             return
-        change = found.correction[:6] * SECOND / (sweep.middle - seed.sweep.middle)
-        motion = replace(seed.motion, twist=seed.motion.twist + change)
+        change = _difference(found.pose, motion.pose) * SECOND / (sweep.middle - seed.sweep.middle)
+        motion = seed.motion.aided(seed.motion.twist + change, _SEEDED, found.seen)
         moved = seed._replace(path=self._path(motion, seed.sweep))
         # The pose at the seed's stamp has been sent, and stays.
         shift = seed.pose @ matrices.inverse(moved.pose)
@@ -188,3 +195,9 @@ class ScanToMap:
         points = tracked.path.deskewed(sweep.points, sweep.offsets, pose)
         self.voxels.add(matrices.apply(pose, points), pose[:3, 3])
         self._mapped = pose
+
+
+def _difference(pose: Array, other: Array) -> Array:
+    """As a shift and a turn along the map's axes."""
+    turn = pose[:3, :3] @ other[:3, :3].T
+    return matrices.to_vector(matrices.rigid(turn, pose[:3, 3] - other[:3, 3]))

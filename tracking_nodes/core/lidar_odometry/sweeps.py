@@ -12,7 +12,7 @@ from tracking_nodes.core.lidar.sweep import Sweep
 from tracking_nodes.core.lidar.voxel_map import VoxelFilter
 from tracking_nodes.core.stamps import SECOND, nanoseconds
 
-_LOOKED_AT, _MAPPED, _REGISTERED = 50_000, 10_000, 2_500
+_LOOKED_AT, _MAPPED, _REGISTERED = 50_000, 20_000, 2_000
 """Points of one sweep. More cost time, and gain no accuracy."""
 _FARTHEST = 200.0
 """Metres."""

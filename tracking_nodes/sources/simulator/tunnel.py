@@ -1,4 +1,4 @@
-"""A gallery that leads into a straight tunnel. Its walls are painted, but flat to a LiDAR."""
+"""A hall with pillars that leads into a straight tunnel, whose painted walls are flat."""
 
 import math
 
@@ -36,6 +36,9 @@ class Tunnel(Scene):
         bricks = self.keep(paint.bricks())
         for side in (-1, 1):
             self._panel(_START, -2 * _MOUTH, side, bricks, 1.5)
+            for x in (-_MOUTH, 0, _MOUTH):
+                centre = x, side * (_HALF_WIDTH - 0.25), HEIGHT / 2
+                self.fixed.append(Shape(BOX, centre, (0.5, 0.5, HEIGHT), bricks, 1.5))
             self._panel(_PAINTED, _END, side, bricks, 1.5)
             for index, x in enumerate(np.arange(_MOUTH, _PAINTED, _PANEL)):
                 picture = (paint.poster, paint.notices, paint.painting)[(index + side) % 3]()
