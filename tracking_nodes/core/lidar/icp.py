@@ -1,7 +1,7 @@
 """Point-to-plane ICP of a sweep against a voxel map, with a prior and a test for degeneracy.
 
-A correction has 12 terms along the map's axes: a shift, a turn about the sensor, and the rates of
-both during the sweep. The rates take out what deskewing has left, as in CT-ICP.
+A correction has 15 terms along the map's axes: a shift, a turn about the sensor, the rates of both
+during the sweep, and an angular acceleration. The last nine take out what deskewing has left.
 """
 
 import math
@@ -21,8 +21,8 @@ _ANGULAR = 0.002
 """Radians by which a beam is off. It widens the robust kernel, so that far points stay in."""
 _OUTLIER = 2.0
 """Sigmas of a residual at which the Geman-McClure weight has fallen to a quarter."""
-_CORRELATED = 10.0
-"""So many points at the median range share their errors, and count as one. Nearer, more do."""
+_CORRELATED, _NEARBY = 10.0, 8.0
+"""So many points within so many metres share their errors and count as one. Further off, fewer."""
 _SHRINK, _MOST_ROUNDS = 0.5, 25
 """The robust kernel starts as wide as the prior, and narrows by this factor in each round."""
 _SETTLED = 0.001
@@ -47,9 +47,9 @@ class Registration(NamedTuple):
     pose: Array
     """(4, 4) `map_from_sensor`."""
     correction: Array
-    """(12,) from the guess."""
+    """(15,) from the guess."""
     hessian: Array
-    """(12, 12): the information of the points alone, which is zero in degenerate directions."""
+    """(12, 12): the points' information on the pose and rates. Degenerate directions have none."""
     degenerate: Array
     """(k, 6): orthonormal shifts and turns that the points do not show."""
     support: Array
@@ -84,20 +84,20 @@ def register(
 ) -> Registration:
     """Aligns `points` (n, 3) of the sensor's frame. About 2,000 are enough.
 
-    `guess` is `map_from_sensor`. Its `covariance` is (6, 6), or (12, 12) with the points' `times`
+    `guess` is `map_from_sensor`. Its `covariance` is (6, 6), or (15, 15) with the points' `times`
     in seconds from the moment of the guess. It also sets how far ICP looks for a surface.
     """
-    prior = np.eye(12)
+    prior = np.eye(15)
     prior[: len(covariance), : len(covariance)] = covariance
     times = np.zeros(len(points)) if times is None else times.astype(float)
     rays, origin = points @ guess[:3, :3].T, guess[:3, 3]
     ranges, variances = lengths(rays), prior.diagonal()
     lever = float(np.median(ranges)) if len(rays) else 1.0
     reach = math.sqrt(variances[:3].max()) + math.sqrt(variances[3:6].max()) * ranges
-    independence = ranges / (_CORRELATED * lever)
+    independence = np.maximum(ranges, _NEARBY) / (_CORRELATED * _NEARBY)
     prior_information = np.linalg.inv(prior)
 
-    correction = np.zeros(12)
+    correction = np.zeros(15)
     planes, looked_up = np.zeros((len(rays), 5)), np.full_like(rays, np.inf)
     for _ in range(_MOST_ROUNDS):
         moved = _corrected(rays, times, correction)
@@ -109,7 +109,7 @@ def register(
         support, degenerate = _degenerate(moved, rows, inliers, lever)
         if len(degenerate):
             rows = rows - rows @ degenerate.T @ degenerate
-        jacobian = np.hstack([rows, rows * times[:, None]])
+        jacobian = np.hstack([rows, rows * times[:, None], rows[:, 3:] * times[:, None] ** 2 / 2])
         weighted = jacobian.T * (weights * independence)
         hessian = weighted @ jacobian
         gradient = weighted @ residuals + prior_information @ correction
@@ -126,6 +126,8 @@ def register(
     pose = matrices.rigid(turn @ guess[:3, :3], origin + correction[:3])
     matched, near = int((inliers > 0.25).sum()), int(np.count_nonzero(inliers))
     overlap, agreement = matched / max(len(rays), 1), matched / max(near, 1)
+    coupling, own = hessian[:12, 12:], (hessian + prior_information)[12:, 12:]
+    hessian = hessian[:12, :12] - coupling @ np.linalg.solve(own, coupling.T)
     return Registration(pose, correction, hessian, degenerate, support, overlap, agreement)
 
 
@@ -168,8 +170,9 @@ def _corrected(rays: Array, times: Array, correction: Array) -> Array:
     moved = np.empty_like(rays)
     for i in range(len(rays)):
         x, y, z, time = rays[i, 0], rays[i, 1], rays[i, 2], times[i]
-        a, b = correction[3] + time * correction[9], correction[4] + time * correction[10]
-        c = correction[5] + time * correction[11]
+        a = correction[3] + time * (correction[9] + time / 2 * correction[12])
+        b = correction[4] + time * (correction[10] + time / 2 * correction[13])
+        c = correction[5] + time * (correction[11] + time / 2 * correction[14])
         square = a * a + b * b + c * c
         first, second = 1 - square / 6 + square**2 / 120, 0.5 - square / 24 + square**2 / 720
         u, v, w = b * z - c * y, c * x - a * z, a * y - b * x

@@ -11,7 +11,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
 
-_FINEST, _LEVELS = 0.2, 4
+_FINEST, _LEVELS = 0.1, 5
 """Metres along the smallest voxel. Each further level doubles it."""
 _SPACING = 0.008
 """Radians. A voxel that subtends less holds too few of a sweep's points to be worth having."""
@@ -19,8 +19,12 @@ _FEWEST = 6.0
 """Points for a plane."""
 _BREADTH = 0.2
 """Voxels: the least standard deviation across a plane. A narrower patch is one beam's trace."""
+_NARROWEST = 0.035
+"""Metres: the same for the smallest voxels, since the noise of ranges broadens a trace."""
 _FLAT = 0.1
 """The largest ratio of the variances through and across a plane."""
+_ROUGH = 0.07
+"""Metres, one sigma. What is thinner may be a noisy plane, which larger voxels will show."""
 _GRAZING = 0.03
 """Radians. One beam's trace round a corner is flat too, but its plane holds the beam itself."""
 _MEMORY = 100.0
@@ -72,7 +76,7 @@ class VoxelFilter:
     """Keeps one point in each voxel, whose size adapts so that about `count` points are left."""
 
     def __init__(self, count: int) -> None:
-        self._count, self._size = count, _FINEST
+        self._count, self._size = count, 0.2
 
     def choose(self, points: Array) -> Array:
         """The indices of those kept, in order."""
@@ -81,7 +85,7 @@ class VoxelFilter:
         for _ in range(4):
             kept = _one_per_voxel(np.ascontiguousarray(points, np.float32), self._size)
             excess = len(kept) / self._count
-            self._size = min(max(self._size * excess**0.6, _FINEST / 10), 10 * _FINEST)
+            self._size = min(max(self._size * excess**0.6, 0.02), 2.0)
             if 0.7 < excess < 1.4:
                 break
         return kept
@@ -194,10 +198,12 @@ def _planes(
             if sums[0] < _FEWEST:
                 continue
             nx, ny, nz, through, across = _fit(sums)
-            if across < (_BREADTH * size) ** 2:
+            if across < max(_BREADTH * size, _NARROWEST) ** 2:
                 continue
             if through > _FLAT * across:
-                break
+                if through > _ROUGH**2:
+                    break
+                continue
             if abs(nx * dx + ny * dy + nz * dz) > _GRAZING * distance:
                 offset = (nx * sums[1] + ny * sums[2] + nz * sums[3]) / sums[0]
                 planes[i, 0], planes[i, 1], planes[i, 2] = nx, ny, nz

@@ -112,7 +112,7 @@ class Motion:
         gain = np.linalg.solve(prior, self.covariance[:12]).T
         posterior = np.linalg.inv(np.linalg.inv(prior) + found.hessian)
         covariance = self.covariance - gain @ (prior - posterior) @ gain.T
-        return self._corrected(gain @ found.correction, covariance)
+        return self._corrected(gain @ found.correction[:12], covariance)
 
     def aided(self, twist: Array, covariance: Array, directions: Array) -> "Motion":
         """Takes another sensor's twist, along the map's axes, in these directions (k, 6) only."""

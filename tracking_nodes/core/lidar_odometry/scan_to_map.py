@@ -28,6 +28,8 @@ _WORSE = 0.85
 """A sweep that agrees with the map by less than this share of the last one's is tried again."""
 _AGREEMENT, _OVERLAP = 0.5, 0.05
 """The least shares for a registration to count. See `Registration`."""
+_WEAK = 0.015
+"""If a smaller share of the points faces some direction, the next sweep brings more to ICP."""
 _SEARCHED = 2
 """A search takes every so many of the points for ICP."""
 _PATIENCE = 3
@@ -53,6 +55,8 @@ class TrackedSweep(NamedTuple):
     aid: Aid | None = None
     inertial: bool = False
     """Whether an accelerometer has carried the prediction."""
+    shake: float = 0.0
+    """One sigma of the angular acceleration that `path` leaves out, in rad/s²."""
 
     @property
     def pose(self) -> Array:
@@ -72,7 +76,7 @@ class ScanToMap:
         self._last: TrackedSweep | None = None
         self._seed: TrackedSweep | None = None
         """The map's first sweep, until the second has shown the motion that skewed it."""
-        self._mapped = first_pose
+        self._mapped, self._weak = first_pose, True
         self._agility, self._agreement, self._misfits = _JOLTED / 2, 0.0, 0
 
     def track(self, sweep: ThinSweep) -> TrackedSweep:
@@ -81,6 +85,8 @@ class ScanToMap:
         elif not self.voxels.sweeps or self._misfits >= _PATIENCE:
             tracked = self._seed = self._begin_map(self._predict(sweep, _ALL))
         else:
+            if self._weak:
+                sweep = sweep.denser()
             if self._seed:
                 self._deskew_seed(self._seed, sweep)
             tracked = self._register(sweep)
@@ -96,7 +102,8 @@ class ScanToMap:
         unseen = _NONE if self._seed else self._last.unseen
         predicted = self._predict(sweep, unseen)
         found = self._icp(predicted)
-        surprise = found.correction @ np.linalg.solve(predicted.motion.prior, found.correction)
+        correction = found.correction[:12]
+        surprise = correction @ np.linalg.solve(predicted.motion.prior, correction)
         misled = False
         if surprise > _SURPRISE or found.agreement < max(_WORSE * self._agreement, _AGREEMENT):
             wide = self._predict(sweep, _NONE, jolted=True)
@@ -104,6 +111,7 @@ class ScanToMap:
             if misled := second.beats(found):
                 predicted, found = wide, second
         self._agreement = found.agreement
+        self._weak = found.support.min() < _WEAK * len(sweep.chosen)
         if found.agreement < _AGREEMENT or found.overlap < _OVERLAP:
             return self._predict(sweep, _ALL)
         self._imu.judge(misled)
@@ -116,7 +124,9 @@ class ScanToMap:
         sweep, motion = predicted.sweep, predicted.motion
         offsets = sweep.offsets[sweep.chosen]
         points = predicted.path.deskewed(sweep.points[sweep.chosen], offsets, motion.pose)
-        return register(self.voxels, points, motion.pose, motion.prior, offsets)
+        prior = np.diag(np.full(15, predicted.shake**2))
+        prior[:12, :12] = motion.prior
+        return register(self.voxels, points, motion.pose, prior, offsets)
 
     def _search(self, predicted: TrackedSweep) -> Registration:
         sweep, motion = predicted.sweep, predicted.motion
@@ -128,17 +138,20 @@ class ScanToMap:
         """The aids steer it in the `unseen` directions."""
         motion = self._last.motion if self._last else Motion(sweep.stamp, self._first_pose)
         start, span, aid, imu = motion.stamp, sweep.middle - motion.stamp, None, None
+        agility = _JOLTED if jolted else self._agility
         strides = min(max(round(span / _STRIDE), 1), _MOST_STRIDES)
         for stride in range(1, strides + 1):
             begin, end = motion.stamp, start + span * stride // strides
             imu = None if jolted else self._imu_steps(begin, end)
-            motion = motion.predicted(end, imu, _JOLTED if jolted else self._agility)
+            motion = motion.predicted(end, imu, agility)
             directions = unseen if stride == strides or jolted else _ALL
             if len(directions) and (aid := self._aiding.between(begin, end)):
                 axes = np.kron(np.eye(2), motion.pose[:3, :3])
                 motion = motion.aided(axes @ aid.twist, axes @ aid.covariance @ axes.T, directions)
         inertial = imu is not None and imu.forces is not None
-        return TrackedSweep(sweep, motion, self._path(motion, sweep, jolted), None, aid, inertial)
+        shake = (_CALM if imu else agility)[1] / math.sqrt(_STRIDE / SECOND)
+        path = self._path(motion, sweep, jolted)
+        return TrackedSweep(sweep, motion, path, None, aid, inertial, shake)
 
     def _path(self, motion: Motion, sweep: ThinSweep, jolted: bool = False) -> SweepPath:
         if not sweep.half:

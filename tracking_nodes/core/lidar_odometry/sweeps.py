@@ -1,5 +1,6 @@
 """A sweep thinned for the map and for ICP, and the LiDAR's path while it was measured."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from tracking_nodes.core.lidar.sweep import Sweep
 from tracking_nodes.core.lidar.voxel_map import VoxelFilter
 from tracking_nodes.core.stamps import SECOND, nanoseconds
 
-_LOOKED_AT, _MAPPED, _REGISTERED = 50_000, 20_000, 2_000
+_LOOKED_AT, _MAPPED, _REGISTERED, _EXTRA = 50_000, 20_000, 2_000, 3_000
 """Points of one sweep. More cost time, and gain no accuracy."""
 _FARTHEST = 200.0
 """Metres."""
@@ -37,6 +38,11 @@ class ThinSweep(NamedTuple):
         """Of the points' times from the middle."""
         return self.times - np.float32((self.middle - self.stamp) / SECOND)
 
+    def denser(self) -> "ThinSweep":
+        """With more points for ICP, most of them on small things near the sensor."""
+        extra = _spread(len(self.points), _EXTRA)
+        return self._replace(chosen=np.union1d(self.chosen, extra))
+
 
 class Thinner:
     def __init__(self, min_range: float) -> None:
@@ -44,12 +50,7 @@ class Thinner:
         self._for_map, self._for_icp = VoxelFilter(_MAPPED), VoxelFilter(_REGISTERED)
 
     def thin(self, sweep: Sweep, stamp: int) -> ThinSweep:
-        count = len(sweep.points)
-        picked = np.arange(min(count, _LOOKED_AT))
-        if count > _LOOKED_AT:
-            # An even stride would take the same few beams from every column.
-            jitter = picked * _GOLDEN
-            picked = ((picked + jitter - jitter.astype(int)) * (count / _LOOKED_AT)).astype(int)
+        picked = _spread(len(sweep.points), _LOOKED_AT)
         points = sweep.points.take(picked, axis=0)
         squares = np.einsum("ij,ij->i", points, points)
         (kept,) = np.nonzero((squares > self._min_range**2) & (squares < _FARTHEST**2))
@@ -77,7 +78,8 @@ class SweepPath(NamedTuple):
     def corrected(self, correction: Array) -> "SweepPath":
         """By a correction from ICP."""
         offsets = np.linspace(-self.half, self.half, len(self.poses))
-        moves = correction[:6] + offsets[:, None] * correction[6:]
+        moves = correction[:6] + offsets[:, None] * correction[6:12]
+        moves[:, 3:] += offsets[:, None] ** 2 / 2 * correction[12:]
         turns = np.array([matrices.from_vector(move)[:3, :3] for move in moves])
         poses = matrices.rigid(turns @ self.poses[:, :3, :3], self.poses[:, :3, 3] + moves[:, :3])
         return SweepPath(poses, self.half)
@@ -87,3 +89,14 @@ class SweepPath(NamedTuple):
         before = min(max(int(place), 0), len(self.poses) - 2)
         early, late = map(Pose.from_matrix, self.poses[before : before + 2])
         return early.towards(late, place - before).matrix
+
+
+def _spread(count: int, most: int) -> Array:
+    """Indices below `count`. An even stride would take the same few beams from every column."""
+    return np.arange(count) if count <= most else (_places(most) * count).astype(int)
+
+
+@cache
+def _places(count: int) -> Array:
+    steps = np.arange(count)
+    return (steps + steps * _GOLDEN % 1) / count
