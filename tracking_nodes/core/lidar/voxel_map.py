@@ -11,16 +11,20 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
 
-_FINEST, _LEVELS = 0.2, 4
+_FINEST, _LEVELS = 0.1, 5
 """Metres along the smallest voxel. Each further level doubles it."""
-_SPACING = 0.015
+_SPACING = 0.008
 """Radians. A voxel that subtends less holds too few of a sweep's points to be worth having."""
 _FEWEST = 6.0
 """Points for a plane."""
 _BREADTH = 0.2
 """Voxels: the least standard deviation across a plane. A narrower patch is one beam's trace."""
+_NARROWEST = 0.035
+"""Metres: the same for the smallest voxels, since the noise of ranges broadens a trace."""
 _FLAT = 0.1
 """The largest ratio of the variances through and across a plane."""
+_ROUGH = 0.07
+"""Metres, one sigma. What is thinner may be a noisy plane, which larger voxels will show."""
 _GRAZING = 0.03
 """Radians. One beam's trace round a corner is flat too, but its plane holds the beam itself."""
 _MEMORY = 100.0
@@ -51,14 +55,14 @@ class VoxelMap:
         tables = self._slots, self._keys, self._rows
         self.voxels = _add(*tables, self.voxels, self.sweeps, _floats(points), _floats(origin))
 
-    def planes(self, points: Array, origin: Array, reach: Array) -> Array:
-        """For each point (n, 3), a row: the unit normal, its product with the plane's points,
-        and their variance along it. The normal is zero where the map has no plane.
+    def planes(self, points: Array, origin: Array) -> Array:
+        """The plane at each point (n, 3), from the smallest voxels that hold one.
 
-        `reach` (n,) is how far from its surface each point may be, in metres.
+        A row has the unit normal, its product with the plane's points, and their variance along
+        it. The normal is zero where the map has no plane.
         """
         tables = self._slots, self._keys, self._rows
-        return _planes(*tables, self.sweeps, _floats(points), _floats(origin), _floats(reach))
+        return _planes(*tables, self.sweeps, _floats(points), _floats(origin))
 
     def make_room(self) -> None:
         newest = np.argsort(-self._rows[: self.voxels, _SWEEP], kind="stable")
@@ -72,7 +76,7 @@ class VoxelFilter:
     """Keeps one point in each voxel, whose size adapts so that about `count` points are left."""
 
     def __init__(self, count: int) -> None:
-        self._count, self._size = count, _FINEST
+        self._count, self._size = count, 0.2
 
     def choose(self, points: Array) -> Array:
         """The indices of those kept, in order."""
@@ -81,7 +85,7 @@ class VoxelFilter:
         for _ in range(4):
             kept = _one_per_voxel(np.ascontiguousarray(points, np.float32), self._size)
             excess = len(kept) / self._count
-            self._size = min(max(self._size * excess**0.6, _FINEST / 10), 10 * _FINEST)
+            self._size = min(max(self._size * excess**0.6, 0.02), 2.0)
             if 0.7 < excess < 1.4:
                 break
         return kept
@@ -172,14 +176,14 @@ def _add(
 
 @kernel
 def _planes(
-    slots: Array, keys: Array, rows: Array, sweep: int, points: Array, origin: Array, reach: Array
+    slots: Array, keys: Array, rows: Array, sweep: int, points: Array, origin: Array
 ) -> Array:
     planes, sums = np.zeros((len(points), 5)), np.zeros(_SWEEP)
     for i in range(len(points)):
         x, y, z = points[i, 0], points[i, 1], points[i, 2]
         dx, dy, dz = x - origin[0], y - origin[1], z - origin[2]
         distance = math.sqrt(dx * dx + dy * dy + dz * dz)
-        for level in range(_first_level(max(_SPACING * distance, reach[i])), _LEVELS):
+        for level in range(_first_level(_SPACING * distance), _LEVELS):
             size = _FINEST * (1 << level)
             a, b = math.floor(x / size - 0.5), math.floor(y / size - 0.5)
             c = math.floor(z / size - 0.5)
@@ -194,10 +198,12 @@ def _planes(
             if sums[0] < _FEWEST:
                 continue
             nx, ny, nz, through, across = _fit(sums)
-            if across < (_BREADTH * size) ** 2:
+            if across < max(_BREADTH * size, _NARROWEST) ** 2:
                 continue
             if through > _FLAT * across:
-                break
+                if through > _ROUGH**2:
+                    break
+                continue
             if abs(nx * dx + ny * dy + nz * dz) > _GRAZING * distance:
                 offset = (nx * sums[1] + ny * sums[2] + nz * sums[3]) / sums[0]
                 planes[i, 0], planes[i, 1], planes[i, 2] = nx, ny, nz

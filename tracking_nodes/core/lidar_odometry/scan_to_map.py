@@ -8,7 +8,7 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry import matrices
-from tracking_nodes.core.lidar.icp import Registration, register
+from tracking_nodes.core.lidar.icp import Registration, register, search
 from tracking_nodes.core.lidar.voxel_map import VoxelMap
 from tracking_nodes.core.lidar_odometry.aiding import Aid, Aiding
 from tracking_nodes.core.lidar_odometry.imu_buffer import ImuBuffer, ImuSteps
@@ -26,10 +26,12 @@ _SURPRISE = 60.0
 """The squared Mahalanobis length of a correction that the prediction cannot explain."""
 _WORSE = 0.85
 """A sweep that agrees with the map by less than this share of the last one's is tried again."""
-_BETTER = 1.03
-"""The ratio of overlaps from which the second try is taken."""
 _AGREEMENT, _OVERLAP = 0.5, 0.05
 """The least shares for a registration to count. See `Registration`."""
+_WEAK = 0.015
+"""If a smaller share of the points faces some direction, the next sweep brings more to ICP."""
+_SEARCHED = 2
+"""A search takes every so many of the points for ICP."""
 _PATIENCE = 3
 """Sweeps in a row that do not fit, after which a new map is begun."""
 _MOVED = (0.05, 0.02)
@@ -38,6 +40,8 @@ _YOUNG = 10
 """So many sweeps are mapped even at rest. A solid-state LiDAR fills its view in over time."""
 _STRIDE, _MOST_STRIDES = SECOND // 10, 100
 """A gap between sweeps is crossed in such steps, so that the aids can steer."""
+_SEEDED = np.diag(np.repeat((0.5, 0.2), 3) ** 2)
+"""Of the twist from the first two sweeps, in m/s and rad/s. It is not yet the twist within one."""
 _ALL, _NONE = np.eye(6), np.zeros((0, 6))
 
 
@@ -51,6 +55,8 @@ class TrackedSweep(NamedTuple):
     aid: Aid | None = None
     inertial: bool = False
     """Whether an accelerometer has carried the prediction."""
+    shake: float = 0.0
+    """One sigma of the angular acceleration that `path` leaves out, in rad/s²."""
 
     @property
     def pose(self) -> Array:
@@ -70,8 +76,8 @@ class ScanToMap:
         self._last: TrackedSweep | None = None
         self._seed: TrackedSweep | None = None
         """The map's first sweep, until the second has shown the motion that skewed it."""
-        self._mapped = first_pose
-        self._agility, self._agreement, self._misfits = _JOLTED, 0.0, 0
+        self._mapped, self._weak = first_pose, True
+        self._agility, self._agreement, self._misfits = _JOLTED / 2, 0.0, 0
 
     def track(self, sweep: ThinSweep) -> TrackedSweep:
         if len(sweep.points) < FEWEST_POINTS:
@@ -79,6 +85,8 @@ class ScanToMap:
         elif not self.voxels.sweeps or self._misfits >= _PATIENCE:
             tracked = self._seed = self._begin_map(self._predict(sweep, _ALL))
         else:
+            if self._weak:
+                sweep = sweep.denser()
             if self._seed:
                 self._deskew_seed(self._seed, sweep)
             tracked = self._register(sweep)
@@ -94,14 +102,16 @@ class ScanToMap:
         unseen = _NONE if self._seed else self._last.unseen
         predicted = self._predict(sweep, unseen)
         found = self._icp(predicted)
-        surprise = found.correction @ np.linalg.solve(predicted.motion.prior, found.correction)
+        correction = found.correction[:12]
+        surprise = correction @ np.linalg.solve(predicted.motion.prior, correction)
         misled = False
         if surprise > _SURPRISE or found.agreement < max(_WORSE * self._agreement, _AGREEMENT):
             wide = self._predict(sweep, _NONE, jolted=True)
             second = self._icp(wide)
-            if misled := second.overlap > _BETTER * found.overlap:
+            if misled := second.beats(found):
                 predicted, found = wide, second
         self._agreement = found.agreement
+        self._weak = found.support.min() < _WEAK * len(sweep.chosen)
         if found.agreement < _AGREEMENT or found.overlap < _OVERLAP:
             return self._predict(sweep, _ALL)
         self._imu.judge(misled)
@@ -114,23 +124,34 @@ class ScanToMap:
         sweep, motion = predicted.sweep, predicted.motion
         offsets = sweep.offsets[sweep.chosen]
         points = predicted.path.deskewed(sweep.points[sweep.chosen], offsets, motion.pose)
-        return register(self.voxels, points, motion.pose, motion.prior, offsets)
+        prior = np.diag(np.full(15, predicted.shake**2))
+        prior[:12, :12] = motion.prior
+        return register(self.voxels, points, motion.pose, prior, offsets)
+
+    def _search(self, predicted: TrackedSweep) -> Registration:
+        sweep, motion = predicted.sweep, predicted.motion
+        few = sweep.chosen[::_SEARCHED]
+        points = predicted.path.deskewed(sweep.points[few], sweep.offsets[few], motion.pose)
+        return search(self.voxels, points, motion.pose, motion.prior[:6, :6])
 
     def _predict(self, sweep: ThinSweep, unseen: Array, jolted: bool = False) -> TrackedSweep:
         """The aids steer it in the `unseen` directions."""
         motion = self._last.motion if self._last else Motion(sweep.stamp, self._first_pose)
         start, span, aid, imu = motion.stamp, sweep.middle - motion.stamp, None, None
+        agility = _JOLTED if jolted else self._agility
         strides = min(max(round(span / _STRIDE), 1), _MOST_STRIDES)
         for stride in range(1, strides + 1):
             begin, end = motion.stamp, start + span * stride // strides
             imu = None if jolted else self._imu_steps(begin, end)
-            motion = motion.predicted(end, imu, _JOLTED if jolted else self._agility)
+            motion = motion.predicted(end, imu, agility)
             directions = unseen if stride == strides or jolted else _ALL
             if len(directions) and (aid := self._aiding.between(begin, end)):
                 axes = np.kron(np.eye(2), motion.pose[:3, :3])
                 motion = motion.aided(axes @ aid.twist, axes @ aid.covariance @ axes.T, directions)
         inertial = imu is not None and imu.forces is not None
-        return TrackedSweep(sweep, motion, self._path(motion, sweep, jolted), None, aid, inertial)
+        shake = (_CALM if imu else agility)[1] / math.sqrt(_STRIDE / SECOND)
+        path = self._path(motion, sweep, jolted)
+        return TrackedSweep(sweep, motion, path, None, aid, inertial, shake)
 
     def _path(self, motion: Motion, sweep: ThinSweep, jolted: bool = False) -> SweepPath:
         if not sweep.half:
@@ -163,12 +184,11 @@ class ScanToMap:
             return
         predicted = self._predict(sweep, _NONE)
         motion = predicted.motion
-        points = predicted.path.deskewed(sweep.points, sweep.offsets, motion.pose)[sweep.chosen]
-        found = register(self.voxels, points, motion.pose, motion.prior[:6, :6])
+        found = self._search(predicted)
         if found.agreement < _AGREEMENT:
             return
-        change = found.correction[:6] * SECOND / (sweep.middle - seed.sweep.middle)
-        motion = replace(seed.motion, twist=seed.motion.twist + change)
+        change = _difference(found.pose, motion.pose) * SECOND / (sweep.middle - seed.sweep.middle)
+        motion = seed.motion.aided(seed.motion.twist + change, _SEEDED, found.seen)
         moved = seed._replace(path=self._path(motion, seed.sweep))
         # The pose at the seed's stamp has been sent, and stays.
         shift = seed.pose @ matrices.inverse(moved.pose)
@@ -188,3 +208,9 @@ class ScanToMap:
         points = tracked.path.deskewed(sweep.points, sweep.offsets, pose)
         self.voxels.add(matrices.apply(pose, points), pose[:3, 3])
         self._mapped = pose
+
+
+def _difference(pose: Array, other: Array) -> Array:
+    """As a shift and a turn along the map's axes."""
+    turn = pose[:3, :3] @ other[:3, :3].T
+    return matrices.to_vector(matrices.rigid(turn, pose[:3, 3] - other[:3, 3]))
