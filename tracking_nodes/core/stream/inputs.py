@@ -53,8 +53,6 @@ class Input(Generic[Kind]):
     """For a trigger of which every reading counts: none is skipped, and as many wait as events."""
     spans: bool = False
     """For events: a step waits for, and gets, those up to `Capability.last_moment`."""
-    extra: bool = False
-    """For an input that only adds detail: if several topics fit it, replay takes none."""
     help: str = ""
     """For the docs' topic table and the launch argument."""
 
