@@ -7,10 +7,8 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry import matrices
 
 SURFEL = np.dtype([("point", "<f4", 3), ("normal", "<f2", 3)])
+"""A normal points to the side that the surface was seen from."""
 NO_SURFELS = np.zeros(0, SURFEL)
-
-_SPACING = 0.3, 0.03
-"""How far a surfel stands for its surface: metres, and more for each metre from the sensor."""
 
 
 def surfels_of(points: Array, normals: Array) -> Array:
@@ -36,15 +34,19 @@ def are_sound(surfels: Array) -> bool:
 class SurfelMap:
     """What ICP aligns with, in place of a `VoxelMap`."""
 
-    def __init__(self, surfels: Array) -> None:
+    def __init__(self, surfels: Array, reach: float) -> None:
+        """A point that is over `reach` metres from every surfel has no plane."""
         self._points, self._normals = parts_of(surfels)
-        self._tree = KDTree(self._points, balanced_tree=False)
+        self._tree, self._reach = KDTree(self._points, balanced_tree=False), reach
 
-    def planes(self, points: Array, origin: Array, reach: Array) -> Array:
-        """As `VoxelMap.planes`: that of the nearest surfel."""
-        within = reach + _SPACING[0] + _SPACING[1] * np.linalg.norm(points, axis=1)
-        distances, nearest = self._tree.query(points, distance_upper_bound=within.max(initial=1))
-        found, planes = distances < within, np.zeros((len(points), 5))
-        planes[found, :3] = normals = self._normals[nearest[found]]
-        planes[found, 3] = np.einsum("ij,ij->i", normals, self._points[nearest[found]])
-        return planes
+    def planes(self, points: Array, origin: Array) -> Array:
+        """As `VoxelMap.planes`."""
+        return self.nearest(points)[1]
+
+    def nearest(self, points: Array) -> tuple[Array, Array]:
+        """For each point, the distance to the nearest surfel, and that one's plane."""
+        distances, rows = self._tree.query(points, distance_upper_bound=self._reach)
+        found, planes = np.isfinite(distances), np.zeros((len(points), 5))
+        planes[found, :3] = normals = self._normals[rows[found]]
+        planes[found, 3] = np.einsum("ij,ij->i", normals, self._points[rows[found]])
+        return distances, planes

@@ -82,10 +82,8 @@ class KeyframeSelector:
             self._voxels = None
             return None
         stamp, pose = odometry.stamp, odometry.pose.matrix
-        if voxels is not self._voxels and tracked.registration:
-            self._voxels, self._run, self._resumed = voxels, self._run or stamp + 1, stamp
-            self._sweeps.clear()
-            self._window.clear()
+        if voxels is not self._voxels:
+            self._begin(voxels, stamp)
         self._add_unseen(tracked, odometry)
         if not tracked.registration:
             return None
@@ -105,6 +103,14 @@ class KeyframeSelector:
         return Payload(
             stamp, odometry.child, encode(LidarKeyframe(*head, pose, self._unseen, seen))
         )
+
+    def _begin(self, voxels: VoxelMap, stamp: int) -> None:
+        """A new local map is a break, unless it only replaces one that has just been begun."""
+        if self._window or not self._voxels:
+            self._run, self._resumed = self._run or stamp + 1, stamp
+        self._voxels = voxels
+        self._sweeps.clear()
+        self._window.clear()
 
     def _add_unseen(self, tracked: TrackedSweep, odometry: Odometry) -> None:
         variances = odometry.pose_covariance.diagonal().reshape(2, 3).sum(axis=1)
@@ -126,7 +132,8 @@ class KeyframeSelector:
             parts.append(tracked.path.deskewed(points, offsets, odom_from_base))
         points = np.concatenate(parts)
         points = matrices.apply(odom_from_base, points[self._for_sweeps.choose(points)])
-        planes = voxels.planes(points, self._sweeps[-1].pose[:3, 3], np.zeros(len(points)))
+        planes = voxels.planes(points, origin := self._sweeps[-1].pose[:3, 3])
+        planes *= np.sign(planes[:, :3] @ origin - planes[:, 3])[:, None]
         normals = planes[:, :3]
         gaps = np.einsum("ij,ij->i", normals, points) - planes[:, 3]
         on = normals.any(axis=1) & (np.abs(gaps) < _ON_PLANE)

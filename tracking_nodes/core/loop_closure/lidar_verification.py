@@ -22,12 +22,17 @@ _REGISTERED = 2000
 """Surfels of the view that ICP aligns."""
 _GUESS = 0.05, 0.02
 """Sigmas of ICP's first guess: a share of the median range, and radians."""
-_GAP = 0.04, 0.006
-"""Two surfels match within so many metres along the normal, and more for each metre of range."""
+_SAME = 0.1
+"""Median ranges, and radians, within which two poses are one."""
+_REACH = 0.15
+"""Median ranges within which ICP pairs surfels."""
+_BESIDE, _GAP = (0.3, 0.03), (0.04, 0.006)
+"""Two surfels match within so many metres, and along the normal; then more per metre of range."""
 _PARALLEL = 0.85
 """And if the cosine of their normals is above this."""
-_OVERLAP = 0.35
-"""The least share of surfels that match, in every direction. Walls match all along a corridor."""
+_OVERLAP, _AGREEMENT = 0.2, 0.45
+"""The least share that match, of all surfels and of those with one beside them. On real streets,
+most true matches reach 0.3 and 0.5, and wrong ones stay under 0.15 or 0.4."""
 _SIGMA = 0.0005
 """Radians, and a share of the median range, by which a loop is off even with many matches."""
 _FACING = 0.01
@@ -46,61 +51,82 @@ def lidar_matches(
     reachable: Array,
     expected: Array | None,
     possible: Callable[[int, Array, float], bool],
-) -> Iterator[LoopMatch]:
-    """First from the `expected` pose in the map, and then by the look of the place.
+) -> list[LoopMatch]:
+    """One for each place that fits. `expected` is odometry's `map_from_view`.
 
-    `possible` says whether odometry allows a pose relative to a keyframe.
+    `possible` says whether odometry allows a pose relative to a keyframe, at a scene's depth.
     """
     if not is_distinct(view):
-        return
+        return []
     poses, depth = global_map.poses(), view.depth
+    found: list[LoopMatch] = []
+    for keyframe, guess in _guesses(global_map, view, reachable, expected):
+        places = (poses[one.keyframe] @ one.keyframe_from_view for one in found)
+        tried = any(_is_same(poses[keyframe] @ guess, place, depth) for place in places)
+        near = np.linalg.norm(guess[:3, 3]) < NEAR * depth
+        if near and not tried and possible(keyframe, guess, depth):
+            found += filter(None, [_verify(global_map, keyframe, view, guess)])
+    return found
+
+
+def _guesses(
+    global_map: GlobalMap, view: KeyframeView, reachable: Array, expected: Array | None
+) -> Iterator[tuple[int, Array]]:
+    """Keyframes, each with a `keyframe_from_view`: odometry's, and then by the look of the place."""
+    poses, depth, left = global_map.poses(), view.depth, reachable.copy()
     if expected is not None:
         distances = np.linalg.norm(poses[:, :3, 3] - expected[:3, 3], axis=1)
         nearest = int(np.where(reachable, distances, np.inf).argmin())
-        yield from _verified(
-            global_map, nearest, view, [matrices.inverse(poses[nearest]) @ expected]
-        )
+        yield nearest, matrices.inverse(poses[nearest]) @ expected
     ours = BirdsEye(view.surfels, depth)
     scores = likeness(ours.scan_context(), np.array(global_map.scan_contexts))
-    left = reachable.copy()
     for _ in range(_CANDIDATES):
         if not left.any():
             break
         number = int(np.where(left, scores, -np.inf).argmax())
         left &= np.linalg.norm(poses[:, :3, 3] - poses[number, :3, 3], axis=1) > NEAR * depth
         theirs = BirdsEye(global_map.keyframes[number].view.surfels, depth)
-        guesses = [pose for pose in ours.poses_in(theirs) if possible(number, pose, depth)]
-        yield from _verified(global_map, number, view, guesses)
+        yield from ((number, pose) for pose in ours.poses_in(theirs))
 
 
-def _verified(
-    global_map: GlobalMap, keyframe: int, view: KeyframeView, guesses: list[Array]
-) -> Iterator[LoopMatch]:
+def _is_same(guess: Array, pose: Array, depth: float) -> bool:
+    """Whether ICP would lead from the one to the other."""
+    apart = matrices.to_vector(matrices.inverse(pose) @ guess).reshape(2, 3)
+    return bool((np.linalg.norm(apart, axis=1) < (_SAME * depth, _SAME)).all())
+
+
+def _verify(
+    global_map: GlobalMap, keyframe: int, view: KeyframeView, guess: Array
+) -> LoopMatch | None:
+    """ICP cannot tell the two sides of a wall apart, so it is repeated with those that match."""
     depth = view.depth
-    if not (guesses := [one for one in guesses if np.linalg.norm(one[:3, 3]) < NEAR * depth]):
-        return
-    theirs = SurfelMap(global_map.keyframes[keyframe].view.surfels)
+    theirs = SurfelMap(global_map.keyframes[keyframe].view.surfels, _REACH * depth)
     points, normals = parts_of(view.surfels[:: len(view.surfels) // _REGISTERED + 1])
     prior = np.diag(np.repeat((_GUESS[0] * depth, _GUESS[1]), 3) ** 2)
-    for guess in guesses:
-        found = register(theirs, points, guess, prior)
-        matched = _matched(theirs, points, normals, found.pose)
-        overlap = _overlap(normals, matched)
-        if not len(found.degenerate) and overlap > _OVERLAP:
-            spread = np.linalg.inv(found.information).diagonal()[:3].sum() ** 0.5
-            sigma, count = _SIGMA + spread / depth, int(matched.sum())
-            yield LoopMatch(keyframe, found.pose, 1.0, depth, sigma, count, NO_PAIRS)
+    rough = register(theirs, points, guess, prior).pose
+    matched, beside = _matched(theirs, points, normals, rough)
+    overlap, agreement = (_share(normals[matched], of) for of in (normals, normals[beside]))
+    if overlap < _OVERLAP or agreement < _AGREEMENT:
+        return None
+    fine = register(theirs, points[matched], rough, prior / 100)
+    if len(fine.degenerate):
+        return None
+    spread = np.linalg.inv(fine.information).diagonal()[:3].sum() ** 0.5
+    sigma, count = _SIGMA + spread / depth, int(matched.sum())
+    return LoopMatch(keyframe, fine.pose, 1.0, depth, sigma, count, NO_PAIRS, agreement)
 
 
-def _overlap(normals: Array, matched: Array) -> float:
-    """The share of the surfels that match, among those that face the worst direction."""
-    everything = normals.T @ normals + np.eye(3)
-    return float(eigvalsh(normals[matched].T @ normals[matched], everything)[0])
-
-
-def _matched(theirs: SurfelMap, points: Array, normals: Array, pose: Array) -> Array:
-    placed = matrices.apply(pose, points)
-    planes = theirs.planes(placed, pose[:3, 3], np.zeros(len(points)))
+def _matched(theirs: SurfelMap, points: Array, normals: Array, pose: Array) -> tuple[Array, Array]:
+    """Which surfels match one of theirs, and which have one beside them."""
+    placed, ranges = matrices.apply(pose, points), np.linalg.norm(points, axis=1)
+    distances, planes = theirs.nearest(placed)
     gaps = np.einsum("ij,ij->i", planes[:, :3], placed) - planes[:, 3]
     cosines = np.einsum("ij,ij->i", planes[:, :3], normals @ pose[:3, :3].T)
-    return (np.abs(gaps) < _GAP[0] + _GAP[1] * np.linalg.norm(points, axis=1)) & (np.abs(cosines) > _PARALLEL)
+    beside = distances < _BESIDE[0] + _BESIDE[1] * ranges
+    on_plane = np.abs(gaps) < _GAP[0] + _GAP[1] * ranges
+    return beside & on_plane & (cosines > _PARALLEL), beside
+
+
+def _share(some: Array, normals: Array) -> float:
+    """Of the normals that face the worst direction, since walls match all along a corridor."""
+    return float(eigvalsh(some.T @ some, normals.T @ normals + np.eye(3))[0])

@@ -204,16 +204,14 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
 
     def _follows(self, inputs: SyncedInputs) -> bool:
         """Whether a step's pose is of the odometry that is followed. It keeps the step's events."""
-        if (
-            inputs.cause == LIDAR.odometry.name
-            and self._front_end is CAMERA
-            and self._is_false_start()
-        ):
-            self._front_end, self._wheels = LIDAR, WheelBridge()
-            self._start_again(metric=True)
         for one in (topics.INITIAL_POSE, CAMERA.keyframe, LIDAR.keyframe):
             kept = (*self._events.pop(one.name, ()), *inputs.events(one))
             self._events[one.name] = () if self.ignores(one.name) else kept[-EVENT_QUEUE:]
+        ours = self._events[LIDAR.keyframe.name] or LIDAR.keyframe.name in self.topics
+        joins = ours and inputs.cause == LIDAR.odometry.name and self._front_end is CAMERA
+        if joins and self._is_false_start():
+            self._front_end, self._wheels = LIDAR, WheelBridge()
+            self._start_again(metric=True)
         return inputs.cause in ("", self._front_end.odometry.name)
 
     def _take_events(self, spec: Input[Kind]) -> tuple[Kind, ...]:

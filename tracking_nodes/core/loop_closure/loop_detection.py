@@ -1,6 +1,6 @@
 """Finds the keyframe that a view shows, among those that the robot could have reached."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from tracking_nodes.core.vision.view import KeyframeView
 _SHARE = 0.03
 """Of the features. Lower than the two-view default, since geometric verification follows."""
 _AMBIGUITY_RATIO = 0.8
-"""Of the best candidate's matches. If one with more disagrees with it, neither is taken."""
+"""Of the best candidate's score. If one with more disagrees with it, neither is taken."""
 _SIGHT = 2.0
 """Depths of the scene within which two pictures can show the same place."""
 _TOLERANCE = 0.1
@@ -46,8 +46,9 @@ def search(
         drift = slack[keyframe] / (depth * global_map.keyframes[keyframe].scale, 1)
         return bool((apart <= drift + _TOLERANCE).all())
 
+    candidates: Iterable[LoopMatch]
     if view.lidar:
-        candidates = lidar_matches(global_map, view, reachable, here, possible)
+        candidates = _rivals(lidar_matches(global_map, view, reachable, here, possible))
     else:
         candidates = _camera_matches(global_map, view, metric, reachable, allowed)
     found: list[LoopMatch] = []
@@ -56,14 +57,9 @@ def search(
             return loop_match
         if possible(loop_match.keyframe, loop_match.keyframe_from_view, loop_match.depth):
             found.append(loop_match)
-    best = max(found, key=lambda loop_match: loop_match.matches, default=None)
-    if best and any(
-        other.matches > _AMBIGUITY_RATIO * best.matches
-        and not agrees(global_map, Anchor.of(other), best)
-        for other in found
-    ):
-        return None
-    return best
+    rivals = _rivals(found)
+    unique = all(agrees(global_map, Anchor.of(one), rivals[0]) for one in rivals[1:])
+    return rivals[0] if rivals and unique else None
 
 
 def agrees(
@@ -71,6 +67,12 @@ def agrees(
 ) -> bool:
     keyframe, pose, depth = loop_match.keyframe, loop_match.keyframe_from_view, loop_match.depth
     return bool(_discrepancy(global_map, anchor, keyframe, pose, depth).max() < within)
+
+
+def _rivals(found: list[LoopMatch]) -> list[LoopMatch]:
+    """The best match, and then those that are nearly as good."""
+    ranked = sorted(found, key=lambda loop_match: -loop_match.score)
+    return [one for one in ranked if one.score > _AMBIGUITY_RATIO * ranked[0].score]
 
 
 def _camera_matches(

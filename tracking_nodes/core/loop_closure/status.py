@@ -52,10 +52,12 @@ def input_problems(
         text = f"nothing publishes {topics}; start {nodes}, or remap it"
         text = f"{made}, and {text}" if global_map.keyframes else text
         found.append(Diagnostic(Level.ERROR, "odometry publisher", text, silence=not sending))
-    elif LIDAR in sending and LIDAR not in heeded:
+    elif LIDAR.keyframe.name in connected and LIDAR not in heeded:
         text = f"{LIDAR.odometry.topic} is not used, since {made}; a new map would use the LiDAR"
         found.append(Diagnostic(Level.OK, "sensor", text, past=True))
-    if usable and not global_map.keyframes and usable[-1].keyframe.name not in connected:
+    if usable and not (
+        global_map.keyframes or any(one.keyframe.name in connected for one in usable)
+    ):
         text = (
             f"nothing publishes {usable[-1].keyframe.topic}; start {usable[-1].node}, or remap it"
         )

@@ -34,6 +34,8 @@ class LoopMatch(NamedTuple):
     matches: int
     pairs: Array
     """The id in the view and the id in the map of each landmark that both have."""
+    score: float
+    """Ranks the places that one view may show."""
 
 
 def check(
@@ -84,7 +86,7 @@ def check(
     pairs = np.column_stack([own["id"][theirs], old["id"][ours]])
     matches = int((errors < _TOLERANCE).sum())
     sigma = 0.002 + 2 * vagueness
-    return LoopMatch(keyframe, matrices.inverse(pose), ratio, depth, sigma, matches, pairs)
+    return LoopMatch(keyframe, matrices.inverse(pose), ratio, depth, sigma, matches, pairs, matches)
 
 
 def _landmarks(global_map: GlobalMap, keyframe: int, allowed: Array) -> Array:

@@ -50,12 +50,12 @@ class LoopResults(Results):
 
     @classmethod
     def check(cls, values: Mapping[str, Any], connected: Collection[str]) -> None:
-        for one in FRONT_ENDS:
-            if one.odometry.name in connected and one.keyframe.name not in connected:
-                raise ParameterError(
-                    f"the source has {one.odometry.topic} without {one.keyframe.topic}, which "
-                    f"loop_closure needs; add {one.node} to --nodes"
-                )
+        posed = [one for one in FRONT_ENDS if one.odometry.name in connected]
+        if posed and not any(one.keyframe.name in connected for one in posed):
+            raise ParameterError(
+                f"the source has {posed[0].odometry.topic} without {posed[0].keyframe.topic}, "
+                f"which loop_closure needs; add {posed[0].node} to --nodes"
+            )
 
     @classmethod
     def files(cls, values: Mapping[str, Any]) -> tuple[str, ...]:
