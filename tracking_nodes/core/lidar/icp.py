@@ -35,6 +35,8 @@ _SUPPORT = 0.003
 """The share of the matched points that must face a direction, or else it is degenerate."""
 _FEWEST = 4.0
 """And so many points at least."""
+_WARY = 4.0
+"""So many times more end a degeneracy. What alone stands before a blank wall is often a person."""
 _MORE_OVERLAP, _FIRMER = 1.04, 1.7
 """Ratios of overlap, and of the product of the supports, that chance does not give."""
 _NEAR, _WIDE = (0.1, 0.01), (0.6, 0.1)
@@ -80,12 +82,18 @@ class Registration(NamedTuple):
 
 
 def register(
-    voxels: VoxelMap, points: Array, guess: Array, covariance: Array, times: Array | None = None
+    voxels: VoxelMap,
+    points: Array,
+    guess: Array,
+    covariance: Array,
+    times: Array | None = None,
+    wary: bool = False,
 ) -> Registration:
     """Aligns `points` (n, 3) of the sensor's frame. About 2,000 are enough.
 
     `guess` is `map_from_sensor`. Its `covariance` is (6, 6), or (15, 15) with the points' `times`
     in seconds from the moment of the guess. It also sets how far ICP looks for a surface.
+    `wary` says that the last sweep was degenerate.
     """
     prior = np.eye(15)
     prior[: len(covariance), : len(covariance)] = covariance
@@ -106,7 +114,7 @@ def register(
         looked_up[stale] = fresh = placed[stale]
         planes[stale] = voxels.planes(fresh, origin)
         rows, residuals, inliers, weights = _linearised(moved, placed, planes, reach)
-        support, degenerate = _degenerate(moved, rows, inliers, lever)
+        support, degenerate = _degenerate(moved, rows, inliers, lever, wary)
         if len(degenerate):
             rows = rows - rows @ degenerate.T @ degenerate
         jacobian = np.hstack([rows, rows * times[:, None], rows[:, 3:] * times[:, None] ** 2 / 2])
@@ -151,7 +159,9 @@ def search(voxels: VoxelMap, points: Array, guess: Array, covariance: Array) -> 
     return best
 
 
-def _degenerate(rays: Array, rows: Array, inliers: Array, lever: float) -> tuple[Array, Array]:
+def _degenerate(
+    rays: Array, rows: Array, inliers: Array, lever: float, wary: bool
+) -> tuple[Array, Array]:
     """The support of the principal directions, and those that too few surfaces face, as in X-ICP.
 
     Eigenvalues alone cannot tell, since the noise of many normals adds up to some information.
@@ -160,7 +170,7 @@ def _degenerate(rays: Array, rows: Array, inliers: Array, lever: float) -> tuple
     _, axes = np.linalg.eigh((rows.T * inliers) @ rows * np.outer(scale, scale))
     directions = np.ascontiguousarray(axes.T * scale)
     support = _support(rays, rows, inliers, directions)
-    weak = support < max(_SUPPORT * inliers.sum(), _FEWEST)
+    weak = support < (_WARY if wary else 1) * max(_SUPPORT * inliers.sum(), _FEWEST)
     return support, np.linalg.qr(directions[weak].T)[0].T if weak.any() else directions[:0]
 
 

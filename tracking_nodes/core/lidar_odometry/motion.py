@@ -129,6 +129,12 @@ class Motion:
         jacobian[DRIFT, POSE] = share
         return replace(self, covariance=jacobian @ self.covariance @ jacobian.T)
 
+    def drifted(self, radians: float) -> "Motion":
+        """With so much more uncertainty, one sigma, in how the map is turned."""
+        covariance = self.covariance.copy()
+        covariance[DRIFT_TURN, DRIFT_TURN] += radians**2 * _EYE
+        return replace(self, covariance=covariance)
+
     @property
     def prior(self) -> Array:
         """(12, 12) of the pose and twist, for ICP."""

@@ -76,7 +76,7 @@ class ScanToMap:
         self._last: TrackedSweep | None = None
         self._seed: TrackedSweep | None = None
         """The map's first sweep, until the second has shown the motion that skewed it."""
-        self._mapped, self._weak = first_pose, True
+        self._mapped, self._weak, self._degenerate = first_pose, True, False
         self._agility, self._agreement, self._misfits = _JOLTED / 2, 0.0, 0
 
     def track(self, sweep: ThinSweep) -> TrackedSweep:
@@ -110,7 +110,7 @@ class ScanToMap:
             second = self._icp(wide)
             if misled := second.beats(found):
                 predicted, found = wide, second
-        self._agreement = found.agreement
+        self._agreement, self._degenerate = found.agreement, bool(len(found.degenerate))
         self._weak = found.support.min() < _WEAK * len(sweep.chosen)
         if found.agreement < _AGREEMENT or found.overlap < _OVERLAP:
             return self._predict(sweep, _ALL)
@@ -126,7 +126,7 @@ class ScanToMap:
         points = predicted.path.deskewed(sweep.points[sweep.chosen], offsets, motion.pose)
         prior = np.diag(np.full(15, predicted.shake**2))
         prior[:12, :12] = motion.prior
-        return register(self.voxels, points, motion.pose, prior, offsets)
+        return register(self.voxels, points, motion.pose, prior, offsets, self._degenerate)
 
     def _search(self, predicted: TrackedSweep) -> Registration:
         sweep, motion = predicted.sweep, predicted.motion
@@ -193,6 +193,8 @@ class ScanToMap:
         # The pose at the seed's stamp has been sent, and stays.
         shift = seed.pose @ matrices.inverse(moved.pose)
         motion = replace(motion, pose=shift @ motion.pose)
+        # Without a gyro, the seed's own turn may differ from this mean by as much as its size.
+        motion = motion.drifted(seed.sweep.half * math.hypot(*change[3:]))
         path = moved.path._replace(poses=shift @ moved.path.poses)
         self._last = self._begin_map(seed._replace(motion=motion, path=path))
 

@@ -54,9 +54,7 @@ class LidarStatus:
             level = Level.ERROR if state is LidarState.LOST else Level.WARN
             found.append(Diagnostic(level, "state", text))
         if past := [f"{self.counts[one]} {one.value}" for one in _UNSEEN if self.counts[one]]:
-            text = (
-                f"of {self.counts.total()} sweeps, not all were tracked: {', '.join(past)}"
-            )
+            text = f"of {self.counts.total()} sweeps, not all were tracked: {', '.join(past)}"
             found.append(Diagnostic(Level.OK, "sweeps", text, past=True))
         if tf_obstacle:
             found.append(Diagnostic(Level.OK, "tf", f"TF is off: {tf_obstacle}"))
