@@ -40,6 +40,13 @@
     camera_info:
       file: ""
 
+/**/lidar_odometry:
+  ros__parameters:
+    min_range: 0.5
+    odom_frame: odom
+    base_frame: ""
+    publish_tf: auto
+
 /**/loop_closure:
   ros__parameters:
     map_file: ""

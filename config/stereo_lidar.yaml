@@ -6,6 +6,10 @@
   ros__parameters:
     mode: stereo  # Never falls back on one camera without scale.
 
+/**/lidar_odometry:
+  ros__parameters:
+    min_range: 1.5  # Just outside the vehicle's own body.
+
 /**/fusion:
   ros__parameters:
     min_range: 1.5  # Just outside the vehicle's own body.

@@ -12,8 +12,8 @@
   <arg name="right_image" default="right/image" description="For stereo. By default it is found from the left image's name."/>
   <arg name="right_camera_info" default="right/camera_info" description="The right image's calibration."/>
   <arg name="imu" default="imu/data_raw" description="An IMU, whose gyro predicts the camera's turns."/>
+  <arg name="points" default="points" description="A spinning or solid-state 3D LiDAR, in its own frame, with or without point times."/>
   <arg name="initialpose" default="initialpose" description="Roughly where the robot is in a loaded map, such as RViz's 2D Pose Estimate."/>
-  <arg name="points" default="points" description="Sweeps of a 3D LiDAR, in its own frame."/>
   <arg name="scan" default="scan" description="A planar scanner. It is used if `points` has never had a publisher."/>
   <arg name="scan2" default="scan2" description="A second scanner in the same plane."/>
   <arg name="fusion" default="true" description="Start fusion."/>

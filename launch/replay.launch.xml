@@ -23,10 +23,10 @@
   <arg name="odom_tf" default="" description="`auto` sends the edge from `odom_frame` to the robot's root, if nothing else does and the scale is known. `unscaled` sends it whatever the scale."/>
   <arg name="camera_info_file" default="" description="A file from camera_calibration or OpenCV, used instead of the topic."/>
   <arg name="right_camera_info_file" default="" description="A file from camera_calibration or OpenCV, used instead of the topic."/>
+  <arg name="points" default="points" description="A spinning or solid-state 3D LiDAR, in its own frame, with or without point times."/>
   <arg name="initialpose" default="initialpose" description="Roughly where the robot is in a loaded map, such as RViz's 2D Pose Estimate."/>
   <arg name="map_file" default="" description="The map that is loaded at start-up, if it exists, and by `~/load_map`, and that `~/save_map` writes."/>
   <arg name="localise" default="" description="Only find the robot in `map_file`, and change nothing."/>
-  <arg name="points" default="points" description="Sweeps of a 3D LiDAR, in its own frame."/>
   <arg name="scan" default="scan" description="A planar scanner. It is used if `points` has never had a publisher."/>
   <arg name="scan2" default="scan2" description="A second scanner in the same plane."/>
   <arg name="mirrored" default="" description="Whether the picture is flipped left to right."/>
@@ -51,6 +51,7 @@
   <arg name="tracker" default="true" description="Start tracker."/>
   <arg name="multi_tracker" default="false" description="Start multi_tracker."/>
   <arg name="visual_odometry" default="true" description="Start visual_odometry."/>
+  <arg name="lidar_odometry" default="false" description="Start lidar_odometry."/>
   <arg name="loop_closure" default="true" description="Start loop_closure."/>
   <arg name="fusion" default="true" description="Start fusion."/>
   <arg name="motion_detector" default="false" description="Start motion_detector."/>
@@ -70,6 +71,7 @@
   <let name="wait_for" value="$(var wait_for),tracker" if="$(var tracker)"/>
   <let name="wait_for" value="$(var wait_for),multi_tracker" if="$(var multi_tracker)"/>
   <let name="wait_for" value="$(var wait_for),visual_odometry" if="$(var visual_odometry)"/>
+  <let name="wait_for" value="$(var wait_for),lidar_odometry" if="$(var lidar_odometry)"/>
   <let name="wait_for" value="$(var wait_for),loop_closure" if="$(var loop_closure)"/>
   <let name="wait_for" value="$(var wait_for),fusion" if="$(var fusion)"/>
   <let name="wait_for" value="$(var wait_for),motion_detector" if="$(var motion_detector)"/>

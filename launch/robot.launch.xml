@@ -17,10 +17,10 @@
   <arg name="odom_tf" default="" description="`auto` sends the edge from `odom_frame` to the robot's root, if nothing else does and the scale is known. `unscaled` sends it whatever the scale."/>
   <arg name="camera_info_file" default="" description="A file from camera_calibration or OpenCV, used instead of the topic."/>
   <arg name="right_camera_info_file" default="" description="A file from camera_calibration or OpenCV, used instead of the topic."/>
+  <arg name="points" default="points" description="A spinning or solid-state 3D LiDAR, in its own frame, with or without point times."/>
   <arg name="initialpose" default="initialpose" description="Roughly where the robot is in a loaded map, such as RViz's 2D Pose Estimate."/>
   <arg name="map_file" default="" description="The map that is loaded at start-up, if it exists, and by `~/load_map`, and that `~/save_map` writes."/>
   <arg name="localise" default="" description="Only find the robot in `map_file`, and change nothing."/>
-  <arg name="points" default="points" description="Sweeps of a 3D LiDAR, in its own frame."/>
   <arg name="scan" default="scan" description="A planar scanner. It is used if `points` has never had a publisher."/>
   <arg name="scan2" default="scan2" description="A second scanner in the same plane."/>
   <arg name="mirrored" default="" description="Whether the picture is flipped left to right."/>
@@ -45,6 +45,7 @@
   <arg name="tracker" default="true" description="Start tracker."/>
   <arg name="multi_tracker" default="false" description="Start multi_tracker."/>
   <arg name="visual_odometry" default="true" description="Start visual_odometry."/>
+  <arg name="lidar_odometry" default="false" description="Start lidar_odometry."/>
   <arg name="loop_closure" default="true" description="Start loop_closure."/>
   <arg name="fusion" default="true" description="Start fusion."/>
   <arg name="motion_detector" default="false" description="Start motion_detector."/>
@@ -60,6 +61,9 @@
   <!-- One owner a TF edge: laser_slam takes map to odom, and odom if it is free. -->
   <let name="loop_closure" value="false" if="$(var laser_slam)"/>
   <let name="odom_tf" value="never" if="$(var laser_slam)"/>
+  <!-- lidar_odometry takes odom before either of the others. -->
+  <let name="odom_tf" value="never" if="$(var lidar_odometry)"/>
+  <let name="publish_odom" value="false" if="$(var lidar_odometry)"/>
   <group if="$(var tracker)">
     <include file="$(find-pkg-share tracking_nodes)/launch/tracker.launch.xml">
       <arg name="rviz" value="false"/>
@@ -72,6 +76,11 @@
   </group>
   <group if="$(var visual_odometry)">
     <include file="$(find-pkg-share tracking_nodes)/launch/visual_odometry.launch.xml">
+      <arg name="rviz" value="false"/>
+    </include>
+  </group>
+  <group if="$(var lidar_odometry)">
+    <include file="$(find-pkg-share tracking_nodes)/launch/lidar_odometry.launch.xml">
       <arg name="rviz" value="false"/>
     </include>
   </group>

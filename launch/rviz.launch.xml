@@ -6,7 +6,7 @@
   <arg name="clock" default="/clock" description="The topic of simulated time."/>
   <arg name="view" default="robot" description="A file in rviz/, without its ending."/>
   <arg name="fixed_frame" default="odom" description="RViz's fixed frame."/>
-  <arg name="points" default="points" description="Sweeps of a 3D LiDAR, in its own frame."/>
+  <arg name="points" default="points" description="A spinning or solid-state 3D LiDAR, in its own frame, with or without point times."/>
   <arg name="scan" default="scan" description="A planar scanner. It is used if `points` has never had a publisher."/>
   <arg name="scan2" default="scan2" description="A second scanner in the same plane."/>
   <arg name="initialpose" default="initialpose" description="Roughly where the robot is in a loaded map, such as RViz's 2D Pose Estimate."/>

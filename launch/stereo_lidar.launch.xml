@@ -7,5 +7,6 @@
   <arg name="rviz" default="false" description="Open RViz."/>
   <arg name="image" default="stereo/left/image_rect" description="Colour or grey images, of any bit depth."/>
   <arg name="gesture" default="false" description="Start gesture."/>
+  <arg name="lidar_odometry" default="true" description="Start lidar_odometry."/>
   <include file="$(find-pkg-share tracking_nodes)/launch/robot.launch.xml"/>
 </launch>

@@ -29,6 +29,7 @@ NODES = {
     "multi_tracker": Node("", "multi_tracker"),
     "fusion": Node("", "fusion"),
     "visual_odometry": Node("mode odom_tf=publish_tf", "slam"),
+    "lidar_odometry": Node("", "lidar"),
     "loop_closure": Node("map_file localise", "slam", "map"),
     "gesture": Node("mirrored hand_model bindings_file", "gesture", "laser"),
     "touch": Node("screen_file tuio mouse", "gesture", "laser"),
@@ -54,7 +55,7 @@ RIGS: dict[str, tuple[str, dict[str, str]]] = {
     ),
     "stereo_lidar": (
         "A stereo camera and a 3D LiDAR",
-        {"image": "stereo/left/image_rect", "gesture": "false"},
+        {"image": "stereo/left/image_rect", "gesture": "false", "lidar_odometry": "true"},
     ),
     "touch_wall": (
         "Gestures and touches at a wall",
@@ -101,7 +102,7 @@ def files() -> dict[Path, str]:
     """What each file should hold."""
     texts = {name: _node_file(name) for name in registry.NODES}
     texts |= {name: _rig_file(name, *rig) for name, rig in RIGS.items()}
-    texts["slam"] = _pair_file("visual_odometry", "loop_closure")
+    texts["slam"] = _slam()
     texts["target"] = _pair_file("detector", "target_locator")
     texts["follow"] = _follow()
     texts |= {"robot": _robot(), "replay": _replay(), "demo": _demo(), "rviz": _rviz()}
@@ -125,6 +126,16 @@ def _pair_file(first: str, second: str) -> str:
     return _file(f"Starts {first} and {second}", arguments, body)
 
 
+def _slam() -> str:
+    odometries = {name: _suite_arguments()[name] for name in ("visual_odometry", "lidar_odometry")}
+    arguments = _COMMON | _fixed_frame(NODES["loop_closure"])
+    arguments |= _joined([*odometries, "loop_closure"]) | odometries
+    body = [_let("odom_tf", "never", "lidar_odometry")]
+    body += [line for name in odometries for line in _group(name, **{"if": f"$(var {name})"})]
+    body += _group("loop_closure") + _open_rviz("slam")
+    return _file("Starts visual or LiDAR odometry, and loop_closure", arguments, body)
+
+
 def _follow() -> str:
     optional = {name: _suite_arguments()[name] for name in ("gesture", "detector")}
     arguments = _COMMON | _fixed_frame(NODES["follower"])
@@ -140,6 +151,9 @@ def _robot() -> str:
         "<!-- One owner a TF edge: laser_slam takes map to odom, and odom if it is free. -->",
         _let("loop_closure", "false", "laser_slam"),
         _let("odom_tf", "never", "laser_slam"),
+        "<!-- lidar_odometry takes odom before either of the others. -->",
+        _let("odom_tf", "never", "lidar_odometry"),
+        _let("publish_odom", "false", "lidar_odometry"),
         *(line for name in _SUITE for line in _group(name, **{"if": f"$(var {name})"})),
     ]
     return _file("The suite on a robot", _COMMON | _suite_arguments(), body + _open_rviz())

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from tracking_nodes.api.following import Follower
     from tracking_nodes.api.hands import Gesture, Touch
     from tracking_nodes.api.images import Detector, MotionDetector, Sky, Tracker
+    from tracking_nodes.api.lidar import LidarOdometry
     from tracking_nodes.api.multi_tracking import MultiTracker
     from tracking_nodes.api.objects import Fusion, TargetLocator
     from tracking_nodes.api.replaying import Run, replay
@@ -32,6 +33,7 @@ __all__ = [
     "Fusion",
     "Gesture",
     "LaserSlam",
+    "LidarOdometry",
     "LoopClosure",
     "MotionDetector",
     "MultiTracker",

@@ -39,6 +39,7 @@ CAPABILITIES = {
     "lidar_odometry": Entry(
         ".core.lidar_odometry.odometry:LidarOdometry",
         ".replay.results.lidar_odometry:LidarOdometryResults",
+        ".api.lidar:LidarOdometry",
     ),
     "loop_closure": Entry(
         ".core.loop_closure.loop_closure:LoopClosure",

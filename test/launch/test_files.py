@@ -74,7 +74,10 @@ def test_the_shipped_config_states_the_defaults():
     ("name", "started"),
     [
         ("realsense_scanner", {"tracker", "fusion", "visual_odometry", "loop_closure", "gesture"}),
-        ("stereo_lidar", {"tracker", "fusion", "visual_odometry", "loop_closure"}),
+        (
+            "stereo_lidar",
+            {"tracker", "fusion", "visual_odometry", "lidar_odometry", "loop_closure"},
+        ),
         ("touch_wall", {"gesture", "touch"}),
     ],
 )
@@ -102,13 +105,14 @@ def test_views_show_topics_that_exist(view):
     shown = {(d["Class"].split("/")[1], d["Topic"]["Value"]) for d in displays if "Topic" in d}
     tracker = {("Image", "tracker/image")}
     slam = {(message_type(kind).split("/")[-1], topic) for topic, kind in KINDS.items()}
-    slam |= {("Image", "vo/image"), ("Odometry", "vo/odom")}
+    slam |= {("Image", "vo/image"), ("Odometry", "vo/odom"), ("Odometry", "lidar/odom")}
     outputs = {one.topic: one.kind for one in registry.capability("fusion").OUTPUTS}
     topics = ("fusion/points", "fusion/markers", "fusion/image")
     fusion = {(message_type(outputs[topic]).split("/")[-1], topic) for topic in topics}
     fusion |= {("LaserScan", "scan"), ("PointCloud2", "points")}
     views = {"tracker": tracker, "slam": slam, "fusion": fusion}
     views["robot"] = tracker | slam | fusion | {("Image", "gesture/image")}
+    views["lidar"] = {("Odometry", "lidar/odom"), ("PointCloud2", "lidar/points")}
     views["motion"] = {("Image", "motion/image"), ("Image", "motion/mask")}
     views["multi_tracker"] = {("Image", "tracks/image")}
     views["gesture"] = {("LaserScan", "scan"), ("LaserScan", "scan2")}
@@ -154,7 +158,7 @@ def test_package_xml_names_every_ros_package_that_is_imported():
     named = {entry.text for entry in ElementTree.parse(ROOT / "package.xml").iter("exec_depend")}
     keys = {"tf2_ros": "tf2_ros_py", "numpy": "python3-numpy", "cv2": "python3-opencv"}
     unlisted = {"open3d", "trackeval", "pythonosc", "pynput", "Xlib", "vqf", "sep"}
-    unlisted |= {"trackers", "supervision"}
+    unlisted |= {"trackers", "supervision", "kiss_icp"}
     unlisted |= {"astropy", "torch", "timm", "onnx", "PIL", "skimage"}
     unlisted |= {"ai_edge_litert", "huggingface_hub", "mediapipe", "transformers"}
     others = imported - unlisted - sys.stdlib_module_names - from_pypi - {"tracking_nodes"}

@@ -14,6 +14,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.stamps import nanoseconds
 from tracking_nodes.core.stream.readings import (
     Boxes,
     Cloud,
@@ -103,6 +104,20 @@ def _boxes(stamp: int, frame: str, value: Any) -> Boxes:
         for one in value
     )
     return Boxes(stamp, frame, tuple(found))
+
+
+def imu_samples(value: Any, frame: str) -> list[Imu]:
+    """From readings, or from rows of a stamp in seconds, three rates and three accelerations."""
+    with suppress(TypeError):
+        if all(isinstance(one, Imu) for one in value):
+            return list(value)
+    try:
+        rows = _numbers(value, (None, 7), "rows of seconds, 3 rates and 3 accelerations")
+    except DataError as error:
+        raise DataError(f"imu: {error}") from None
+    if not (np.abs(rows[:, 0]) < 2**32).all():
+        raise DataError("imu: the first column must be stamps in seconds")
+    return [Imu(nanoseconds(row[0]), frame, row[1:4], row[4:]) for row in rows]
 
 
 def _imu(stamp: int, frame: str, value: Any) -> Imu:

@@ -29,8 +29,6 @@ from tracking_nodes.core.threads import one_thread
 from tracking_nodes.storage.calibration_file import feed_calibrations
 from tracking_nodes.storage.files import load_files
 
-_RATE = 30
-"""Hz that data without stamps is taken to come at, as pictures in a folder are."""
 _FRAMES = {Scan: LIDAR, Cloud: LIDAR, Point: LIDAR, Imu: IMU}
 """By the kind of a plain array. Any other is in the camera's frame."""
 
@@ -41,6 +39,8 @@ class Stepper:
     """Keywords are the node's parameters. Inputs are plain arrays, or readings from a source."""
 
     NODE: ClassVar[str]
+    RATE: ClassVar[int] = 30
+    """Hz that data without stamps is taken to come at, as pictures in a folder are."""
 
     def __init__(self, **parameters: Any) -> None:
         kind = registry.capability(self.NODE)
@@ -150,7 +150,7 @@ class Stepper:
                 raise DataError("a reading has its own stamp; leave stamp out")
             return trigger.stamp
         if seconds is None:
-            return self._unstamped * SECOND // _RATE
+            return self._unstamped * SECOND // self.RATE
         if not abs(seconds) < 2**32:
             raise DataError(f"stamp must be in seconds, not {seconds}")
         return nanoseconds(seconds)

@@ -15,7 +15,7 @@ from tracking_nodes.sources.source import Source
 
 TREE = "tf_tree"
 _USUAL = (
-    *("laser_slam", "visual_odometry", "loop_closure"),
+    *("laser_slam", "visual_odometry", "lidar_odometry", "loop_closure"),
     *("attitude", "fusion", "multi_tracker"),
 )
 """They run whenever they can. Each may feed those after it. The others serve a special task."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Generator, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from tracking_nodes.benchmarks.slam import place_recognition
 from tracking_nodes.benchmarks.slam.metrics import false_loops, scored
@@ -32,6 +33,8 @@ MODES = {RGBD: "/depth", STEREO: "/right/image", MONO: IMAGE_TOPIC}
 """With the topic that each needs."""
 
 _NODES = ("visual_odometry", "loop_closure")
+
+Ending = TypeVar("Ending")
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,7 @@ def run_modes(
             (folder / mode).mkdir(parents=True)
             turns = Replay(shared, values).turns(folder / mode, carry_on, with_bag=False)
             runs[mode] = stack.enter_context(closing(turns))
-        outcomes = _side_by_side(runs)
+        outcomes = side_by_side(runs)
     orb_ms = shared.orb.mean_ms
     sigma = sigma or USUAL_SIGMAS.get(source.format, TruthSigma())
     return {mode: _score(outcomes[mode], source, folder / mode, orb_ms, sigma) for mode in runs}
@@ -111,7 +114,8 @@ def _sets_in(folder: Path, seen: set[Path]) -> Iterator[Path]:
     yield from found or [folder] * unreadable
 
 
-def _side_by_side(runs: dict[str, Generator[int, None, Outcome]]) -> dict[str, Outcome]:
+def side_by_side(runs: dict[str, Generator[int, None, Ending]]) -> dict[str, Ending]:
+    """Each run yields the time of its next message, and the earliest goes on."""
     times, outcomes = dict.fromkeys(runs, -1), {}
     while times:
         mode = min(times, key=times.__getitem__)

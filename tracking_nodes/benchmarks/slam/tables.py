@@ -9,6 +9,7 @@ from pathlib import Path
 import cv2
 
 from tracking_nodes.benchmarks.coverage import percent
+from tracking_nodes.benchmarks.slam import lidar_tables
 from tracking_nodes.benchmarks.slam.benchmark import MODES, SlamScore, find_sets, run_modes
 from tracking_nodes.benchmarks.slam.metrics import share_of_length
 from tracking_nodes.benchmarks.slam.odometry_coverage import TruthSigma
@@ -30,6 +31,8 @@ _PLACES = ("Data", "Images", "Revisits", "Found", "False loops", "CPU an image (
 
 
 def run(options: Namespace) -> int:
+    if options.lidar_odometry or options.sensors:
+        return lidar_tables.run(_named(options.data), options)
     modes = chosen(options.modes, MODES, "mode")
     sets = _named(options.data)
     if options.out:

@@ -5,15 +5,19 @@ from itertools import accumulate, count
 
 from tracking_nodes.benchmarks.soak.benchmark import SMALL, Stretch, drive_and_park
 from tracking_nodes.benchmarks.soak.map_size import MOST_FRAMES, measure_map
+from tracking_nodes.benchmarks.soak.sweeps import drive_on
 from tracking_nodes.terminal import print_table, progress
 
 _COLUMNS = (
     *("Frames", "Posed", "Odometry (ms)", "Times ORB", "Closure (ms)"),
     *("Keyframes added", "Places", "Resident (MB)", "Growth (MB)"),
 )
+_SWEEP_COLUMNS = ("Sweeps", "Error, of the way", "CPU (ms)", "Voxels", "Resident (MB)")
 
 
 def run(options: Namespace) -> int:
+    if options.sweeps:
+        return _run_sweeps(options.sweeps)
     done, total = count(1), options.frames + options.parked + min(options.places, MOST_FRAMES)
     with progress("Soaking") as advance:
 
@@ -41,6 +45,17 @@ def run(options: Namespace) -> int:
     }
     title = f"A map of {size.keyframes} places at 640x480, made by repeating those of a short drive"
     print_table(title, ((name, f"{value:.0f} MB") for name, value in megabytes.items()))
+    return 0
+
+
+def _run_sweeps(sweeps: int) -> int:
+    done = count(1)
+    with progress("Soaking") as advance:
+        rows = [
+            (one.sweeps, f"{one.miss:.3%}", f"{one.cpu_ms:.1f}", one.voxels, f"{one.resident:.1f}")
+            for one in drive_on(sweeps, lambda: advance(next(done) / sweeps))
+        ]
+    print_table("LiDAR odometry along an endless simulated colonnade", rows, _SWEEP_COLUMNS)
     return 0
 
 

@@ -35,6 +35,14 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
     slam.add_argument(
         "data", nargs="+", metavar="DATA", help="a data set, a folder that holds some, or sim:NAME"
     )
+    slam.add_argument(
+        "--lidar-odometry", action="store_true", help="score lidar_odometry, beside KISS-ICP"
+    )
+    slam.add_argument(
+        "--sensors",
+        type=names,
+        help="for that: of lidar, lidar_imu, camera, lidar_camera, all and dark; default: each",
+    )
     slam.add_argument("--modes", type=names, help="of rgbd, stereo and mono; default: all")
     slam.add_argument(
         "--truth-sigma",
@@ -147,6 +155,7 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
         ("places", 1000, "in the map whose size is measured"),
     ):
         soak.add_argument(f"--{name}", type=count, default=default, help=f"{meaning} ({default})")
+    soak.add_argument("--sweeps", type=count, help="instead, so many through lidar_odometry")
 
     follow = suites.add_parser("follow", help="fusion and follower in simulated closed-loop runs")
     follow.add_argument(
