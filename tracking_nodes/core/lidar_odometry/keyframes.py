@@ -5,15 +5,15 @@ from collections import deque
 from typing import NamedTuple
 
 import numpy as np
-from tracking_nodes.core.lidar.voxel_map import VoxelFilter, VoxelMap
-from tracking_nodes.core.lidar_odometry.result import LidarEstimate
-from tracking_nodes.core.lidar_odometry.scan_to_map import TrackedSweep
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.estimation.odometer import lengths
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.lidar import surfels
+from tracking_nodes.core.lidar.voxel_map import VoxelFilter, VoxelMap
+from tracking_nodes.core.lidar_odometry.result import LidarEstimate
+from tracking_nodes.core.lidar_odometry.scan_to_map import TrackedSweep
 from tracking_nodes.core.lidar_odometry.sweeps import ThinSweep
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Odometry, Payload
