@@ -9,6 +9,8 @@
   <arg name="fixed_frame" default="map" description="RViz's fixed frame."/>
   <arg name="vo_odom" default="vo/odom" description="Poses from `visual_odometry`."/>
   <arg name="vo_keyframe" default="vo/keyframe" description="Keyframes from `visual_odometry`."/>
+  <arg name="lidar_odom" default="lidar/odom" description="Poses from `lidar_odometry`."/>
+  <arg name="lidar_keyframe" default="lidar/keyframe" description="Keyframes from `lidar_odometry`."/>
   <arg name="initialpose" default="initialpose" description="Roughly where the robot is in a loaded map, such as RViz's 2D Pose Estimate."/>
   <arg name="map_file" default="" description="The map that is loaded at start-up, if it exists, and by `~/load_map`, and that `~/save_map` writes."/>
   <arg name="localise" default="" description="Only find the robot in `map_file`, and change nothing."/>
@@ -19,6 +21,8 @@
     <param name="localise" value="$(var localise)" type="str"/>
     <remap from="vo/odom" to="$(var vo_odom)"/>
     <remap from="vo/keyframe" to="$(var vo_keyframe)"/>
+    <remap from="lidar/odom" to="$(var lidar_odom)"/>
+    <remap from="lidar/keyframe" to="$(var lidar_keyframe)"/>
     <remap from="initialpose" to="$(var initialpose)"/>
     <remap from="/clock" to="$(var clock)"/>
     <remap from="/tf" to="tf"/>

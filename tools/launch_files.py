@@ -71,6 +71,8 @@ _FIXED_TOPICS |= {"fusion/objects", "fusion/target", "gesture/events", "gesture/
 _BETWEEN_NODES = {
     "vo_odom": "visual_odometry",
     "vo_keyframe": "visual_odometry",
+    "lidar_odom": "lidar_odometry",
+    "lidar_keyframe": "lidar_odometry",
     "gesture_hands": "gesture",
 }
 """Arguments that are left out of a file that also starts the node that sends their topic."""

@@ -49,6 +49,7 @@ def test_names_only_what_exists(prefix, file):
         public |= {"detections"} if node.name == "detector" else set()
         assert node.remaps.keys() - {"/tf", "/tf_static", "/clock"} == public
         own = {"vo/odom", "vo/keyframe"} if "visual_odometry" in names else set()
+        own |= {"lidar/odom", "lidar/keyframe"} if "lidar_odometry" in names else set()
         own |= {"gesture/hands"} if "gesture" in names else set()
         short = {topic.removesuffix("/data_raw") for topic in public - own}
         assert {topic.replace("/", "_") for topic in short} <= set(arguments)

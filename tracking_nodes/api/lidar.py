@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar, cast
 
 from numpy.typing import ArrayLike
 
@@ -12,11 +12,15 @@ from tracking_nodes.api.slam import OdometryUpdate
 from tracking_nodes.api.stepper import Events, Stepper, seconds_of
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
-from tracking_nodes.core.stream.readings import Cloud, Imu, Odometry
+from tracking_nodes.core.lidar_odometry.topics import KEYFRAME
+from tracking_nodes.core.stream.readings import Cloud, Imu, Odometry, Payload
+from tracking_nodes.core.threads import one_thread
 
 
 @dataclass(frozen=True, eq=False)
 class LidarUpdate(OdometryUpdate):
+    INPUTS: ClassVar = "lidar_odometry", "lidar_keyframe"
+
     degenerate: tuple[str, ...] = ()
     """Of x, y, z, roll, pitch and yaw: the robot's axes along which the sweep shows no motion."""
     points: Array | None = None
@@ -63,6 +67,8 @@ class LidarOdometry(Stepper):
             stamp, points=points, imu=Events(samples) or None, camera_odom=poses or None
         )
         estimate = step.result
+        with one_thread():
+            keyframes = tuple(step.output(KEYFRAME))
         if not (odometry := estimate.odometry):
             return LidarUpdate(seconds_of(step), estimate.state.value, scale="lidar")
         return LidarUpdate(
@@ -73,6 +79,7 @@ class LidarOdometry(Stepper):
             odometry.frame,
             scale="lidar",
             odometry=odometry,
+            keyframes=cast("tuple[Payload, ...]", keyframes),
             degenerate=self._capability.status.degenerate,
             points=estimate.deskewed(),
         )

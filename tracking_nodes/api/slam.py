@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike
 
@@ -41,6 +41,9 @@ class Estimate:
 @dataclass(frozen=True, eq=False)
 class OdometryUpdate(Estimate):
     """`LoopClosure.update` takes it whole."""
+
+    INPUTS: ClassVar = "odometry", "keyframe"
+    """Those of `loop_closure` that it feeds."""
 
     scale: str = ""
     """Where the scale comes from: depth, stereo, wheels, lidar or none."""
@@ -118,15 +121,12 @@ class LoopClosure(_Mapper):
     def update(
         self, odometry: OdometryUpdate, *, initial_pose: ArrayLike | PoseEstimate | None = None
     ) -> Estimate:
-        """The robot's pose in the map. It has no covariance."""
+        """The robot's pose in the map, by either kind of odometry. It has no covariance."""
         if odometry.odometry is None and initial_pose is None:
             return Estimate(odometry.stamp, odometry.state)
-        step = self._step(
-            None,
-            odometry=odometry.odometry,
-            keyframe=Events(odometry.keyframes),
-            initial_pose=initial_pose,
-        )
+        poses, keyframes = odometry.INPUTS
+        given = {poses: odometry.odometry, keyframes: Events(odometry.keyframes)}
+        step = self._step(None, initial_pose=initial_pose, **given)
         if not (pose := step.result.map_from_base):
             return Estimate(odometry.stamp, "unlocated")
         return Estimate(

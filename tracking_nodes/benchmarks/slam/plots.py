@@ -68,7 +68,8 @@ def draw_map(axes: Axes, global_map: GlobalMap, path: Array) -> None:
         x, y, z = points[points[:, 2].argsort()].T
         size = float(np.clip(12_000 / max(len(points), 1), 1, 4))
         axes.scatter(x, y, size, z, cmap="copper_r", vmin=low[2], vmax=high[2], linewidths=0)
-        axes.plot([], [], ".", color="#9f6440", label="landmarks, darker if higher")
+        shown = "surfels" if global_map.lidar else "landmarks"
+        axes.plot([], [], ".", color="#9f6440", label=f"{shown}, darker if higher")
     axes.plot(*path[:, :2].T, color=_COLOURS[CORRECTED], linewidth=1.3, label="path")
     for kept, (name, colour) in _LOOPS.items():
         links = [link for link in global_map.constraints if link.matches and link.kept == kept]

@@ -1,6 +1,7 @@
 """Adds paths, the map and errors against truth to the report of a run that has ended."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -25,6 +26,9 @@ def add_paths(outcome: Outcome, source: Source) -> None:
     odometry, closure = outcome.results.get(_ODOMETRY_NODE), outcome.results.get(_LOOP_NODE)
     odometry = odometry if isinstance(odometry, OdometryResults) else None
     closure = closure if isinstance(closure, LoopResults) else None
+    if odometry and closure and closure.global_map.lidar:
+        add_paths(replace(outcome, results={_ODOMETRY_NODE: odometry}), source)
+        odometry = None
     if not (first := odometry or closure):
         return
     poses = first.poses

@@ -18,8 +18,8 @@ NEAR = 0.6
 """Median ranges between two views of one place. Further apart, they share too few surfaces."""
 _CANDIDATES = 4
 """Places that are tried for one view, at about 10 ms for each pose."""
-_REGISTERED = 2000
-"""Surfels of the view that ICP aligns."""
+_REGISTERED = 3000
+"""At most so many surfels of the view that ICP aligns."""
 _GUESS = 0.05, 0.02
 """Sigmas of ICP's first guess: a share of the median range, and radians."""
 _SAME = 0.1
@@ -30,9 +30,11 @@ _BESIDE, _GAP = (0.3, 0.03), (0.04, 0.006)
 """Two surfels match within so many metres, and along the normal; then more per metre of range."""
 _PARALLEL = 0.85
 """And if the cosine of their normals is above this."""
-_OVERLAP, _AGREEMENT = 0.2, 0.45
-"""The least share that match, of all surfels and of those with one beside them. On real streets,
-most true matches reach 0.3 and 0.5, and wrong ones stay under 0.15 or 0.4."""
+_OVERLAP = 0.15
+"""The least share of the view's surfels that match."""
+_AGREEMENT, _AGREEMENT_IF_EXPECTED = 0.65, 0.45
+"""The least share that match of those with one beside them, over that share within the view, which
+foliage lowers. Wrong streets reach 0.6, but seldom just where odometry expects the right one."""
 _SIGMA = 0.0005
 """Radians, and a share of the median range, by which a loop is off even with many matches."""
 _FACING = 0.01
@@ -58,21 +60,31 @@ def lidar_matches(
     """
     if not is_distinct(view):
         return []
-    poses, depth = global_map.poses(), view.depth
+    poses, depth, query = global_map.poses(), view.depth, _Query(view)
     found: list[LoopMatch] = []
+
+    def is_at(match: LoopMatch, pose: Array) -> bool:
+        between = matrices.inverse(pose) @ poses[match.keyframe] @ match.keyframe_from_view
+        apart = np.linalg.norm(matrices.to_vector(between).reshape(2, 3), axis=1)
+        return bool((apart < (_SAME * depth, _SAME)).all())
+
     for keyframe, guess in _guesses(global_map, view, reachable, expected):
-        places = (poses[one.keyframe] @ one.keyframe_from_view for one in found)
-        tried = any(_is_same(poses[keyframe] @ guess, place, depth) for place in places)
+        tried = any(is_at(one, poses[keyframe] @ guess) for one in found)
         near = np.linalg.norm(guess[:3, 3]) < NEAR * depth
         if near and not tried and possible(keyframe, guess, depth):
-            found += filter(None, [_verify(global_map, keyframe, view, guess)])
-    return found
+            surfels = global_map.keyframes[keyframe].view.surfels
+            found += filter(None, [query.verify(keyframe, surfels, guess)])
+    return [
+        one
+        for one in found
+        if one.score > _AGREEMENT or (expected is not None and is_at(one, expected))
+    ]
 
 
 def _guesses(
     global_map: GlobalMap, view: KeyframeView, reachable: Array, expected: Array | None
 ) -> Iterator[tuple[int, Array]]:
-    """Keyframes, each with a `keyframe_from_view`: odometry's, and then by the look of the place."""
+    """Keyframes, each with a `keyframe_from_view`: odometry's, and then by the place's look."""
     poses, depth, left = global_map.poses(), view.depth, reachable.copy()
     if expected is not None:
         distances = np.linalg.norm(poses[:, :3, 3] - expected[:3, 3], axis=1)
@@ -89,42 +101,42 @@ def _guesses(
         yield from ((number, pose) for pose in ours.poses_in(theirs))
 
 
-def _is_same(guess: Array, pose: Array, depth: float) -> bool:
-    """Whether ICP would lead from the one to the other."""
-    apart = matrices.to_vector(matrices.inverse(pose) @ guess).reshape(2, 3)
-    return bool((np.linalg.norm(apart, axis=1) < (_SAME * depth, _SAME)).all())
+class _Query:
+    """A sample of a view's surfels, to be aligned with keyframes."""
 
+    def __init__(self, view: KeyframeView) -> None:
+        self._depth = view.depth
+        sampled = np.arange(len(view.surfels)) % (len(view.surfels) // _REGISTERED + 2) == 0
+        self._points, self._normals = parts_of(view.surfels[sampled])
+        rest = SurfelMap(view.surfels[~sampled], _REACH * self._depth)
+        self._own_agreement = max(self._compare(rest, np.eye(4))[2], _AGREEMENT_IF_EXPECTED)
 
-def _verify(
-    global_map: GlobalMap, keyframe: int, view: KeyframeView, guess: Array
-) -> LoopMatch | None:
-    """ICP cannot tell the two sides of a wall apart, so it is repeated with those that match."""
-    depth = view.depth
-    theirs = SurfelMap(global_map.keyframes[keyframe].view.surfels, _REACH * depth)
-    points, normals = parts_of(view.surfels[:: len(view.surfels) // _REGISTERED + 1])
-    prior = np.diag(np.repeat((_GUESS[0] * depth, _GUESS[1]), 3) ** 2)
-    rough = register(theirs, points, guess, prior).pose
-    matched, beside = _matched(theirs, points, normals, rough)
-    overlap, agreement = (_share(normals[matched], of) for of in (normals, normals[beside]))
-    if overlap < _OVERLAP or agreement < _AGREEMENT:
-        return None
-    fine = register(theirs, points[matched], rough, prior / 100)
-    if len(fine.degenerate):
-        return None
-    spread = np.linalg.inv(fine.information).diagonal()[:3].sum() ** 0.5
-    sigma, count = _SIGMA + spread / depth, int(matched.sum())
-    return LoopMatch(keyframe, fine.pose, 1.0, depth, sigma, count, NO_PAIRS, agreement)
+    def verify(self, keyframe: int, surfels: Array, guess: Array) -> LoopMatch | None:
+        """ICP cannot tell the two sides of a wall apart, so it is repeated with what matches."""
+        depth, theirs = self._depth, SurfelMap(surfels, _REACH * self._depth)
+        prior = np.diag(np.repeat((_GUESS[0] * depth, _GUESS[1]), 3) ** 2)
+        rough = register(theirs, self._points, guess, prior).pose
+        matched, overlap, agreement = self._compare(theirs, rough)
+        score = agreement / self._own_agreement
+        if overlap < _OVERLAP or score < _AGREEMENT_IF_EXPECTED:
+            return None
+        fine = register(theirs, self._points[matched], rough, prior / 100)
+        if len(fine.degenerate):
+            return None
+        spread = np.linalg.inv(fine.information).diagonal()[:3].sum() ** 0.5
+        sigma, count = _SIGMA + spread / depth, int(matched.sum())
+        return LoopMatch(keyframe, fine.pose, 1.0, depth, sigma, count, NO_PAIRS, score)
 
-
-def _matched(theirs: SurfelMap, points: Array, normals: Array, pose: Array) -> tuple[Array, Array]:
-    """Which surfels match one of theirs, and which have one beside them."""
-    placed, ranges = matrices.apply(pose, points), np.linalg.norm(points, axis=1)
-    distances, planes = theirs.nearest(placed)
-    gaps = np.einsum("ij,ij->i", planes[:, :3], placed) - planes[:, 3]
-    cosines = np.einsum("ij,ij->i", planes[:, :3], normals @ pose[:3, :3].T)
-    beside = distances < _BESIDE[0] + _BESIDE[1] * ranges
-    on_plane = np.abs(gaps) < _GAP[0] + _GAP[1] * ranges
-    return beside & on_plane & (cosines > _PARALLEL), beside
+    def _compare(self, theirs: SurfelMap, pose: Array) -> tuple[Array, float, float]:
+        """Which surfels match, and their share of all and of those with one of theirs beside."""
+        placed, normals = matrices.apply(pose, self._points), self._normals
+        distances, planes = theirs.nearest(placed)
+        gaps = np.abs(np.einsum("ij,ij->i", planes[:, :3], placed) - planes[:, 3])
+        cosines = np.einsum("ij,ij->i", planes[:, :3], normals @ pose[:3, :3].T)
+        ranges = np.linalg.norm(self._points, axis=1)
+        beside = distances < _BESIDE[0] + _BESIDE[1] * ranges
+        matched = beside & (gaps < _GAP[0] + _GAP[1] * ranges) & (cosines > _PARALLEL)
+        return matched, _share(normals[matched], normals), _share(normals[matched], normals[beside])
 
 
 def _share(some: Array, normals: Array) -> float:
