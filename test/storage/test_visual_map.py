@@ -38,6 +38,14 @@ def test_a_robot_localises_in_a_map_of_version_1():
     assert misses(path, one, origin=-0.4).max() < 0.03
 
 
+def test_a_map_of_version_1_is_saved_again_with_all_that_it_held(tmp_path):
+    write_map(path := tmp_path / "a.npz", read_map(VERSION_1))
+    with np.load(VERSION_1) as old, np.load(path) as new:
+        changed = [name for name in old if old[name].tobytes() != new[name].tobytes()]
+        assert changed == ["tracking_nodes_visual_map"]
+        assert (old[changed[0]], new[changed[0]]) == (1, 2)
+
+
 def test_damage_anywhere_is_refused_or_harmless(tmp_path):
     data, path, whole = VERSION_1.read_bytes(), tmp_path / "a.npz", read_map(VERSION_1)
     places = [*range(0, 400, 3), *range(400, len(data), 997), *range(len(data) - 600, len(data), 3)]
@@ -61,8 +69,8 @@ def test_pickles_and_later_versions_are_refused(tmp_path):
     np.savez(path, **{**arrays, "places": np.array([{}])})
     with pytest.raises(FileError, match="not a map"):
         read_map(path)
-    np.savez(path, **{**arrays, "tracking_nodes_visual_map": np.array(2)})
-    with pytest.raises(FileError, match="version 2; upgrade"):
+    np.savez(path, **{**arrays, "tracking_nodes_visual_map": np.array(3)})
+    with pytest.raises(FileError, match="version 3; upgrade"):
         read_map(path)
 
 

@@ -57,6 +57,13 @@ def test_a_lap_closes_and_the_map_beats_odometry(kind):
         assert steps.max() < 1.3 * np.median(steps)
 
 
+@pytest.mark.parametrize("kind", ["rgbd", "mono"])
+def test_without_a_loop_the_path_is_that_of_odometry(kind):
+    trip = Trip(closure={}).play(between(film(LAP, kind), 0, 2))
+    assert len(trip.closure.global_map.keyframes) > 3
+    assert trip.path_in_map().poses == pytest.approx(trip.path().poses, abs=1e-6)
+
+
 def test_one_wrong_edge_does_not_bend_the_map(global_map):
     true = next(constraint for constraint in global_map.constraints if constraint.matches)
     fooled, far = global_map.copy(), len(global_map.keyframes) // 2

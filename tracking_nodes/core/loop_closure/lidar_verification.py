@@ -27,7 +27,7 @@ _SAME = 0.1
 _REACH = 0.15
 """Median ranges within which ICP pairs surfels."""
 _BESIDE, _GAP = (0.3, 0.03), (0.04, 0.006)
-"""Two surfels match within so many metres, and along the normal; then more per metre of range."""
+"""Two surfels match within so many metres along their plane, and through it; more per metre of range."""
 _PARALLEL = 0.85
 """And if the cosine of their normals is above this."""
 _OVERLAP = 0.15
@@ -134,7 +134,8 @@ class _Query:
         gaps = np.abs(np.einsum("ij,ij->i", planes[:, :3], placed) - planes[:, 3])
         cosines = np.einsum("ij,ij->i", planes[:, :3], normals @ pose[:3, :3].T)
         ranges = np.linalg.norm(self._points, axis=1)
-        beside = distances < _BESIDE[0] + _BESIDE[1] * ranges
+        # Along the plane, so that a wall which stands further off counts against a match.
+        beside = distances**2 - gaps**2 < (_BESIDE[0] + _BESIDE[1] * ranges) ** 2
         matched = beside & (gaps < _GAP[0] + _GAP[1] * ranges) & (cosines > _PARALLEL)
         return matched, _share(normals[matched], normals), _share(normals[matched], normals[beside])
 
