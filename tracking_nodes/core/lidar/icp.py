@@ -21,7 +21,7 @@ _ANGULAR = 0.002
 """Radians by which a beam is off. It widens the robust kernel, so that far points stay in."""
 _OUTLIER = 2.0
 """Sigmas of a residual at which the Geman-McClure weight has fallen to a quarter."""
-_CORRELATED, _NEARBY = 10.0, 8.0
+_CORRELATED, _NEARBY = 40.0, 4.0
 """So many points within so many metres share their errors and count as one. Further off, fewer."""
 _SHRINK, _MOST_ROUNDS = 0.5, 25
 """The robust kernel starts as wide as the prior, and narrows by this factor in each round."""
@@ -35,6 +35,8 @@ _SUPPORT = 0.003
 """The share of the matched points that must face a direction, or else it is degenerate."""
 _FEWEST = 4.0
 """And so many points at least."""
+_FIRM = 0.015
+"""If this share of the points faces every direction, the test is not repeated in later rounds."""
 _WARY = 4.0
 """So many times more end a degeneracy. What alone stands before a blank wall is often a person."""
 _MORE_OVERLAP, _FIRMER = 1.04, 1.7
@@ -105,7 +107,7 @@ def register(
     independence = np.maximum(ranges, _NEARBY) / (_CORRELATED * _NEARBY)
     prior_information = np.linalg.inv(prior)
 
-    correction = np.zeros(15)
+    correction, support = np.zeros(15), np.zeros(6)
     planes, looked_up = np.zeros((len(rays), 5)), np.full_like(rays, np.inf)
     for _ in range(_MOST_ROUNDS):
         moved = _corrected(rays, times, correction)
@@ -114,7 +116,8 @@ def register(
         looked_up[stale] = fresh = placed[stale]
         planes[stale] = voxels.planes(fresh, origin)
         rows, residuals, inliers, weights = _linearised(moved, placed, planes, reach)
-        support, degenerate = _degenerate(moved, rows, inliers, lever, wary)
+        if support.min() < _FIRM * len(rays):
+            support, degenerate = _degenerate(moved, rows, inliers, lever, wary)
         if len(degenerate):
             rows = rows - rows @ degenerate.T @ degenerate
         jacobian = np.hstack([rows, rows * times[:, None], rows[:, 3:] * times[:, None] ** 2 / 2])
@@ -130,6 +133,8 @@ def register(
         if stride < width / 2:
             reach = reach * _SHRINK
 
+    if not len(degenerate):
+        support = _degenerate(moved, rows, inliers, lever, wary)[0]
     turn = matrices.from_vector(correction[:6])[:3, :3]
     pose = matrices.rigid(turn @ guess[:3, :3], origin + correction[:3])
     matched, near = int((inliers > 0.25).sum()), int(np.count_nonzero(inliers))

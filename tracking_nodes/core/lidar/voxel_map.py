@@ -31,6 +31,8 @@ _MEMORY = 100.0
 """Sweeps after which a point's weight has fallen to 1/e, so that what has moved fades away."""
 _FORGOTTEN = 3 * _MEMORY
 """Sweeps without a point, after which a voxel is empty. Odometry has drifted since."""
+_SMALLEST, _LARGEST = 0.02, 2.0
+"""Metres of the voxels that thin a sweep."""
 _KEY_BITS = 20
 """For each axis. Keys wrap round after 200 km, far beyond what the map holds at once."""
 _SWEEP = 10
@@ -46,14 +48,18 @@ class VoxelMap:
         self._keys = np.zeros(capacity, np.int64)
         self._rows = np.zeros((capacity, _SWEEP + 1))
         self.voxels = self.sweeps = 0
+        self._smallest = 0.0
 
-    def add(self, points: Array, origin: Array) -> None:
-        """One sweep (n, 3) and the sensor's position, both in the map's frame."""
+    def add(self, points: Array, origin: Array, spacing: float = 0.0) -> None:
+        """One sweep (n, 3) and the sensor's position, both in the map's frame.
+
+        `spacing` is the size of the voxels that thinned the sweep. Far smaller ones are left out.
+        """
+        self._smallest = spacing / 2
         if self.voxels > 0.8 * len(self._keys):
             self.make_room()
         self.sweeps += 1
-        tables = self._slots, self._keys, self._rows
-        self.voxels = _add(*tables, self.voxels, self.sweeps, _floats(points), _floats(origin))
+        self.voxels = _add(*self._arguments(points, origin), self.voxels)
 
     def planes(self, points: Array, origin: Array) -> Array:
         """The plane at each point (n, 3), from the smallest voxels that hold one.
@@ -61,8 +67,7 @@ class VoxelMap:
         A row has the unit normal, its product with the plane's points, and their variance along
         it. The normal is zero where the map has no plane.
         """
-        tables = self._slots, self._keys, self._rows
-        return _planes(*tables, self.sweeps, _floats(points), _floats(origin))
+        return _planes(*self._arguments(points, origin))
 
     def make_room(self) -> None:
         newest = np.argsort(-self._rows[: self.voxels, _SWEEP], kind="stable")
@@ -71,28 +76,31 @@ class VoxelMap:
         self._keys[: self.voxels], self._rows[: self.voxels] = self._keys[kept], self._rows[kept]
         _index(self._slots, self._keys[: self.voxels])
 
+    def _arguments(
+        self, points: Array, origin: Array
+    ) -> tuple[Array, Array, Array, int, Array, Array, float]:
+        places = np.ascontiguousarray(points, float), np.array(origin, float)
+        return self._slots, self._keys, self._rows, self.sweeps, *places, self._smallest
+
 
 class VoxelFilter:
     """Keeps one point in each voxel, whose size adapts so that about `count` points are left."""
 
     def __init__(self, count: int) -> None:
-        self._count, self._size = count, 0.2
+        self._count, self.size = count, 0.2
 
     def choose(self, points: Array) -> Array:
         """The indices of those kept, in order."""
         if len(points) <= self._count:
+            self.size = _SMALLEST
             return np.arange(len(points))
         for _ in range(4):
-            kept = _one_per_voxel(np.ascontiguousarray(points, np.float32), self._size)
+            kept = _one_per_voxel(np.ascontiguousarray(points, np.float32), self.size)
             excess = len(kept) / self._count
-            self._size = min(max(self._size * excess**0.6, 0.02), 2.0)
+            self.size = min(max(self.size * excess**0.6, _SMALLEST), _LARGEST)
             if 0.7 < excess < 1.4:
                 break
         return kept
-
-
-def _floats(values: Array) -> Array:
-    return np.ascontiguousarray(values, float)
 
 
 @kernel
@@ -147,14 +155,21 @@ def _first_level(least_size: float) -> int:
 
 @kernel
 def _add(
-    slots: Array, keys: Array, rows: Array, count: int, sweep: int, points: Array, origin: Array
+    slots: Array,
+    keys: Array,
+    rows: Array,
+    sweep: int,
+    points: Array,
+    origin: Array,
+    smallest: float,
+    count: int,
 ) -> int:
     for i in range(len(points)):
         x, y, z = points[i, 0], points[i, 1], points[i, 2]
         distance = math.sqrt((x - origin[0]) ** 2 + (y - origin[1]) ** 2 + (z - origin[2]) ** 2)
         a, b, c = math.floor(x / _FINEST), math.floor(y / _FINEST), math.floor(z / _FINEST)
         terms = (1.0, x, y, z, x * x, x * y, x * z, y * y, y * z, z * z)
-        for level in range(_first_level(_SPACING * distance), _LEVELS):
+        for level in range(_first_level(max(_SPACING * distance, smallest)), _LEVELS):
             key = _key(a >> level, b >> level, c >> level, level)
             slot = _slot(slots, keys, key)
             if slots[slot] < 0:
@@ -176,14 +191,20 @@ def _add(
 
 @kernel
 def _planes(
-    slots: Array, keys: Array, rows: Array, sweep: int, points: Array, origin: Array
+    slots: Array,
+    keys: Array,
+    rows: Array,
+    sweep: int,
+    points: Array,
+    origin: Array,
+    smallest: float,
 ) -> Array:
     planes, sums = np.zeros((len(points), 5)), np.zeros(_SWEEP)
     for i in range(len(points)):
         x, y, z = points[i, 0], points[i, 1], points[i, 2]
         dx, dy, dz = x - origin[0], y - origin[1], z - origin[2]
         distance = math.sqrt(dx * dx + dy * dy + dz * dz)
-        for level in range(_first_level(_SPACING * distance), _LEVELS):
+        for level in range(_first_level(max(_SPACING * distance, smallest)), _LEVELS):
             size = _FINEST * (1 << level)
             a, b = math.floor(x / size - 0.5), math.floor(y / size - 0.5)
             c = math.floor(z / size - 0.5)

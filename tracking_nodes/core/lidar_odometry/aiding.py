@@ -18,6 +18,8 @@ CAMERA, WHEELS = "camera", "wheels"
 
 _LATEST = SECOND // 3
 """Nothing waits for another odometry, so motion that is this much older stands in."""
+_TREND = SECOND * 3 // 10
+"""The time over which its acceleration is measured."""
 _UNMEASURED = 100.0
 """A variance of a twist from which its sender has not measured it."""
 _NOISE = {CAMERA: (0.01, 0.005), WHEELS: (0.03, 0.05)}
@@ -40,18 +42,20 @@ class Aiding:
         self._paths = {CAMERA: PoseOdometer(), WHEELS: PoseOdometer()}
         self._mounts: dict[str, Array] = {}
         """`lidar_from_child` of each that is to be used."""
-        self._child = ""
+        self._child, self._stated = "", np.zeros((6, 6))
+        """The frame and the twist's covariance in the camera's last message."""
 
     def add_camera(self, poses: tuple[Odometry, ...], sweep: Reading) -> None:
         path = self._paths[CAMERA]
         for one in poses:
-            if one.frame.endswith(UNSCALED) or not np.isfinite(one.pose.matrix).all():
+            numbers = one.pose.matrix.sum() + one.twist_covariance.sum()
+            if one.frame.endswith(UNSCALED) or not np.isfinite(numbers):
                 path.interrupt()
                 continue
             if one.child != self._child or not one.twist_covariance[0, 0] < _UNMEASURED:
                 path.interrupt()
             path.add(one.stamp, one.pose)
-            self._child = one.child
+            self._child, self._stated = one.child, one.twist_covariance
         self._update(CAMERA, self._child, sweep)
 
     def add_wheels(self, body: Body | None, sweep: Reading, until: int) -> None:
@@ -62,16 +66,21 @@ class Aiding:
         self._update(WHEELS, body.root if body else "", sweep)
 
     def between(self, start: int, end: int) -> Aid | None:
-        """The mean twist by the camera, or else by the wheels."""
+        """The twist at `end`, from the motion since `start`: by the camera, or else the wheels."""
         for source, path in self._paths.items():
             late = max(end - (path.newest or 0), 0)
             if source not in self._mounts or late > _LATEST or end <= start:
                 continue
-            motion = path.between(np.array([start, end]) - late)
-            if np.isfinite(motion).all():
-                twist = matrices.adjoint(self._mounts[source]) @ motion * SECOND / (end - start)
+            spans = np.array([start, end]) - late - np.array([[0], [_TREND]])
+            twist, earlier = path.between(spans) * SECOND / (end - start)
+            if np.isfinite(twist).all():
+                # The speed of a moment ago would leave the pose behind at each change of speed.
+                age = late + (end - start) / 2
+                twist[:3] += np.nan_to_num(twist - earlier)[:3] * age / _TREND
                 sigmas = np.repeat(_NOISE[source], 3) + _SCALE[source] * abs(twist)
-                return Aid(source, twist, np.diag(sigmas**2), _SCALE[source])
+                covariance = np.diag(sigmas**2) + (self._stated if source == CAMERA else 0)
+                mount = matrices.adjoint(self._mounts[source])
+                return Aid(source, mount @ twist, mount @ covariance @ mount.T, _SCALE[source])
         return None
 
     def _update(self, source: str, child: str, sweep: Reading) -> None:

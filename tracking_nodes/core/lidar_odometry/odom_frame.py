@@ -5,13 +5,19 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.geometry.pose import Pose
-from tracking_nodes.core.lidar_odometry.motion import TWIST
+from tracking_nodes.core.lidar_odometry.motion import POSE, TWIST
 from tracking_nodes.core.lidar_odometry.scan_to_map import TrackedSweep
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Odometry
 
 _SCALE = 0.002
 """One sigma of a LiDAR's scale, by the calibration of its ranges and beams."""
+_MOUNT = 0.004
+"""Radians, one sigma, by which a calibrated mount is off. It turns the robot's whole path."""
+_JITTER = (0.003, 3e-4)
+"""Metres and radians of each pose on its own, by uneven stamps and vibration."""
+_UNFITTED = 0.3
+"""The share of the shaking within a sweep that ICP leaves in the pose at its stamp."""
 _FLOOR = 1e-10 * np.eye(6)
 """Added to each published covariance, to keep it positive definite."""
 
@@ -21,8 +27,8 @@ class OdomFrame:
 
     def __init__(self) -> None:
         self._last: tuple[int, Array] | None = None
-        self._stretch = np.zeros((2, 6))
-        """One sigma of what the errors of the LiDAR's scale and of the aids' have added."""
+        self._way, self._stretch = np.zeros(3), np.zeros(3)
+        """From the first pose, and one sigma of what the error of the aids' scale has added."""
 
     def advance(
         self, tracked: TrackedSweep, frames: tuple[str, str], child_from_lidar: Pose
@@ -33,19 +39,25 @@ class OdomFrame:
         to_child = matrices.adjoint(matrices.rigid(np.eye(3), lidar[:3, 3] - pose[:3, 3]))
         to_own_axes = np.kron(np.eye(2), pose[:3, :3].T) @ to_child
 
-        twist = to_own_axes @ motion.twist
+        shaken = _UNFITTED * tracked.shake * tracked.sweep.half**2 / 2
+        jitter = np.diag(np.repeat((_JITTER[0], _JITTER[1] + shaken), 3) ** 2)
+        twist, twist_covariance = to_own_axes @ motion.twist, motion.covariance[TWIST, TWIST]
         if self._last and stamp > self._last[0]:
-            last_stamp, last = self._last
-            self._add_stretch(tracked, lidar[:3, 3] - last[:3, 3])
+            seconds, last = (stamp - self._last[0]) / SECOND, self._last[1]
+            self._add_step(tracked, lidar[:3, 3] - last[:3, 3])
             twist = matrices.to_vector(matrices.inverse(last @ lidar_from_child) @ pose)
             # A step along an arc points half its turn away from where the body was heading.
             twist[:3] = matrices.from_vector(twist / 2)[:3, :3].T @ twist[:3]
-            twist *= SECOND / (stamp - last_stamp)
+            twist /= seconds
+            unseen = tracked.unseen.T @ tracked.unseen
+            ends = 2 * jitter + (motion.covariance[POSE, POSE] if tracked.registration else 0)
+            twist_covariance = ends / seconds**2 + unseen @ twist_covariance @ unseen
         self._last = stamp, lidar
 
-        covariance = to_child @ motion.pose_covariance @ to_child.T
-        covariance += self._stretch.T @ self._stretch
-        twist_covariance = to_own_axes @ motion.covariance[TWIST, TWIST] @ to_own_axes.T
+        covariance = to_child @ (motion.pose_covariance + jitter) @ to_child.T
+        covariance[:3, :3] += _by_calibration(self._way) + np.outer(self._stretch, self._stretch)
+        twist_covariance = to_own_axes @ twist_covariance @ to_own_axes.T
+        twist_covariance[:3, :3] += _by_calibration(twist[:3])
         return Odometry(
             stamp,
             *frames,
@@ -55,11 +67,17 @@ class OdomFrame:
             _definite(twist_covariance),
         )
 
-    def _add_stretch(self, tracked: TrackedSweep, step: Array) -> None:
-        self._stretch[0, :3] += _SCALE * step
+    def _add_step(self, tracked: TrackedSweep, step: Array) -> None:
+        self._way += step
         if tracked.aid:
             shifts = tracked.unseen[:, :3]
-            self._stretch[1, :3] += tracked.aid.scale_sigma * shifts.T @ shifts @ step
+            self._stretch += tracked.aid.scale_sigma * shifts.T @ shifts @ step
+
+
+def _by_calibration(way: Array) -> Array:
+    """(3, 3) of a displacement or a velocity, from the errors of the scale and the mount."""
+    along = np.outer(way, way)
+    return _SCALE**2 * along + _MOUNT**2 * (way @ way * np.eye(3) - along)
 
 
 def _definite(covariance: Array) -> Array:

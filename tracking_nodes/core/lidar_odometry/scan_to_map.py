@@ -208,7 +208,7 @@ class ScanToMap:
     def _add(self, tracked: TrackedSweep) -> None:
         sweep, pose = tracked.sweep, tracked.motion.pose
         points = tracked.path.deskewed(sweep.points, sweep.offsets, pose)
-        self.voxels.add(matrices.apply(pose, points), pose[:3, 3])
+        self.voxels.add(matrices.apply(pose, points), pose[:3, 3], sweep.spacing)
         self._mapped = pose
 
 

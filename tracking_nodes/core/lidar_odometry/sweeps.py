@@ -28,6 +28,8 @@ class ThinSweep(NamedTuple):
     """(n,) float32 seconds after the stamp. They are zero if unknown."""
     chosen: Array
     """The indices of the points for ICP."""
+    spacing: float
+    """Metres between the points for the map, where the sweep had more."""
     half: float
     """Half the seconds that the points and the stamp span."""
     middle: int
@@ -62,7 +64,9 @@ class Thinner:
         first, last = float(times.min(initial=0)), float(times.max(initial=0))
         middle = stamp + nanoseconds((first + last) / 2)
         chosen = self._for_icp.choose(points)
-        return ThinSweep(stamp, points, times, chosen, (last - first) / 2, middle)
+        return ThinSweep(
+            stamp, points, times, chosen, self._for_map.size, (last - first) / 2, middle
+        )
 
 
 class SweepPath(NamedTuple):

@@ -43,6 +43,9 @@ class Tunnel(Scene):
             for index, x in enumerate(np.arange(_MOUTH, _PAINTED, _PANEL)):
                 picture = (paint.poster, paint.notices, paint.painting)[(index + side) % 3]()
                 self._panel(x, x + _PANEL, side, self.keep(picture))
+        for x in (_START, _END):
+            size = (0.1, 2 * _HALF_WIDTH, HEIGHT)
+            self.fixed.append(Shape(BOX, (x, 0, HEIGHT / 2), size, bricks, 1.5))
         self.lamps += [(x, 0.0, 2.3) for x in np.arange(-2 * _MOUTH, _PAINTED, 4.5)]
 
     def _panel(self, start: float, end: float, side: int, texture: int, tile: float = 0.0) -> None:
