@@ -16,7 +16,9 @@ NODES = "lidar_odometry,loop_closure"
 
 def test_a_lidar_alone_maps_as_replay_does(graph, cli, tmp_path):
     rig = replace(SMALL, lidar_pattern=Spinning(16, -20, 20, 360))
-    entries = Simulation(drive(lambda time: ahead(2 * time), 3, rig)).read(["/tf_static", "/points"])
+    entries = Simulation(drive(lambda time: ahead(2 * time), 3, rig)).read(
+        ["/tf_static", "/points"]
+    )
     bag = write_bag(tmp_path / "bag", [(e.topic.name, e.decode(e.topic.kind)) for e in entries])
     tf, file = graph.listen("/tf", TF_TYPE, 1000), tmp_path / "live.npz"
     graph.start_node("lidar_odometry")

@@ -125,7 +125,9 @@ def test_another_building_is_not_recognised(map_file):
 
 def test_a_new_map_follows_the_lidar_when_both_odometries_run():
     one, pipeline = drive(ahead, 1, RIG), Pipeline(LoopClosure, {})
-    for camera, lidar in zip(Trip().play(film(one, "rgbd")).estimates, odometry_of(one), strict=True):
+    for camera, lidar in zip(
+        Trip().play(film(one, "rgbd")).estimates, odometry_of(one), strict=True
+    ):
         if not pipeline.capability.ignores("odometry"):
             send(pipeline, camera, "")
         found = send(pipeline, lidar)
