@@ -27,7 +27,7 @@ _SAME = 0.1
 _REACH = 0.15
 """Median ranges within which ICP pairs surfels."""
 _BESIDE, _GAP = (0.3, 0.03), (0.04, 0.006)
-"""Two surfels match within so many metres along their plane, and through it; more per metre of range."""
+"""Two surfels match within these, along their plane and through it: metres, and share of range."""
 _PARALLEL = 0.85
 """And if the cosine of their normals is above this."""
 _OVERLAP = 0.15
