@@ -132,7 +132,9 @@ class AdaptiveInput:
             return self.spec.required and not self.received
         if self.spec.role is Role.EVENTS:
             return self.spec.required and not readable
-        return self.spec.required or bool(readable)
+        # Of two nodes that may start the steps, the one that has done so should go on.
+        stepped = self.spec.role is Role.TRIGGER and not self.spec.known_by_type and self.received
+        return self.spec.required or bool(readable or stepped)
 
     def _take(self, message: Any, type_name: str) -> None:
         self.received += 1

@@ -96,7 +96,7 @@ class LidarOdometry(Capability[LidarEstimate]):
 
     def keyframe(self, newest: LidarEstimate) -> Payload | None:
         """Not part of `process`, so that it costs nothing without `loop_closure`."""
-        return self._scan_to_map and self._keyframes.add(newest, self._scan_to_map.voxels)
+        return self._keyframes.add(newest, self._scan_to_map.voxels) if self._scan_to_map else None
 
     def finish(self) -> None:
         self._check.conclude()

@@ -156,6 +156,7 @@ class BackEnd:
         loop_match = self._recognise(message, allowed, anchor, trusted=True)
         expected = loop_match and agrees(global_map, anchor, loop_match)
         if loop_match and expected and adds_nothing(global_map, loop_match, recent):
+            self._in_odom = False
             self._known[index] = _Known(
                 OdometryPose.of(message), message.unit, Anchor.of(loop_match)
             )

@@ -54,7 +54,8 @@ class BirdsEye:
         """Candidates for `other_from_view`, the likeliest first. A symmetric place has several."""
         theirs = fft.rfft2(cv2.GaussianBlur(self._grid(other._points), (5, 5), 1.0))
         scores = fft.irfft2(theirs * self._turned.conj())
-        least, poses = _RIVAL * scores.max(), []
+        least = _RIVAL * scores.max()
+        poses: list[Array] = []
         while len(poses) < _PEAKS and scores.max() > max(least, 0):
             peak = np.unravel_index(scores.argmax(), scores.shape)
             near = (

@@ -1,13 +1,15 @@
 """The two odometries that loop closure can follow, and their keyframes in one form."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections import defaultdict, deque
+from collections.abc import Callable, Container
+from functools import partial
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from tracking_nodes.core.lidar_odometry import keyframes as lidar
 from tracking_nodes.core.loop_closure import topics
-from tracking_nodes.core.stream.inputs import Input
+from tracking_nodes.core.stream.inputs import EVENT_QUEUE, Input, Kind, SyncedInputs
 from tracking_nodes.core.stream.readings import Odometry, Payload
 from tracking_nodes.core.vision.view import KeyframeView
 from tracking_nodes.core.visual_odometry import keyframe as camera
@@ -42,3 +44,23 @@ LIDAR = FrontEnd(
     "lidar_odometry", "LiDAR", topics.LIDAR_ODOMETRY, topics.LIDAR_KEYFRAME, _decode_lidar
 )
 FRONT_ENDS = CAMERA, LIDAR
+
+
+class FrontEndChoice:
+    """Which odometry is followed. Events that come with a pose of the other one wait here."""
+
+    def __init__(self, followed: FrontEnd) -> None:
+        self.followed = followed
+        self._events: dict[str, deque[Any]] = defaultdict(partial(deque, maxlen=EVENT_QUEUE))
+
+    def add(self, inputs: SyncedInputs) -> None:
+        for name in (topics.INITIAL_POSE.name, CAMERA.keyframe.name, LIDAR.keyframe.name):
+            self._events[name].extend(cast("tuple[Any, ...]", inputs.readings.get(name, ())))
+
+    def lidar_joins(self, inputs: SyncedInputs, connected: Container[str]) -> bool:
+        """Poses without keyframes are another package's, and of no use."""
+        keyframes = bool(self._events[LIDAR.keyframe.name]) or LIDAR.keyframe.name in connected
+        return keyframes and self.followed is CAMERA and inputs.cause == LIDAR.odometry.name
+
+    def take(self, spec: Input[Kind]) -> list[Kind]:
+        return list(self._events.pop(spec.name, ()))

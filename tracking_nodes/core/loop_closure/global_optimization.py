@@ -4,7 +4,7 @@
 """
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
@@ -15,7 +15,6 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.estimation import bundle_adjustment
 from tracking_nodes.core.estimation.graph_constraints import Constraints
 from tracking_nodes.core.geometry import matrices
-from tracking_nodes.core.lidar.surfels import NO_SURFELS
 from tracking_nodes.core.loop_closure.global_map import NO_PAIRS, GlobalMap
 from tracking_nodes.core.vision import calibration_bias
 from tracking_nodes.core.vision.depth_icp import Surface
@@ -59,10 +58,8 @@ def job_for(global_map: GlobalMap) -> GlobalProblem:
         for one in global_map.constraints
     ]
     constraints = Constraints(*map(np.array, zip(*rows, strict=True)))
-    views = [
-        keyframe.view._replace(features=None, surfels=NO_SURFELS)
-        for keyframe in global_map.keyframes
-    ]  # type: ignore[arg-type]
+    unneeded: dict[str, Any] = {"features": None, "surfels": None}
+    views = [keyframe.view._replace(**unneeded) for keyframe in global_map.keyframes]
     constraints = constraints._replace(log_scale=np.log(constraints.log_scale))
     return GlobalProblem(
         global_map.metric,

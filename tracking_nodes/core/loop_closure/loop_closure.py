@@ -1,7 +1,7 @@
 """The `loop_closure` capability."""
 
 from functools import partial
-from typing import Any, cast
+from typing import cast
 
 from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.errors import EMPTY_MAP, DataError, FileError, ParameterError
@@ -11,7 +11,13 @@ from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.loop_closure import bag_of_words, topics, two_view_check
 from tracking_nodes.core.loop_closure.back_end import BackEnd
 from tracking_nodes.core.loop_closure.fixes import Fix
-from tracking_nodes.core.loop_closure.front_ends import CAMERA, FRONT_ENDS, LIDAR, FrontEnd
+from tracking_nodes.core.loop_closure.front_ends import (
+    CAMERA,
+    FRONT_ENDS,
+    LIDAR,
+    FrontEnd,
+    FrontEndChoice,
+)
 from tracking_nodes.core.loop_closure.global_map import GlobalMap
 from tracking_nodes.core.loop_closure.global_optimization import correct, job_for
 from tracking_nodes.core.loop_closure.map_display import display
@@ -23,7 +29,7 @@ from tracking_nodes.core.loop_closure.status import input_problems, place_proble
 from tracking_nodes.core.loop_closure.wheel_bridge import WheelBridge
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.background import Background
-from tracking_nodes.core.stream.inputs import EVENT_QUEUE, Input, Kind, SyncedInputs
+from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.map_capability import Draw, MapCapability
 from tracking_nodes.core.stream.readings import Odometry, Payload, PoseEstimate
 from tracking_nodes.core.vision import pnp
@@ -83,9 +89,7 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
         if self._relocaliser:
             self.discarded.keep(self._relocaliser.held, self._relocaliser.unjoined)
         self._begin(self._loaded.copy() if self._loaded else GlobalMap(metric=True))
-        self._front_end = LIDAR if self.global_map.lidar else CAMERA
-        self._events: dict[str, tuple[Any, ...]] = {}
-        """Those that came with a pose of the other odometry."""
+        self._choice = FrontEndChoice(LIDAR if self.global_map.lidar else CAMERA)
         self._fix: Fix | None = None
         self._odometry: Odometry | None = None
         self._map_edge = MapEdge(self.tree)
@@ -95,10 +99,10 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
     @property
     def front_end(self) -> FrontEnd:
         """The odometry that is followed: that of the map's sensor, or else the LiDAR's."""
-        return self._front_end
+        return self._choice.followed
 
     def ignores(self, name: str) -> bool:
-        if self._front_end is LIDAR:
+        if self.front_end is LIDAR:
             return CAMERA.reads(name)
         return LIDAR.reads(name) and not self._is_false_start()
 
@@ -107,14 +111,18 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
 
     def process(self, inputs: SyncedInputs) -> Localised:
         odometry = cast(Odometry, inputs.trigger)
-        if not self._follows(inputs):
+        self._choice.add(inputs)
+        if self._choice.lidar_joins(inputs, self.topics) and self._is_false_start():
+            self._choice.followed, self._wheels = LIDAR, WheelBridge()
+            self._start_again(metric=True)
+        if not inputs.get(self.front_end.odometry):
             return Localised(odometry.stamp, None, None, ())
         self._odometry, on_tf = odometry, self._map_edge.odometry_on_tf(inputs, odometry)
         self._apply_optimization(inputs.real_time)
         self._wheels.add(odometry, on_tf)
-        for guess in self._take_events(topics.INITIAL_POSE)[-1:]:
+        for guess in self._choice.take(topics.INITIAL_POSE)[-1:]:
             self._take_hint(guess, odometry)
-        keyframes = self._take_events(self._front_end.keyframe)
+        keyframes = self._choice.take(self.front_end.keyframe)
         fixes = [fix for one in keyframes for fix in self._add_keyframe(one, inputs.real_time)]
         pose = self._locate(odometry)
         self._map_edge.update(odometry, on_tf, pose, self.parameters.map_frame)
@@ -145,7 +153,7 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
         if unchanged and self._relocaliser and self._relocaliser.held:
             raise FileError(
                 "the place has not been recognised, so nothing was added to the loaded map; "
-                f"show the {self._front_end.sensor} a mapped place first"
+                f"show the {self.front_end.sensor} a mapped place first"
             )
         return self.global_map.copy()
 
@@ -163,7 +171,7 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
             "places": len(self.global_map.keyframes),
             "loops": sum(loops),
             "loops_dropped": len(loops) - sum(loops),
-            "sensor": self._front_end.sensor,
+            "sensor": self.front_end.sensor,
             "located": self._fix is not None,
             "optimising": self.background.busy,
         }
@@ -202,24 +210,9 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
         self._begin(GlobalMap(metric))
         self._fix = None
 
-    def _follows(self, inputs: SyncedInputs) -> bool:
-        """Whether a step's pose is of the odometry that is followed. It keeps the step's events."""
-        for one in (topics.INITIAL_POSE, CAMERA.keyframe, LIDAR.keyframe):
-            kept = (*self._events.pop(one.name, ()), *inputs.events(one))
-            self._events[one.name] = () if self.ignores(one.name) else kept[-EVENT_QUEUE:]
-        ours = self._events[LIDAR.keyframe.name] or LIDAR.keyframe.name in self.topics
-        joins = ours and inputs.cause == LIDAR.odometry.name and self._front_end is CAMERA
-        if joins and self._is_false_start():
-            self._front_end, self._wheels = LIDAR, WheelBridge()
-            self._start_again(metric=True)
-        return inputs.cause in ("", self._front_end.odometry.name)
-
-    def _take_events(self, spec: Input[Kind]) -> tuple[Kind, ...]:
-        return self._events.pop(spec.name)
-
     def _add_keyframe(self, payload: Payload, real_time: bool) -> list[Fix]:
         try:
-            fixes = self._take(self._front_end.decode(payload.data), real_time)
+            fixes = self._take(self.front_end.decode(payload.data), real_time)
         except DataError as error:
             self._notes["keyframe"] = Diagnostic(Level.ERROR, "keyframe", str(error))
             return []

@@ -92,6 +92,8 @@ def decode(data: bytes) -> KeyframeMessage:
             offset += tables[name].nbytes
         (head,), (view,) = tables["head"].tolist(), views.from_tables(tables)
         revised = tables["revised"], tables["revised_poses"].reshape(len(tables["revised"]), 4, 4)
-        return KeyframeMessage(KeyframePose._make((*head[:5], view, *revised, np.zeros(2))), *head[5:])
+        return KeyframeMessage(
+            KeyframePose._make((*head[:5], view, *revised, np.zeros(2))), *head[5:]
+        )
     except ValueError:
         raise DataError("a keyframe is damaged, or was not sent by visual_odometry") from None
