@@ -176,6 +176,23 @@ def test_laser_slam(tmp_path):
     assert error_of(stamps, poses, office.truth("base_link")) < 0.02
 
 
+def test_lidar_odometry(tmp_path):
+    drive = Simulation(seconds=1.5)
+    room = Recording(drive, ("/tf_static", "/imu/data_raw", "/points"), tmp_path)
+    odometry, samples, estimates = room.mounted(tn.LidarOdometry()), room["/imu/data_raw"], []
+    for index, cloud in enumerate(room["/points"]):
+        # Ten samples fall into each sweep. The first step takes the one at its end too.
+        new = samples[10 * index + (index == 1) : 10 * index + 10 + (index == 0)]
+        estimates.append(plain(odometry.update(cloud, imu=new)))
+    poses = np.array([one.pose for one in estimates])
+    assert room.replay("lidar_odometry").trajectory("lidar_odometry").poses == pytest.approx(
+        poses, abs=1e-6
+    )
+    stamps = [cloud.stamp for cloud in room["/points"]]
+    assert error_of(stamps, poses, drive.truth("base_footprint")) < 0.005
+    assert len(estimates[-1].points) == len(room["/points"][-1].points)
+
+
 def test_sky(tmp_path):
     sky = tn.Sky()
     with tn.open_source("sim:sidereal") as source:

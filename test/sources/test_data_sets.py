@@ -142,6 +142,22 @@ def test_kitti_odometry(tmp_path, cameras, baseline, x):
     assert source.truth(LEFT).poses[1, :3, 3] == pytest.approx((x, 0, 1.5))
 
 
+@pytest.mark.parametrize("cameras", [(0, 1), ()])
+def test_kitti_odometry_with_sweeps(tmp_path, cameras):
+    folder = kitti_odometry(tmp_path, cameras)
+    (folder / "velodyne").mkdir()
+    for index in range(2):
+        np.array([index, 2, 3, 0.5], "<f4").tofile(folder / f"velodyne/{index:06}.bin")
+    assert "calib.txt has no Tr" in open_source(folder).notes[0]
+    with (folder / "calib.txt").open("a") as file:
+        file.write("Tr: 0 -1 0 0 0 0 -1 -0.1 1 0 0 -0.3\n")
+    source = open_source(folder)
+    cloud = readings(source, "/points")[1]
+    assert (cloud.stamp, *cloud.points[0]) == (103735900, 1, 2, 3, 0.5)
+    assert place(source, "camera_link", cloud.frame) == pytest.approx((-0.3, 0, 0.1))
+    assert source.truth(cloud.frame).poses[1, :3, 3] == pytest.approx((0, -0.1, 1.2))
+
+
 def test_kitti_raw(tmp_path):
     source = open_source(kitti_raw(tmp_path))
     assert (source.name, source.start) == (str(tmp_path / DRIVE), 1317042272351950336)

@@ -110,6 +110,7 @@ CASES = [
     ("gesture", "camera_info depth points image", {}),
     ("gesture", "scan", {}),
     ("laser_slam", "scan", {}),
+    ("lidar_odometry", "imu points", {}),
     ("attitude", "imu", {}),
     ("sky", "image", {}),
     ("motion_detector", "image", {}),
@@ -137,6 +138,9 @@ def test_the_next_good_reading_gives_a_result(node, names, values):
     good = {name: GOOD[kind] for name, kind in kinds.items()}
     if node == "gesture":
         load_files(capability)
+    if node == "lidar_odometry":
+        good["points"] = replace(good["points"], points=POINTS.copy())
+        good["points"].points["z"] = NOISE[0, :90].repeat(4)
     if node == "touch":
         capability.screen, good["hands"] = touch.SCREEN, replace(good["hands"], frame="laser")
     if node == "target_locator":

@@ -24,6 +24,8 @@ _LONGEST_STEP = 0.15
 """Seconds between samples, and beyond the last one. An INS may send only 10 a second."""
 _NEAR_GRAVITY = 1.5
 """The ratio within which the median force is gravity. Without gravity it is far less."""
+_SHOCK = 50 * GRAVITY
+"""m/s². A larger reading is a glitch."""
 _DECAY, _REFUTED = 0.95, 2.5
 """Sweeps that the IMU misled are summed with this decay. At this sum it is set aside."""
 
@@ -87,13 +89,16 @@ class ImuBuffer:
         values = np.array([np.interp(moments, times, column) for column in self._samples.T])
         means, rotation = values.reshape(6, count, parts).mean(2), self._lidar_from_imu[:3, :3]
         rates, forces = (rotation @ means[:3]).T, (rotation @ means[3:]).T
-        unit = self._force_unit if np.isfinite(forces).all() else None
+        unit = self._force_unit if np.abs(forces).max() < _SHOCK else None
         return ImuSteps(rates, forces * unit if unit else None, self._lidar_from_imu[:3, 3], period)
 
     @property
     def refuted(self) -> bool:
         """Whether it has misled too many sweeps. It is tried again a few seconds later."""
         return self._refuted
+
+    def refute(self) -> None:
+        self._misled, self._refuted = _REFUTED, True
 
     def judge(self, misled: bool) -> None:
         """Call it for each registered sweep."""

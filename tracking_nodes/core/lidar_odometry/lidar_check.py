@@ -11,7 +11,7 @@ from tracking_nodes.core.estimation.motion_verdicts import MotionComparison
 from tracking_nodes.core.estimation.odometer import GyroOdometer, PoseOdometer
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import TransformTree
-from tracking_nodes.core.lidar_odometry.scan_to_map import TrackedSweep
+from tracking_nodes.core.lidar_odometry.prediction import TrackedSweep
 from tracking_nodes.core.stream.mount_cure import with_mount
 from tracking_nodes.core.stream.odometry_check import OdometryCheck
 from tracking_nodes.core.stream.readings import Imu, Reading

@@ -129,10 +129,16 @@ class Motion:
         jacobian[DRIFT, POSE] = share
         return replace(self, covariance=jacobian @ self.covariance @ jacobian.T)
 
-    def drifted(self, radians: float) -> "Motion":
-        """With so much more uncertainty, one sigma, in how the map is turned."""
+    def held(self, stamp: int) -> "Motion":
+        """At the same pose, with all else as unknown as at the start."""
+        fresh = Motion(stamp, self.pose)
+        fresh.covariance[DRIFT, DRIFT] = self.pose_covariance
+        return fresh
+
+    def drifted(self, metres: float, radians: float) -> "Motion":
+        """With so much more uncertainty, one sigma, in where the map is."""
         covariance = self.covariance.copy()
-        covariance[DRIFT_TURN, DRIFT_TURN] += radians**2 * _EYE
+        covariance[DRIFT, DRIFT] += np.diag(np.repeat((metres, radians), 3) ** 2)
         return replace(self, covariance=covariance)
 
     @property

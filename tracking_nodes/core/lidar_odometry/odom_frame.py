@@ -6,7 +6,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.lidar_odometry.motion import POSE, TWIST
-from tracking_nodes.core.lidar_odometry.scan_to_map import TrackedSweep
+from tracking_nodes.core.lidar_odometry.prediction import TrackedSweep
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Odometry
 

@@ -19,8 +19,9 @@ from tracking_nodes.core.lidar_odometry.lidar_check import LidarCheck
 from tracking_nodes.core.lidar_odometry.odom_edge import OdomEdge
 from tracking_nodes.core.lidar_odometry.odom_frame import OdomFrame
 from tracking_nodes.core.lidar_odometry.parameters import LidarOdometryParameters
+from tracking_nodes.core.lidar_odometry.prediction import TrackedSweep
 from tracking_nodes.core.lidar_odometry.result import LidarEstimate, LidarState
-from tracking_nodes.core.lidar_odometry.scan_to_map import FEWEST_POINTS, ScanToMap, TrackedSweep
+from tracking_nodes.core.lidar_odometry.scan_to_map import FEWEST_POINTS, ScanToMap
 from tracking_nodes.core.lidar_odometry.status import LidarStatus
 from tracking_nodes.core.lidar_odometry.sweeps import Thinner, ThinSweep
 from tracking_nodes.core.stamps import SECOND, nanoseconds

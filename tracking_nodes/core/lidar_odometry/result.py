@@ -8,7 +8,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.lidar.sweep import Sweep
-from tracking_nodes.core.lidar_odometry.scan_to_map import TrackedSweep
+from tracking_nodes.core.lidar_odometry.prediction import TrackedSweep
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Odometry
 

@@ -7,12 +7,10 @@ import numpy as np
 from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.lidar.sweep import Sweep
+from tracking_nodes.core.lidar_odometry.prediction import TrackedSweep
 from tracking_nodes.core.lidar_odometry.result import LidarState
-from tracking_nodes.core.lidar_odometry.scan_to_map import FEWEST_POINTS, TrackedSweep
-from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.lidar_odometry.scan_to_map import FEWEST_POINTS
 
-_COASTING, _INERTIAL = SECOND, 3 * SECOND
-"""How long a pose is sent without sweeps or another odometry: by the last twist, and by an IMU."""
 _DIRECTIONS = ("x", "y", "z", "roll", "pitch", "yaw")
 _UNSEEN = (LidarState.DEGENERATE, LidarState.BRIDGING, LidarState.LOST)
 
@@ -27,8 +25,6 @@ class LidarStatus:
         """What gives the motion that the last sweep did not."""
         self._cause = ""
         self._timing: list[Diagnostic] = []
-        self._measured: int | None = None
-        """The last stamp at which a sweep or another odometry gave the motion."""
 
     def record(self, sweep: Sweep, tracked: TrackedSweep | None, child_from_lidar: Pose) -> None:
         """`tracked` is None until a sweep has had enough points."""
@@ -61,15 +57,12 @@ class LidarStatus:
         return found + self._timing
 
     def _state(self, tracked: TrackedSweep) -> LidarState:
-        stamp, first = tracked.sweep.stamp, self._measured is None
-        if self._measured is None or tracked.registration or tracked.aid:
-            self._measured = stamp
-        if first or not len(tracked.unseen):
+        if self.state is LidarState.STARTING or not len(tracked.unseen):
             return LidarState.TRACKING
         if tracked.registration:
             return LidarState.DEGENERATE
-        patience = _INERTIAL if tracked.inertial else _COASTING
-        return LidarState.BRIDGING if stamp - self._measured <= patience else LidarState.LOST
+        lost = not tracked.aid and (tracked.held or self.state is LidarState.LOST)
+        return LidarState.LOST if lost else LidarState.BRIDGING
 
     def _name_unseen(self, tracked: TrackedSweep, child_from_lidar: Pose) -> None:
         self.degenerate, self.carried_by = (), ""

@@ -24,9 +24,10 @@ class KittiOdometry(Kitti):
         stamps = [row.expect(1, "a time").stamp() for row in read_rows(folder / "times.txt")]
         calibration = Calibration(folder / "calib.txt")
         cameras = camera_folders(folder, CAMERAS)
-        numbers = roles(cameras)
-        left_p = calibration.projection(f"P{numbers[LEFT]}")
-        places = {}
+        numbers = roles(cameras) if cameras else {}
+        left_p = calibration.projection(f"P{numbers.get(LEFT, 0)}")
+        # KITTI's sweeps are a download of their own. Its truth is camera 0's even then.
+        places = {LEFT: Pose()}
         for role, number in numbers.items():
             pictures = self._numbered(cameras[number], stamps, digits=6)
             p = calibration.projection(f"P{number}")

@@ -5,7 +5,7 @@ from pathlib import Path
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.sources.data_sets import kitti_odometry, kitti_raw, mot_challenge
 from tracking_nodes.sources.data_sets.euroc import Euroc
-from tracking_nodes.sources.data_sets.kitti import camera_folders
+from tracking_nodes.sources.data_sets.kitti import VELODYNE, camera_folders
 from tracking_nodes.sources.data_sets.otmp import DESCRIPTION, Otmp
 from tracking_nodes.sources.data_sets.tum import Tum
 from tracking_nodes.sources.source import Source
@@ -21,7 +21,8 @@ def open_data_set(folder: Path) -> Source | None:
     for mav in (folder, folder / "mav0"):
         if (mav / "cam0" / "data.csv").is_file():
             return Euroc(mav)
-    if camera_folders(folder, kitti_odometry.CAMERAS):
+    has_sweeps = (folder / VELODYNE).is_dir() and (folder / "times.txt").is_file()
+    if has_sweeps or camera_folders(folder, kitti_odometry.CAMERAS):
         return kitti_odometry.KittiOdometry(folder)
     if camera_folders(folder, kitti_raw.CAMERAS):
         return kitti_raw.KittiRaw(folder)
