@@ -9,7 +9,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.stream.inputs import EVENT_QUEUE, Input, Role
-from tracking_nodes.core.stream.readings import Depth, Image
+from tracking_nodes.core.stream.readings import Depth, Image, Odometry
 from tracking_nodes.core.stream.timeline import Timeline
 from tracking_nodes.messages.convert import READERS, message_type, topic_variants
 from tracking_nodes.ros.build import message_class
@@ -132,8 +132,8 @@ class AdaptiveInput:
             return self.spec.required and not self.received
         if self.spec.role is Role.EVENTS:
             return self.spec.required and not readable
-        # Of two nodes that may start the steps, the one that has done so should go on.
-        stepped = self.spec.role is Role.TRIGGER and not self.spec.known_by_type and self.received
+        # Of two odometries that may start the steps, the one that has done so should go on.
+        stepped = self.spec.role is Role.TRIGGER and self.spec.kind is Odometry and self.received
         return self.spec.required or bool(readable or stepped)
 
     def _take(self, message: Any, type_name: str) -> None:
