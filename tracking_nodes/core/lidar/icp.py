@@ -120,10 +120,8 @@ def register(
             support, degenerate = _degenerate(moved, rows, inliers, lever, wary)
         if len(degenerate):
             rows = rows - rows @ degenerate.T @ degenerate
-        jacobian = np.hstack([rows, rows * times[:, None], rows[:, 3:] * times[:, None] ** 2 / 2])
-        weighted = jacobian.T * (weights * independence)
-        hessian = weighted @ jacobian
-        gradient = weighted @ residuals + prior_information @ correction
+        hessian, gradient = _normal_equations(rows, times, residuals, weights * independence)
+        gradient += prior_information @ correction
         step = -np.linalg.solve(hessian + prior_information, gradient)
         correction += step
         stride = math.hypot(*step[:3]) + lever * math.hypot(*step[3:6])
@@ -216,6 +214,26 @@ def _linearised(
             inliers[i] = (width / (width + residuals[i] ** 2)) ** 2
             weights[i] = inliers[i] / variance
     return rows, residuals, inliers, weights
+
+
+@kernel
+def _normal_equations(
+    rows: Array, times: Array, residuals: Array, weights: Array
+) -> tuple[Array, Array]:
+    hessian, gradient, row = np.zeros((15, 15)), np.zeros(15), np.zeros(15)
+    for i in range(len(rows)):
+        if weights[i] > 0:
+            terms = 15 if times[i] else 6
+            for j in range(terms):
+                if j < 6:
+                    row[j] = rows[i, j]
+                else:
+                    row[j] = row[j - 6] * times[i] if j < 12 else row[j - 3] * times[i] / 2
+            for j in range(terms):
+                gradient[j] += weights[i] * row[j] * residuals[i]
+                for k in range(terms):
+                    hessian[j, k] += weights[i] * row[j] * row[k]
+    return hessian, gradient
 
 
 @kernel

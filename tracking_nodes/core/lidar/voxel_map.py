@@ -31,6 +31,8 @@ _MEMORY = 100.0
 """Sweeps after which a point's weight has fallen to 1/e, so that what has moved fades away."""
 _FORGOTTEN = 3 * _MEMORY
 """Sweeps without a point, after which a voxel is empty. Odometry has drifted since."""
+_FADES = np.append(np.exp(-np.arange(_FORGOTTEN) / _MEMORY), 0.0)
+"""By a voxel's age in sweeps."""
 _SMALLEST, _LARGEST = 0.02, 2.0
 """Metres of the voxels that thin a sweep."""
 _KEY_BITS = 20
@@ -44,7 +46,7 @@ class VoxelMap:
 
     def __init__(self, capacity: int = 1 << 17) -> None:
         """`capacity` is in voxels, and a power of two."""
-        self._slots = np.full(2 * capacity, -1, np.int32)
+        self._slots = np.full(4 * capacity, -1, np.int32)
         self._keys = np.zeros(capacity, np.int64)
         self._rows = np.zeros((capacity, _SWEEP + 1))
         self.voxels = self.sweeps = 0
@@ -180,7 +182,7 @@ def _add(
             row = slots[slot]
             age = sweep - rows[row, _SWEEP]
             if age > 0:
-                fade = math.exp(-age / _MEMORY) if age < _FORGOTTEN else 0.0
+                fade = _FADES[min(int(age), len(_FADES) - 1)]
                 for k in range(_SWEEP):
                     rows[row, k] *= fade
                 rows[row, _SWEEP] = sweep

@@ -53,6 +53,10 @@ class LidarCheck:
         wrong = (self.odometry.check.wrong(ODOMETRY, one) for one in (Aspect.UNITS, Aspect.MOTION))
         return not self.odometry.withholds and not any(wrong)
 
+    @property
+    def refutes_imu(self) -> bool:
+        return any(self._gyro.wrong("imu", one) for one in (Aspect.UNITS, Aspect.MOUNT))
+
     def add_samples(self, samples: Sequence[Imu]) -> None:
         for imu in samples:
             if math.isfinite(sum(imu.rate.tolist())):

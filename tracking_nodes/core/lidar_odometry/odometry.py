@@ -136,6 +136,8 @@ class LidarOdometry(Capability[LidarEstimate]):
             samples = tuple(replace(one, rate=scale * one.rate) for one in samples)
         self._imu.add(samples, self.tree, cloud)
         self._check.add_samples(samples)
+        if self._check.refutes_imu:
+            self._imu.refute()
         self._aiding.add_camera(poses, cloud)
         self._edge.watch_camera(body, poses)
         wheels = self._has_wheels(body, cloud) and self._check.trusts_wheels

@@ -35,8 +35,10 @@ _MOVED = (0.05, 0.02)
 """Metres and radians from the last mapped sweep. Adding more at rest would only let it drift."""
 _YOUNG = 10
 """So many sweeps are mapped even at rest. A solid-state LiDAR fills its view in over time."""
-_GYRO_ERROR = 0.2
-"""rad/s between a gyro and the first two sweeps, beyond any bias."""
+_GYRO_ERROR = (0.08, 0.1)
+"""rad/s, and a share of the rate, by which a sound gyro and ICP do not differ."""
+_LOOSE = np.diag(np.repeat((0.1, 0.02), 3) ** 2)
+"""Of a prediction that leaves the pose to the points, in metres and radians."""
 _SEEDED = np.diag(np.repeat((0.5, 0.2), 3) ** 2)
 """Of the twist from the first two sweeps, in m/s and rad/s. It is not yet the twist within one."""
 
@@ -80,12 +82,13 @@ class ScanToMap:
         predicted = self._predict(sweep, NONE if seeded else self._last.unseen)
         if _astray(predicted) and (predicted.held or not seeded):
             return None
-        found, misled = self._icp(predicted), False
-        if self._is_surprising(found, predicted.motion):
+        found = self._icp(predicted)
+        misled = _contradicts_gyro(_unbiased(found, predicted.motion), predicted, self._last)
+        if misled or self._is_surprising(found, predicted.motion):
             wide = self._predict(sweep, NONE, jolted=True)
             second = found if wide.held else self._icp(wide)
-            # An IMU that is right makes a narrow prediction that fits, so it has to prove itself.
-            if misled := second.beats(found) or (predicted.gyro and _apart(found, second)):
+            misled = not found.beats(second) if misled else second.beats(found)
+            if misled and not wide.held:
                 predicted, found = wide, second
         self._fit = found
         if found.agreement < _AGREEMENT or found.overlap < _OVERLAP:
@@ -136,7 +139,7 @@ class ScanToMap:
         found = self._search(predicted)
         change = _difference(found.pose, predicted.motion.pose) / seconds
         fits, motion = found.agreement >= _AGREEMENT, seed.motion
-        if predicted.gyro and (not fits or math.hypot(*change[3:]) > _GYRO_ERROR):
+        if predicted.gyro and (not fits or _contradicts_gyro(change * seconds, predicted, seed)):
             self._imu.refute()
             self._reseed(seed, motion.held(motion.stamp))
             self._deskew_seed(self._seed or seed, sweep)
@@ -168,10 +171,16 @@ def _astray(predicted: TrackedSweep) -> bool:
     return predicted.held or predicted.motion.prior.diagonal()[:3].max() > _ASTRAY**2
 
 
-def _apart(first: Registration, second: Registration) -> bool:
-    """Whether the second is turned from the first, and fits no worse."""
-    turn = math.hypot(*_difference(first.pose, second.pose)[3:])
-    return turn > _MOVED[1] / 2 and not first.beats(second)
+def _unbiased(found: Registration, predicted: Motion) -> Array:
+    """The correction of the pose, had a tight prediction not held it back."""
+    pull = np.linalg.solve(predicted.prior, found.correction[:12])[:6]
+    return found.correction[:6] + np.linalg.solve(found.information + np.linalg.inv(_LOOSE), pull)
+
+
+def _contradicts_gyro(correction: Array, predicted: TrackedSweep, last: TrackedSweep) -> bool:
+    seconds = abs(predicted.motion.stamp - last.motion.stamp) / SECOND
+    allowed = _GYRO_ERROR[0] + _GYRO_ERROR[1] * math.hypot(*predicted.motion.twist[3:])
+    return predicted.gyro and math.hypot(*correction[3:]) > allowed * seconds
 
 
 def _difference(pose: Array, other: Array) -> Array:
