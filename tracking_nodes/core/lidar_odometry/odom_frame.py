@@ -15,7 +15,9 @@ _SCALE = 0.002
 _MOUNT = 0.004
 """Radians, one sigma, by which a calibrated mount is off. It turns the robot's whole path."""
 _JITTER = (0.003, 3e-4)
-"""Metres and radians of each pose on its own, by uneven stamps and vibration."""
+"""Metres and radians of each pose on its own, by vibration."""
+_STAMP_JITTER = 5e-4
+"""Seconds, one sigma."""
 _UNFITTED = 0.3
 """The share of the shaking within a sweep that ICP leaves in the pose at its stamp."""
 _FLOOR = 1e-10 * np.eye(6)
@@ -41,6 +43,7 @@ class OdomFrame:
 
         shaken = _UNFITTED * tracked.shake * tracked.sweep.half**2 / 2
         jitter = np.diag(np.repeat((_JITTER[0], _JITTER[1] + shaken), 3) ** 2)
+        jitter += _STAMP_JITTER**2 * np.outer(motion.twist, motion.twist)
         twist, twist_covariance = to_own_axes @ motion.twist, motion.covariance[TWIST, TWIST]
         if self._last and stamp > self._last[0]:
             seconds, last = (stamp - self._last[0]) / SECOND, self._last[1]
