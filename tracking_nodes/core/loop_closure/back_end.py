@@ -68,7 +68,7 @@ class BackEnd:
         """The first keyframe after a break, until a loop reaches back past it."""
         self._placed: Anchor | None = None
         self._in_odom = not global_map.keyframes
-        """Whether `map` is still `odom`: only a loop shows that other poses would be better."""
+        """Whether `map` is still `odom`: until a loop, or a gap in `odom`, shows it to be off."""
 
     def interrupt(self) -> None:
         """The place is in doubt. `relocalise` gets the views, until `place` is called."""
@@ -99,9 +99,10 @@ class BackEnd:
         if self._source != _source_of(message) or self._placed:
             if self._source[0] != message.run:
                 self._first_id = self.global_map.next_id
-                self._in_odom &= not self.global_map.keyframes
             self._known, self._recognised = {}, None
             self._adrift_from = len(self.global_map.keyframes) or None
+        if (last := self._last) and (last.message.run, last.message.resumed) != (message.run, message.resumed):
+            self._in_odom = False
         self._source = _source_of(message)
         message = _in_odometry_unit(message, self._first_id)
         anchor = self._map(message) if self.mapping else self._localise(message)
