@@ -189,7 +189,7 @@ def _score(
         compare(path, truth, with_scale=not metric),
         summary["cpu_ms_mean"],
         len(path.stamps) / steps,
-        lidar and lidar.states[LidarState.DEGENERATE] / steps,
+        lidar.states[LidarState.DEGENERATE] / steps if lidar else None,
         float(gaps.max()) if len(gaps) else None,
         len({sender for _, sender in edges}),
         odometry_coverage(results.sent, truth, sigma) if lidar else None,

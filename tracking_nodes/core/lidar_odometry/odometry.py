@@ -131,7 +131,8 @@ class LidarOdometry(Capability[LidarEstimate]):
         return body.moving and self._edge.has_rival(body, cloud.stamp)
 
     def _take_other_sensors(self, inputs: SyncedInputs, body: Body) -> None:
-        cloud, samples, poses = inputs.trigger, *map(inputs.events, (topics.IMU, topics.CAMERA))
+        cloud = inputs.trigger
+        samples, poses = inputs.events(topics.IMU), inputs.events(topics.CAMERA)
         if (scale := self.parameters.gyro_scale) != 1:
             samples = tuple(replace(one, rate=scale * one.rate) for one in samples)
         self._imu.add(samples, self.tree, cloud)

@@ -101,7 +101,7 @@ class ScanToMap:
 
     def _is_surprising(self, found: Registration, predicted: Motion) -> bool:
         correction, usual = found.correction[:12], self._fit.agreement if self._fit else 0.0
-        surprise = correction @ np.linalg.solve(predicted.prior, correction)
+        surprise = float(correction @ np.linalg.solve(predicted.prior, correction))
         return surprise > _SURPRISE or found.agreement < max(_WORSE * usual, _AGREEMENT)
 
     def _icp(self, predicted: TrackedSweep) -> Registration:
