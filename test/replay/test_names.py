@@ -69,6 +69,7 @@ def test_names_stay_text_in_the_report_and_the_tables(cli, tmp_path):
     write_screen(screen := tmp_path / f"{ODD}.yaml", replace(SCREEN, frame=ODD))
     rules = "-p", f"touch.screen_file:={screen}", "-p", "target_locator.shape:=standing"
     bag, others = odd_bag(tmp_path), [*(n for n in CAPABILITIES if n not in APART), "tf_tree"]
+    others.remove("lidar_odometry")  # The bag has no 3D LiDAR.
     for out, nodes, given in (("f", APART, ()), ("o", others, rules)):
         status, said, errors = cli("replay", bag, "--nodes", ",".join(nodes), *given, "--out", out)
         assert (status, errors, f"/{ODD}/scan" in said) == (0, "", True)
