@@ -32,7 +32,7 @@ _UNSAMPLED = 0.5
 """Per second between an IMU's samples: the rad/s per √Hz of the motion that they miss."""
 _TIMING = 0.01
 """The share of a turn that is uncertain, by the gyro's scale, mount and stamps."""
-_MAP_DRIFT = (0.004, 2e-4)
+_MAP_DRIFT = (0.004, 3e-4)
 """Metres and radians per √m of path."""
 _EYE = np.eye(3)
 

@@ -14,9 +14,9 @@ _SCALE = 0.002
 """One sigma of a LiDAR's scale, by the calibration of its ranges and beams."""
 _MOUNT = 0.004
 """Radians, one sigma, by which a calibrated mount is off. It turns the robot's whole path."""
-_JITTER = (0.003, 3e-4)
+_JITTER = (0.005, 3e-4)
 """Metres and radians of each pose on its own, by vibration."""
-_STAMP_JITTER = 5e-4
+_STAMP_JITTER = 8e-4
 """Seconds, one sigma."""
 _UNFITTED = 0.3
 """The share of the shaking within a sweep that ICP leaves in the pose at its stamp."""
@@ -29,8 +29,9 @@ class OdomFrame:
 
     def __init__(self) -> None:
         self._last: tuple[int, Array] | None = None
-        self._way, self._stretch = np.zeros(3), np.zeros(3)
-        """From the first pose, and one sigma of what the error of the aids' scale has added."""
+        self._first: Array | None = None
+        self._stretch = np.zeros(3)
+        """One sigma of what the error of the aids' scale has added."""
 
     def advance(
         self, tracked: TrackedSweep, frames: tuple[str, str], child_from_lidar: Pose
@@ -47,7 +48,7 @@ class OdomFrame:
         twist, twist_covariance = to_own_axes @ motion.twist, motion.covariance[TWIST, TWIST]
         if self._last and stamp > self._last[0]:
             seconds, last = (stamp - self._last[0]) / SECOND, self._last[1]
-            self._add_step(tracked, lidar[:3, 3] - last[:3, 3])
+            self._add_stretch(tracked, lidar[:3, 3] - last[:3, 3])
             twist = matrices.to_vector(matrices.inverse(last @ lidar_from_child) @ pose)
             # A step along an arc points half its turn away from where the body was heading.
             twist[:3] = matrices.from_vector(twist / 2)[:3, :3].T @ twist[:3]
@@ -55,10 +56,13 @@ class OdomFrame:
             unseen = tracked.unseen.T @ tracked.unseen
             ends = 2 * jitter + (motion.covariance[POSE, POSE] if tracked.registration else 0)
             twist_covariance = ends / seconds**2 + unseen @ twist_covariance @ unseen
-        self._last = stamp, lidar
+        self._last, self._first = (stamp, lidar), lidar if self._first is None else self._first
 
         covariance = to_child @ (motion.pose_covariance + jitter) @ to_child.T
-        covariance[:3, :3] += _by_calibration(self._way) + np.outer(self._stretch, self._stretch)
+        way = lidar[:3, 3] - self._first[:3, 3]
+        covariance[:3, :3] += _by_calibration(way) + np.outer(self._stretch, self._stretch)
+        turned = np.eye(3) - lidar[:3, :3] @ self._first[:3, :3].T
+        covariance[3:, 3:] += _MOUNT**2 * turned @ turned.T
         twist_covariance = to_own_axes @ twist_covariance @ to_own_axes.T
         twist_covariance[:3, :3] += _by_calibration(twist[:3])
         return Odometry(
@@ -70,8 +74,7 @@ class OdomFrame:
             _definite(twist_covariance),
         )
 
-    def _add_step(self, tracked: TrackedSweep, step: Array) -> None:
-        self._way += step
+    def _add_stretch(self, tracked: TrackedSweep, step: Array) -> None:
         if tracked.aid:
             shifts = tracked.unseen[:, :3]
             self._stretch += tracked.aid.scale_sigma * shifts.T @ shifts @ step
