@@ -101,7 +101,10 @@ class BackEnd:
                 self._first_id = self.global_map.next_id
             self._known, self._recognised = {}, None
             self._adrift_from = len(self.global_map.keyframes) or None
-        if (last := self._last) and (last.message.run, last.message.resumed) != (message.run, message.resumed):
+        if (last := self._last) and (last.message.run, last.message.resumed) != (
+            message.run,
+            message.resumed,
+        ):
             self._in_odom = False
         self._source = _source_of(message)
         message = _in_odometry_unit(message, self._first_id)

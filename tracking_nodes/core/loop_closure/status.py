@@ -52,6 +52,9 @@ def input_problems(
         text = f"nothing publishes {topics}; start {nodes}, or remap it"
         text = f"{made}, and {text}" if global_map.keyframes else text
         found.append(Diagnostic(Level.ERROR, "odometry publisher", text, silence=not sending))
+    elif not begun:
+        text = f"no pose has come on {' or '.join(one.odometry.topic for one in usable)}"
+        found.append(Diagnostic(Level.WARN, "poses", text, silence=True))
     elif LIDAR.keyframe.name in connected and LIDAR not in heeded:
         text = f"{LIDAR.odometry.topic} is not used, since {made}; a new map would use the LiDAR"
         found.append(Diagnostic(Level.OK, "sensor", text, past=True))
