@@ -12,8 +12,8 @@ from tracking_nodes.core.estimation.odometer import lengths
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.lidar import surfels
 from tracking_nodes.core.lidar.voxel_map import VoxelFilter, VoxelMap
+from tracking_nodes.core.lidar_odometry.prediction import TrackedSweep
 from tracking_nodes.core.lidar_odometry.result import LidarEstimate
-from tracking_nodes.core.lidar_odometry.scan_to_map import TrackedSweep
 from tracking_nodes.core.lidar_odometry.sweeps import ThinSweep
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Odometry, Payload
