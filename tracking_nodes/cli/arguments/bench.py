@@ -108,9 +108,16 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
     laser = suites.add_parser("laser", help="laser_slam against relations and truth")
     laser.add_argument("data", nargs="+", metavar="DATA", help="CARMEN logs, or their folder")
     laser.add_argument("--parts", type=names, help="default: all")
+    laser.add_argument("--starts", type=count, default=100, help="of global localisation (100)")
     laser.add_argument("--out", type=Path, metavar="DIR", help="keep the maps and paths")
     laser.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
     add_parameters(laser)
+
+    dense = suites.add_parser("dense", help="dense_map against truth, and beside Open3D's TSDF")
+    dense.add_argument(
+        "data", nargs="+", metavar="DATA", help="sim:NAME for the grid, a data set for the cost"
+    )
+    add_parameters(dense)
 
     attitude = suites.add_parser("attitude", help="attitude beside VQF, and on a turntable")
     attitude.add_argument(
@@ -147,6 +154,17 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
     add_parameters(live)
     live.add_argument("--topics", type=names, help="those that are played; default: all")
     live.add_argument("--passes", type=count, default=1, help="times to play it, stamps running on")
+
+    batch = suites.add_parser("batch", help="24 replays on one worker, on two, and on a cluster")
+    batch.add_argument(
+        "sources", nargs="*", metavar="SOURCE", help="with scans; default: three simulated floors"
+    )
+    batch.add_argument("--parts", type=names, help="of speed and cluster; default: both")
+
+    view = suites.add_parser("view", help="how soon a long result opens in a browser")
+    view.add_argument("results", type=Path, metavar="RESULTS", help="its bag is repeated")
+    view.add_argument("--minutes", type=count, default=10, help="to this length at least (10)")
+    view.add_argument("--browser", default="chromium", metavar="PROGRAM", help="(chromium)")
 
     soak = suites.add_parser("soak", help="their time and memory over a long simulated drive")
     for name, default, meaning in (

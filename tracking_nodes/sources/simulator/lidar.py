@@ -35,8 +35,8 @@ class Spinning:
     """Degrees of elevation."""
     columns: int = 900
 
-    def beams(self, stamp: int) -> Array:
-        """Unit vectors (n, 3) in the order of their firing."""
+    def beams(self, stamp: int = 0) -> Array:
+        """Unit vectors (columns, rings, 3), in the order of their firing."""
         azimuths = math.pi - math.tau * np.arange(self.columns) / self.columns
         elevations = np.radians(np.linspace(self.lowest, self.highest, self.rings))
         return _directions(*np.meshgrid(azimuths, elevations, indexing="ij"))
@@ -92,7 +92,7 @@ def sweep(
 def _directions(azimuth: Array, elevation: Array) -> Array:
     level = np.cos(elevation)
     axes = [level * np.cos(azimuth), level * np.sin(azimuth), np.sin(elevation)]
-    return np.stack(axes, axis=-1).reshape(-1, 3)
+    return np.stack(axes, axis=-1)
 
 
 def _in_cone(solids: Array, origin: Array, rays: Array) -> Array:
