@@ -117,7 +117,7 @@ class Matcher:
 
     def last_events(self) -> SyncedInputs:
         """Those that no step has taken, once no more data will come."""
-        return SyncedInputs(Reading(0, ""), self._events(_END_OF_TIME))
+        return SyncedInputs(Reading(0, ""), self._events(SyncedInputs(Reading(_END_OF_TIME, ""))))
 
     def heeded(self, *roles: Role) -> list[Channel]:
         """The inputs of these roles that the capability does not ignore."""
