@@ -12,7 +12,7 @@ from tracking_nodes.api.images import Pixels
 from tracking_nodes.api.sensors import CAMERA, IMU, LIDAR, Camera, Scanner
 from tracking_nodes.api.stepper import Events, Stepper, seconds_of
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.errors import DataError, ParameterError
+from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.stream.readings import (
     CameraInfo,
     Depth,
@@ -23,6 +23,7 @@ from tracking_nodes.core.stream.readings import (
     PoseEstimate,
     Scan,
 )
+from tracking_nodes.core.stream.readings import Path as PathReading
 from tracking_nodes.core.threads import one_thread
 from tracking_nodes.storage.files import file_format
 
@@ -51,6 +52,14 @@ class OdometryUpdate(Estimate):
     keyframes: tuple[Payload, ...] = ()
 
 
+@dataclass(frozen=True, eq=False)
+class LaserUpdate(Estimate):
+    """Its state is `located`, `ambiguous` or `unlocated`."""
+
+    hypotheses: tuple[Array, ...] = ()
+    """Where in a loaded map the robot may be, while it is not located. The likeliest is first."""
+
+
 class VisualOdometry(Stepper):
     NODE = "visual_odometry"
 
@@ -67,12 +76,7 @@ class VisualOdometry(Stepper):
         """A rectified stereo pair has a `baseline` in metres. Mounts are poses in `base_link`."""
         super().__init__(**parameters)
         self._describe(camera, mounts={CAMERA: mount, IMU: imu_mount})
-        if baseline is not None:
-            if not isinstance(camera, Camera) or right_camera:
-                raise ParameterError("baseline goes with a Camera, in place of right_camera")
-            right_camera = camera.info(baseline)
-        if right_camera:
-            self._calibrate("right_info", right_camera)
+        self._describe_right(camera, baseline, right_camera)
 
     def update(
         self,
@@ -101,7 +105,7 @@ class VisualOdometry(Stepper):
         )
 
 
-class _Mapper(Stepper):
+class Mapper(Stepper):
     def finish(self) -> None:
         """Runs the last optimisation, as the end of a replay does."""
         with one_thread():
@@ -115,7 +119,7 @@ class _Mapper(Stepper):
         return path
 
 
-class LoopClosure(_Mapper):
+class LoopClosure(Mapper):
     NODE = "loop_closure"
 
     def update(
@@ -133,8 +137,12 @@ class LoopClosure(_Mapper):
             odometry.stamp, "located", pose.matrix, frame=self._capability.parameters.map_frame
         )
 
+    def path(self) -> PathReading:
+        """The robot at each keyframe, as corrected so far. `DenseMap.update` takes it."""
+        return self._capability.views()("slam/path")
 
-class LaserSlam(_Mapper):
+
+class LaserSlam(Mapper):
     NODE = "laser_slam"
 
     def __init__(
@@ -150,11 +158,14 @@ class LaserSlam(_Mapper):
         *,
         initial_pose: ArrayLike | PoseEstimate | None = None,
         stamp: float | None = None,
-    ) -> Estimate:
+    ) -> LaserUpdate:
+        """In a loaded map, the robot finds itself without an `initial_pose`."""
         step = self._step(stamp, scan=scan, initial_pose=initial_pose)
         if not (found := step.result.pose):
-            return Estimate(seconds_of(step), "unlocated")
-        return Estimate(
+            state = "ambiguous" if step.result.ambiguous else "unlocated"
+            places = tuple(pose.spatial.matrix for pose in step.result.hypotheses)
+            return LaserUpdate(seconds_of(step), state, hypotheses=places)
+        return LaserUpdate(
             seconds_of(step), "located", found.pose.matrix, found.covariance, found.frame
         )
 

@@ -53,6 +53,7 @@ READERS: dict[type[Reading], dict[str, Callable[[Any], Reading]]] = {
     CameraInfo: {"sensor_msgs/msg/CameraInfo": camera_info.read_camera_info},
     Scan: {"sensor_msgs/msg/LaserScan": scans.read_scan},
     Cloud: {"sensor_msgs/msg/PointCloud2": clouds.read_cloud},
+    Path: {poses.PATH_TYPE: poses.read_path},
     Boxes: {"vision_msgs/msg/Detection2DArray": boxes.read_boxes},
     Boxes3D: {boxes_3d.BOXES_3D_TYPE: boxes_3d.read_boxes_3d},
     Point: {poses.POINT_TYPE: poses.read_point},
@@ -67,7 +68,6 @@ READERS: dict[type[Reading], dict[str, Callable[[Any], Reading]]] = {
 """By kind of reading, then by message type. The first type is the one that is written."""
 
 _ONLY_WRITTEN: dict[type[Reading], str] = {
-    Path: poses.PATH_TYPE,
     Markers: markers.MARKERS_TYPE,
     Text: commands.TEXT_TYPE,
     Twist: commands.TWIST_TYPE,
@@ -101,6 +101,11 @@ _WRITERS: dict[type[Reading], Callable[[Any], Message]] = {
 
 def message_type(kind: type[Reading]) -> str:
     return _ONLY_WRITTEN.get(kind) or next(iter(READERS[kind]))
+
+
+def kind_of(type_name: str) -> type[Reading] | None:
+    """The reading that is written as this type of message."""
+    return next((kind for kind in _WRITERS if message_type(kind) == type_name), None)
 
 
 def to_message(reading: Reading) -> Message:
