@@ -94,6 +94,10 @@ class BackEnd:
         """Says where the next view is. A loaded map needs this before its first view."""
         self._placed = anchor
 
+    def carry_on(self, keyframe: int) -> None:
+        """The map has been moved onto a new `odom`, whose first view repeats that keyframe."""
+        self._placed, self._in_odom = Anchor.at(keyframe), not self.global_map.loops()
+
     def take(self, message: KeyframeMessage) -> Fix:
         keyframe_pose = message.keyframe_pose
         if self._source != _source_of(message) or self._placed:
