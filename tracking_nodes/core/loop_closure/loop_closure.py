@@ -256,10 +256,8 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
         return any(not global_map.lidar or global_map.is_strained(one) for one in loops)
 
     def _optimize(self, real_time: bool) -> None:
-        self._corrected, self._paced = (
-            len(self.global_map.constraints),
-            len(self.global_map.keyframes),
-        )
+        self._corrected = len(self.global_map.constraints)
+        self._paced = len(self.global_map.keyframes)
         self.background.start(correct, job_for(self.global_map), real_time=real_time)
         self._apply_optimization(real_time)
 
