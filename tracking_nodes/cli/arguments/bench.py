@@ -43,6 +43,13 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
         type=names,
         help="for that: of lidar, lidar_imu, camera, lidar_camera, all and dark; default: each",
     )
+    slam.add_argument(
+        "--imu",
+        nargs="?",
+        const="sound",
+        choices=("sound", "faults"),
+        help="score only odometry, with the IMU beside without; faults also spoils the IMU",
+    )
     slam.add_argument("--modes", type=names, help="of rgbd, stereo and mono; default: all")
     slam.add_argument(
         "--truth-sigma",
