@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from tracking_nodes.api.following import Follower
     from tracking_nodes.api.hands import Gesture, Touch
     from tracking_nodes.api.images import Detector, MotionDetector, Sky, Tracker
+    from tracking_nodes.api.lidar import LidarOdometry
     from tracking_nodes.api.maps import merge_maps
     from tracking_nodes.api.multi_tracking import MultiTracker
     from tracking_nodes.api.objects import Fusion, TargetLocator
@@ -39,6 +40,7 @@ __all__ = [
     "Fusion",
     "Gesture",
     "LaserSlam",
+    "LidarOdometry",
     "LoopClosure",
     "MotionDetector",
     "MultiTracker",

@@ -51,6 +51,7 @@ def test_names_only_what_exists(prefix, file):
         public |= {"map"} if node.name == "dense_map" else set()
         assert node.remaps.keys() - {"/tf", "/tf_static", "/clock"} == public
         own = {"vo/odom", "vo/keyframe"} if "visual_odometry" in names else set()
+        own |= {"lidar/odom", "lidar/keyframe"} if "lidar_odometry" in names else set()
         own |= {"gesture/hands"} if "gesture" in names else set()
         own |= {"slam/path"} if "visual_odometry" in names else set()
         short = {topic.removesuffix("/data_raw") for topic in public - own}
@@ -77,7 +78,7 @@ def test_the_shipped_config_states_the_defaults():
     ("name", "started"),
     [
         ("realsense_scanner", {"tracker", "fusion", *MAPPING, "gesture"}),
-        ("stereo_lidar", {"tracker", "fusion", *MAPPING}),
+        ("stereo_lidar", {"tracker", "fusion", "lidar_odometry", *MAPPING}),
         ("touch_wall", {"gesture", "touch"}),
     ],
 )
@@ -105,13 +106,14 @@ def test_views_show_topics_that_exist(view):
     shown = {(d["Class"].split("/")[1], d["Topic"]["Value"]) for d in displays if "Topic" in d}
     tracker = {("Image", "tracker/image")}
     slam = {(message_type(kind).split("/")[-1], topic) for topic, kind in KINDS.items()}
-    slam |= {("Image", "vo/image"), ("Odometry", "vo/odom")}
+    slam |= {("Image", "vo/image"), ("Odometry", "vo/odom"), ("Odometry", "lidar/odom")}
     outputs = {one.topic: one.kind for one in registry.capability("fusion").OUTPUTS}
     topics = ("fusion/points", "fusion/markers", "fusion/image")
     fusion = {(message_type(outputs[topic]).split("/")[-1], topic) for topic in topics}
     fusion |= {("LaserScan", "scan"), ("PointCloud2", "points")}
     views = {"tracker": tracker, "slam": slam, "fusion": fusion}
     views["robot"] = tracker | slam | fusion | {("Image", "gesture/image")}
+    views["lidar"] = {("Odometry", "lidar/odom"), ("PointCloud2", "lidar/points")}
     views["motion"] = {("Image", "motion/image"), ("Image", "motion/mask")}
     views["multi_tracker"] = {("Image", "tracks/image")}
     views["gesture"] = {("LaserScan", "scan"), ("LaserScan", "scan2")}
@@ -165,7 +167,15 @@ def test_package_xml_names_every_ros_package_that_is_imported():
     named = {entry.text for entry in ElementTree.parse(ROOT / "package.xml").iter("exec_depend")}
     keys = {"tf2_ros": "tf2_ros_py", "numpy": "python3-numpy", "cv2": "python3-opencv"}
     unlisted = {"open3d", "trackeval", "pythonosc", "pynput", "Xlib", "vqf", "sep"}
-    unlisted |= {"trackers", "supervision", "rerun", "dask", "distributed", "playwright"}
+    unlisted |= {
+        "trackers",
+        "supervision",
+        "rerun",
+        "dask",
+        "distributed",
+        "playwright",
+        "kiss_icp",
+    }
     unlisted |= {"astropy", "torch", "timm", "onnx", "PIL", "skimage"}
     unlisted |= {"ai_edge_litert", "huggingface_hub", "mediapipe", "transformers"}
     others = imported - unlisted - sys.stdlib_module_names - from_pypi - {"tracking_nodes"}

@@ -70,7 +70,7 @@ def test_names_stay_text_in_the_report_and_the_tables(cli, tmp_path):
     rules = "-p", f"touch.screen_file:={screen}", "-p", "target_locator.shape:=standing"
     bag, others = (
         odd_bag(tmp_path),
-        [*(n for n in CAPABILITIES if n not in (*APART, "dense_map")), "tf_tree"],
+        [*(n for n in CAPABILITIES if n not in (*APART, "dense_map", "lidar_odometry")), "tf_tree"],
     )
     for out, nodes, given in (("f", APART, ()), ("o", others, rules)):
         status, said, errors = cli("replay", bag, "--nodes", ",".join(nodes), *given, "--out", out)

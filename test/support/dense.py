@@ -45,7 +45,7 @@ def depth(shapes, camera):
 
 
 def sweep(shapes, pose):
-    ranges = _cast(shapes, pose, beams := lidar.directions())
+    ranges = _cast(shapes, pose, beams := lidar.USUAL.beams())
     return beams[ranges < 60] * ranges[ranges < 60, None]
 
 

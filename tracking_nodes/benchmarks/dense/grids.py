@@ -150,7 +150,7 @@ def _walls_in_view(
     """One place for each cell in which the sensor's rays, free of noise, meet an obstacle."""
     source, seen = Simulation(drive), []
     if sensor == LIDAR:
-        frame, rays = lidar.FRAME, lidar.directions()[::2]
+        frame, rays = lidar.FRAME, lidar.USUAL.beams()[::2]
     else:
         frame, rays = robot.OPTICAL, drive.rig.rays()[::8, ::4]
     windows = np.tile([0, len(rays), 0, rays.shape[1]], (len(solids), 1))

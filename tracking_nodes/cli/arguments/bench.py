@@ -36,6 +36,14 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
         "data", nargs="+", metavar="DATA", help="a data set, a folder that holds some, or sim:NAME"
     )
     slam.add_argument(
+        "--lidar-odometry", action="store_true", help="score lidar_odometry, beside KISS-ICP"
+    )
+    slam.add_argument(
+        "--sensors",
+        type=names,
+        help="for that: of lidar, lidar_imu, camera, lidar_camera, all and dark; default: each",
+    )
+    slam.add_argument(
         "--imu",
         nargs="?",
         const="sound",
@@ -49,6 +57,14 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
         nargs=2,
         metavar=("METRES", "DEGREES"),
         help="the truth's own error, for judging covariances; default: by the data set's format",
+    )
+    slam.add_argument(
+        "--lidar-loops", action="store_true", help="score only loop_closure on lidar_odometry"
+    )
+    slam.add_argument(
+        "--lidars",
+        type=names,
+        help="for those loops in simulation: of beams16, beams32, beams128, rosette and handheld",
     )
     slam.add_argument("--out", type=Path, metavar="DIR", help="keep the trajectories and truth")
     slam.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
@@ -172,6 +188,7 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
         ("places", 1000, "in the map whose size is measured"),
     ):
         soak.add_argument(f"--{name}", type=count, default=default, help=f"{meaning} ({default})")
+    soak.add_argument("--sweeps", type=count, help="instead, so many through lidar_odometry")
 
     follow = suites.add_parser("follow", help="fusion and follower in simulated closed-loop runs")
     follow.add_argument(

@@ -110,7 +110,7 @@ class Matcher:
                 self._dropped += 1
                 continue
             self._begun = True
-            readings = {**inputs.readings, **self._events(inputs.trigger.stamp)}
+            readings = {**inputs.readings, **self._events(inputs)}
             yield SyncedInputs(
                 inputs.trigger, readings, inputs.transforms, newest_only, inputs.cause
             )
@@ -121,7 +121,7 @@ class Matcher:
 
     def last_events(self) -> SyncedInputs:
         """Those that no step has taken, once no more data will come."""
-        return SyncedInputs(Reading(0, ""), self._events(_END_OF_TIME))
+        return SyncedInputs(Reading(0, ""), self._events(SyncedInputs(Reading(_END_OF_TIME, ""))))
 
     def heeded(self, *roles: Role) -> list[Channel]:
         """The inputs of these roles that the capability does not ignore."""
@@ -233,6 +233,8 @@ class Matcher:
         if not final and self._capability.expects_odometry(inputs) and self._can_hold():
             raise _DelayedError
         transforms = self.transforms(inputs, patient)
+        if patient:
+            self._await_events(inputs)
         for channel in partners:
             if channel.spec.name in readings:
                 channel.record("")
@@ -275,10 +277,20 @@ class Matcher:
         last = channel.queue[-1].stamp if channel.queue else channel.heard
         return last is not None and last >= self._expiry
 
-    def _events(self, stamp: int) -> dict[str, tuple[Reading, ...]]:
+    def _await_events(self, inputs: SyncedInputs) -> None:
+        """Those that span the step are waited for while they are merely late."""
+        for channel in self.heeded(Role.EVENTS):
+            if channel.spec.spans and (newest := channel.timeline.newest) is not None:
+                late = self._capability.last_moment(inputs) - newest
+                if 0 < late < nanoseconds(self.parameters.max_wait):
+                    raise _NotReadyError(f"{channel.spec.name} is late")
+
+    def _events(self, inputs: SyncedInputs) -> dict[str, tuple[Reading, ...]]:
         due = {}
         for channel in self.heeded(Role.EVENTS):
-            queue, taken = channel.queue, []
+            queue, taken, stamp = channel.queue, [], inputs.trigger.stamp
+            if channel.spec.spans and queue:
+                stamp = self._capability.last_moment(inputs)
             while queue and not stamp < queue[0].stamp <= stamp + _EVENT_LEAD:
                 taken.append(queue.popleft())
             if taken:
