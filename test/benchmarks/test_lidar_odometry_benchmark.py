@@ -24,6 +24,12 @@ def test_odom_has_one_owner_and_no_gap_in_the_dark(tmp_path):
     assert max(dark.errors.ate, dark.jump) < 0.01
 
 
+def test_the_run_with_an_imu_gets_one(tmp_path):
+    short, runs = Simulation(replace(DRIVE, seconds=0.5)), ["lidar_imu", "lidar"]
+    scores = run_sensors(short, runs, tmp_path, lambda share: None, TruthSigma())
+    assert scores["lidar_imu"].errors.ate != scores["lidar"].errors.ate
+
+
 def test_laser_slam_builds_on_its_odom(tmp_path):
     drive = Simulation(replace(DRIVE, seconds=1))
     record(drive, ("/tf_static", "/scan", "/points"), tmp_path / "in", compress=False)

@@ -104,7 +104,7 @@ def run_sensors(
 
     They take turns on each sweep, so a busy machine slows them alike.
     """
-    shared = SharedSource(source)
+    shared = SharedSource(source, with_imu=True)
 
     def carry_on(share: float) -> bool:
         advance(share)

@@ -15,15 +15,15 @@ _WHEELS = "/tf"
 class SharedSource(Source):
     """Each message is decoded or rendered once, if its readers keep in step.
 
-    It has the cameras alone, without the wheels' TF and the IMU.
+    It leaves out the wheels' TF, and by default the IMU.
     """
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, with_imu: bool = False) -> None:
         super().__init__(source.name, source.format)
         self.topics = {
             name: topic
             for name, topic in source.topics.items()
-            if name != _WHEELS and topic.kind is not Imu
+            if name != _WHEELS and (with_imu or topic.kind is not Imu)
         }
         self.start, self.end, self.notes = source.start, source.end, source.notes
         self._source = source
