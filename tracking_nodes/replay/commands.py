@@ -10,6 +10,8 @@ from tracking_nodes.replay.plan import Plan
 def replay_line(source: str, found: Plan) -> str:
     remaps = [rule for rule in found.rules if rule.partition(":=/")[0] != rule.partition(":=/")[2]]
     words = [word for rule in remaps for word in ("-r", rule)]
+    for (node, name), value in found.switched_off().items():
+        words += "-p", f"{node}.{name}:={str(value).lower()}"
     return shlex.join(
         ["tracking-nodes", "replay", source, "--nodes", ",".join(found.nodes), *words]
     )

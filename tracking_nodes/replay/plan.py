@@ -16,11 +16,17 @@ from tracking_nodes.sources.source import Source
 TREE = "tf_tree"
 _USUAL = (
     *("laser_slam", "visual_odometry", "lidar_odometry", "loop_closure"),
-    *("attitude", "fusion", "multi_tracker"),
+    *("attitude", "fusion", "dense_map", "multi_tracker"),
 )
 """They run whenever they can. Each may feed those after it. The others serve a special task."""
 _GIVES_WAY = {"loop_closure": "laser_slam"}
 """A node, and the one that would own the same TF edge."""
+_ODOMETRIES: dict[str, tuple[str, object]] = {
+    "lidar_odometry": ("publish_tf", "never"),
+    "laser_slam": ("publish_odom", False),
+    "visual_odometry": ("publish_tf", "never"),
+}
+"""In the order in which they get the edge from `odom`, each with the parameter that gives it up."""
 _FOR_PICTURES = {"FITS": "sky", "": "motion_detector"}
 """By format: the node for a source that feeds none of the usual ones."""
 
@@ -48,9 +54,14 @@ class Plan:
     def values(self, of_all: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]:
         """The parameters of the nodes that run, with one owner for each TF edge."""
         kept = {node: dict(of_all[node]) for node in self.nodes}
-        if {"laser_slam", "visual_odometry"} <= kept.keys():
-            kept["visual_odometry"]["publish_tf"] = "never"
+        for (node, name), value in self.switched_off().items():
+            kept[node][name] = value
         return kept
+
+    def switched_off(self) -> dict[tuple[str, str], object]:
+        """By node and parameter: what leaves `odom` to the best odometry that runs."""
+        others = [node for node in _ODOMETRIES if node in self.nodes][1:]
+        return {(node, _ODOMETRIES[node][0]): _ODOMETRIES[node][1] for node in others}
 
     def account(self) -> list[str]:
         """What was chosen and why, as notes."""

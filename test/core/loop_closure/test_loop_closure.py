@@ -233,3 +233,16 @@ def test_a_second_day_extends_the_map_in_its_own_frame(global_map):
     assert len(second.closure.global_map.keyframes) > 1.5 * len(first.closure.global_map.keyframes)
     assert len(path.stamps) > 65
     assert misses(path, LAP).max() < 0.2
+
+
+def test_a_map_without_scale_still_serves_once_odometry_has_one():
+    first = Trip(closure={}).play(between(film(LAP, "mono"), 0, 3))
+    trip = Trip(closure={"localise": True, "map_file": "unused"})
+    trip.closure.load(first.closure.global_map.copy())
+    trip.play(between(film(LAP, "wheels"), 0, 3))
+    assert trip.estimates[-1].scale == "wheels"
+    assert "TF is off: the map has no scale" in [one.text for one in trip.closure.diagnostics()]
+    then, now = first.located[-1], trip.located[-1]
+    length = np.linalg.norm(then.pose.translation)
+    assert now.edge is None and now.pose is not None
+    assert np.linalg.norm(np.subtract(now.pose.translation, then.pose.translation)) < 0.4 * length

@@ -126,7 +126,8 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
         keyframes = self._choice.take(self.front_end.keyframe)
         fixes = [fix for one in keyframes for fix in self._add_keyframe(one, inputs.real_time)]
         pose = self._locate(odometry)
-        self._map_edge.update(odometry, on_tf, pose, self.parameters.map_frame)
+        frame, metric = self.parameters.map_frame, self.global_map.metric
+        self._map_edge.update(odometry, on_tf, pose, frame, metric)
         return Localised(odometry.stamp, pose, self.edge(), tuple(fixes))
 
     @property
@@ -226,11 +227,12 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
                 self._start_again(message.metric)
             elif message.metric and not self._loaded:
                 self._take_scale(message)
-            elif self._back_end.mapping or message.metric:
-                has = "has" if self.global_map.metric else "lacks"
+            elif message.metric:
+                # To a loaded map without scale, the metre is one more unit.
+                message = message._replace(metric=False)
+            elif self._back_end.mapping:
                 raise DataError(
-                    f"the map {has} the scale in metres that odometry "
-                    f"{'lacks' if self.global_map.metric else 'has'}; "
+                    "the map has the scale in metres that odometry lacks; "
                     "only a new map can go on from here"
                 )
         size = len(self.global_map.keyframes), len(self.global_map.constraints)
@@ -283,8 +285,8 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
             why = f"it is in {guess.frame}, not {self.parameters.map_frame}"
         elif not self._relocaliser:
             why = "no map has been loaded"
-        elif odometry.frame.endswith(UNSCALED):
-            why = "odometry has no scale"
+        elif odometry.frame.endswith(UNSCALED) or not self.global_map.metric:
+            why = f"{'the map' if not self.global_map.metric else 'odometry'} has no scale"
         else:
             self._relocaliser.hint((guess.pose @ odometry.pose.inverse()).matrix)
             self._fix = None

@@ -26,12 +26,20 @@ class MapEdge:
         return inputs.transforms.get((self._body(odometry).owner, odometry.child))
 
     def update(
-        self, odometry: Odometry, on_tf: Pose | None, map_from_base: Pose | None, map_frame: str
+        self,
+        odometry: Odometry,
+        on_tf: Pose | None,
+        map_from_base: Pose | None,
+        map_frame: str,
+        metric: bool,
     ) -> None:
+        """`metric` is whether the map is."""
         body = self._body(odometry)
         odom, self.obstacle = body.owner or odometry.frame, ""
         if odometry.frame.endswith(UNSCALED):
             self.obstacle = "odometry has no scale"
+        elif not metric:
+            self.obstacle = "the map has no scale"
         elif odom == map_frame or len(self._tree.ancestry(odom)) > 1:
             self.obstacle = f"another publisher places {body.root if odom == map_frame else odom}"
         if self.obstacle or not map_from_base:
