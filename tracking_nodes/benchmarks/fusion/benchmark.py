@@ -8,13 +8,16 @@ from tracking_nodes import registry
 from tracking_nodes.benchmarks.feeding import feed
 from tracking_nodes.benchmarks.fusion.metrics import ScoredSweep, moment_of
 from tracking_nodes.core.errors import FileError
+from tracking_nodes.core.fusion.fused import Fused
 from tracking_nodes.core.fusion.fusion import Fusion
 from tracking_nodes.core.geometry.transform_tree import TransformTree
 from tracking_nodes.core.stream.outputs import Step
 from tracking_nodes.core.stream.pipeline import Pipeline
+from tracking_nodes.replay.runner import Replay, values_of
 from tracking_nodes.replay.wiring import Wiring
 from tracking_nodes.sources.data_sets.kitti_raw import LABEL_BOXES
 from tracking_nodes.sources.source import Source
+from tracking_nodes.storage.drafts import draft_folder
 from tracking_nodes.storage.files import load_files
 
 _ON_THE_ROAD = ("car", "truck", "bus", "person", "bicycle")
@@ -63,3 +66,20 @@ def moments_of(source: Source, with_boxes: bool, model: str = "") -> Iterator[Sc
     for _, step in steps_of(source, with_boxes, model):
         filters = {track.id: track.filter.P.copy() for track in step.capability.tracks.shown()}
         yield moment_of(step.result, labels[step.result.stamp])._replace(filters=filters)
+
+
+def moments_on_lidar_odometry(source: Source) -> list[ScoredSweep]:
+    """The LiDAR alone, with `lidar_odometry` in place of the drive's own odometry."""
+    labels = {one.stamp: one for one in source.labels}
+    images = [f"image:={one}" for one in ("/colour/image",) if one in source.topics]
+    run = Replay(source, values_of({"lidar_odometry": {}, "fusion": {}}), images)
+    moments = []
+
+    def watch(step: Step[Any]) -> None:
+        if isinstance(fused := step.result, Fused) and fused.frame == "odom":
+            moments.append(moment_of(fused, labels[fused.stamp]))
+
+    run.watchers.append(watch)
+    with draft_folder() as scratch:
+        run.run(scratch, lambda share: True, with_bag=False)
+    return moments

@@ -7,7 +7,12 @@ from statistics import fmean
 
 import numpy as np
 
-from tracking_nodes.benchmarks.fusion.benchmark import find_drives, moments_of, steps_of
+from tracking_nodes.benchmarks.fusion.benchmark import (
+    find_drives,
+    moments_of,
+    moments_on_lidar_odometry,
+    steps_of,
+)
 from tracking_nodes.benchmarks.fusion.legs import (
     GATE,
     PEOPLE,
@@ -25,7 +30,7 @@ from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.terminal import print_table, progress, say
 
 _BAGS = (".bag", ".db3", ".mcap", ".zstd")
-_COLUMNS = ("", "LiDAR alone", "With the labels' 2D boxes")
+_COLUMNS = ("", "LiDAR alone", "With the labels' 2D boxes", "Alone, on lidar_odometry")
 
 
 def run(options: Namespace) -> int:
@@ -47,10 +52,13 @@ def run(options: Namespace) -> int:
             for with_boxes in (False, True):
                 columns.append(_accuracy(list(moments_of(source, with_boxes)), with_boxes))
                 advance(len(columns) / 4)
+            columns.append(_accuracy(moments_on_lidar_odometry(source), with_boxes=False))
             timings = time_fusion(source)
             detected = list(moments_of(source, True, options.model)) if options.model else []
         alone, both = columns
-        rows = ((name, alone.get(name, "-"), both.get(name, "-")) for name in both | alone)
+        rows = (
+            (name, *(one.get(name, "-") for one in (alone, both, own))) for name in both | alone
+        )
         print_table(f"{drive}: labelled objects within {REACH:g} m", rows, _COLUMNS)
         if detected:
             # A detector's class names are not the labels', so the rows that compare them are void.
