@@ -55,10 +55,8 @@ def run(options: Namespace) -> int:
             columns.append(_accuracy(moments_on_lidar_odometry(source), with_boxes=False))
             timings = time_fusion(source)
             detected = list(moments_of(source, True, options.model)) if options.model else []
-        alone, both = columns
-        rows = (
-            (name, *(one.get(name, "-") for one in (alone, both, own))) for name in both | alone
-        )
+        names = columns[1] | columns[0]
+        rows = ((name, *(one.get(name, "-") for one in columns)) for name in names)
         print_table(f"{drive}: labelled objects within {REACH:g} m", rows, _COLUMNS)
         if detected:
             # A detector's class names are not the labels', so the rows that compare them are void.
