@@ -18,14 +18,15 @@ def markers_message(markers: Markers) -> Message:
 
 def _fields(marker: Marker, header: Fields) -> Fields:
     # RViz warns of a marker without points, and of a scale that its shape does not use.
-    used = {"lines": (1, 0, 0), "points": (1, 1, 0), "text": (0, 0, 1)}[marker.shape]
+    # For text, x is the width of a space, which is otherwise over a metre whatever the height.
+    scale = {"lines": (1, 0, 0), "points": (1, 1, 0), "text": (0.4, 0, 1)}[marker.shape]
     fields = {
         "header": header,
         "ns": marker.name,
         "id": marker.number,
         "type": _SHAPES[marker.shape],
         "action": _ADD if len(marker.points) else _DELETE,
-        "scale": vector_fields(marker.size * axis for axis in used),
+        "scale": vector_fields(marker.size * axis for axis in scale),
         "color": dict(zip("rgba", (*marker.colour, 1), strict=True)),
     }
     points = [vector_fields(point) for point in marker.points.tolist()]

@@ -19,6 +19,8 @@ COLOURS = {
 }
 """Blue, green, red."""
 
+_WHITE = (1, 1, 1)
+"""Of labels in RViz, where a red one is lost among the points."""
 _MOVING_SPEED = 0.5
 """m/s from which an object is drawn as moving. With less, velocity noise changes its colour."""
 _EDGES = np.array(
@@ -74,13 +76,13 @@ def markers_of(fused: Fused) -> Markers:
             ahead = np.vstack([centre, np.add(centre, (*one.velocity, 0))])
             markers.append(Marker("velocity", "lines", ahead, colour, 0.04, number))
             above = np.add(centre, (0, 0, one.size[2] / 2 + 0.25))
-            markers.append(Marker("name", "text", above, colour, 0.3, number, _caption(one)))
+            markers.append(Marker("name", "text", above, _WHITE, 0.3, number, _caption(one)))
     return Markers(fused.stamp, fused.frame, tuple(markers), complete=True)
 
 
 def _caption(one: TrackedObject) -> str:
     speed = math.hypot(*one.velocity)
-    return f"{one.label} {one.id}{f' {speed:.1f} m/s' if speed > 0.3 else ''}".strip()
+    return f"{one.label} {one.id}{f': {speed:.1f} m/s' if speed > 0.3 else ''}".strip()
 
 
 def _draw_box(canvas: Array, pixels: Array, caption: str, colour: tuple[int, int, int]) -> None:

@@ -60,12 +60,13 @@ class Trails:
                 paths.setdefault(hand.id, []).append(hand.position)
         green = (0.1, 0.8, 0.35)
         markers = [
-            Marker("paths", "points", np.array(p), green, 0.03, int(i)) for i, p in paths.items()
+            Marker("paths", "points", np.array(p), green, 0.08, int(i)) for i, p in paths.items()
         ]
-        for event in (event for one in self._recent for event in one.events):
-            if path := paths.get(event.hand.id):
-                place, number = np.array(path[-1:]), int(event.hand.id)
-                markers.append(
-                    Marker("gestures", "text", place, (1, 1, 1), 0.12, number, event.name)
-                )
+        # One name a hand, since RViz reports two markers of one name and number as an error.
+        latest = {event.hand.id: event.name for one in self._recent for event in one.events}
+        markers += [
+            Marker("gestures", "text", np.array(paths[i][-1:]), (1, 1, 1), 0.15, int(i), name)
+            for i, name in latest.items()
+            if i in paths
+        ]
         return Markers(last.stamp, last.frame, tuple(markers), complete=True)
