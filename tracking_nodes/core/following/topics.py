@@ -94,9 +94,10 @@ def _markers(step: Step[Followed]) -> Markers:
     person = () if now.person is None else (now.person,)
     robot = (now.robot.place,) if now.robot else ()
     markers = (
-        Marker("person", "points", at(person, 1.0), colour, 0.3),
+        # On the floor: seen at a slant, a raised mark covers whoever stands behind.
+        Marker("person", "points", at(person, 0.0), colour, 0.4),
         Marker("trail", "points", at(now.trail, 0.0), colour, 0.06),
-        Marker("state", "text", at(robot, 1.0), colour, 0.3, text=now.state),
+        Marker("state", "text", at(robot, 0.8), colour, 0.25, text=now.state),
     )
     return Markers(now.stamp, now.frame, markers)
 

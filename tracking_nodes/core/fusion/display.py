@@ -75,8 +75,8 @@ def markers_of(fused: Fused) -> Markers:
             centre, number = np.array([one.centre]), int(one.id)
             ahead = np.vstack([centre, np.add(centre, (*one.velocity, 0))])
             markers.append(Marker("velocity", "lines", ahead, colour, 0.04, number))
-            above = np.add(centre, (0, 0, one.size[2] / 2 + 0.25))
-            markers.append(Marker("name", "text", above, _WHITE, 0.3, number, _caption(one)))
+            above = np.add(centre, (0, 0, one.size[2] / 2 + 0.6))
+            markers.append(Marker("name", "text", above, _WHITE, 0.25, number, _caption(one)))
     return Markers(fused.stamp, fused.frame, tuple(markers), complete=True)
 
 
