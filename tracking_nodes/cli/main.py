@@ -96,7 +96,7 @@ def _parser() -> argparse.ArgumentParser:
     select.add_argument("--image", default="image", metavar="TOPIC", help="the tracker's (image)")
     select.add_argument("--namespace", default="/", help="the tracker's")
 
-    maps = commands.add_parser("map", help="save or load the map of loop_closure or laser_slam")
+    maps = commands.add_parser("map", help="save or load the map of a mapping node")
     maps.add_argument("action", choices=["save", "load"])
     maps.add_argument("file", type=Path, metavar="FILE", help="on the machine that runs the node")
     maps.add_argument("--node", default="loop_closure", metavar="NAME", help="with its namespace")

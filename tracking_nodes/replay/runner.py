@@ -30,13 +30,19 @@ from tracking_nodes.storage.bag_writer import BagWriter
 from tracking_nodes.storage.files import load_files
 
 _TREE = "tf_tree"
-REPLAYED = (*registry.CAPABILITIES, _TREE)
+
+
+def replayable() -> list[str]:
+    return [*registry.CAPABILITIES, _TREE]
 
 
 def specs_of(nodes: Sequence[str]) -> dict[str, dict[str, Spec]]:
+    known = replayable()
     for node in nodes:
-        if node not in REPLAYED:
-            raise ParameterError(f"there is no node {node!r} to replay; {suggest(node, REPLAYED)}")
+        if node not in known:
+            raise ParameterError(
+                f"there is no node {node!r} to replay; {suggest(node, known)}"
+            )
     return {node: registry.specs(node) for node in nodes}
 
 
@@ -107,7 +113,7 @@ class Replay:
         """As `run`, but yields each message's time first, so that replays can run side by side."""
         with ExitStack() as capabilities, ExitStack() as files:
             if with_bag:
-                latched = [f"/{one.topic}" for node in self._nodes for one in node.latched]
+                latched = [node.topic_of(one) for node in self._nodes for one in node.latched]
                 self._bag = files.enter_context(closing(BagWriter(folder / BAG, latched=latched)))
             results = {}
             for node in self._nodes:
@@ -195,9 +201,10 @@ class Replay:
         for step in node.pipeline.flush():
             self._deliver(node, step, results)
         results.finish()
-        if self._bag:
-            for topic, reading in final_views(node.pipeline.capability).items():
-                self._record(f"/{topic}", reading)
+        if wanted := [one for one in node.latched if self._wanted(node, node.topic_of(one))]:
+            views = final_views(node.pipeline.capability)
+            for output in wanted:
+                self._pass_on(node, node.topic_of(output), views[output.topic])
 
     def _deliver(self, node: ReplayNode, step: Step[Any], results: Results) -> None:
         """To each subscriber: the result files, the bag, and the other nodes."""
@@ -207,7 +214,7 @@ class Replay:
                 for watch in self.watchers:
                     watch(step)
                 for output in filter(results.records, node.kind.OUTPUTS):
-                    topic = f"/{output.topic}"
+                    topic = node.topic_of(output)
                     if self._wanted(node, topic):
                         for reading in step.output(output):
                             self._pass_on(node, topic, reading)
