@@ -131,6 +131,16 @@ def test_views_show_topics_that_exist(view):
     assert all(topic["Durability Policy"] == "Transient Local" for topic in durable)
 
 
+@pytest.mark.parametrize("view", sorted((ROOT / "rviz").iterdir()), ids=lambda path: path.name)
+def test_views_give_each_picture_a_place(view):
+    """RViz shows a panel that the layout does not name as a thumbnail, even if it is disabled."""
+    config = read_yaml(view)
+    layout = bytes.fromhex(config["Window Geometry"].get("QMainWindow State", ""))
+    for display in config["Visualization Manager"]["Displays"]:
+        if display["Class"].endswith("/Image"):
+            assert display["Name"].encode("utf-16-be") + bytes([display["Enabled"]]) in layout
+
+
 @pytest.mark.parametrize("off", [*CAPABILITIES, "tf_tree"])
 def test_a_node_that_is_switched_off_is_neither_started_nor_waited_for(off):
     switches = {"bag": "x", "rviz": "false", **dict.fromkeys(CAPABILITIES, "true"), off: "false"}

@@ -77,6 +77,13 @@ def test_markers_are_opaque_and_an_empty_one_is_removed():
         assert (removed.type, removed.action) == (removed.POINTS, removed.DELETE)
 
 
+def test_text_states_the_width_of_a_space():
+    label = Marker("name", "text", np.ones((1, 3)), (1, 1, 1), 0.5, text="person 2")
+    for message in both_ways(Markers(1, "map", (label,))):
+        scale = message.markers[0].scale
+        assert (scale.x, scale.y, scale.z) == (0.2, 0, 0.5)
+
+
 def test_numbers_are_cast_to_their_fields_type():
     point = build(Message("geometry_msgs/msg/Point", {"x": 1, "y": np.float32(2)}))
     received = deserialize_message(serialize_message(point), type(point))
