@@ -12,15 +12,15 @@
   <arg name="depth" default="depth" description="For RGB-D: registered to the image, at any resolution of the same shape."/>
   <arg name="right_image" default="right/image" description="For stereo. By default it is found from the left image's name."/>
   <arg name="right_camera_info" default="right/camera_info" description="The right image's calibration."/>
-  <arg name="imu" default="imu/data_raw" description="An IMU, whose gyro predicts the camera's turns."/>
+  <arg name="imu" default="imu/data_raw" description="An IMU, in rad/s and m/s² or g. It gives one camera its scale, and bridges blackouts."/>
   <arg name="mode" default="" description="`auto` is `rgbd` if `depth` has a publisher, else `stereo` if `right/image` has one."/>
   <arg name="odom_tf" default="" description="`auto` sends the edge from `odom_frame` to the robot's root, if nothing else does and the scale is known. `unscaled` sends it whatever the scale."/>
   <arg name="camera_info_file" default="" description="A file from camera_calibration or OpenCV, used instead of the topic."/>
   <arg name="right_camera_info_file" default="" description="A file from camera_calibration or OpenCV, used instead of the topic."/>
+  <arg name="points" default="points" description="A spinning or solid-state 3D LiDAR, in its own frame, with or without point times."/>
   <arg name="initialpose" default="initialpose" description="Roughly where the robot is in a loaded map, such as RViz's 2D Pose Estimate."/>
   <arg name="map_file" default="" description="The map that is loaded at start-up, if it exists, and by `~/load_map`, and that `~/save_map` writes."/>
   <arg name="localise" default="" description="Only find the robot in `map_file`, and change nothing."/>
-  <arg name="points" default="points" description="Sweeps of a 3D LiDAR, in its own frame."/>
   <arg name="scan" default="scan" description="A planar scanner. It is used if `points` has never had a publisher."/>
   <arg name="scan2" default="scan2" description="A second scanner in the same plane."/>
   <arg name="mirrored" default="" description="Whether the picture is flipped left to right."/>
@@ -35,6 +35,7 @@
   <arg name="size" default="" description="Width and height, or one number for a square's side or a circle's diameter."/>
   <arg name="picture" default="" description="A picture of the target, cropped to its outline, for a more accurate pose."/>
   <arg name="label" default="" description="Only boxes of this class are used. Empty takes any."/>
+  <arg name="extend" default="" description="Go on mapping in a loaded map, once the robot has found its place there."/>
   <arg name="global_search" default="" description="Search all of a loaded map while the robot's place is not known, or is in doubt."/>
   <arg name="publish_odom" default="" description="Send the edge from `odom_frame` to the robot, if nothing else does."/>
   <arg name="depth_camera_info" default="depth/camera_info" description="For depth without an image, or not registered to it. By default it is found beside it."/>
@@ -51,6 +52,7 @@
   <arg name="tracker" default="true" description="Start tracker."/>
   <arg name="multi_tracker" default="false" description="Start multi_tracker."/>
   <arg name="visual_odometry" default="true" description="Start visual_odometry."/>
+  <arg name="lidar_odometry" default="false" description="Start lidar_odometry."/>
   <arg name="loop_closure" default="true" description="Start loop_closure."/>
   <arg name="fusion" default="true" description="Start fusion."/>
   <arg name="motion_detector" default="false" description="Start motion_detector."/>
@@ -67,6 +69,9 @@
   <!-- One owner a TF edge: laser_slam takes map to odom, and odom if it is free. -->
   <let name="loop_closure" value="false" if="$(var laser_slam)"/>
   <let name="odom_tf" value="never" if="$(var laser_slam)"/>
+  <!-- lidar_odometry takes odom before either of the others. -->
+  <let name="odom_tf" value="never" if="$(var lidar_odometry)"/>
+  <let name="publish_odom" value="false" if="$(var lidar_odometry)"/>
   <!-- One publisher of map: dense_map gives way to laser_slam. -->
   <let name="map" value="dense/map" if="$(var laser_slam)"/>
   <group if="$(var tracker)">
@@ -81,6 +86,11 @@
   </group>
   <group if="$(var visual_odometry)">
     <include file="$(find-pkg-share tracking_nodes)/launch/visual_odometry.launch.xml">
+      <arg name="rviz" value="false"/>
+    </include>
+  </group>
+  <group if="$(var lidar_odometry)">
+    <include file="$(find-pkg-share tracking_nodes)/launch/lidar_odometry.launch.xml">
       <arg name="rviz" value="false"/>
     </include>
   </group>

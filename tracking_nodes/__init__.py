@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from tracking_nodes.api.following import Follower
     from tracking_nodes.api.hands import Gesture, Touch
     from tracking_nodes.api.images import Detector, MotionDetector, Sky, Tracker
+    from tracking_nodes.api.lidar import LidarOdometry
+    from tracking_nodes.api.maps import merge_maps
     from tracking_nodes.api.multi_tracking import MultiTracker
     from tracking_nodes.api.objects import Fusion, TargetLocator
     from tracking_nodes.api.replaying import Run, replay
@@ -38,6 +40,7 @@ __all__ = [
     "Fusion",
     "Gesture",
     "LaserSlam",
+    "LidarOdometry",
     "LoopClosure",
     "MotionDetector",
     "MultiTracker",
@@ -50,6 +53,7 @@ __all__ = [
     "VisualOdometry",
     "check",
     "compare",
+    "merge_maps",
     "open_source",
     "replay",
     "replay_many",
@@ -64,6 +68,7 @@ _OTHERS = {
     "Run": ".api.replaying:Run",
     "Scanner": ".api.sensors:Scanner",
     "check": ".api.checking:check",
+    "merge_maps": ".api.maps:merge_maps",
     "compare": ".api.comparing:compare",
     "open_source": ".sources.open_source:open_source",
     "replay": ".api.replaying:replay",

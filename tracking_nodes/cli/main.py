@@ -24,6 +24,7 @@ from tracking_nodes.cli.arguments.common import (
     count,
     seconds,
 )
+from tracking_nodes.cli.arguments.map import add_map
 from tracking_nodes.cli.arguments.results import add_compare, add_view
 from tracking_nodes.cli.arguments.train import add_train
 from tracking_nodes.cli.arguments.wavefront import add_wavefront
@@ -99,10 +100,7 @@ def _parser() -> argparse.ArgumentParser:
     select.add_argument("--image", default="image", metavar="TOPIC", help="the tracker's (image)")
     select.add_argument("--namespace", default="/", help="the tracker's")
 
-    maps = commands.add_parser("map", help="save or load the map of a mapping node")
-    maps.add_argument("action", choices=["save", "load"])
-    maps.add_argument("file", type=Path, metavar="FILE", help="on the machine that runs the node")
-    maps.add_argument("--node", default="loop_closure", metavar="NAME", help="with its namespace")
+    add_map(commands.add_parser("map", help="save or load a node's map, or merge two maps"))
 
     add_compare(commands.add_parser("compare", help="put the results of replays side by side"))
     add_view(commands.add_parser("view", help="scrub through a replay's results in Rerun"))

@@ -202,7 +202,11 @@ class Replay:
         node.pipeline.finish()
         for step in node.pipeline.flush():
             self._deliver(node, step, results)
+        self._send_views(node)
         results.finish()
+
+    def _send_views(self, node: ReplayNode) -> None:
+        """Before the results draw their own, so that a large map is in memory only once."""
         if wanted := [one for one in node.latched if self._wanted(node, node.topic_of(one))]:
             views = final_views(node.pipeline.capability)
             for output in wanted:

@@ -110,14 +110,18 @@ class Matcher:
                 self._dropped += 1
                 continue
             self._begun = True
-            readings = {**inputs.readings, **self._events(inputs.trigger.stamp)}
+            readings = {**inputs.readings, **self._events(inputs)}
             yield SyncedInputs(
                 inputs.trigger, readings, inputs.transforms, newest_only, inputs.cause
             )
+        for name, channel in self.channels.items():
+            while channel.queue and self._begun and self._capability.steps_on(name):
+                event = channel.queue.popleft()
+                yield SyncedInputs(event, {name: (event,)}, {}, newest_only, name)
 
     def last_events(self) -> SyncedInputs:
         """Those that no step has taken, once no more data will come."""
-        return SyncedInputs(Reading(0, ""), self._events(_END_OF_TIME))
+        return SyncedInputs(Reading(0, ""), self._events(SyncedInputs(Reading(_END_OF_TIME, ""))))
 
     def heeded(self, *roles: Role) -> list[Channel]:
         """The inputs of these roles that the capability does not ignore."""
@@ -215,7 +219,7 @@ class Matcher:
         for channel in partners:
             if channel.heard is None and self._expected(channel):
                 channel.heard = trigger.stamp
-        readings = {}
+        readings: dict[str, Any] = {} if self._begun else self._first_events(patient)
         for channel in partners:
             reading, settled = self._partner(channel, trigger.stamp)
             required = channel.spec.required
@@ -229,12 +233,22 @@ class Matcher:
         if not final and self._capability.expects_odometry(inputs) and self._can_hold():
             raise _DelayedError
         transforms = self.transforms(inputs, patient)
+        if patient:
+            self._await_events(inputs)
         for channel in partners:
             if channel.spec.name in readings:
                 channel.record("")
             elif self._expected(channel):
                 channel.record(channel.why_missing(self._triggers, self.parameters))
         return SyncedInputs(trigger, readings, transforms, cause=inputs.cause)
+
+    def _first_events(self, patient: bool) -> dict[str, tuple[Reading, ...]]:
+        """See `Input.primes`. They stay in their queues."""
+        primers = [one for one in self.heeded(Role.EVENTS) if one.spec.primes]
+        for channel in primers:
+            if patient and not channel.queue and self._expected(channel):
+                raise _NotReadyError(f"{channel.spec.name} has yet to begin")
+        return {one.spec.name: (one.queue[0],) for one in primers if one.queue}
 
     def _can_hold(self) -> bool:
         waited = self._pending[-1].stamp - self._pending[0].stamp
@@ -263,10 +277,20 @@ class Matcher:
         last = channel.queue[-1].stamp if channel.queue else channel.heard
         return last is not None and last >= self._expiry
 
-    def _events(self, stamp: int) -> dict[str, tuple[Reading, ...]]:
+    def _await_events(self, inputs: SyncedInputs) -> None:
+        """Those that span the step are waited for while they are merely late."""
+        for channel in self.heeded(Role.EVENTS):
+            if channel.spec.spans and (newest := channel.timeline.newest) is not None:
+                late = self._capability.last_moment(inputs) - newest
+                if 0 < late < nanoseconds(self.parameters.max_wait):
+                    raise _NotReadyError(f"{channel.spec.name} is late")
+
+    def _events(self, inputs: SyncedInputs) -> dict[str, tuple[Reading, ...]]:
         due = {}
         for channel in self.heeded(Role.EVENTS):
-            queue, taken = channel.queue, []
+            queue, taken, stamp = channel.queue, [], inputs.trigger.stamp
+            if channel.spec.spans and queue:
+                stamp = self._capability.last_moment(inputs)
             while queue and not stamp < queue[0].stamp <= stamp + _EVENT_LEAD:
                 taken.append(queue.popleft())
             if taken:

@@ -1,0 +1,90 @@
+"""Turns the LiDAR's pose in its map into the robot's in `odom`, with twist and covariances."""
+
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.geometry import matrices
+from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.lidar_odometry.motion import POSE, TWIST
+from tracking_nodes.core.lidar_odometry.prediction import TrackedSweep
+from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stream.readings import Odometry
+
+_SCALE = 0.002
+"""One sigma of a LiDAR's scale, by the calibration of its ranges and beams."""
+_MOUNT = 0.004
+"""Radians, one sigma, by which a calibrated mount is off. It turns the robot's whole path."""
+_JITTER = (0.005, 3e-4)
+"""Metres and radians of each pose on its own, by vibration."""
+_STAMP_JITTER = 8e-4
+"""Seconds, one sigma."""
+_UNFITTED = 0.3
+"""The share of the shaking within a sweep that ICP leaves in the pose at its stamp."""
+_FLOOR = 1e-10 * np.eye(6)
+"""Added to each published covariance, to keep it positive definite."""
+
+
+class OdomFrame:
+    """The map's frame is `odom`."""
+
+    def __init__(self) -> None:
+        self._last: tuple[int, Array] | None = None
+        self._first: Array | None = None
+        self._stretch = np.zeros(3)
+        """One sigma of what the error of the aids' scale has added."""
+
+    def advance(
+        self, tracked: TrackedSweep, frames: tuple[str, str], child_from_lidar: Pose
+    ) -> Odometry:
+        stamp, lidar, motion = tracked.sweep.stamp, tracked.pose, tracked.motion
+        lidar_from_child = child_from_lidar.inverse().matrix
+        pose = lidar @ lidar_from_child
+        to_child = matrices.adjoint(matrices.rigid(np.eye(3), lidar[:3, 3] - pose[:3, 3]))
+        to_own_axes = np.kron(np.eye(2), pose[:3, :3].T) @ to_child
+
+        shaken = _UNFITTED * tracked.shake * tracked.sweep.half**2 / 2
+        jitter = np.diag(np.repeat((_JITTER[0], _JITTER[1] + shaken), 3) ** 2)
+        jitter += _STAMP_JITTER**2 * np.outer(motion.twist, motion.twist)
+        twist, twist_covariance = to_own_axes @ motion.twist, motion.covariance[TWIST, TWIST]
+        if self._last and stamp > self._last[0]:
+            seconds, last = (stamp - self._last[0]) / SECOND, self._last[1]
+            self._add_stretch(tracked, lidar[:3, 3] - last[:3, 3])
+            twist = matrices.to_vector(matrices.inverse(last @ lidar_from_child) @ pose)
+            # A step along an arc points half its turn away from where the body was heading.
+            twist[:3] = matrices.from_vector(twist / 2)[:3, :3].T @ twist[:3]
+            twist /= seconds
+            unseen = tracked.unseen.T @ tracked.unseen
+            ends = 2 * jitter + (motion.covariance[POSE, POSE] if tracked.registration else 0)
+            twist_covariance = ends / seconds**2 + unseen @ twist_covariance @ unseen
+        self._last, self._first = (stamp, lidar), lidar if self._first is None else self._first
+
+        covariance = to_child @ (motion.pose_covariance + jitter) @ to_child.T
+        way = lidar[:3, 3] - self._first[:3, 3]
+        covariance[:3, :3] += _by_calibration(way) + np.outer(self._stretch, self._stretch)
+        turned = np.eye(3) - lidar[:3, :3] @ self._first[:3, :3].T
+        covariance[3:, 3:] += _MOUNT**2 * turned @ turned.T
+        twist_covariance = to_own_axes @ twist_covariance @ to_own_axes.T
+        twist_covariance[:3, :3] += _by_calibration(twist[:3])
+        return Odometry(
+            stamp,
+            *frames,
+            Pose.from_matrix(pose),
+            _definite(covariance),
+            twist,
+            _definite(twist_covariance),
+        )
+
+    def _add_stretch(self, tracked: TrackedSweep, step: Array) -> None:
+        if tracked.aid:
+            shifts = tracked.unseen[:, :3]
+            self._stretch += tracked.aid.scale_sigma * shifts.T @ shifts @ step
+
+
+def _by_calibration(way: Array) -> Array:
+    """(3, 3) of a displacement or a velocity, from the errors of the scale and the mount."""
+    along = np.outer(way, way)
+    return _SCALE**2 * along + _MOUNT**2 * (way @ way * np.eye(3) - along)
+
+
+def _definite(covariance: Array) -> Array:
+    return (covariance + covariance.T) / 2 + _FLOOR
