@@ -28,9 +28,10 @@ def figures(output, name):
 def test_the_benchmark_on_a_real_drive(cli):
     status, output, _ = cli("bench", "fusion", real("fusion"))
     assert status == 0
-    assert figures(output, "Labelled boxes") == [285, 285]
-    alone, both = figures(output, "Hold a track's centre")
-    assert (alone > 90, both > 95) == (True, True)
+    assert figures(output, "Labelled boxes")[:2] == [285, 285]
+    alone, both, on_lidar_odometry = figures(output, "Hold a track's centre")
+    assert (alone > 90, both > 95, on_lidar_odometry > 90) == (True, True, True)
+    assert max(figures(output, "Still objects in the image")) < 2
     assert max(figures(output, "Hold two")) < 10
     assert max(figures(output, "Centre error")) < 0.35
     assert max(figures(output, "Id switches")) <= 3

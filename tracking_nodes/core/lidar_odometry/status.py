@@ -43,7 +43,7 @@ class LidarStatus:
         if state is LidarState.TRACKING:
             found.append(Diagnostic(Level.OK, "state", state.value))
         elif state is not LidarState.WITHHELD:
-            text = f"{state.value}: {self._cause}"
+            text = f"{state.value}: {self._cause or 'waiting for the first sweep'}"
             if state is LidarState.DEGENERATE:
                 text = f"degenerate: the scene does not show {', '.join(self.degenerate)}"
             text += f" (going by {self.carried_by})" if self.carried_by else ""
