@@ -40,9 +40,7 @@ def specs_of(nodes: Sequence[str]) -> dict[str, dict[str, Spec]]:
     known = replayable()
     for node in nodes:
         if node not in known:
-            raise ParameterError(
-                f"there is no node {node!r} to replay; {suggest(node, known)}"
-            )
+            raise ParameterError(f"there is no node {node!r} to replay; {suggest(node, known)}")
     return {node: registry.specs(node) for node in nodes}
 
 

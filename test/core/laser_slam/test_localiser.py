@@ -121,12 +121,45 @@ def test_a_carried_robot_loses_its_pose_until_it_is_put_back(grid):
     robot = Stander(grid)
     stand(robot, ROOM, 1)
     away = stand(robot, OTHER, 4)
-    assert not any(step.pose for step in away[15:])
+    assert not any(step.pose for step in away)
     assert robot.slam.edge() is None
     assert "carried" in error(robot.slam)
     back = stand(robot, ROOM, 5)
     assert back[-1].fix.map_from_base == pytest.approx((0, 0, 0), abs=0.05)
     assert not warnings(robot.slam)
+
+
+def test_one_bad_scan_costs_one_pose_and_is_no_error(grid):
+    robot = Stander(grid, global_search=False)
+    stand(robot, ROOM, 1)
+    assert not stand(robot, OTHER, 0.2)[0].pose
+    assert "the view has changed at once" in warnings(robot.slam)
+    assert not error(robot.slam)
+    assert max(step.fix.map_from_base.length for step in stand(robot, ROOM, 4)) < 0.05
+
+
+def corridor(*recesses):
+    """Each recess is 1.5 m long, in the left wall, from the given x."""
+    left = [((x, 1), (x, 1.6), (x + 1.5, 1.6), (x + 1.5, 1)) for x in recesses]
+    return outline(
+        [(-5, -1), (-5, 1), *(one for recess in left for one in recess), (5, 1), (5, -1)]
+    )
+
+
+def test_a_carry_to_a_corridor_that_looks_alike_stops_the_pose_at_once():
+    way = Route([(0, 0), (3, 0), (-3, 0)], speed=2.0)
+    robot = Stander(run(Floor("corridor", Tour(corridor(-2.5, 1.5), way)))[0].painter()())
+    assert stand(robot, corridor(-2.5, 1.5), 1)[-1].pose
+    assert not any(step.pose for step in stand(robot, corridor(-0.5), 4))
+    assert "carried" in error(robot.slam)
+
+
+def test_a_robot_that_sees_mostly_unmapped_floor_is_found_by_the_rest(grid):
+    cells = grid.cells.copy()
+    cells[:, round((2.0 - grid.origin.translation[0]) / grid.resolution) :] = -1
+    floor = room(WAY, beams=(180, 180))
+    _, steps = localised(replace(grid, cells=cells), floor)
+    assert miss(floor, steps[-1]) < 0.05
 
 
 def test_a_new_guess_ends_the_error_at_once(grid):

@@ -47,6 +47,9 @@ _SEARCH_PERIOD = 0.4
 """Seconds between searches while the robot is not located. Each costs as much as ten updates."""
 _CHECK_PERIOD = 0.25
 """Seconds between checks of a confirmed place. Scans that are closer show nothing new."""
+_SLUMP = 0.7
+"""Of the last scan's score in odometry. Sound real scans fall below it once in 6,000; a carried
+robot's do even between corridors that look alike."""
 _AUDITS = 20
 """The most global searches for a better place, once a guess is confirmed or a place is doubted."""
 _UNMOVED, _UNMOVED_FIT = (0.2, 0.1), 0.6
@@ -67,7 +70,7 @@ class Localiser(Mapper):
         self._map_from_local = Planar()
         self._spread = np.zeros((3, 3))
         self._checked: TrackedScan | None = None
-        self._searched = 0
+        self._searched, self._score = 0, 0.0
         self._random = np.random.default_rng(0)
         self._trusted, self._sigmas = Planar(), np.array(_MIN_SIGMAS)
         """`map_from_local` by the guess, or since then when the scans last left no doubt."""
@@ -116,7 +119,11 @@ class Localiser(Mapper):
         elif self._particles and self._last:
             self._follow(self._particles, tracked, *self._last)
         self._check(tracked)
-        if self.relocaliser and (self._audits or not self.located):
+        self._score = tracked.score
+        if self.relocaliser and tracked.shaky:
+            # Odometry is still jumping about, and would take a place that is found now with it.
+            self.relocaliser.forget()
+        elif self.relocaliser and (self._audits or not self.located):
             self._relocalise(self.relocaliser, tracked, real_time)
         pose = self._map_from_local @ tracked.local_from_base
         return LaserFix(pose, 0, pose, self._spread) if self.located else None
@@ -148,6 +155,7 @@ class Localiser(Mapper):
         self._last, self._left_at = (tracked.local_from_base, OdometryEdge(tracked)), pose
         self._spread, self._sigmas = np.zeros((3, 3)), np.array(_MIN_SIGMAS)
         self.test = PlaceCheck(PlaceState.CONFIRMED)
+        self._look(self.test, self._cast(tracked, pose), 0.0)
 
     def _relocalise(self, relocaliser: Relocaliser, tracked: TrackedScan, real_time: bool) -> None:
         """A confirmed place stands against look-alikes, and falls only to one that fits better."""
@@ -176,7 +184,7 @@ class Localiser(Mapper):
         assert self.test
         step, lost = then.to(tracked.local_from_base), self.test.contradicts
         edge.extend(tracked)
-        if self.test.disagrees and not self.located:
+        if self.test.disagrees and not self.test.standing:
             if tracked.stamp - self._searched >= _SEARCH_PERIOD * SECOND:
                 self._search(tracked, self._count, self._map_from_local)
         elif lost or step.exceeds(*_UPDATE_STEP):
@@ -233,15 +241,16 @@ class Localiser(Mapper):
         seconds = (tracked.stamp - last.stamp) / SECOND if last else math.inf
         # A poor match alone is too weak a sign where the map could not confirm the place again.
         shaken = tracked.shaky and self.fit >= _MIN_MAPPED
-        if test and was_located and seconds < _CHECK_PERIOD and not (test.contradicts or shaken):
+        slumped = tracked.score < _SLUMP * self._score and self.fit >= _MIN_MAPPED
+        calm = test and was_located and not (test.contradicts or shaken or slumped)
+        if calm and seconds < _CHECK_PERIOD:
             return
         self._checked, broken = tracked, bool(last and (shaken or _jumped(last, tracked)))
         if test and self._particles:
-            if broken:
-                test.challenge()
             counts = self._cast(tracked, self._map_from_local @ tracked.local_from_base)
-            test.add(counts, seconds)
-            self.fit = counts.hits / max(counts.total, 1)
+            if broken := broken or (slumped and test.is_sudden(counts)):
+                test.challenge(counts)
+            self._look(test, counts, seconds)
             if not self.located or test.doubted:
                 self._audits = _AUDITS
             elif not test.disagrees:
@@ -249,6 +258,10 @@ class Localiser(Mapper):
                 self._left_at = self._map_from_local @ tracked.local_from_base
         if self.relocaliser and (broken or (was_located and not self.located)):
             self.relocaliser.forget()
+
+    def _look(self, test: PlaceCheck, counts: RayCounts, seconds: float) -> None:
+        test.add(counts, seconds)
+        self.fit = counts.hits / max(counts.total, 1)
 
     def _estimate(
         self,

@@ -44,12 +44,16 @@ _FEWEST_HITS = 0.15
 """The share of all patches that a right guess has, even in a map that sparse scans have drawn."""
 _PROBATION = 3.0
 """Looks in which a place must be confirmed again after odometry has failed."""
+_AS_BEFORE = 0.8
+"""The share of its earlier hits with which a suspended place fits as it did before."""
 
 
 class PlaceState(Enum):
     PENDING = "pending"
     """A guess that the scans have not confirmed yet."""
     CONFIRMED = "confirmed"
+    SUSPENDED = "suspended"
+    """A confirmed place whose conflicts rose at once, as odometry failed. It is on probation."""
     UNCONFIRMED = "unconfirmed"
     """A guess that they have had time to confirm, or have contradicted."""
     WITHDRAWN = "withdrawn"
@@ -87,7 +91,7 @@ class PlaceCheck:
         self.evidence = RayCounts()
         """The last look; once the place is withdrawn, the last that spoke against it."""
         self._for = self._against = self._looks = self._waited = 0.0
-        self._sum = RayCounts()
+        self._sum = self._before = RayCounts()
         self._contradicted = self._retried = False
         self._probation: float | None = None
         """Looks that are left to confirm the place again."""
@@ -96,10 +100,23 @@ class PlaceCheck:
     def doubted(self) -> bool:
         return self._against > 0 or self._probation is not None
 
-    def challenge(self) -> None:
-        """Odometry has failed, so a confirmed place must soon be confirmed again."""
-        if self.verdict is PlaceState.CONFIRMED and self._probation is None:
+    @property
+    def standing(self) -> bool:
+        """Whether the place has been confirmed, and not given up since."""
+        return self.verdict in (PlaceState.CONFIRMED, PlaceState.SUSPENDED)
+
+    def is_sudden(self, counts: RayCounts) -> bool:
+        """Whether a look conflicts more than the last one, by more than a door that has opened."""
+        return counts.conflicts > self.evidence.conflicts + _DOOR
+
+    def challenge(self, counts: RayCounts) -> None:
+        """Odometry has failed before this look, so the place must soon be confirmed again."""
+        if self.verdict is not PlaceState.CONFIRMED:
+            return
+        if self._probation is None:
             self._probation, self._for = _PROBATION, 0.0
+        if self.is_sudden(counts):
+            self.verdict, self._before = PlaceState.SUSPENDED, self.evidence
 
     def add(self, counts: RayCounts, seconds: float) -> None:
         """`seconds` have passed since the last look."""
@@ -113,9 +130,7 @@ class PlaceCheck:
             self.evidence = counts
         self._against = max(self._against + weight * _limited(against), 0.0)
         self._contradicted |= self._against >= _WITHDRAW
-        self._retried |= (
-            self.disagrees and beyond_door > 0 and self.verdict is not PlaceState.CONFIRMED
-        )
+        self._retried |= self.disagrees and beyond_door > 0 and not self.standing
         if self._retried:
             # A search that goes on finds some corridor that fits, so only corners count now.
             telling = min(counts.hits, _PER_ACROSS * max(counts.across - _CHANCE_ACROSS, 0))
@@ -127,8 +142,8 @@ class PlaceCheck:
             support = _limited(support - conflict)
         self._for = max(self._for + weight * support, 0.0)
         self._looks += weight * min((counts.total - counts.unmapped) / _ENOUGH, 1.0)
-        if self.verdict is PlaceState.CONFIRMED:
-            self._review(weight)
+        if self.standing:
+            self._review(counts, weight)
         elif self._for >= (_WITHDRAW if self._contradicted else _CONFIRM):
             self.verdict, self._against = PlaceState.CONFIRMED, 0.0
             self._contradicted = self._retried = False
@@ -144,12 +159,19 @@ class PlaceCheck:
         if self._contradicted or self._looks >= _PATIENCE or (misfit and seen_enough):
             self.verdict = PlaceState.UNCONFIRMED
 
-    def _review(self, weight: float) -> None:
+    def _review(self, counts: RayCounts, weight: float) -> None:
         if self._probation is not None:
             self._probation = None if self._for >= _CONFIRM else self._probation - weight
         if self._contradicted or (self._probation is not None and self._probation <= 0):
             self.verdict, self._contradicted = PlaceState.WITHDRAWN, True
             self._for, self._probation = 0.0, None
+        elif self._probation is None or _fits_as_before(counts, self._before):
+            self.verdict = PlaceState.CONFIRMED
+
+
+def _fits_as_before(counts: RayCounts, before: RayCounts) -> bool:
+    """The scanner only dipped, or its view was blocked."""
+    return counts.hits >= _AS_BEFORE * before.hits and counts.conflicts <= before.conflicts + 1
 
 
 def _limited(log_ratio: float) -> float:

@@ -32,6 +32,9 @@ _MATCHED, _MATCH_SIGMAS, _MATCH_RADIUS = 100, (0.3, 0.1), 0.3
 """Points that refine a candidate, and how far off it may be, in metres and radians."""
 _PER_HIT, _PER_ACROSS, _PER_CONFLICT, _PER_UNMAPPED = 0.4, 1.2, -2.5, -0.3
 """A patch's support for a place. Any corridor offers hits, so those across it count for more."""
+_UNMAPPED_PER_CONFLICT = 3
+"""The most unmapped patches that count for each conflict. A wrong place hides its conflicts beyond
+the map, but never all. A place without any is simply at the map's edge."""
 _CORRIDOR = 6
 """The most hits that count for each one across them."""
 _ENOUGH = 36.0
@@ -55,7 +58,7 @@ class Place(NamedTuple):
             _PER_HIT * min(counts.hits, _CORRIDOR * counts.across)
             + _PER_ACROSS * counts.across
             + _PER_CONFLICT * counts.conflicts
-            + _PER_UNMAPPED * counts.unmapped
+            + _PER_UNMAPPED * min(counts.unmapped, _UNMAPPED_PER_CONFLICT * counts.conflicts)
         )
 
     def rivals(self, best: "Place") -> bool:

@@ -62,7 +62,9 @@ def _state(mapper: Mapper, last: LaserEstimate | None) -> Diagnostic:
         text, again = f"not localised: {problem}", " again" if mapper.test else ""
         live = f"{text}; give initialpose{again}, or check that map_file is of this place"
         return Diagnostic(Level.ERROR, "state", live, f"{text}; check start_pose and map_file")
-    if mapper.test:
+    if mapper.test and mapper.test.standing:
+        text = f"not localised: the view has changed at once: {_shares(mapper.test.evidence)}"
+    elif mapper.test:
         text = f"not yet localised: checking the initial pose: {_shares(mapper.test.evidence)}"
     elif mapper.relocaliser:
         text = f"not yet localised: {_search_state(mapper.relocaliser)}"
