@@ -248,7 +248,7 @@ class Localiser(Mapper):
         self._checked, broken = tracked, bool(last and (shaken or _jumped(last, tracked)))
         if test and self._particles:
             counts = self._cast(tracked, self._map_from_local @ tracked.local_from_base)
-            if broken := broken or (slumped and test.is_sudden(counts)):
+            if broken := broken or (slumped and test.is_elsewhere(counts)):
                 test.challenge(counts)
             self._look(test, counts, seconds)
             if not self.located or test.doubted:

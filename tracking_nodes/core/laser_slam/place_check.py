@@ -44,6 +44,8 @@ _FEWEST_HITS = 0.15
 """The share of all patches that a right guess has, even in a map that sparse scans have drawn."""
 _PROBATION = 3.0
 """Looks in which a place must be confirmed again after odometry has failed."""
+_VANISHED = 2
+"""Patches of wall that must be gone in another place. One may be a ray that clips a corner."""
 _AS_BEFORE = 0.8
 """The share of its earlier hits with which a suspended place fits as it did before."""
 
@@ -105,9 +107,10 @@ class PlaceCheck:
         """Whether the place has been confirmed, and not given up since."""
         return self.verdict in (PlaceState.CONFIRMED, PlaceState.SUSPENDED)
 
-    def is_sudden(self, counts: RayCounts) -> bool:
-        """Whether a look conflicts more than the last one, by more than a door that has opened."""
-        return counts.conflicts > self.evidence.conflicts + _DOOR
+    def is_elsewhere(self, counts: RayCounts) -> bool:
+        """Whether a look suddenly conflicts, and not only for something that blocks the view."""
+        vanished = counts.through - self.evidence.through
+        return self._is_sudden(counts) and vanished >= _VANISHED
 
     def challenge(self, counts: RayCounts) -> None:
         """Odometry has failed before this look, so the place must soon be confirmed again."""
@@ -115,7 +118,7 @@ class PlaceCheck:
             return
         if self._probation is None:
             self._probation, self._for = _PROBATION, 0.0
-        if self.is_sudden(counts):
+        if self._is_sudden(counts):
             self.verdict, self._before = PlaceState.SUSPENDED, self.evidence
 
     def add(self, counts: RayCounts, seconds: float) -> None:
@@ -149,6 +152,10 @@ class PlaceCheck:
             self._contradicted = self._retried = False
         elif self.verdict is PlaceState.PENDING:
             self._wait(counts, weight)
+
+    def _is_sudden(self, counts: RayCounts) -> bool:
+        """Whether a look conflicts more than the last one, by more than a door that has opened."""
+        return counts.conflicts > self.evidence.conflicts + _DOOR
 
     def _wait(self, counts: RayCounts, weight: float) -> None:
         """Scans of a few points say nothing one by one, so their sum is judged as well."""
