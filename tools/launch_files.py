@@ -29,13 +29,14 @@ NODES = {
     "multi_tracker": Node("", "multi_tracker"),
     "fusion": Node("", "fusion"),
     "visual_odometry": Node("mode odom_tf=publish_tf", "slam"),
+    "lidar_odometry": Node("", "lidar"),
     "loop_closure": Node("map_file localise", "slam", "map"),
     "gesture": Node("mirrored hand_model bindings_file", "gesture", "laser"),
     "touch": Node("screen_file tuio mouse", "gesture", "laser"),
     "motion_detector": Node("", "motion"),
     "detector": Node("model classes", "detector", outputs=("detections",)),
     "target_locator": Node("shape size picture label", "target"),
-    "laser_slam": Node("map_file localise global_search publish_odom", "laser", "map"),
+    "laser_slam": Node("map_file localise extend global_search publish_odom", "laser", "map"),
     "dense_map": Node("dense_map_file=map_file localise sensor", "dense", "map", outputs=("map",)),
     "attitude": Node("", "attitude", "level"),
     "sky": Node("", "sky"),
@@ -56,7 +57,8 @@ RIGS: dict[str, tuple[str, dict[str, str]]] = {
     ),
     "stereo_lidar": (
         "A stereo camera and a 3D LiDAR",
-        {"image": "stereo/left/image_rect", "gesture": "false", "dense_map": "true"},
+        {"image": "stereo/left/image_rect", "gesture": "false"}
+        | dict.fromkeys(("lidar_odometry", "dense_map"), "true"),
     ),
     "touch_wall": (
         "Gestures and touches at a wall",
@@ -72,6 +74,8 @@ _FIXED_TOPICS |= {"fusion/objects", "fusion/target", "gesture/events", "gesture/
 _BETWEEN_NODES = {
     "vo_odom": "visual_odometry",
     "vo_keyframe": "visual_odometry",
+    "lidar_odom": "lidar_odometry",
+    "lidar_keyframe": "lidar_odometry",
     "slam_path": "loop_closure",
     "gesture_hands": "gesture",
 }
@@ -104,7 +108,7 @@ def files() -> dict[Path, str]:
     """What each file should hold."""
     texts = {name: _node_file(name) for name in registry.NODES}
     texts |= {name: _rig_file(name, *rig) for name, rig in RIGS.items()}
-    texts["slam"] = _pair_file("visual_odometry", "loop_closure")
+    texts["slam"] = _slam()
     texts["target"] = _pair_file("detector", "target_locator")
     texts["follow"] = _follow()
     texts |= {"robot": _robot(), "replay": _replay(), "demo": _demo(), "rviz": _rviz()}
@@ -128,6 +132,16 @@ def _pair_file(first: str, second: str) -> str:
     return _file(f"Starts {first} and {second}", arguments, body)
 
 
+def _slam() -> str:
+    odometries = {name: _suite_arguments()[name] for name in ("visual_odometry", "lidar_odometry")}
+    arguments = _COMMON | _fixed_frame(NODES["loop_closure"])
+    arguments |= _joined([*odometries, "loop_closure"]) | odometries
+    body = [_let("odom_tf", "never", "lidar_odometry")]
+    body += [line for name in odometries for line in _group(name, **{"if": f"$(var {name})"})]
+    body += _group("loop_closure") + _open_rviz("slam")
+    return _file("Starts visual or LiDAR odometry, and loop_closure", arguments, body)
+
+
 def _follow() -> str:
     optional = {name: _suite_arguments()[name] for name in ("gesture", "detector")}
     arguments = _COMMON | _fixed_frame(NODES["follower"])
@@ -143,6 +157,9 @@ def _robot() -> str:
         "<!-- One owner a TF edge: laser_slam takes map to odom, and odom if it is free. -->",
         _let("loop_closure", "false", "laser_slam"),
         _let("odom_tf", "never", "laser_slam"),
+        "<!-- lidar_odometry takes odom before either of the others. -->",
+        _let("odom_tf", "never", "lidar_odometry"),
+        _let("publish_odom", "false", "lidar_odometry"),
         "<!-- One publisher of map: dense_map gives way to laser_slam. -->",
         _let("map", "dense/map", "laser_slam"),
         *(line for name in _SUITE for line in _group(name, **{"if": f"$(var {name})"})),

@@ -57,6 +57,13 @@ def test_a_lap_closes_and_the_map_beats_odometry(kind):
         assert steps.max() < 1.3 * np.median(steps)
 
 
+@pytest.mark.parametrize("kind", ["rgbd", "mono"])
+def test_without_a_loop_the_path_is_that_of_odometry(kind):
+    trip = Trip(closure={}).play(between(film(LAP, kind), 0, 2))
+    assert len(trip.closure.global_map.keyframes) > 3
+    assert trip.path_in_map().poses == pytest.approx(trip.path().poses, abs=1e-6)
+
+
 def test_one_wrong_edge_does_not_bend_the_map(global_map):
     true = next(constraint for constraint in global_map.constraints if constraint.matches)
     fooled, far = global_map.copy(), len(global_map.keyframes) // 2
@@ -226,3 +233,19 @@ def test_a_second_day_extends_the_map_in_its_own_frame(global_map):
     assert len(second.closure.global_map.keyframes) > 1.5 * len(first.closure.global_map.keyframes)
     assert len(path.stamps) > 65
     assert misses(path, LAP).max() < 0.2
+
+
+def test_a_map_without_scale_still_serves_once_odometry_has_one():
+    first = Trip(closure={}).play(between(film(LAP, "mono"), 0, 3))
+    trip = Trip(closure={"localise": True, "map_file": "unused"})
+    trip.closure.load(first.closure.global_map.copy())
+    trip.play(between(film(LAP, "wheels"), 0, 3))
+    assert trip.estimates[-1].scale == "wheels"
+    assert "TF is off: the map has no scale" in [one.text for one in trip.closure.diagnostics()]
+    then, now = first.located[-1], trip.located[-1]
+    length = np.linalg.norm(then.map_from_base.translation)
+    assert now.edge is None and now.map_from_base is not None
+    assert (
+        np.linalg.norm(np.subtract(now.map_from_base.translation, then.map_from_base.translation))
+        < 0.4 * length
+    )

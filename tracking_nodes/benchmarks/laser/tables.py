@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from tracking_nodes.benchmarks.coverage import percent
-from tracking_nodes.benchmarks.laser import finding_tables, trials
+from tracking_nodes.benchmarks.laser import finding_tables, trials, upkeep_tables
 from tracking_nodes.benchmarks.laser.benchmark import (
     LogScore,
     find_logs,
@@ -29,7 +29,7 @@ from tracking_nodes.terminal import print_table, progress, say
 
 _NO_WHEELS, _LOCALISE = "no_wheels", "localise"
 _RUNS = (GRAPH, PARTICLES, _NO_WHEELS, _LOCALISE)
-_PARTS = (*_RUNS, *finding_tables.PARTS, "floors", "soak")
+_PARTS = (*_RUNS, *finding_tables.PARTS, "two_runs", "floors", "lifelong", "soak")
 _LOGS = (
     *("Data", "Run", "Scans", "Relations", "Mean\nerror (m)", "Deviation\n(m)"),
     *("Mean error\n(degrees)", "Loops", "Times\nreal time", "Peak\n(MB)"),
@@ -54,8 +54,12 @@ def run(options: Namespace) -> int:
         _logs(options, values, runs)
     if set(parts) & set(finding_tables.PARTS):
         finding_tables.print_finding(_named_logs(options), values, parts, options.starts)
+    if "two_runs" in parts:
+        upkeep_tables.two_runs(_named_logs(options), values)
     if "floors" in parts:
         _floors(values)
+    if "lifelong" in parts:
+        upkeep_tables.lived_in(values)
     return 0
 
 

@@ -7,22 +7,18 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry import matrices
-from tracking_nodes.core.loop_closure.anchors import Anchor
+from tracking_nodes.core.loop_closure.anchors import Anchor, OdometryPose
 from tracking_nodes.core.loop_closure.fixes import Fix
 from tracking_nodes.core.loop_closure.global_map import Constraint, GlobalMap, MapKeyframe
 from tracking_nodes.core.loop_closure.global_optimization import Corrected
 from tracking_nodes.core.loop_closure.loop_detection import agrees, search
+from tracking_nodes.core.loop_closure.revisits import adds_nothing, distant
 from tracking_nodes.core.loop_closure.verification import LoopMatch
 from tracking_nodes.core.stamps import SECOND
-from tracking_nodes.core.vision.view import KeyframeView
 from tracking_nodes.core.visual_odometry.keyframe import KeyframeMessage
 
-_REDUNDANT_DISTANCE = 0.15
-"""A view this near a keyframe, by the measure of `LocalMap.nearest`, adds nothing to it."""
-_RECENT = 8
-"""So many of the latest keyframes are never taken for a revisit."""
-_MIN_COVISIBLE = 15
-"""Shared landmarks that make a recent keyframe covisible, and so no loop; as in ORB-SLAM."""
+_REMEMBERED = 30
+"""Keyframes of a LiDAR that count as recent. A camera's odometry lists those that it still has."""
 _MAX_MISSES = 10
 """After so many misses a robot that is not mapping is looked for in the whole map."""
 _STAND_IN = -1
@@ -33,12 +29,20 @@ _STAND_IN = -1
 class _Known:
     """A keyframe that odometry still has."""
 
-    world_from_view: Array
+    pose: OdometryPose
     unit: float
     anchor: Anchor
     constraint: Constraint | None = None
     """If it became a keyframe: how that was reached, from the keyframe `before`."""
     before: "_Known | None" = None
+
+    @property
+    def kept(self) -> bool:
+        """Whether it is a keyframe of the map, and so its own anchor."""
+        return not self.anchor.sigmas.any()
+
+    def onward(self, message: KeyframeMessage) -> Anchor:
+        return self.anchor.onward(self.pose, message)
 
 
 class _Seen(NamedTuple):
@@ -63,6 +67,8 @@ class BackEnd:
         self._adrift_from: int | None = None
         """The first keyframe after a break, until a loop reaches back past it."""
         self._placed: Anchor | None = None
+        self._in_odom = not global_map.keyframes
+        """Whether `map` is still `odom`: until a loop, or a gap in `odom`, shows it to be off."""
 
     def interrupt(self) -> None:
         """The place is in doubt. `relocalise` gets the views, until `place` is called."""
@@ -88,6 +94,10 @@ class BackEnd:
         """Says where the next view is. A loaded map needs this before its first view."""
         self._placed = anchor
 
+    def carry_on(self, keyframe: int) -> None:
+        """The map has been moved onto a new `odom`, whose first view repeats that keyframe."""
+        self._placed, self._in_odom = Anchor.at(keyframe), not self.global_map.loops()
+
     def take(self, message: KeyframeMessage) -> Fix:
         keyframe_pose = message.keyframe_pose
         if self._source != _source_of(message) or self._placed:
@@ -95,16 +105,29 @@ class BackEnd:
                 self._first_id = self.global_map.next_id
             self._known, self._recognised = {}, None
             self._adrift_from = len(self.global_map.keyframes) or None
+        if (last := self._last) and (last.message.run, last.message.resumed) != (
+            message.run,
+            message.resumed,
+        ):
+            self._in_odom = False
         self._source = _source_of(message)
         message = _in_odometry_unit(message, self._first_id)
         anchor = self._map(message) if self.mapping else self._localise(message)
         self._last = _Seen(message, anchor)
         keyframe_from_base = anchor.keyframe_from_view @ matrices.inverse(message.base_from_view)
+        if self._in_odom:
+            odom_from_keyframe = self.global_map.keyframes[anchor.keyframe].map_from_view
+            keyframe_from_base = matrices.inverse(odom_from_keyframe) @ message.odom_from_base
+            anchor = anchor._replace(ratio=1.0)
         at = keyframe_pose.stamp, message.resumed, message.odom_from_base
         return Fix(*at, anchor.keyframe, keyframe_from_base, anchor.ratio)
 
     def apply(self, corrected: Corrected) -> None:
         """Keyframes that have been added since the job began follow the others."""
+        for constraint, kept in zip(self.global_map.constraints, corrected.kept, strict=False):
+            constraint.kept = bool(kept)
+        if self._in_odom and not any(loop.kept for loop in self.global_map.loops()):
+            return
         for keyframe, pose, scale, points in zip(
             self.global_map.keyframes,
             corrected.poses,
@@ -116,9 +139,7 @@ class BackEnd:
             observations["point"] = points
             keyframe.view = keyframe.view._replace(observations=observations)
             keyframe.map_from_view, keyframe.scale = pose, float(scale)
-        for constraint, kept in zip(self.global_map.constraints, corrected.kept, strict=False):
-            constraint.kept = bool(kept)
-        self._settled = len(corrected.poses)
+        self._settled, self._in_odom = len(corrected.poses), False
         for constraint in self.global_map.constraints[len(corrected.kept) :]:
             self._follow(constraint)
 
@@ -137,13 +158,15 @@ class BackEnd:
         index = _STAND_IN if keyframe_pose.query else keyframe_pose.number
         if not global_map.keyframes:
             return self._keep(index, message, None, None)
-        anchor = _onward(reference, message) if reference else self._expected(message)
-        loop_match = self._recognise(
-            message, self._distant(keyframe_pose.view), anchor, trusted=True
-        )
-        if loop_match and self._adds_nothing(anchor, loop_match):
+        anchor = reference.onward(message) if reference else self._expected(message)
+        recent = [known.anchor.keyframe for known in self._known.values() if known.kept]
+        allowed = distant(global_map, keyframe_pose.view, recent)
+        loop_match = self._recognise(message, allowed, anchor, trusted=True)
+        expected = loop_match and agrees(global_map, anchor, loop_match)
+        if loop_match and expected and adds_nothing(global_map, loop_match, recent):
+            self._in_odom = False
             self._known[index] = _Known(
-                keyframe_pose.world_from_view, message.unit, Anchor.of(loop_match)
+                OdometryPose.of(message), message.unit, Anchor.of(loop_match)
             )
             return self._known[index].anchor
         kept = self._keep(index, message, anchor, reference)
@@ -153,12 +176,11 @@ class BackEnd:
 
     def _query(self, message: KeyframeMessage, reference: _Known) -> Anchor:
         """A parked robot makes no keyframes, so after a break its queries may close the loop."""
-        anchor, view = _onward(reference, message), message.keyframe_pose.view
+        anchor = reference.onward(message)
         if self._adrift_from is not None and reference.constraint:
             earlier = np.arange(len(self.global_map.keyframes)) < self._adrift_from
             if loop_match := self._recognise(message, earlier, anchor, trusted=True):
-                back = matrices.inverse(_step(reference.world_from_view, message))
-                loop = Anchor.of(loop_match).then(back, view.depth, message.metric)
+                loop = Anchor.of(loop_match).then(OdometryPose.of(message), reference.pose, message)
                 self._close(loop, reference.anchor.keyframe, anchor, loop_match)
         return anchor
 
@@ -177,9 +199,7 @@ class BackEnd:
             return None
         last, anchor = self._last.message, self._last.anchor
         if last.run == message.run:
-            anchor = anchor.then(
-                _step(last.keyframe_pose.world_from_view, message), depth, message.metric
-            )
+            anchor = anchor.onward(OdometryPose.of(last), message)
             if last.keyframe_pose.segment == keyframe_pose.segment:
                 return anchor
         speed = max(depth, 2 * float(np.linalg.norm(last.keyframe_pose.view.velocity[:3])))
@@ -207,45 +227,11 @@ class BackEnd:
         if not (at_once or (expected and agrees(self.global_map, expected, loop_match))):
             if before is None:
                 return None
-            step = _step(before.message.keyframe_pose.world_from_view, message)
-            if not agrees(
-                self.global_map, before.anchor.then(step, view.depth, message.metric), loop_match
-            ):
+            carried = before.anchor.onward(OdometryPose.of(before.message), message)
+            if not agrees(self.global_map, carried, loop_match):
                 return None
         self.misses = 0
         return loop_match
-
-    def _distant(self, view: KeyframeView) -> Array:
-        """All keyframes but the latest, which the camera has had in sight all along."""
-        allowed = np.ones(len(self.global_map.keyframes), bool)
-        recent = [known.anchor.keyframe for known in self._known.values() if known.constraint]
-        allowed[recent[-_RECENT:]] = False
-        for number in reversed(range(len(allowed))):
-            ids = self.global_map.keyframes[number].view.observations["id"]
-            if allowed[number] and np.isin(ids, view.observations["id"]).sum() < _MIN_COVISIBLE:
-                break
-            allowed[number] = False
-        return allowed
-
-    def _adds_nothing(self, expected: Anchor, loop_match: LoopMatch) -> bool:
-        """From the third visit on, a place is known well enough."""
-        offset = matrices.to_vector(loop_match.keyframe_from_view) * (
-            [1 / loop_match.depth] * 3 + [0.5] * 3
-        )
-        recent = {known.anchor.keyframe for known in self._known.values() if known.constraint}
-        return (
-            float(np.linalg.norm(offset)) < _REDUNDANT_DISTANCE
-            and agrees(self.global_map, expected, loop_match)
-            and any(
-                min(
-                    abs(constraint.first - loop_match.keyframe),
-                    abs(constraint.second - loop_match.keyframe),
-                )
-                <= 2
-                for constraint in self.global_map.constraints
-                if constraint.matches and constraint.kept and constraint.second not in recent
-            )
-        )
 
     def _keep(
         self, index: int, message: KeyframeMessage, anchor: Anchor | None, before: _Known | None
@@ -260,7 +246,7 @@ class BackEnd:
             self.global_map.constraints.append(constraint)
             self._follow(constraint)
         self._known[index] = _Known(
-            keyframe_pose.world_from_view, message.unit, Anchor.at(number), constraint, before
+            OdometryPose.of(message), message.unit, Anchor.at(number), constraint, before
         )
         return self._known[index].anchor
 
@@ -276,19 +262,21 @@ class BackEnd:
         poses = dict(zip(keyframe_pose.revised.tolist(), keyframe_pose.revised_poses, strict=True))
         for index, known in list(self._known.items()):
             if index in poses:
-                known.world_from_view = poses[index]
+                known.pose = known.pose._replace(world_from_view=poses[index])
+            elif keyframe_pose.view.lidar and index >= max(keyframe_pose.number - _REMEMBERED, 0):
+                continue
             elif index != _STAND_IN or len(self._known) > 1:
                 self._known.pop(index).before = None
         for known in self._known.values():
             if known.constraint and (before := known.before):
-                step = matrices.inverse(before.world_from_view) @ known.world_from_view
+                step = matrices.inverse(before.pose.world_from_view) @ known.pose.world_from_view
                 step = matrices.scaled(step, known.unit * before.anchor.ratio)
                 known.constraint.first_from_second = before.anchor.keyframe_from_view @ step
                 self._follow(known.constraint)
 
     def _follow(self, constraint: Constraint) -> None:
         """Puts a keyframe that no correction has seen where odometry has it."""
-        if not constraint.matches and constraint.second >= self._settled:
+        if not (constraint.matches or self._in_odom) and constraint.second >= self._settled:
             first, second = (
                 self.global_map.keyframes[constraint.first],
                 self.global_map.keyframes[constraint.second],
@@ -299,8 +287,7 @@ class BackEnd:
 
 def carried_to(anchor: Anchor, message: KeyframeMessage, other: KeyframeMessage) -> Anchor:
     """From the anchor of `message`'s view to that of `other`'s, by odometry."""
-    step = _step(message.keyframe_pose.world_from_view, other)
-    return anchor.then(step, other.keyframe_pose.view.depth * other.unit, other.metric)
+    return anchor.onward(OdometryPose.of(message), _in_odometry_unit(other, 0))
 
 
 def _source_of(message: KeyframeMessage) -> tuple[int, int]:
@@ -310,13 +297,3 @@ def _source_of(message: KeyframeMessage) -> tuple[int, int]:
 def _in_odometry_unit(message: KeyframeMessage, first_id: int) -> KeyframeMessage:
     view = message.keyframe_pose.view.converted(message.unit, first_id)
     return message._replace(keyframe_pose=message.keyframe_pose._replace(view=view))
-
-
-def _step(world_from_earlier: Array, message: KeyframeMessage) -> Array:
-    step = matrices.inverse(world_from_earlier) @ message.keyframe_pose.world_from_view
-    return matrices.scaled(step, message.unit)
-
-
-def _onward(known: _Known, message: KeyframeMessage) -> Anchor:
-    step = _step(known.world_from_view, message)
-    return known.anchor.then(step, message.keyframe_pose.view.depth, message.metric)
