@@ -9,7 +9,7 @@ export PYTEST_DISABLE_PLUGIN_AUTOLOAD := 1
 # The tests start hundreds of processes, each of which would compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-nodes test-system test-offline kernels lint test-install test-train
+.PHONY: demo test test-nodes test-system test-core test-offline kernels lint test-install test-train
 .PHONY: test-distros test-robot test-oldest test-endurance generated environment lock
 
 demo: kernels
@@ -21,7 +21,7 @@ SYSTEM := test/cli/test_bench_live.py test/cli/test_demo.py test/install test/la
 
 test: environment
 	@$(MAKE) --no-print-directory --jobs=2 --output-sync kernels lint $(ALSO)
-	@$(MAKE) --no-print-directory --jobs=3 --output-sync test-nodes test-system test-offline
+	@$(MAKE) --no-print-directory --jobs=4 --output-sync test-nodes test-system test-core test-offline
 
 test-nodes: environment
 	$(BIN)/python -m pytest $(NODES)
@@ -29,8 +29,11 @@ test-nodes: environment
 test-system: environment
 	$(BIN)/python -m pytest $(SYSTEM)
 
+test-core: environment
+	nice $(BIN)/python -m pytest test/core
+
 test-offline: environment
-	nice $(BIN)/python -m pytest $(addprefix --ignore=,$(NODES) $(SYSTEM))
+	nice $(BIN)/python -m pytest $(addprefix --ignore=,$(NODES) $(SYSTEM) test/core)
 
 kernels: environment
 	$(BIN)/python tools/kernels.py

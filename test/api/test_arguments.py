@@ -33,6 +33,8 @@ def test_the_keywords_of_update_are_the_declared_inputs(node):
     keywords = set(inspect.signature(getattr(tn, kind.__name__).update).parameters)
     # Calibrations go to the constructor, and keyframes come with odometry's estimate.
     inputs = {one.name for one in kind.INPUTS if not one.has_file} - {"keyframe"}
+    # `odometry` takes either odometry's estimate.
+    inputs -= {"lidar_odometry", "lidar_keyframe"}
     # A pose goes to TF.
     assert keywords - {"self", "stamp", "pose"} == inputs and kind.__name__ in tn.__all__
 

@@ -1,5 +1,6 @@
 """The pose graph beside Nav2's two files."""
 
+import os
 import shutil
 from dataclasses import replace
 from functools import cache
@@ -124,5 +125,8 @@ def test_a_kill_at_any_point_of_a_save_leaves_a_graph_with_its_own_picture(tmp_p
     assert not any(one.note or one.damage for one in found)
     counts = [len(one.graph.keyframes) for one in (old, old, new, new, new, new)]
     assert [len(one.graph.keyframes) for one in found] == counts
+    # An empty draft of this very instant might be another process's, and would be left.
+    for path in states[3].glob(".*"):
+        os.utime(path, (0, 0))
     write_map(states[3] / "a", new)
     assert sorted(one.name for one in states[3].iterdir()) == ["a.graph", "a.pgm", "a.yaml"]

@@ -243,9 +243,7 @@ def test_a_map_without_scale_still_serves_once_odometry_has_one():
     assert trip.estimates[-1].scale == "wheels"
     assert "TF is off: the map has no scale" in [one.text for one in trip.closure.diagnostics()]
     then, now = first.located[-1], trip.located[-1]
-    length = np.linalg.norm(then.map_from_base.translation)
-    assert now.edge is None and now.map_from_base is not None
-    assert (
-        np.linalg.norm(np.subtract(now.map_from_base.translation, then.map_from_base.translation))
-        < 0.4 * length
-    )
+    assert now.edge is None
+    # Now the pose is the robot's, which is below the camera.
+    places = np.array([one.map_from_base.translation[:2] for one in (then, now)])
+    assert np.linalg.norm(places[1] - places[0]) < 0.2 * np.linalg.norm(places[0])
