@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from Xlib import X
 from Xlib.display import Display
-from Xlib.error import ConnectionClosedError
+from Xlib.error import ConnectionClosedError, XError
 from Xlib.ext import xtest
 
 _KINDS = {X.ButtonPress: "down", X.ButtonRelease: "up", X.MotionNotify: "drag"}
@@ -44,13 +44,15 @@ class Desktop:
 
     def window(self, title):
         """The left, top, width and height of the window with this in its title, once it shows."""
-        for one in self._display.screen().root.query_tree().children:
-            if (
-                title in (one.get_wm_name() or "")
-                and one.get_attributes().map_state == X.IsViewable
-            ):
-                place = one.get_geometry()
-                return place.x, place.y, place.width, place.height
+        # It may close meanwhile.
+        with suppress(XError):
+            for one in self._display.screen().root.query_tree().children:
+                if (
+                    title in (one.get_wm_name() or "")
+                    and one.get_attributes().map_state == X.IsViewable
+                ):
+                    place = one.get_geometry()
+                    return place.x, place.y, place.width, place.height
         return None
 
     def drag(self, start, end):

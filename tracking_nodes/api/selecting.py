@@ -54,6 +54,8 @@ def select_box(newest: Callable[[], Image]) -> tuple[Image, Box]:
         selector = RectangleSelector(axes, take)
         figure.canvas.mpl_connect("button_press_event", pressed.append)
         figure.canvas.mpl_connect("button_release_event", lambda _: pressed.clear())
+        # Drawing lays the axes out, which must be done before the first click.
+        figure.canvas.draw()
         figure.show()
         while not boxes:
             if not pyplot.fignum_exists(figure.number):
