@@ -141,8 +141,8 @@ class LidarOdometry(Capability[LidarEstimate]):
         if (scale := self.parameters.gyro_scale) != 1:
             samples = tuple(replace(one, rate=scale * one.rate) for one in samples)
         self._imu.add(samples, self.tree, cloud)
-        self._check.add_samples(samples)
-        if self._check.refutes_imu:
+        self._check.imu.add_samples(samples)
+        if self._check.imu.refuted:
             self._imu.refute()
         self._aiding.add_camera(poses, cloud)
         self._edge.watch_camera(body, poses)

@@ -206,7 +206,7 @@ class VisualOdometry(Capability[OdometryEstimate]):
         if (scale := self.parameters.gyro_scale) != 1:
             samples = [replace(one, rate=scale * one.rate) for one in samples]
         self._imu.add(taken := self._gyro.add(samples))
-        self._check.add_samples(samples)
+        self._check.imu.add_samples(samples)
         return taken
 
     def _imu_status(self) -> ImuStatus:
