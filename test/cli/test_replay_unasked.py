@@ -18,7 +18,7 @@ from tracking_nodes.benchmarks.trajectory_metrics import compare
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.stamps import SECOND
-from tracking_nodes.core.stream.readings import PoseStamped
+from tracking_nodes.core.stream.readings import Cloud, PoseStamped
 from tracking_nodes.storage.tum_file import write_tum
 
 BOX = f"tracker.initial_box:={FIRST_BOX}"
@@ -129,3 +129,11 @@ def test_selecting_without_a_display_names_the_other_way(cli, tmp_path, monkeypa
     monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
     status, _, error = cli("replay", camera_bag(tmp_path / "bag", 2), "--select")
     assert status == 1 and "needs a display" in error and "initial_box" in error
+
+
+def test_a_cloud_in_odom_is_no_lidar(cli, tmp_path):
+    points = np.ones(9, [(axis, "f4") for axis in "xyz"])
+    bag = write_bag(tmp_path / "bag", [("/projected", Cloud(SECOND, "odom", points))])
+    lines = cli("info", bag)[1].splitlines()
+    assert any(line.startswith("lidar_odometry") and "no LiDAR's own" in line for line in lines)
+    assert not any("runs on" in line for line in lines)

@@ -7,6 +7,7 @@ from typing import Any
 from tracking_nodes import registry
 from tracking_nodes.core.errors import DataError, ParameterError
 from tracking_nodes.core.geometry.transform_tree import TransformTree
+from tracking_nodes.core.stream.inputs import Role
 from tracking_nodes.core.stream.readings import Cloud, Imu, Scan, Transforms
 from tracking_nodes.replay.chain import ReplayNode, chain
 from tracking_nodes.replay.check.sensors import Rig, sensor_inputs, trigger_of
@@ -138,12 +139,21 @@ class _Planner:
     def _fits(self, name: str) -> bool:
         """Whether it can be wired beside those that are chosen."""
         try:
-            self._chained([*self._names, name])
+            self._require_sensors(name, self._chained([*self._names, name]))
         except ParameterError as error:
             cause = str(error).replace(f"{self._source.name} has ", "")
             self._plan.missing[name] = cause.partition("; `tracking-nodes info`")[0]
             return False
         return True
+
+    def _require_sensors(self, name: str, nodes: Sequence[ReplayNode]) -> None:
+        """Wiring takes any cloud, and cannot tell whether TF will place it."""
+        topics = next(node.topics for node in nodes if node.name == name)
+        clouds = [one for one in topics if one.kind is Cloud and one.role is Role.TRIGGER]
+        if clouds and clouds[0].topic not in self._remaps:
+            raise ParameterError(f"{topics[clouds[0]]} is no LiDAR's own cloud")
+        if name == "dense_map" and not _ODOMETRIES.keys() & set(self._names):
+            raise ParameterError("no odometry node can run, so it needs odometry on TF")
 
     def _chained(self, names: Sequence[str]) -> list[ReplayNode]:
         rules = [f"{name}:={topic}" for name, topic in self._read_by(names).items()]
