@@ -55,7 +55,7 @@ setup(
     entry_points={
         "console_scripts": [
             f"tracking-nodes = {NAME}.cli.main:main",
-            *(f"{node} = {NAME}.nodes.main:{node}" for node in NODES if not for_pip),
+            *(f"{node} = {NAME}.nodes.main:{node}" for node in (*NODES, "composed") if not for_pip),
         ]
     },
 )

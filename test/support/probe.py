@@ -172,4 +172,4 @@ if __name__ == "__main__":
             self.broadcast(own_edge(step.inputs.trigger.stamp))
             self._out.publish(said(step))
 
-    sys.exit(run("rig", RigNode) if "rig" in sys.argv[1:2] else run("probe", ProbeNode))
+    sys.exit(run({"rig": RigNode} if "rig" in sys.argv[1:2] else {"probe": ProbeNode}))

@@ -17,7 +17,18 @@ def __getattr__(name: str) -> Callable[[], int]:
     return partial(main, name)
 
 
+def composed() -> int:
+    """`composed NODE,NODE --ros-args ...` runs those nodes in one process."""
+    known = [name for name in registry.NODES if name != "player"]
+    given = sys.argv.pop(1) if sys.argv[1:] and not sys.argv[1].startswith("-") else ""
+    names = [name for name in given.split(",") if name]
+    if not names or not set(names) <= set(known):
+        sys.exit(f"composed: cannot run {given!r}; name some of {','.join(known)}")
+    return main(",".join(names))
+
+
 def main(name: str, node_class: Callable[[str], Any] = registry.node) -> int:
+    """`name` is a node's, or several with commas between them."""
     for number in (signal.SIGINT, signal.SIGTERM):
         # Until `run` takes the signals over, there is nothing to tidy.
         signal.signal(number, lambda *_: os._exit(0))
@@ -26,13 +37,13 @@ def main(name: str, node_class: Callable[[str], Any] = registry.node) -> int:
     try:
         from tracking_nodes.ros.run import run
 
-        kind = node_class(name)
+        kinds = {one: node_class(one) for one in name.split(",")}
     except ModuleNotFoundError as error:
         sys.exit(
             f"{name}: {sys.executable} cannot import {error.name}; nodes need a sourced ROS 2 "
             "distro and the robot install in docs/install.md"
         )
-    return run(name, kind)
+    return run(kinds)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,13 @@
 """What every node has: checked parameters, diagnostics, and reset, pause and resume."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
-from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
+from rclpy.subscription import Subscription
+from rosgraph_msgs.msg import Clock
 from std_srvs.srv import Trigger
 
 from tracking_nodes.core.diagnostics import Diagnostic, Level
@@ -23,17 +25,34 @@ _REPORT_PERIOD = 0.5
 _INCIDENT_LIFE = 5.0
 
 
+@dataclass
+class Timer:
+    """On the steady clock: watchdogs must run when simulated time stands still."""
+
+    period: float
+    callback: Callable[[], None]
+    due: float
+
+    def run_if_due(self) -> None:
+        if (late := time.monotonic() - self.due) >= 0:
+            self.due += (late // self.period + 1) * self.period
+            self.callback()
+
+
 class BaseNode(Node):
     PROFILE = transport.RECEIVER
-    heeds_qos_events = False
-    """Set at each report, and cleared once the waiting callbacks have run."""
+    composed = False
+    """Whether it shares its process with other nodes."""
+    in_graph = False
+    """Whether rclpy's part of it exists, even if the rest of its start has failed."""
     urgent = False
     """Set by a callback whose work should not wait for a look at the other subscriptions."""
 
     def __init__(self, name: str, specs: Mapping[str, Spec]) -> None:
         with transport.fast_dds_profile(self.PROFILE):
             super().__init__(name, automatically_declare_parameters_from_overrides=True)
-        self.values = parameters.declare(self, specs, self.reconfigure)
+        self.in_graph = True
+        self.values = parameters.declare(self, name, specs, self.reconfigure)
         self.paused = False
         self.finished = False
         self.published: dict[str, int] = {}
@@ -43,8 +62,8 @@ class BaseNode(Node):
         self._incidents: dict[str, tuple[float, Diagnostic]] = {}
         self._diagnostics = Diagnostics(self)
         self._restarts: Restarts | None = None
-        # Watchdogs must run when simulated time stands still.
-        self._steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self.schedule: list[Timer] = []
+        self._born = time.monotonic()
         self.every(_REPORT_PERIOD, self.report)
         self.serve("reset", self.reset)
         self.serve("pause", lambda: setattr(self, "paused", True))
@@ -56,10 +75,11 @@ class BaseNode(Node):
         given = [(one[0], "", *one[2:]) if one[1:2] == (None,) else one for one in given]
         return super().declare_parameters(namespace, given, ignore_override)
 
-    @property
-    def waitables(self) -> Iterator[Any]:
-        """rclpy's watchers for QoS faults make every wait dearer, and their news can wait."""
-        return super().waitables if self.heeds_qos_events else iter(())
+    def get_clock(self) -> Any:
+        """/clock is read only here, when someone asks the time, so that its ticks wake nobody."""
+        for subscription in filter(is_clock, self.subscriptions):
+            take_message(subscription)
+        return super().get_clock()
 
     @classmethod
     def warm_up(cls) -> None:
@@ -83,7 +103,8 @@ class BaseNode(Node):
         return {}
 
     def every(self, seconds: float, callback: Callable[[], None]) -> None:
-        self.create_timer(seconds, callback, clock=self._steady)
+        """All timers count from the node's start, so that they share wake-ups."""
+        self.schedule.append(Timer(seconds, callback, self._born + seconds))
 
     def listen_to_tf(self, take: Callable[[Edge], None]) -> None:
         """Calls `take` with every valid edge, and reports the others."""
@@ -124,7 +145,6 @@ class BaseNode(Node):
         self._incidents[subject] = (time.monotonic(), Diagnostic(level, subject, text))
 
     def report(self) -> None:
-        self.heeds_qos_events = True
         self.look_back()
         recent = time.monotonic() - _INCIDENT_LIFE
         self._incidents = {key: kept for key, kept in self._incidents.items() if kept[0] > recent}
@@ -148,3 +168,16 @@ class BaseNode(Node):
             return response
 
         self.create_service(Trigger, f"~/{name}", respond)
+
+
+def is_clock(subscription: Subscription) -> bool:
+    """rclpy subscribes with a queue of one, which always holds the newest tick."""
+    return subscription.msg_type is Clock
+
+
+def take_message(subscription: Subscription) -> None:
+    """Passes the oldest waiting message, if there is one, to the subscription's callback."""
+    with subscription.handle:
+        taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
+    if taken:
+        subscription.callback(taken[0])

@@ -2,20 +2,18 @@
 
 import math
 import time
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, cast
 
 from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.errors import ExpectedError, contained
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stream.capability import Capability
-from tracking_nodes.core.stream.inputs import Input, Role
+from tracking_nodes.core.stream.inputs import Role
 from tracking_nodes.core.stream.outputs import TF, Output, Step
 from tracking_nodes.core.stream.pipeline import Pipeline
-from tracking_nodes.core.stream.readings import Transforms
+from tracking_nodes.core.stream.readings import Reading, Transforms
 from tracking_nodes.core.stream.timeline import PATIENCE
-from tracking_nodes.messages.convert import READERS
 from tracking_nodes.messages.topic_names import related_topic, uncompressed
 from tracking_nodes.ros.base_node import IDLE, BaseNode
 from tracking_nodes.ros.diagnostics import PENDING
@@ -39,10 +37,11 @@ class CapabilityNode(BaseNode):
         kind = self.CAPABILITY
         super().__init__(kind.NAME, kind.specs())
         self.pipeline = Pipeline(kind, self.values)
+        self.pipeline.shares_process = self.composed
         self._receipts = ReceiptSender(self)
         self._checkpoint = self.pipeline.capability.checkpoint
         self._store = self.mind_restarts(self._checkpoint).store
-        self._born = self._excused = time.monotonic()
+        self._excused = time.monotonic()
         feed_calibrations(self.pipeline)
         self.load_files()
         self._publishers_by_output = {
@@ -51,7 +50,7 @@ class CapabilityNode(BaseNode):
             if one.topic != TF and not one.latched
         }
         self._inputs = [
-            AdaptiveInput(self, one, partial(self._take, one))
+            AdaptiveInput(self, one, self._take)
             for one in kind.INPUTS
             if one.name not in self.pipeline.capability.topics
         ]
@@ -222,8 +221,8 @@ class CapabilityNode(BaseNode):
             if edge.static:
                 self._checkpoint.leave_mount(edge)
 
-    def _take(self, spec: Input[Any], message: Any, type_name: str) -> None:
-        source = next(one for one in self._inputs if one.spec is spec)
+    def _take(self, source: AdaptiveInput, decode: Callable[[], Reading]) -> None:
+        spec = source.spec
         # A driver's topics appear together, and the first step should know of them all.
         self._adapt_due |= source.received == 1
         if self.pipeline.capability.ignores(spec.name):
@@ -232,7 +231,7 @@ class CapabilityNode(BaseNode):
             return
         try:
             with contained():
-                reading = READERS[spec.kind][type_name](message)
+                reading = decode()
         except ExpectedError as error:
             self.pipeline.refuse(spec.name)
             self.incident(f"{spec.name} data", f"{spec.name}: {error}")

@@ -2,22 +2,27 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
-from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.stream.inputs import EVENT_QUEUE, Input, Role
-from tracking_nodes.core.stream.readings import Depth, Image, Odometry
+from tracking_nodes.core.stream.readings import Depth, Image, Odometry, Reading
 from tracking_nodes.core.stream.timeline import Timeline
 from tracking_nodes.messages.convert import READERS, message_type, topic_variants
+from tracking_nodes.ros.base_node import BaseNode
 from tracking_nodes.ros.build import message_class
 from tracking_nodes.ros.lock_step import TOPIC as RECEIPTS
 from tracking_nodes.ros.lock_step import capability_nodes, owner
+from tracking_nodes.ros.shared_decoder import SHARED_KINDS, SharedDecoder
 
 _DEPTH = 10
 PLAYERS = {"player", "rosbag2_player"}
+
+Receive = Callable[["AdaptiveInput", Callable[[], Reading]], None]
+"""Gets the input, and a function that decodes its new message."""
 
 
 class _Link(NamedTuple):
@@ -28,12 +33,12 @@ class _Link(NamedTuple):
 
 
 class AdaptiveInput:
-    """`receive` gets each message with its type's name. Call `adapt` several times a second.
+    """Call `adapt` several times a second.
 
     It is reliable whenever it can be, because best effort loses most large images.
     """
 
-    def __init__(self, node: Node, spec: Input[Any], receive: Callable[[Any, str], None]) -> None:
+    def __init__(self, node: BaseNode, spec: Input[Any], receive: Receive) -> None:
         self.spec = spec
         self.received = 0
         self.connected = False
@@ -94,8 +99,11 @@ class AdaptiveInput:
             qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
         # The name as declared, because remapping an already remapped name could move it again.
         topic = self.spec.topic if link.topic == self._named else link.topic
+        kind = self.spec.kind
+        shared = self._node.composed and kind in SHARED_KINDS
+        decode = SharedDecoder(link.topic, link.type, kind) if shared else READERS[kind][link.type]
         self._subscription = self._node.create_subscription(
-            message_class(link.type), topic, lambda message: self._take(message, link.type), qos
+            message_class(link.type), topic, partial(self._take, decode), qos, raw=shared
         )
 
     def problem(self, timeline: Timeline) -> Diagnostic | None:
@@ -136,11 +144,11 @@ class AdaptiveInput:
         stepped = self.spec.role is Role.TRIGGER and self.spec.kind is Odometry and self.received
         return self.spec.required or bool(readable or stepped)
 
-    def _take(self, message: Any, type_name: str) -> None:
+    def _take(self, decode: Callable[[Any], Reading], message: Any) -> None:
         self.received += 1
         self.connected = True
         self._heard = time.monotonic()
-        self._receive(message, type_name)
+        self._receive(self, partial(decode, message))
 
     def _choose(self, names: list[str]) -> _Link:
         """The first variant of these topics that has a readable publisher, else no change."""

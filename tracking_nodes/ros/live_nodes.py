@@ -23,18 +23,20 @@ class LiveNodes:
         nodes: Collection[str],
         parameters: Path,
         launcher: Sequence[str] = NODE_MAIN,
+        composed: bool = False,
     ) -> None:
-        """`launcher` is the module that starts each node, and its first arguments."""
+        """`launcher` is the module that starts each process, and its first arguments."""
         self.statuses: dict[str, Status] = {}
         """Each node's last."""
         self._graph, self._nodes = graph, list(nodes)
         self._reports = graph.listen("diagnostics", DIAGNOSTICS_TYPE)
         common = ("--params-file", str(parameters), "-p", "use_sim_time:=true")
         self._processes: dict[str, Popen[bytes]] = {
-            node: graph.start_node(node, *common, launcher=launcher) for node in nodes
+            name: graph.start_node(name, *common, launcher=launcher)
+            for name in ([",".join(nodes)] if composed else nodes)
         }
         self.ids = {node: process.pid for node, process in self._processes.items()}
-        """Of the processes, by node. The player's is added when it starts."""
+        """Of the processes, by their nodes' names. The player's is added when it starts."""
 
     def await_start(self) -> None:
         # Hearing from the nodes shows that they know this listener, so no early result is missed.
@@ -66,8 +68,8 @@ class LiveNodes:
 
     def stop(self) -> None:
         """Lets each node finish its work, which may take longer than `LocalGraph.close` waits."""
-        for node in self._nodes:
-            self._processes[node].send_signal(signal.SIGINT)
+        for name in self._processes.keys() - {"player"}:
+            self._processes[name].send_signal(signal.SIGINT)
         self._until(
             lambda: (
                 self._all_reported() and all(one.poll() == 0 for one in self._processes.values())

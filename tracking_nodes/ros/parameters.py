@@ -11,6 +11,7 @@ from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
+from tracking_nodes import registry
 from tracking_nodes.core.errors import ExpectedError, ParameterError
 from tracking_nodes.core.parameters import Spec, resolve
 from tracking_nodes.storage.parameter_file import (
@@ -21,13 +22,14 @@ from tracking_nodes.storage.parameter_file import (
 
 
 def declare(
-    node: Node, specs: Mapping[str, Spec], apply: Callable[[dict[str, Any]], None]
+    node: Node, executable: str, specs: Mapping[str, Spec], apply: Callable[[dict[str, Any]], None]
 ) -> dict[str, Any]:
     """The checked values. Later changes go to `apply`, which may refuse with an ExpectedError.
 
     The node must have declared its overrides automatically: rclpy shows them in no other way.
+    One named `executable.parameter` is for that node alone, among several in a process.
     """
-    given = {}
+    given, addressed = {}, {}
     sections = _sections_for(node)
     own = {*specs, *(name for section in sections if not section.shared for name in section.values)}
     in_files = {k: v for section in sections for k, v in section.values.items() if v != ""}
@@ -35,14 +37,18 @@ def declare(
         if is_ros_parameter(name):
             continue
         node.undeclare_parameter(name)
-        if name in in_files and name not in own:
+        addressee, _, parameter = name.partition(".")
+        if parameter and addressee in registry.NODES and name not in specs:
+            if addressee == executable and override.value != "":
+                addressed[parameter] = override.value
+        elif name in in_files and name not in own:
             node.get_logger().warning(f"ignoring {name}, which a file gives to every node")
         elif override.value != "":
             given[name] = override.value
         elif name in in_files:
             # A launch argument that was left out comes as empty text, and must not hide the file.
             given[name] = in_files[name]
-    values = resolve(specs, given)
+    values = resolve(specs, given | addressed)
     for name, spec in specs.items():
         descriptor = ParameterDescriptor(
             description=f"{spec.help} [{spec.unit}]" if spec.unit else spec.help,

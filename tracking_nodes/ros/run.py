@@ -1,61 +1,59 @@
-"""A node's life: start, one thread of callbacks and work, and a clean stop."""
+"""A process of one node, or of several with a thread each: its set-up and its signals."""
 
-import contextlib
 import ctypes
 import gc
 import platform
 import signal
 import sys
-import time
+import threading
+from collections.abc import Mapping
 from typing import Any
 
 import cv2
 import rclpy
-from rclpy.executors import SingleThreadedExecutor, TimeoutException
 from rclpy.logging import get_logger
 from rclpy.signals import SignalHandlerOptions
 
 from tracking_nodes.core.errors import ExpectedError, ParameterError
 from tracking_nodes.core.text import printable
-from tracking_nodes.ros.base_node import BaseNode
+from tracking_nodes.ros.base_node import IDLE
+from tracking_nodes.ros.node_life import NodeLife
 from tracking_nodes.ros.parameters import parameter_files
 
-_DRAIN = 0.05
-"""Seconds of callbacks after which the node's work gets its turn anyway."""
-_SLEPT = 0.003
-"""Seconds of waiting that show that there is no backlog."""
 _GRACE = 1.0
 """Seconds that work in progress gets after a signal, before it is interrupted."""
+_SWITCH_INTERVAL = 0.0002
+"""Seconds for which a composed node may keep the GIL from another. A step asks for the GIL again
+after each kernel, so Python's 5 ms would let one busy node hold up the rest."""
 
 
-class _Interrupted(BaseException):
-    pass
-
-
-def run(name: str, kind: Any) -> int:
-    """Runs a BaseNode subclass until it finishes or is signalled. Returns the exit status."""
+def run(kinds: Mapping[str, Any]) -> int:
+    """Runs BaseNode subclasses, by name, until all finish or a signal comes. Gives the status."""
     _tune_process()
-    kind.warm_up()
-    stops = _catch_signals()
-    with contextlib.ExitStack() as cleanup:
-        try:
-            _init()
-            cleanup.callback(rclpy.try_shutdown)
-            node = kind()
-            cleanup.callback(node.destroy_node)
-            _spin(node, stops)
-        except ExpectedError as error:
-            get_logger(name).error(printable(str(error)))
-            return 1
-        except _Interrupted:
-            pass
-        finally:
-            # `ros2 launch` passes on a Ctrl-C that the node has already had from the terminal.
-            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGALRM):
-                signal.signal(number, signal.SIG_IGN)
-    # Collecting numba's objects on the way out would take seconds.
+    for kind in kinds.values():
+        kind.warm_up()
+    # A full collection of numba's objects would stall a node for several frames.
     gc.freeze()
-    return 0
+    composed = len(kinds) > 1
+    lives = [NodeLife(name, kind, composed) for name, kind in kinds.items()]
+    _catch_signals(lives)
+    try:
+        _init()
+        if composed:
+            _run_on_threads(lives)
+        else:
+            lives[0].run()
+    except ExpectedError as error:
+        get_logger(",".join(kinds)).error(printable(str(error)))
+        return 1
+    finally:
+        # `ros2 launch` passes on a Ctrl-C that the node has already had from the terminal.
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGALRM):
+            signal.signal(number, signal.SIG_IGN)
+        rclpy.try_shutdown()
+    # Collecting on the way out would take seconds.
+    gc.freeze()
+    return 0 if all(life.succeeded for life in lives) else 1
 
 
 def _init() -> None:
@@ -70,58 +68,32 @@ def _init() -> None:
         raise ParameterError(reason) from None
 
 
-def _spin(node: BaseNode, stops: list[int]) -> None:
-    executor = SingleThreadedExecutor()
-    executor.add_node(node)
-    sleep = 0.0
-    while not stops and not node.finished:
-        # Taking in all that waits before working is what lets a node skip to the newest data.
-        began = time.monotonic()
-        if _run_callback(executor, sleep) and not (
-            node.urgent and time.monotonic() - began > _SLEPT
-        ):
-            _drain(executor)
-        node.heeds_qos_events = node.urgent = False
-        sleep = node.work()
+def _run_on_threads(lives: list[NodeLife]) -> None:
+    """A node that fails ends alone, as it would in a process of its own."""
+    sys.setswitchinterval(_SWITCH_INTERVAL)
+    threads = [threading.Thread(target=life.run, name=life.name) for life in lives]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        while thread.is_alive():
+            # Only this thread handles signals, and one that lands on another does not wake it.
+            thread.join(IDLE)
 
 
-def _drain(executor: SingleThreadedExecutor) -> None:
-    """rclpy takes one message per subscription and then times out, though more may be waiting.
-
-    So only two time-outs in a row mean that nothing is left.
-    """
-    deadline, timeouts = time.monotonic() + _DRAIN, 0
-    while timeouts < 2 and time.monotonic() < deadline:
-        timeouts = 0 if _run_callback(executor, 0.0) else timeouts + 1
-
-
-def _run_callback(executor: SingleThreadedExecutor, timeout: float) -> bool:
-    """`spin_once`, but it tells whether there was anything to do."""
-    try:
-        handler, _, _ = executor.wait_for_ready_callbacks(timeout_sec=timeout)
-    except TimeoutException:
-        return False
-    handler()
-    if error := handler.exception():
-        raise error
-    return True
-
-
-def _catch_signals() -> list[int]:
-    stops: list[int] = []
-
+def _catch_signals(lives: list[NodeLife]) -> None:
     def stop(number: int, frame: object) -> None:
-        if not stops:
+        if not lives[0].stopping:
             signal.setitimer(signal.ITIMER_REAL, _GRACE, _GRACE / 4)
-        stops.append(number)
+        for life in lives:
+            life.stopping = True
 
     def interrupt(number: int, frame: object) -> None:
-        raise _Interrupted
+        for life in lives:
+            life.interrupt()
 
     signal.signal(signal.SIGALRM, interrupt)
     signal.signal(signal.SIGINT, stop)
     signal.signal(signal.SIGTERM, stop)
-    return stops
 
 
 def _tune_process() -> None:

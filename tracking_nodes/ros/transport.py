@@ -7,6 +7,7 @@ of sensor data, whose subscribers may be anyone's, takes more shared memory.
 
 import os
 import socket
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -21,10 +22,19 @@ _USERS_FILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
 _RECEIVE_BUFFER = 16 << 20
 """Bytes, for a few 1080p frames. Linux caps it at `net.core.rmem_max`, and fills it on demand."""
 
+_lock = threading.Lock()
+"""Composed nodes start on threads, which share the environment."""
+
 
 @contextmanager
 def fast_dds_profile(profile: Path) -> Iterator[None]:
     """For a process's first node, made within it. A user's own settings are left alone."""
+    with _lock, _profile(profile):
+        yield
+
+
+@contextmanager
+def _profile(profile: Path) -> Iterator[None]:
     users_own = any(map(os.environ.get, _USERS_VARIABLES)) or any(map(os.path.exists, _USERS_FILES))
     if users_own or "fastrtps" not in get_rmw_implementation_identifier():
         yield

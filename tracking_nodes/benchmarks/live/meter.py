@@ -2,7 +2,7 @@
 
 import struct
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
@@ -29,20 +29,47 @@ class Usage(NamedTuple):
     cpu: float
     megabytes: float
 
+    def share(self, earlier: "Usage") -> float:
+        """Of a core, since then."""
+        return (self.cpu - earlier.cpu) / (self.wall - earlier.wall)
+
+
+def usage_of(pid: int) -> Usage:
+    family = _family(pid)
+    cpu = sum(sum(one.cpu_times()[:4]) for one in family)
+    return Usage(time.monotonic(), cpu, sum(one.memory_info().rss for one in family) / 1e6)
+
+
+def _family(pid: int) -> list[psutil.Process]:
+    return [own := psutil.Process(pid), *own.children(recursive=True)]
+
 
 class Meter:
-    def __init__(self, graph: LocalGraph, processes: Mapping[str, int]) -> None:
-        """`processes` gives ids by node, and may gain more later."""
+    def __init__(
+        self, graph: LocalGraph, nodes: Collection[str], processes: Mapping[str, int]
+    ) -> None:
+        """`processes` gives ids by name, and may gain more later."""
         self.usage: dict[str, list[Usage]] = {}
         """At the player's first tick, and once a second while it plays."""
+        self.total_cpu: dict[str, float] = {}
+        """Seconds from the player's first tick to `finish`."""
+        self.pss: dict[str, float] = {}
+        """Megabytes at `finish`, with each shared page divided among the processes that map it."""
         self._processes = processes
         self._heard: dict[str, list[tuple[int, float]]] = {}
         self._listen(graph, "player", "/clock", "rosgraph_msgs/msg/Clock")
-        for node in processes.keys() & registry.CAPABILITIES.keys():
+        for node in registry.CAPABILITIES.keys() & nodes:
             answers = [one for one in registry.capability(node).OUTPUTS if one.kind in _ANSWERS]
             if answer := max(answers, key=lambda one: _ANSWERS.index(one.kind), default=None):
                 self._listen(graph, node, answer.topic, message_type(answer.kind))
         self._sampled = -np.inf
+
+    def finish(self) -> None:
+        """Call it when the nodes have handled everything, and still run."""
+        for name in self.usage.keys() - {"player"}:
+            pid = self._processes[name]
+            self.total_cpu[name] = usage_of(pid).cpu - self.usage[name][0].cpu
+            self.pss[name] = sum(one.memory_full_info().pss for one in _family(pid)) / 1e6
 
     def delays(self, node: str) -> Array:
         """Seconds from each output's stamp, by the player's clock, to its arrival here."""
@@ -69,11 +96,7 @@ class Meter:
 
     def _sample(self) -> None:
         self._sampled = time.monotonic()
-        for node, pid in self._processes.items():
+        for name, pid in self._processes.items():
             with suppress(psutil.NoSuchProcess):
-                family = [own := psutil.Process(pid), *own.children(recursive=True)]
-                cpu = sum(sum(one.cpu_times()[:4]) for one in family)
-                if memory := sum(one.memory_info().rss for one in family):
-                    self.usage.setdefault(node, []).append(
-                        Usage(time.monotonic(), cpu, memory / 1e6)
-                    )
+                if (usage := usage_of(pid)).megabytes:
+                    self.usage.setdefault(name, []).append(usage)

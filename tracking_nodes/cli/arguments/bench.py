@@ -169,6 +169,9 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
     add_parameters(live)
     live.add_argument("--topics", type=names, help="those that are played; default: all")
     live.add_argument("--passes", type=count, default=1, help="times to play it, stamps running on")
+    live.add_argument("--composed", action="store_true", help="run the nodes in one process")
+    live.add_argument("--parts", type=names, help="of play and idle; default: both")
+    live.add_argument("--camera-rate", type=count, metavar="HZ", help="for a simulated drive")
 
     batch = suites.add_parser("batch", help="24 replays on one worker, on two, and on a cluster")
     batch.add_argument(

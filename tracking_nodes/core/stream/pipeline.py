@@ -37,6 +37,8 @@ class Pipeline(Generic[Result]):
                 self._corrections[one.name] = CalibrationSize(one.beside or one.name)
         self.matcher = Matcher(self.capability, WaitParameters.pick(self.values))
         self.rewinds = 0
+        self.shares_process = False
+        """Whether other nodes run on other threads, whose CPU time is not this one's."""
         self._cpu = CpuTimes()
         self._refused = 0
         self._worker_seconds = 0.0
@@ -193,7 +195,7 @@ class Pipeline(Generic[Result]):
         background = self.capability.background
         if not (background and background.has_worker):
             # The whole process's time, so that a library's threads count.
-            return process
+            return thread if self.shares_process else process
         counted, self._worker_seconds = self._worker_seconds, background.cpu_seconds
         return thread + self._worker_seconds - counted
 
