@@ -18,6 +18,7 @@
   <arg name="scan2" default="scan2" description="A second scanner in the same plane."/>
   <arg name="depth_camera_info" default="depth/camera_info" description="For depth without an image, or not registered to it. By default it is found beside it."/>
   <arg name="map" default="map" description="The output of dense_map."/>
+  <arg name="composed" default="false" description="Run the nodes in one process."/>
   <arg name="fusion" default="true" description="Start fusion."/>
   <arg name="visual_odometry" default="true" description="Start visual_odometry."/>
   <arg name="loop_closure" default="true" description="Start loop_closure."/>

@@ -5,6 +5,7 @@
   <arg name="params_file" default="$(find-pkg-share tracking_nodes)/config/follow_me.yaml" description="Applies where an argument is empty."/>
   <arg name="use_sim_time" default="false" description="Follow /clock."/>
   <arg name="rviz" default="false" description="Open RViz."/>
+  <arg name="composed" default="false" description="Run the nodes in one process."/>
   <arg name="fixed_frame" default="odom" description="RViz's fixed frame."/>
   <arg name="points" default="points" description="Sweeps of a 3D LiDAR, in its own frame."/>
   <arg name="scan" default="scan" description="A planar scanner. It is used if `points` has never had a publisher."/>
@@ -26,23 +27,35 @@
   <arg name="classes" default="" description="The labels to report, such as `[person, dog]`. Empty is all."/>
   <arg name="gesture" default="false" description="Start gesture."/>
   <arg name="detector" default="false" description="Start detector."/>
-  <group>
-    <include file="$(find-pkg-share tracking_nodes)/launch/fusion.launch.xml">
-      <arg name="rviz" value="false"/>
-    </include>
+  <group unless="$(var composed)">
+    <group>
+      <include file="$(find-pkg-share tracking_nodes)/launch/fusion.launch.xml">
+        <arg name="rviz" value="false"/>
+      </include>
+    </group>
+    <group>
+      <include file="$(find-pkg-share tracking_nodes)/launch/follower.launch.xml">
+        <arg name="rviz" value="false"/>
+      </include>
+    </group>
+    <group if="$(var gesture)">
+      <include file="$(find-pkg-share tracking_nodes)/launch/gesture.launch.xml">
+        <arg name="rviz" value="false"/>
+      </include>
+    </group>
+    <group if="$(var detector)">
+      <include file="$(find-pkg-share tracking_nodes)/launch/detector.launch.xml">
+        <arg name="rviz" value="false"/>
+      </include>
+    </group>
   </group>
-  <group>
-    <include file="$(find-pkg-share tracking_nodes)/launch/follower.launch.xml">
-      <arg name="rviz" value="false"/>
-    </include>
-  </group>
-  <group if="$(var gesture)">
-    <include file="$(find-pkg-share tracking_nodes)/launch/gesture.launch.xml">
-      <arg name="rviz" value="false"/>
-    </include>
-  </group>
-  <group if="$(var detector)">
-    <include file="$(find-pkg-share tracking_nodes)/launch/detector.launch.xml">
+  <group if="$(var composed)">
+    <let name="nodes" value=""/>
+    <let name="nodes" value="$(var nodes),fusion"/>
+    <let name="nodes" value="$(var nodes),follower"/>
+    <let name="nodes" value="$(var nodes),gesture" if="$(var gesture)"/>
+    <let name="nodes" value="$(var nodes),detector" if="$(var detector)"/>
+    <include file="$(find-pkg-share tracking_nodes)/launch/composed.launch.xml">
       <arg name="rviz" value="false"/>
     </include>
   </group>

@@ -5,6 +5,7 @@
   <arg name="params_file" default="$(find-pkg-share tracking_nodes)/config/realsense_scanner.yaml" description="Applies where an argument is empty."/>
   <arg name="use_sim_time" default="false" description="Follow /clock."/>
   <arg name="rviz" default="false" description="Open RViz."/>
+  <arg name="composed" default="false" description="Run the nodes in one process."/>
   <arg name="image" default="camera/camera/color/image_raw" description="Colour or grey images, of any bit depth."/>
   <arg name="depth" default="camera/camera/aligned_depth_to_color/image_raw" description="For RGB-D: registered to the image, at any resolution of the same shape."/>
   <arg name="imu" default="camera/camera/imu" description="An IMU, in rad/s and m/s² or g. It gives one camera its scale, and bridges blackouts."/>

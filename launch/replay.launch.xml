@@ -11,6 +11,7 @@
   <arg name="loop" default="" description="Play again and again."/>
   <arg name="lock_step" default="" description="Send each message only when this package's nodes have handled the last."/>
   <arg name="skip_frames" default="" description="Child frames whose recorded TF edges are left out, so that a node can own them."/>
+  <arg name="composed" default="false" description="Run the nodes in one process."/>
   <arg name="image" default="image" description="Colour or grey images, of any bit depth."/>
   <arg name="detections" default="detections" description="Any detector's boxes. They start targets while there are too few."/>
   <arg name="initial_box" default="" description="x, y, w, h of each target in the first image. Setting it while running restarts there."/>

@@ -5,6 +5,7 @@
   <arg name="params_file" default="$(find-pkg-share tracking_nodes)/config/robot.yaml" description="Applies where an argument is empty."/>
   <arg name="use_sim_time" default="false" description="Follow /clock."/>
   <arg name="rviz" default="false" description="Open RViz."/>
+  <arg name="composed" default="false" description="Run the nodes in one process."/>
   <arg name="image" default="image" description="Colour or grey images, of any bit depth."/>
   <arg name="detections" default="detections" description="Any detector's boxes. They start targets while there are too few."/>
   <arg name="initial_box" default="" description="x, y, w, h of each target in the first image. Setting it while running restarts there."/>
@@ -74,88 +75,113 @@
   <let name="publish_odom" value="false" if="$(var lidar_odometry)"/>
   <!-- One publisher of map: dense_map gives way to laser_slam. -->
   <let name="map" value="dense/map" if="$(var laser_slam)"/>
-  <group if="$(var tracker)">
-    <include file="$(find-pkg-share tracking_nodes)/launch/tracker.launch.xml">
-      <arg name="rviz" value="false"/>
-    </include>
+  <group unless="$(var composed)">
+    <group if="$(var tracker)">
+      <include file="$(find-pkg-share tracking_nodes)/launch/tracker.launch.xml">
+        <arg name="rviz" value="false"/>
+      </include>
+    </group>
+    <group if="$(var multi_tracker)">
+      <include file="$(find-pkg-share tracking_nodes)/launch/multi_tracker.launch.xml">
+        <arg name="rviz" value="false"/>
+      </include>
+    </group>
+    <group if="$(var visual_odometry)">
+      <include file="$(find-pkg-share tracking_nodes)/launch/visual_odometry.launch.xml">
+        <arg name="rviz" value="false"/>
+      </include>
+    </group>
+    <group if="$(var lidar_odometry)">
+      <include file="$(find-pkg-share tracking_nodes)/launch/lidar_odometry.launch.xml">
+        <arg name="rviz" value="false"/>
+      </include>
+    </group>
+    <group if="$(var loop_closure)">
+      <include file="$(find-pkg-share tracking_nodes)/launch/loop_closure.launch.xml">
+        <arg name="rviz" value="false"/>
+      </include>
+    </group>
+    <group if="$(var fusion)">
+      <include file="$(find-pkg-share tracking_nodes)/launch/fusion.launch.xml">
+        <arg name="rviz" value="false"/>
+      </include>
+    </group>
+    <group if="$(var motion_detector)">
+      <include file="$(find-pkg-share tracking_nodes)/launch/motion_detector.launch.xml">
+        <arg name="rviz" value="false"/>
+      </include>
+    </group>
+    <group if="$(var gesture)">
+      <include file="$(find-pkg-share tracking_nodes)/launch/gesture.launch.xml">
+        <arg name="rviz" value="false"/>
+      </include>
+    </group>
+    <group if="$(var touch)">
+      <include file="$(find-pkg-share tracking_nodes)/launch/touch.launch.xml">
+        <arg name="rviz" value="false"/>
+      </include>
+    </group>
+    <group if="$(var detector)">
+      <include file="$(find-pkg-share tracking_nodes)/launch/detector.launch.xml">
+        <arg name="rviz" value="false"/>
+      </include>
+    </group>
+    <group if="$(var target_locator)">
+      <include file="$(find-pkg-share tracking_nodes)/launch/target_locator.launch.xml">
+        <arg name="rviz" value="false"/>
+      </include>
+    </group>
+    <group if="$(var laser_slam)">
+      <include file="$(find-pkg-share tracking_nodes)/launch/laser_slam.launch.xml">
+        <arg name="rviz" value="false"/>
+      </include>
+    </group>
+    <group if="$(var dense_map)">
+      <include file="$(find-pkg-share tracking_nodes)/launch/dense_map.launch.xml">
+        <arg name="rviz" value="false"/>
+      </include>
+    </group>
+    <group if="$(var attitude)">
+      <include file="$(find-pkg-share tracking_nodes)/launch/attitude.launch.xml">
+        <arg name="rviz" value="false"/>
+      </include>
+    </group>
+    <group if="$(var sky)">
+      <include file="$(find-pkg-share tracking_nodes)/launch/sky.launch.xml">
+        <arg name="rviz" value="false"/>
+      </include>
+    </group>
+    <group if="$(var follower)">
+      <include file="$(find-pkg-share tracking_nodes)/launch/follower.launch.xml">
+        <arg name="rviz" value="false"/>
+      </include>
+    </group>
+    <group if="$(var tf_tree)">
+      <include file="$(find-pkg-share tracking_nodes)/launch/tf_tree.launch.xml">
+        <arg name="rviz" value="false"/>
+      </include>
+    </group>
   </group>
-  <group if="$(var multi_tracker)">
-    <include file="$(find-pkg-share tracking_nodes)/launch/multi_tracker.launch.xml">
-      <arg name="rviz" value="false"/>
-    </include>
-  </group>
-  <group if="$(var visual_odometry)">
-    <include file="$(find-pkg-share tracking_nodes)/launch/visual_odometry.launch.xml">
-      <arg name="rviz" value="false"/>
-    </include>
-  </group>
-  <group if="$(var lidar_odometry)">
-    <include file="$(find-pkg-share tracking_nodes)/launch/lidar_odometry.launch.xml">
-      <arg name="rviz" value="false"/>
-    </include>
-  </group>
-  <group if="$(var loop_closure)">
-    <include file="$(find-pkg-share tracking_nodes)/launch/loop_closure.launch.xml">
-      <arg name="rviz" value="false"/>
-    </include>
-  </group>
-  <group if="$(var fusion)">
-    <include file="$(find-pkg-share tracking_nodes)/launch/fusion.launch.xml">
-      <arg name="rviz" value="false"/>
-    </include>
-  </group>
-  <group if="$(var motion_detector)">
-    <include file="$(find-pkg-share tracking_nodes)/launch/motion_detector.launch.xml">
-      <arg name="rviz" value="false"/>
-    </include>
-  </group>
-  <group if="$(var gesture)">
-    <include file="$(find-pkg-share tracking_nodes)/launch/gesture.launch.xml">
-      <arg name="rviz" value="false"/>
-    </include>
-  </group>
-  <group if="$(var touch)">
-    <include file="$(find-pkg-share tracking_nodes)/launch/touch.launch.xml">
-      <arg name="rviz" value="false"/>
-    </include>
-  </group>
-  <group if="$(var detector)">
-    <include file="$(find-pkg-share tracking_nodes)/launch/detector.launch.xml">
-      <arg name="rviz" value="false"/>
-    </include>
-  </group>
-  <group if="$(var target_locator)">
-    <include file="$(find-pkg-share tracking_nodes)/launch/target_locator.launch.xml">
-      <arg name="rviz" value="false"/>
-    </include>
-  </group>
-  <group if="$(var laser_slam)">
-    <include file="$(find-pkg-share tracking_nodes)/launch/laser_slam.launch.xml">
-      <arg name="rviz" value="false"/>
-    </include>
-  </group>
-  <group if="$(var dense_map)">
-    <include file="$(find-pkg-share tracking_nodes)/launch/dense_map.launch.xml">
-      <arg name="rviz" value="false"/>
-    </include>
-  </group>
-  <group if="$(var attitude)">
-    <include file="$(find-pkg-share tracking_nodes)/launch/attitude.launch.xml">
-      <arg name="rviz" value="false"/>
-    </include>
-  </group>
-  <group if="$(var sky)">
-    <include file="$(find-pkg-share tracking_nodes)/launch/sky.launch.xml">
-      <arg name="rviz" value="false"/>
-    </include>
-  </group>
-  <group if="$(var follower)">
-    <include file="$(find-pkg-share tracking_nodes)/launch/follower.launch.xml">
-      <arg name="rviz" value="false"/>
-    </include>
-  </group>
-  <group if="$(var tf_tree)">
-    <include file="$(find-pkg-share tracking_nodes)/launch/tf_tree.launch.xml">
+  <group if="$(var composed)">
+    <let name="nodes" value=""/>
+    <let name="nodes" value="$(var nodes),tracker" if="$(var tracker)"/>
+    <let name="nodes" value="$(var nodes),multi_tracker" if="$(var multi_tracker)"/>
+    <let name="nodes" value="$(var nodes),visual_odometry" if="$(var visual_odometry)"/>
+    <let name="nodes" value="$(var nodes),lidar_odometry" if="$(var lidar_odometry)"/>
+    <let name="nodes" value="$(var nodes),loop_closure" if="$(var loop_closure)"/>
+    <let name="nodes" value="$(var nodes),fusion" if="$(var fusion)"/>
+    <let name="nodes" value="$(var nodes),motion_detector" if="$(var motion_detector)"/>
+    <let name="nodes" value="$(var nodes),gesture" if="$(var gesture)"/>
+    <let name="nodes" value="$(var nodes),touch" if="$(var touch)"/>
+    <let name="nodes" value="$(var nodes),detector" if="$(var detector)"/>
+    <let name="nodes" value="$(var nodes),target_locator" if="$(var target_locator)"/>
+    <let name="nodes" value="$(var nodes),laser_slam" if="$(var laser_slam)"/>
+    <let name="nodes" value="$(var nodes),dense_map" if="$(var dense_map)"/>
+    <let name="nodes" value="$(var nodes),attitude" if="$(var attitude)"/>
+    <let name="nodes" value="$(var nodes),sky" if="$(var sky)"/>
+    <let name="nodes" value="$(var nodes),follower" if="$(var follower)"/>
+    <let name="nodes" value="$(var nodes),tf_tree" if="$(var tf_tree)"/>
+    <include file="$(find-pkg-share tracking_nodes)/launch/composed.launch.xml">
       <arg name="rviz" value="false"/>
     </include>
   </group>

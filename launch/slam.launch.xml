@@ -5,6 +5,7 @@
   <arg name="params_file" default="$(find-pkg-share tracking_nodes)/config/robot.yaml" description="Applies where an argument is empty."/>
   <arg name="use_sim_time" default="false" description="Follow /clock."/>
   <arg name="rviz" default="false" description="Open RViz."/>
+  <arg name="composed" default="false" description="Run the nodes in one process."/>
   <arg name="fixed_frame" default="map" description="RViz's fixed frame."/>
   <arg name="image" default="image" description="Raw or rectified, at least 96 px each way, stamped with an optical frame."/>
   <arg name="camera_info" default="camera_info" description="The image's calibration. By default it is found beside the image."/>
@@ -23,18 +24,29 @@
   <arg name="visual_odometry" default="true" description="Start visual_odometry."/>
   <arg name="lidar_odometry" default="false" description="Start lidar_odometry."/>
   <let name="odom_tf" value="never" if="$(var lidar_odometry)"/>
-  <group if="$(var visual_odometry)">
-    <include file="$(find-pkg-share tracking_nodes)/launch/visual_odometry.launch.xml">
-      <arg name="rviz" value="false"/>
-    </include>
+  <group unless="$(var composed)">
+    <group if="$(var visual_odometry)">
+      <include file="$(find-pkg-share tracking_nodes)/launch/visual_odometry.launch.xml">
+        <arg name="rviz" value="false"/>
+      </include>
+    </group>
+    <group if="$(var lidar_odometry)">
+      <include file="$(find-pkg-share tracking_nodes)/launch/lidar_odometry.launch.xml">
+        <arg name="rviz" value="false"/>
+      </include>
+    </group>
+    <group>
+      <include file="$(find-pkg-share tracking_nodes)/launch/loop_closure.launch.xml">
+        <arg name="rviz" value="false"/>
+      </include>
+    </group>
   </group>
-  <group if="$(var lidar_odometry)">
-    <include file="$(find-pkg-share tracking_nodes)/launch/lidar_odometry.launch.xml">
-      <arg name="rviz" value="false"/>
-    </include>
-  </group>
-  <group>
-    <include file="$(find-pkg-share tracking_nodes)/launch/loop_closure.launch.xml">
+  <group if="$(var composed)">
+    <let name="nodes" value=""/>
+    <let name="nodes" value="$(var nodes),visual_odometry" if="$(var visual_odometry)"/>
+    <let name="nodes" value="$(var nodes),lidar_odometry" if="$(var lidar_odometry)"/>
+    <let name="nodes" value="$(var nodes),loop_closure"/>
+    <include file="$(find-pkg-share tracking_nodes)/launch/composed.launch.xml">
       <arg name="rviz" value="false"/>
     </include>
   </group>

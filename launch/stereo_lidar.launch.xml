@@ -5,6 +5,7 @@
   <arg name="params_file" default="$(find-pkg-share tracking_nodes)/config/stereo_lidar.yaml" description="Applies where an argument is empty."/>
   <arg name="use_sim_time" default="false" description="Follow /clock."/>
   <arg name="rviz" default="false" description="Open RViz."/>
+  <arg name="composed" default="false" description="Run the nodes in one process."/>
   <arg name="image" default="stereo/left/image_rect" description="Colour or grey images, of any bit depth."/>
   <arg name="gesture" default="false" description="Start gesture."/>
   <arg name="lidar_odometry" default="true" description="Start lidar_odometry."/>

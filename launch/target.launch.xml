@@ -5,6 +5,7 @@
   <arg name="params_file" default="$(find-pkg-share tracking_nodes)/config/robot.yaml" description="Applies where an argument is empty."/>
   <arg name="use_sim_time" default="false" description="Follow /clock."/>
   <arg name="rviz" default="false" description="Open RViz."/>
+  <arg name="composed" default="false" description="Run the nodes in one process."/>
   <arg name="fixed_frame" default="odom" description="RViz's fixed frame."/>
   <arg name="image" default="image" description="Colour or grey images, of any size and bit depth."/>
   <arg name="camera_info" default="camera_info" description="For the focal length. Without it, all heads of the network run."/>
@@ -17,13 +18,23 @@
   <arg name="size" default="" description="Width and height, or one number for a square's side or a circle's diameter."/>
   <arg name="picture" default="" description="A picture of the target, cropped to its outline, for a more accurate pose."/>
   <arg name="label" default="" description="Only boxes of this class are used. Empty takes any."/>
-  <group>
-    <include file="$(find-pkg-share tracking_nodes)/launch/detector.launch.xml">
-      <arg name="rviz" value="false"/>
-    </include>
+  <group unless="$(var composed)">
+    <group>
+      <include file="$(find-pkg-share tracking_nodes)/launch/detector.launch.xml">
+        <arg name="rviz" value="false"/>
+      </include>
+    </group>
+    <group>
+      <include file="$(find-pkg-share tracking_nodes)/launch/target_locator.launch.xml">
+        <arg name="rviz" value="false"/>
+      </include>
+    </group>
   </group>
-  <group>
-    <include file="$(find-pkg-share tracking_nodes)/launch/target_locator.launch.xml">
+  <group if="$(var composed)">
+    <let name="nodes" value=""/>
+    <let name="nodes" value="$(var nodes),detector"/>
+    <let name="nodes" value="$(var nodes),target_locator"/>
+    <include file="$(find-pkg-share tracking_nodes)/launch/composed.launch.xml">
       <arg name="rviz" value="false"/>
     </include>
   </group>

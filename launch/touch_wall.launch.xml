@@ -5,6 +5,7 @@
   <arg name="params_file" default="$(find-pkg-share tracking_nodes)/config/touch_wall.yaml" description="Applies where an argument is empty."/>
   <arg name="use_sim_time" default="false" description="Follow /clock."/>
   <arg name="rviz" default="false" description="Open RViz."/>
+  <arg name="composed" default="false" description="Run the nodes in one process."/>
   <arg name="fixed_frame" default="laser" description="RViz's fixed frame."/>
   <arg name="view" default="gesture" description="A file in rviz/, without its ending."/>
   <arg name="touch" default="true" description="Start touch."/>

@@ -6,13 +6,14 @@
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
-from xml.sax.saxutils import quoteattr
+
+import launch_elements as xml
+from launch_elements import SHARE, Argument, Arguments
 
 from tracking_nodes import registry
 from tracking_nodes.core.stream.inputs import Input
 
 FOLDER = Path(__file__).resolve().parent.parent / "launch"
-SHARE = "$(find-pkg-share tracking_nodes)"
 
 
 class Node(NamedTuple):
@@ -83,25 +84,18 @@ _BETWEEN_NODES = {
 _SUITE = [*registry.CAPABILITIES, "tf_tree"]
 
 
-class Argument(NamedTuple):
-    default: str | None
-    help: str
-
-
-Arguments = dict[str, Argument]
-
 _COMMON = {
     "namespace": Argument("", "Holds the nodes, their topics and TF."),
     "params_file": Argument(f"{SHARE}/config/robot.yaml", "Applies where an argument is empty."),
     "use_sim_time": Argument("false", "Follow /clock."),
     "rviz": Argument("false", "Open RViz."),
 }
+_COMPOSED = {"composed": Argument("false", "Run the nodes in one process.")}
 _CLOCK = {"clock": Argument("/clock", "The topic of simulated time.")}
 _VIEW = {
     "view": Argument("robot", "A file in rviz/, without its ending."),
     "fixed_frame": Argument("odom", "RViz's fixed frame."),
 }
-_TF = {"/clock": "$(var clock)", "/tf": "tf", "/tf_static": "tf_static"}
 
 
 def files() -> dict[Path, str]:
@@ -110,103 +104,116 @@ def files() -> dict[Path, str]:
     texts |= {name: _rig_file(name, *rig) for name, rig in RIGS.items()}
     texts["slam"] = _slam()
     texts["target"] = _pair_file("detector", "target_locator")
-    texts["follow"] = _follow()
+    texts |= {"follow": _follow(), "composed": _composed()}
     texts |= {"robot": _robot(), "replay": _replay(), "demo": _demo(), "rviz": _rviz()}
     return {FOLDER / f"{name}.launch.xml": text for name, text in texts.items()}
 
 
 def _node_file(name: str) -> str:
     node = NODES.get(name, Node())
-    lines = [_tag("param", **{"from": "$(var params_file)"}), _SIM_TIME]
-    for argument, parameter in _parameters(name).items():
-        lines.append(_tag("param", name=parameter, value=f"$(var {argument})", type="str"))
-    remaps = {topic: f"$(var {registry.launch_argument(topic)})" for topic in _topics(name)}
-    body = _node(lines, remaps, pkg="tracking_nodes", exec=name, name=name, output="screen")
+    lines = [xml.PARAMETER_FILE, xml.SIM_TIME, *_settings(name)]
+    body = xml.node(
+        lines, _remaps(name), pkg="tracking_nodes", exec=name, name=name, output="screen"
+    )
     arguments = _COMMON | _CLOCK | _fixed_frame(node) | _arguments(name)
-    return _file(f"Starts {name}", arguments, body + _open_rviz(node.view))
+    return xml.file(f"Starts {name}", arguments, body + xml.open_rviz(node.view))
+
+
+def _composed() -> str:
+    """Each parameter and remap names its node, since all nodes get the same command line."""
+    lines = [xml.PARAMETER_FILE, xml.SIM_TIME]
+    lines += [line for name in _SUITE for line in _settings(name, f"{name}.")]
+    remaps = {f"{name}:{old}": new for name in _SUITE for old, new in _remaps(name).items()}
+    process = {"pkg": "tracking_nodes", "exec": "composed", "output": "screen"}
+    body = xml.node(lines, remaps, **process, args="$(var nodes)")
+    nodes = Argument(",".join(registry.ON_A_ROBOT), "Their names, with commas between them.")
+    arguments = _COMMON | _CLOCK | {"nodes": nodes} | _joined(_SUITE, between_nodes=True)
+    return xml.file("Starts any nodes in one process", arguments, body + xml.open_rviz())
 
 
 def _pair_file(first: str, second: str) -> str:
-    arguments = _COMMON | _fixed_frame(NODES[second]) | _joined([first, second])
-    body = _group(first) + _group(second) + _open_rviz(NODES[second].view)
-    return _file(f"Starts {first} and {second}", arguments, body)
+    arguments = _COMMON | _COMPOSED | _fixed_frame(NODES[second]) | _joined([first, second])
+    body = xml.start([first, second]) + xml.open_rviz(NODES[second].view)
+    return xml.file(f"Starts {first} and {second}", arguments, body)
 
 
 def _slam() -> str:
     odometries = {name: _suite_arguments()[name] for name in ("visual_odometry", "lidar_odometry")}
-    arguments = _COMMON | _fixed_frame(NODES["loop_closure"])
+    arguments = _COMMON | _COMPOSED | _fixed_frame(NODES["loop_closure"])
     arguments |= _joined([*odometries, "loop_closure"]) | odometries
-    body = [_let("odom_tf", "never", "lidar_odometry")]
-    body += [line for name in odometries for line in _group(name, **{"if": f"$(var {name})"})]
-    body += _group("loop_closure") + _open_rviz("slam")
-    return _file("Starts visual or LiDAR odometry, and loop_closure", arguments, body)
+    body = [xml.let("odom_tf", "never", "lidar_odometry")]
+    body += xml.start([*odometries, "loop_closure"], switched=odometries) + xml.open_rviz("slam")
+    return xml.file("Starts visual or LiDAR odometry, and loop_closure", arguments, body)
 
 
 def _follow() -> str:
     optional = {name: _suite_arguments()[name] for name in ("gesture", "detector")}
-    arguments = _COMMON | _fixed_frame(NODES["follower"])
+    arguments = _COMMON | _COMPOSED | _fixed_frame(NODES["follower"])
     arguments |= _joined(["fusion", "follower", *optional]) | optional
-    body = _group("fusion") + _group("follower")
-    body += [line for name in optional for line in _group(name, **{"if": f"$(var {name})"})]
+    body = xml.start(["fusion", "follower", *optional], switched=optional)
     arguments = _with(arguments, params_file=f"{SHARE}/config/follow_me.yaml", gesture="false")
-    return _file("Follows a person", arguments, body + _open_rviz("follow"))
+    return xml.file("Follows a person", arguments, body + xml.open_rviz("follow"))
 
 
 def _robot() -> str:
     body = [
         "<!-- One owner a TF edge: laser_slam takes map to odom, and odom if it is free. -->",
-        _let("loop_closure", "false", "laser_slam"),
-        _let("odom_tf", "never", "laser_slam"),
+        xml.let("loop_closure", "false", "laser_slam"),
+        xml.let("odom_tf", "never", "laser_slam"),
         "<!-- lidar_odometry takes odom before either of the others. -->",
-        _let("odom_tf", "never", "lidar_odometry"),
-        _let("publish_odom", "false", "lidar_odometry"),
+        xml.let("odom_tf", "never", "lidar_odometry"),
+        xml.let("publish_odom", "false", "lidar_odometry"),
         "<!-- One publisher of map: dense_map gives way to laser_slam. -->",
-        _let("map", "dense/map", "laser_slam"),
-        *(line for name in _SUITE for line in _group(name, **{"if": f"$(var {name})"})),
+        xml.let("map", "dense/map", "laser_slam"),
+        *xml.start(_SUITE, switched=_SUITE),
     ]
-    return _file("The suite on a robot", _COMMON | _suite_arguments(), body + _open_rviz())
+    return xml.file("The suite on a robot", _COMMON | _suite_arguments(), body + xml.open_rviz())
 
 
 def _replay() -> str:
     player = {name: one for name, one in _arguments("player").items() if name != "wait_for"}
     body = [
         "<!-- A clock inside the namespace, so that two replays do not disturb each other. -->",
-        _tag("let", name="clock", value="clock"),
-        _let("loop_closure", "false", "laser_slam"),
-        _tag("let", name="wait_for", value=""),
-        *(_let("wait_for", f"$(var wait_for),{name}", name) for name in registry.CAPABILITIES),
-        *_group("player", bag="$(var bag)"),
-        *_include("robot"),
+        xml.let("clock", "clock"),
+        xml.let("loop_closure", "false", "laser_slam"),
+        xml.let("wait_for", ""),
+        *(xml.let("wait_for", f"$(var wait_for),{name}", name) for name in registry.CAPABILITIES),
+        *xml.group("player", bag="$(var bag)"),
+        *xml.include("robot"),
     ]
     common = _with(_COMMON, use_sim_time="true", rviz="true")
-    return _file("The suite on a recording", common | player | _suite_arguments(), body)
+    return xml.file("The suite on a recording", common | player | _suite_arguments(), body)
 
 
 def _demo() -> str:
     suite, config = _suite_arguments(), f"{SHARE}/config/demo.yaml"
-    topics = [name for name, one in suite.items() if one.default and name not in _SUITE]
-    switches = "fusion", "visual_odometry", "loop_closure", "laser_slam", "gesture"
+    topics = [name for name, one in suite.items() if one.default not in ("", "true", "false")]
+    switches = "composed", "fusion", "visual_odometry", "loop_closure", "laser_slam", "gesture"
     arguments = _COMMON | {name: suite[name] for name in (*topics, *switches)}
     arguments["loop"] = _arguments("player")["loop"]
     defaults = {"use_sim_time": "true", "rviz": "true", "gesture": "false", "loop": "true"}
     arguments = _with(arguments, params_file=config, **defaults)
-    return _file("The suite in the simulated room", arguments, _include("replay", bag="sim:room"))
+    return xml.file(
+        "The suite in the simulated room", arguments, xml.include("replay", bag="sim:room")
+    )
 
 
 def _rig_file(name: str, title: str, defaults: Mapping[str, str]) -> str:
     known = _suite_arguments() | _VIEW
-    arguments = _COMMON | {argument: known[argument] for argument in defaults}
+    arguments = _COMMON | _COMPOSED | {argument: known[argument] for argument in defaults}
     arguments = _with(arguments, params_file=f"{SHARE}/config/{name}.yaml", **defaults)
-    return _file(f"{title}, with every argument of robot.launch.xml", arguments, _include("robot"))
+    return xml.file(
+        f"{title}, with every argument of robot.launch.xml", arguments, xml.include("robot")
+    )
 
 
 def _rviz() -> str:
     topics = {name: _suite_arguments()[name] for name in ("points", "scan", "scan2", "initialpose")}
     options = f"-d {SHARE}/rviz/$(var view).rviz -f $(var fixed_frame)"
     remaps = {name: f"$(var {name})" for name in topics}
-    body = _node([_SIM_TIME], remaps, pkg="rviz2", exec="rviz2", args=options)
+    body = xml.node([xml.SIM_TIME], remaps, pkg="rviz2", exec="rviz2", args=options)
     common = {name: _COMMON[name] for name in ("namespace", "use_sim_time")}
-    return _file("RViz with one of the views in rviz/", common | _CLOCK | _VIEW | topics, body)
+    return xml.file("RViz with one of the views in rviz/", common | _CLOCK | _VIEW | topics, body)
 
 
 def _inputs(name: str) -> tuple[Input[Any], ...]:
@@ -228,6 +235,17 @@ def _parameters(name: str) -> dict[str, str]:
     }
 
 
+def _settings(name: str, prefix: str = "") -> list[str]:
+    return [
+        xml.tag("param", name=prefix + parameter, value=f"$(var {argument})", type="str")
+        for argument, parameter in _parameters(name).items()
+    ]
+
+
+def _remaps(name: str) -> dict[str, str]:
+    return {topic: f"$(var {registry.launch_argument(topic)})" for topic in _topics(name)}
+
+
 def _arguments(name: str) -> Arguments:
     specs = registry.specs(name)
     topics = {
@@ -239,18 +257,23 @@ def _arguments(name: str) -> Arguments:
     }
 
 
-def _joined(names: Collection[str]) -> Arguments:
+def _joined(names: Collection[str], between_nodes: bool = False) -> Arguments:
     joined: Arguments = {}
     for name in names:
         joined = joined | _arguments(name) | joined
-    return {name: one for name, one in joined.items() if _BETWEEN_NODES.get(name) not in names}
+    hidden = () if between_nodes else names
+    return {name: one for name, one in joined.items() if _BETWEEN_NODES.get(name) not in hidden}
 
 
 def _suite_arguments() -> Arguments:
-    return _joined(_SUITE) | {
-        name: Argument(str(name in registry.ON_A_ROBOT).lower(), f"Start {name}.")
-        for name in _SUITE
-    }
+    return (
+        _COMPOSED
+        | _joined(_SUITE)
+        | {
+            name: Argument(str(name in registry.ON_A_ROBOT).lower(), f"Start {name}.")
+            for name in _SUITE
+        }
+    )
 
 
 def _fixed_frame(node: Node) -> Arguments:
@@ -260,54 +283,6 @@ def _fixed_frame(node: Node) -> Arguments:
 def _with(arguments: Arguments, **defaults: str) -> Arguments:
     return arguments | {name: arguments[name]._replace(default=to) for name, to in defaults.items()}
 
-
-def _file(title: str, arguments: Arguments, body: list[str]) -> str:
-    lines = [
-        _tag("arg", name=name, default=one.default, description=one.help)
-        for name, one in arguments.items()
-    ]
-    comment = f"<!-- {title}. Generated by tools/launch_files.py: run `make generated`. -->"
-    return "\n".join(['<?xml version="1.0"?>', comment, *_element("launch", lines + body), ""])
-
-
-def _node(parameters: list[str], remaps: Mapping[str, str], **attributes: str) -> list[str]:
-    rules = [_tag("remap", **{"from": one, "to": to}) for one, to in {**remaps, **_TF}.items()]
-    return _element("node", parameters + rules, **attributes, namespace="$(var namespace)")
-
-
-def _include(name: str, condition: str | None = None, **arguments: str) -> list[str]:
-    values = [_tag("arg", name=argument, value=value) for argument, value in arguments.items()]
-    file = f"{SHARE}/launch/{name}.launch.xml"
-    return _element("include", values, file=file, **{"if": condition})
-
-
-def _group(name: str, bag: str = "", **attributes: str) -> list[str]:
-    """The group keeps the included file's defaults from reaching the files after it."""
-    given = {"bag": bag} if bag else {}
-    return _element("group", _include(name, None, rviz="false", **given), **attributes)
-
-
-def _open_rviz(view: str = "") -> list[str]:
-    return _include("rviz", "$(var rviz)", **({"view": view} if view else {}))
-
-
-def _let(name: str, value: str, switch: str) -> str:
-    return _tag("let", name=name, value=value, **{"if": f"$(var {switch})"})
-
-
-def _element(tag: str, children: list[str], /, **attributes: str | None) -> list[str]:
-    empty = _tag(tag, **attributes)
-    if not children:
-        return [empty]
-    return [f"{empty[:-2]}>", *(f"  {line}" for line in children), f"</{tag}>"]
-
-
-def _tag(tag: str, /, **attributes: str | None) -> str:
-    pairs = (f" {key}={quoteattr(value)}" for key, value in attributes.items() if value is not None)
-    return f"<{tag}{''.join(pairs)}/>"
-
-
-_SIM_TIME = _tag("param", name="use_sim_time", value="$(var use_sim_time)")
 
 if __name__ == "__main__":
     for path, text in files().items():

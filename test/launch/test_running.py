@@ -31,7 +31,7 @@ def launch(graph, prefix, tmp_path, monkeypatch):
             )
         else:
             for node in read_launch(share / "launch" / file, share, **arguments):
-                graph.start(node.name, node.command(prefix, tmp_path))
+                graph.start(node.executable, node.command(prefix, tmp_path))
 
     return start
 

@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 _ATTRIBUTES = {
     "arg": {"name", "default", "description", "value"},
     "let": {"name", "value", "if"},
-    "group": {"if"},
+    "group": {"if", "unless"},
     "include": {"file", "if"},
     "node": {"pkg", "exec", "name", "namespace", "output", "args"},
     "param": {"name", "value", "type", "from"},
@@ -25,6 +25,7 @@ class LaunchedNode:
     executable: str
     namespace: str
     name: str
+    """Empty if the launch file leaves it to the executable."""
     arguments: list
     parameters: list
     """In order: paths of files, and dictionaries."""
@@ -32,12 +33,13 @@ class LaunchedNode:
 
     @property
     def full_name(self):
-        return "/" + "/".join(filter(None, (self.namespace, self.name)))
+        return "/" + "/".join(filter(None, (self.namespace, self.name))) if self.name else "/**"
 
     def command(self, prefix, scratch):
         """As launch_ros starts it: values go through files keyed by the node's full name."""
         command = [str(prefix / "lib" / self.package / self.executable), *self.arguments]
-        command += ["--ros-args", "-r", f"__node:={self.name}", "-r", f"__ns:=/{self.namespace}"]
+        command += ["--ros-args", "-r", f"__ns:=/{self.namespace}"]
+        command += ["-r", f"__node:={self.name}"] if self.name else []
         for index, entry in enumerate(self.parameters):
             path = entry
             if isinstance(entry, dict):
@@ -64,10 +66,13 @@ def _children(parent, scope, share):
         assert "$(" not in text, f"unknown substitution in {text}"
         return text
 
+    def holds(condition):
+        return {"true": True, "false": False}[expand(condition).lower()]
+
     for element in parent:
         for one in element.iter():
             assert set(one.attrib) <= _ATTRIBUTES[one.tag], (one.tag, one.attrib)
-        if not {"true": True, "false": False}[expand(element.get("if", "true")).lower()]:
+        if not holds(element.get("if", "true")) or holds(element.get("unless", "false")):
             continue
         name = element.get("name")
         if element.tag == "arg":
@@ -103,7 +108,7 @@ def _node(element, expand):
         element.get("pkg"),
         element.get("exec"),
         expand(element.get("namespace")).strip("/"),
-        element.get("name", element.get("exec")),
+        element.get("name", ""),
         expand(element.get("args", "")).split(),
         parameters,
         {remap.get("from"): expand(remap.get("to")) for remap in element.findall("remap")},

@@ -5,7 +5,8 @@ from support.data import ROOT
 
 
 @pytest.mark.parametrize("tool", ["doc_tables", "launch_files"])
-def test_generated_files_follow_todays_declarations(tool):
+def test_generated_files_follow_todays_declarations(tool, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "tools")
     files = runpy.run_path(str(ROOT / f"tools/{tool}.py"))["files"]()
     assert len(files) > 10
     for path, text in files.items():
