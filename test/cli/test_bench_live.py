@@ -10,12 +10,16 @@ def test_it_counts_what_was_sent_and_what_was_handled(tmp_path):
     line += [
         camera_bag(tmp_path / "bag", 30),
         "--passes=2",
-        "--nodes=tracker",
+        "--nodes=tracker,tf_tree",
+        "--composed",
         f"-ptracker.initial_box:={FIRST_BOX}",
     ]
     out = subprocess.run(line, capture_output=True, text=True, check=True).stdout
-    row = re.search(r"tracker +(\d+) +(\d+) +(\d+) .* (\d+) +(\d+) +\d+ *$", out, re.MULTILINE)
+    row = re.search(r"tracker +(\d+) +(\d+) +(\d+) .* (\d+) +\d+ *$", out, re.MULTILINE)
     assert row, out
-    sent, handled, dropped, memory, latency = map(int, row.groups())
+    sent, handled, dropped, latency = map(int, row.groups())
     assert sent == 59 == handled + dropped
-    assert handled > 0 and memory > 50 and latency > 0
+    assert handled > 0 and latency > 0
+    outside, memory, pss = re.search(r"composed +\S+ +([\d.]+) +(\d+) +(\d+)", out).groups()
+    assert float(outside) > 0 and int(memory) > 50 and int(pss) > 10
+    assert re.search(r"Idle, /clock at \d+ Hz.*composed +[\d.]+%", out, re.DOTALL)

@@ -17,7 +17,8 @@ from tracking_nodes.sources.simulator.simulation import Simulation
 from tracking_nodes.storage.parameter_file import read_parameter_file
 from tracking_nodes.storage.yaml_file import read_yaml
 
-FILES = sorted(path.name for path in (ROOT / "launch").iterdir() if path.name != "rviz.launch.xml")
+FILES = {path.name for path in (ROOT / "launch").iterdir()}
+FILES = sorted(FILES - {"rviz.launch.xml", "composed.launch.xml"})
 MAPPING = "visual_odometry", "loop_closure", "dense_map"
 SPECS = {name: registry.specs(name) for name in registry.NODES}
 KINDS = {one.topic: one.kind for one in registry.capability("loop_closure").OUTPUTS if one.latched}

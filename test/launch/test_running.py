@@ -54,6 +54,20 @@ def test_tracker_takes_its_box_from_the_argument_or_else_the_file(
     assert first_box(graph, out) == (true_box(0) if argument else (10, 20, 30, 40))
 
 
+def test_composed_nodes_take_their_own_arguments_and_the_file(graph, launch, prefix, tmp_path):
+    file = tmp_path / "params.yaml"
+    file.write_text("/**/tracker:\n  ros__parameters:\n    initial_box: [10, 20, 30, 40]\n")
+    mounts = prefix / "share/tracking_nodes/config/mounts.yaml"
+    out = graph.boxes("/r1/tracker/target")
+    given = {"namespace": "r1", "image": "/front/raw", "params_file": file, "mounts_file": mounts}
+    launch("robot.launch.xml", composed="true", **given, **NO_SLAM)
+    assert graph.status("r1/tf_tree").values["mounts"] == "4"
+    graph.status("r1/tracker")
+    camera = graph.connected("/front/raw", Image)
+    graph.until(lambda: camera.publish(to_ros(frame(0))) or out)
+    assert first_box(graph, out) == pytest.approx((10, 20, 30, 40), abs=1)
+
+
 def test_tf_tree(graph, launch, prefix):
     launch("tf_tree.launch.xml", mounts_file=prefix / "share/tracking_nodes/config/mounts.yaml")
     status = graph.status("tf_tree")

@@ -51,9 +51,16 @@ def read_cloud(message: Any) -> Cloud:
             f"a cloud of {message.width}x{message.height} points does not fit its fields, its "
             f"point_step of {message.point_step} and {len(message.data)} bytes of data"
         ) from None
-    return Cloud(
-        *read_header(message), points.astype(repack_fields(layout).newbyteorder("=")).ravel()
-    )
+    return Cloud(*read_header(message), _packed(points).ravel())
+
+
+def _packed(points: Array) -> Array:
+    """A copy in this machine's byte order, without padding."""
+    layout = repack_fields(points.dtype).newbyteorder("=")
+    if layout != points.dtype:
+        return points.astype(layout)
+    # NumPy would copy field by field, several times slower.
+    return points.view(f"V{layout.itemsize}").copy().view(layout)
 
 
 def cloud_message(cloud: Cloud) -> Message:

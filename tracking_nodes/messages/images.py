@@ -77,10 +77,12 @@ def to_metres(samples: Array, encoding: str) -> Array:
     """REP 118: 16-bit values are millimetres, floats are metres."""
     if samples.ndim != 2 or not (samples.dtype == np.uint16 or samples.dtype.kind == "f"):
         raise DataError(f"{encoding} is not a depth encoding; expected 16UC1 or 32FC1")
-    metres = samples.astype(np.float32)
     if samples.dtype == np.uint16:
-        metres /= 1000
-    metres[~(np.isfinite(metres) & (metres > 0))] = np.nan
+        metres, missing = np.divide(samples, 1000, dtype=np.float32), samples == 0
+    else:
+        metres = samples.astype(np.float32)
+        missing = (metres <= 0) | (metres == np.inf)
+    np.copyto(metres, np.float32(np.nan), where=missing)
     return metres
 
 

@@ -6,15 +6,17 @@ rclpy sends `Point(x=1)` as 4e-323 without complaint, so every number is cast to
 import array
 import importlib
 import re
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from tracking_nodes.messages.fields import Message
+from tracking_nodes.messages.fields import Fields, Message
 
 SEQUENCE = re.compile(r"sequence<([^,>]+).*|(.+)\[\d+\]")
-_CASTS = {
+_Converter = Callable[[Any], Any]
+_CASTS: dict[str, _Converter] = {
     "boolean": bool,
     "double": float,
     "float": float,
@@ -30,23 +32,44 @@ def message_class(type_name: str) -> Any:
 
 
 def build(message: Message) -> Any:
-    built = message_class(message.type)()
-    declared = built.get_fields_and_field_types()
-    for name, value in message.fields.items():
-        setattr(built, name, _value(declared[name], value, getattr(built, name)))
+    return _fill(message_class(message.type)(), message.fields)
+
+
+def _fill(built: Any, fields: Fields) -> Any:
+    """Nested messages are filled where they stand, since rclpy has already made them."""
+    converters = _converters(type(built))
+    for name, value in fields.items():
+        if convert := converters[name]:
+            setattr(built, name, convert(value))
+        else:
+            _fill(getattr(built, name), value)
     return built
 
 
-def _value(declared: str, value: Any, default: Any = None) -> Any:
+@cache
+def _converters(kind: Any) -> dict[str, _Converter | None]:
+    """By field. A nested message has none."""
+    blank = kind()
+    return {
+        name: _converter(declared, getattr(blank, name))
+        for name, declared in kind.get_fields_and_field_types().items()
+    }
+
+
+def _converter(declared: str, default: Any = None) -> _Converter | None:
     if isinstance(default, np.ndarray):
-        return np.array(value, default.dtype).reshape(-1)
+        return lambda value: np.array(value, default.dtype).reshape(-1)
     if isinstance(default, array.array):
-        # From anything but an `array`, rclpy copies element by element, 100 times slower.
-        filled = array.array(default.typecode)
-        filled.frombytes(np.ascontiguousarray(value, default.typecode).reshape(-1).view("B").data)
-        return filled
+        return partial(_array, default.typecode)
     if sequence := SEQUENCE.fullmatch(declared):
-        return [_value(sequence[1] or sequence[2], item) for item in value]
-    if "/" in declared:
-        return build(Message(declared, value))
-    return _CASTS.get(declared, int)(value)
+        item = sequence[1] or sequence[2]
+        convert = _converter(item) or (lambda fields: _fill(message_class(item)(), fields))
+        return lambda values: list(map(convert, values))
+    return None if "/" in declared else _CASTS.get(declared, int)
+
+
+def _array(typecode: str, value: Any) -> Any:
+    """From anything but an `array`, rclpy copies element by element, 100 times slower."""
+    filled = array.array(typecode)
+    filled.frombytes(np.ascontiguousarray(value, typecode).reshape(-1).view("B").data)
+    return filled

@@ -104,8 +104,9 @@ class CapabilityNode(BaseNode):
         if self._checkpoint.news:
             self.incident("checkpoint", self._checkpoint.news, Level.WARN)
             self._checkpoint.news = ""
-        received = {one.topic: one.received for one in self._inputs if one.subscribed}
-        self._receipts.send(received | self.edges_heard, self.published)
+        if self._receipts.wanted:
+            received = {one.topic: one.received for one in self._inputs if one.subscribed}
+            self._receipts.send(received | self.edges_heard, self.published)
         return IDLE
 
     def flush(self) -> None:
