@@ -3,6 +3,7 @@ from support import scenes
 from support.data import real
 from support.scenes import FIRST_BOX, START, boxes, camera_bag, frame, true_box
 
+from tracking_nodes.core.diagnostics import Level
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stream.readings import Transforms
@@ -51,6 +52,14 @@ def test_the_opening_is_never_dropped_even_at_full_speed(graph, tmp_path):
     assert [read_boxes(message).stamp for message in out[:10]] == [
         frame(i).stamp for i in range(10)
     ]
+
+
+def test_a_paused_player_is_no_error(graph, tmp_path):
+    graph.start_node("motion_detector")
+    play(graph, camera_bag(tmp_path / "bag"), "loop:=true", "wait_for:=[motion_detector]")
+    graph.status("motion_detector", lambda status: int(status.values["image.received"]) > 0)
+    assert graph.call("player/pause").success
+    assert graph.status("motion_detector", "but no message for").level == Level.WARN
 
 
 def test_a_late_joiner_gets_all_static_edges_from_before_the_offset(graph, tmp_path):

@@ -14,7 +14,7 @@ from tracking_nodes.core.stream.timeline import Timeline
 from tracking_nodes.messages.convert import READERS, message_type, topic_variants
 from tracking_nodes.ros.build import message_class
 from tracking_nodes.ros.lock_step import TOPIC as RECEIPTS
-from tracking_nodes.ros.lock_step import capability_nodes, owner
+from tracking_nodes.ros.lock_step import capability_nodes, named, owner
 
 _DEPTH = 10
 PLAYERS = {"player", "rosbag2_player"}
@@ -121,8 +121,9 @@ class AdaptiveInput:
             before = f"it ran at {rate:.1f} Hz" if rate else "0 Hz"
             text = f"{topic} has a publisher, but no message for {silence:.0f} s ({before})"
         silent = cause in ("publisher", "silence")
-        # Another node may simply have nothing to say, and reports its own faults.
-        excused = silent and readable and not self.spec.known_by_type
+        # Another node may simply have nothing to say, and reports its own faults. A player may be
+        # paused, or at its end.
+        excused = silent and readable and (self._played or not self.spec.known_by_type)
         level = Level.ERROR if self.spec.required and not excused else Level.WARN
         return Diagnostic(level, f"{name} {cause}", f"{name}: {text}", silence=silent)
 
@@ -151,7 +152,8 @@ class AdaptiveInput:
                     # Silence counts from when a publisher appears.
                     self._heard = time.monotonic()
                 self._publishers, self.connected = publishers, True
-                self._played = {one.node_name for one in readable} <= PLAYERS
+                if senders := {one.node_name for one in named(readable)}:
+                    self._played = senders <= PLAYERS
                 durable = all(
                     one.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL
                     for one in readable

@@ -82,14 +82,19 @@ class ReceiptReader:
         return capability_nodes(self._node) - self._counts.keys()
 
     def strangers(self, played: Iterable[str]) -> set[str]:
-        """Nodes that have yet to discover another on a topic they share, or the player."""
+        """Nodes that have yet to discover the player, one another, or any of their subscribers."""
         living = capability_nodes(self._node)
         links = {node: known for node, known in self._links.items() if node in living}
         ends = [(self._node.get_fully_qualified_name(), _FROM + topic) for topic in played]
         for node, known in links.items():
             for key in known:
                 topic = key.partition(" ")[2]
-                ends.append((node, (_FROM if key.startswith(_TO) else _TO) + topic))
+                if key.startswith(_FROM):
+                    ends.append((node, _TO + topic))
+                    continue
+                ends.append((node, _FROM + topic))
+                subscribers = self._node.get_subscriptions_info_by_topic(topic)
+                ends += [(owner(one), key) for one in named(subscribers)]
         return {
             node
             for node, known in links.items()
@@ -162,6 +167,11 @@ def _link(way: str, topic: str, find: Callable[[str], list[Any]]) -> KeyValue:
 def capability_nodes(node: Node) -> set[str]:
     """The running nodes in `node`'s namespace that send receipts."""
     return set(map(owner, node.get_publishers_info_by_topic(node.resolve_topic_name(TOPIC))))
+
+
+def named(endpoints: Iterable[Any]) -> list[Any]:
+    """Those whose node is known. DDS has an endpoint a moment before its node, and after it."""
+    return [one for one in endpoints if one.node_name != "_NODE_NAME_UNKNOWN_"]
 
 
 def owner(endpoint: Any) -> str:

@@ -14,6 +14,7 @@ from tracking_nodes.messages.convert import READERS
 from tracking_nodes.messages.transforms import is_static
 from tracking_nodes.ros.build import message_class
 from tracking_nodes.ros.inputs import PLAYERS, is_reliable
+from tracking_nodes.ros.lock_step import named
 from tracking_nodes.ros.private_node import PrivateNode
 from tracking_nodes.ros.transport import RECEIVER, fast_dds_profile
 from tracking_nodes.sources.source import Topic
@@ -67,7 +68,7 @@ class SensorRecorder(PrivateNode):
             if not (publishers := self.node.get_publishers_info_by_topic(topic.name)):
                 continue
             # The graph may know of a publisher before it knows its node.
-            self._senders |= {one.node_name for one in publishers} - {"_NODE_NAME_UNKNOWN_"}
+            self._senders |= {one.node_name for one in named(publishers)}
             qos = _matching(topic, publishers)
             old, subscription = self._links.get(topic.name, (None, None))
             if old is not None and qos == old:

@@ -1,5 +1,6 @@
 """Publishes a source's entries, and knows who is connected to receive them."""
 
+import time
 from itertools import islice
 from typing import Any
 
@@ -18,6 +19,8 @@ from tracking_nodes.ros.lock_step import capability_nodes, owner
 from tracking_nodes.sources.source import Entry, Source
 
 _DEPTH = 50
+_FLUSH = 1.0
+"""Seconds that the last messages get to arrive: less than a node takes to call a topic silent."""
 
 
 class SourcePublishers:
@@ -112,8 +115,9 @@ class SourcePublishers:
 
     def flush(self) -> None:
         """Waits briefly until subscribers have what was sent, which would go with the process."""
+        deadline = time.monotonic() + _FLUSH
         for publisher in self._all().values():
-            publisher.wait_for_all_acked(Duration(seconds=1))
+            publisher.wait_for_all_acked(Duration(seconds=max(deadline - time.monotonic(), 0)))
 
     def _all(self) -> dict[str, Any]:
         return self._publishers | {name: tf.publisher for name, tf in self._tf.items()}
