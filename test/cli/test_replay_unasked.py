@@ -112,6 +112,20 @@ def test_a_source_that_feeds_no_node_gets_one_line(cli, tmp_path):
     assert status == 1 and error.count("\n") == 1 and "only geometry_msgs/msg/PoseStamped" in error
 
 
+def test_a_part_without_a_reading_is_named(cli, tmp_path):
+    bag = write_bag(tmp_path / "bag", [("/image", frame(i)) for i in (0, 40)])
+    status, _, error = cli("replay", bag, "--start", "0.5", "--duration", "1")
+    assert status == 1 and "/image/compressed has no message from 0.50 to 1.50 s" in error
+
+
+@pytest.mark.parametrize("node", ["lidar_odometry", "dense_map"])
+def test_a_cloud_in_a_frame_of_the_world_is_refused(cli, tmp_path, node):
+    points = np.ones(500, [(axis, np.float32) for axis in "xyz"])
+    clouds = [("/points", Cloud(SECOND + i * SECOND // 10, "odom", points)) for i in range(3)]
+    status, _, error = cli("replay", write_bag(tmp_path / "bag", clouds), "--nodes", node)
+    assert status == 1 and "the points are in odom, not in their sensor's frame" in error
+
+
 def test_the_shell_completes_options_and_the_version_shows(tmp_path):
     line, main = "tracking-nodes replay bag --du", [sys.executable, "-m", "tracking_nodes.cli.main"]
     asked = {"_ARGCOMPLETE": "1", "COMP_LINE": line, "COMP_POINT": str(len(line))}

@@ -59,7 +59,7 @@ def _suggest(source: Source, name: str) -> None:
         return
     found = plan(source, values_of({node: {} for node in replayable()}))
     rows = [(node, f"runs on {topics}") for node, topics in found.reasons().items()]
-    rows += [(node, "can run, if --nodes names it") for node in found.on_request]
+    rows += [(node, "can run too, if added to --nodes") for node in found.on_request]
     for node, text in (*rows, *found.missing.items()):
         say(f"{node:<16} {text}")
     source.notes += found.notes

@@ -40,6 +40,12 @@ class ReplayNode:
         """Why the first step that failed did so."""
         return next(iter(self._causes.values()), "")
 
+    @property
+    def triggered(self) -> bool:
+        """Whether a reading has come that starts a step."""
+        matcher = self.pipeline.matcher
+        return matcher.timelines[matcher.trigger.name].newest is not None
+
     def topic_of(self, output: Output[Any]) -> str:
         name = f"/{output.topic}"
         return f"/{output.spare_topic}" if output.spare_topic and name in self.contested else name
@@ -58,9 +64,7 @@ class ReplayNode:
 
     def starved_by(self) -> str | None:
         """The node that was to trigger this one, if it never did."""
-        matcher = self.pipeline.matcher
-        silent = matcher.timelines[matcher.trigger.name].newest is None
-        return self.producers.get(matcher.trigger) if silent else None
+        return None if self.triggered else self.producers.get(self.pipeline.matcher.trigger)
 
     def problems(self) -> list[str]:
         diagnostics = self.pipeline.input_diagnostics() + self.pipeline.diagnostics()

@@ -15,6 +15,7 @@ from tracking_nodes.core.errors import (
 )
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.parameters import Spec, resolve, suggest
+from tracking_nodes.core.stamps import seconds_text
 from tracking_nodes.core.stream.map_capability import final_views
 from tracking_nodes.core.stream.outputs import TF, Step
 from tracking_nodes.core.stream.readings import Reading, Transforms, Twist
@@ -253,9 +254,18 @@ class Replay:
         if self._any_node and len(idle) < len(self._nodes):
             return
         for node in (one for one in idle if not one.starved_by()):
-            causes = [node.refusal, *self._notes.values(), *self._source.notes]
+            causes = [node.refusal, *self._notes.values(), self._gap(node), *self._source.notes]
             cause = next(filter(None, causes + node.problems()), "there is none")
             raise DataError(f"{node.name} could use no reading: {cause}")
+
+    def _gap(self, node: ReplayNode) -> str:
+        """Says so if only a part was played, and nothing in it could start one of its steps."""
+        source, part = self._source, (self._playback.start, self._playback.end)
+        if node.triggered or part == (source.start, source.end):
+            return ""
+        first, last = (seconds_text(time - source.start, 2) for time in part)
+        topic = node.topics[node.pipeline.matcher.trigger]
+        return f"{topic} has no message from {first} to {last} s; change --start or --duration"
 
     def _outcome(self, results: Mapping[str, Results], interrupted: bool) -> Outcome:
         notes = [*self._source.notes, *self._notes.values()]

@@ -18,7 +18,7 @@ from tracking_nodes.core.dense_map.warm_up import warm_up
 from tracking_nodes.core.diagnostics import Diagnostic, Level, unused_input
 from tracking_nodes.core.errors import EMPTY_MAP, DataError, FileError, TransformError
 from tracking_nodes.core.geometry import matrices
-from tracking_nodes.core.geometry.body import Body, find_body
+from tracking_nodes.core.geometry.body import Body, find_body, require_own_frame
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.lidar.ground import ground_levels
 from tracking_nodes.core.stamps import SECOND, nanoseconds
@@ -99,7 +99,7 @@ class DenseMap(MapCapability[Integration, Painter]):
         return bool(sensor) and _SENSOR_OF.get(name, sensor) != sensor
 
     def transforms_needed(self, inputs: SyncedInputs) -> list[tuple[str, str]]:
-        frame = self._frame(inputs)
+        require_own_frame(frame := self._frame(inputs))
         if not (body := self._body(inputs)).owner:
             raise TransformError(
                 f"TF has no odometry for {frame!r}; start the wheels' driver or an odometry node, "

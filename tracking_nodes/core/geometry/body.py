@@ -3,6 +3,7 @@
 from itertools import pairwise
 from typing import NamedTuple
 
+from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import TransformTree
 
@@ -22,6 +23,14 @@ class Body(NamedTuple):
 def is_world(frame: str) -> bool:
     name = frame.rpartition("/")[2]
     return name in _WORLDS or name.startswith("odom")
+
+
+def require_own_frame(frame: str) -> None:
+    """Points in a frame of the world no longer say where they were seen from."""
+    if is_world(frame):
+        raise DataError(
+            f"the points are in {frame}, not in their sensor's frame; use the driver's own topic"
+        )
 
 
 def find_body(tree: TransformTree, frame: str, odom_frame: str) -> Body:

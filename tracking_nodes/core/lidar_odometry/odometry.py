@@ -8,7 +8,7 @@ import numpy as np
 from tracking_nodes.core.diagnostics import Diagnostic
 from tracking_nodes.core.errors import DataError, TransformError
 from tracking_nodes.core.estimation.odometer import Odometer
-from tracking_nodes.core.geometry.body import Body, find_body
+from tracking_nodes.core.geometry.body import Body, find_body, require_own_frame
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.lidar.sweep import Sweep, read_sweep
@@ -63,6 +63,7 @@ class LidarOdometry(Capability[LidarEstimate]):
         return "" if known else f"TF has no mount for {trigger.frame} yet"
 
     def transforms_needed(self, inputs: SyncedInputs) -> list[tuple[str, str]]:
+        require_own_frame(inputs.trigger.frame)
         root = self._body(inputs.trigger).root
         return [(one, inputs.trigger.frame) for one in {root, self.parameters.base_frame or root}]
 
