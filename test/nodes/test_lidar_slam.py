@@ -24,6 +24,7 @@ def test_a_lidar_alone_maps_as_replay_does(graph, cli, tmp_path):
     graph.start_node("lidar_odometry")
     graph.start_node("loop_closure", "-p", f"map_file:={file}")
     assert cli("replay", bag, "--nodes", NODES, "--out", "out")[0] == 0
+    graph.status("lidar_odometry"), graph.status("loop_closure")
     rules = f"source:={bag}", "lock_step:=true", "rate:=0", f"wait_for:=[{NODES}]"
     player = graph.start_node("player", *(word for rule in rules for word in ("-p", rule)))
     graph.until(lambda: player.poll() == 0)
@@ -34,5 +35,9 @@ def test_a_lidar_alone_maps_as_replay_does(graph, cli, tmp_path):
     assert len(live["keyframes"]) > 1
     assert np.array_equal(live["keyframes"]["stamp"], replayed["keyframes"]["stamp"])
     assert live["surfels"]["point"] == pytest.approx(replayed["surfels"]["point"], abs=1e-4)
-    edges = {str(edge) for message in tf for edge in read_transforms(message).edges}
-    assert edges == {"map -> odom", "odom -> base_footprint"}
+
+    def edges():
+        return {str(edge) for message in tf for edge in read_transforms(message).edges}
+
+    graph.until(lambda: len(edges()) > 1)
+    assert edges() == {"map -> odom", "odom -> base_footprint"}
