@@ -37,7 +37,7 @@ def build(message: Message) -> Any:
 
 def _fill(built: Any, fields: Fields) -> Any:
     """Nested messages are filled where they stand, since rclpy has already made them."""
-    converters = _converters(type(built))
+    converters = _converters(built.__class__)
     for name, value in fields.items():
         if convert := converters[name]:
             setattr(built, name, convert(value))

@@ -4,13 +4,12 @@ import time
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from rclpy.serialization import serialize_message
-from rosgraph_msgs.msg import Clock
-
 from tracking_nodes.benchmarks.live.meter import usage_of
 from tracking_nodes.core.errors import ExpectedError
+from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.messages.cdr import serialize
 from tracking_nodes.messages.fields import Message, time_fields
-from tracking_nodes.ros.build import build
+from tracking_nodes.ros.build import message_class
 from tracking_nodes.ros.local_graph import LocalGraph
 
 RATE = 1000
@@ -18,6 +17,7 @@ RATE = 1000
 _SETTLE, _MEASURE = 1, 5
 """Seconds."""
 _PATIENCE = 60.0
+_CLOCK = "rosgraph_msgs/msg/Clock"
 
 
 class Idle(NamedTuple):
@@ -28,14 +28,11 @@ class Idle(NamedTuple):
 
 
 def measure_idle(graph: LocalGraph, processes: Mapping[str, int], nodes: int) -> Idle:
-    publisher = graph.node.create_publisher(Clock, "/clock", 10)
+    publisher = graph.node.create_publisher(message_class(_CLOCK), "/clock", 10)
     if not graph.wait(lambda: publisher.get_subscription_count() >= nodes, _PATIENCE):
         raise ExpectedError("not every node has subscribed to /clock")
-    stamps = (number * 10**9 // RATE for number in range(1, (_SETTLE + _MEASURE) * RATE + 1))
-    ticks = [
-        serialize_message(build(Message("rosgraph_msgs/msg/Clock", {"clock": time_fields(stamp)})))
-        for stamp in stamps
-    ]
+    stamps = (number * SECOND // RATE for number in range(1, (_SETTLE + _MEASURE) * RATE + 1))
+    ticks = [serialize(Message(_CLOCK, {"clock": time_fields(stamp)})) for stamp in stamps]
 
     def send(ticks: list[bytes]) -> float:
         began = time.monotonic()

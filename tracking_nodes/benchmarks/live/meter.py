@@ -41,7 +41,8 @@ def usage_of(pid: int) -> Usage:
 
 
 def _family(pid: int) -> list[psutil.Process]:
-    return [own := psutil.Process(pid), *own.children(recursive=True)]
+    own = psutil.Process(pid)
+    return [own, *own.children(recursive=True)]
 
 
 class Meter:
