@@ -129,7 +129,11 @@ def launch_argument(topic: str) -> str:
 
 def load(name: str) -> Any:
     """A class of the table. A leading dot stands for this package."""
-    return resolve_name(f"tracking_nodes{name}" if name.startswith(".") else name)
+    # Imported late, because setup.py runs this file outside the package.
+    from tracking_nodes.core.imports import long_lived
+
+    with long_lived():
+        return resolve_name(f"tracking_nodes{name}" if name.startswith(".") else name)
 
 
 def capability(name: str) -> "type[Capability[Any]]":

@@ -1,17 +1,20 @@
 """Scores a finished run against whatever truth its source has."""
 
-from tracking_nodes.benchmarks.follow.metrics import add_follow_truth
-from tracking_nodes.benchmarks.laser.report import add_laser_truth
-from tracking_nodes.benchmarks.slam.lidar_report import add_lidar_path
-from tracking_nodes.benchmarks.slam.report import add_paths
-from tracking_nodes.benchmarks.target.metrics import add_target_truth
+from tracking_nodes import registry
 from tracking_nodes.replay.outcome import Outcome
 from tracking_nodes.sources.source import Source
 
+_SCORERS = {
+    ".benchmarks.slam.report:add_paths": {"visual_odometry", "loop_closure"},
+    ".benchmarks.slam.lidar_report:add_lidar_path": {"lidar_odometry"},
+    ".benchmarks.target.metrics:add_target_truth": {"target_locator"},
+    ".benchmarks.laser.report:add_laser_truth": {"laser_slam"},
+    ".benchmarks.follow.metrics:add_follow_truth": {"follower"},
+}
+"""Each imports its nodes' libraries, and so is loaded only if one of them ran."""
+
 
 def score_against_truth(outcome: Outcome, source: Source) -> None:
-    add_paths(outcome, source)
-    add_lidar_path(outcome, source)
-    add_target_truth(outcome, source)
-    add_laser_truth(outcome, source)
-    add_follow_truth(outcome, source)
+    for scorer, nodes in _SCORERS.items():
+        if nodes & outcome.results.keys():
+            registry.load(scorer)(outcome, source)

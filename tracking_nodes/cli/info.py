@@ -6,16 +6,30 @@ from pathlib import Path
 
 import numpy as np
 
-from tracking_nodes.core.laser_slam.planar import Planar
-from tracking_nodes.core.stamps import SECOND, seconds_text
-from tracking_nodes.sources.open_source import open_source
-from tracking_nodes.sources.source import Source
-from tracking_nodes.storage import laser_map
-from tracking_nodes.storage.occupancy_map import describe, is_grid_file
-from tracking_nodes.storage.visual_map import is_map_file, read_map
-from tracking_nodes.terminal import print_table, say
+from tracking_nodes.core.imports import deferred, long_lived
+
+_FOR_RUNNING = (
+    *("cv2", "filterpy", "gtsam", "jinja2", "matplotlib", "PIL", "rosbags.image", "scipy"),
+    *("multiprocessing", "tracking_nodes.storage.bag_writer"),
+)
+"""To say what can run, `info` imports every capability. It runs none, so it needs few of these."""
+
+with deferred(*_FOR_RUNNING):
+    from tracking_nodes.core.laser_slam.planar import Planar
+    from tracking_nodes.core.stamps import SECOND, seconds_text
+    from tracking_nodes.replay.commands import launch_line, replay_line
+    from tracking_nodes.replay.plan import plan
+    from tracking_nodes.replay.runner import replayable, values_of
+    from tracking_nodes.sources.open_source import open_source
+    from tracking_nodes.sources.source import Source
+    from tracking_nodes.storage import laser_map
+    from tracking_nodes.storage.occupancy_map import describe, is_grid_file
+    from tracking_nodes.storage.visual_map import is_map_file, read_map
+    from tracking_nodes.terminal import print_table, say
 
 
+@long_lived()
+@deferred(*_FOR_RUNNING)
 def run(options: Namespace) -> int:
     if is_map_file(path := Path(options.source).expanduser()):
         _describe_map(path)
@@ -49,11 +63,6 @@ def run(options: Namespace) -> int:
 
 
 def _suggest(source: Source, name: str) -> None:
-    # Imported late, so that the topics show before the nodes' libraries load.
-    from tracking_nodes.replay.commands import launch_line, replay_line
-    from tracking_nodes.replay.plan import plan
-    from tracking_nodes.replay.runner import replayable, values_of
-
     if not any(topic.kind for topic in source.topics.values()):
         say("No node reads any of these types.")
         return

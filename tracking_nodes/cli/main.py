@@ -1,6 +1,8 @@
 """Parses the command line, and turns an expected error into one line and exit status 1."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -29,6 +31,7 @@ from tracking_nodes.cli.arguments.results import add_compare, add_view
 from tracking_nodes.cli.arguments.train import add_train
 from tracking_nodes.cli.arguments.wavefront import add_wavefront
 from tracking_nodes.core.errors import ExpectedError
+from tracking_nodes.core.imports import long_lived
 from tracking_nodes.core.text import printable
 
 INTERRUPTED = 130
@@ -45,9 +48,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     # So that a command that is told to stop removes its unfinished files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Collecting the libraries' objects on the way out would take 0.3 s.
+    atexit.register(gc.freeze)
     try:
         # Imported late, so that --help is instant.
-        return importlib.import_module(f"tracking_nodes.cli.{options.command}").run(options)
+        with long_lived():
+            command = importlib.import_module(f"tracking_nodes.cli.{options.command}")
+        return command.run(options)
     except (ExpectedError, OSError) as error:
         print(f"tracking-nodes: {printable(' '.join(str(error).splitlines()))}", file=sys.stderr)
         return 1

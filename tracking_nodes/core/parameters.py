@@ -7,6 +7,7 @@ import math
 import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 from tracking_nodes.core.errors import ParameterError
@@ -100,17 +101,22 @@ class Parameters:
 
     @classmethod
     def specs(cls, prefix: str = "") -> dict[str, Spec]:
-        kinds = get_type_hints(cls)
-        return {
-            prefix + field.name: dataclasses.replace(field.metadata["spec"], kind=kinds[field.name])
-            for field in dataclasses.fields(cls)
-        }
+        return {prefix + name: spec for name, spec in _typed_specs(cls).items()}
 
     @classmethod
     def pick(cls: type[Self], values: Mapping[str, Any]) -> Self:
         """Builds an instance from those of `values` that are its own."""
         names = [field.name for field in dataclasses.fields(cls)]
         return cls(**{name: values[name] for name in names if name in values})
+
+
+@cache
+def _typed_specs(parameters: Any) -> dict[str, Spec]:
+    kinds = get_type_hints(parameters)
+    return {
+        field.name: dataclasses.replace(field.metadata["spec"], kind=kinds[field.name])
+        for field in dataclasses.fields(parameters)
+    }
 
 
 def resolve(specs: Mapping[str, Spec], given: Mapping[str, Any]) -> dict[str, Any]:

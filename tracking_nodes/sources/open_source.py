@@ -6,7 +6,6 @@ from tracking_nodes.core.errors import FileError
 from tracking_nodes.sources.bags.bag import Bag, is_bag_file
 from tracking_nodes.sources.data_sets.layouts import open_data_set
 from tracking_nodes.sources.image_folder import IMAGE_SUFFIXES, ImageFolder
-from tracking_nodes.sources.simulator.catalogue import open_simulation
 from tracking_nodes.sources.source import Source, visible_files
 from tracking_nodes.sources.video import VIDEO_SUFFIXES, Video
 
@@ -21,6 +20,8 @@ _IMAGE_FOLDERS, _FEW = ("img", "input", "images"), 2
 
 def open_source(name: str | Path) -> Source:
     if isinstance(name, str) and name.startswith("sim:"):
+        from tracking_nodes.sources.simulator.catalogue import open_simulation
+
         return open_simulation(name)
     if not name:
         raise FileError(f"no source was given; name {_KINDS}")

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from functools import cache
 
 import cv2
 import numpy as np
@@ -20,7 +21,6 @@ _ANGLES, _LINES = 120, 28
 """Hough bins of 3 degrees, and lines kept. Quadrilaterals grow as the lines' fourth power."""
 _NEARBY = np.exp(-0.5 * (np.arange(-4, 5) / 2.5) ** 2)
 """An edge pixel's vote for the angles round its own."""
-_FOURS = np.array(list(itertools.combinations(range(_LINES), 4)))
 _SCORED = 200
 """The most outlines that are scored against the edges, which bounds the time."""
 
@@ -53,7 +53,7 @@ class OutlineSearch:
     def quadrilaterals(self, count: int) -> list[Array]:
         """The best first: the rays (4, 3) to their corners, clockwise in the image."""
         angles, reach, votes = self._lines()
-        fours = _FOURS[_FOURS[:, 3] < len(angles)]
+        fours = _fours(len(angles))
         fours = fours[np.abs(angles[fours[:, 2]] - angles[fours[:, 0]] - math.pi) < 0.8]
         gaps = (np.roll(angles[fours], -1, axis=1) - angles[fours]) % math.tau
         opposite = np.abs(gaps + np.roll(gaps, 1, axis=1) - math.pi) < 0.8
@@ -180,3 +180,8 @@ def _edges(levels: Array, softness: float) -> tuple[Array, Array]:
     low = float(np.clip(3 * np.percentile(steepness[::2, ::2], 15), 8, 40))
     edges = cv2.Canny(dx.astype(np.int16), dy.astype(np.int16), low, 1.5 * low, L2gradient=True)
     return edges > 0, np.dstack([dx, dy]) / steepness[..., None]
+
+
+@cache
+def _fours(count: int) -> Array:
+    return np.array(list(itertools.combinations(range(count), 4)), int).reshape(-1, 4)

@@ -42,7 +42,6 @@ class Tracker(Capability[Tracked]):
 
     def __init__(self, parameters: TrackerParameters) -> None:
         super().__init__(parameters)
-        _warm_up(parameters.algorithm)
         self._recent: deque[tuple[int, Array]] = deque()
         self.reset()
 
