@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from support.messages import build
 from support.probe import odometry
 
 from tracking_nodes.core.errors import DataError
@@ -17,7 +18,7 @@ from tracking_nodes.messages.fields import Message
 
 def test_a_box_is_sent_as_its_centre_and_size():
     boxes = Boxes(5, "camera", (Detection(Box(10, 20, 30, 40), 0.5, "cup", "7"),))
-    (sent,) = cdr.build(to_message(boxes)).detections
+    (sent,) = build(to_message(boxes)).detections
     centre, guess = sent.bbox.center.position, sent.results[0].hypothesis
     assert (centre.x, centre.y, sent.bbox.size_x, sent.bbox.size_y) == (25, 40, 30, 40)
     assert (sent.id, guess.class_id, guess.score) == ("7", "cup", 0.5)
@@ -33,7 +34,7 @@ def test_binning_and_roi_are_applied_to_a_calibration():
         "binning_y": 2,
         "roi": {"x_offset": 100, "y_offset": 40, "width": 800, "height": 600},
     }
-    info = read_camera_info(cdr.build(Message("sensor_msgs/msg/CameraInfo", fields)))
+    info = read_camera_info(build(Message("sensor_msgs/msg/CameraInfo", fields)))
     assert (info.width, info.height) == (400, 300)
     assert info.k.tolist() == [[400, 0, 270], [0, 400, 220], [0, 0, 1]]
 
@@ -45,14 +46,14 @@ def test_a_bad_pose_is_refused(pose, cause):
     bad = replace(odometry(1), pose=pose)
     message = to_message(bad)
     with pytest.raises(DataError, match=cause):
-        READERS[type(bad)][message.type](cdr.build(message))
+        READERS[type(bad)][message.type](build(message))
 
 
 def test_foreign_and_cut_payloads_are_refused():
     name, fields = to_message(Payload(1, "a", b"keyframe"))
     for data, cause in (([], "not from"), ([7] * 99, "not from"), (fields["data"][:-1], "cut")):
         with pytest.raises(DataError, match=cause):
-            READERS[Payload][name](cdr.build(Message(name, {"data": data})))
+            READERS[Payload][name](build(Message(name, {"data": data})))
 
 
 def cloud(order, **changes):
@@ -71,7 +72,7 @@ def cloud(order, **changes):
         "row_step": 100,
         "data": np.pad(points.view(np.uint8), ((0, 0), (0, 4))),
     }
-    return cdr.build(Message("sensor_msgs/msg/PointCloud2", fields | changes))
+    return build(Message("sensor_msgs/msg/PointCloud2", fields | changes))
 
 
 @pytest.mark.parametrize("order", "<>")
@@ -92,7 +93,7 @@ def test_empty_and_malformed_clouds():
 def test_a_ros1_message_with_an_added_field():
     data = np.array([1.0, 2.0, 3.0, 9.0]).tobytes()
     definition = "float64 x\nfloat64 y\nfloat64 z\nfloat64 extra"
-    point = cdr.build(ros1.upgrade(data, "geometry_msgs/msg/Point", definition))
+    point = build(ros1.upgrade(data, "geometry_msgs/msg/Point", definition))
     assert (point.x, point.y, point.z) == (1, 2, 3)
     with pytest.raises(DataError, match="well-formed ROS 1"):
         ros1.upgrade(data[:20], "geometry_msgs/msg/Point", definition)

@@ -10,6 +10,7 @@ import pytest
 import zstandard
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from support.messages import build
 
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.lidar.sweep import read_sweep
@@ -28,7 +29,7 @@ RANDOM = np.random.default_rng(0)
 
 
 def zstd(reading, pack, side=None):
-    raw = cdr.build(to_message(reading))
+    raw = build(to_message(reading))
     sizes = side or raw.height, side or raw.width, 0, raw.step, len(raw.encoding)
     data = struct.pack("<IIBII", *sizes) + raw.encoding.encode() + pack(raw.data.tobytes())
     return SimpleNamespace(header=raw.header, format="zstd", data=np.frombuffer(data, np.uint8))
@@ -50,7 +51,7 @@ def test_both_forms_of_the_zstd_transport(pack):
 @pytest.mark.parametrize("kind", ["i8", "u8", "?"])
 def test_the_newer_types_of_a_clouds_fields(kind):
     points = np.ones(5, [("x", "f4"), ("tag", kind), ("y", "f4"), ("z", "f4")])
-    message = cdr.build(cloud_message(Cloud(0, "lidar", points)))
+    message = build(cloud_message(Cloud(0, "lidar", points)))
     assert np.array_equal(read_cloud(message).points, points)
     message.fields[1].datatype = 99
     assert read_cloud(message).points.dtype.names == ("x", "y", "z")

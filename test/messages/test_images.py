@@ -3,6 +3,7 @@ import struct
 import cv2
 import numpy as np
 import pytest
+from support.messages import build
 
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.stream.readings import Depth, Image
@@ -21,12 +22,12 @@ def raw(encoding, samples, padding=0, big_endian=False, **fields):
     rows = np.pad(rows.reshape(len(rows), -1).view(np.uint8), ((0, 0), (0, padding)))
     size = {"height": samples.shape[0], "width": samples.shape[1], "step": rows.shape[1]}
     fields = {"encoding": encoding, "data": rows, "is_bigendian": big_endian, **size, **fields}
-    return cdr.build(Message(IMAGE, fields))
+    return build(Message(IMAGE, fields))
 
 
 def packed(name, *parts):
     data = np.frombuffer(b"".join(map(bytes, parts)), np.uint8)
-    return cdr.build(Message(COMPRESSED, {"format": name, "data": data}))
+    return build(Message(COMPRESSED, {"format": name, "data": data}))
 
 
 def png(samples):

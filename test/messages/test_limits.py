@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from support import malformed
 from support.fusion import Yard, block
+from support.messages import build
 from support.probe import calibration
 from support.scenes import boxes
 
@@ -12,7 +13,6 @@ from tracking_nodes.core import limits
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.stream.readings import Boxes, CameraInfo, Cloud, Depth, Image, Scan
-from tracking_nodes.messages import cdr
 from tracking_nodes.messages.convert import READERS, to_message
 
 CASES = [
@@ -31,7 +31,7 @@ CASES = [
 
 @pytest.mark.parametrize(("kind", "message", "words"), CASES, ids=[case[2] for case in CASES])
 def test_is_refused_in_one_line_before_anything_large_is_allocated(kind, message, words):
-    built = cdr.build(message)
+    built = build(message)
     tracemalloc.start()
     try:
         with pytest.raises(DataError, match=words) as refusal:
@@ -44,7 +44,7 @@ def test_is_refused_in_one_line_before_anything_large_is_allocated(kind, message
 
 def test_boxes_up_to_the_limit_are_read():
     message = to_message(boxes(0, Box(1, 2, 3, 4)))
-    read, built = READERS[Boxes][message.type], cdr.build(message)
+    read, built = READERS[Boxes][message.type], build(message)
     built.detections *= limits.MOST_BOXES
     assert len(read(built).detections) == limits.MOST_BOXES
     built.detections.append(built.detections[0])

@@ -3,10 +3,10 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from support.messages import build
 
 from tracking_nodes.core.geometry.lens import Lens, same_calibration
 from tracking_nodes.core.stream.readings import CameraInfo
-from tracking_nodes.messages import cdr
 from tracking_nodes.messages.camera_info import camera_info_message, read_camera_info
 from tracking_nodes.storage.calibration_file import read_calibration, write_calibration
 
@@ -55,7 +55,7 @@ def test_a_point_in_the_image_lies_on_its_pixels_ray(cameras, random):
 
 def test_cropping_and_binning_move_pixels_as_they_move_the_image(cameras, random):
     for info in cameras:
-        message = cdr.build(camera_info_message(info))
+        message = build(camera_info_message(info))
         offset, binning = random.integers(0, 40, 2), random.integers(1, 5, 2)
         message.roi.x_offset, message.roi.y_offset = offset.tolist()
         message.binning_x, message.binning_y = binning.tolist()

@@ -6,6 +6,7 @@ import struct
 import cv2
 import numpy as np
 import pytest
+from support.messages import build
 
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.geometry.box import Box
@@ -155,7 +156,7 @@ def test_a_cloud_of_any_layout_keeps_its_numbers(random):
         fields = {"fields": point_fields(layout), "is_bigendian": order == ">", "data": rows}
         fields |= {"height": len(points), "width": points.shape[1]}
         fields |= {"point_step": step, "row_step": rows.shape[1]}
-        cloud = read_cloud(cdr.build(Message("sensor_msgs/msg/PointCloud2", fields)))
+        cloud = read_cloud(build(Message("sensor_msgs/msg/PointCloud2", fields)))
         assert cloud.points.tolist() == points.ravel().tolist()
 
 
@@ -163,7 +164,7 @@ def test_a_scans_rays_are_counted_whatever_its_angle_max(random):
     for count in random.integers(450, 461, 5):
         scan = kinds.Scan(1, "a", np.float32(random.random(count)), -3, 2**-7, 0, 0, 8)
         for rays_off in (-1, 1, random.normal(0, 100)):
-            message = cdr.build(to_message(scan))
+            message = build(to_message(scan))
             message.angle_max += rays_off * scan.angle_increment
             assert plain(read_scan(message)) == plain(scan)
 

@@ -5,9 +5,10 @@ write a `Message`; `ros.build` and `messages.cdr` turn that into either kind, wi
 in its declared type. Incoming messages of both kinds are read by attribute.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Reading
@@ -32,7 +33,21 @@ def header_fields(reading: Reading) -> Fields:
 
 
 def vector_fields(xyz: Iterable[float]) -> Fields:
-    return dict(zip("xyz", xyz, strict=True))
+    x, y, z = xyz
+    return {"x": x, "y": y, "z": z}
+
+
+class Vectors:
+    """The value of a `Point[]` field, from (n, 3). A bag takes the array without a loop."""
+
+    def __init__(self, xyz: Array) -> None:
+        self.xyz = xyz
+
+    def __len__(self) -> int:
+        return len(self.xyz)
+
+    def __iter__(self) -> Iterator[Fields]:
+        return map(vector_fields, self.xyz.tolist())
 
 
 def frame_name(name: str) -> str:

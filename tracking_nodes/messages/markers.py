@@ -8,6 +8,7 @@ from tracking_nodes.core.stream.readings import Marker, Markers
 from tracking_nodes.messages.fields import (
     Fields,
     Message,
+    Vectors,
     header_fields,
     read_header,
     vector_fields,
@@ -54,7 +55,7 @@ def _fields(marker: Marker, header: Fields) -> Fields:
         "scale": vector_fields(marker.size * axis for axis in scale),
         "color": dict(zip("rgba", (*marker.colour, 1), strict=True)),
     }
-    points = [vector_fields(point) for point in marker.points.tolist()]
     if marker.shape == "text":
-        return {**fields, "text": marker.text, "pose": {"position": points[0]}}
-    return {**fields, "points": points}
+        position = vector_fields(marker.points[0].tolist())
+        return {**fields, "text": marker.text, "pose": {"position": position}}
+    return {**fields, "points": Vectors(marker.points)}

@@ -56,7 +56,7 @@ class FrameSampler:
                 pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
             jpeg = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 85])[1]
             self._kept.append(Picture(caption, _uri("jpeg", jpeg.tobytes())))
-            if len(self._kept) == 8 * self._count:
+            if len(self._kept) == 4 * self._count:
                 self._kept, self._stride = self._kept[::2], 2 * self._stride
         self._seen += 1
 

@@ -1,6 +1,7 @@
 """An OAK's boxes, which are in the pixels of its network's input."""
 
 import pytest
+from support.messages import build
 from support.scenes import frame, true_box
 from support.tracking import said, show
 
@@ -9,7 +10,6 @@ from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import Boxes, Detection
 from tracking_nodes.core.tracking.tracker import Tracker
-from tracking_nodes.messages import cdr
 from tracking_nodes.messages.boxes import boxes_message, read_boxes
 
 
@@ -17,7 +17,7 @@ def sent(box, header=False):
     message = boxes_message(Boxes(frame(0).stamp, "camera", (Detection(box, 0.9, "15", "15"),)))
     for one in () if header else message.fields["detections"]:
         del one["header"]
-    return read_boxes(cdr.build(message))
+    return read_boxes(build(message))
 
 
 def start(boxes, topic="/oak/rgb/image_raw", **values):
