@@ -24,6 +24,7 @@ from tracking_nodes.cli.arguments.common import (
     add_parameters,
     add_playback,
     count,
+    names,
     seconds,
 )
 from tracking_nodes.cli.arguments.map import add_map
@@ -81,6 +82,9 @@ def _parser() -> argparse.ArgumentParser:
     demo = commands.add_parser("demo", help="run the nodes on simulated recordings")
     demo.add_argument("--live", action="store_true", help="run real nodes over DDS, on loopback")
     add_output(demo)
+
+    compile_ = commands.add_parser("compile", help="compile the nodes' kernels, after an install")
+    compile_.add_argument("--nodes", type=names, help="default: all, and the simulator")
 
     info = commands.add_parser("info", help="list what a source or a map holds")
     info.add_argument("source", help=f"{SOURCE}; or a map file")

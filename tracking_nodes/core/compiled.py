@@ -29,6 +29,15 @@ def kernel(function: Function) -> Function:
     return cast(Function, Kernel(function))
 
 
+def can_cache() -> bool:
+    """Whether numba has a folder that it can write."""
+    try:
+        _numba().njit(cache=True)(can_cache)
+    except RuntimeError:
+        return False
+    return True
+
+
 class Kernel:
     """Stands in for numba's dispatcher until a kernel of its module is first called."""
 

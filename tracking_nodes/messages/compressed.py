@@ -110,6 +110,11 @@ def _decompress(data: Array, name: str) -> Array:
     return samples
 
 
+def warm_up() -> None:
+    """One pixel without depth, as RVL."""
+    _read_rvl(np.array([1, 1, 1 << 28], "<u4").view(np.uint8))
+
+
 def _declared_size(data: Array) -> tuple[int, int] | None:
     """From the header alone, which OpenCV cannot read without the rest."""
     content = data.tobytes()

@@ -102,6 +102,10 @@ def _corners(grid: Grid) -> Array:
     return Planar.of(grid.origin).apply(size * [(0, 0), (1, 0), (0, 1), (1, 1)])
 
 
+def warm_up() -> None:
+    _cast(np.full((2, 2), FREE, np.int8), 0.5, 0.5, 1.0, 1.0)
+
+
 def _trinary(grid: Grid) -> Grid:
     cells = np.full(grid.cells.shape, UNSEEN, np.int8)
     cells[grid.cells >= OCCUPIED_THRESHOLD] = OCCUPIED

@@ -13,7 +13,14 @@ from tracking_nodes.core.estimation.odometer import Odometer
 from tracking_nodes.core.geometry.body import Body, find_body
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
-from tracking_nodes.core.laser_slam import global_search, ray_check, topics, upkeep, wide_search
+from tracking_nodes.core.laser_slam import (
+    backdrop,
+    global_search,
+    ray_check,
+    topics,
+    upkeep,
+    wide_search,
+)
 from tracking_nodes.core.laser_slam.backdrop import graph_of
 from tracking_nodes.core.laser_slam.beam_timing import BeamTiming
 from tracking_nodes.core.laser_slam.extender import Extender
@@ -193,6 +200,7 @@ class LaserSlam(MapCapability[LaserEstimate, Callable[[], LaserMap]]):
         wide_search.warm_up()
         global_search.warm_up()
         ray_check.warm_up()
+        backdrop.warm_up()
 
     def _body(self, scan: Reading) -> Body:
         return find_body(self.tree, scan.frame, self.parameters.odom_frame)

@@ -92,7 +92,7 @@ class Tracker(Capability[Tracked]):
 
     @classmethod
     def warm_up(cls) -> None:
-        """For the default algorithm. Another is compiled when it is chosen."""
+        """For the default algorithm. Another is loaded when it starts a target."""
         _warm_up(TrackerParameters().algorithm)
 
     def _start_targets(self, inputs: SyncedInputs, pixels: Array) -> None:

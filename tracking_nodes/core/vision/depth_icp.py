@@ -63,6 +63,11 @@ class Surface:
         return change.T @ system[:, :6] @ change, change.T @ system[:, 6]
 
 
+def warm_up() -> None:
+    wall = Surface(Pinhole(4, 4, 1.5, 1.5, 4, 4), np.ones((4, 4), np.float16), 0.0, np.eye(4))
+    wall.pull(wall, np.eye(4))
+
+
 @kernel
 def _compare(ours: Array, theirs: Array, camera: Array, between: Array, system: Array) -> None:
     moved, row = np.empty(6), np.empty(7)
