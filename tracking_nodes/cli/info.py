@@ -8,13 +8,13 @@ import numpy as np
 
 from tracking_nodes.core.imports import deferred, long_lived
 
-_FOR_RUNNING = (
+FOR_RUNNING = (
     *("cv2", "filterpy", "gtsam", "jinja2", "matplotlib", "PIL", "rosbags.image", "scipy"),
     *("multiprocessing", "tracking_nodes.storage.bag_writer"),
 )
 """To say what can run, `info` imports every capability. It runs none, so it needs few of these."""
 
-with deferred(*_FOR_RUNNING):
+with deferred(*FOR_RUNNING):
     from tracking_nodes.core.laser_slam.planar import Planar
     from tracking_nodes.core.stamps import SECOND, seconds_text
     from tracking_nodes.replay.commands import launch_line, replay_line
@@ -29,7 +29,7 @@ with deferred(*_FOR_RUNNING):
 
 
 @long_lived()
-@deferred(*_FOR_RUNNING)
+@deferred(*FOR_RUNNING)
 def run(options: Namespace) -> int:
     if is_map_file(path := Path(options.source).expanduser()):
         _describe_map(path)

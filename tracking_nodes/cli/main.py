@@ -32,7 +32,7 @@ from tracking_nodes.cli.arguments.results import add_compare, add_view
 from tracking_nodes.cli.arguments.train import add_train
 from tracking_nodes.cli.arguments.wavefront import add_wavefront
 from tracking_nodes.core.errors import ExpectedError
-from tracking_nodes.core.imports import long_lived
+from tracking_nodes.core.imports import long_lived, skip_numpy_tools
 from tracking_nodes.core.text import printable
 
 INTERRUPTED = 130
@@ -54,6 +54,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         # Imported late, so that --help is instant.
         with long_lived():
+            skip_numpy_tools()
             command = importlib.import_module(f"tracking_nodes.cli.{options.command}")
         return command.run(options)
     except (ExpectedError, OSError) as error:

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from functools import cache, cached_property, update_wrapper
 from typing import Any, TypeVar, cast
 
-from tracking_nodes.core.imports import long_lived
+from tracking_nodes.core.imports import hidden, long_lived
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -69,8 +69,10 @@ class Kernel:
 
 @cache
 def _numba() -> Any:
-    import numba
-    from numba.core import event
+    # numba would import the test tool, at 20 ms and 3 MB.
+    with hidden("coverage"):
+        import numba
+        from numba.core import event
 
     class Progress(event.Listener):
         """numba sends this event only for a function that is not in its cache."""

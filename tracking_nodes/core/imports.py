@@ -2,6 +2,7 @@
 
 import builtins
 import gc
+import importlib.util
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -25,6 +26,32 @@ def long_lived() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(before)
+
+
+def skip_numpy_tools() -> None:
+    """For executables. SciPy imports these unused parts of NumPy, at 40 ms and 7 MB."""
+    numpy = importlib.import_module("numpy")
+    for name in ("f2py", "testing"):
+        if f"numpy.{name}" not in sys.modules:
+            spec = importlib.util.find_spec(f"numpy.{name}")
+            assert spec and spec.loader
+            spec.loader = importlib.util.LazyLoader(spec.loader)
+            module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+            spec.loader.exec_module(module)
+            setattr(numpy, name, module)
+
+
+@contextmanager
+def hidden(library: str) -> Iterator[None]:
+    """Within the block, `library` seems not to be installed, unless it is in use already."""
+    if library in sys.modules:
+        yield
+        return
+    sys.modules[library] = None  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        sys.modules.pop(library, None)
 
 
 @contextmanager

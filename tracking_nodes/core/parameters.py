@@ -8,7 +8,7 @@ import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
 from tracking_nodes.core.errors import ParameterError
 
@@ -101,7 +101,7 @@ class Parameters:
 
     @classmethod
     def specs(cls, prefix: str = "") -> dict[str, Spec]:
-        return {prefix + name: spec for name, spec in _typed_specs(cls).items()}
+        return {prefix + name: spec for name, spec in _typed_specs(cast(Any, cls)).items()}
 
     @classmethod
     def pick(cls: type[Self], values: Mapping[str, Any]) -> Self:

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from tracking_nodes import registry
+from tracking_nodes.core.imports import long_lived, skip_numpy_tools
 
 
 def __getattr__(name: str) -> Callable[[], int]:
@@ -24,7 +25,9 @@ def main(name: str, node_class: Callable[[str], Any] = registry.node) -> int:
     # The matrices here are small, and idle BLAS threads spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        from tracking_nodes.ros.run import run
+        with long_lived():
+            skip_numpy_tools()
+            from tracking_nodes.ros.run import run
 
         kind = node_class(name)
     except ModuleNotFoundError as error:
