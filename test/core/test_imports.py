@@ -73,6 +73,14 @@ def test_a_hidden_library_comes_back(run):
         assert sys.modules["heavy"] is heavy
 
 
+def test_garbage_stays_young_in_a_block_that_imports_nothing():
+    gc.collect()
+    with long_lived():
+        cycle = []
+        cycle.append(cycle)
+    assert any(one is cycle for one in gc.get_objects(generation=0))
+
+
 def test_the_collectors_settings_come_back():
     before = gc.get_threshold()
     with pytest.raises(KeyError), long_lived(), long_lived():

@@ -12,12 +12,14 @@ from typing import Any
 
 _YOUNG_OBJECTS = 200_000
 """Allocations between garbage collections during a start, which makes about this many."""
+_IMMORTAL_OBJECTS = 1000
+"""Python 3.12 freezes a few hundred objects itself. More are the program's, and stay frozen."""
 
 
 @contextmanager
 def long_lived() -> Iterator[None]:
     """For a block whose objects stay, so that looking for garbage among them is time wasted."""
-    before = gc.get_threshold()[0]
+    before, modules = gc.get_threshold()[0], len(sys.modules)
     if not 0 < before < _YOUNG_OBJECTS:
         yield
         return
@@ -26,6 +28,10 @@ def long_lived() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(before)
+        if len(sys.modules) > modules and gc.get_freeze_count() < _IMMORTAL_OBJECTS:
+            # Moves the new objects to the oldest generation, without a look at them.
+            gc.freeze()
+            gc.unfreeze()
 
 
 def skip_numpy_tools() -> None:

@@ -18,6 +18,7 @@ from rosbags.typesys.store import Typestore
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
+from tracking_nodes.core.imports import long_lived
 from tracking_nodes.messages.definitions import DEFINITIONS
 from tracking_nodes.messages.fields import Fields, Message, Vectors
 
@@ -47,6 +48,7 @@ _ZEROS = [bytes(count) for count in range(8)]
 
 
 @cache
+@long_lived()
 def typestore() -> Typestore:
     store = get_typestore(Stores.ROS2_JAZZY)
     for package, messages in DEFINITIONS.items():

@@ -1,7 +1,6 @@
 """The self-contained report.html."""
 
 import base64
-import io
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,12 +9,15 @@ from typing import NamedTuple
 
 import cv2
 import jinja2
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.text import printable
 
 _WIDEST = 640
+_DPI = 130
 _LONGEST_NAME = 24
 
 
@@ -72,12 +74,16 @@ def plain(name: str) -> str:
 
 
 def plot(caption: str, figure: Figure) -> Picture:
-    png = io.BytesIO()
+    """Not with `savefig`, which draws a figure with a layout twice."""
+    figure.set_dpi(_DPI)
+    canvas = FigureCanvasAgg(figure)
     with warnings.catch_warnings():
         # A name in a script that the font lacks shows as boxes; the tables have it whole.
         warnings.filterwarnings("ignore", "Glyph .* missing|.* does not support .* natively")
-        figure.savefig(png, format="png", dpi=130)
-    return Picture(caption, _uri("png", png.getvalue()))
+        canvas.draw()
+    pixels = cv2.cvtColor(np.asarray(canvas.buffer_rgba()), cv2.COLOR_RGBA2BGR)
+    png = cv2.imencode(".png", pixels, [cv2.IMWRITE_PNG_COMPRESSION, 3])[1]
+    return Picture(caption, _uri("png", png.tobytes()))
 
 
 def write_report(
