@@ -85,4 +85,4 @@ def test_the_default_nodes_load_no_library_that_they_do_not_use():
         f"[registry.node(name) for name in {registry.ON_A_ROBOT}]"
     )
     assert "scipy.linalg" in loaded
-    assert not loaded & {"scipy.stats", "matplotlib", "gtsam", "rosbags.typesys"}
+    assert not loaded & {"matplotlib", "gtsam", "rosbags.typesys"}

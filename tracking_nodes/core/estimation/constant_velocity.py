@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from filterpy.kalman import KalmanFilter
 
 from tracking_nodes.core.arrays import Array
 
@@ -25,30 +25,14 @@ def _unit_model(seconds: float, axes: int) -> tuple[Array, Array]:
     return np.kron([[1, seconds], [0, 1]], np.eye(axes)), np.kron(noise, np.eye(axes))
 
 
-@dataclass
-class PlanarFilter:
-    """The state x, y, vx, vy and its covariance. Importing filterpy's costs 0.2 s and 25 MB."""
-
-    x: Array
-    P: Array
-
-    def predict(self, F: Array, Q: Array) -> None:  # noqa: N803
-        self.x, self.P = F @ self.x, F @ self.P @ F.T + Q
-
-    def update(self, position: Sequence[float] | Array, R: Array) -> None:  # noqa: N803
-        """In Joseph's form, which keeps the covariance positive."""
-        gain = self.P[:, :2] @ np.linalg.inv(self.P[:2, :2] + R)
-        kept = np.eye(4) - gain @ np.eye(2, 4)
-        self.x = self.x + gain @ (position - self.x[:2])
-        self.P = kept @ self.P @ kept.T + gain @ R @ gain.T
-
-
 def planar_filter(
     position: Sequence[float] | Array, variance: float, speed_sigma: float
-) -> PlanarFilter:
-    """At rest."""
-    variances = [variance] * 2 + [speed_sigma**2] * 2
-    return PlanarFilter(np.array([*position, 0.0, 0.0]), np.diag(np.array(variances, float)))
+) -> KalmanFilter:
+    """At rest. It measures the position."""
+    kalman = KalmanFilter(dim_x=4, dim_z=2)
+    kalman.x, kalman.H = np.array([*position, 0.0, 0.0]), np.eye(2, 4)
+    kalman.P = np.diag([variance] * 2 + [speed_sigma**2] * 2)
+    return kalman
 
 
 class ConstantVelocityFilter:
@@ -76,7 +60,7 @@ class ConstantVelocityFilter:
         self._filter.predict(F=transition, Q=noise)
 
     def update(self, place: Array, error: float) -> None:
-        self._filter.update(place, error**2 * np.eye(2))
+        self._filter.update(place, R=error**2)
 
     def reset_covariance(self, error: float, speed: float) -> None:
         self._filter.P = np.diag([error**2] * 2 + [speed**2] * 2)

@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from scipy.signal import find_peaks
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.gesture import labels
@@ -113,15 +114,10 @@ class AirPhrase(NamedTuple):
 
     def _between_tops(self, heights: Array) -> float:
         """The lowest height after the hand has risen and before it finally falls."""
-        first = _first_top(heights) if self.from_rest else 0
-        last = len(heights) - 1 - (_first_top(heights[::-1]) if self.to_rest else 0)
+        tops = find_peaks(np.pad(heights, 1, constant_values=-9), prominence=_BUMP)[0] - 1
+        first = tops[0] if self.from_rest else 0
+        last = tops[-1] if self.to_rest else len(heights) - 1
         return heights[first : last + 1].min()
-
-
-def _first_top(heights: Array) -> int:
-    """The index of the highest point before the path first falls by `_BUMP`."""
-    fallen = np.append(np.maximum.accumulate(heights) - heights >= _BUMP, True)
-    return int(heights[: fallen.argmax()].argmax())
 
 
 def _above(path: Array, heights: Array, floor: float) -> Array:
