@@ -9,10 +9,10 @@ import numpy as np
 from tracking_nodes.core.imports import deferred, long_lived
 
 FOR_RUNNING = (
-    *("cv2", "filterpy", "gtsam", "jinja2", "matplotlib", "PIL", "rosbags.image", "scipy"),
+    *("filterpy", "gtsam", "jinja2", "matplotlib", "PIL", "scipy"),
     *("multiprocessing", "tracking_nodes.storage.bag_writer"),
 )
-"""To say what can run, `info` imports every capability. It runs none, so it needs few of these."""
+"""To say what can run, `info` imports every capability. It runs none, so it needs none of these."""
 
 with deferred(*FOR_RUNNING):
     from tracking_nodes.core.laser_slam.planar import Planar

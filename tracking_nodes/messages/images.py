@@ -4,7 +4,7 @@ from typing import Any
 
 import cv2
 import numpy as np
-import rosbags.image
+from rosbags.image import ImageFormatError
 from rosbags.image.image import Format, convert_color, to_cvtype
 
 from tracking_nodes.core.arrays import Array
@@ -103,7 +103,7 @@ def _samples(message: Any) -> Array:
         return np.dstack([luma, chroma.reshape(height, width, 2)])
     try:
         _, _, name, channels = to_cvtype(encoding)
-    except rosbags.image.ImageFormatError:
+    except ImageFormatError:
         raise DataError(f"the image encoding {encoding!r} is not a standard one") from None
     kind = np.dtype(name)
     rows = _rows(message, 0, height, width * channels * kind.itemsize, step)
