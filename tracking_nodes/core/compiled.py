@@ -69,7 +69,7 @@ class Kernel:
 
 @cache
 def _numba() -> Any:
-    # numba would import the test tool, at 20 ms and 3 MB.
+    # numba would import the test tool, which takes 20 ms.
     with hidden("coverage"):
         import numba
         from numba.core import event

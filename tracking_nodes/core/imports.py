@@ -35,7 +35,7 @@ def long_lived() -> Iterator[None]:
 
 
 def skip_numpy_tools() -> None:
-    """For executables. SciPy imports these unused parts of NumPy, at 40 ms and 7 MB."""
+    """For executables. SciPy imports these unused parts of NumPy, which takes 40 ms."""
     numpy = importlib.import_module("numpy")
     for name in ("f2py", "testing"):
         if f"numpy.{name}" not in sys.modules:
