@@ -56,7 +56,11 @@ def _scene(outputs: Sequence[RecordedOutput]) -> Panels:
     }
     if not any(one.kind in IN_SPACE for one in outputs):
         return {}
-    return {"3D!scene": {"topics": topics, "layers": {}, "followMode": "follow-none"}}
+    # A robot's frames lie so close together that their names hide one another.
+    scene = {"transforms": {"showLabel": False}}
+    return {
+        "3D!scene": {"topics": topics, "layers": {}, "followMode": "follow-none", "scene": scene}
+    }
 
 
 def _images(outputs: Sequence[RecordedOutput]) -> Panels:
@@ -80,6 +84,8 @@ def _figures(outputs: Sequence[RecordedOutput]) -> Panels:
         for name, paths in (("Plot!figures", plotted), ("StateTransitions!states", states))
         if paths
     }
+    if plotted:
+        panels["Plot!figures"]["legendDisplay"] = "top"
     panels["DiagnosticSummary!nodes"] = {
         "topicToRender": DIAGNOSTICS,
         "minLevel": 0,
