@@ -10,7 +10,7 @@ export PYTEST_DISABLE_PLUGIN_AUTOLOAD := 1
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-nodes test-system test-core test-offline kernels lint test-install test-train
-.PHONY: test-distros test-robot test-oldest test-endurance generated environment lock
+.PHONY: test-extras test-distros test-robot test-oldest test-endurance generated environment lock
 
 demo: kernels
 	$(BIN)/tracking-nodes demo --live
@@ -49,7 +49,11 @@ lint: environment
 test-install: environment
 	$(BIN)/python -m pytest test/install/check_pip_install.py
 
-# The same with Jazzy's NumPy and OpenCV. numba's cache does not tell NumPy's versions apart, so
+# The viewer and Dask, installed likewise. They are large, so CI leaves this out.
+test-extras: environment
+	$(BIN)/python -m pytest test/install/check_extras_install.py
+
+# `test` with Jazzy's NumPy and OpenCV. numba's cache does not tell NumPy's versions apart, so
 # the kernels are first compiled into a folder of their own, which shows that they can be.
 OLDEST := --no-print-directory VENV=.venv-oldest LOCK=tools/oldest.lock
 

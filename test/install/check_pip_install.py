@@ -1,11 +1,10 @@
 """Installs as a user without ROS would. `make test-install` runs this; it needs a package index."""
 
-import os
-import subprocess
 import sys
 
 import cv2
 from support.data import ROOT
+from support.installs import run, succeed
 from support.scenes import read_rows
 
 from tracking_nodes.storage.target_pictures import sign
@@ -16,18 +15,6 @@ import tracking_nodes as tn
 
 [getattr(tn, name) for name in tn.__all__]
 """
-
-
-def run(*command, cwd):
-    inherited = ("PYTHONPATH", "LD_LIBRARY_PATH", "_ROS_WHEELS_BOOTSTRAP_COMPLETE")
-    environment = {name: value for name, value in os.environ.items() if name not in inherited}
-    return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
-
-
-def succeed(*command, cwd):
-    done = run(*command, cwd=cwd)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 def test_from_a_wheel_and_from_a_git_url(tmp_path):
