@@ -68,7 +68,7 @@ def measure(source: Source, values: Mapping[str, Any], advance: Callable[[float]
             pipeline.connect(one.name, f"/{one.topic}")
     if not (sensor := mapper.sensor):
         raise DataError(f"{source.name} has neither /points nor /depth")
-    peer = _Tsdf(mapper) if has_peer() else None
+    peer = Tsdf(mapper) if has_peer() else None
     for number in range(2):
         for step in _steps(source, pipeline, number * (source.end - source.start + _PAUSE)):
             advance((step.result.stamp - source.start) / (2 * (source.end - source.start) + _PAUSE))
@@ -112,7 +112,7 @@ def _steps(source: Source, pipeline: Pipeline[Any], delay: int) -> Iterator[Step
     yield from pipeline.steps(final=True)
 
 
-class _Tsdf:
+class Tsdf:
     """Open3D's VoxelBlockGrid, with the same voxels and range. Conversions are not timed."""
 
     def __init__(self, mapper: DenseMap) -> None:

@@ -53,7 +53,7 @@ def time_fusion(source: Source) -> Timings:
             registration.cloud()
         found.camera.append(time.process_time() - start)
         if importlib.util.find_spec("open3d"):
-            found.peer.append(_peer_seconds(read_sweep(cloud).points, settings))
+            found.peer.append(peer_seconds(read_sweep(cloud).points, settings))
         if len(found.dense) < _DENSE_SWEEPS:
             denser = SyncedInputs(_denser(cloud, random), inputs.readings)
             start = time.process_time()
@@ -69,7 +69,7 @@ def _denser(cloud: Cloud, random: np.random.Generator) -> Cloud:
     return replace(cloud, points=points)
 
 
-def _peer_seconds(points: Array, settings: FusionParameters) -> float:
+def peer_seconds(points: Array, settings: FusionParameters) -> float:
     """It gets the points within fusion's range, and is not charged for that or for converting."""
     import open3d
 

@@ -170,6 +170,16 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
     live.add_argument("--topics", type=names, help="those that are played; default: all")
     live.add_argument("--passes", type=count, default=1, help="times to play it, stamps running on")
 
+    speed = suites.add_parser("speed", help="every capability as a whole process, beside its peer")
+    speed.add_argument("--nodes", type=names, help="default: every capability")
+    speed.add_argument(
+        "--parts", type=names, help="of python, replay, live, peer, start and info; default: all"
+    )
+    speed.add_argument("--sizes", type=names, help="of small and large; default: both")
+    speed.add_argument(
+        "--bags", type=Path, metavar="DIR", help="keep the simulated inputs here, and reuse them"
+    )
+
     batch = suites.add_parser("batch", help="24 replays on one worker, on two, and on a cluster")
     batch.add_argument(
         "sources", nargs="*", metavar="SOURCE", help="with scans; default: three simulated floors"

@@ -37,10 +37,12 @@ SCANNERS = {
 
 
 class Corridor(Source):
-    def __init__(self, scenario: Scenario, seconds: float = 45.0, scanner: str = "fine") -> None:
+    def __init__(
+        self, scenario: Scenario, seconds: float = 45.0, scanner: str | Scanner = "fine"
+    ) -> None:
         super().__init__("sim:follow", "simulation")
         self.start, self.end = _START, _START + nanoseconds(seconds)
-        self._scanner = SCANNERS[scanner]
+        self._scanner = SCANNERS[scanner] if isinstance(scanner, str) else scanner
         self.commands = "/cmd_vel"
         self.world = World(scenario)
         """That of the last `read`. For scoring, never for nodes."""

@@ -1,0 +1,1 @@
+"""`bench speed`: every capability as a whole process, through each interface, beside its peer."""
