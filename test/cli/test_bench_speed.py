@@ -1,6 +1,7 @@
 import re
 import subprocess
 import sys
+from subprocess import PIPE
 
 import pytest
 
@@ -10,7 +11,7 @@ from tracking_nodes.benchmarks.speed.benchmark import Measured
 from tracking_nodes.benchmarks.speed.cases import CASES
 from tracking_nodes.benchmarks.speed.gaps import worst_first
 from tracking_nodes.benchmarks.speed.offline import Decoding
-from tracking_nodes.benchmarks.speed.process import Cost, run_module
+from tracking_nodes.benchmarks.speed.process import Cost, MemoryWatch, run_module
 from tracking_nodes.benchmarks.speed.recordings import recorded
 from tracking_nodes.core.errors import ExpectedError
 from tracking_nodes.sources.open_source import open_source
@@ -49,14 +50,26 @@ def test_a_large_input_has_ten_times_the_beams_and_is_written_once(tmp_path):
     assert written == {path: path.stat().st_mtime_ns for path in tmp_path.glob("*/*")}
 
 
-def test_a_process_is_counted_with_its_worker():
-    work = "import time; held = b'x' * 80_000_000\nwhile time.process_time() < 0.3: pass"
-    code = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {work!r}])"
-    seconds, megabytes, _ = run_module("timeit", "-n1", "-r1", code)
-    assert seconds >= 0.3 and megabytes > 0
+def with_worker(work):
+    return f"import subprocess, sys; subprocess.run([sys.executable, '-c', {work!r}])"
 
 
-def test_a_part_that_fails_is_named_and_the_others_still_run(tmp_path, monkeypatch):
+def test_cpu_time_includes_a_workers():
+    code = with_worker("import time\nwhile time.process_time() < 0.3: pass")
+    assert run_module("timeit", "-n1", "-r1", code)[0] >= 0.3
+
+
+def test_memory_includes_a_workers():
+    code = with_worker("held = b'x' * 80_000_000; print(flush=True); input()")
+    with subprocess.Popen([sys.executable, "-c", code], stdin=PIPE, stdout=PIPE) as process:
+        process.stdout.readline()
+        with MemoryWatch(process.pid) as memory:
+            pass
+        process.communicate(b"\n")
+    assert 80 < memory.megabytes < 130
+
+
+def test_a_part_that_fails_is_noted_with_its_cause(tmp_path, monkeypatch):
     monkeypatch.setitem(CASES, "attitude", CASES["attitude"]._replace(values=lambda *_: {"no": 1}))
     found = benchmark.measure("attitude", "small", ["python"], tmp_path)
     assert found.decoding[:2] == (400, pytest.approx(10))

@@ -41,12 +41,13 @@ class MemoryWatch:
         self._thread.join()
 
     def _watch(self) -> None:
-        while not self._done.is_set():
+        while True:
             with suppress(psutil.Error):
                 family = [self._process, *self._process.children(recursive=True)]
                 now = sum(one.memory_full_info().pss for one in family) / 1e6
                 self.megabytes = max(self.megabytes, now)
-            self._done.wait(_PERIOD)
+            if self._done.wait(_PERIOD):
+                return
 
 
 def ended_seconds() -> float:
