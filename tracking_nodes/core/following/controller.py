@@ -103,6 +103,7 @@ def _steer(aim: complex, obstacles: Array, settings: FollowerParameters) -> floa
     bearings = cmath.phase(aim) + _DETOURS
     # The person's own legs end the way to them.
     needed = min(abs(aim), _LOOKAHEAD) - settings.robot_radius
+    obstacles = obstacles[np.abs(obstacles) < needed + settings.robot_radius]
     for spare in (_COMFORT, 1.2 * _SIDE_MARGIN):
         free = (
             _free(obstacles, bearings, settings.robot_radius + spare) + spare >= needed - _COMFORT

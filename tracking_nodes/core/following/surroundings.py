@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -103,8 +104,8 @@ class Returns:
         axes, origin = mount.rotation_matrix, complex(*mount.translation[:2])
         if abs(axes[2, 2]) < _LEVEL:
             raise DataError(f"TF says that {scan.frame} is not level in {base}")
-        angles = scan.angle_min + scan.angle_increment * np.arange(len(scan.ranges))
-        rays = complex(*axes[:2, 0]) * np.cos(angles) + complex(*axes[:2, 1]) * np.sin(angles)
+        fan = scan.angle_min, scan.angle_increment, len(scan.ranges)
+        rays, ahead = _rays(*fan, complex(*axes[:2, 0]), complex(*axes[:2, 1]))
         ranges = scan.distances()
         # REP 117: -Inf is something too near to measure.
         too_near = np.isneginf(scan.ranges)
@@ -112,7 +113,6 @@ class Returns:
         hit = np.isfinite(ranges)
         places = origin + rays * np.where(hit, ranges, 0)
         own = hit & (np.abs(places) < settings.robot_radius)
-        ahead = np.abs(np.angle(rays)) < _AHEAD
         blind = ""
         if not ahead.any():
             blind = f"the scan has no ray along the x axis of {base}"
@@ -125,6 +125,14 @@ class Returns:
         robot = on_floor(nearest_lookup(tree, frame, base, scan.stamp))
         origin, rays = robot.place + robot.heading * origin, robot.heading * rays[~np.isnan(ranges)]
         return cls(scan.stamp, places, abs(scan.angle_increment), blind, origin, rays, scan.reach)
+
+
+@lru_cache(maxsize=1)
+def _rays(first: float, step: float, count: int, x: complex, y: complex) -> tuple[Array, Array]:
+    """Their directions, given the scanner's axes on the robot, and which of them look ahead."""
+    angles = first + step * np.arange(count)
+    rays = x * np.cos(angles) + y * np.sin(angles)
+    return rays, np.abs(np.angle(rays)) < _AHEAD
 
 
 def _deskewed(

@@ -31,7 +31,7 @@ class Lens:
         if not self.distorted:
             return self.pinhole.project(points)
         x, y = points[:, :2].T / np.where(points[:, 2] > 1e-9, points[:, 2], np.nan)
-        x, y = self._bend(np.where(np.hypot(x, y) <= self._radii[-1], x, np.nan), y)
+        x, y = self._bend(np.where(x * x + y * y <= self._radii[-1] ** 2, x, np.nan), y)
         fx, fy, cx, cy, _, _ = self.pinhole
         return np.column_stack([x * fx + cx, y * fy + cy])
 
@@ -60,7 +60,10 @@ class Lens:
             angle = np.arctan(radius)
             return angle / radius * np.polyval([*self._terms[3::-1], 1], angle * angle)
         k1, k2, _, _, k3, k4, k5, k6 = self._terms
-        return np.polyval([k3, k2, k1, 1], squared) / np.polyval([k6, k5, k4, 1], squared)
+        gain = 1 + squared * (k1 + squared * (k2 + squared * k3))
+        if k4 or k5 or k6:
+            gain /= 1 + squared * (k4 + squared * (k5 + squared * k6))
+        return gain
 
     def _profile(self) -> tuple[Array, Array]:
         """Radii before and after distortion, for as far as the second grows in every direction."""

@@ -5,7 +5,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.signal import find_peaks
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.gesture import labels
@@ -114,10 +113,15 @@ class AirPhrase(NamedTuple):
 
     def _between_tops(self, heights: Array) -> float:
         """The lowest height after the hand has risen and before it finally falls."""
-        tops = find_peaks(np.pad(heights, 1, constant_values=-9), prominence=_BUMP)[0] - 1
-        first = tops[0] if self.from_rest else 0
-        last = tops[-1] if self.to_rest else len(heights) - 1
+        first = _first_top(heights) if self.from_rest else 0
+        last = len(heights) - 1 - (_first_top(heights[::-1]) if self.to_rest else 0)
         return heights[first : last + 1].min()
+
+
+def _first_top(heights: Array) -> int:
+    """The index of the highest point before the first fall by `_BUMP`, or of the highest of all."""
+    (fallen,) = np.nonzero(np.maximum.accumulate(heights) - heights >= _BUMP)
+    return int(heights[: fallen[0] if len(fallen) else None].argmax())
 
 
 def _above(path: Array, heights: Array, floor: float) -> Array:

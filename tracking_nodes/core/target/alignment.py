@@ -52,14 +52,14 @@ class Template:
             both, spots.astype(np.float32), None, 1, borderMode=cv2.BORDER_REPLICATE
         )
         self._level = lru_cache(maxsize=None)(self._make_level)
+        self._eroded = lru_cache(maxsize=64)(self._erode)
 
     @property
     def plain(self) -> bool:
         """Whether it has too little on it to be aligned."""
-        slopes = self._level(_SIDES[-1], 1.0)[1][..., -8:][
-            self._inside(_SIDES[-1], np.full(2, 0.1)) > 0
-        ]
-        return bool(np.linalg.eigvalsh(slopes.T @ slopes)[0] < 1)
+        inside = self._inside(_SIDES[-1], np.full(2, 0.1))
+        slopes = self._level(_SIDES[-1], 1.0)[1][-8:, inside.ravel() > 0]
+        return bool(np.linalg.eigvalsh(slopes @ slopes.T)[0] < 1)
 
     def homography(self, pose: Array) -> Array:
         return pose[..., :3, [0, 1, 3]] @ self._to_plane
@@ -110,11 +110,13 @@ class Template:
 
     def _inside(self, side: int, margins: Array) -> Array:
         """1 where the picture is opaque, and `margins` (in u and v) from where it is not."""
+        return self._eroded(side, *(int(2 * round(margin * side / 2) + 1) for margin in margins))
+
+    def _erode(self, side: int, across: int, down: int) -> Array:
         opaque = cv2.resize(self._both[..., 1], (side, side), interpolation=cv2.INTER_AREA) > 0.5
         if self.shape.round:
             opaque &= np.hypot(*_grid(side)[..., :2].T) < 1
-        size = tuple(int(2 * round(margin * side / 2) + 1) for margin in margins)
-        brush = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, size)
+        brush = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (across, down))
         return cv2.erode(opaque.astype(np.float32), brush, borderValue=0)
 
     def _sample(
@@ -125,7 +127,7 @@ class Template:
         return cv2.GaussianBlur(grey, (0, 0), softness), seen
 
     def _make_level(self, side: int, softness: float) -> tuple[Array, Array]:
-        """The picture, and the terms that are fitted to the image: light, tone, blur, motion."""
+        """The picture, and a row for each term that is fitted: light, tone, blur and motion."""
         small = cv2.resize(self._both[..., 0], (side, side), interpolation=cv2.INTER_AREA)
         picture = cv2.GaussianBlur(small, (0, 0), np.hypot(softness, 0.8)).astype(float)
         down, du = np.gradient(picture, 2 / side)
@@ -137,36 +139,45 @@ class Template:
         steep = np.hypot(du, dv)
         tone = [picture**2, np.sqrt(picture), steep, steep / np.sqrt(picture + 0.01)]
         light = [picture, u * picture, v * picture, one]
-        return picture, np.dstack([*light, *tone, *bends, *motion])
+        return picture, np.reshape([*light, *tone, *bends, *motion], (-1, side * side))
 
 
 def _step(image: Array, terms: Array, weights: Array) -> tuple[Array, Array, Array] | None:
     """The picture's motion, the information on it, and how far each pixel agrees."""
-    rows, flat = terms.reshape(-1, terms.shape[2]), weights.ravel()
-    normal = (rows.T * flat) @ rows
-    if flat.sum() < 60:
+    flat, levels = weights.ravel().astype(float), image.ravel().astype(float)
+    if (total := flat.sum()) < 60:
         return None
+    weighted = terms * flat
+    normal = weighted @ terms.T
     inverse = np.linalg.inv(normal + np.diag(1e-9 * normal.diagonal() + 1e-12))
-    solution = inverse @ (rows.T @ (flat * image.ravel()))
-    squares = (image - terms @ solution) ** 2
-    variance = np.average(squares, weights=weights) + 1e-10
+    solution = inverse @ (weighted @ levels)
+    squares = (levels - solution @ terms) ** 2
+    variance = squares @ flat / total + 1e-10
     # The fitted gain would be too low while the two are still apart.
-    (seen, shared), (_, drawn) = np.cov(image.ravel(), rows[:, 0], aweights=flat)
+    seen, shared, drawn = _covariances(levels, terms[0], flat)
     gain = np.sqrt(seen / drawn)
     if shared <= 0 or np.abs(step := solution[-8:] / gain).max() > 0.5:
         return None
     return (
         step,
         np.linalg.inv(inverse[-8:, -8:]) * gain**2 / variance,
-        1 / (1 + squares / (9 * variance)),
+        1 / (1 + squares.reshape(image.shape) / (9 * variance)),
     )
 
 
 def _correlation(first: Array, second: Array, weights: Array) -> float:
     if weights.sum() < 20:
         return 0.0
-    (a, both), (_, b) = np.cov(first.ravel(), second.ravel(), aweights=weights.ravel())
+    a, both, b = _covariances(first.ravel(), second.ravel(), weights.ravel().astype(float))
     return float(both / np.sqrt(a * b + 1e-20))
+
+
+def _covariances(first: Array, second: Array, weights: Array) -> tuple[float, float, float]:
+    """Of the first, of both, and of the second. `np.cov` spends most of its time on checks."""
+    shares = weights / weights.sum()
+    first, second = first - first @ shares, second - second @ shares
+    weighted = first * shares
+    return weighted @ first, weighted @ second, (second * shares) @ second
 
 
 @lru_cache

@@ -4,11 +4,10 @@ import math
 
 import cv2
 import numpy as np
-from filterpy.kalman import predict, update
 from scipy.special import expit
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.estimation.constant_velocity import motion_model
+from tracking_nodes.core.estimation.constant_velocity import corrected, motion_model
 from tracking_nodes.core.geometry.matrices import rigid
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.target.plane_poses import spun
@@ -59,18 +58,18 @@ class PoseTrack:
     def add(self, stamp: int, fits: list[PoseFit], agility: float) -> bool:
         """False, and nothing changes, if the target cannot have got there."""
         t = (stamp - self.stamp) / SECOND
-        state, uncertainty = predict(self._state, self._uncertainty, *motion_model(t, agility, 3))
+        transition, noise = motion_model(t, agility, 3)
+        state = transition @ self._state
+        uncertainty = transition @ self._uncertainty @ transition.T + noise
         if min(_surprise(fit, state, uncertainty) for fit in fits) > _GATE:
             return False
         fit = self._choose(fits, t)
         self.stamp = stamp
         place, error = fit.pose[:3, 3], fit.covariance[:3, :3]
-        self._state, self._uncertainty = update(state, uncertainty, place, error, np.eye(3, 6))
+        self._state, self._uncertainty = corrected(state, uncertainty, place, error)
         wander = self._turn_uncertainty + _TURN_RATE**2 * t * np.eye(3)
         turn = turn_between(self.pose, fit.pose)
-        turn, self._turn_uncertainty = update(
-            np.zeros(3), wander, turn, fit.covariance[3:, 3:], np.eye(3)
-        )
+        turn, self._turn_uncertainty = corrected(np.zeros(3), wander, turn, fit.covariance[3:, 3:])
         self._rotation = cv2.Rodrigues(turn)[0] @ self._rotation
         return True
 
