@@ -19,6 +19,8 @@ from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.sources.source import Topic
 
 _PATIENCE = 60.0
+_LEAST_HANDLED = 0.9
+"""A smaller share of the readings would flatter the node. TF may not cover the last few."""
 _LONGEST_PASS = 4.0
 """Seconds. A longer recording is played faster, so that little of a start is spent waiting."""
 
@@ -34,8 +36,9 @@ def as_node(trial: Trial, readings: int) -> Cost:
             nodes.play(recording, "lock_step:=true", "rate:=0.0")
             played, before = _cpu_seconds(process), ended_seconds()
             nodes.stop()
-    if not int(nodes.statuses[trial.node].values["frames"]):
-        raise ExpectedError(f"it handled nothing: {nodes.statuses[trial.node].message}")
+    status = nodes.statuses[trial.node]
+    if (handled := int(status.values["frames"])) < _LEAST_HANDLED * readings:
+        raise ExpectedError(f"it handled only {handled} of {readings} readings: {status.message}")
     return Cost(ended_seconds() - before, memory.megabytes, 1000 * (played - started) / readings)
 
 
