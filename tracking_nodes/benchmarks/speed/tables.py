@@ -33,10 +33,10 @@ def run(options: Namespace) -> int:
         _print_processes(runs)
         _print_steps(runs)
     if info:
-        say(f"info on a small bag: {info:.2f} s of CPU\n")
+        print_table("info on a small bag", [("CPU (s)", f"{info:.2f}")])
     for one in runs:
         for part, cause in one.failures.items():
-            say(f"{one.node}, {one.size}, failed in {part}: {cause}\n")
+            say(f"{one.node}, {one.size}, failed in {part}: {cause}")
     _print_gaps(runs, info)
     return int(any(one.failures for one in runs))
 
