@@ -100,12 +100,12 @@ def emptied(clouds, indices):
     ]
 
 
-def run(*streams, mounts=(LIDAR, IMU), **values):
+def run(*streams, mounts=(LIDAR, IMU), arrival=lambda one: one.stamp, **values):
     """The pipeline and its results."""
     pipeline = Pipeline(LidarOdometry, values)
     steps = feed(pipeline, "", Transforms(0, "", mounts))
     readings = (one for stream in streams for one in stream)
-    for one in sorted(readings, key=lambda one: (one.stamp, isinstance(one, Cloud))):
+    for one in sorted(readings, key=lambda one: (arrival(one), isinstance(one, Cloud))):
         steps += feed(pipeline, _INPUTS[type(one)], one)
     return pipeline, [step.result for step in (*steps, *pipeline.steps(final=True))]
 

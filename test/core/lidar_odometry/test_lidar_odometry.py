@@ -106,10 +106,54 @@ def test_a_long_blindness_is_a_loss_unless_the_camera_sees():
     assert miss(results) < 0.05
 
 
-def test_the_camera_gives_the_motion_across_a_gap_in_the_sweeps():
-    _, results = run(sweeps()[:5] + sweeps()[20:], camera())
-    assert states(results) == "t" * 10
+@pytest.mark.parametrize("aid", ["camera", "wheels", "IMU"])
+def test_odom_goes_on_while_the_driver_is_silent_and_takes_the_lidar_back(aid):
+    others = {"camera": camera(40), "wheels": on_tf(camera(40)), "IMU": samples(count=40)}[aid]
+    clouds = sweeps(count=40)
+    pipeline, _ = run(clouds[:15], others[: len(others) * 3 // 4])
+    assert f"sweeps have stopped; check its driver (going by the {aid})" in said(pipeline)
+    results = run(clouds[:15] + clouds[30:], others)[1][:40]
+    assert states(results) == "t" * 15 + "b" * 15 + "t" * 10
+    sent = [one.odometry for one in results]
+    if aid != "wheels":
+        sent = [edge for one in results for edge in one.edges]
+    assert [one.stamp for one in sent] == [one.stamp for one in clouds]
+    assert miss(results) < 0.06
+    assert miss(results[29:31]) < 0.015
+
+
+def test_the_camera_goes_on_when_the_imu_stops_with_the_lidar():
+    felt = [one for one in samples() if one.stamp < sweeps()[9].stamp + PERIOD // 2]
+    _, results = run(sweeps()[:10], felt, camera())
+    assert states(results) == "t" * 10 + "b" * 14
     assert miss(results) < 0.03
+
+
+def test_what_the_camera_missed_in_a_silence_is_made_up_without_a_jump():
+    slipping = [
+        replace(one, pose=Pose((0, 0.02 * min(max(index - 28, 0), 10), 0)) @ one.pose)
+        for index, one in enumerate(camera(60))
+    ]
+    _, results = run(sweeps(count=60)[:10] + sweeps(count=60)[20:], slipping)
+    assert miss(results[:20]) > 0.15
+    assert max(miss(results[index : index + 2]) for index in range(19, 59)) < 0.025
+    assert miss([results[0], results[-1]]) < 0.03
+
+
+def test_sweeps_that_were_only_held_up_are_still_used():
+    clouds = sweeps(count=60)
+    held = dict.fromkeys(clouds[10:50], clouds[50].stamp - 1)
+    _, results = run(clouds, samples(count=60), arrival=lambda one: held.get(one, one.stamp))
+    stamps = [one.stamp for one in results if one.odometry]
+    assert stamps[:60] == [one.stamp for one in clouds]
+    assert miss([results[0], results[-1]]) < 0.1
+
+
+def test_a_jump_of_the_imus_clock_is_no_silence():
+    ahead = {replace(one, stamp=one.stamp + 900 * PERIOD): one.stamp for one in samples()[100:]}
+    streams = sweeps(), samples()[:100], ahead
+    _, results = run(*streams, arrival=lambda one: ahead.get(one, one.stamp))
+    assert states(results) == "t" * 25
 
 
 @pytest.mark.parametrize("aid", ["camera", "wheels", "last velocity"])

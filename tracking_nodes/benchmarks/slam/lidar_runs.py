@@ -47,6 +47,8 @@ class Sensors(NamedTuple):
     needs: tuple[str, ...]
     imu: bool = False
     dark: bool = False
+    silent: bool = False
+    """Whether the LiDAR sends nothing for as long as the pictures could be black."""
 
 
 RUNS = {
@@ -56,6 +58,8 @@ RUNS = {
     "lidar_camera": Sensors((_LIDAR, _CAMERA), (IMAGE_TOPIC,)),
     "all": Sensors((_LIDAR, _CAMERA), (IMAGE_TOPIC, _IMU), imu=True),
     "dark": Sensors((_LIDAR, _CAMERA), (IMAGE_TOPIC,), imu=True, dark=True),
+    "silent": Sensors((_LIDAR, _CAMERA), (IMAGE_TOPIC,), silent=True),
+    "silent_imu": Sensors((_LIDAR, _CAMERA), (IMAGE_TOPIC, _IMU), imu=True, silent=True),
 }
 
 
@@ -133,20 +137,23 @@ def run_sensors(
 
 
 class _Limited(Source):
-    """Without the IMU, or with black pictures for a while."""
+    """Without the IMU, or with black pictures or no sweeps for a while."""
 
     def __init__(self, source: Source, sensors: Sensors) -> None:
         super().__init__(source.name, source.format)
         self.topics = {n: one for n, one in source.topics.items() if sensors.imu or n != _IMU}
         self.start, self.end, self._source = source.start, source.end, source
-        half = min(_DARK // 2, (self.end - self.start) // 3) * sensors.dark
+        half = min(_DARK // 2, (self.end - self.start) // 3)
         middle = (self.start + self.end) // 2
-        self._dark = range(middle - half, middle + half)
+        self._outage, self._sensors = range(middle - half, middle + half), sensors
 
     def read(self, topics: Collection[str], start: int = 0) -> Iterator[Entry]:
         for entry in self._source.read(topics, start):
-            dark = entry.time in self._dark and entry.topic.kind is Image
-            yield replace(entry, decode=partial(_black, entry)) if dark else entry
+            out = entry.time in self._outage
+            if out and self._sensors.dark and entry.topic.kind is Image:
+                yield replace(entry, decode=partial(_black, entry))
+            elif not (out and self._sensors.silent and entry.topic.name == POINTS):
+                yield entry
 
 
 def _black(entry: Entry, kind: Kind) -> Reading:

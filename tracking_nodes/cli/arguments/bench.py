@@ -41,7 +41,8 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
     slam.add_argument(
         "--sensors",
         type=names,
-        help="for that: of lidar, lidar_imu, camera, lidar_camera, all and dark; default: each",
+        help="for that: of lidar, lidar_imu, camera, lidar_camera, all, dark, silent and "
+        "silent_imu; default: each",
     )
     slam.add_argument(
         "--imu",

@@ -76,12 +76,14 @@ class KeyframeSelector:
         self._for_sweeps = VoxelFilter(_POINTS)
         self._for_upright, self._for_level = VoxelFilter(_UPRIGHT), VoxelFilter(_LEVEL)
 
-    def add(self, estimate: LidarEstimate, voxels: VoxelMap) -> Payload | None:
+    def add(
+        self, estimate: LidarEstimate, voxels: VoxelMap, lidar_from_base: Array
+    ) -> Payload | None:
         """A keyframe if the robot has moved on, and otherwise one query a second."""
         if not ((tracked := estimate.tracked) and (odometry := estimate.odometry)):
-            self._voxels = None
+            self._voxels = self._voxels if tracked else None
             return None
-        stamp, pose = odometry.stamp, odometry.pose.matrix
+        stamp, pose = odometry.stamp, tracked.pose @ lidar_from_base
         if voxels is not self._voxels:
             self._begin(voxels, stamp)
         self._add_unseen(tracked, odometry)

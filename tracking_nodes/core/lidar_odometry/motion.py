@@ -160,6 +160,12 @@ class Motion:
         )
 
 
+def difference(pose: Array, other: Array) -> Array:
+    """As a shift and a turn along the map's axes."""
+    turn = pose[:3, :3] @ other[:3, :3].T
+    return matrices.to_vector(matrices.rigid(turn, pose[:3, 3] - other[:3, 3]))
+
+
 def _add_white_acceleration(
     noise: Array, place: slice, speed: slice, density: float, seconds: float
 ) -> None:

@@ -3,9 +3,10 @@
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.estimation.odometer import lengths
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.geometry.pose import Pose
-from tracking_nodes.core.lidar_odometry.motion import POSE, TWIST
+from tracking_nodes.core.lidar_odometry.motion import POSE, TWIST, difference
 from tracking_nodes.core.lidar_odometry.prediction import TrackedSweep
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Odometry
@@ -20,6 +21,8 @@ _STAMP_JITTER = 8e-4
 """Seconds, one sigma."""
 _UNFITTED = 0.3
 """The share of the shaking within a sweep that ICP leaves in the pose at its stamp."""
+_EASING, _UNNOTICED = 0.05, np.array([0.005, 0.001])
+"""Of a correction that is held back, each sweep pays this share, and these metres and radians."""
 _FLOOR = 1e-10 * np.eye(6)
 """Added to each published covariance, to keep it positive definite."""
 
@@ -28,16 +31,27 @@ class OdomFrame:
     """The map's frame is `odom`."""
 
     def __init__(self) -> None:
+        self.lidar_from_child = np.eye(4)
         self._last: tuple[int, Array] | None = None
         self._first: Array | None = None
         self._stretch = np.zeros(3)
         """One sigma of what the error of the aids' scale has added."""
+        self._bridged, self._fitted = False, 0
+        """Whether the last pose did not come from a sweep, and the stamp of the last that did."""
+        self._owed = np.zeros(6)
+        """The shift and turn, along the map's axes, that are still held back from the pose."""
 
     def advance(
         self, tracked: TrackedSweep, frames: tuple[str, str], child_from_lidar: Pose
-    ) -> Odometry:
-        stamp, lidar, motion = tracked.sweep.stamp, tracked.pose, tracked.motion
-        lidar_from_child = child_from_lidar.inverse().matrix
+    ) -> Odometry | None:
+        """None for a late sweep, whose time has been bridged."""
+        stamp, motion = tracked.sweep.stamp, tracked.motion
+        if self._last and self._bridged and self._fitted < stamp <= self._last[0]:
+            since = motion.twist * (self._last[0] - stamp) / SECOND
+            self._owed = difference(tracked.pose, self._last[1]) + since
+            return None
+        lidar = self._eased(tracked)
+        self.lidar_from_child = lidar_from_child = child_from_lidar.inverse().matrix
         pose = lidar @ lidar_from_child
         to_child = matrices.adjoint(matrices.rigid(np.eye(3), lidar[:3, 3] - pose[:3, 3]))
         to_own_axes = np.kron(np.eye(2), pose[:3, :3].T) @ to_child
@@ -59,6 +73,7 @@ class OdomFrame:
         self._last, self._first = (stamp, lidar), lidar if self._first is None else self._first
 
         covariance = to_child @ (motion.pose_covariance + jitter) @ to_child.T
+        covariance += to_child @ np.outer(self._owed, self._owed) @ to_child.T
         way = lidar[:3, 3] - self._first[:3, 3]
         covariance[:3, :3] += _by_calibration(way) + np.outer(self._stretch, self._stretch)
         turned = np.eye(3) - lidar[:3, :3] @ self._first[:3, :3].T
@@ -73,6 +88,20 @@ class OdomFrame:
             twist,
             _definite(twist_covariance),
         )
+
+    def _eased(self, tracked: TrackedSweep) -> Array:
+        """`odom` must not jump, so what the first sweep after a bridge corrects is paid slowly."""
+        if self._bridged and tracked.registration:
+            self._owed = self._owed + tracked.registration.correction[:6]
+        self._bridged = not tracked.registration and self._last is not None
+        self._fitted = self._fitted if self._bridged else tracked.sweep.stamp
+        if not self._owed.any():
+            return tracked.pose
+        sizes = lengths(self._owed.reshape(2, 3))
+        left = np.maximum(sizes * (1 - _EASING) - _UNNOTICED, 0)
+        self._owed = self._owed * np.repeat(left / np.maximum(sizes, 1e-12), 3)
+        back, pose = matrices.from_vector(-self._owed), tracked.pose
+        return matrices.rigid(back[:3, :3] @ pose[:3, :3], pose[:3, 3] + back[:3, 3])
 
     def _add_stretch(self, tracked: TrackedSweep, step: Array) -> None:
         if tracked.aid:

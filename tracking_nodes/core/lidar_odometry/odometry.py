@@ -20,7 +20,6 @@ from tracking_nodes.core.lidar_odometry.lidar_check import LidarCheck
 from tracking_nodes.core.lidar_odometry.odom_edge import OdomEdge
 from tracking_nodes.core.lidar_odometry.odom_frame import OdomFrame
 from tracking_nodes.core.lidar_odometry.parameters import LidarOdometryParameters
-from tracking_nodes.core.lidar_odometry.prediction import TrackedSweep
 from tracking_nodes.core.lidar_odometry.result import LidarEstimate, LidarState
 from tracking_nodes.core.lidar_odometry.scan_to_map import FEWEST_POINTS, ScanToMap
 from tracking_nodes.core.lidar_odometry.status import LidarStatus
@@ -32,6 +31,7 @@ from tracking_nodes.core.stream.readings import Cloud, Odometry, Payload, Readin
 from tracking_nodes.core.verdicts import Verdict
 
 _USUAL_SWEEP = SECOND // 10
+_NONE = Sweep(np.zeros((0, 3), np.float32), None, planar=False)
 
 
 class LidarOdometry(Capability[LidarEstimate]):
@@ -56,7 +56,12 @@ class LidarOdometry(Capability[LidarEstimate]):
         self._check = LidarCheck(self.tree, self.values, self.thorough)
         self._sweep_end = _USUAL_SWEEP
         """From the last sweep's stamp to its last point."""
+        self._wheels = ""
+        """The frame that wheel odometry on TF moves, if there is any."""
         self._edge.reset()
+
+    def witness_on_tf(self) -> int | None:
+        return self.tree.newest(self._wheels)
 
     def awaits(self, trigger: Reading) -> str:
         known = self._scan_to_map or self._body(trigger).root != trigger.frame
@@ -70,9 +75,10 @@ class LidarOdometry(Capability[LidarEstimate]):
         return inputs.trigger.stamp + self._sweep_end
 
     def process(self, inputs: SyncedInputs) -> LidarEstimate:
-        cloud, body = inputs[topics.POINTS], self._body(inputs.trigger)
+        """While the LiDAR is silent, the trigger is no cloud, and counts as an empty one."""
+        cloud, body = inputs.trigger, self._body(inputs.trigger)
         child = self.parameters.base_frame or body.root
-        child_from_lidar = inputs.transforms[child, cloud.frame]
+        child_from_lidar = self._mount(child, cloud)
         self._take_other_sensors(inputs, body)
         sweep, thin = self._read(cloud)
 
@@ -81,7 +87,7 @@ class LidarOdometry(Capability[LidarEstimate]):
             self._scan_to_map = ScanToMap(self._imu, self._aiding, first.matrix)
         frozen = self._is_frozen(cloud, sweep, body)
         tracked = self._scan_to_map.track(thin) if self._scan_to_map and not frozen else None
-        self.status.record(sweep, tracked, child_from_lidar)
+        self.status.record(sweep if isinstance(cloud, Cloud) else None, tracked, child_from_lidar)
         if tracked:
             evidence = self.parameters.odom_frame if self._has_wheels(body, cloud) else ""
             self._check.record(tracked, cloud, body.root, evidence)
@@ -92,12 +98,15 @@ class LidarOdometry(Capability[LidarEstimate]):
 
         frames = self.parameters.odom_frame, child
         odometry = self._odom.advance(tracked, frames, child_from_lidar)
-        edges = self._edges(tracked, inputs, body, odometry)
+        root_from_child = self._mount(body.root, cloud) @ child_from_lidar.inverse()
+        edges = self._edges(odometry, body, root_from_child) if odometry else ()
         return LidarEstimate(cloud.stamp, self.status.state, sweep, tracked, odometry, edges)
 
     def keyframe(self, newest: LidarEstimate) -> Payload | None:
         """Not part of `process`, so that it costs nothing without `loop_closure`."""
-        return self._keyframes.add(newest, self._scan_to_map.voxels) if self._scan_to_map else None
+        if not self._scan_to_map:
+            return None
+        return self._keyframes.add(newest, self._scan_to_map.voxels, self._odom.lidar_from_child)
 
     def finish(self) -> None:
         self._check.conclude()
@@ -132,6 +141,9 @@ class LidarOdometry(Capability[LidarEstimate]):
     def _body(self, cloud: Reading) -> Body:
         return find_body(self.tree, cloud.frame, self.parameters.odom_frame)
 
+    def _mount(self, parent: str, cloud: Reading) -> Pose:
+        return self.tree.lookup(parent, cloud.frame, cloud.stamp)
+
     def _has_wheels(self, body: Body, cloud: Reading) -> bool:
         return body.moving and self._edge.has_rival(body, cloud.stamp)
 
@@ -147,12 +159,13 @@ class LidarOdometry(Capability[LidarEstimate]):
         self._aiding.add_camera(poses, cloud)
         self._edge.watch_camera(body, poses)
         wheels = self._has_wheels(body, cloud) and self._check.trusts_wheels
+        self._wheels = body.root if wheels else ""
         self._aiding.add_wheels(body if wheels else None, cloud, cloud.stamp)
 
-    def _read(self, cloud: Cloud) -> tuple[Sweep, ThinSweep]:
+    def _read(self, cloud: Reading) -> tuple[Sweep, ThinSweep]:
         if not cloud.frame:
             raise DataError("the cloud has no frame_id; set one in its driver")
-        sweep = read_sweep(cloud, self.parameters.point_time)
+        sweep = read_sweep(cloud, self.parameters.point_time) if isinstance(cloud, Cloud) else _NONE
         if sweep.planar and len(sweep.points) >= FEWEST_POINTS:
             raise DataError("the cloud is flat, as a planar scanner's is; use laser_slam for that")
         thin = self._thinner.thin(sweep, cloud.stamp)
@@ -160,7 +173,7 @@ class LidarOdometry(Capability[LidarEstimate]):
             self._sweep_end = thin.middle + nanoseconds(thin.half) - cloud.stamp
         return sweep, thin
 
-    def _is_frozen(self, cloud: Cloud, sweep: Sweep, body: Body) -> bool:
+    def _is_frozen(self, cloud: Reading, sweep: Sweep, body: Body) -> bool:
         """A blank tunnel without noise gives equal sweeps too, and so does a covered LiDAR."""
         seeing = self.status.state in (LidarState.TRACKING, LidarState.WITHHELD)
         if not seeing or len(sweep.points) < FEWEST_POINTS or not self._has_wheels(body, cloud):
@@ -181,11 +194,8 @@ class LidarOdometry(Capability[LidarEstimate]):
             return last.parent_from_child @ inputs.transforms[child, cloud.frame]
         return inputs.transforms[body.root, cloud.frame]
 
-    def _edges(
-        self, tracked: TrackedSweep, inputs: SyncedInputs, body: Body, odometry: Odometry
-    ) -> tuple[Edge, ...]:
-        lidar_from_root = inputs.transforms[body.root, inputs.trigger.frame].inverse()
-        pose = Pose.from_matrix(tracked.pose) @ lidar_from_root
+    def _edges(self, odometry: Odometry, body: Body, root_from_child: Pose) -> tuple[Edge, ...]:
+        pose = odometry.pose @ root_from_child.inverse()
         edge = Edge(odometry.frame, body.root, pose, odometry.stamp, static=False)
         edges = self._edge.send(edge, body)
         last = Edge(odometry.frame, odometry.child, odometry.pose, odometry.stamp)

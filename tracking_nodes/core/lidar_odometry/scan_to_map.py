@@ -10,7 +10,7 @@ from tracking_nodes.core.lidar.icp import Registration, register, search
 from tracking_nodes.core.lidar.voxel_map import VoxelMap
 from tracking_nodes.core.lidar_odometry.aiding import Aiding
 from tracking_nodes.core.lidar_odometry.imu_buffer import ImuBuffer
-from tracking_nodes.core.lidar_odometry.motion import Motion
+from tracking_nodes.core.lidar_odometry.motion import Motion, difference
 from tracking_nodes.core.lidar_odometry.prediction import ALL, NONE, Predictor, TrackedSweep
 from tracking_nodes.core.lidar_odometry.sweeps import ThinSweep
 from tracking_nodes.core.stamps import SECOND
@@ -48,6 +48,8 @@ class ScanToMap:
         self._imu, self._predictor, self._first_pose = imu, Predictor(imu, aiding), first_pose
         self.voxels = VoxelMap()
         self._last: TrackedSweep | None = None
+        self._swept: tuple[TrackedSweep, int] | None = None
+        """`_last` and `_measured` after the last usable sweep."""
         self._seed: TrackedSweep | None = None
         """The map's first sweep, until the second has shown the motion that skewed it."""
         self._fit: Registration | None = None
@@ -57,6 +59,8 @@ class ScanToMap:
 
     def track(self, sweep: ThinSweep) -> TrackedSweep:
         usable = len(sweep.points) >= FEWEST_POINTS
+        if usable:
+            self._undo_bridge(sweep)
         tracked = self._register(sweep) if usable and self._last else None
         if tracked:
             tracked, self._seed, self._misfits = self._extend_map(tracked), None, 0
@@ -68,8 +72,15 @@ class ScanToMap:
                 tracked = self._begin_map(tracked)
         if tracked.registration or tracked.aid or (tracked.held and tracked is self._seed):
             self._measured = tracked.motion.stamp
-        self._last = tracked
+        self._last, self._swept = tracked, (tracked, self._measured) if usable else self._swept
         return tracked
+
+    def _undo_bridge(self, sweep: ThinSweep) -> None:
+        """Sweeps that were only delayed continue from the last one, not from their stand-ins."""
+        if self._last and self._swept:
+            bridged, swept = self._last.sweep.stamp, self._swept[0].sweep.stamp
+            if sweep.stamp <= (bridged + swept) // 2:
+                self._last, self._measured = self._swept
 
     def _register(self, sweep: ThinSweep) -> TrackedSweep | None:
         """A prediction that fits badly is compared with a wide one that uses no other sensor."""
@@ -137,7 +148,7 @@ class ScanToMap:
         if predicted.held or seconds <= 0:
             return
         found = self._search(predicted)
-        change = _difference(found.pose, predicted.motion.pose) / seconds
+        change = difference(found.pose, predicted.motion.pose) / seconds
         fits, motion = found.agreement >= _AGREEMENT, seed.motion
         if predicted.gyro and (not fits or _contradicts_gyro(change * seconds, predicted, seed)):
             self._imu.refute()
@@ -181,9 +192,3 @@ def _contradicts_gyro(correction: Array, predicted: TrackedSweep, last: TrackedS
     seconds = abs(predicted.motion.stamp - last.motion.stamp) / SECOND
     allowed = _GYRO_ERROR[0] + _GYRO_ERROR[1] * math.hypot(*predicted.motion.twist[3:])
     return predicted.gyro and math.hypot(*correction[3:]) > allowed * seconds
-
-
-def _difference(pose: Array, other: Array) -> Array:
-    """As a shift and a turn along the map's axes."""
-    turn = pose[:3, :3] @ other[:3, :3].T
-    return matrices.to_vector(matrices.rigid(turn, pose[:3, 3] - other[:3, 3]))

@@ -26,13 +26,18 @@ class LidarStatus:
         self._cause = ""
         self._timing: list[Diagnostic] = []
 
-    def record(self, sweep: Sweep, tracked: TrackedSweep | None, child_from_lidar: Pose) -> None:
-        """`tracked` is None until a sweep has had enough points."""
-        self._note_timing(sweep)
+    def record(
+        self, sweep: Sweep | None, tracked: TrackedSweep | None, child_from_lidar: Pose
+    ) -> None:
+        """`sweep` is None if none came, and `tracked` until one has had enough points."""
         count = len(tracked.sweep.points) if tracked else 0
         self._cause = "the sweep does not fit the map"
         if count < FEWEST_POINTS:
             self._cause = "the sweep has too few returns beyond min_range; is the LiDAR covered?"
+        if sweep:
+            self._note_timing(sweep)
+        else:
+            self._cause = "the LiDAR's sweeps have stopped; check its driver"
         if tracked:
             self.state = self._state(tracked)
             self.counts[self.state] += 1

@@ -12,6 +12,7 @@ POINTS = Input(
     "points",
     Cloud,
     Role.TRIGGER,
+    bridged=True,
     help="A spinning or solid-state 3D LiDAR, in its own frame, with or without point times.",
 )
 IMU = Input(
@@ -37,7 +38,7 @@ _XYZ = np.dtype([(axis, "f4") for axis in "xyz"])
 
 
 def _deskewed(step: Step[LidarEstimate]) -> Cloud | None:
-    if not step.result.odometry:
+    if not step.result.odometry or not step.inputs.get(POINTS):
         return None
     points = np.ascontiguousarray(step.result.deskewed()).view(_XYZ)[:, 0]
     return Cloud(step.result.stamp, step.inputs.trigger.frame, points)
@@ -55,7 +56,7 @@ ODOMETRY: Output[LidarEstimate] = Output(
     "lidar/odom",
     Odometry,
     lambda step: step.result.odometry,
-    "The robot's pose and twist, for each sweep.",
+    "The robot's pose and twist, for each sweep, and at that rate while the LiDAR is silent.",
     estimates_pose=True,
 )
 EDGE: Output[LidarEstimate] = tf_output(

@@ -114,6 +114,10 @@ class Capability(ABC, Generic[Result]):
         """Whether each of these events starts a step as it comes, with no other input and no TF."""
         return False
 
+    def witness_on_tf(self) -> int | None:
+        """The newest stamp of TF's odometry, if that can carry it while its trigger is silent."""
+        return None
+
     def flush(self) -> Result | None:
         """What it has held back for more data. Called when the inputs have stopped."""
         return None

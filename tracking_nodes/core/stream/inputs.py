@@ -51,6 +51,8 @@ class Input(Generic[Kind]):
     """For a second sensor of a kind, which only its own name or a remap connects."""
     lossless: bool = False
     """For a trigger of which every reading counts: none is skipped, and as many wait as events."""
+    bridged: bool = False
+    """For a trigger: while it is silent and other sensors go on, `StandIns` start the steps."""
     spans: bool = False
     """For events: a step waits for, and gets, those up to `Capability.last_moment`."""
     primes: bool = False

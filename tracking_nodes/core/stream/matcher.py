@@ -123,6 +123,10 @@ class Matcher:
         """Those that no step has taken, once no more data will come."""
         return SyncedInputs(Reading(0, ""), self._events(SyncedInputs(Reading(_END_OF_TIME, ""))))
 
+    def standing_in(self, trigger: Reading, real_time: bool) -> SyncedInputs:
+        """For a trigger that never came: the events that are due, and no transforms."""
+        return SyncedInputs(trigger, self._events(SyncedInputs(trigger)), real_time=real_time)
+
     def heeded(self, *roles: Role) -> list[Channel]:
         """The inputs of these roles that the capability does not ignore."""
         return [

@@ -14,9 +14,10 @@ from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.cpu_times import CpuTimes
 from tracking_nodes.core.stream.inputs import Role, SyncedInputs, WaitParameters
 from tracking_nodes.core.stream.matcher import Matcher
-from tracking_nodes.core.stream.outputs import Result, Step
+from tracking_nodes.core.stream.outputs import TF, Result, Step
 from tracking_nodes.core.stream.range_unit import RangeUnit
 from tracking_nodes.core.stream.readings import Boxes, Cloud, Depth, Image, Reading
+from tracking_nodes.core.stream.stand_ins import StandIns
 from tracking_nodes.core.stream.timeline import NOTABLE_LOSS
 from tracking_nodes.core.verdicts import Verdict, diagnostics_of
 
@@ -36,6 +37,8 @@ class Pipeline(Generic[Result]):
             elif one.has_file:
                 self._corrections[one.name] = CalibrationSize(one.beside or one.name)
         self.matcher = Matcher(self.capability, WaitParameters.pick(self.values))
+        self._bridged = next((one.name for one in kind.INPUTS if one.bridged), "")
+        self._stand_ins = StandIns()
         self.rewinds = 0
         self._cpu = CpuTimes()
         self._refused = 0
@@ -56,10 +59,15 @@ class Pipeline(Generic[Result]):
 
     def add(self, name: str, reading: Reading) -> bool:
         """Takes a reading in. True if time has rewound, which resets the capability."""
-        if rewound := self.matcher.add(name, self.adjusted(name, reading)):
+        reading = self.adjusted(name, reading)
+        if rewound := self.matcher.add(name, reading):
             self.rewinds += 1
             self.capability.checkpoint.clear()
             self.capability.reset()
+        if name == self._bridged:
+            timeline = self.matcher.timelines[name]
+            period = timeline.usual_interval if timeline.newest == reading.stamp else 0
+            self._stand_ins.hear(reading, period, self._witnesses())
         return rewound
 
     def adjusted(self, name: str, reading: Reading) -> Reading:
@@ -86,7 +94,7 @@ class Pipeline(Generic[Result]):
 
         A step's error goes to `refused`, or else is raised; later inputs are kept.
         """
-        for inputs in self.matcher.synchronised(newest_only, final):
+        for inputs in self._inputs(newest_only, final):
             before = _clocks()
             try:
                 with contained():
@@ -131,6 +139,7 @@ class Pipeline(Generic[Result]):
 
     def reset(self) -> None:
         self.matcher.clear()
+        self._stand_ins = StandIns()
         self.capability.checkpoint.clear()
         self.capability.reset()
 
@@ -186,6 +195,20 @@ class Pipeline(Generic[Result]):
                     Diagnostic(Level.WARN, f"{one.name} gaps", text + cure, in_replay=text)
                 )
         return found
+
+    def _inputs(self, newest_only: bool, final: bool) -> Iterator[SyncedInputs]:
+        """The last readings before a silence wait no longer, since no newer one will end that."""
+        missing = (
+            self._stand_ins.due(self._witnesses()) if self._bridged and self._cpu.count else []
+        )
+        yield from self.matcher.synchronised(newest_only, final or bool(missing))
+        for trigger in missing:
+            yield self.matcher.standing_in(trigger, newest_only)
+
+    def _witnesses(self) -> dict[str, int]:
+        stamps = {one.spec.name: one.timeline.newest for one in self.matcher.heeded(Role.EVENTS)}
+        stamps[TF] = self.capability.witness_on_tf()
+        return {name: stamp for name, stamp in stamps.items() if stamp is not None}
 
     def _spent(self, before: tuple[float, float]) -> float:
         """CPU seconds since `before`, and those of background jobs that are not yet counted."""

@@ -90,6 +90,10 @@ class Timeline:
         return min(self._intervals, default=0)
 
     @property
+    def usual_interval(self) -> int:
+        return statistics.median_low(self._intervals or [0])
+
+    @property
     def rate(self) -> float:
         """Readings a second, by their stamps."""
         return SECOND / statistics.fmean(self._intervals) if self._intervals else 0.0
