@@ -13,7 +13,7 @@ from tracking_nodes.core.lidar_odometry.odometry import LidarOdometry
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import Cloud, Imu, Odometry, Transforms
-from tracking_nodes.sources.simulator import imu, lidar
+from tracking_nodes.sources.simulator import imu, lidar, ring
 from tracking_nodes.sources.simulator.shapes import BOX, Shape
 
 START, PERIOD = 100 * SECOND, SECOND // 10
@@ -51,6 +51,10 @@ def weaving(time):
 def shaking(time):
     angles = 0.1 * math.sin(7 * time), 0.1 * math.sin(9 * time), 0.3 * math.sin(6 * time)
     return weaving(time) @ Pose.from_rpy((0, 0, 0), angles)
+
+
+def carried(time):
+    return ring.carried(time, weaving)
 
 
 def true_pose(path, stamp):

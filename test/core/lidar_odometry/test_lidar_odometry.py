@@ -11,6 +11,7 @@ from support.lidar_odometry import (
     START,
     TUNNEL,
     camera,
+    carried,
     emptied,
     miss,
     on_tf,
@@ -59,6 +60,18 @@ def test_deskews_a_shaken_lidar_with_an_imu_in_either_unit_or_with_none(unit, bo
     off_floor = [np.abs(placed(one)[:, 2]) for one in (last.deskewed(), last.sweep.points)]
     on_floor = [(one < 0.03).sum() for one in off_floor]
     assert on_floor[0] > 1.5 * on_floor[1]
+
+
+@pytest.mark.parametrize("missing", [(), (12,)])
+def test_a_hand_held_lidar_without_an_imu_keeps_its_heading(missing):
+    """Registered one by one, these sweeps leave `odom` turned by several degrees."""
+    clouds = sweeps(HALL, carried)
+    _, results = run(one for index, one in enumerate(clouds) if index not in missing)
+    start = true_pose(carried, START)
+    misses = [
+        (start @ one.odometry.pose).distance(true_pose(carried, one.stamp)) for one in results
+    ]
+    assert (np.max(misses[4:], axis=0) < (0.03, 0.015)).all()
 
 
 @pytest.mark.parametrize("fault", ["degrees", "upside down"])

@@ -104,7 +104,7 @@ class LidarOdometry(Capability[LidarEstimate]):
 
     def keyframe(self, newest: LidarEstimate) -> Payload | None:
         """Not part of `process`, so that it costs nothing without `loop_closure`."""
-        if not self._scan_to_map:
+        if not self._scan_to_map or self._scan_to_map.provisional:
             return None
         return self._keyframes.add(newest, self._scan_to_map.voxels, self._odom.lidar_from_child)
 

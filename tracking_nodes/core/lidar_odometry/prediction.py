@@ -11,7 +11,7 @@ from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.lidar.icp import Registration
 from tracking_nodes.core.lidar_odometry.aiding import Aid, Aiding
 from tracking_nodes.core.lidar_odometry.imu_buffer import ImuBuffer, ImuSteps
-from tracking_nodes.core.lidar_odometry.motion import STEPS, Motion
+from tracking_nodes.core.lidar_odometry.motion import STEPS, Motion, difference
 from tracking_nodes.core.lidar_odometry.sweeps import SweepPath, ThinSweep
 from tracking_nodes.core.stamps import SECOND, nanoseconds
 
@@ -55,6 +55,18 @@ class TrackedSweep(NamedTuple):
     def unseen(self) -> Array:
         """(k, 6): the directions in which the pose does not come from the sweep."""
         return self.registration.degenerate if self.registration else ALL
+
+    def in_map(self, indices: Array | slice = slice(None)) -> Array:
+        """These of the sweep's points, deskewed."""
+        sweep, pose = self.sweep, self.motion.pose
+        points = self.path.deskewed(sweep.points[indices], sweep.offsets[indices], pose)
+        return matrices.apply(pose, points)
+
+    def along(self, path: SweepPath) -> "TrackedSweep":
+        """With a path that has been refined."""
+        twist = difference(path.poses[-1], path.poses[0]) / (2 * path.half)
+        motion = replace(self.motion, pose=path.poses[len(path.poses) // 2], twist=twist)
+        return self._replace(motion=motion, path=path)
 
     def placed_at(self, pose: Array) -> "TrackedSweep":
         """Moved as a whole, by a little, so that it has this pose at its stamp."""

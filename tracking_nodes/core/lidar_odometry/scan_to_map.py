@@ -9,6 +9,7 @@ from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.lidar.icp import Registration, register, search
 from tracking_nodes.core.lidar.voxel_map import VoxelMap
 from tracking_nodes.core.lidar_odometry.aiding import Aiding
+from tracking_nodes.core.lidar_odometry.continuous_time import ContinuousTime
 from tracking_nodes.core.lidar_odometry.imu_buffer import ImuBuffer
 from tracking_nodes.core.lidar_odometry.motion import Motion, difference
 from tracking_nodes.core.lidar_odometry.prediction import ALL, NONE, Predictor, TrackedSweep
@@ -46,7 +47,7 @@ _SEEDED = np.diag(np.repeat((0.5, 0.2), 3) ** 2)
 class ScanToMap:
     def __init__(self, imu: ImuBuffer, aiding: Aiding, first_pose: Array) -> None:
         self._imu, self._predictor, self._first_pose = imu, Predictor(imu, aiding), first_pose
-        self.voxels = VoxelMap()
+        self.voxels, self._continuous = VoxelMap(), ContinuousTime()
         self._last: TrackedSweep | None = None
         self._swept: tuple[TrackedSweep, int] | None = None
         """`_last` and `_measured` after the last usable sweep."""
@@ -57,13 +58,18 @@ class ScanToMap:
         self._mapped, self._misfits, self._measured = first_pose, 0, 0
         """The pose of the last mapped sweep, and the last stamp with evidence of the motion."""
 
+    @property
+    def provisional(self) -> bool:
+        """Whether the map is about to be replaced by a straighter one."""
+        return self._continuous.provisional
+
     def track(self, sweep: ThinSweep) -> TrackedSweep:
         usable = len(sweep.points) >= FEWEST_POINTS
         if usable:
             self._undo_bridge(sweep)
         tracked = self._register(sweep) if usable and self._last else None
         if tracked:
-            tracked, self._seed, self._misfits = self._extend_map(tracked), None, 0
+            tracked, self._seed, self._misfits = self._extend_map(self._refine(tracked)), None, 0
         else:
             tracked = self._predict(sweep, ALL)
             tracked = tracked if self._last else tracked.placed_at(self._first_pose)
@@ -73,6 +79,15 @@ class ScanToMap:
         if tracked.registration or tracked.aid or (tracked.held and tracked is self._seed):
             self._measured = tracked.motion.stamp
         self._last, self._swept = tracked, (tracked, self._measured) if usable else self._swept
+        return tracked
+
+    def _refine(self, tracked: TrackedSweep) -> TrackedSweep:
+        assert self._last
+        *earlier, tracked = self._continuous.refine(self._last, tracked, self.voxels)
+        if earlier:
+            self.voxels = VoxelMap()
+        for one in earlier:
+            self._add(one)
         return tracked
 
     def _undo_bridge(self, sweep: ThinSweep) -> None:
@@ -140,6 +155,7 @@ class ScanToMap:
         self.voxels, self._misfits = VoxelMap(), 0
         self._add(tracked)
         self._seed = tracked._replace(motion=tracked.motion.anchored(ALL))
+        self._continuous.begin(self._seed)
         return self._seed
 
     def _deskew_seed(self, seed: TrackedSweep, sweep: ThinSweep) -> None:
@@ -172,10 +188,8 @@ class ScanToMap:
         return tracked._replace(motion=tracked.motion.anchored(tracked.unseen))
 
     def _add(self, tracked: TrackedSweep) -> None:
-        sweep, pose = tracked.sweep, tracked.motion.pose
-        points = tracked.path.deskewed(sweep.points, sweep.offsets, pose)
-        self.voxels.add(matrices.apply(pose, points), pose[:3, 3], sweep.spacing)
-        self._mapped = pose
+        self._mapped = tracked.motion.pose
+        self.voxels.add(tracked.in_map(), self._mapped[:3, 3], tracked.sweep.spacing)
 
 
 def _astray(predicted: TrackedSweep) -> bool:
