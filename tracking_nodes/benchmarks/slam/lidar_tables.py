@@ -8,7 +8,7 @@ from pathlib import Path
 from tracking_nodes.benchmarks.coverage import percent
 from tracking_nodes.benchmarks.slam import kiss_peer
 from tracking_nodes.benchmarks.slam.lidar_runs import POINTS, RUNS, LidarScore, run_sensors
-from tracking_nodes.benchmarks.slam.odometry_coverage import USUAL_SIGMAS, TruthSigma
+from tracking_nodes.benchmarks.slam.odometry_coverage import TruthSigma, stated_sigma
 from tracking_nodes.benchmarks.suite_options import chosen
 from tracking_nodes.core.errors import ParameterError
 from tracking_nodes.sources.open_source import open_source
@@ -33,7 +33,7 @@ def run(sets: Mapping[str, Path | str], options: Namespace) -> int:
             if POINTS not in source.topics:
                 say(f"Note: {name} has no LiDAR")
                 continue
-            sigma = given or USUAL_SIGMAS.get(source.format, TruthSigma())
+            sigma = given or stated_sigma(source)
             with progress(name) as advance:
                 scores = run_sensors(source, runs, scratch, advance, sigma)
         for sensors, score in scores.items():

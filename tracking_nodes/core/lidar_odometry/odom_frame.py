@@ -13,8 +13,10 @@ from tracking_nodes.core.stream.readings import Odometry
 
 _SCALE = 0.002
 """One sigma of a LiDAR's scale, by the calibration of its ranges and beams."""
-_MOUNT = 0.004
+_MOUNT = 0.007
 """Radians, one sigma, by which a calibrated mount is off. It turns the robot's whole path."""
+_BEND = 7e-5
+"""Radians for each metre, one sigma, that errors of the beams' angles add, always the same way."""
 _JITTER = (0.005, 3e-4)
 """Metres and radians of each pose on its own, by vibration."""
 _STAMP_JITTER = 8e-4
@@ -36,6 +38,8 @@ class OdomFrame:
         self._first: Array | None = None
         self._stretch = np.zeros(3)
         """One sigma of what the error of the aids' scale has added."""
+        self._bend = np.zeros((6, 3))
+        """The shift and turn so far, for one sigma of bend about each of the LiDAR's axes."""
         self._bridged, self._fitted = False, 0
         """Whether the last pose did not come from a sweep, and the stamp of the last that did."""
         self._owed = np.zeros(6)
@@ -62,7 +66,7 @@ class OdomFrame:
         twist, twist_covariance = to_own_axes @ motion.twist, motion.covariance[TWIST, TWIST]
         if self._last and stamp > self._last[0]:
             seconds, last = (stamp - self._last[0]) / SECOND, self._last[1]
-            self._add_stretch(tracked, lidar[:3, 3] - last[:3, 3])
+            self._add_systematic(tracked, lidar[:3, 3] - last[:3, 3])
             twist = matrices.to_vector(matrices.inverse(last @ lidar_from_child) @ pose)
             # A step along an arc points half its turn away from where the body was heading.
             twist[:3] = matrices.from_vector(twist / 2)[:3, :3].T @ twist[:3]
@@ -72,8 +76,8 @@ class OdomFrame:
             twist_covariance = ends / seconds**2 + unseen @ twist_covariance @ unseen
         self._last, self._first = (stamp, lidar), lidar if self._first is None else self._first
 
-        covariance = to_child @ (motion.pose_covariance + jitter) @ to_child.T
-        covariance += to_child @ np.outer(self._owed, self._owed) @ to_child.T
+        offsets = np.column_stack([self._bend, self._owed])
+        covariance = to_child @ (motion.pose_covariance + jitter + offsets @ offsets.T) @ to_child.T
         way = lidar[:3, 3] - self._first[:3, 3]
         covariance[:3, :3] += _by_calibration(way) + np.outer(self._stretch, self._stretch)
         turned = np.eye(3) - lidar[:3, :3] @ self._first[:3, :3].T
@@ -103,7 +107,10 @@ class OdomFrame:
         back, pose = matrices.from_vector(-self._owed), tracked.pose
         return matrices.rigid(back[:3, :3] @ pose[:3, :3], pose[:3, 3] + back[:3, 3])
 
-    def _add_stretch(self, tracked: TrackedSweep, step: Array) -> None:
+    def _add_systematic(self, tracked: TrackedSweep, step: Array) -> None:
+        """The errors that are the same in every step, and so add up faster than noise."""
+        self._bend[:3] -= matrices.cross_matrices(step) @ self._bend[3:]
+        self._bend[3:] += _BEND * np.linalg.norm(step) * tracked.motion.pose[:3, :3]
         if tracked.aid:
             shifts = tracked.unseen[:, :3]
             self._stretch += tracked.aid.scale_sigma * shifts.T @ shifts @ step
