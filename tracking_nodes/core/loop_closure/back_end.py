@@ -13,6 +13,7 @@ from tracking_nodes.core.loop_closure.global_map import Constraint, GlobalMap, M
 from tracking_nodes.core.loop_closure.global_optimization import Corrected
 from tracking_nodes.core.loop_closure.loop_detection import agrees, search
 from tracking_nodes.core.loop_closure.revisits import adds_nothing, distant
+from tracking_nodes.core.loop_closure.trail import Trail, source_of
 from tracking_nodes.core.loop_closure.verification import LoopMatch
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.visual_odometry.keyframe import KeyframeMessage
@@ -63,6 +64,7 @@ class BackEnd:
         self._source = -1, -1
         self._last: _Seen | None = None
         self._recognised: _Seen | None = None
+        self._trail = Trail()
         self._first_id = 0
         self._adrift_from: int | None = None
         """The first keyframe after a break, until a loop reaches back past it."""
@@ -81,7 +83,7 @@ class BackEnd:
         """
         message = _in_odometry_unit(message, 0)
         before = self._recognised
-        if before and _source_of(before.message) != _source_of(message):
+        if before and source_of(before.message) != source_of(message):
             self._recognised = None
         everywhere = np.ones(len(self.global_map.keyframes), bool)
         trusted, expected = self.misses < _MAX_MISSES, guess or self._carried(message)
@@ -100,7 +102,7 @@ class BackEnd:
 
     def take(self, message: KeyframeMessage) -> Fix:
         keyframe_pose = message.keyframe_pose
-        if self._source != _source_of(message) or self._placed:
+        if self._source != source_of(message) or self._placed:
             if self._source[0] != message.run:
                 self._first_id = self.global_map.next_id
             self._known, self._recognised = {}, None
@@ -110,7 +112,7 @@ class BackEnd:
             message.resumed,
         ):
             self._in_odom = False
-        self._source = _source_of(message)
+        self._source = source_of(message)
         message = _in_odometry_unit(message, self._first_id)
         anchor = self._map(message) if self.mapping else self._localise(message)
         self._last = _Seen(message, anchor)
@@ -216,10 +218,9 @@ class BackEnd:
         at_once: bool = False,
     ) -> LoopMatch | None:
         """A match that contradicts the expected pose counts only if the previous match agrees."""
-        view, before = message.keyframe_pose.view, self._recognised
-        loop_match = search(
-            self.global_map, view, message.metric, allowed, expected if trusted else None
-        )
+        before = self._recognised
+        self._trail.add(message)
+        loop_match = search(self.global_map, self._trail, allowed, expected if trusted else None)
         self.misses += 1
         if loop_match is None:
             return None
@@ -288,10 +289,6 @@ class BackEnd:
 def carried_to(anchor: Anchor, message: KeyframeMessage, other: KeyframeMessage) -> Anchor:
     """From the anchor of `message`'s view to that of `other`'s, by odometry."""
     return anchor.onward(OdometryPose.of(message), _in_odometry_unit(other, 0))
-
-
-def _source_of(message: KeyframeMessage) -> tuple[int, int]:
-    return message.run, message.keyframe_pose.segment
 
 
 def _in_odometry_unit(message: KeyframeMessage, first_id: int) -> KeyframeMessage:

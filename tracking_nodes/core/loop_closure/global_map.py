@@ -16,6 +16,8 @@ from tracking_nodes.core.loop_closure.birds_eye import BirdsEye
 from tracking_nodes.core.vision.view import SURE, KeyframeView
 
 NO_PAIRS = np.zeros((0, 2), np.int64)
+OPPOSITE = -0.5
+"""The cosine between two cameras' axes, below which they face each other."""
 _NOISE = 16.8
 """The chi-square that 99% of a constraint's errors stay below."""
 
@@ -52,6 +54,11 @@ class Constraint:
     """Ids that it showed to be one landmark."""
     kept: bool = True
     """False for a loop that the rest of the graph contradicts."""
+
+    @property
+    def by_look(self) -> bool:
+        """For a camera's map: whether it is a loop between views from about one direction."""
+        return bool(self.matches and self.first_from_second[2, 2] > OPPOSITE)
 
 
 class Loop(NamedTuple):

@@ -42,6 +42,8 @@ class GlobalProblem(NamedTuple):
     pairs: list[Array]
     """For each constraint."""
     views: list[KeyframeView]
+    opposite_only: bool
+    """Whether all loops are from the other side. Their corners are too rough for an adjustment."""
 
 
 class Corrected(NamedTuple):
@@ -67,6 +69,7 @@ def job_for(global_map: GlobalMap) -> GlobalProblem:
         constraints,
         [constraint.pairs for constraint in global_map.constraints],
         views,
+        {one.by_look for one in global_map.constraints if one.matches} == {False},
     )
 
 
@@ -77,8 +80,8 @@ def correct(job: GlobalProblem) -> Corrected:
     first = np.arange(len(job.poses)) == 0
     poses, scales, kept = optimise(job.poses, job.constraints, first, not job.metric)
     counts = [len(view.observations) for view in job.views]
-    if not any(counts):
-        return Corrected(poses, scales, kept, [np.zeros((0, 3))] * len(poses))
+    if not any(counts) or job.opposite_only:
+        return Corrected(poses, scales, kept, [view.observations["point"] for view in job.views])
     views = np.repeat(np.arange(len(poses)), counts)
     observations = np.concatenate([view.observations for view in job.views])
     pairs = [NO_PAIRS, *(p for p, ok in zip(job.pairs, kept, strict=True) if ok)]

@@ -252,10 +252,12 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
             self._optimize(real_time)
 
     def _has_loops(self, since: int) -> bool:
-        """A LiDAR's loop has no landmarks to merge, so it counts only if the map is off by it."""
+        """A LiDAR's loop, or one from the other side, counts only if the map is off by it."""
         global_map = self.global_map
         loops = (one for one in global_map.constraints[since:] if one.matches)
-        return any(not global_map.lidar or global_map.is_strained(one) for one in loops)
+        return any(
+            (one.by_look and not global_map.lidar) or global_map.is_strained(one) for one in loops
+        )
 
     def _optimize(self, real_time: bool) -> None:
         self._corrected = len(self.global_map.constraints)

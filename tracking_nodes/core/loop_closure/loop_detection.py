@@ -9,9 +9,10 @@ from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.loop_closure.anchors import Anchor
 from tracking_nodes.core.loop_closure.global_map import GlobalMap
 from tracking_nodes.core.loop_closure.lidar_verification import NEAR, lidar_matches
+from tracking_nodes.core.loop_closure.opposite_views import opposite_match
+from tracking_nodes.core.loop_closure.trail import Trail
 from tracking_nodes.core.loop_closure.two_view_check import recognise
 from tracking_nodes.core.loop_closure.verification import LoopMatch, check
-from tracking_nodes.core.vision.view import KeyframeView
 
 _SHARE = 0.03
 """Of the features. Lower than the two-view default, since geometric verification follows."""
@@ -24,9 +25,10 @@ _TOLERANCE = 0.1
 
 
 def search(
-    global_map: GlobalMap, view: KeyframeView, metric: bool, allowed: Array, expected: Anchor | None
+    global_map: GlobalMap, trail: Trail, allowed: Array, expected: Anchor | None
 ) -> LoopMatch | None:
-    """`expected` is where odometry has the view. A room that looks the same is too far from it."""
+    """Odometry has the newest view at `expected`. A room that looks the same is too far off."""
+    view = trail.newest.keyframe_pose.view
     slack = np.full((len(global_map.keyframes), 2), np.inf)
     reachable, here = allowed, None
     if expected:
@@ -50,7 +52,7 @@ def search(
     if view.lidar:
         candidates = _rivals(lidar_matches(global_map, view, reachable, here, possible))
     else:
-        candidates = _camera_matches(global_map, view, metric, reachable, allowed)
+        candidates = _camera_matches(global_map, trail, reachable, allowed, here)
     found: list[LoopMatch] = []
     for loop_match in candidates:
         if expected and agrees(global_map, expected, loop_match):
@@ -76,14 +78,19 @@ def _rivals(found: list[LoopMatch]) -> list[LoopMatch]:
 
 
 def _camera_matches(
-    global_map: GlobalMap, view: KeyframeView, metric: bool, reachable: Array, allowed: Array
+    global_map: GlobalMap, trail: Trail, reachable: Array, allowed: Array, expected: Array | None
 ) -> Iterator[LoopMatch]:
+    """By the place's look, and failing that from the other side, at odometry's `map_from_view`."""
+    view, metric, known = trail.newest.keyframe_pose.view, trail.newest.metric, False
     stored = [keyframe.view.features for keyframe in global_map.keyframes]
     for keyframe, _, _ in recognise(
         view.features, global_map.index, stored, reachable, share=_SHARE
     ):
         if loop_match := check(global_map, keyframe, allowed, view, metric):
+            known = True
             yield loop_match
+    if not known and expected is not None and metric and global_map.metric:
+        yield from filter(None, [opposite_match(global_map, trail, reachable, allowed, expected)])
 
 
 def _discrepancy(

@@ -1,5 +1,6 @@
 """Geometric verification of a loop candidate."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +43,7 @@ def check(
     global_map: GlobalMap, keyframe: int, allowed: Array, view: KeyframeView, metric: bool
 ) -> LoopMatch | None:
     """Locates `view` among the landmarks of a keyframe and of those of its neighbours `allowed`."""
-    old = _landmarks(global_map, keyframe, allowed)
+    old = landmarks_near(global_map, keyframe, allowed)
     features, pinhole, points = view.features, view.pinhole, old["point"].astype(float)
     ours, theirs = match(old["descriptor"], features.descriptors, features.pixels)
     if len(ours) < _MIN_INLIERS // 2:
@@ -89,18 +90,30 @@ def check(
     return LoopMatch(keyframe, matrices.inverse(pose), ratio, depth, sigma, matches, pairs, matches)
 
 
-def _landmarks(global_map: GlobalMap, keyframe: int, allowed: Array) -> Array:
-    """Each well-placed one once, in the keyframe's frame and unit."""
-    centre, parts = global_map.keyframes[keyframe], []
-    own_ids = centre.view.observations["id"]
-    for number in (keyframe + offset for offset in (0, 1, -1, 2, -2)):
+def neighbours(
+    global_map: GlobalMap, keyframe: int, allowed: Array, span: int
+) -> Iterator[tuple[int, Array]]:
+    """It, and those `allowed` within `span` that share its landmarks, each with its pose in it."""
+    centre = global_map.keyframes[keyframe]
+    own_ids, centre_from_map = (
+        centre.view.observations["id"],
+        matrices.inverse(centre.map_from_view),
+    )
+    for number in (keyframe + offset for offset in sorted(range(span, -span - 1, -1), key=abs)):
         if number == keyframe or (0 <= number < len(allowed) and allowed[number]):
             other = global_map.keyframes[number]
             if number == keyframe or np.isin(other.view.observations["id"], own_ids).sum() >= 10:
-                part = other.view.observations[other.view.observations["uncertainty"] < SURE]
-                between = matrices.inverse(centre.map_from_view) @ other.map_from_view
-                part["point"] = matrices.apply(between, other.scale * part["point"]) / centre.scale
-                parts.append(part)
+                yield number, centre_from_map @ other.map_from_view
+
+
+def landmarks_near(global_map: GlobalMap, keyframe: int, allowed: Array, span: int = 2) -> Array:
+    """Each well-placed one of its `neighbours` once, in the keyframe's frame and unit."""
+    unit, parts = global_map.keyframes[keyframe].scale, []
+    for number, between in neighbours(global_map, keyframe, allowed, span):
+        other = global_map.keyframes[number]
+        part = other.view.observations[other.view.observations["uncertainty"] < SURE]
+        part["point"] = matrices.apply(between, other.scale * part["point"]) / unit
+        parts.append(part)
     landmarks = np.concatenate(parts)
     return landmarks[np.unique(landmarks["id"], return_index=True)[1]]
 

@@ -53,6 +53,11 @@ class Surface:
         self._cells = np.dstack([points, normals]).astype(np.float32)
         self._view_from_coarse_depth = view_from_coarse_depth
 
+    def points(self) -> Array:
+        """(n, 3): those that have a depth."""
+        points = self._cells[np.isfinite(self._cells[..., 2]), :3]
+        return matrices.apply(self._view_from_coarse_depth, points)
+
     def pull(self, other: "Surface", view_from_other: Array) -> tuple[Array, Array]:
         """The normal equations, 6x6 and 6, for a small motion of `other` in this view's frame."""
         coarse_depth_from_view = matrices.inverse(self._view_from_coarse_depth)

@@ -42,6 +42,7 @@ DRIVES = {
     for drive in (
         Drive(),
         Drive(ring.path, ring.SECONDS, scene=ring.Ring, name="sim:ring"),
+        Drive(ring.there_and_back, ring.BACK_SECONDS, scene=ring.Ring, name="sim:back"),
         Drive(twins.path, twins.SECONDS, scene=twins.Twins, name="sim:twins"),
         _in_ring("sim:beams16", Spinning(16, -15, 15, 1800)),
         _in_ring("sim:beams32"),

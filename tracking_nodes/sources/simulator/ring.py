@@ -16,6 +16,11 @@ _WEAVE, _WAVELENGTH = 0.15, 16.0
 
 ROUTE = Route([(-6, -_Y), (_X, -_Y), (_X, _Y), (-_X, _Y), (-_X, -_Y), (-6, -_Y)], rounding=2.0)
 SECONDS = round((ROUTE.length + 10) / _SPEED)
+BACK_SECONDS = 60
+_SETTING_OFF, _OUT, _LANE = 5.0, 30.0, 0.3
+"""Metres along the route, and to its side."""
+_TURNING = 2.0
+"""Seconds: the time constant of the half turn."""
 
 
 def path(time: float) -> Pose:
@@ -23,6 +28,14 @@ def path(time: float) -> Pose:
     phase = math.tau * _SPEED * time / _WAVELENGTH
     x, y, heading = ROUTE.at(_SPEED * time, _WEAVE * math.sin(phase))
     return shaken(x, y, heading + _WEAVE * math.tau / _WAVELENGTH * math.cos(phase), time)
+
+
+def there_and_back(time: float) -> Pose:
+    """Round a corner, then a half turn, and back in the other lane."""
+    along = _OUT * math.sin(math.pi * time / BACK_SECONDS)
+    turned = (1 + math.tanh((time - BACK_SECONDS / 2) / _TURNING)) / 2
+    x, y, heading = ROUTE.at(_SETTING_OFF + along, _LANE * (2 * turned - 1))
+    return shaken(x, y, heading + math.pi * turned, time)
 
 
 def carried(time: float, way: Motion = path) -> Pose:
