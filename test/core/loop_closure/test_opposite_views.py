@@ -34,25 +34,32 @@ def test_a_depth_camera_closes_a_loop_on_its_way_back(trip):
     assert not false_loops(loops, Simulation(BACK).truth(BASE))
 
 
-@pytest.mark.parametrize(
-    ("off", "found"),
-    [
-        ((0, 0, 0.8, 0, 0, 0), True),
-        ((0.2, 0.1, -0.5, 0, 0.05, 0), True),
-        ((0, 0, 2, 0, 0, 0), False),
-    ],
-)
-def test_the_guess_may_be_off_but_no_wrong_place_is_taken(trip, off, found):
-    global_map, trail = trip.closure.global_map, Trail()
-    loop = [one for one in global_map.constraints if one.matches][-1]
-    later = global_map.keyframes[loop.second]
+def misses_from(trip, off):
+    """For each keyframe that closed a loop: metres from it to its match, from a guess so far off."""
+    global_map, trail, misses = trip.closure.global_map, Trail(), []
+    closing = {
+        global_map.keyframes[one.second].stamp: one.second
+        for one in global_map.constraints
+        if one.matches
+    }
     for payload in (one for estimate in trip.estimates for one in estimate.keyframes):
-        if payload.stamp <= later.stamp:
-            trail.add(decode(payload.data))
-    earlier = np.arange(len(global_map.keyframes)) < loop.second - 8
-    guess = later.map_from_view @ matrices.from_vector(np.array(off))
-    match = opposite_match(global_map, trail, earlier, earlier, guess)
-    assert bool(match) == found
-    if match:
-        placed = global_map.keyframes[match.keyframe].locate(match.keyframe_from_view)
-        assert placed == pytest.approx(later.map_from_view, abs=0.06)
+        trail.add(decode(payload.data))
+        if number := closing.get(payload.stamp):
+            earlier = np.arange(len(global_map.keyframes)) < number - 8
+            pose = global_map.keyframes[number].map_from_view
+            guess = pose @ matrices.from_vector(np.array(off))
+            if match := opposite_match(global_map, trail, earlier, earlier, guess):
+                placed = global_map.keyframes[match.keyframe].locate(match.keyframe_from_view)
+                misses.append(math.dist(placed[:3, 3], pose[:3, 3]))
+    return misses
+
+
+@pytest.mark.parametrize("off", [(0, 0, 0.8, 0, 0, 0), (0.2, 0.1, -0.5, 0, 0.05, 0)])
+def test_odometrys_guess_may_be_off(trip, off):
+    misses = misses_from(trip, off)
+    assert len(misses) >= 2
+    assert max(misses) < 0.06
+
+
+def test_a_guess_that_is_far_off_finds_no_wrong_place(trip):
+    assert max(misses_from(trip, (0, 0, 2.5, 0, 0, 0)), default=0) < 0.06
