@@ -135,6 +135,14 @@ def test_odom_goes_on_while_the_driver_is_silent_and_takes_the_lidar_back(aid):
     assert miss(results[29:31]) < 0.015
 
 
+def test_a_late_camera_leaves_no_gap_when_the_lidar_returns():
+    def arrival(one):
+        return one.stamp + 2 * PERIOD * (one not in sweeps())
+
+    _, results = run(sweeps()[:8] + sweeps()[18:], camera(), arrival=arrival)
+    assert [one.odometry.stamp for one in results] == [one.stamp for one in sweeps()]
+
+
 def test_the_camera_goes_on_when_the_imu_stops_with_the_lidar():
     felt = [one for one in samples() if one.stamp < sweeps()[9].stamp + PERIOD // 2]
     _, results = run(sweeps()[:10], felt, camera())

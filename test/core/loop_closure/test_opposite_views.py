@@ -35,7 +35,7 @@ def test_a_depth_camera_closes_a_loop_on_its_way_back(trip):
 
 
 def misses_from(trip, off):
-    """For each keyframe that closed a loop: metres from it to its match, from a guess so far off."""
+    """For each keyframe that closed a loop: metres to its match, from a guess so far off."""
     global_map, trail, misses = trip.closure.global_map, Trail(), []
     closing = {
         global_map.keyframes[one.second].stamp: one.second

@@ -198,9 +198,10 @@ class Pipeline(Generic[Result]):
 
     def _inputs(self, newest_only: bool, final: bool) -> Iterator[SyncedInputs]:
         """The last readings before a silence wait no longer, since no newer one will end that."""
-        missing = (
-            self._stand_ins.due(self._witnesses()) if self._bridged and self._cpu.count else []
-        )
+        for trigger in self._stand_ins.take_skipped():
+            yield self.matcher.standing_in(trigger, newest_only)
+        begun = self._bridged and self._cpu.count
+        missing = self._stand_ins.due(self._witnesses()) if begun else []
         yield from self.matcher.synchronised(newest_only, final or bool(missing))
         for trigger in missing:
             yield self.matcher.standing_in(trigger, newest_only)

@@ -21,12 +21,20 @@ class StandIns:
         self._leads: dict[str, int] = {}
         """How far each witness was ahead of the last reading, when that came."""
         self._last = self._now = self._waited = 0
+        self._skipped: list[Reading] = []
 
     def hear(self, trigger: Reading, period: int, witnesses: Mapping[str, int]) -> None:
         """`period` is the trigger's usual one, or 0 if that is not known."""
+        if period and self._silent:
+            self._skipped += self._up_to(trigger.stamp)
         self._frame, self._period = trigger.frame, period
         self._leads = {name: max(stamp - trigger.stamp, 0) for name, stamp in witnesses.items()}
         self._last, self._now, self._waited = trigger.stamp, trigger.stamp, 0
+
+    def take_skipped(self) -> list[Reading]:
+        """Those that were not yet due when a reading ended the silence. They go before it."""
+        skipped, self._skipped = self._skipped, []
+        return skipped
 
     def due(self, witnesses: Mapping[str, int]) -> list[Reading]:
         """The stamps and frame that the missing readings would have had, each once."""
@@ -35,8 +43,14 @@ class StandIns:
         # A witness whose clock jumps has not seen that much silence.
         self._waited += min(max(now - self._now, 0), period)
         self._now = max(now, self._now)
-        if self._waited <= _PATIENCE * period:
-            return []
+        return self._up_to(now) if self._silent else []
+
+    @property
+    def _silent(self) -> bool:
+        return self._waited > _PATIENCE * self._period
+
+    def _up_to(self, now: int) -> list[Reading]:
+        period = self._period
         first = max(self._last + period, now - _MOST_BEHIND)
         stamps = range(first, now - int(_MARGIN * period), period)
         self._last = max(stamps, default=self._last)
