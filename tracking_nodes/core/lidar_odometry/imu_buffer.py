@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,23 +10,21 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.diagnostics import Diagnostic, unused_input
 from tracking_nodes.core.errors import TransformError
+from tracking_nodes.core.estimation.imu_history import ImuHistory
 from tracking_nodes.core.estimation.odometer import lengths
 from tracking_nodes.core.geometry.rotations import FASTEST
 from tracking_nodes.core.geometry.transform_tree import TransformTree
 from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stream.accelerometer import GRAVITY
 from tracking_nodes.core.stream.readings import Imu, Reading
 from tracking_nodes.core.stream.sample_clock import SampleClock
 from tracking_nodes.core.verdicts import Aspect, State, Verdict
-
-GRAVITY = 9.80665
 
 _KEPT = 3 * SECOND
 _LONGEST_STEP = 0.15
 """Seconds between samples, and beyond the last one. An INS may send only 10 a second."""
 _NEAR_GRAVITY = 1.5
 """The ratio within which the median force is gravity. Without gravity it is far less."""
-_SHOCK = 50 * GRAVITY
-"""m/s². A larger reading is a glitch."""
 _DECAY, _REFUTED = 0.95, 2.5
 """Sweeps that the IMU misled are summed with this decay. At this sum it is set aside."""
 
@@ -43,39 +42,37 @@ class ImuSteps(NamedTuple):
 
 class ImuBuffer:
     def __init__(self) -> None:
-        self._clock, self._frame = SampleClock(), ""
-        self._stamps, self._samples = np.zeros(0, np.int64), np.zeros((0, 6))
+        self._clock, self._history = SampleClock(), ImuHistory(_KEPT, needs_force=False)
         self._lidar_from_imu = np.eye(4)
-        self._force_unit: float | None = None
-        """Multiplies the accelerations to give m/s². None if they do not show gravity."""
+        self._has_gravity = False
         self._misled, self._refuted = 0.0, False
         self._problem = ""
 
     @property
     def state(self) -> str:
-        if not self._frame or self._problem:
+        if not self._history.frame or self._problem:
             return "unused"
-        return "refuted" if self._refuted else "used" if self._force_unit else "gyro only"
+        return "refuted" if self._refuted else "used" if self._has_gravity else "gyro only"
 
     def add(self, samples: Sequence[Imu], tree: TransformTree, sweep: Reading) -> None:
         """Call it for each sweep, also without samples."""
         if usable := [one for one in samples if math.hypot(*one.rate) < FASTEST]:
             self._append(usable)
-        if not self._frame:
+        if not self._history.frame:
             return
         self._problem = ""
-        if abs(sweep.stamp - self._stamps[-1]) > SECOND:
+        if abs(sweep.stamp - self._history.stamps[-1]) > SECOND:
             self._problem = "it has stopped or is on another clock; check it, or set imu.offset"
         try:
-            self._lidar_from_imu = tree.lookup(sweep.frame, self._frame, sweep.stamp).matrix
+            self._lidar_from_imu = tree.lookup(sweep.frame, self._history.frame, sweep.stamp).matrix
         except TransformError as error:
             self._problem = str(error)
 
     def steps(self, start: int, end: int, count: int) -> ImuSteps | None:
         """`end` may precede `start`. None unless the samples cover that time."""
-        if self._problem or len(self._stamps) < 2:
+        if self._problem or len(self._history.stamps) < 2:
             return None
-        times, seconds = (self._stamps - start) / SECOND, (end - start) / SECOND
+        times, seconds = (self._history.stamps - start) / SECOND, (end - start) / SECOND
         low, high = sorted((0.0, seconds))
         first, last = times.searchsorted((low, high))
         if np.diff([low, *times[first:last], high]).max() > _LONGEST_STEP:
@@ -86,11 +83,13 @@ class ImuBuffer:
         # Each step is sampled as finely as the IMU is, so that vibration does not alias.
         parts = min(int(abs(seconds) / count / period) + 1, 20)
         moments = (np.arange(count * parts) + 0.5) * seconds / (count * parts)
-        values = np.array([np.interp(moments, times, column) for column in self._samples.T])
+        values = np.array(
+            [np.interp(moments, times, column) for column in self._history.readings.T]
+        )
         means, rotation = values.reshape(6, count, parts).mean(2), self._lidar_from_imu[:3, :3]
         rates, forces = (rotation @ means[:3]).T, (rotation @ means[3:]).T
-        unit = self._force_unit if np.abs(forces).max() < _SHOCK else None
-        return ImuSteps(rates, forces * unit if unit else None, self._lidar_from_imu[:3, 3], period)
+        sound = self._has_gravity and np.isfinite(forces).all()
+        return ImuSteps(rates, forces if sound else None, self._lidar_from_imu[:3, 3], period)
 
     @property
     def refuted(self) -> bool:
@@ -106,7 +105,7 @@ class ImuBuffer:
         self._refuted = self._misled > (_REFUTED / 10 if self._refuted else _REFUTED)
 
     def verdicts(self) -> list[Verdict]:
-        if self._force_unit != GRAVITY:
+        if not self._has_gravity or self._history.accelerometer.unit != "g":
             return []
         text = "the accelerometer's unit is g, which the node converts"
         cure = "make its driver send m/s²"
@@ -119,13 +118,6 @@ class ImuBuffer:
         return [unused_input("imu", cause, "the IMU")] if cause else []
 
     def _append(self, samples: Sequence[Imu]) -> None:
-        added = [self._clock.time_of(one.stamp) for one in samples]
-        stamps = np.concatenate([self._stamps, added])
-        values = np.vstack([self._samples, [(*one.rate, *one.acceleration) for one in samples]])
-        # Of stamps out of order the later arrivals stay, so that one odd stamp soon passes.
-        later = np.minimum.accumulate(stamps[::-1])[::-1]
-        kept = np.append(stamps[:-1] < later[1:], True) & (stamps > stamps[-1] - _KEPT)
-        self._stamps, self._samples, self._frame = stamps[kept], values[kept], samples[-1].frame
-        force = np.median(np.nan_to_num(lengths(self._samples[:, 3:]))) / GRAVITY
-        units = (one for one in (1.0, GRAVITY) if 1 / _NEAR_GRAVITY < force * one < _NEAR_GRAVITY)
-        self._force_unit = next(units, None)
+        self._history.add([replace(one, stamp=self._clock.time_of(one.stamp)) for one in samples])
+        force = np.median(np.nan_to_num(lengths(self._history.readings[:, 3:]))) / GRAVITY
+        self._has_gravity = bool(1 / _NEAR_GRAVITY < force < _NEAR_GRAVITY)

@@ -11,9 +11,10 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.lidar.icp import Registration
-from tracking_nodes.core.lidar_odometry.imu_buffer import GRAVITY, ImuSteps
+from tracking_nodes.core.lidar_odometry.imu_buffer import ImuSteps
 from tracking_nodes.core.lidar_odometry.strapdown import integrate
 from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stream.accelerometer import GRAVITY
 
 SHIFT, TURN, VELOCITY, RATE, GYRO_BIAS, FORCE_BIAS, DOWN, DRIFT_SHIFT, DRIFT_TURN = (
     slice(first, first + 3) for first in range(0, 27, 3)
