@@ -42,8 +42,8 @@ class GlobalProblem(NamedTuple):
     pairs: list[Array]
     """For each constraint."""
     views: list[KeyframeView]
-    opposite_only: bool
-    """Whether all loops are from the other side. Their corners are too rough for an adjustment."""
+    opposite: Array
+    """Which constraints are loops from the other side. They join no landmarks."""
 
 
 class Corrected(NamedTuple):
@@ -69,7 +69,7 @@ def job_for(global_map: GlobalMap) -> GlobalProblem:
         constraints,
         [constraint.pairs for constraint in global_map.constraints],
         views,
-        {one.by_look for one in global_map.constraints if one.matches} == {False},
+        constraints.loop & ~np.array([one.by_look for one in global_map.constraints]),
     )
 
 
@@ -80,7 +80,7 @@ def correct(job: GlobalProblem) -> Corrected:
     first = np.arange(len(job.poses)) == 0
     poses, scales, kept = optimise(job.poses, job.constraints, first, not job.metric)
     counts = [len(view.observations) for view in job.views]
-    if not any(counts) or job.opposite_only:
+    if not any(counts) or (job.opposite.any() and (job.opposite == job.constraints.loop).all()):
         return Corrected(poses, scales, kept, [view.observations["point"] for view in job.views])
     views = np.repeat(np.arange(len(poses)), counts)
     observations = np.concatenate([view.observations for view in job.views])
@@ -109,7 +109,17 @@ def correct(job: GlobalProblem) -> Corrected:
     poses = adjusted.world_from_views
     own = matrices.apply(matrices.inverse(poses)[views], adjusted.points[landmarks])
     own = np.where(own[:, 2:] > 0, own / scales[views, None], observations["point"])
+    if (job.opposite & kept).any():
+        poses = optimise(poses, _remeasured(job, poses).only(kept), first, False)[0]
     return Corrected(poses, scales, kept, np.split(own, np.cumsum(counts)[:-1]))
+
+
+def _remeasured(job: GlobalProblem, poses: Array) -> Constraints:
+    """As an adjustment has left them, except for the loops that it knows nothing of."""
+    known = job.constraints
+    adjusted = matrices.inverse(poses[known.first]) @ poses[known.second]
+    between = np.where(job.opposite[:, None, None], known.first_from_second, adjusted)
+    return known._replace(first_from_second=between, loop=np.zeros_like(known.loop))
 
 
 def _adjust(

@@ -14,7 +14,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.lidar.icp import register
 from tracking_nodes.core.lidar.voxel_map import VoxelMap
-from tracking_nodes.core.loop_closure.global_map import OPPOSITE, GlobalMap
+from tracking_nodes.core.loop_closure.global_map import NO_PAIRS, OPPOSITE, GlobalMap
 from tracking_nodes.core.loop_closure.trail import Trail
 from tracking_nodes.core.loop_closure.verification import LoopMatch, landmarks_near, neighbours
 from tracking_nodes.core.vision.depth_icp import Surface
@@ -40,6 +40,8 @@ _UNIQUE, _CONSENT = 1.6, 0.6
 """The winner's votes over those of the next shift: for one kind of surface, and for the other."""
 _PARALLEL = 0.8
 """The cosine between the normals of surfaces of one direction."""
+_SIGMA = 0.002
+"""Radians, and a share of the scene's depth, by which a loop is off even with many corners."""
 _VAGUE = 0.01
 """The largest sigma of the view's position, as a share of the scene's depth."""
 
@@ -52,8 +54,7 @@ def opposite_match(
     opposite = reachable & (global_map.poses()[:, :3, 2] @ expected[:3, 2] < OPPOSITE)
     if not view.coarse_depth.size or not opposite.any():
         return None
-    ours = trail.landmarks()
-    points = ours["point"].astype(float)
+    points = trail.landmarks()["point"].astype(float)
     keyframe = _facing(global_map, opposite, expected, points, view.depth)
     if keyframe is None:
         return None
@@ -63,8 +64,7 @@ def opposite_match(
     own = own[:: len(own) // _REGISTERED + 1]
     pose = register(surfaces, own, guess, np.diag(np.repeat(_REACH, 3) ** 2) / 9).pose
 
-    theirs = landmarks_near(global_map, keyframe, allowed, _SPAN)
-    corners = KDTree(theirs["point"])
+    corners = KDTree(landmarks_near(global_map, keyframe, allowed, _SPAN)["point"])
     placed = matrices.apply(pose, points)
     normals = surfaces.planes(placed, np.zeros(3))[:, :3]
     if (shift := _likeliest_shift(placed, normals, corners)) is None:
@@ -80,8 +80,8 @@ def opposite_match(
     held = register(surfaces, own, pose, 1e-8 * np.eye(6))
     if vagueness > _VAGUE or held.agreement < _AGREEMENT:
         return None
-    pairs, sigma = np.column_stack([ours["id"][rows], theirs["id"][partners]]), 0.002 + vagueness
-    return LoopMatch(keyframe, pose, 1.0, depth, sigma, len(rows), pairs, len(rows))
+    # Some corners coincide by chance, so none are merged.
+    return LoopMatch(keyframe, pose, 1.0, depth, _SIGMA + vagueness, len(rows), NO_PAIRS, len(rows))
 
 
 def _facing(
