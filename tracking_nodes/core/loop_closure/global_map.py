@@ -158,8 +158,7 @@ class GlobalMap:
         """Whether the poses of a metric map miss a constraint by more than its own noise."""
         first, second = self.keyframes[constraint.first], self.keyframes[constraint.second]
         measured = first.locate(constraint.first_from_second)
-        miss = matrices.to_vector(matrices.inverse(measured) @ second.map_from_view)
-        return bool(np.square(miss / np.repeat(constraint.sigmas[:2], 3)).sum() > _NOISE)
+        return misses(measured, second.map_from_view, constraint.sigmas)
 
     def loops(self) -> list[Loop]:
         found = []
@@ -171,3 +170,9 @@ class GlobalMap:
                 Loop(first.stamp, second.stamp, between, constraint.matches, constraint.kept)
             )
         return found
+
+
+def misses(measured: Array, pose: Array, sigmas: Array) -> bool:
+    """Whether a pose is further from a constraint's than that one's `sigmas` allow."""
+    miss = matrices.to_vector(matrices.inverse(measured) @ pose)
+    return bool(np.square(miss / np.repeat(sigmas[:2], 3)).sum() > _NOISE)

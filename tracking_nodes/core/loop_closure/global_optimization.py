@@ -15,7 +15,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.estimation import bundle_adjustment
 from tracking_nodes.core.estimation.graph_constraints import Constraints
 from tracking_nodes.core.geometry import matrices
-from tracking_nodes.core.loop_closure.global_map import NO_PAIRS, GlobalMap
+from tracking_nodes.core.loop_closure.global_map import NO_PAIRS, GlobalMap, misses
 from tracking_nodes.core.vision import calibration_bias
 from tracking_nodes.core.vision.depth_icp import Surface
 from tracking_nodes.core.vision.view import SURE, KeyframeView
@@ -109,9 +109,14 @@ def correct(job: GlobalProblem) -> Corrected:
     poses = adjusted.world_from_views
     own = matrices.apply(matrices.inverse(poses)[views], adjusted.points[landmarks])
     own = np.where(own[:, 2:] > 0, own / scales[views, None], observations["point"])
-    if (job.opposite & kept).any():
+    if _misses_any(poses, job.constraints.only(job.opposite & kept)):
         poses = optimise(poses, _remeasured(job, poses).only(kept), first, False)[0]
     return Corrected(poses, scales, kept, np.split(own, np.cumsum(counts)[:-1]))
+
+
+def _misses_any(poses: Array, loops: Constraints) -> bool:
+    measured = poses[loops.first] @ loops.first_from_second
+    return any(map(misses, measured, poses[loops.second], loops.sigmas))
 
 
 def _remeasured(job: GlobalProblem, poses: Array) -> Constraints:
