@@ -160,6 +160,14 @@ class GlobalMap:
         measured = first.locate(constraint.first_from_second)
         return misses(measured, second.map_from_view, constraint.sigmas)
 
+    def has_news(self, since: int) -> bool:
+        """Whether a loop from that constraint on calls for an optimisation.
+
+        A LiDAR's loop, or one from the other side, counts only if the map is off by it.
+        """
+        loops = (one for one in self.constraints[since:] if one.matches)
+        return any((one.by_look and not self.lidar) or self.is_strained(one) for one in loops)
+
     def loops(self) -> list[Loop]:
         found = []
         for constraint in (constraint for constraint in self.constraints if constraint.matches):

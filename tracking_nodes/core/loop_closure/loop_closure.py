@@ -162,7 +162,7 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
     def finish(self) -> None:
         self._apply_optimization(real_time=False)
         grown = len(self.global_map.constraints) > self._corrected
-        if grown and self._has_loops(since=0):
+        if grown and self.global_map.has_news(since=0):
             self._optimize(real_time=False)
 
     def figures(self) -> dict[str, object]:
@@ -248,16 +248,8 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
     def _optimize_if_due(self, real_time: bool) -> None:
         count = len(self.global_map.keyframes)
         due = self._back_end.urgent or count - self._paced >= max(_PACE, count // 10)
-        if due and not self.background.busy and self._has_loops(since=self._corrected):
+        if due and not self.background.busy and self.global_map.has_news(since=self._corrected):
             self._optimize(real_time)
-
-    def _has_loops(self, since: int) -> bool:
-        """A LiDAR's loop, or one from the other side, counts only if the map is off by it."""
-        global_map = self.global_map
-        loops = (one for one in global_map.constraints[since:] if one.matches)
-        return any(
-            (one.by_look and not global_map.lidar) or global_map.is_strained(one) for one in loops
-        )
 
     def _optimize(self, real_time: bool) -> None:
         self._corrected = len(self.global_map.constraints)

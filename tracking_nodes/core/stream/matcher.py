@@ -110,7 +110,7 @@ class Matcher:
                 self._dropped += 1
                 continue
             self._begun = True
-            readings = {**inputs.readings, **self._events(inputs)}
+            readings = {**inputs.readings, **self.events(inputs)}
             yield SyncedInputs(
                 inputs.trigger, readings, inputs.transforms, newest_only, inputs.cause
             )
@@ -121,11 +121,7 @@ class Matcher:
 
     def last_events(self) -> SyncedInputs:
         """Those that no step has taken, once no more data will come."""
-        return SyncedInputs(Reading(0, ""), self._events(SyncedInputs(Reading(_END_OF_TIME, ""))))
-
-    def standing_in(self, trigger: Reading, real_time: bool) -> SyncedInputs:
-        """For a trigger that never came: the events that are due, and no transforms."""
-        return SyncedInputs(trigger, self._events(SyncedInputs(trigger)), real_time=real_time)
+        return SyncedInputs(Reading(0, ""), self.events(SyncedInputs(Reading(_END_OF_TIME, ""))))
 
     def heeded(self, *roles: Role) -> list[Channel]:
         """The inputs of these roles that the capability does not ignore."""
@@ -289,7 +285,8 @@ class Matcher:
                 if 0 < late < nanoseconds(self.parameters.max_wait):
                     raise _NotReadyError(f"{channel.spec.name} is late")
 
-    def _events(self, inputs: SyncedInputs) -> dict[str, tuple[Reading, ...]]:
+    def events(self, inputs: SyncedInputs) -> dict[str, tuple[Reading, ...]]:
+        """Takes those that are due out of their queues."""
         due = {}
         for channel in self.heeded(Role.EVENTS):
             queue, taken, stamp = channel.queue, [], inputs.trigger.stamp

@@ -199,12 +199,17 @@ class Pipeline(Generic[Result]):
     def _inputs(self, newest_only: bool, final: bool) -> Iterator[SyncedInputs]:
         """The last readings before a silence wait no longer, since no newer one will end that."""
         for trigger in self._stand_ins.take_skipped():
-            yield self.matcher.standing_in(trigger, newest_only)
+            yield self._standing_in(trigger, newest_only)
         begun = self._bridged and self._cpu.count
         missing = self._stand_ins.due(self._witnesses()) if begun else []
         yield from self.matcher.synchronised(newest_only, final or bool(missing))
         for trigger in missing:
-            yield self.matcher.standing_in(trigger, newest_only)
+            yield self._standing_in(trigger, newest_only)
+
+    def _standing_in(self, trigger: Reading, real_time: bool) -> SyncedInputs:
+        """For a trigger that never came: the events that are due, and no transforms."""
+        events = self.matcher.events(SyncedInputs(trigger))
+        return SyncedInputs(trigger, events, real_time=real_time)
 
     def _witnesses(self) -> dict[str, int]:
         stamps = {one.spec.name: one.timeline.newest for one in self.matcher.heeded(Role.EVENTS)}
