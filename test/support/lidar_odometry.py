@@ -13,7 +13,7 @@ from tracking_nodes.core.lidar_odometry.odometry import LidarOdometry
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import Cloud, Imu, Odometry, Transforms
-from tracking_nodes.sources.simulator import imu, lidar
+from tracking_nodes.sources.simulator import imu, lidar, ring
 from tracking_nodes.sources.simulator.shapes import BOX, Shape
 
 START, PERIOD = 100 * SECOND, SECOND // 10
@@ -51,6 +51,10 @@ def weaving(time):
 def shaking(time):
     angles = 0.1 * math.sin(7 * time), 0.1 * math.sin(9 * time), 0.3 * math.sin(6 * time)
     return weaving(time) @ Pose.from_rpy((0, 0, 0), angles)
+
+
+def carried(time):
+    return ring.carried(time, weaving)
 
 
 def true_pose(path, stamp):
@@ -100,12 +104,12 @@ def emptied(clouds, indices):
     ]
 
 
-def run(*streams, mounts=(LIDAR, IMU), **values):
+def run(*streams, mounts=(LIDAR, IMU), arrival=lambda one: one.stamp, **values):
     """The pipeline and its results."""
     pipeline = Pipeline(LidarOdometry, values)
     steps = feed(pipeline, "", Transforms(0, "", mounts))
     readings = (one for stream in streams for one in stream)
-    for one in sorted(readings, key=lambda one: (one.stamp, isinstance(one, Cloud))):
+    for one in sorted(readings, key=lambda one: (arrival(one), isinstance(one, Cloud))):
         steps += feed(pipeline, _INPUTS[type(one)], one)
     return pipeline, [step.result for step in (*steps, *pipeline.steps(final=True))]
 

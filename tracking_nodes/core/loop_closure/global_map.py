@@ -16,6 +16,8 @@ from tracking_nodes.core.loop_closure.birds_eye import BirdsEye
 from tracking_nodes.core.vision.view import SURE, KeyframeView
 
 NO_PAIRS = np.zeros((0, 2), np.int64)
+OPPOSITE = -0.5
+"""The cosine between two cameras' axes, below which they face each other."""
 _NOISE = 16.8
 """The chi-square that 99% of a constraint's errors stay below."""
 
@@ -52,6 +54,11 @@ class Constraint:
     """Ids that it showed to be one landmark."""
     kept: bool = True
     """False for a loop that the rest of the graph contradicts."""
+
+    @property
+    def by_look(self) -> bool:
+        """For a camera's map: whether it is a loop between views from about one direction."""
+        return bool(self.matches and self.first_from_second[2, 2] > OPPOSITE)
 
 
 class Loop(NamedTuple):
@@ -151,8 +158,15 @@ class GlobalMap:
         """Whether the poses of a metric map miss a constraint by more than its own noise."""
         first, second = self.keyframes[constraint.first], self.keyframes[constraint.second]
         measured = first.locate(constraint.first_from_second)
-        miss = matrices.to_vector(matrices.inverse(measured) @ second.map_from_view)
-        return bool(np.square(miss / np.repeat(constraint.sigmas[:2], 3)).sum() > _NOISE)
+        return misses(measured, second.map_from_view, constraint.sigmas)
+
+    def has_news(self, since: int) -> bool:
+        """Whether a loop from that constraint on calls for an optimisation.
+
+        A LiDAR's loop, or one from the other side, counts only if the map is off by it.
+        """
+        loops = (one for one in self.constraints[since:] if one.matches)
+        return any((one.by_look and not self.lidar) or self.is_strained(one) for one in loops)
 
     def loops(self) -> list[Loop]:
         found = []
@@ -164,3 +178,9 @@ class GlobalMap:
                 Loop(first.stamp, second.stamp, between, constraint.matches, constraint.kept)
             )
         return found
+
+
+def misses(measured: Array, pose: Array, sigmas: Array) -> bool:
+    """Whether a pose is further from a constraint's than that one's `sigmas` allow."""
+    miss = matrices.to_vector(matrices.inverse(measured) @ pose)
+    return bool(np.square(miss / np.repeat(sigmas[:2], 3)).sum() > _NOISE)

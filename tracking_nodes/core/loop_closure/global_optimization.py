@@ -15,7 +15,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.estimation import bundle_adjustment
 from tracking_nodes.core.estimation.graph_constraints import Constraints
 from tracking_nodes.core.geometry import matrices
-from tracking_nodes.core.loop_closure.global_map import NO_PAIRS, GlobalMap
+from tracking_nodes.core.loop_closure.global_map import NO_PAIRS, GlobalMap, misses
 from tracking_nodes.core.vision import calibration_bias
 from tracking_nodes.core.vision.depth_icp import Surface
 from tracking_nodes.core.vision.view import SURE, KeyframeView
@@ -42,6 +42,8 @@ class GlobalProblem(NamedTuple):
     pairs: list[Array]
     """For each constraint."""
     views: list[KeyframeView]
+    opposite: Array
+    """Which constraints are loops from the other side. They join no landmarks."""
 
 
 class Corrected(NamedTuple):
@@ -67,6 +69,7 @@ def job_for(global_map: GlobalMap) -> GlobalProblem:
         constraints,
         [constraint.pairs for constraint in global_map.constraints],
         views,
+        constraints.loop & ~np.array([one.by_look for one in global_map.constraints]),
     )
 
 
@@ -77,8 +80,8 @@ def correct(job: GlobalProblem) -> Corrected:
     first = np.arange(len(job.poses)) == 0
     poses, scales, kept = optimise(job.poses, job.constraints, first, not job.metric)
     counts = [len(view.observations) for view in job.views]
-    if not any(counts):
-        return Corrected(poses, scales, kept, [np.zeros((0, 3))] * len(poses))
+    if not any(counts) or (job.opposite.any() and (job.opposite == job.constraints.loop).all()):
+        return Corrected(poses, scales, kept, [view.observations["point"] for view in job.views])
     views = np.repeat(np.arange(len(poses)), counts)
     observations = np.concatenate([view.observations for view in job.views])
     pairs = [NO_PAIRS, *(p for p, ok in zip(job.pairs, kept, strict=True) if ok)]
@@ -106,7 +109,22 @@ def correct(job: GlobalProblem) -> Corrected:
     poses = adjusted.world_from_views
     own = matrices.apply(matrices.inverse(poses)[views], adjusted.points[landmarks])
     own = np.where(own[:, 2:] > 0, own / scales[views, None], observations["point"])
+    if _misses_any(poses, job.constraints.only(job.opposite & kept)):
+        poses = optimise(poses, _remeasured(job, poses).only(kept), first, False)[0]
     return Corrected(poses, scales, kept, np.split(own, np.cumsum(counts)[:-1]))
+
+
+def _misses_any(poses: Array, loops: Constraints) -> bool:
+    measured = poses[loops.first] @ loops.first_from_second
+    return any(map(misses, measured, poses[loops.second], loops.sigmas))
+
+
+def _remeasured(job: GlobalProblem, poses: Array) -> Constraints:
+    """As an adjustment has left them, except for the loops that it knows nothing of."""
+    known = job.constraints
+    adjusted = matrices.inverse(poses[known.first]) @ poses[known.second]
+    between = np.where(job.opposite[:, None, None], known.first_from_second, adjusted)
+    return known._replace(first_from_second=between, loop=np.zeros_like(known.loop))
 
 
 def _adjust(
