@@ -56,12 +56,15 @@ class SkyTally:
 
 
 def sep_peer() -> Peer | None:
-    """With its 64 px mesh and 3x3 filter, at 1.5 sigmas of its own noise map, if it is there."""
+    """With its 64 px mesh and 3x3 filter, at 1.5 sigmas of its own noise map, if it is there.
+
+    Its pixel stack keeps the default size. It is set up anew for each image, so a larger one would
+    add time that has nothing to do with the image.
+    """
     try:
         import sep
     except ImportError:
         return None
-    sep.set_extract_pixstack(3_000_000)
 
     def extract(pixels: Array) -> tuple[Array, Callable[[], Array]]:
         image = pixels.astype(np.float32)
@@ -80,6 +83,7 @@ def run_field(
     peer: tuple[Peer, SkyTally] | None = None,
 ) -> None:
     """Adds to the tallies. Places are scored from frame `WITHIN` on."""
+    Sky.warm_up()
     sky, first = Sky(SkyParameters.pick(values)), np.full(stars.targets, np.inf)
     verdicts: dict[str, list[bool]] = defaultdict(list)
     for index in range(stars.frames):

@@ -1,5 +1,6 @@
 """`tracking-nodes bench sky`."""
 
+import itertools
 import math
 from argparse import Namespace
 from collections.abc import Mapping
@@ -28,6 +29,9 @@ _NODE = "sky"
 _PARTS = ("real", "hartmann", "speed", "fields")
 _MODES = ("sidereal", "gaze")
 _FIELDS, _PEER_FIELDS = 10, 3
+_SIZES = ((512, 500), (1024, 2000), (2048, 2000))
+"""Of the timed fields: pixels across, and stars."""
+_TIMED_FRAMES = 30
 
 
 def run(options: Namespace) -> int:
@@ -93,12 +97,13 @@ def _hartmann() -> None:
 
 def _speed(values: Mapping[str, Any]) -> None:
     rows, peer = [], sep_peer()
-    for mode in _MODES:
+    for (size, stars), mode in itertools.product(_SIZES, _MODES):
         ours, theirs = SkyTally(), SkyTally()
-        run_field(StarField(mode, size=2048, frames=12), values, ours, peer and (peer, theirs))
+        field = StarField(mode, size=size, stars=stars, frames=_TIMED_FRAMES)
+        run_field(field, values, ours, peer and (peer, theirs))
         beside = [_cost(theirs), f"{ours.seconds / theirs.seconds:.2f}"] if peer else ["", ""]
-        rows.append((mode, _cost(ours), *beside))
-    print_table("CPU a 2048x2048 frame", rows, ("Mode", "sky (ms)", "SEP (ms)", "Ratio"))
+        rows.append((f"{size}x{size}", mode, _cost(ours), *beside))
+    print_table("CPU a frame", rows, ("Size", "Mode", "sky (ms)", "SEP (ms)", "Ratio"), left=2)
 
 
 def _fields(mode: str, values: Mapping[str, Any]) -> None:
@@ -131,4 +136,4 @@ def _fields(mode: str, values: Mapping[str, Any]) -> None:
 
 
 def _cost(tally: SkyTally) -> str:
-    return f"{1000 * tally.seconds / tally.frames:.0f}"
+    return f"{1000 * tally.seconds / tally.frames:.1f}"

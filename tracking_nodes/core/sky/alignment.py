@@ -4,12 +4,10 @@ import itertools
 import math
 from typing import NamedTuple
 
-import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, map_coordinates
-from scipy.signal import correlate
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.sky.pixels import bilinear, clipped_sums, filtered
 
 _FAINT, _BRIGHT = 4.0, 30.0
 """Sigmas between which a pixel counts, so that neither noise nor one bright thing decides."""
@@ -21,7 +19,9 @@ _MIN_CORRELATION = 0.5
 """Below it, the image shows another field. More would restart on noise or thin cloud."""
 _BORDER = 8
 """Pixels in which smoothing has dimmed the stars."""
-_TAPS = np.arange(-2, 4)
+_TAPS = range(-2, 4)
+_SLOPE = np.arange(-4, 5) * np.exp(-0.5 * np.arange(-4, 5) ** 2)
+"""The derivative of a Gaussian of one pixel."""
 
 
 class StarAlignment(NamedTuple):
@@ -33,32 +33,31 @@ class StarAlignment(NamedTuple):
 
 def align(stars: Array, image: Array, expected: Array) -> StarAlignment | None:
     """Both are smoothed and in sigmas. None if they do not show the same stars."""
-    before, now = (np.clip(one, _FAINT, _BRIGHT) for one in (stars, image))
-    places = np.flatnonzero(before > _FAINT + 1)
-    if not len(places):
+    rows, columns = _star_pixels(stars)
+    if not len(rows):
         return None
-    points = np.array(np.divmod(places[:: len(places) // _SAMPLES + 1], stars.shape[1]))
-    ours = before[tuple(points)] - _FAINT
+    ours = np.minimum(stars[rows, columns], _BRIGHT).astype(float) - _FAINT
 
     def likeness(shift: Array) -> float:
-        theirs = map_coordinates(now, points + shift[::-1, None], order=1, cval=_FAINT) - _FAINT
-        return float(ours @ theirs / (np.linalg.norm(ours) * np.linalg.norm(theirs) + 1e-9))
+        theirs = bilinear(image, rows, columns, *map(float, shift))
+        theirs = np.fmin(np.fmax(theirs, _FAINT), _BRIGHT) - _FAINT
+        return float(ours @ theirs / (math.sqrt((ours @ ours) * (theirs @ theirs)) + 1e-9))
 
-    lags = (_lags(before.sum(axis), now.sum(axis)) for axis in (0, 1))
+    lags = map(_lags, *(clipped_sums(one, _FAINT, _BRIGHT) for one in (stars, image)))
     shift = max([expected, *map(np.array, itertools.product(*lags))], key=likeness)
-    found = _refined(stars, image, points, shift.astype(float))
+    found = _refined(stars, image, rows, columns, shift.astype(float))
     return found if likeness(found.shift) > _MIN_CORRELATION and found.gain > 0 else None
 
 
-def shifted(image: Array, shift: Array) -> Array:
+def shifted(image: Array, alignment: StarAlignment, out: Array) -> Array:
     """By Lagrange's six-point rule, which unlike OpenCV's own does not ring when repeated."""
-    whole = np.ceil(shift)
-    kernels = [
+    whole = np.ceil(alignment.shift)
+    across, down = (
         np.array([math.prod((part - j) / (i - j) for j in _TAPS if j != i) for i in _TAPS])
-        for part in whole - shift
-    ]
-    between = cv2.sepFilter2D(image, -1, *kernels, anchor=(2, 2), borderType=cv2.BORDER_REPLICATE)
-    return displaced(between, whole)
+        for part in (whole - alignment.shift).tolist()
+    )
+    left, top = (_TAPS[0] - int(step) for step in whole)
+    return filtered(image, across * alignment.gain, down, left, top, out)
 
 
 def displaced(image: Array, shift: Array) -> Array:
@@ -70,30 +69,43 @@ def displaced(image: Array, shift: Array) -> Array:
     return moved
 
 
+def _star_pixels(stars: Array) -> tuple[Array, Array]:
+    """Up to `_SAMPLES` rows and columns. A dense field has enough in every third row."""
+    for step in (3, 1):
+        places = np.flatnonzero(stars[::step] > _FAINT + 1)
+        if len(places) > _SAMPLES:
+            break
+    rows, columns = np.divmod(places[:: len(places) // _SAMPLES + 1], stars.shape[1])
+    return step * rows, columns
+
+
 def _lags(before: Array, now: Array) -> Array:
     """The best few, up to half the image. Slopes are compared, which keeps a trail's ends sharp."""
-    slopes = (gaussian_filter1d(one.astype(float), 1.0, order=1) for one in (now, before))
-    reach, middle = len(now) // 2, len(now) - 1
-    fit = correlate(*slopes, method="fft")[middle - reach : middle + reach + 1]
+    size, reach = 2 * len(now), len(now) // 2
+    ours, theirs = (
+        np.fft.rfft(np.convolve(one.astype(float), _SLOPE, "valid"), size) for one in (before, now)
+    )
+    fit = np.fft.irfft(theirs * ours.conj(), size)[np.arange(-reach, reach + 1)]
     tops = np.flatnonzero((fit[1:-1] >= fit[:-2]) & (fit[1:-1] >= fit[2:])) + 1
     return tops[np.argsort(-fit[tops], kind="stable")[:_PEAKS_PER_AXIS]] - reach
 
 
-def _refined(stars: Array, image: Array, points: Array, shift: Array) -> StarAlignment:
+def _refined(
+    stars: Array, image: Array, rows: Array, columns: Array, shift: Array
+) -> StarAlignment:
     """Least squares on the stars' own pixels, for a fraction of a pixel and the gain."""
-
-    def read(picture: Array, offset: Array) -> Array:
-        return map_coordinates(picture, points + offset[::-1, None], order=1, cval=np.nan)
-
-    ends = np.array([points.T, points.T + shift[::-1]])
-    points = points[:, ((ends >= _BORDER) & (ends < np.subtract(image.shape, _BORDER))).all((0, 2))]
-    ours, gain = stars[tuple(points)], 1.0
-    slopes = [(read(stars, -step) - read(stars, step)) / 2 for step in np.eye(2)]
+    inside = np.ones(len(rows), bool)
+    for places, step, side in zip((rows, columns), shift[::-1], image.shape, strict=True):
+        inside &= (places >= _BORDER - min(step, 0)) & (places < side - _BORDER - max(step, 0))
+    rows, columns = rows[inside], columns[inside]
+    ours = stars[rows, columns].astype(float)
+    across = (stars[rows, columns - 1] - stars[rows, columns + 1]) / 2
+    down = (stars[rows - 1, columns] - stars[rows + 1, columns]) / 2
     weights = 1 / (ours + _BRIGHT)
-    design = np.column_stack([*slopes, ours]) * weights[:, None]
+    design = np.array([across, down, ours]) * weights
+    solver = np.linalg.pinv(design @ design.T) @ (design * weights)
+    # Four steps of a pixel at most cannot take a point across the border.
     for _ in range(4):
-        theirs = read(image, shift) * weights
-        used = np.isfinite(theirs + design.sum(1))
-        *step, gain = np.linalg.lstsq(design[used], theirs[used], rcond=None)[0]
+        *step, gain = solver @ bilinear(image, rows, columns, *shift)
         shift = shift + np.clip(np.divide(step, max(gain, 0.1)), -1, 1)
     return StarAlignment(shift, float(gain))

@@ -13,7 +13,15 @@ from scipy.interpolate import BSpline
 from scipy.ndimage import distance_transform_edt
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.compiled import kernel
 from tracking_nodes.core.errors import DataError
+from tracking_nodes.core.sky.pixels import (
+    binned,
+    divide_by_coarse,
+    median,
+    subtract_product,
+    thinned,
+)
 
 _MIN_SIDE = 32
 """Pixels. A smaller image has too few samples for the spline and the noise."""
@@ -29,6 +37,10 @@ _NO_VALUE = 1e30
 """Some programs mark a missing pixel with the largest float."""
 _WIDEST_MARGIN, _STEP = 128, 15
 """Unexposed lines: the most of them, and their edge in usual steps from line to line."""
+_BINNING = 4
+"""Pixels across a sample. The background is far smoother, and a round costs a sixteenth."""
+_SAMPLE = 4000
+"""Values that are enough for a first guess at the level or the noise."""
 _NOISE_CELL = 16
 """The side, in samples, of the cells that noise is measured in."""
 
@@ -44,16 +56,27 @@ class Flattened(NamedTuple):
     """False where it was one of those; None if it was nowhere."""
 
 
-def remove_background(pixels: Array, scale: int = 64, binning: int = 4) -> Flattened:
+def remove_background(pixels: Array, scale: int = 64, binning: int = _BINNING) -> Flattened:
     """A spline with a knot every `scale` pixels is fitted to the means of `binning`² pixels."""
+    signal, noise, valid = _flatten(pixels, scale, binning)
+    return Flattened(signal, cv2.resize(noise, signal.shape[::-1]), valid)
+
+
+def in_sigmas(pixels: Array, scale: int) -> tuple[Array, Array | None]:
+    """`remove_background`'s signal over its noise, and its `valid`."""
+    signal, noise, valid = _flatten(pixels, scale, _BINNING)
+    divide_by_coarse(signal, noise)
+    return signal, valid
+
+
+def _flatten(pixels: Array, scale: int, binning: int) -> tuple[Array, Array, Array | None]:
+    """As `Flattened`, but with the noise on a coarse grid."""
     image, valid = _usable(pixels)
     height, width = image.shape
-    size = width // binning, height // binning
-    whole = np.s_[: size[1] * binning, : size[0] * binning]
-    samples = cv2.resize(image[whole], size, interpolation=cv2.INTER_AREA)
+    samples = binned(image, binning, np.inf)
     known = np.ones(samples.shape, bool)
     if valid is not None:
-        share = cv2.resize(valid[whole].astype(np.float32), size, interpolation=cv2.INTER_AREA)
+        share = binned(valid.astype(np.float32), binning, np.inf)
         known = share > 0.5
         if known.mean() < 0.02:
             raise DataError("the image is NaN or saturated nearly everywhere; check the exposure")
@@ -61,14 +84,14 @@ def remove_background(pixels: Array, scale: int = 64, binning: int = 4) -> Flatt
         samples = (samples / np.maximum(share, 0.5))[tuple(nearest)]
     rows, columns = _spline(height, scale, binning), _spline(width, scale, binning)
     # The squares of calibrated fluxes, such as 1e-20, would vanish in float32.
-    unit = float(np.percentile(np.abs(samples[::3, ::3]), 99) or np.abs(samples).max() or 1)
+    unit = float(np.percentile(np.abs(thinned(samples, _SAMPLE)), 99) or np.abs(samples).max() or 1)
     # Whole numbers are never known better than their rounding.
     least = 1e-6 if pixels.dtype.kind == "f" else 0.29 / binning / unit
     knots, sigma = _settle(samples / unit, known, rows, columns, least)
-    image -= rows.at_pixels @ (knots * unit) @ columns.at_pixels.T
+    subtract_product(image, rows.at_pixels, (knots * unit) @ columns.at_pixels.T)
     if valid is not None:
         image[~valid] = 0
-    return Flattened(image, cv2.resize(sigma * (binning * unit), (width, height)), valid)
+    return image, sigma * (binning * unit), valid
 
 
 def _usable(pixels: Array) -> tuple[Array, Array | None]:
@@ -77,14 +100,18 @@ def _usable(pixels: Array) -> tuple[Array, Array | None]:
         height, width = pixels.shape[:2]
         raise DataError(f"the image is {width}x{height}; it needs {_MIN_SIDE} pixels each way")
     image = pixels.mean(2, np.float32) if pixels.ndim == 3 else pixels.astype(np.float32, order="C")
-    valid = np.abs(image) < _NO_VALUE
-    if not valid.any():
-        raise DataError("the image is NaN or infinite everywhere; check its calibration")
-    values = image if valid.all() else image[valid]
-    low, high = values.min(), values.max()
+    valid = np.ones(image.shape, bool)
+    # Whole numbers are quicker to search as they came.
+    values = pixels if pixels.ndim == 2 and pixels.dtype.kind in "iu" else image
+    low, high = float(values.min()), float(values.max())
+    if not -_NO_VALUE < low <= high < _NO_VALUE:
+        valid = np.abs(image) < _NO_VALUE
+        if not valid.any():
+            raise DataError("the image is NaN or infinite everywhere; check its calibration")
+        low, high = cv2.minMaxLoc(image, valid.view(np.uint8))[:2]
     if low == high:
         raise DataError(f"every pixel is {high:g}: the image is saturated or blank")
-    if np.count_nonzero(clipped := image == high) > _CLIPPED * image.size:
+    if np.count_nonzero(clipped := values == values.dtype.type(high)) > _CLIPPED * image.size:
         # The cores of spots are left as they are.
         valid &= (
             cv2.morphologyEx(clipped.view(np.uint8), cv2.MORPH_OPEN, np.ones((15, 15), np.uint8))
@@ -103,8 +130,9 @@ def _unexposed(lines: Array) -> int:
     """How many of the first lines are masked or overscan: darker than the sky by a sharp step."""
     sample = lines[: min(len(lines) // 4, _WIDEST_MARGIN), :: max(lines.shape[1] // 48, 1)]
     levels = np.sort(sample, axis=1)[:, sample.shape[1] // 2].astype(float)
-    steps = np.nan_to_num(np.diff(levels))
-    (rises,) = np.nonzero(steps > _STEP * np.median(np.abs(steps)) + 1e-3 * abs(levels[-1]))
+    steps = np.diff(levels)
+    steps[~np.isfinite(steps)] = 0
+    (rises,) = np.nonzero(steps > _STEP * median(np.abs(steps)) + 1e-3 * abs(levels[-1]))
     for count in rises[::-1] + 1:
         if count < len(levels) - 4 and levels[:count].max() < levels[count:].min():
             return int(count)
@@ -125,7 +153,7 @@ def _spline(length: int, scale: int, binning: int) -> _Spline:
     count = length // binning
     at_samples = at_pixels[: count * binning].reshape(count, binning, -1).mean(1)
     matrices = at_pixels, at_samples, np.linalg.pinv(at_samples)
-    return _Spline(*(matrix.astype(np.float32) for matrix in matrices))
+    return _Spline(*(matrix.astype(np.float32, order="C") for matrix in matrices))
 
 
 def _settle(
@@ -136,32 +164,55 @@ def _settle(
     cells = max(size[0] // _NOISE_CELL, 1), max(size[1] // _NOISE_CELL, 1)
     medians = cv2.medianBlur(samples, 5)
     knots = rows.fit @ medians @ columns.fit.T
-    kept, level = known, np.inf
+    residual = samples - rows.at_samples @ knots @ columns.at_samples.T
+    kept = known & (np.abs(residual) <= 3 * median(np.abs(thinned(residual, _SAMPLE))))
+    level = np.inf
     for _ in range(_ROUNDS):
-        residual = samples - rows.at_samples @ knots @ columns.at_samples.T
-        if level == np.inf:
-            kept = known & (np.abs(residual) <= 3 * np.median(np.abs(residual[::2, ::2])))
         sigma = _noise(residual, kept, cells, least)
         sigmas = residual / cv2.resize(sigma, size)
         near = cv2.dilate((sigmas > _FAR).view(np.uint8), None)
-        kept = known & (sigmas < _ABOVE) & (sigmas > -_FAR) & (near == 0)
-        # Filled from the model, a missing sample has no residual. Far below it lie dead pixels,
-        # or else the model is too high there, and the neighbours' median tells which.
-        low = np.minimum(residual + (medians - samples), 0) * (sigmas <= -_FAR)
-        change = rows.fit @ (residual * kept + low) @ columns.fit.T
+        filled = _expect(samples, medians, residual, sigmas, known, near, kept)
+        change = rows.fit @ filled @ columns.fit.T
         knots = knots + change
-        before, level = level, float(np.median(sigma))
+        before, level = level, median(sigma)
         if max(float(change[1:-1, 1:-1].std()), abs(level - before)) < _CONVERGED * level:
             break
+        residual = samples - rows.at_samples @ knots @ columns.at_samples.T
     return knots - _KEPT_MEAN * level, sigma
 
 
+@kernel
+def _expect(
+    samples: Array,
+    medians: Array,
+    residual: Array,
+    sigmas: Array,
+    known: Array,
+    near: Array,
+    kept: Array,
+) -> Array:
+    """The E step: renews `kept`, and gives the residual with the missing samples filled in.
+
+    Filled from the model, a missing sample has no residual. Far below it lie dead pixels, or else
+    the model is too high there, and the neighbours' median tells which.
+    """
+    filled, zero = np.empty_like(residual), np.float32(0)
+    for y in range(samples.shape[0]):
+        for x in range(samples.shape[1]):
+            low, own = sigmas[y, x] <= np.float32(-_FAR), residual[y, x]
+            keep = known[y, x] & (near[y, x] == 0) & (sigmas[y, x] < np.float32(_ABOVE)) & (not low)
+            beside = min(own + medians[y, x] - samples[y, x], zero)
+            kept[y, x], filled[y, x] = keep, own if keep else beside if low else zero
+    return filled
+
+
 def _noise(residual: Array, kept: Array, cells: tuple[int, int], least: float) -> Array:
+    weights = kept.astype(np.float32)
     squares, shares = (
         cv2.resize(one, cells, interpolation=cv2.INTER_AREA)
-        for one in (np.square(residual * kept), kept.astype(np.float32))
+        for one in (np.square(residual * weights), weights)
     )
-    usual = float(np.median(squares[shares > 0] / shares[shares > 0])) if shares.any() else 0.0
+    usual = median(squares[shares > 0] / shares[shares > 0]) if shares.any() else 0.0
     # A cell with few samples leans on the others.
     variance = cv2.blur((squares + 0.02 * usual) / (shares + 0.02), (3, 3)) / _KEPT_VARIANCE
     return np.sqrt(np.maximum(variance, max(usual / 10, least**2)))

@@ -37,8 +37,8 @@ class Spots(NamedTuple):
 
 def find_spots(pixels: Array) -> Spots:
     signal, noise, _ = remove_background(pixels, max(pixels.shape[:2]) // _PIECES, binning=1)
-    signal = despike(signal, noise)
-    sigmas = signal / noise
+    sigmas = despike(signal / noise)
+    signal = sigmas * noise
     width = measure_shape(sigmas, max(_MIN_SNR, _DIM * float(np.percentile(sigmas, 99.9)))).width
     soft = smoothed(signal, width)
     rows, columns = peaks(soft, 0.0, math.ceil(2 * width))

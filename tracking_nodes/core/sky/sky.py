@@ -5,14 +5,15 @@ import statistics
 from collections import deque
 from dataclasses import dataclass, field
 
+import cv2
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.sky import topics
 from tracking_nodes.core.sky.alignment import StarAlignment, align
-from tracking_nodes.core.sky.background import remove_background
-from tracking_nodes.core.sky.blobs import OUTLINE, SkyBlob, find_blobs
+from tracking_nodes.core.sky.background import in_sigmas
+from tracking_nodes.core.sky.blobs import OUTLINE, Excess, SkyBlob, find_blobs
 from tracking_nodes.core.sky.parameters import SkyParameters
 from tracking_nodes.core.sky.result import STREAK, TARGET, Seen, SkyDetection
 from tracking_nodes.core.sky.spikes import WarmPixels, despike, destripe
@@ -87,8 +88,8 @@ class Sky(Capability[Seen]):
         return self.detect(inputs[topics.IMAGE])
 
     def detect(self, image: Image) -> Seen:
-        signal, noise, valid = remove_background(image.pixels, self.parameters.background_scale)
-        sigmas = destripe(signal / noise)
+        sigmas, valid = in_sigmas(image.pixels, self.parameters.background_scale)
+        destripe(sigmas)
         seen = self._follow(image, sigmas) or self._start(image, sigmas)
         if self._field and valid is not None:
             self._field.stars.hide(valid)
@@ -114,34 +115,45 @@ class Sky(Capability[Seen]):
             return [Diagnostic(Level.WARN, "stars", text)]
         return [Diagnostic(Level.OK, "targets", f"targets in view: {self._targets}")]
 
+    @classmethod
+    def warm_up(cls) -> None:
+        pixels = np.random.default_rng(0).normal(size=(96, 96))
+        pixels[16:84:16, 16:84:16] = 400
+        sky, image = cls(SkyParameters()), Image(0, "", cv2.GaussianBlur(pixels, (0, 0), 1.0))
+        for _ in range(2):
+            sky.detect(image)
+
     def _follow(self, image: Image, sigmas: Array) -> Seen | None:
-        """None if the image shows other stars than the last."""
+        """None if the image shows other stars than the last. It despikes `sigmas` in place."""
         known = self._field
         if known is None or known.stars.picture.shape != sigmas.shape:
             return None
         width, frames = known.shape.width, known.frames_until(image.stamp)
-        sigmas = despike(sigmas, 1.0, known.warm.find(sigmas))
-        soft = denoised(sigmas, width)
+        soft = denoised(despike(sigmas, known.warm.find(sigmas)), width)
         if not (alignment := known.align(sigmas, soft, frames)):
             return None
-        difference, novelty = known.stars.compare(soft)
+        difference, excess = known.stars.compare(soft, OUTLINE * self.parameters.threshold)
         most = max(soft.size // _PIXELS_A_BLOB, _MOST_BLOBS)
-        blobs = find_blobs(difference, novelty, self.parameters.threshold, width, most)
+        blobs = find_blobs(difference, excess, self.parameters.threshold, width, most)
         targets = self._tracks.update(blobs, alignment.shift, frames, width, self.parameters)
         detections = [SkyDetection(TARGET, str(one.id), one.blob) for one in targets]
-        others = [blob for blob in blobs if all(blob is not one.blob for one in targets)]
+        taken = {id(one.blob) for one in targets}
+        others = [blob for blob in blobs if id(blob) not in taken]
         detections += self._streaks(others, difference, known.shape)
         known.stars.learn(difference, (one.blob.place for one in targets))
         self._restarts, self._targets = 0, len(targets)
         return Seen(image.stamp, image.frame, tuple(detections), alignment.shift, soft)
 
     def _start(self, image: Image, sigmas: Array) -> Seen:
-        shape = measure_shape(clean := despike(sigmas, 1.0), _STAR)
-        soft, warm = denoised(clean, shape.width), WarmPixels(sigmas, shape.width)
+        raw = sigmas.copy()
+        shape = measure_shape(despike(sigmas), _STAR)
+        soft, warm = denoised(sigmas, shape.width), WarmPixels(raw, shape.width)
         self._field = _Field(shape, Stars(soft.copy(), shape.width), warm, image.stamp)
         self._tracks.clear()
         self._restarts, self._targets = self._restarts + 1, 0
-        blobs = find_blobs(soft, soft, self.parameters.threshold, shape.width, soft.size)
+        pixels = np.flatnonzero(soft > OUTLINE * self.parameters.threshold)
+        excess = Excess(pixels, soft.take(pixels))
+        blobs = find_blobs(soft, excess, self.parameters.threshold, shape.width, soft.size)
         return Seen(image.stamp, image.frame, tuple(self._streaks(blobs, soft, shape)), None, soft)
 
     def _streaks(self, blobs: list[SkyBlob], image: Array, shape: StarShape) -> list[SkyDetection]:

@@ -7,12 +7,15 @@ import cv2
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.sky.pixels import binned, brightest_near, filtered, subtract_coarse
 
 FWHM = 2.355
 """A Gaussian's full width at half maximum, in sigmas."""
 
 _HAZE, _FAINT = 20, 3.0
 """What is wider than so many of a spot's sigmas, and fainter than so many of noise, is haze."""
+_BIN = 4
+"""Pixels across the bins in which haze is measured. It is at least three times as wide."""
 _USUAL_WIDTH, _NARROWEST, _WIDEST = 1.3, 0.7, 8.0
 """A spot's sigma in pixels: the guess for the first smoothing, and limits to the estimate."""
 _MEASURED = 200
@@ -29,24 +32,29 @@ class StarShape(NamedTuple):
 
 def smoothed(signal: Array, width: float) -> Array:
     """The matched filter for spots of that sigma, scaled so that white noise keeps its size."""
-    kernel = cv2.getGaussianKernel(2 * math.ceil(3 * width) + 1, width)
-    kernel /= np.linalg.norm(kernel)
-    return cv2.sepFilter2D(signal, -1, kernel, kernel, borderType=cv2.BORDER_CONSTANT)
+    reach = math.ceil(3 * width)
+    taps = cv2.getGaussianKernel(2 * reach + 1, width).ravel()
+    taps /= np.linalg.norm(taps)
+    return filtered(signal, taps, taps, -reach, -reach, np.empty_like(signal))
 
 
 def denoised(sigmas: Array, width: float) -> Array:
     """Smoothed, and without the haze, that is too fine for the background to follow."""
     soft = smoothed(sigmas, width)
-    soft -= cv2.blur(soft.clip(-_FAINT, _FAINT), (2 * round(_HAZE * width / 2) + 1,) * 2)
+    # A box of `_HAZE` widths, which covers its outermost bins in part.
+    half = _HAZE * width / 2 / _BIN
+    box = (half + 0.5 - np.abs(np.arange(-round(half), round(half) + 1))).clip(0, 1) / (2 * half)
+    subtract_coarse(soft, cv2.sepFilter2D(binned(soft, _BIN, _FAINT), -1, box, box))
     return soft
 
 
 def peaks(image: Array, least: float, reach: int = 2) -> tuple[Array, Array]:
     """The rows and columns of the local maxima off the border, highest first."""
-    highest = cv2.dilate(image, np.ones((2 * reach + 1,) * 2, np.uint8))
-    found = (image >= highest) & (image > least)
+    found = image > least
     found[[0, -1]] = found[:, [0, -1]] = False
-    rows, columns = np.divmod(np.flatnonzero(found), image.shape[1])
+    pixels = np.flatnonzero(found)
+    pixels = pixels[image.take(pixels) >= brightest_near(image, pixels, reach)]
+    rows, columns = np.divmod(pixels, image.shape[1])
     order = np.argsort(-image[rows, columns], kind="stable")
     return rows[order], columns[order]
 

@@ -1,0 +1,160 @@
+"""Compiled loops over a float32 image, for what NumPy would do in several passes or slowly."""
+
+import math
+
+import cv2
+import numpy as np
+
+from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.compiled import kernel
+
+
+def thinned(image: Array, count: int) -> Array:
+    """A grid of at least `count` of the pixels. Its step is odd, so it sees all of a Bayer cell."""
+    step = max(math.isqrt(image.size // count) - 1, 0) | 1
+    return image[::step, ::step]
+
+
+def median(values: Array) -> float:
+    """The upper one of an even count. On a few thousand values, `np.median` takes far longer."""
+    return float(np.partition(values, values.size // 2, axis=None)[values.size // 2])
+
+
+def filtered(image: Array, across: Array, down: Array, left: int, top: int, out: Array) -> Array:
+    """A separable filter, whose first tap for the pixel (0, 0) lies at (`left`, `top`).
+
+    The image is zero beyond its border.
+    """
+    across, down = (
+        np.append(taps, [0] * (-len(taps) % 3)).astype(np.float32) for taps in (across, down)
+    )
+    _convolve(image, across, down, left, top, out)
+    return out
+
+
+def subtract_coarse(image: Array, coarse: Array) -> None:
+    """`image -= cv2.resize(coarse, its size)`, without that large array."""
+    _combine(image, cv2.resize(coarse, (image.shape[1], len(coarse))), False)
+
+
+def divide_by_coarse(image: Array, coarse: Array) -> None:
+    _combine(image, cv2.resize(coarse, (image.shape[1], len(coarse))), True)
+
+
+@kernel
+def _combine(image: Array, lines: Array, divide: bool) -> None:
+    for y in range(len(image)):
+        at = max((y + 0.5) * len(lines) / len(image) - 0.5, 0.0)
+        upper, lower = lines[int(at)], lines[min(int(at) + 1, len(lines) - 1)]
+        share = np.float32(at - int(at))
+        for x in range(image.shape[1]):
+            value = upper[x] + share * (lower[x] - upper[x])
+            image[y, x] = image[y, x] / value if divide else image[y, x] - value
+
+
+@kernel
+def brightest_near(picture: Array, pixels: Array, reach: int) -> Array:
+    """The dilation by `reach`, at `pixels` alone: rising indices into the flattened picture."""
+    height, width = picture.shape
+    brightest, columns = np.empty(len(pixels), np.float32), np.empty(width, np.float32)
+    last = -1
+    for index in range(len(pixels)):
+        row, column = divmod(pixels[index], width)
+        if row != last:
+            # The brightest of each column's stretch serves all the pixels of this row.
+            columns[:], last = -np.inf, row
+            for y in range(max(row - reach, 0), min(row + reach + 1, height)):
+                for x in range(width):
+                    columns[x] = max(columns[x], picture[y, x])
+        most = columns[column]
+        for x in range(max(column - reach, 0), min(column + reach + 1, width)):
+            most = max(most, columns[x])
+        brightest[index] = most
+    return brightest
+
+
+@kernel
+def binned(image: Array, side: int, limit: float) -> Array:
+    """The mean of each whole square of `side` pixels, with the image clipped at ±`limit`."""
+    bins = np.zeros((image.shape[0] // side, image.shape[1] // side), np.float32)
+    sums = np.empty(image.shape[1], np.float32)
+    for y in range(len(bins)):
+        sums[:] = 0
+        for row in range(y * side, (y + 1) * side):
+            for x in range(len(sums)):
+                sums[x] += min(max(image[row, x], np.float32(-limit)), np.float32(limit))
+        for step in range(side):
+            for x in range(bins.shape[1]):
+                bins[y, x] += sums[np.uint64(x * side + step)] / np.float32(side * side)
+    return bins
+
+
+@kernel
+def clipped_sums(image: Array, low: float, high: float) -> tuple[Array, Array]:
+    """The sum of each column and of each row, of the image clipped to that range."""
+    height, width = image.shape
+    columns, rows = np.zeros(width, np.float32), np.zeros(height, np.float32)
+    for y in range(height):
+        total = np.float32(0)
+        for x in range(width):
+            value = min(max(image[y, x], np.float32(low)), np.float32(high))
+            columns[x] += value
+            total += value
+        rows[y] = total
+    return columns, rows
+
+
+@kernel
+def subtract_product(image: Array, weights: Array, lines: Array) -> None:
+    """`image -= weights @ lines`, for weights that are mostly zero, as an interpolation's are."""
+    for y in range(image.shape[0]):
+        for line in range(len(lines)):
+            weight = weights[y, line]
+            if weight != 0:
+                for x in range(image.shape[1]):
+                    image[y, x] -= weight * lines[line, x]
+
+
+@kernel
+def _convolve(image: Array, across: Array, down: Array, left: int, top: int, out: Array) -> None:
+    """Takes the taps three at a time, which saves most of the loads and stores."""
+    height, width = image.shape
+    pad = abs(left) + len(across)
+    padded, zeros = np.zeros(width + 2 * pad, np.float32), np.zeros(width, np.float32)
+    for y in range(height):
+        line = padded[pad : pad + width]
+        for tap in range(0, len(down), 3):
+            at = y + top + tap
+            a = image[at] if 0 <= at < height else zeros
+            b = image[at + 1] if 0 <= at + 1 < height else zeros
+            c = image[at + 2] if 0 <= at + 2 < height else zeros
+            _add_three(line, a, b, c, down[tap:], tap == 0)
+        for tap in range(0, len(across), 3):
+            at = pad + left + tap
+            _add_three(
+                out[y], padded[at:], padded[at + 1 :], padded[at + 2 :], across[tap:], tap == 0
+            )
+
+
+@kernel
+def _add_three(total: Array, a: Array, b: Array, c: Array, weights: Array, first: bool) -> None:
+    u, v, w = weights[0], weights[1], weights[2]
+    for x in range(len(total)):
+        total[x] = (np.float32(0) if first else total[x]) + u * a[x] + v * b[x] + w * c[x]
+
+
+@kernel
+def bilinear(image: Array, rows: Array, columns: Array, dx: float, dy: float) -> Array:
+    """The image at those pixels moved by (dx, dy); NaN outside it."""
+    values = np.empty(len(rows))
+    left, top = int(np.floor(dx)), int(np.floor(dy))
+    u, v = dx - left, dy - top
+    for index in range(len(rows)):
+        x, y = columns[index] + left, rows[index] + top
+        if 0 <= x < image.shape[1] - 1 and 0 <= y < image.shape[0] - 1:
+            upper = image[y, x] + u * (image[y, x + 1] - image[y, x])
+            lower = image[y + 1, x] + u * (image[y + 1, x + 1] - image[y + 1, x])
+            values[index] = upper + v * (lower - upper)
+        else:
+            values[index] = np.nan
+    return values
