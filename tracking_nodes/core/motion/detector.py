@@ -9,7 +9,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.geometry.box import Box
-from tracking_nodes.core.motion import topics
+from tracking_nodes.core.motion import lighting, parallax, registration, topics
 from tracking_nodes.core.motion.background import BackgroundModel
 from tracking_nodes.core.motion.differences import Flow, ThreeFrame, TwoFrame
 from tracking_nodes.core.motion.frames import FrameMaker, SmallFrame
@@ -18,12 +18,13 @@ from tracking_nodes.core.motion.movers import MoverTracks
 from tracking_nodes.core.motion.parallax import Parallax
 from tracking_nodes.core.motion.parameters import MotionParameters
 from tracking_nodes.core.motion.regions import find_regions, mask_of
+from tracking_nodes.core.motion.registration import CameraTracker
 from tracking_nodes.core.motion.result import CameraState, Motion
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import Detection, Image
-from tracking_nodes.core.vision.camera_motion import CameraMotion, find_motion, texture
+from tracking_nodes.core.vision.camera_motion import CameraMotion
 
 LABEL = "motion"
 
@@ -44,9 +45,10 @@ class _Scene:
     """All that is forgotten when the detector starts afresh."""
 
     method: Method
-    texture: Array
+    frame: SmallFrame
     mask: Array
     stamp: int
+    camera: CameraTracker = field(default_factory=CameraTracker)
     parallax: Parallax = field(default_factory=Parallax)
 
 
@@ -77,13 +79,12 @@ class MotionDetector(Capability[Motion]):
             return self._nothing(image, frame, CameraState.BLANK)
         if scene is None or scene.mask.shape != frame.grey.shape:
             return self._start(image, frame)
-        before, camera = scene.texture, CameraMotion()
+        before, scene.frame, camera = scene.frame, frame, CameraMotion()
         if self.parameters.compensate:
-            scene.texture = texture(frame.grey)
-            camera = find_motion(before, scene.texture, ~scene.mask)
+            camera = scene.camera.update(before, frame, ~scene.mask)
         evidence = scene.method.compare(frame, camera.now_from_before, self.parameters.threshold)
         regions = find_regions(evidence, self.parameters.min_area * evidence.size)
-        regions = scene.parallax.movers(regions, camera, before, scene.texture, scene.mask)
+        regions = scene.parallax.movers(regions, camera, before, frame, scene.mask)
         scene.mask = mask_of(regions, evidence.shape)
         if cv2.countNonZero(scene.mask) > _MOST * evidence.size:
             return self._start(image, frame)
@@ -117,10 +118,12 @@ class MotionDetector(Capability[Motion]):
         detector = cls(MotionParameters())
         for stamp in range(2):
             detector.detect(Image(stamp, "", pixels))
+        for module in (lighting, parallax, registration):
+            module.warm_up()
 
     def _start(self, image: Image, frame: SmallFrame) -> Motion:
         method = _METHODS[self.parameters.method](frame, self.parameters)
-        self._scene = _Scene(method, texture(frame.grey), np.zeros_like(frame.grey), image.stamp)
+        self._scene = _Scene(method, frame, np.zeros_like(frame.grey), image.stamp)
         self._movers.update([], np.eye(3))
         return self._nothing(image, frame, CameraState.NEW)
 

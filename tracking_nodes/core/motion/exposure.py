@@ -20,36 +20,50 @@ class Exposure(NamedTuple):
 
 def match_exposure(earlier: Array, present: Array, valid: Array) -> Exposure:
     """Fits a line to each channel by least median, so that movers in under half do not count."""
-    places = np.flatnonzero(valid[2::5, 2::5])
+    grid = valid[2::5, 2::5] > 0
+    places = np.flatnonzero(grid)
     if len(places) < 8:
         return Exposure(None, 0.0)
-    rows, columns = np.divmod(places[:: len(places) // _POINTS + 1], valid[2::5, 2::5].shape[1])
-    before, now = (p[2::5, 2::5][rows, columns].T.astype(np.float32) for p in (earlier, present))
+    rows, columns = np.divmod(places[:: len(places) // _POINTS + 1], grid.shape[1])
+    pixels = (5 * rows + 2) * valid.shape[1] + 5 * columns + 2
+    before, now = (
+        one.reshape(-1, 3).take(pixels, 0).T.astype(np.float32, order="C")
+        for one in (earlier, present)
+    )
     unchanged = _middle(np.abs(now - before))
     if unchanged.max() <= 1:
-        return Exposure(None, 1.5 * float(unchanged.mean()))
-    gains, offsets, errors = np.array([_line(*pair) for pair in zip(before, now, strict=True)]).T
+        return Exposure(None, 1.5 * float(unchanged.sum()) / 3)
+    gains, offsets, errors = _lines(before, now)
     if (unchanged < 1.3 * errors + 1).all():
-        return Exposure(None, 1.5 * float(unchanged.mean()))
+        return Exposure(None, 1.5 * float(unchanged.sum()) / 3)
     table = np.arange(256)[:, None] * gains + offsets
     return Exposure(np.rint(table).clip(0, 255).astype(np.uint8)[None], 1.5 * float(errors.mean()))
 
 
-def _line(before: Array, now: Array) -> tuple[float, float, float]:
-    """Gain, offset and median error. A plain gain is preferred, as a camera's exposure gives."""
-    plain = float(np.clip(_middle((now + 0.5) / (before + 0.5)), *_GAINS))
-    error = float(_middle(np.abs(np.minimum(plain * before, 255) - now)))
-    ends = np.argsort(before, kind="stable")[(_RANKS * len(before)).astype(int)]
-    rise, run = (values[ends[:, 1]] - values[ends[:, 0]] for values in (now, before))
-    gains = np.append(rise[run > 20] / run[run > 20], 1).clip(*_GAINS)[:, None]
-    offsets = _middle(now - gains * before)[:, None]
-    errors = _middle(np.abs((gains * before + offsets).clip(0, 255) - now))
-    best = errors.argmin()
-    if errors[best] < 0.7 * error - 0.5:
-        return gains[best, 0], offsets[best, 0], errors[best]
-    return plain, 0.0, error
+def _lines(before: Array, now: Array) -> tuple[Array, Array, Array]:
+    """Each channel's gain, offset and median error.
+
+    A plain gain is preferred, as a camera's exposure gives. The other lines tried have a gain of 1,
+    or pass through a dark and a bright point.
+    """
+    channels = np.arange(3)
+    ranked = np.argsort(before.astype(np.uint8), kind="stable")
+    ends = ranked[:, (_RANKS * before.shape[1]).astype(int)]
+    rise, run = (np.diff(one[channels[:, None, None], ends])[..., 0] for one in (now, before))
+    gains = np.ones((3, len(_RANKS) + 2), np.float32)
+    gains[:, 0] = _middle((now + 0.5) / (before + 0.5))
+    np.divide(rise, run, out=gains[:, 1:-1], where=run > 20)
+    scaled = gains.clip(*_GAINS, out=gains)[..., None] * before[:, None]
+    offsets = _middle(now[:, None] - scaled)
+    offsets[:, 0] = 0
+    errors = _middle(np.abs((scaled + offsets[..., None]).clip(0, 255) - now[:, None]))
+    best = errors.argmin(axis=1)
+    best *= errors[channels, best] < 0.7 * errors[:, 0] - 0.5
+    return gains[channels, best], offsets[channels, best], errors[channels, best]
 
 
 def _middle(values: Array) -> Array:
+    """The median of each row. It reorders them."""
     half = values.shape[-1] // 2
-    return np.partition(values, half)[..., half]
+    values.partition(half)
+    return values[..., half]

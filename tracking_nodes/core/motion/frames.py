@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
+from tracking_nodes.core.vision import camera_motion, klt
 
 SMALLEST_SIDE = 16
 _HEADROOM = 0.25
@@ -24,6 +26,18 @@ class SmallFrame:
     @property
     def size(self) -> tuple[int, int]:
         return self.grey.shape[1], self.grey.shape[0]
+
+    @cached_property
+    def pyramid(self) -> klt.Pyramid:
+        return klt.Pyramid(self.grey)
+
+    @cached_property
+    def texture(self) -> Array:
+        return camera_motion.texture(self.grey)
+
+    @cached_property
+    def corners(self) -> Array:
+        return camera_motion.cell_corners(self.texture)
 
     @property
     def blank(self) -> bool:

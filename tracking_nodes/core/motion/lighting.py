@@ -4,15 +4,18 @@ import cv2
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.compiled import kernel
 
-_WINDOW = (7, 7)
-_SQUARE = np.ones((3, 3), np.uint8)
+_WINDOW = 7
+"""Pixels across the window in which a pattern is measured."""
+_MEAN = np.full(_WINDOW, 1 / _WINDOW, np.float32)
+_SQUARE, _REACH = np.ones((3, 3), np.uint8), np.ones((17, 17), np.uint8)
 _DEEPEST = 1.1
 """The logarithm of the largest change in brightness that light alone is taken to make."""
 _FAINT = 0.35
 _LOG = np.log(np.arange(256, dtype=np.float32) + 10)
-_GREY = np.full((1, 3), 1 / 3)
-_HUES = np.array([[1.0, -1, 0], [0, -1, 1]])
+_PLAIN = 0.03**2
+"""The variance of the logarithm of brightness, below which a window has no pattern."""
 
 
 def drop_relit(evidence: Array, present: Array, background: Array, changed: Array) -> None:
@@ -20,27 +23,61 @@ def drop_relit(evidence: Array, present: Array, background: Array, changed: Arra
     solid = cv2.morphologyEx(changed, cv2.MORPH_OPEN, _SQUARE)
     for outline in cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         x, y, w, h = cv2.boundingRect(outline)
-        if w * h >= _WINDOW[0] * _WINDOW[1]:
+        if w * h >= _WINDOW**2:
             part = np.s_[max(y - 3, 0) : y + h + 3, max(x - 3, 0) : x + w + 3]
-            evidence[part][_relit(present[part], background[part], changed[part] > 0)] = 0
+            relit = _relit(present[part].copy(), background[part].copy(), changed[part].copy())
+            evidence[part][relit] = 0
+
+
+def warm_up() -> None:
+    picture = np.zeros((_WINDOW, _WINDOW, 3), np.uint8)
+    _relit(picture, picture, picture[..., 0].copy())
 
 
 def _relit(present: Array, background: Array, changed: Array) -> Array:
-    before = cv2.LUT(background, _LOG)
-    change = cv2.LUT(present, _LOG) - before
-    gain, hues = cv2.transform(change, _GREY), np.abs(cv2.transform(change, _HUES))
-    depth = np.abs(gain)
-    tint = np.maximum(hues[..., 0], hues[..., 1])
-    alike = changed & (tint < 0.05 + 0.1 * depth) & (depth < _DEEPEST)
-    pattern, unevenness = _variance(cv2.transform(before, _GREY)), _variance(gain)
-    kept = alike & (unevenness < 0.2 * pattern) & (pattern > 0.03**2)
+    features = _features(present, background, _LOG)
+    alike, kept, soft = _judge(features, cv2.sepFilter2D(features, -1, _MEAN, _MEAN), changed)
     # Windows that straddle a shadow's edge are uneven, so the inside speaks for them.
-    kept = cv2.morphologyEx(kept.view(np.uint8), cv2.MORPH_OPEN, _SQUARE)
-    near = cv2.dilate(kept, np.ones((17, 17), np.uint8)) > 0
-    # A plain surface has no pattern to keep. There, a thing has a sharp outline and light has not.
-    soft = (depth + tint < _FAINT) & (unevenness + _variance(tint) < 0.03**2)
-    return (alike & near) | (changed & soft)
+    near = cv2.dilate(cv2.morphologyEx(kept, cv2.MORPH_OPEN, _SQUARE), _REACH)
+    return ((alike & near) | soft).view(bool)
 
 
-def _variance(values: Array) -> Array:
-    return cv2.blur(values * values, _WINDOW) - cv2.blur(values, _WINDOW) ** 2
+@kernel
+def _features(present: Array, background: Array, log: Array) -> Array:
+    """In logarithms: the model's brightness, the gain and the change of hue; then squared."""
+    height, width = present.shape[:2]
+    features, third = np.empty((height, width, 6), np.float32), np.float32(1 / 3)
+    for y in range(height):
+        for x in range(width):
+            b, g, r = log[background[y, x, 0]], log[background[y, x, 1]], log[background[y, x, 2]]
+            brightness = (b + g + r) * third
+            b, g, r = (
+                log[present[y, x, 0]] - b,
+                log[present[y, x, 1]] - g,
+                log[present[y, x, 2]] - r,
+            )
+            values = brightness, (b + g + r) * third, max(abs(b - g), abs(r - g))
+            for n in range(3):
+                features[y, x, n], features[y, x, 3 + n] = values[n], values[n] * values[n]
+    return features
+
+
+@kernel
+def _judge(features: Array, means: Array, changed: Array) -> tuple[Array, Array, Array]:
+    """Which changed pixels kept their hue, which their pattern too, and which changed softly."""
+    alike, kept, soft = np.zeros_like(changed), np.zeros_like(changed), np.zeros_like(changed)
+    for y in range(changed.shape[0]):
+        for x in range(changed.shape[1]):
+            if not changed[y, x]:
+                continue
+            depth, tint = abs(features[y, x, 1]), features[y, x, 2]
+            pattern = means[y, x, 3] - means[y, x, 0] ** 2
+            unevenness = means[y, x, 4] - means[y, x, 1] ** 2
+            mottle = means[y, x, 5] - means[y, x, 2] ** 2
+            same_hue = (tint < 0.05 + 0.1 * depth) & (depth < _DEEPEST)
+            alike[y, x] = same_hue
+            kept[y, x] = same_hue & (unevenness < 0.2 * pattern) & (pattern > _PLAIN)
+            # A plain surface has no pattern to keep. There, a thing has a sharp outline and light
+            # has not.
+            soft[y, x] = (depth + tint < _FAINT) & (unevenness + mottle < _PLAIN)
+    return alike, kept, soft

@@ -7,6 +7,8 @@ import cv2
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.compiled import kernel
+from tracking_nodes.core.motion.frames import SmallFrame
 from tracking_nodes.core.motion.regions import MotionRegion, mask_of
 from tracking_nodes.core.vision.camera_motion import CameraMotion, moved, outline, track
 
@@ -19,7 +21,8 @@ _MEMORY = 0.25
 _STRAYS = 0.35
 """The share of a region's corners that must move as no fixed thing would."""
 _ROUND = 0.15
-_TRIES = 48
+_PAIRS = np.random.default_rng(0).random((2, 48))
+"""The pairs of corners whose lines are tried for the epipole, as shares of their count."""
 
 
 class Parallax:
@@ -33,15 +36,15 @@ class Parallax:
         self,
         regions: list[MotionRegion],
         camera: CameraMotion,
-        before: Array,
-        now: Array,
+        before: SmallFrame,
+        now: SmallFrame,
         known: Array,
     ) -> list[MotionRegion]:
         """Those of `regions` that depth cannot explain.
 
-        `before` and `now` are reliefs. What moved in the last frame, `known`, needs less proof.
+        What moved in the last frame, `known`, needs less proof.
         """
-        corners = outline((now.shape[1], now.shape[0]))
+        corners = outline(now.size)
         step = moved(corners, camera.matrix) - corners
         self._drift += _MEMORY / 2 * (step - self._drift)
         self._travel += _MEMORY / 2 * (float(np.linalg.norm(step)) - self._travel)
@@ -53,23 +56,30 @@ class Parallax:
             self._share *= 1 - _MEMORY
             self.present &= self._share > _SHARE / 2
             return regions
-        mask = mask_of(regions, now.shape)
+        # A rolling shutter makes shake look like parallax, but shake leads nowhere.
+        if float(np.linalg.norm(self._drift)) <= _ONE_WAY * self._travel:
+            self.present = False
+            return regions
+        mask = mask_of(regions, now.grey.shape)
         expected = moved(camera.before, camera.matrix)
-        x, y = camera.now.clip(0, np.subtract(now.shape[::-1], 1)).astype(int).T
+        x, y = camera.now.clip(0, np.subtract(now.size, 1)).astype(int).T
         epipole, shows = _find_epipole(expected, camera.now)
         free = mask[y, x] == 0
         self._share += _MEMORY * (shows[free].sum() / max(free.sum(), 1) - self._share)
-        # A rolling shutter makes shake look like parallax, but shake leads nowhere.
-        onward = float(np.linalg.norm(self._drift)) > _ONE_WAY * self._travel
-        self.present = onward and self._share > (_SHARE / 2 if self.present else _SHARE)
+        self.present = self._share > (_SHARE / 2 if self.present else _SHARE)
         if not self.present or epipole is None:
             return regions
         shares = [_STRAYS / 2 if _covered(one, known) else _STRAYS for one in regions]
         return [
             one
             for one, share in zip(regions, shares, strict=True)
-            if _strays(one, share, epipole, camera, before, now)
+            if _strays(one, share, epipole, camera, before.texture, now.texture)
         ]
+
+
+def warm_up() -> None:
+    points = np.arange(20, dtype=np.float32).reshape(-1, 2)
+    _find_epipole(points, 2 * points)
 
 
 def _covered(region: MotionRegion, mask: Array) -> bool:
@@ -84,10 +94,10 @@ def _find_epipole(expected: Array, found: Array) -> tuple[Array | None, Array]:
     shows = np.zeros(len(found), bool)
     if len(off) < 6:
         return None, shows
-    lines = np.cross(_homogeneous(expected[off]), _homogeneous(found[off]))
-    pairs = np.random.default_rng(0).integers(len(off), size=(2, _TRIES))
-    tries = np.cross(lines[pairs[0]], lines[pairs[1]])
-    errors = _off_line(tries, expected[off], found[off])
+    expected, found = expected[off], found[off]
+    lines = _cross(_homogeneous(expected), _homogeneous(found))
+    tries = _cross(*lines[(_PAIRS * len(off)).astype(int)])
+    errors = _off_line(tries, expected, found)
     best = np.minimum(errors, _SLIP).sum(axis=1).argmin()
     shows[off] = errors[best] < np.minimum(_SLIP, left[off] / 3)
     return tries[best], shows
@@ -123,13 +133,28 @@ def _strays(
     return int(np.sum(found & astray)) >= max(3, share * int(found.sum()))
 
 
+@kernel
 def _off_line(epipoles: Array, expected: Array, found: Array) -> Array:
     """For each epipole, how far each point has left its line. Infinite for the point (0, 0, 0)."""
-    towards = epipoles[:, None, :2] - epipoles[:, None, 2:] * expected
-    left = found - expected
-    across = np.abs(towards[..., 0] * left[:, 1] - towards[..., 1] * left[:, 0])
-    length = np.linalg.norm(towards, axis=2)
-    return np.divide(across, length, out=np.full_like(across, np.inf), where=length > 0)
+    errors = np.empty((len(epipoles), len(found)))
+    for n in range(len(epipoles)):
+        for i in range(len(found)):
+            x, y = expected[i, 0], expected[i, 1]
+            u, v = epipoles[n, 0] - epipoles[n, 2] * x, epipoles[n, 1] - epipoles[n, 2] * y
+            across, length = u * (found[i, 1] - y) - v * (found[i, 0] - x), np.sqrt(u * u + v * v)
+            errors[n, i] = abs(across) / length if length > 0 else np.inf
+    return errors
+
+
+@kernel
+def _cross(first: Array, second: Array) -> Array:
+    """As `np.cross`, which takes ten times as long on so few."""
+    products = np.empty_like(first)
+    for i in range(len(first)):
+        for axis in range(3):
+            a, b = (axis + 1) % 3, (axis + 2) % 3
+            products[i, axis] = first[i, a] * second[i, b] - first[i, b] * second[i, a]
+    return products
 
 
 def _homogeneous(points: Array) -> Array:

@@ -1,6 +1,7 @@
 """The camera's own motion between two pictures, as a homography from tracked corners."""
 
 from dataclasses import dataclass, field
+from statistics import median
 
 import cv2
 import numpy as np
@@ -43,14 +44,18 @@ def find_motion(before: Array, now: Array, usable: Array) -> CameraMotion:
         return CameraMotion()
     # A quarter of the corners are enough to see that nothing has happened.
     few = start[::4].copy()
-    end, found = track(before, now, few, 1)
-    still = found & (np.linalg.norm(end - few, axis=1) < _STILL)
-    if still.sum() >= max(_FEWEST, 0.6 * len(few)) and _spans(few[still], before.size):
+    if is_still(few, *track(before, now, few, 1), before.size):
         return CameraMotion()
     end, found = track(before, now, start, 3)
     start, end = start[found], end[found]
     votes = usable[start[:, 1].astype(int), start[:, 0].astype(int)] > 0
-    return CameraMotion(_fit(start[votes], end[votes], before.size), start, end)
+    return CameraMotion(fit_motion(start[votes], end[votes], before.size), start, end)
+
+
+def is_still(start: Array, end: Array, found: Array, area: int) -> bool:
+    """Whether most corners, from all over a picture of that area, were found where they were."""
+    still = found & (np.linalg.norm(end - start, axis=1) < _STILL)
+    return bool(still.sum() >= max(_FEWEST, 0.6 * len(start))) and _spans(start[still], area)
 
 
 def track(before: Array, now: Array, start: Array, levels: int) -> tuple[Array, Array]:
@@ -92,24 +97,30 @@ def cell_corners(picture: Array, along: int = _CELLS) -> Array:
     return points[cells.max(axis=1) > 3e-5].astype(np.float32)
 
 
-def _fit(start: Array, end: Array, area: int) -> Array | None:
+def fit_motion(start: Array, end: Array, area: int, quick: bool = False) -> Array | None:
+    """None if the corners are still, or agree on nothing. `quick` takes USAC for RANSAC."""
     if len(start) < _FEWEST:
         return None
     shift = np.linalg.norm(end - start, axis=1)
-    if np.median(shift) < _STILL and _spans(start[shift < _STILL], area):
+    if median(shift.tolist()) < _STILL and _spans(start[shift < _STILL], area):
         return None
-    affine, fits = cv2.estimateAffine2D(start, end, ransacReprojThreshold=_ROUGHLY, maxIters=300)
-    if affine is None:
-        return None
-    matrix, fits = np.vstack([affine, (0, 0, 1)]), fits.ravel() > 0
-    # Blurred frames leave too few close fits for a homography's eight unknowns.
-    finer, close = cv2.findHomography(start, end, cv2.RANSAC, _CLOSELY, maxIters=100)
-    if finer is not None and close.sum() > max(0.6 * fits.sum(), 2 * _FEWEST):
-        matrix, fits = finer, close.ravel() > 0
+    method = cv2.USAC_FAST if quick else cv2.RANSAC
+    matrix, fits = cv2.findHomography(start, end, method, _CLOSELY, maxIters=100)
+    close = 0 if matrix is None else np.count_nonzero(fits)
+    if close <= max(0.6 * len(start), 2 * _FEWEST):
+        affine, near = cv2.estimateAffine2D(
+            start, end, ransacReprojThreshold=_ROUGHLY, maxIters=300
+        )
+        if affine is None:
+            return None
+        # Blurred frames leave too few close fits for a homography's eight unknowns.
+        if close <= max(0.6 * np.count_nonzero(near), 2 * _FEWEST):
+            matrix, fits = np.vstack([affine, (0, 0, 1)]), near
+    fits = fits.ravel() > 0
     if fits.sum() < max(_FEWEST, len(start) / 6) or not _spans(start[fits], area):
         return None
     error = np.linalg.norm(moved(start[fits], matrix) - end[fits], axis=1)
-    if np.median(shift[fits]) < max(_STILL, 1.5 * np.median(error)):
+    if median(shift[fits].tolist()) < max(_STILL, 1.5 * median(error.tolist())):
         return None
     return matrix if 0.5 < np.linalg.det(matrix[:2, :2]) < 2 else None
 
