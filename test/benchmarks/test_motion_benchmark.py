@@ -54,6 +54,7 @@ def test_the_command(cli, sequence):
     assert float(rows["background"][0]) > 0.9
     assert {"flow, no compensation", "OpenCV MOG2", "OpenCV KNN"} < set(rows)
     assert "baseline/walk" in output
+    assert f"{4 * WIDTH}x{4 * HEIGHT}" in output
 
     assert "no sequence with input/" in cli("bench", "motion", sequence / "input")[2]
     (sequence / "temporalROI.txt").write_text("1 5")

@@ -21,6 +21,8 @@ _MEMORY = 0.25
 _STRAYS = 0.35
 """The share of a region's corners that must move as no fixed thing would."""
 _ROUND = 0.15
+_WINDOW = 11
+"""Pixels across a corner's window, which may reach out of a thin region and take in its edge."""
 _PAIRS = np.random.default_rng(0).random((2, 48))
 """The pairs of corners whose lines are tried for the epipole, as shares of their count."""
 
@@ -112,12 +114,13 @@ def _strays(
     now: Array,
 ) -> bool:
     """Whether `share` of the region's corners move as no fixed thing would."""
-    x, y, w, h = map(int, region.box)
-    inside = np.zeros((h, w), np.uint8)
+    left, top, w, h = map(int, region.box)
+    x, y = max(left - _WINDOW // 2, 0), max(top - _WINDOW // 2, 0)
+    patch = now[y : top + h + _WINDOW // 2, x : left + w + _WINDOW // 2]
+    inside = np.zeros_like(patch)
     cv2.drawContours(inside, [region.outline], -1, 1, cv2.FILLED, offset=(-x, -y))
-    patch = now[y : y + h, x : x + w]
     # A point on a straight edge slides along it, and so seems to stray.
-    eigen = cv2.cornerEigenValsAndVecs(patch, 11, 3)
+    eigen = cv2.cornerEigenValsAndVecs(patch, _WINDOW, 3)
     inside &= eigen[..., :2].min(axis=2) > _ROUND * eigen[..., :2].max(axis=2)
     corners = cv2.goodFeaturesToTrack(patch, 30, 0.1, 4, mask=inside)
     if corners is None:

@@ -31,8 +31,8 @@ _KEPT_MEAN, _KEPT_VARIANCE = -0.063, 0.83
 """Of normal noise, once the rounds have settled on cutting it at `_ABOVE`."""
 _ROUNDS, _CONVERGED = 30, 0.02
 """The most EM rounds, and the change in sigmas of noise at which they stop."""
-_CLIPPED = 0.02
-"""If this share of the pixels has the highest value, that is saturation."""
+_CLIPPED, _CLIPPED_SAMPLE = 0.02, 20_000
+"""If this share of a sample of so many pixels has the highest value, that is saturation."""
 _NO_VALUE = 1e30
 """Some programs mark a missing pixel with the largest float."""
 _WIDEST_MARGIN, _STEP = 128, 15
@@ -111,7 +111,8 @@ def _usable(pixels: Array) -> tuple[Array, Array | None]:
         low, high = cv2.minMaxLoc(image, valid.view(np.uint8))[:2]
     if low == high:
         raise DataError(f"every pixel is {high:g}: the image is saturated or blank")
-    if np.count_nonzero(clipped := values == values.dtype.type(high)) > _CLIPPED * image.size:
+    if np.mean(thinned(image, _CLIPPED_SAMPLE) == np.float32(high)) > _CLIPPED:
+        clipped = image == np.float32(high)
         # The cores of spots are left as they are.
         valid &= (
             cv2.morphologyEx(clipped.view(np.uint8), cv2.MORPH_OPEN, np.ones((15, 15), np.uint8))

@@ -1,12 +1,16 @@
 """Compiled loops over a float32 image, for what NumPy would do in several passes or slowly."""
 
 import math
+from typing import Any
 
 import cv2
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
+
+_TAPS = 6
+"""A filter takes so many taps in each pass, which saves most of its loads and stores."""
 
 
 def thinned(image: Array, count: int) -> Array:
@@ -26,7 +30,7 @@ def filtered(image: Array, across: Array, down: Array, left: int, top: int, out:
     The image is zero beyond its border.
     """
     across, down = (
-        np.append(taps, [0] * (-len(taps) % 3)).astype(np.float32) for taps in (across, down)
+        np.append(taps, [0] * (-len(taps) % _TAPS)).astype(np.float32) for taps in (across, down)
     )
     _convolve(image, across, down, left, top, out)
     return out
@@ -117,30 +121,38 @@ def subtract_product(image: Array, weights: Array, lines: Array) -> None:
 
 @kernel
 def _convolve(image: Array, across: Array, down: Array, left: int, top: int, out: Array) -> None:
-    """Takes the taps three at a time, which saves most of the loads and stores."""
     height, width = image.shape
     pad = abs(left) + len(across)
-    padded, zeros = np.zeros(width + 2 * pad, np.float32), np.zeros(width, np.float32)
+    line = np.zeros(width + 2 * pad, np.float32)
     for y in range(height):
-        line = padded[pad : pad + width]
-        for tap in range(0, len(down), 3):
-            at = y + top + tap
-            a = image[at] if 0 <= at < height else zeros
-            b = image[at + 1] if 0 <= at + 1 < height else zeros
-            c = image[at + 2] if 0 <= at + 2 < height else zeros
-            _add_three(line, a, b, c, down[tap:], tap == 0)
-        for tap in range(0, len(across), 3):
-            at = pad + left + tap
-            _add_three(
-                out[y], padded[at:], padded[at + 1 :], padded[at + 2 :], across[tap:], tap == 0
+        for tap in range(0, len(down), _TAPS):
+            _add_taps(
+                line[pad : pad + width], image.ravel(), (y + top + tap) * width, width, down, tap
             )
+        for tap in range(0, len(across), _TAPS):
+            _add_taps(out[y], line, pad + left + tap, 1, across, tap)
 
 
 @kernel
-def _add_three(total: Array, a: Array, b: Array, c: Array, weights: Array, first: bool) -> None:
-    u, v, w = weights[0], weights[1], weights[2]
-    for x in range(len(total)):
-        total[x] = (np.float32(0) if first else total[x]) + u * a[x] + v * b[x] + w * c[x]
+def _add_taps(total: Array, values: Array, start: int, step: int, taps: Array, first: int) -> None:
+    """Adds `_TAPS` weighted runs of `values`, `step` apart. The first taps overwrite `total`."""
+    last = len(values) - len(total)
+    a, u = _run(start, last, taps[first])
+    b, v = _run(start + step, last, taps[first + 1])
+    c, w = _run(start + 2 * step, last, taps[first + 2])
+    d, p = _run(start + 3 * step, last, taps[first + 3])
+    e, q = _run(start + 4 * step, last, taps[first + 4])
+    f, r = _run(start + 5 * step, last, taps[first + 5])
+    for x in range(np.uint64(len(total))):
+        near = u * values[a + x] + v * values[b + x] + w * values[c + x]
+        far = p * values[d + x] + q * values[e + x] + r * values[f + x]
+        total[x] = (total[x] if first else np.float32(0)) + near + far
+
+
+@kernel
+def _run(start: int, last: int, weight: float) -> tuple[Any, Any]:
+    """Where a run starts, and its weight, which is 0 beyond the border."""
+    return (np.uint64(start), weight) if 0 <= start <= last else (np.uint64(0), np.float32(0))
 
 
 @kernel

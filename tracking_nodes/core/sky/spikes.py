@@ -68,32 +68,33 @@ def _blend_clipped(mean: Array, image: Array, share: float) -> None:
 
 
 @kernel
-def _median(a: float, b: float, c: float) -> float:
-    return max(min(a, b), min(max(a, b), c))
+def _sorted(a: float, b: float, c: float) -> tuple[float, float, float]:
+    low, high = (a if a < b else b), (a if a > b else b)
+    middle = high if high < c else c
+    return (low if low < c else c), (low if low > middle else middle), (high if high > c else c)
+
+
+@kernel
+def _median(above: Array, row: Array, below: Array, left: int, x: int, right: int) -> float:
+    """Of nine: that of the three columns' highest low, median middle and lowest high."""
+    a = _sorted(above[left], row[left], below[left])
+    b = _sorted(above[x], row[x], below[x])
+    c = _sorted(above[right], row[right], below[right])
+    low, high = _sorted(a[0], b[0], c[0])[2], _sorted(a[2], b[2], c[2])[0]
+    return _sorted(low, _sorted(a[1], b[1], c[1])[1], high)[1]
 
 
 @kernel
 def _mark_spikes(image: Array, sharpest: float, least: float, spikes: Array) -> None:
-    """Sets the pixels that exceed `sharpest` times their 3x3 median by `least`, either way.
-
-    With each column of three sorted, the median of nine is that of the highest low, the median
-    middle and the lowest high. The border is repeated.
-    """
+    """Sets the pixels that exceed `sharpest` times their 3x3 median by `least`, either way."""
     height, width = image.shape
-    low, middle = np.empty(width + 2, np.float32), np.empty(width + 2, np.float32)
-    high = np.empty(width + 2, np.float32)
+    times, plus = np.float32(sharpest), np.float32(least)
     for y in range(height):
         above, row, below = image[max(y - 1, 0)], image[y], image[min(y + 1, height - 1)]
-        for x in range(width):
-            a, b, c = above[x], row[x], below[x]
-            low[x + 1], high[x + 1] = min(min(a, b), c), max(max(a, b), c)
-            middle[x + 1] = _median(a, b, c)
-        for line in (low, middle, high):
-            line[0], line[width + 1] = line[1], line[width]
-        for x in range(width):
-            median = _median(
-                max(max(low[x], low[x + 1]), low[x + 2]),
-                _median(middle[x], middle[x + 1], middle[x + 2]),
-                min(min(high[x], high[x + 1]), high[x + 2]),
-            )
-            spikes[y, x] |= abs(row[x]) > np.float32(sharpest) * abs(median) + np.float32(least)
+        for left in range(width - 2):
+            median = _median(above, row, below, left, left + 1, left + 2)
+            spikes[y, left + 1] |= abs(row[left + 1]) > times * abs(median) + plus
+        # The border is repeated.
+        for x, inner in ((0, 1), (width - 1, width - 2)):
+            median = _median(above, row, below, x, x, inner)
+            spikes[y, x] |= abs(row[x]) > times * abs(median) + plus
