@@ -11,8 +11,8 @@ from tracking_nodes.core.motion.ghosts import edges_of, find_ghosts
 from tracking_nodes.core.motion.lighting import drop_relit
 from tracking_nodes.core.motion.method import CHANGED, Method
 from tracking_nodes.core.motion.parameters import MotionParameters
-from tracking_nodes.core.motion.registration import realign
-from tracking_nodes.core.vision.camera_motion import moved, outline, warp
+from tracking_nodes.core.motion.registration import CameraTracker, realign
+from tracking_nodes.core.vision.camera_motion import CameraMotion, moved, outline, warp
 
 _MARGIN = 16
 """The canvas is this much larger all round, so that shake does not make the samples move."""
@@ -33,6 +33,7 @@ class BackgroundModel(Method):
 
     def __init__(self, first: SmallFrame, parameters: MotionParameters) -> None:
         self._parameters = parameters
+        self._camera = CameraTracker()
         self._view = first.size
         self._size = width, height = first.size[0] + 2 * _MARGIN, first.size[1] + 2 * _MARGIN
         self._canvas_from_view = _CENTRED
@@ -50,6 +51,9 @@ class BackgroundModel(Method):
         self._unrest = 0.0
         """1 when the camera has just moved, fading to 0."""
         self.learn(first, np.zeros_like(first.grey), 1 / 30)
+
+    def track_camera(self, before: SmallFrame, frame: SmallFrame, usable: Array) -> CameraMotion:
+        return self._camera.update(before, frame, usable)
 
     def compare(self, frame: SmallFrame, now_from_before: Array | None, threshold: float) -> Array:
         self._unrest = 0.9 * self._unrest if now_from_before is None else 1.0

@@ -18,7 +18,6 @@ from tracking_nodes.core.motion.movers import MoverTracks
 from tracking_nodes.core.motion.parallax import Parallax
 from tracking_nodes.core.motion.parameters import MotionParameters
 from tracking_nodes.core.motion.regions import find_regions, mask_of
-from tracking_nodes.core.motion.registration import CameraTracker
 from tracking_nodes.core.motion.result import CameraState, Motion
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.capability import Capability
@@ -48,7 +47,6 @@ class _Scene:
     frame: SmallFrame
     mask: Array
     stamp: int
-    camera: CameraTracker = field(default_factory=CameraTracker)
     parallax: Parallax = field(default_factory=Parallax)
 
 
@@ -81,7 +79,7 @@ class MotionDetector(Capability[Motion]):
             return self._start(image, frame)
         before, scene.frame, camera = scene.frame, frame, CameraMotion()
         if self.parameters.compensate:
-            camera = scene.camera.update(before, frame, ~scene.mask)
+            camera = scene.method.track_camera(before, frame, ~scene.mask)
         evidence = scene.method.compare(frame, camera.now_from_before, self.parameters.threshold)
         regions = find_regions(evidence, self.parameters.min_area * evidence.size)
         regions = scene.parallax.movers(regions, camera, before, frame, scene.mask)

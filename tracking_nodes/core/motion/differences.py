@@ -8,7 +8,7 @@ from tracking_nodes.core.motion.exposure import match_exposure
 from tracking_nodes.core.motion.frames import SmallFrame
 from tracking_nodes.core.motion.method import CHANGED, Method
 from tracking_nodes.core.motion.parameters import MotionParameters
-from tracking_nodes.core.vision.camera_motion import warp
+from tracking_nodes.core.vision.camera_motion import CameraMotion, find_motion, warp
 
 _SIGMAS = 3.5
 _SLOWEST = 0.4
@@ -54,6 +54,10 @@ class TwoFrame(Method):
 
     def __init__(self, first: SmallFrame, parameters: MotionParameters) -> None:
         self._earlier = [_Earlier(first)]
+
+    def track_camera(self, before: SmallFrame, frame: SmallFrame, usable: Array) -> CameraMotion:
+        # Slower than `CameraTracker`, but closer on blurred frames, which every edge here shows.
+        return find_motion(before.texture, frame.texture, usable)
 
     def compare(self, frame: SmallFrame, now_from_before: Array | None, threshold: float) -> Array:
         for earlier in self._earlier:

@@ -35,9 +35,10 @@ def find_regions(evidence: Array, smallest: float) -> list[MotionRegion]:
         inside = np.zeros((h, w), np.uint8)
         cv2.drawContours(inside, [outline], -1, 1, cv2.FILLED, offset=(-x, -y))
         values, area = evidence[y : y + h, x : x + w] * inside, cv2.countNonZero(inside)
-        sure = np.count_nonzero(values >= _SURE) / max(np.count_nonzero(values >= CHANGED), 1)
+        clear, some = (int(np.count_nonzero(values >= level)) for level in (_SURE, CHANGED))
+        sure = clear / max(some, 1)
         if area >= smallest and sure >= _SURE_SHARE:
-            clarity = min(0.3 + 1.4 * float(sure), 1.0)
+            clarity = min(0.3 + 1.4 * sure, 1.0)
             regions.append(MotionRegion(outline, Box(x, y, w, h), clarity))
     return regions
 

@@ -17,6 +17,8 @@ _LIKENESS = 0.7
 
 
 class CameraTracker:
+    """Quick, since the model's slack at edges and `realign` forgive small errors."""
+
     def __init__(self) -> None:
         self._watched: Array | None = None
         """While the camera is still, a few corners that are enough to see that it stays so."""

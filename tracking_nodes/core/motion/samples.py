@@ -5,6 +5,8 @@ pictures as planes of flattened pixels. Those that visit every pixel keep to nar
 branches, so that the compiler can use vector instructions.
 """
 
+from typing import Any
+
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
@@ -37,8 +39,11 @@ _QUARTERS = 4
 
 
 @kernel
-def _distance(blue: float, green: float, red: float) -> float:
-    """Of a difference in colour: that in brightness or that in hue, whichever is more."""
+def _distance(blue: Any, green: Any, red: Any) -> Any:
+    """Of a difference in colour: that in brightness or that in hue, whichever is more.
+
+    It keeps its arguments' type, which numba would otherwise widen.
+    """
     kind = type(blue)
     brightness = abs(kind(blue + green + green + red))
     redness, blueness = abs(kind(red - green)), abs(kind(blue - green))
