@@ -22,8 +22,6 @@ _RECENT, _SLOW_EVERY = 4, 8
 """The first slots take turns on most frames. The others share every eighth."""
 _SETTLE_EVERY, _SETTLE_MOVING = 8, 4
 """Frames between alignments with the model itself, for a still camera and for one that moves."""
-_GHOSTS_EVERY = 3
-"""Frames between searches for ghosts. One must rest for two before it can be found at all."""
 _SIGMAS = 3.0
 _SQUARE, _WIDE = np.ones((3, 3), np.uint8), np.ones((7, 7), np.uint8)
 
@@ -68,8 +66,7 @@ class BackgroundModel(Method):
             edges.shape
         )
         self._changed = (evidence >= CHANGED).view(np.uint8)
-        if self._count % _GHOSTS_EVERY == 0:
-            self._forget_ghosts(evidence, edges)
+        self._forget_ghosts(evidence, edges)
         drop_relit(evidence, self._colour, mean, self._changed)
         if self._canvas_from_view is _CENTRED:
             return evidence[_INNER]
