@@ -1,6 +1,7 @@
 """Our tracker and OpenCV's, each as a function from an image to its box."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import cv2
@@ -30,8 +31,9 @@ def peers() -> list[str]:
     return [name for name in PEERS if hasattr(cv2, f"Tracker{name}_create")]
 
 
-def ours(values: Mapping[str, Any], first: Box) -> Follow:
-    pipeline = Pipeline(Tracker, {**values, "initial_box": first})
+def ours(values: Mapping[str, Any], first: Box, others: Sequence[Box] = ()) -> Follow:
+    """`others` are tracked too, but not reported."""
+    pipeline = Pipeline(Tracker, {**values, "initial_box": tuple(chain(first, *others))})
 
     def follow(image: Image) -> Guess:
         pipeline.add("image", image)

@@ -10,6 +10,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 import cv2
+import numpy as np
 
 from tracking_nodes.benchmarks.suite_options import chosen, values_for
 from tracking_nodes.benchmarks.tracking.benchmark import (
@@ -20,7 +21,13 @@ from tracking_nodes.benchmarks.tracking.benchmark import (
     truth_of,
 )
 from tracking_nodes.benchmarks.tracking.calibration import cross_validate, fit_score, record_cues
-from tracking_nodes.benchmarks.tracking.cost import SIZES, memory_over_time, time_by_size
+from tracking_nodes.benchmarks.tracking.cost import (
+    SIZES,
+    TARGETS,
+    memory_over_time,
+    time_by_size,
+    time_by_targets,
+)
 from tracking_nodes.benchmarks.tracking.metrics import (
     Recovery,
     Reliability,
@@ -31,7 +38,7 @@ from tracking_nodes.benchmarks.tracking.peers import PEERS, ours, peer, peers
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.terminal import print_table, progress, say
 
-_PARTS = ("peers", "papers", "recovery", "score", "cost")
+_PARTS = ("peers", "papers", "recovery", "score", "cost", "targets")
 _PAPERS: dict[str, dict[str, Any]] = {
     "kcf alone": {"algorithm": "kcf"},
     "kcf + re-detection": {"algorithm": "kcf", "redetect": True},
@@ -48,6 +55,7 @@ _CLAIMS = (
     ("kcf + re-detection", "kcf alone", "about +15%"),
 )
 _COST_FRAMES = 120
+_TARGET_FRAMES = 70
 
 Scores = Mapping[Path, Mapping[str, TrackingScore]]
 
@@ -70,7 +78,7 @@ def run(options: Namespace) -> int:
     if "peers" in parts:
         trackers |= {one: partial(peer, one) for one in peers()}
     scores: dict[Path, dict[str, TrackingScore]] = {}
-    if set(parts) - {"score", "cost"}:
+    if set(parts) - {"score", "cost", "targets"}:
         with progress("Benchmarking") as advance:
             for sequence in sequences:
                 scores[sequence] = run_sequence(sequence, trackers)
@@ -88,6 +96,8 @@ def run(options: Namespace) -> int:
         _print_score_fit(sequences, options.seed)
     if "cost" in parts:
         _print_cost(sequences[0], values, options.frames)
+    if "targets" in parts:
+        _print_targets(sequences, values)
     return 0
 
 
@@ -172,6 +182,22 @@ def _print_recovery(scores: Scores, values: Mapping[str, Any], seed: int) -> Non
     groups = {"Real": own, "Painted": painted, "Both": own + painted}
     rows = [(title, *group.rows().values()) for title, group in groups.items() if group.absent]
     print_table(f"Loss and recovery of {name}", rows, ("Absences", *own.rows()))
+
+
+def _print_targets(sequences: Sequence[Path], values: Mapping[str, Any]) -> None:
+    found = []
+    with progress("Following many targets") as advance:
+        for path in sequences:
+            images = list(islice(images_of(path), _TARGET_FRAMES))
+            found.append(time_by_targets(values, images, truth_of(path)))
+            advance(len(found) / len(sequences))
+    spent, aucs = np.transpose(found)
+    rows = [
+        (count, f"{ms.mean():.2f}", f"{ms.mean() / spent[0].mean():.1f}", f"{auc.mean():.3f}")
+        for count, ms, auc in zip(TARGETS, spent, aucs, strict=True)
+    ]
+    columns = ("Targets", "CPU a frame (ms)", "Times one target's", "The true target's AUC")
+    print_table(f"Many targets, in the first {_TARGET_FRAMES} frames", rows, columns)
 
 
 def _print_cost(sequence: Path, values: Mapping[str, Any], frames: int) -> None:

@@ -12,7 +12,7 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
     tracking = suites.add_parser("tracking", help="the tracker beside OpenCV's")
     tracking.add_argument("data", type=Path, metavar="DATA_DIR")
     tracking.add_argument(
-        "--parts", type=names, help="of peers, papers, recovery, score and cost; default: all"
+        "--parts", type=names, help="of peers, papers, recovery, score, cost, targets; default: all"
     )
     tracking.add_argument("--seed", type=count, default=1, help="of the painted occlusions")
     tracking.add_argument("--frames", type=count, default=50_000, help="for the memory's growth")

@@ -41,7 +41,7 @@ class CorrelationFilters:
             if keys[row] not in self._filters:
                 continue
             (window, learned), box = self._filters[keys[row]], Box(*boxes[row])
-            peak = peak_of(learned.respond(_features(window, pixels, box)))
+            peak = peak_of(learned.respond(learned.sample(_features(window, pixels, box))))
             if peak.height >= _LEAST_PEAK:
                 variance = (_NOISE / peak.height**2) ** 2 * box.w * box.h
                 rows.append(row)
@@ -54,7 +54,8 @@ class CorrelationFilters:
         """The view stands for so many seconds."""
         if key in self._filters:
             window, learned = self._filters[key]
-            learned.learn(_features(window, pixels, box), 1 - math.exp(-seconds / _MEMORY))
+            sample = learned.sample(_features(window, pixels, box))
+            learned.learn(sample, rate=1 - math.exp(-seconds / _MEMORY))
         else:
             window = Window(box, _CONTEXT, _CELLS)
             self._filters[key] = window, KernelFilter(window, _features(window, pixels, box))
@@ -64,4 +65,4 @@ class CorrelationFilters:
 
 
 def _features(window: Window, pixels: Array, box: Box) -> Array:
-    return hog(window.read(pixels, box)[None])[0]
+    return hog(window.read(pixels, box)[None])[:, 0]

@@ -1,17 +1,19 @@
 """The `auto` algorithm: a regularised filter and a colour cue, with size and aspect."""
 
 import math
-from collections.abc import Callable
+from functools import partial
+from collections.abc import Callable, Sequence
 
+import cv2
 import numpy as np
 from scipy import fft
 
-from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.arrays import Array, to_grey
 from tracking_nodes.core.geometry.box import SMALLEST_SIDE, Box
 from tracking_nodes.core.tracking.algorithm import Algorithm, BoxMeasurement, grown
 from tracking_nodes.core.tracking.colour_cue import ColourCue
-from tracking_nodes.core.tracking.confidence import Look, Usual, apce
-from tracking_nodes.core.tracking.features import GRADIENTS, bgr_bins, describe
+from tracking_nodes.core.tracking.confidence import Look, Usual, apce, pattern_of
+from tracking_nodes.core.tracking.features import GRADIENTS, describe
 from tracking_nodes.core.tracking.regularised_filter import RegularisedFilter
 from tracking_nodes.core.tracking.scale_filter import SIZES, ScaleFilter, Steps
 from tracking_nodes.core.vision.search_window import Window, peak_of, shifted
@@ -25,8 +27,15 @@ _COLOUR = 0.33
 _ENERGIES = ((slice(GRADIENTS), 4.3), (GRADIENTS, 0.14), (slice(GRADIENTS + 1, None), 0.56))
 """Gradients, brightness and colours are each scaled to this mean energy a cell."""
 
-_ASPECTS = Steps(11, 1.05, -1)
-"""Eleven aspects: the width grows, and the height shrinks, by 5% from one to the next."""
+_PRIOR = 0.5
+"""The share of the response that fades with distance from the prediction, against look-alikes."""
+_OFF_CENTRE = 3.0
+"""Cells from which the window is read again round the peak, since its taper dims the target."""
+
+_ASPECTS = Steps(9, 0.05, -0.05)
+"""Nine aspects: the width grows, and the height shrinks, by 5% from one to the next."""
+_SIZE_GAIN = 0.6
+"""The share of a measured change of size that is applied. Under 1, to damp its noise."""
 _ASPECT_GAIN = 0.7
 """The share of a measured change of aspect that is applied. Under 1, to damp its noise."""
 _ASPECT_RETURN = 0.02
@@ -38,7 +47,7 @@ _RESHAPE_FROM = 0.3
 
 _EXPECTED = (0.4, 20.0, 0.5, 0.3)
 """The measures: the filter's peak, its APCE, the look and the colour contrast."""
-_POWERS = np.array([(0.3, 0.2, 0.3, 0.2), (0.12, 0.13, 0.12, 0.55)])
+_POWERS = ((0.3, 0.2, 0.3, 0.2), (0.12, 0.13, 0.12, 0.55))
 """Exponents of the measures in the score: for a target of low colour contrast, and of high."""
 _CONTRASTS = (0.2, 0.5)
 """The usual colour contrasts at which the two rows of `_POWERS` apply in full."""
@@ -57,51 +66,58 @@ class Auto(Algorithm):
 
     def __init__(self, pixels: Array, box: Box) -> None:
         self._window = window = Window(box, _CONTEXT, _CELLS)
-        bins, features = self._read(pixels, box)
+        patch = window.read(pixels, box)
+        features, bins = describe(patch)
         self._filter = RegularisedFilter(window, self._spectrum(features))
         self._colour = ColourCue(window, bins)
-        self._size = ScaleFilter(pixels, box, SIZES)
-        self._aspect = ScaleFilter(pixels, box, _ASPECTS)
+        self._prior = 1 - _PRIOR + _PRIOR * np.exp(-0.5 * fft.fftshift(window.distances(2)) ** 2)
+        self._size = ScaleFilter(to_grey(patch), window.in_patch(), SIZES)
+        self._aspect = ScaleFilter(to_grey(patch), window.in_patch(), _ASPECTS)
         self._first_aspect = box.w / box.h
-        self._look = Look(features[:, window.inside[0], window.inside[1]])
+        self._look = Look(pattern_of(features[:, window.inside[0], window.inside[1]]))
         self._usual = Usual(_EXPECTED, _USUAL_RATE)
         self._frames = 0
 
-    def locate(self, pixels: Array, near: Box) -> BoxMeasurement:
-        bins, features = self._read(pixels, near)
+    def locate(self, pixels: Array, near: Box, again: bool = True) -> BoxMeasurement:
+        window = self._window
+        patch = window.read(pixels, near)
+        features, bins = describe(patch)
         spectrum = self._spectrum(features)
         response, likelihood = self._filter.respond(spectrum), self._colour.likelihood(bins)
         # Both are sampled every half cell.
-        dx, dy, _ = peak_of((1 - _COLOUR) * response + _COLOUR * self._colour.respond(likelihood))
-        rows, columns = shifted(self._window.inside, features.shape, dx / 2, dy / 2)
-        inside = features[:, rows, columns]
-        peak = float(response[round(dy), round(dx)])
+        mixed = cv2.addWeighted(response, 1 - _COLOUR, self._colour.respond(likelihood), _COLOUR, 0)
+        dx, dy, _ = peak_of(mixed * self._prior, centred=True)
+        box = window.moved(near, dx / 2, dy / 2)
+        if again and math.hypot(dx, dy) / 2 > _OFF_CENTRE:
+            return self.locate(pixels, box, again=False)
+
+        rows, columns = shifted(window.inside, features.shape, dx / 2, dy / 2)
+        pattern = pattern_of(features[:, rows, columns])
+        row, column = (round(dy) + window.rows), (round(dx) + window.columns)
+        peak = float(response[row % len(response), column % response.shape[1]])
         measures = (
             peak,
             apce(response, peak),
-            self._look.likeness(inside),
+            self._look.likeness(pattern),
             self._colour.contrast(likelihood, dx, dy) + 0.1,
         )
         ratios = self._usual.ratios(measures)
         score = _score(ratios, self._usual.means[-1])
-        box, learn_shape = self._reshape(pixels, self._window.moved(near, dx / 2, dy / 2), score)
+        in_patch = window.in_patch(dx / 2, dy / 2)
+        box, lessons = self._reshape(pixels, box, to_grey(patch), in_patch, score)
 
         def learn() -> None:
             # An uncertain frame counts for less, or a slow occluder would become the target.
-            trust = score * min(float((ratios[:2] / _GATES).max()), 1) ** 2
+            trust = score * min(max(ratios[0] / _GATES[0], ratios[1] / _GATES[1]), 1) ** 2
             self._filter.learn(spectrum, dx / 2, dy / 2, score)
             self._colour.learn(bins, dx, dy, trust)
-            self._look.learn(inside, trust * _LOOK_RATE)
+            self._look.learn(pattern, trust * _LOOK_RATE)
             self._usual.learn(measures, trust)
-            learn_shape()
+            for lesson in lessons:
+                lesson()
             self._frames += 1
 
         return BoxMeasurement(box, score, learn)
-
-    def _read(self, pixels: Array, box: Box) -> tuple[Array, Array]:
-        patch = self._window.read(pixels, box)
-        bins = bgr_bins(patch)
-        return bins, describe(patch, bins)
 
     def _spectrum(self, features: Array) -> Array:
         tapered = features * self._window.taper
@@ -110,28 +126,33 @@ class Auto(Algorithm):
             tapered[channels] *= math.sqrt(wanted / (energy + 1e-4))
         return fft.rfft2(tapered)
 
-    def _reshape(self, pixels: Array, box: Box, score: float) -> tuple[Box, Callable[[], None]]:
+    def _reshape(
+        self, pixels: Array, box: Box, grey: Array, in_patch: Box, score: float
+    ) -> tuple[Box, list[Callable[[], None]]]:
         """The box changes less when the score is low, and its aspect only every other frame."""
         if score < _RESHAPE_FROM:
-            return box, lambda: None
-        most = math.exp(_MOST_CHANGE * score**2)
-        growth, learn_size = self._size.measure(pixels, box)
-        sized = grown(box, min(max(growth, 1 / most), most), pixels)
-        if self._frames % 2 == 0 or min(sized.w, sized.h) < 1.5 * SMALLEST_SIDE:
-            return sized, lambda: learn_size(growth)
-        seen, learn_aspect = self._aspect.measure(pixels, box)
-        stretch = min(max(seen ** (_ASPECT_GAIN * score**2), 1 / most), most)
+            return box, []
+        most = _MOST_CHANGE * score**2
+        steps, learn = self._size.measure(grey, in_patch)
+        lessons: list[Callable[[], None]] = [partial(learn, steps)]
+        box = grown(
+            box, math.exp(min(max(_SIZE_GAIN * steps * SIZES.log_width, -most), most)), pixels
+        )
+        if self._frames % 2 == 0 or min(box.w, box.h) < 1.5 * SMALLEST_SIDE:
+            return box, lessons
+        steps, learn = self._aspect.measure(grey, in_patch)
+        lessons.append(partial(learn, steps))
+        seen = steps * _ASPECTS.log_width * _ASPECT_GAIN * score**2
+        stretch = math.exp(min(max(seen, -most), most))
         stretch *= (self._first_aspect * box.h / box.w) ** _ASPECT_RETURN
-
-        def learn() -> None:
-            learn_size(growth)
-            learn_aspect(seen)
-
-        return Box.around(*box.centre, sized.w * stretch, sized.h / stretch), learn
+        return Box.around(*box.centre, box.w * stretch, box.h / stretch), lessons
 
 
-def _score(ratios: Array, contrast: float) -> float:
+def _score(ratios: Sequence[float], contrast: float) -> float:
     """A strong peak and look are enough alone, since a change of light upsets the colours."""
-    powers = _POWERS[0] + np.interp(contrast, _CONTRASTS, (0, 1)) * (_POWERS[1] - _POWERS[0])
-    together = np.prod(np.minimum(ratios, _MOST_RATIO) ** powers)
-    return float(min(max(together, min(ratios[0], ratios[2])), 1))
+    high = min(max((contrast - _CONTRASTS[0]) / (_CONTRASTS[1] - _CONTRASTS[0]), 0), 1)
+    together = math.prod(
+        min(ratio, _MOST_RATIO) ** (dull + high * (vivid - dull))
+        for ratio, dull, vivid in zip(ratios, *_POWERS, strict=True)
+    )
+    return min(max(together, min(ratios[0], ratios[2])), 1.0)

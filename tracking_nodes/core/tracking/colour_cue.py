@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.compiled import kernel
 from tracking_nodes.core.tracking.features import BINS
-from tracking_nodes.core.vision.search_window import Window, middle, shifted
+from tracking_nodes.core.vision.search_window import Area, Window, middle, shifted
 
 _RATE = 0.04
 """The histograms' learning rate per frame, as in Staple."""
@@ -13,12 +14,19 @@ _CORE = 0.8
 """The share of the box's width and height that is taken to be all target."""
 _SURROUND = 1.2
 """The background reaches this many mean sides beyond the target's width and height."""
+_UNSEEN = 1e-5
+"""Added to a colour's share of the background, so that one never seen is not the target's."""
+_MOST_UNIT = 1e6
+"""The histograms are scaled back from here, long before float32 would overflow."""
+
+_Edges = tuple[int, int, int, int]
+"""Top, bottom, left and right."""
 
 
 class ColourCue:
     """Histograms of the target and of what surrounds it.
 
-    `bins` are a window's `bgr_bins`, and `dx` and `dy` say where in them the target is.
+    `bins` are a window's, from `describe`, and `dx` and `dy` say where in them the target is.
     """
 
     def __init__(self, window: Window, bins: Array) -> None:
@@ -27,31 +35,66 @@ class ColourCue:
         rows, columns = bins.shape
         self._core = (middle(rows, _CORE * height), middle(columns, _CORE * width))
         self._outer = (middle(rows, height + margin), middle(columns, width + margin))
-        around = np.ones(bins.shape, bool)
-        around[middle(rows, height), middle(columns, width)] = False
-        self._around = around[self._outer]
-        self._target, self._background = np.zeros((2, BINS), np.float32)
-        self.learn(bins, 0, 0, 1 / _RATE)
+        self._box = (middle(rows, height), middle(columns, width))
+        self._histograms = np.zeros((BINS, 2), np.float32)
+        """Of the target and of the background, both times `_unit`."""
+        self._unit = 1.0
+        self._count(bins, 0, 0, 1.0)
 
     def likelihood(self, bins: Array) -> Array:
-        target = self._target.take(bins)
-        return target / (target + self._background.take(bins) + 1e-5)
+        return _likelihood(self._histograms, bins, np.float32(_UNSEEN * self._unit))
 
     def respond(self, likelihood: Array) -> Array:
-        """The mean likelihood under the target, for each cyclic shift."""
-        return np.fft.ifftshift(cv2.blur(likelihood, likelihood[self._core].shape[::-1]))
+        """The mean likelihood under the target, for each place of its centre."""
+        return cv2.blur(likelihood, likelihood[self._core].shape[::-1])
 
     def contrast(self, likelihood: Array, dx: float, dy: float) -> float:
         """The mean likelihood in the target, less that round it."""
-        inside, around = self._parts(likelihood, dx, dy)
-        return float(inside.sum()) / inside.size - float(around.sum()) / max(around.size, 1)
+        core, box, outer = (likelihood[area] for area in self._areas(likelihood, dx, dy))
+        around = (cv2.sumElems(outer)[0] - cv2.sumElems(box)[0]) / max(outer.size - box.size, 1)
+        return cv2.sumElems(core)[0] / core.size - around
 
     def learn(self, bins: Array, dx: float, dy: float, trust: float) -> None:
-        rate, histograms = trust * _RATE, (self._target, self._background)
-        for histogram, seen in zip(histograms, self._parts(bins, dx, dy), strict=True):
-            histogram *= 1 - rate
-            np.add.at(histogram, seen, np.float32(rate / max(len(seen), 1)))
+        """New counts weigh more and more, which spares fading every bin in every frame."""
+        self._unit /= 1 - trust * _RATE
+        if self._unit > _MOST_UNIT:
+            self._histograms /= self._unit
+            self._histograms[self._histograms < _UNSEEN**2] = 0
+            self._unit = 1.0
+        self._count(bins, dx, dy, trust * _RATE * self._unit)
 
-    def _parts(self, values: Array, dx: float, dy: float) -> tuple[Array, Array]:
-        core, outer = (shifted(area, values.shape, dx, dy) for area in (self._core, self._outer))
-        return values[core].ravel(), values[outer][self._around]
+    def _count(self, bins: Array, dx: float, dy: float, weight: float) -> None:
+        core, box, outer = (
+            (rows.start, rows.stop, columns.start, columns.stop)
+            for rows, columns in self._areas(bins, dx, dy)
+        )
+        _count(self._histograms, bins, core, (0, 0, 0, 0), 0, weight)
+        _count(self._histograms, bins, outer, box, 1, weight)
+
+    def _areas(self, values: Array, dx: float, dy: float) -> list[Area]:
+        return [
+            shifted(area, values.shape, dx, dy) for area in (self._core, self._box, self._outer)
+        ]
+
+
+@kernel
+def _likelihood(histograms: Array, bins: Array, unseen: np.float32) -> Array:
+    likelihood = np.empty(bins.shape, np.float32)
+    for y in range(bins.shape[0]):
+        for x in range(bins.shape[1]):
+            target, background = histograms[bins[y, x], 0], histograms[bins[y, x], 1]
+            likelihood[y, x] = target / (target + background + unseen)
+    return likelihood
+
+
+@kernel
+def _count(
+    histograms: Array, bins: Array, area: _Edges, hole: _Edges, which: int, weight: float
+) -> None:
+    """Shares `weight` among the pixels of `area` that are not in `hole`."""
+    pixels = (area[1] - area[0]) * (area[3] - area[2]) - (hole[1] - hole[0]) * (hole[3] - hole[2])
+    share = np.float32(weight / max(pixels, 1))
+    for y in range(area[0], area[1]):
+        for x in range(area[2], area[3]):
+            if not (hole[0] <= y < hole[1] and hole[2] <= x < hole[3]):
+                histograms[bins[y, x], which] += share

@@ -1,11 +1,11 @@
 """A tracker's confidence, from measures that are normalised by their running means."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.compiled import kernel
 
 _USUAL_RATE = 0.005
 """Per frame, of the running means. Slow, so that an occlusion does not become usual."""
@@ -22,55 +22,61 @@ _LOOK_GAIN = 1.3
 class Usual:
     """Running means of some measures. Until the first are learned, they are as `expected`."""
 
-    def __init__(self, expected: Sequence[float], rate: float) -> None:
-        self.means, self._rate = np.array(expected), rate
+    def __init__(self, expected: Sequence[float], rate: float, least: Sequence[float] = ()) -> None:
+        """A measure is never compared with a mean under its `least`."""
+        self.means, self._rate = list(expected), rate
+        self._least = least or [0.0] * len(expected)
         self._frames = 0.0
 
-    def ratios(self, measures: Sequence[float], least_means: ArrayLike = 0.0) -> Array:
-        return np.maximum(measures, 0.01) / np.maximum(self.means, least_means)
+    def ratios(self, measures: Sequence[float]) -> list[float]:
+        triples = zip(measures, self.means, self._least, strict=True)
+        return [max(measure, 0.01) / max(mean, least) for measure, mean, least in triples]
 
     def learn(self, measures: Sequence[float], trust: float = 1.0) -> None:
         self._frames += trust
-        self.means += (
-            trust
-            * max(1 / max(self._frames, 1e-9), self._rate)
-            * (np.maximum(measures, 0.01) - self.means)
-        )
+        rate = trust * max(1 / max(self._frames, 1e-9), self._rate)
+        pairs = zip(measures, self.means, strict=True)
+        self.means = [mean + rate * (max(measure, 0.01) - mean) for measure, mean in pairs]
 
 
 class Look:
-    """The recent pattern of the features (channels, rows, columns) inside the box.
+    """The recent `pattern_of` the features inside the box.
 
     A filter's peak stays high when the target leaves a still background. This does not.
     """
 
-    def __init__(self, inside: Array) -> None:
-        self._pattern = _pattern(inside)
+    def __init__(self, pattern: Array) -> None:
+        self._pattern = pattern
 
-    def likeness(self, inside: Array) -> float:
-        return float(self._pattern @ _pattern(inside))
+    def likeness(self, pattern: Array) -> float:
+        return float(self._pattern @ pattern)
 
-    def learn(self, inside: Array, rate: float) -> None:
-        self._pattern = _unit(self._pattern + rate * (_pattern(inside) - self._pattern))
+    def learn(self, pattern: Array, rate: float) -> None:
+        blend = self._pattern + rate * (pattern - self._pattern)
+        self._pattern = blend / (float(blend @ blend) ** 0.5 + 1e-6)
 
 
 class Confidence:
     """The lower of a filter's peak and the look, each against its own running mean."""
 
     def __init__(self, inside: Array, least_peak: float = _MIN_USUAL) -> None:
-        self._look = Look(inside)
-        self._least = (least_peak, _MIN_USUAL)
-        self._usual = Usual(self._least, _USUAL_RATE)
+        self._look = Look(pattern_of(inside))
+        least = (least_peak, _MIN_USUAL)
+        self._usual = Usual(least, _USUAL_RATE, least)
 
-    def score(self, peak: float, inside: Array) -> float:
-        """From 0 to 1."""
-        of_peak, of_look = self._usual.ratios((peak, self._look.likeness(inside)), self._least)
-        return float(min(of_peak, _LOOK_GAIN * of_look, 1))
+    def measure(self, peak: float, inside: Array) -> tuple[float, Callable[[], None]]:
+        """The score, from 0 to 1, and a call that learns from this frame."""
+        pattern = pattern_of(inside)
+        measures = (peak, self._look.likeness(pattern))
+        of_peak, of_look = self._usual.ratios(measures)
+        score = min(of_peak, _LOOK_GAIN * of_look, 1.0)
 
-    def learn(self, peak: float, inside: Array, score: float) -> None:
-        self._usual.learn((peak, self._look.likeness(inside)))
-        # An uncertain frame counts for little, or a slow occluder would become the target's look.
-        self._look.learn(inside, score**_SCORE_EXPONENT * _LOOK_RATE)
+        def learn() -> None:
+            self._usual.learn(measures)
+            # An uncertain frame counts for little, or a slow occluder would become the look.
+            self._look.learn(pattern, score**_SCORE_EXPONENT * _LOOK_RATE)
+
+        return score, learn
 
 
 def apce(response: Array, peak: float) -> float:
@@ -80,10 +86,24 @@ def apce(response: Array, peak: float) -> float:
     return (peak - low) ** 2 / (float(np.vdot(above, above)) / above.size + 1e-9)
 
 
-def _pattern(inside: Array) -> Array:
-    rows = inside.reshape(len(inside), -1)
-    return _unit((rows - rows.sum(axis=1, keepdims=True) / rows.shape[1]).ravel())
+def pattern_of(inside: Array) -> Array:
+    """Features (channels, rows, columns) as a unit vector, without each channel's mean."""
+    pattern = np.array(inside, np.float32, order="C")
+    _standardise(pattern.reshape(len(pattern), -1))
+    return pattern.ravel()
 
 
-def _unit(vector: Array) -> Array:
-    return vector / (float(vector @ vector) ** 0.5 + 1e-6)
+@kernel
+def _standardise(channels: Array) -> None:
+    energy = np.float32(0)
+    for index in range(len(channels)):
+        values, total = channels[index], np.float32(0)
+        for at in range(len(values)):
+            total += values[at]
+        mean = total / np.float32(len(values))
+        for at in range(len(values)):
+            values[at] -= mean
+            energy += values[at] * values[at]
+    values, gain = channels.reshape(-1), np.float32(1 / (np.sqrt(energy) + 1e-6))
+    for at in range(len(values)):
+        values[at] *= gain

@@ -1,5 +1,6 @@
 """The `ddlpt` algorithm: `kcf` fused with `stc`, with gated learning and a predicted search."""
 
+import operator
 from collections.abc import Callable
 
 import cv2
@@ -9,6 +10,7 @@ from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.tracking.confidence import Usual, apce
 from tracking_nodes.core.tracking.kcf import Kcf
 from tracking_nodes.core.tracking.stc import ContextFilter
+from tracking_nodes.core.vision.search_window import Peak, peak_of
 
 _CONTEXT_SHARE = 0.25
 """The weight of `stc` in the response. It sees only brightness, so `kcf` has the most."""
@@ -24,23 +26,25 @@ class Ddlpt(Kcf):
     def __init__(self, pixels: Array, box: Box, compressed: bool = True) -> None:
         """If `compressed`, PCA reduces the position filter's features and QR the scale filter's."""
         super().__init__(pixels, box, compressed)
-        self._context = ContextFilter(self._window, _halved(self._window.read(pixels, box)))
+        grey = _halved(to_grey(self._window.read(pixels, box)))
+        self._context = ContextFilter(self._window, grey)
         self._usual = Usual((0.01, 0.01), _USUAL_RATE)
 
-    def _respond(self, patch: Array) -> Array:
-        context = self._context.respond(_halved(patch))[::2, ::2]
-        return (1 - _CONTEXT_SHARE) * super()._respond(patch) + _CONTEXT_SHARE * context
+    def _find(self, features: Array, grey: Array) -> tuple[Peak, Callable[[], None]]:
+        sample, prior = self._position.sample(features), self._context.prior(_halved(grey))
+        context = self._context.respond(prior)[::2, ::2]
+        response = (1 - _CONTEXT_SHARE) * self._position.respond(sample) + _CONTEXT_SHARE * context
+        peak = peak_of(response)
 
-    def _learn(
-        self, response: Array, patch: Array, features: Array, learn_size: Callable[[], None]
-    ) -> None:
-        peak = float(response.max())
-        measures = (peak, apce(response, peak))
-        if (self._usual.ratios(measures) >= _GATES).all():
-            super()._learn(response, patch, features, learn_size)
-            self._context.learn(_halved(patch))
-        self._usual.learn(measures)
+        def learn() -> None:
+            measures = (peak.height, apce(response, peak.height))
+            if all(map(operator.ge, self._usual.ratios(measures), _GATES)):
+                self._position.learn(sample, peak.dx, peak.dy)
+                self._context.learn(prior, peak.dx, peak.dy)
+            self._usual.learn(measures)
+
+        return peak, learn
 
 
-def _halved(patch: Array) -> Array:
-    return cv2.resize(to_grey(patch), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+def _halved(grey: Array) -> Array:
+    return cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)

@@ -9,6 +9,7 @@ from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.tracking.algorithm import Algorithm, BoxMeasurement
 from tracking_nodes.core.tracking.prediction import Prediction
 from tracking_nodes.core.tracking.redetection import Redetector
+from tracking_nodes.core.tracking.template import Template
 
 _FOLLOW = 0.5
 """A lost target is still followed down to this share of the score at which it is lost."""
@@ -24,16 +25,18 @@ _LEAST_TRUST = 0.55
 """A floor on that factor, so that the SVM alone cannot veto a perfect match."""
 _LEAST_MARGIN = -0.7
 """The SVM margin from which a candidate is checked. Background scores -1 or less."""
-_TRAIN_EVERY = 6
-"""Confident frames between updates of the SVM, each of which scans a tile."""
+_TRAIN_EVERY = (6, 18)
+"""Confident frames between updates of the SVM, each of which scans a tile: at first, and later."""
+_EARLY = 54
+"""Confident frames after which the SVM knows the scene, and needs only to keep up with it."""
 _PROBATION = 40
 """Frames after a jump in which the search goes on, in case the wrong one was taken."""
 _MARGIN_LEAD = 0.3
 """SVM margin by which a candidate must beat a confident box, so that the box does not hop."""
 _MAX_DISTRACTORS = 4
 """Look-alikes that are remembered. Each can veto a re-detection near it."""
-_DISTRACTOR_LIFETIME = 40
-"""Updates of the SVM after which a look-alike is forgotten, since it may have moved."""
+_DISTRACTOR_LIFETIME = 240
+"""Confident frames after which a look-alike is forgotten, since it may have moved."""
 _DISTRACTOR_LEAD = 0.15
 """By how much a measurement must beat a look-alike that it might be."""
 
@@ -41,7 +44,7 @@ _DISTRACTOR_LEAD = 0.15
 class _Rival(NamedTuple):
     box: Box
     score: float
-    lesson: int
+    frame: int
 
 
 class Follower:
@@ -49,6 +52,7 @@ class Follower:
         self,
         algorithm: Algorithm,
         redetector: Redetector | None,
+        pixels: Array,
         box: Box,
         stamp: int,
         thresholds: tuple[float, float],
@@ -65,10 +69,24 @@ class Follower:
         self._seen = box
         self._sure_frames = self._probation = 0
         self._rivals: list[_Rival] = []
+        self._template = Template(pixels, box)
+
+    def shift(self, pixels: Array, stamp: int) -> bool:
+        """Instead of `update`, if the picture in `box` has at most moved since the last one."""
+        box = self._template.find(pixels, self._expected(pixels, stamp))
+        if not box:
+            return False
+        if _shown(box, pixels) < min(_IN_VIEW, _shown(self.box, pixels)):
+            return False
+        self.box = box
+        self._prediction.correct(box, sure=self._score >= self._lost_below)
+        if self._score >= self._lost_below:
+            self._seen = box
+        return True
 
     def update(self, pixels: Array, stamp: int, taken: Sequence[Box] = ()) -> float:
         """Moves `box` and returns the match. `taken` are the boxes of other targets."""
-        expected = _on_image(Box.around(*self._prediction.advance(stamp), *self.box[2:]), pixels)
+        expected = self._expected(pixels, stamp)
         near = expected if self._algorithm.PREDICTS else self.box
         was_lost = self._score < self._lost_below
         best = self._locate(pixels, near)
@@ -97,15 +115,19 @@ class Follower:
         elif best.score >= _FOLLOW * self._lost_below:
             self.box = _on_image(Box.around(*best.box.centre, *near[2:]), pixels)
             self._prediction.correct(self.box, sure=False)
+            best.learn()
         else:
             self.box = near
+        self._template = Template(pixels, self.box)
         return best.score
+
+    def _expected(self, pixels: Array, stamp: int) -> Box:
+        return _on_image(Box.around(*self._prediction.advance(stamp), *self.box[2:]), pixels)
 
     def _locate(self, pixels: Array, near: Box) -> BoxMeasurement:
         """Beyond the image there are only its repeated edges, which are no evidence."""
         measurement = self._algorithm.locate(pixels, near)
-        shown = measurement.box.clipped(pixels.shape[1], pixels.shape[0])
-        share = shown.w * shown.h / (measurement.box.w * measurement.box.h)
+        share = _shown(measurement.box, pixels)
         return measurement._replace(score=min(share / _IN_VIEW, 1) ** 2 * measurement.score)
 
     def _search(
@@ -152,23 +174,28 @@ class Follower:
         if not self._redetector:
             return
         self._redetector.restart(self.box)
-        lesson, rest = divmod(self._sure_frames, _TRAIN_EVERY)
-        self._sure_frames += 1
-        if rest:
+        frame, self._sure_frames = self._sure_frames, self._sure_frames + 1
+        if frame % _TRAIN_EVERY[frame >= _EARLY]:
             return
-        self._rivals = [one for one in self._rivals if lesson - one.lesson < _DISTRACTOR_LIFETIME]
+        self._rivals = [one for one in self._rivals if frame - one.frame < _DISTRACTOR_LIFETIME]
         candidate = self._redetector.learn(pixels, self.box)
         if candidate and candidate.margin > _LEAST_MARGIN:
             other = self._locate(pixels, candidate.box)
             if other.score >= self._lost_below and _apart(other.box, self.box) > 0.8:
                 kept = [one for one in self._rivals if _apart(one.box, other.box) > 1]
-                self._rivals = [*kept, _Rival(other.box, other.score, lesson)][-_MAX_DISTRACTORS:]
+                self._rivals = [*kept, _Rival(other.box, other.score, frame)][-_MAX_DISTRACTORS:]
 
 
 def _apart(first: Box, second: Box) -> float:
     """The distance between the centres, in widths and heights of the second."""
     (x, y), (to_x, to_y) = first.centre, second.centre
     return math.hypot((x - to_x) / second.w, (y - to_y) / second.h)
+
+
+def _shown(box: Box, pixels: Array) -> float:
+    """The share of the box that is in the image."""
+    inside = box.clipped(pixels.shape[1], pixels.shape[0])
+    return inside.w * inside.h / (box.w * box.h)
 
 
 def _on_image(box: Box, pixels: Array) -> Box:

@@ -13,10 +13,8 @@ _NEGATIVES = 240
 """Hard negatives that are kept. More cover more of the background, and slow each fit."""
 _COST = 2.0
 """The SVM's C. More fits the instances closely, the mislabelled ones too."""
-_ROUNDS = 2
-"""Alternations of fitting and labelling. Few suffice, as each fit starts from the last."""
 _PASSES = 2
-"""Of coordinate descent over all instances, per round. More converge further, and cost time."""
+"""Of coordinate descent over all instances, per fit. More converge further, and cost time."""
 
 
 class MiSvm:
@@ -58,17 +56,16 @@ class MiSvm:
         self._store(self._positives + easiest, instances, -1)
 
     def fit(self) -> None:
-        """Alternates between fitting the plane and labelling the bags' instances by it."""
-        for _ in range(_ROUNDS):
-            self._weights = (self._duals * self._labels) @ self._instances
-            order = self._random.permutation(np.tile(np.flatnonzero(self._labels), _PASSES))
-            _descend(self._instances, self._labels, order, self._duals, self._weights)
-            used = min(self._bags, _BAGS) * self._per_bag
-            scores = (self._instances[:used] @ self._weights).reshape(-1, self._per_bag)
-            target = (scores > 0) | (scores == scores.max(axis=1, keepdims=True))
-            labels = np.where(target.ravel(), 1, -1)
-            self._duals[:used] *= labels == self._labels[:used]
-            self._labels[:used] = labels
+        """Fits the plane, and then labels the bags' instances by it. Later fits alternate on."""
+        self._weights = (self._duals * self._labels) @ self._instances
+        order = self._random.permutation(np.tile(np.flatnonzero(self._labels), _PASSES))
+        _descend(self._instances, self._labels, order, self._duals, self._weights)
+        used = min(self._bags, _BAGS) * self._per_bag
+        scores = (self._instances[:used] @ self._weights).reshape(-1, self._per_bag)
+        target = (scores > 0) | (scores == scores.max(axis=1, keepdims=True))
+        labels = np.where(target.ravel(), 1, -1)
+        self._duals[:used] *= labels == self._labels[:used]
+        self._labels[:used] = labels
 
     def _store(self, rows: Array, instances: Array, label: int) -> None:
         self._instances[rows, :-1], self._instances[rows, -1] = instances, 1

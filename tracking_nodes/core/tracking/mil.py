@@ -78,10 +78,10 @@ class Mil(Algorithm):
         x = near.x + (column - _REACH) * near.w / self._shape[1]
         y = near.y + (row - _REACH) * near.h / self._shape[0]
         box, inside = Box(x, y, near.w, near.h), self._instances(grey)[None, row, column]
-        score = self._confidence.score(peak, inside)
+        score, learn_score = self._confidence.measure(peak, inside)
 
         def learn() -> None:
-            self._confidence.learn(peak, inside, score)
+            learn_score()
             self._template += _RATE * (inside[0] - self._template)
             self._learn(self._read(pixels, box), _RATE)
 

@@ -25,7 +25,7 @@ ALGORITHMS: dict[str, Callable[[Array, Box], Algorithm]] = {
     "camshift": Camshift,
 }
 MOST_TARGETS = 32
-"""Each target runs a tracker of its own, so this bounds the time per image."""
+"""Each target has a tracker of its own, so this bounds the memory and the time per image."""
 
 
 class State(Enum):

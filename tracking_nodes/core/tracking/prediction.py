@@ -5,10 +5,6 @@ Its velocity decays, so it cannot use `estimation.constant_velocity`'s model.
 
 import math
 
-import cv2
-import numpy as np
-
-from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.stamps import SECOND
 
@@ -25,14 +21,16 @@ _NOISE = 0.12
 
 
 class Prediction:
-    """The state is x, y and their rates, in pixels. Variances are in the target's sides."""
+    """The state is the centre and its rate, in pixels, each as a complex number x + iy.
+
+    Both axes have the same 2x2 covariance, in the target's sides. It is written out, because a
+    general filter's matrices would cost as much as all else that a steady target needs.
+    """
 
     def __init__(self, box: Box, stamp: int) -> None:
-        self._filter = cv2.KalmanFilter(4, 2, 0, cv2.CV_64F)
-        self._filter.measurementMatrix = np.eye(2, 4)
-        self._filter.measurementNoiseCov = _NOISE**2 * np.eye(2)
-        self._filter.statePost = np.array([*box.centre, 0.0, 0.0])[:, None]
-        self._filter.errorCovPost = _both_axes(_NOISE**2, 0, 0, _SPEED**2)
+        self._centre, self._velocity = complex(*box.centre), 0j
+        self._covariance = (_NOISE**2, 0.0, _SPEED**2)
+        """Of the centre, of both, and of the velocity."""
         self._stamp, self._memory = stamp, _MEMORY
 
     def advance(self, stamp: int) -> tuple[float, float]:
@@ -41,18 +39,21 @@ class Prediction:
         memory, self._memory = self._memory, _UNSEEN_MEMORY
         fade = math.exp(-seconds / memory)
         travel = memory * (1 - fade)
-        spread = _both_axes(seconds * travel / 3, travel / 2, travel / 2, 1)
-        self._filter.transitionMatrix = _both_axes(1, travel, 0, fade)
-        self._filter.processNoiseCov = _AGILITY * travel * spread
-        x, y = self._filter.predict()[:2, 0].tolist()
-        return x, y
+        self._centre += travel * self._velocity
+        self._velocity *= fade
+        (place, both, speed), noise = self._covariance, _AGILITY * travel
+        self._covariance = (
+            place + travel * (2 * both + travel * speed) + noise * seconds * travel / 3,
+            fade * (both + travel * speed) + noise * travel / 2,
+            fade**2 * speed + noise,
+        )
+        return self._centre.real, self._centre.imag
 
     def correct(self, box: Box, sure: bool = True) -> None:
         """Follows `advance`. Only the velocity is smoothed: the next search starts from `box`."""
-        centre = np.array(box.centre, float)[:, None]
-        self._memory = _MEMORY if sure else _UNSEEN_MEMORY
-        self._filter.statePost = np.vstack([centre, self._filter.correct(centre)[2:]])
-
-
-def _both_axes(a: float, b: float, c: float, d: float) -> Array:
-    return np.array([[a, 0, b, 0], [0, a, 0, b], [c, 0, d, 0], [0, c, 0, d]], float)
+        centre, (place, both, speed) = complex(*box.centre), self._covariance
+        innovation = place + _NOISE**2
+        self._velocity += both / innovation * (centre - self._centre)
+        kept = _NOISE**2 / innovation
+        self._covariance = (kept * place, kept * both, speed - both**2 / innovation)
+        self._centre, self._memory = centre, _MEMORY if sure else _UNSEEN_MEMORY

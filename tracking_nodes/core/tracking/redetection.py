@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from itertools import cycle
 from typing import NamedTuple
 
-import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.compiled import kernel
 from tracking_nodes.core.geometry.box import Box
-from tracking_nodes.core.tracking.features import bgr_bins, describe
+from tracking_nodes.core.tracking.features import describe
 from tracking_nodes.core.tracking.mi_svm import MiSvm
 from tracking_nodes.core.vision.hog import CELL
 from tracking_nodes.core.vision.patch import read_patch
@@ -83,19 +82,21 @@ class Redetector:
 
     def _mine(self, pixels: Array, box: Box) -> Candidate | None:
         self._home = box
-        windows, margins, (x, y, w, h) = self._scan(pixels, next(self._lesson_tiles))
+        features, margins, (x, y, w, h) = self._scan(pixels, next(self._lesson_tiles))
         margins[np.outer(abs(y - box.y) < 0.6 * h, abs(x - box.x) < 0.6 * w)] = -np.inf
         found: list[Array] = []
         hardest = None
-        while len(found) < _MINED and np.isfinite(margins.max()):
+        while len(found) < _MINED:
             row, column = divmod(int(margins.argmax()), len(x))
-            found.append(windows[:, row, column].ravel())
+            if margins[row, column] == -np.inf:
+                break
+            found.append(features[:, row : row + self._rows, column : column + self._columns])
             if not hardest and max(abs(x[column] - box.x) / w, abs(y[row] - box.y) / h) > 0.9:
                 place = Box(float(x[column]), float(y[row]), w, h)
                 hardest = Candidate(place, float(margins[row, column]))
             margins[max(row - 2, 0) : row + 3, max(column - 2, 0) : column + 3] = -np.inf
         if found:
-            self._svm.add_negatives(_unit(np.array(found)))
+            self._svm.add_negatives(_unit(np.reshape(found, (len(found), -1))))
         self._svm.fit()
         return hardest
 
@@ -116,22 +117,17 @@ class Redetector:
     def _scan(
         self, pixels: Array, tile: Box
     ) -> tuple[Array, Array, tuple[Array, Array, float, float]]:
-        """Every window's features and margin, and the left edges, top edges and size of them."""
+        """The tile's features, each window's margin, and their left edges, top edges and size."""
         x, width = _places(tile.centre[0], tile.w, self._columns, self._size[0])
         y, height = _places(tile.centre[1], tile.h, self._rows, self._size[1])
         size = (CELL * (len(x) - 1 + self._columns), CELL * (len(y) - 1 + self._rows))
         centre = (x[0] + width / 2, y[0] + height / 2)
         features = _features(read_patch(pixels, centre, (width, height), size))
-        shape = (self._rows, self._columns)
         weights, bias = self._svm.plane
-        # Each cell's product with each of the plane's cells, summed along the diagonals.
-        products = weights.reshape(len(features), -1).T @ features.reshape(len(features), -1)
-        shifts = _windows(products.reshape(*shape, *features.shape[1:]), (len(y), len(x)))
-        energy = cv2.boxFilter(
-            (features**2).sum(axis=0), -1, shape[::-1], anchor=(0, 0), normalize=False
-        )
-        margins = np.einsum("ijijyx->yx", shifts) / np.sqrt(abs(energy[: len(y), : len(x)]) + 1e-6)
-        return _windows(features, shape), margins + bias, (x, y, tile.w, tile.h)
+        margins = _margins(features, weights.reshape(-1, self._rows, self._columns))[
+            : len(y), : len(x)
+        ]
+        return features, margins + bias, (x, y, tile.w, tile.h)
 
     def _bag(self, pixels: Array, box: Box) -> Array:
         """The instances are read with a cell of margin, and described as one stack."""
@@ -159,7 +155,7 @@ def _places(centre: float, side: float, cells: int, limit: int) -> tuple[Array, 
 
 
 def _features(patch: Array) -> Array:
-    features = describe(patch, bgr_bins(patch))
+    features = describe(patch)[0]
     features[0] -= _EVEN_GRADIENT
     return features
 
@@ -168,6 +164,30 @@ def _unit(instances: Array) -> Array:
     return instances / (np.linalg.norm(instances, axis=1, keepdims=True) + 1e-6)
 
 
-def _windows(values: Array, shape: tuple[int, ...]) -> Array:
-    """Over the last two axes. NumPy 1.26 takes several axes, though its stubs do not."""
-    return sliding_window_view(values, shape, (-2, -1))  # type: ignore[call-overload]
+@kernel
+def _margins(features: Array, weights: Array) -> Array:
+    """The weights' product with the unit-length window whose first cell is each cell.
+
+    The image is one flat line here, so windows that would cross its edge hold no meaning.
+    """
+    channels, rows, columns = weights.shape
+    height, width = features.shape[1:]
+    planes = features.reshape(channels, -1)
+    count = (height - rows + 1) * width - columns + 1
+    margins, energy = np.zeros(height * width, np.float32), np.zeros(height * width, np.float32)
+    squares = np.zeros(count, np.float32)
+    for channel in range(channels):
+        for at in range(height * width):
+            energy[at] += planes[channel, at] * planes[channel, at]
+    for y in range(rows):
+        for x in range(columns):
+            for channel in range(channels):
+                weight, plane = weights[channel, y, x], planes[channel, y * width + x :]
+                for at in range(count):
+                    margins[at] += weight * plane[at]
+            plane = energy[y * width + x :]
+            for at in range(count):
+                squares[at] += plane[at]
+    for at in range(count):
+        margins[at] /= np.sqrt(squares[at] + np.float32(1e-6))
+    return margins.reshape(height, width)

@@ -10,17 +10,17 @@ frequency, so time and memory do not depend on how many there were.
 """
 
 import numpy as np
-from scipy import fft
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
+from tracking_nodes.core.vision.fourier import Fourier
 from tracking_nodes.core.vision.search_window import Window
 
 _LABEL_WIDTH = 0.075
 """The sigma of the wanted response, in mean sides. Less is sharper, but less tolerant."""
 _RATE = 0.022
 """The learning rate per frame. More follows a changing target, and drifts sooner."""
-_FIRST_WEIGHT = 10
+_FIRST_WEIGHT = 4
 """The first frame, whose box is known to be right, counts as this many."""
 _SUPPORT = 1.6
 """The filter is zero beyond this many times the target's width and height."""
@@ -30,9 +30,9 @@ _INERTIA = 0.01
 """The weight of the temporal term. More resists occluders, and adapts more slowly."""
 _FIRST_STEPS = 25
 """Conjugate-gradient steps for the first filter, which starts from zero."""
-_STEPS = 3
+_STEPS = 2
 """Steps for an update. Few suffice, since it starts from the last filter."""
-_SOLVE_EVERY = 4
+_SOLVE_EVERY = 6
 """Frames between updates of the filter, to save time. Every frame still enters the statistics."""
 
 
@@ -40,7 +40,7 @@ class RegularisedFilter:
     """Works on the spectra (channels, rows, columns / 2 + 1) of tapered features."""
 
     def __init__(self, window: Window, spectrum: Array) -> None:
-        self._shape = rows, columns = window.rows, window.columns
+        self._window, rows, columns = window, window.rows, window.columns
         self._label = window.label(_LABEL_WIDTH).real
         x, y = (
             _offsets(cells, length)
@@ -48,47 +48,43 @@ class RegularisedFilter:
         )
         reach = (2 * y[:, None] / window.target[1]) ** 2 + (2 * x / window.target[0]) ** 2
         self._penalty = (_EDGE_PENALTY * reach**2 + _INERTIA).astype(np.float32)
-        self._fourier = _Fourier(y, x, self._shape)
+        self._shrink = (1 + self._penalty / (2 * _EDGE_PENALTY)) ** -0.5
+        self._fourier = Fourier((rows, columns), y + (rows - 1) / 2, x + (columns - 1) / 2)
+        halves = (np.arange(-cells, cells) / 2 for cells in (rows, columns))
+        self._fine = Fourier((rows, columns), *halves)
         channels = len(spectrum)
         self._covariance = np.zeros((channels * (channels + 1) // 2, 2, self._label.size), "f4")
         self._mean = np.zeros_like(spectrum)
-        self._power = np.zeros(spectrum.shape, np.float32)
         self._filter = np.zeros((channels, len(y), len(x)), np.float32)
         self._frames = 0
-        self._add(spectrum, 1.0)
+        self._add(spectrum, 0.0, 0.0, 1.0)
         self._solve(_FIRST_STEPS)
 
     def respond(self, spectrum: Array) -> Array:
-        """The response to each cyclic shift, in steps of half a cell."""
-        rows, columns = self._shape
-        product = (self._conjugate * spectrum).sum(axis=0)
-        padded = np.zeros((2 * rows, columns + 1), np.complex64)
-        padded[: rows // 2, : columns // 2] = product[: rows // 2, :-1]
-        padded[1 - rows // 2 :, : columns // 2] = product[1 - rows // 2 :, :-1]
-        return 4 * fft.irfft2(padded)
+        """The response to each place of the target's centre, in steps of half a cell."""
+        return self._fine.back((self._conjugate * spectrum).sum(axis=0))
 
     def learn(self, spectrum: Array, dx: float, dy: float, trust: float) -> None:
         """The target is `dx` and `dy` cells from the centre. A shift saves reading it again."""
-        rows, columns = self._shape
-        down = np.exp(2j * np.pi * dy * fft.fftfreq(rows)).astype(np.complex64)
-        across = np.exp(2j * np.pi * dx * fft.rfftfreq(columns)).astype(np.complex64)
-        spectrum = spectrum * np.outer(down, across)
         self._frames += 1
-        self._add(spectrum, trust * max(_RATE, 1 / (self._frames + _FIRST_WEIGHT)))
+        self._add(spectrum, dx, dy, trust * max(_RATE, 1 / (self._frames + _FIRST_WEIGHT)))
         if self._frames % _SOLVE_EVERY == 0 or self._frames < 2 * _SOLVE_EVERY:
             self._solve(_STEPS)
 
-    def _add(self, spectrum: Array, rate: float) -> None:
+    def _add(self, spectrum: Array, dx: float, dy: float, rate: float) -> None:
+        # A shift turns all channels' phases alike, so it leaves their covariance as it is.
         _blend(self._covariance, _planes(spectrum), np.float32(rate))
-        self._mean += rate * (spectrum - self._mean)
-        self._power += rate * (spectrum.real**2 + spectrum.imag**2 - self._power)
+        self._mean *= 1 - rate
+        self._mean += spectrum * (rate * self._window.centring(dx, dy))
 
     def _solve(self, steps: int) -> None:
         """Preconditioned conjugate gradients, starting from the last filter."""
         forward, back = self._fourier.forward, self._fourier.back
-        cells = self._shape[0] * self._shape[1]
-        whiten = 1 / (self._power / cells + _EDGE_PENALTY)
-        shrink = (1 + self._penalty / (2 * _EDGE_PENALTY)) ** -0.5
+        cells, shrink = self._window.taper.size, self._shrink
+        diagonal = np.arange(1, len(self._mean) + 1).cumsum() - 1
+        whiten = 1 / (
+            self._covariance[diagonal, 0].reshape(self._mean.shape) / cells + _EDGE_PENALTY
+        )
 
         def normal(weights: Array) -> Array:
             product = _multiply(self._covariance, _planes(forward(weights)))
@@ -110,26 +106,6 @@ class RegularisedFilter:
             residual -= size / curvature * change
             last = size
         self._conjugate = forward(self._filter).conj()
-
-
-class _Fourier:
-    """The real FFT of a window that is zero outside the filter's cells, as matrix products."""
-
-    def __init__(self, y: Array, x: Array, shape: tuple[int, int]) -> None:
-        rows, columns = shape
-        down = np.exp(-2j * np.pi * np.outer(fft.fftfreq(rows), y + (rows - 1) / 2))
-        across = np.exp(-2j * np.pi * np.outer(x + (columns - 1) / 2, fft.rfftfreq(columns)))
-        self._down, self._up = down.astype(np.complex64), down.conj().T.astype(np.complex64)
-        self._across = across.astype(np.complex64).view(np.float32)
-        # All but the first and last columns stand for their mirror images too.
-        across[:, 1:-1] *= 2
-        self._back = (across / (rows * columns)).astype(np.complex64).view(np.float32).T.copy()
-
-    def forward(self, weights: Array) -> Array:
-        return self._down @ (weights @ self._across).view(np.complex64)
-
-    def back(self, spectrum: Array) -> Array:
-        return (self._up @ spectrum).view(np.float32) @ self._back
 
 
 def _offsets(cells: int, length: float) -> Array:
@@ -159,14 +135,24 @@ def _blend(covariance: Array, planes: Array, rate: np.float32) -> None:
 
 @kernel
 def _multiply(covariance: Array, planes: Array) -> Array:
-    product = np.zeros_like(planes)
+    product = np.empty_like(planes)
     for i in range(planes.shape[1]):
         out_real, out_imaginary = product[0, i], product[1, i]
-        for j in range(planes.shape[1]):
-            pair = max(i, j) * (max(i, j) + 1) // 2 + min(i, j)
-            sign = np.float32(1 if j <= i else -1)
-            a, b, c, d = covariance[pair, 0], covariance[pair, 1], planes[0, j], planes[1, j]
-            for k in range(len(a)):
-                out_real[k] += a[k] * c[k] - sign * b[k] * d[k]
-                out_imaginary[k] += a[k] * d[k] + sign * b[k] * c[k]
+        c, d, power = planes[0, i], planes[1, i], covariance[i * (i + 3) // 2, 0]
+        for k in range(len(c)):
+            out_real[k], out_imaginary[k] = power[k] * c[k], power[k] * d[k]
+        for j in range(i):
+            a, b = covariance[i * (i + 1) // 2 + j, 0], covariance[i * (i + 1) // 2 + j, 1]
+            _accumulate(out_real, out_imaginary, a, b, planes[0, j], planes[1, j], np.float32(1))
+            _accumulate(product[0, j], product[1, j], a, b, c, d, np.float32(-1))
     return product
+
+
+@kernel
+def _accumulate(
+    real: Array, imaginary: Array, a: Array, b: Array, c: Array, d: Array, sign: np.float32
+) -> None:
+    """Adds (a + sign ib)(c + id)."""
+    for k in range(len(a)):
+        real[k] += a[k] * c[k] - sign * b[k] * d[k]
+        imaginary[k] += a[k] * d[k] + sign * b[k] * c[k]

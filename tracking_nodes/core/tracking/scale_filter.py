@@ -2,131 +2,161 @@
 
 import math
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
+import cv2
 import numpy as np
-from scipy import linalg
 
-from tracking_nodes.core.arrays import Array, to_grey
+from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
 from tracking_nodes.core.geometry.box import Box
-from tracking_nodes.core.vision.hog import CELL, hog
+from tracking_nodes.core.tracking.features import harmonics
+from tracking_nodes.core.vision.hog import CELL
 from tracking_nodes.core.vision.patch import read_patch
 
 _AREA = 640
 """Pixels that each sample is resized to, so that the cost is the same for any target."""
 _MARGIN = 1.12
 """A sample reaches past the box, so that it holds the outline."""
+_REACH = 1.5
+"""The image is read once for all samples, over so many times a sample's extent."""
 _SUBSTEPS = 16
 """Points per step at which the response is interpolated, so that the size changes smoothly."""
 _LABEL_WIDTH = 17 / 16
-"""The sigma of the wanted response, in steps: a sixteenth of the 17 sizes."""
+"""The sigma of the wanted response, in steps, as in the paper."""
 _RATE = 0.025
-"""The learning rate per frame, as in the paper."""
+"""The learning rate per measurement, as in the paper."""
 _RIDGE = 0.01
 """The regularisation, lambda, as in the paper."""
 _LASTING_RATE = 0.003
-"""Per frame, of a second, slower template that keeps the size from drifting."""
-_LASTING_SHARE = 0.3
+"""Per measurement, of a second, slower template that keeps the size from drifting."""
+_LASTING_SHARE = 0.6
 """The weight of that template. More holds the size, but suits a changed target less."""
+_FACTORISE_EVERY = 16
+"""Updates between QR factorisations, each of which costs as much as three measurements."""
 
 
 class Steps(NamedTuple):
-    """The boxes that are compared: each is `factor` times as wide as the last."""
+    """The boxes that are compared, and how each differs from the last."""
 
     boxes: int
-    factor: float
-    height_power: int
-    """1 if the height grows with the width, and -1 if it shrinks."""
+    log_width: float
+    log_height: float
 
 
-SIZES = Steps(17, 1.02 ** (33 / 17), 1)
-"""As in fDSST: 17 samples that span the range of 33 steps of 2%."""
+SIZES = Steps(13, 0.05, 0.05)
+"""Sizes 5% apart, over the paper's range. With a narrower one, the taper makes the size lag."""
 
 
 class ScaleFilter:
     def __init__(
-        self, pixels: Array, box: Box, steps: Steps = SIZES, compressed: bool = False
+        self, grey: Array, box: Box, steps: Steps = SIZES, compressed: bool = False
     ) -> None:
         """If `compressed`, the features are first reduced to one for each step, by QR."""
         shrink = math.sqrt(_AREA / (box.w * box.h))
         width, height = (min(max(round(side * shrink / CELL), 2), 16) for side in (box.w, box.h))
         self._size = (width * CELL, height * CELL)
-        self._steps, self._compressed = steps, compressed
-        self._levels = np.arange(steps.boxes) - steps.boxes // 2
-        self._reach = steps.factor ** self._levels[-1]
-        factors = steps.factor**self._levels
-        self._shares = np.column_stack([factors, factors**steps.height_power]) / self._reach
-        self._taper = np.hanning(steps.boxes + 2)[1:-1, None].astype(np.float32)
-        # So short a Fourier transform is quickest as a matrix.
-        waves = -2j * np.pi * np.arange(steps.boxes // 2 + 1)[:, None] / steps.boxes
-        self._fourier = np.exp(waves * self._levels).astype(np.complex64)
-        self._trials = (
-            np.arange(_SUBSTEPS * self._levels[0], _SUBSTEPS * self._levels[-1] + 1) / _SUBSTEPS
-        )
-        self._inverse = np.exp(-waves * self._trials)[1:]
-        self._recent, self._denominator = self._fit(self._sample(pixels, box), 0.0)
-        self._lasting = self._recent.copy()
-        self._combine()
+        self._maps = _maps(self._size, steps)
+        self._levels, self._fourier, self._trials, self._inverse = _waves(steps.boxes)
+        self._compressed, self._updates = compressed, 0
+        spectrum = self._fourier @ self._sample(grey, box)
+        self._templates = np.zeros((2, *spectrum.shape), np.float32)
+        """The recent and the lasting numerator."""
+        self._denominator = np.zeros(len(spectrum) // 2, np.float32)
+        self._learn(spectrum, 0.0, (1.0, 1.0))
 
-    def measure(self, pixels: Array, box: Box) -> tuple[float, Callable[[float], None]]:
-        """By what factor the target is wider than `box`, and a call that learns a factor."""
-        sample = self._sample(pixels, box)
+    def measure(self, grey: Array, box: Box) -> tuple[float, Callable[[float], None]]:
+        """By how many steps the target differs from `box`, and a call that learns a number of steps."""
+        sample = self._sample(grey, box)
         spectrum = self._fourier @ (sample @ self._basis if self._compressed else sample)
-        response = (self._numerator * spectrum).sum(axis=1) / (self._denominator + _RIDGE)
-        fits = (response[1:] @ self._inverse).real
+        fits = _respond(self._numerator, spectrum, self._denominator) @ self._inverse
         level = float(self._trials[fits.argmax()]) if fits.any() else 0.0
 
-        def learn(factor: float) -> None:
-            numerator, denominator = self._fit(sample, math.log(factor, self._steps.factor))
-            self._recent += _RATE * (numerator - self._recent)
-            self._lasting += _LASTING_RATE * (numerator - self._lasting)
-            self._denominator += _RATE * (denominator - self._denominator)
-            self._combine()
+        def learn(level: float) -> None:
+            full = self._fourier @ sample if self._compressed else spectrum
+            self._learn(full, level, (_RATE, _LASTING_RATE))
 
-        return self._steps.factor**level, learn
+        return level, learn
 
-    def _sample(self, pixels: Array, box: Box) -> Array:
+    def _sample(self, grey: Array, box: Box) -> Array:
         """A row of features for each step."""
-        # The image is read once, for the largest box; the others are cut from that.
         width, height = self._size
-        extent = (box.w * self._reach * _MARGIN, box.h * self._reach * _MARGIN)
-        grey = to_grey(read_patch(pixels, box.centre, extent, (2 * width, 2 * height)))
-        patches = np.empty((self._steps.boxes, height, width), np.uint8)
-        _zoom(grey, self._shares, patches)
-        return hog(patches).reshape(len(patches), -1) * self._taper
+        extent = (box.w * _REACH * _MARGIN, box.h * _REACH * _MARGIN)
+        patch = read_patch(grey, box.centre, extent, (2 * width, 2 * height))
+        patches = cv2.remap(patch, *self._maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        features = harmonics(patches.reshape(-1, height, width))
+        return features.swapaxes(0, 1).reshape(len(self._levels), -1)
 
-    def _combine(self) -> None:
-        self._numerator = self._recent + _LASTING_SHARE * self._lasting
-        if self._compressed:
-            # The numerator's real and imaginary rows span all that it responds to.
-            rows = np.vstack([self._numerator.real, self._numerator.imag[1:]])
-            self._basis = linalg.qr(rows.T, mode="economic", check_finite=False)[0]
-            self._numerator = self._numerator @ self._basis
-
-    def _fit(self, sample: Array, level: float) -> tuple[Array, Array]:
+    def _learn(self, spectrum: Array, level: float, rates: tuple[float, float]) -> None:
         """Moving the label to the step that was found saves sampling the image again there."""
-        label = np.exp(-0.5 * ((self._levels - level) / _LABEL_WIDTH) ** 2).astype(np.float32)
-        spectrum = self._fourier @ sample
-        conjugate = spectrum.conj()
-        return (self._fourier @ label)[:, None] * conjugate, (spectrum * conjugate).real.sum(axis=1)
+        _blend(self._templates, self._denominator, spectrum, level, rates)
+        if not self._compressed:
+            self._numerator = self._templates[0] + _LASTING_SHARE * self._templates[1]
+        elif self._updates % _FACTORISE_EVERY == 0:
+            # The numerator's rows span all that it responds to.
+            numerator = self._templates[0] + _LASTING_SHARE * self._templates[1]
+            self._basis = np.linalg.qr(numerator.T)[0]
+            self._numerator = numerator @ self._basis
+        self._updates += 1
+
+
+def _maps(size: tuple[int, int], steps: Steps) -> tuple[Array, Array]:
+    """Where in the patch that was read each pixel of each sample lies."""
+    width, height = size
+    level = (np.arange(steps.boxes) - steps.boxes // 2)[:, None, None]
+    x = (np.arange(width) - (width - 1) / 2) * np.exp(level * steps.log_width)
+    y = (np.arange(height) - (height - 1) / 2)[:, None] * np.exp(level * steps.log_height)
+    across, down = np.broadcast_arrays(2 * x / _REACH + width - 0.5, 2 * y / _REACH + height - 0.5)
+    return across.reshape(-1, width).astype("f4"), down.reshape(-1, width).astype("f4")
+
+
+@cache
+def _waves(boxes: int) -> tuple[Array, Array, Array, Array]:
+    """The steps and their tapered transform, then finer steps and the inverse transform to those.
+
+    So short a transform is quickest as a matrix. A spectrum has real rows, then imaginary ones.
+    """
+    half = boxes // 2
+    levels = np.arange(-half, half + 1)
+    trials = np.linspace(-half, half, 2 * half * _SUBSTEPS + 1)
+    phases = (2 * np.pi / boxes * np.outer(np.arange(1, half + 1), at) for at in (levels, trials))
+    forward, inverse = (np.vstack([np.cos(one), -np.sin(one)]) for one in phases)
+    width = 2 * np.pi / boxes * _LABEL_WIDTH
+    label = np.exp(-0.5 * (width * np.tile(np.arange(1, half + 1), 2)[:, None]) ** 2)
+    taper = np.hanning(boxes + 2)[1:-1]
+    return levels, (forward * taper).astype("f4"), trials, (inverse * label).astype("f4")
 
 
 @kernel
-def _zoom(grey: Array, shares: Array, patches: Array) -> None:
-    """Fills each patch from the middle `shares` (across, down) of `grey`, bilinearly."""
-    height, width = grey.shape
-    rows, columns = patches.shape[1], patches.shape[2]
-    line = np.empty(width, np.float32)
-    for index in range(len(shares)):
-        for row in range(rows):
-            y = ((row + 0.5) / rows - 0.5) * height * shares[index, 1] + (height - 1) / 2
-            top = min(int(y), height - 2)
-            upper, lower, down = grey[top], grey[top + 1], np.float32(y - top)
-            for column in range(width):
-                line[column] = upper[column] * (np.float32(1) - down) + lower[column] * down
-            for column in range(columns):
-                x = ((column + 0.5) / columns - 0.5) * width * shares[index, 0] + (width - 1) / 2
-                left = min(int(x), width - 2)
-                value = line[left] + (line[left + 1] - line[left]) * (x - left)
-                patches[index, row, column] = int(value + 0.5)
+def _respond(numerator: Array, spectrum: Array, denominator: Array) -> Array:
+    half, response = len(denominator), np.empty(len(spectrum), np.float32)
+    for k in range(half):
+        a, b, c, d = spectrum[k], spectrum[half + k], numerator[k], numerator[half + k]
+        real = imaginary = np.float32(0)
+        for at in range(len(a)):
+            real += a[at] * c[at] + b[at] * d[at]
+            imaginary += b[at] * c[at] - a[at] * d[at]
+        response[k] = real / (denominator[k] + _RIDGE)
+        response[half + k] = imaginary / (denominator[k] + _RIDGE)
+    return response
+
+
+@kernel
+def _blend(
+    templates: Array, denominator: Array, spectrum: Array, level: float, rates: tuple[float, float]
+) -> None:
+    half = len(denominator)
+    for k in range(half):
+        phase = 2 * np.pi * (k + 1) * level / (2 * half + 1)
+        cos, sin = np.float32(np.cos(phase)), np.float32(np.sin(phase))
+        a, b, power = spectrum[k], spectrum[half + k], np.float32(0)
+        for which in range(2):
+            real, imaginary = templates[which, k], templates[which, half + k]
+            rate = np.float32(rates[which])
+            for at in range(len(a)):
+                real[at] += rate * (a[at] * cos - b[at] * sin - real[at])
+                imaginary[at] += rate * (a[at] * sin + b[at] * cos - imaginary[at])
+        for at in range(len(a)):
+            power += a[at] * a[at] + b[at] * b[at]
+        denominator[k] += rates[0] * (power - denominator[k])

@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.compiled import kernel
 from tracking_nodes.core.geometry.box import Box
-from tracking_nodes.core.tracking.confidence import Look
-from tracking_nodes.core.tracking.features import bgr_bins, describe
+from tracking_nodes.core.tracking.confidence import Look, pattern_of
+from tracking_nodes.core.tracking.features import describe
 from tracking_nodes.core.vision.patch import read_patch
 
 
@@ -40,13 +41,13 @@ _LEAST_MATCH = 0.05
 _MATCH_RATE = 0.01
 """Per frame, of the mean match."""
 _COMPARE_EVERY = 6
-"""Frames between comparisons with the first box. Drift is slow, and each costs about 0.2 ms."""
+"""Frames between comparisons with the first box. Drift is slow."""
 _MATCH_STEP = 0.25
 """A change in the match that brings the comparison forward, as at an occlusion or a return."""
 _SIDE = 48
 """Pixels across the patch, whose middle half is the box: six HOG cells."""
-_BOX, _PADDED, _CORE = (np.s_[edge:-edge, edge:-edge] for edge in (12, 8, 14))
-"""The box in the patch, the same with a cell of margin, and without its outline."""
+_BOX, _PADDED, _CORE = 12, 8, 14
+"""Pixels from the patch's edge: the box, the same with a cell of margin, and without its outline."""
 _COLOURS = 16**3
 """Histogram bins. Finer ones would be too sparse for a few hundred pixels."""
 
@@ -54,7 +55,7 @@ _COLOURS = 16**3
 class CueMeter:
     def __init__(self, pixels: Array, box: Box) -> None:
         features, self._first_separation = _appearance(pixels, box)
-        self._first_look, self._first_area = Look(features), box.w * box.h
+        self._first_look, self._first_area = Look(pattern_of(features)), box.w * box.h
         self.cues = Cues(0.0, 1.0, 1.0, 0.0, 0.0, 0.0)
         self._compared_match, self._frames_since = 1.0, _COMPARE_EVERY
 
@@ -64,7 +65,7 @@ class CueMeter:
         if self._frames_since >= _COMPARE_EVERY or abs(match - self._compared_match) > _MATCH_STEP:
             self._compared_match, self._frames_since = match, 0
             features, separation = _appearance(pixels, box)
-            likeness = self._first_look.likeness(features)
+            likeness = self._first_look.likeness(pattern_of(features))
             separation = min(separation - self._first_separation, 0.0)
         self.cues = Cues(
             math.log(max(match, _LEAST_MATCH)),
@@ -85,11 +86,22 @@ def probability(cues: Cues, algorithm: str) -> float:
 def _appearance(pixels: Array, box: Box) -> tuple[Array, float]:
     """The box's features, and 1 less the Bhattacharyya coefficient of it and its surround."""
     patch = read_patch(pixels, box.centre, (2 * box.w, 2 * box.h), (_SIDE, _SIDE))
-    features = describe(patch[_PADDED], bgr_bins(patch[_PADDED]))[:, 1:-1, 1:-1]
-    levels = (patch >> 4).astype(np.intp)
-    bins = levels if patch.ndim == 2 else levels @ (256, 16, 1)
-    whole, inside, core = (
-        np.bincount(part.ravel(), minlength=_COLOURS) for part in (bins, bins[_BOX], bins[_CORE])
-    )
-    around = whole - inside
-    return features, 1 - float(np.sqrt(core * around).sum() / math.sqrt(core.sum() * around.sum()))
+    features = describe(patch[_PADDED:-_PADDED, _PADDED:-_PADDED])[0][:, 1:-1, 1:-1]
+    return features, _separation(patch.reshape(_SIDE, _SIDE, -1))
+
+
+@kernel
+def _separation(patch: Array) -> float:
+    core, around = np.zeros(_COLOURS, np.float32), np.zeros(_COLOURS, np.float32)
+    for y in range(_SIDE):
+        for x in range(_SIDE):
+            colour = 0
+            for channel in range(patch.shape[2]):
+                colour = 16 * colour + (patch[y, x, channel] >> 4)
+            inset = min(x, y, _SIDE - 1 - x, _SIDE - 1 - y)
+            core[colour] += inset >= _CORE
+            around[colour] += inset < _BOX
+    shared = np.float32(0)
+    for colour in range(_COLOURS):
+        shared += np.sqrt(core[colour] * around[colour])
+    return 1 - shared / math.sqrt((_SIDE - 2 * _CORE) ** 2 * (_SIDE**2 - (_SIDE - 2 * _BOX) ** 2))

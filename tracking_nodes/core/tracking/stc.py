@@ -5,6 +5,7 @@ from collections import deque
 from itertools import pairwise
 from statistics import fmean
 
+import cv2
 import numpy as np
 from scipy import fft
 
@@ -42,23 +43,26 @@ class ContextFilter:
         hamming = np.outer(*map(np.hamming, grey.shape)).astype(np.float32)
         self._weight = hamming * fft.fftshift(np.exp(-0.5 * (distances / _FOCUS) ** 2))
         self._wanted = fft.rfft2(np.exp(-distances / _ALPHA))
-        self._model = self._fit(grey)
+        self._window = window
+        self._model = self._fit(self.prior(grey))
 
-    def respond(self, grey: Array) -> Array:
+    def prior(self, grey: Array) -> Array:
+        """The spectrum of the context prior."""
+        mean, deviation = (float(one[0, 0]) for one in cv2.meanStdDev(grey))
+        return fft.rfft2((grey.astype(np.float32) - mean) * (self._weight / (deviation + 1)))
+
+    def respond(self, prior: Array) -> Array:
         """The confidence for each cyclic shift."""
-        return fft.irfft2(self._model * self._prior(grey))
+        return fft.irfft2(self._model * prior)
 
-    def learn(self, grey: Array) -> None:
-        self._model += _RATE * (self._fit(grey) - self._model)
+    def learn(self, prior: Array, dx: float = 0.0, dy: float = 0.0) -> None:
+        """The target is `dx` and `dy` cells from the centre."""
+        centred = prior * self._window.centring(dx, dy, 2) if dx or dy else prior
+        self._model += _RATE * (self._fit(centred) - self._model)
 
-    def _prior(self, grey: Array) -> Array:
-        levels = grey.astype(np.float32)
-        return fft.rfft2((levels - levels.mean()) / (levels.std() + 1) * self._weight)
-
-    def _fit(self, grey: Array) -> Array:
+    def _fit(self, prior: Array) -> Array:
         """The quotient of the spectra, damped where the prior has next to nothing."""
-        prior = self._prior(grey)
-        return self._wanted * prior.conj() / (abs(prior) ** 2 + _RIDGE * grey.size**0.5)
+        return self._wanted * prior.conj() / (abs(prior) ** 2 + _RIDGE * self._weight.size**0.5)
 
 
 class Stc(Algorithm):
@@ -72,16 +76,16 @@ class Stc(Algorithm):
         self._frames = 0
 
     def locate(self, pixels: Array, near: Box) -> BoxMeasurement:
-        peak = peak_of(self._filter.respond(self._read(pixels, near)))
+        peak = peak_of(self._filter.respond(self._filter.prior(self._read(pixels, near))))
         box = self._window.moved(near, peak.dx / 2, peak.dy / 2)
         if self._frames % _SCALE_EVERY == 0:
             box = grown(box, self._growth, pixels)
         grey = self._read(pixels, box)
-        score = self._confidence.score(peak.height, self._inside(grey))
+        score, learn_score = self._confidence.measure(peak.height, self._inside(grey))
 
         def learn() -> None:
-            self._filter.learn(grey)
-            self._confidence.learn(peak.height, self._inside(grey), score)
+            self._filter.learn(self._filter.prior(grey))
+            learn_score()
             self._peaks.append(max(peak.height, 0.01))
             self._frames += 1
             if self._frames % _SCALE_EVERY == 0:

@@ -41,6 +41,8 @@ class TargetTrack:
         self._target = target
         self.seen = stamp
         """When it was last not lost."""
+        self.updated = stamp
+        """When the algorithm last ran."""
         self.confirmation = Confirmation(stamp, target.box, target.label) if detected else None
         self.meter = CueMeter(pixels, target.box)
         self._state, self._algorithm = parameters.state, parameters.algorithm
@@ -48,6 +50,7 @@ class TargetTrack:
         self._follower = Follower(
             parameters.start_algorithm(pixels, target.box),
             Redetector(pixels, target.box) if parameters.redetect else None,
+            pixels,
             target.box,
             stamp,
             (parameters.lost_below, parameters.uncertain_below),
@@ -59,6 +62,13 @@ class TargetTrack:
         if not self.confirmation:
             return self._target
         return replace(self._target, score=self._target.score * self.confirmation.probability)
+
+    def shift(self, stamp: int, pixels: Array) -> bool:
+        """Instead of `follow`, if the target's picture has not changed. Its scores then stand."""
+        if pixels.shape != self._shape or not self._follower.shift(pixels, stamp):
+            return False
+        self._record(stamp, replace(self._target, box=self._follower.box))
+        return True
 
     def follow(self, stamp: int, pixels: Array, taken: Sequence[Box] = ()) -> None:
         """`taken` are the boxes of other targets."""
@@ -73,10 +83,14 @@ class TargetTrack:
         cues = self.meter.measure(pixels, self._follower.box, match, self._follower.longest_jump)
         score = probability(cues, self._algorithm)
         box, state = _scaled(self._follower.box, across, down), self._state(match)
-        self._target = replace(self._target, box=box, score=score, state=state, match=match)
+        self._record(stamp, replace(self._target, box=box, score=score, state=state, match=match))
+        self.updated = stamp
+
+    def _record(self, stamp: int, target: TrackedTarget) -> None:
+        self._target = target
         if self.confirmation:
-            self.confirmation.record(stamp, box)
-        if state is not State.LOST:
+            self.confirmation.record(stamp, target.box)
+        if target.state is not State.LOST:
             self.seen = stamp
 
 

@@ -31,6 +31,8 @@ _HISTORY_BYTES = 100_000_000
 """A cap on those images. It shortens the history of large ones: 16 frames of 1080p colour."""
 _REPLACE_AFTER = SECOND
 """Nanoseconds unseen before a detection may replace a target, so that it outlasts an occlusion."""
+_TURNS = 3
+"""Targets in each image whose algorithm runs even if their picture has not changed."""
 
 
 class Tracker(Capability[Tracked]):
@@ -66,8 +68,7 @@ class Tracker(Capability[Tracked]):
         self._remember(image.stamp, pixels)
         if (restored := restore_tracks(self.checkpoint, image.stamp, self.parameters)) is not None:
             self._tracks, self._initial_box_due = restored, False
-        for track in self._tracks:
-            track.follow(image.stamp, pixels, self._taken(track))
+        self._follow_targets(image.stamp, pixels)
         self._start_targets(inputs, pixels)
         if not self._initial_box_due:
             save_tracks(self.checkpoint, self._tracks, image.stamp, pixels, self.parameters)
@@ -95,6 +96,13 @@ class Tracker(Capability[Tracked]):
     def warm_up(cls) -> None:
         """For the default algorithm. Another is compiled when it is chosen."""
         _warm_up(TrackerParameters().algorithm)
+
+    def _follow_targets(self, stamp: int, pixels: Array) -> None:
+        """Many targets take turns at the algorithm, except for those whose picture changes."""
+        due = sorted(self._tracks, key=lambda track: track.updated)[:_TURNS]
+        for track in self._tracks:
+            if track in due or not track.shift(stamp, pixels):
+                track.follow(stamp, pixels, self._taken(track))
 
     def _start_targets(self, inputs: SyncedInputs, pixels: Array) -> None:
         if starts := inputs.events(topics.START):
@@ -227,7 +235,9 @@ class Tracker(Capability[Tracked]):
 def _warm_up(algorithm: str) -> None:
     pixels = np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)
     target = TrackedTarget("", "", Box(16, 16, 32, 32), 1.0, State.TRACKING)
-    TargetTrack(TrackerParameters(algorithm), target, 0, pixels).follow(SECOND, pixels)
+    track = TargetTrack(TrackerParameters(algorithm), target, 0, pixels)
+    track.follow(SECOND, pixels)
+    track.shift(2 * SECOND, pixels)
 
 
 def _is_stale(track: TargetTrack, now: int) -> bool:

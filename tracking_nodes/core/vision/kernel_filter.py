@@ -1,10 +1,13 @@
 """Kernel ridge regression over all cyclic shifts of a patch (Henriques et al., KCF)."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import fft
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
+from tracking_nodes.core.vision.fourier import Fourier
 from tracking_nodes.core.vision.hog import CHANNELS
 from tracking_nodes.core.vision.search_window import Window
 
@@ -18,68 +21,92 @@ _RATE = 0.02
 """The learning rate per frame: the paper's value for HOG."""
 _COMPONENTS = 12
 """Kept of HOG's 32 channels when compressed. Fewer save FFTs, and discriminate less."""
+_COMPONENTS_EVERY = 16
+"""Frames between updates of the components. One costs what compression saves in several frames."""
+
+
+class Sample(NamedTuple):
+    features: Array
+    spectrum: Array
+    """Of the tapered, and perhaps compressed, features."""
 
 
 class KernelFilter:
     """Features are a window's HOG."""
 
     def __init__(self, window: Window, features: Array, compressed: bool = False) -> None:
-        """If `compressed`, they are reduced to the principal components of their running mean."""
-        self._shape = (window.rows, window.columns)
-        self._taper, self._label = window.taper, window.label(_LABEL_WIDTH)
-        self._mean = features.copy() if compressed else None
-        if self._mean is not None:
-            self._basis = _components(self._mean)
-        self._template = self._spectrum(features)
+        """If `compressed`, they are reduced to their principal components."""
+        self._window, self._label = window, window.label(_LABEL_WIDTH)
+        self._fourier = Fourier.whole(window.taper.shape)
+        self._covariance = _covariance(features) if compressed else None
+        if self._covariance is not None:
+            self._basis = _components(self._covariance)
+        self._template = self.sample(features).spectrum
         self._weights = self._solve(self._template)
+        self._frames = 0
 
-    def respond(self, features: Array) -> Array:
+    def sample(self, features: Array) -> Sample:
+        """It is good until the filter next learns."""
+        kept = features
+        if self._covariance is not None:
+            kept = (self._basis @ features.reshape(CHANNELS, -1)).reshape(-1, *features.shape[1:])
+        return Sample(features, fft.rfft2(kept * self._window.taper))
+
+    def respond(self, sample: Sample) -> Array:
         """The response to each cyclic shift."""
-        return fft.irfft2(
-            self._weights * self._similarity(self._spectrum(features), self._template)
-        )
+        return self._fourier.back(self._weights * self._similarity(sample.spectrum, self._template))
 
-    def learn(self, features: Array, rate: float = _RATE) -> None:
-        if self._mean is not None:
-            self._mean += rate * (features - self._mean)
-            before, self._basis = self._basis, _components(self._mean)
+    def learn(self, sample: Sample, dx: float = 0.0, dy: float = 0.0, rate: float = _RATE) -> None:
+        """The target is `dx` and `dy` cells from the centre. A shift saves reading it again."""
+        self._template *= 1 - rate
+        self._template += sample.spectrum * (rate * self._window.centring(dx, dy))
+        self._weights += rate * (self._solve(sample.spectrum) - self._weights)
+        self._frames += 1
+        if self._covariance is not None and self._frames % _COMPONENTS_EVERY == 0:
+            share = 1 - (1 - rate) ** _COMPONENTS_EVERY
+            self._covariance += share * (_covariance(sample.features) - self._covariance)
+            before, self._basis = self._basis, _components(self._covariance)
             self._template = np.tensordot(self._basis @ before.T, self._template, 1)
-        spectrum = self._spectrum(features)
-        self._template += rate * (spectrum - self._template)
-        self._weights += rate * (self._solve(spectrum) - self._weights)
-
-    def _spectrum(self, features: Array) -> Array:
-        if self._mean is not None:
-            features = (self._basis @ features.reshape(CHANNELS, -1)).reshape(-1, *self._shape)
-        return fft.rfft2(features * self._taper)
 
     def _solve(self, spectrum: Array) -> Array:
         return self._label / (self._similarity(spectrum, spectrum).real + _RIDGE)
 
     def _similarity(self, first: Array, second: Array) -> Array:
         """The spectrum of the Gaussian kernel between `first` and every shift of `second`."""
-        cross, energy = _correlate(first, second)
-        cells = self._shape[0] * self._shape[1]
-        distance = np.maximum(energy / cells - 2 * fft.irfft2(cross), 0)
-        return fft.rfft2(np.exp(distance * (-1 / (_KERNEL_WIDTH**2 * cells * CHANNELS))))
+        lines = (one.view(np.float32).reshape(len(one), -1) for one in (first, second))
+        cross, energy = _correlate(next(lines), next(lines), first.shape[2])
+        products = self._fourier.back(cross.view(np.complex64).reshape(first.shape[1:]))
+        cells = self._window.taper.size
+        distance = np.maximum(energy / cells - 2 * products, 0)
+        return self._fourier.forward(np.exp(distance / (-(_KERNEL_WIDTH**2) * cells * CHANNELS)))
 
 
-def _components(features: Array) -> Array:
+def _covariance(features: Array) -> Array:
     rows = features.reshape(CHANNELS, -1)
-    return np.ascontiguousarray(np.linalg.eigh(rows @ rows.T)[1][:, -_COMPONENTS:].T)
+    return rows @ rows.T
+
+
+def _components(covariance: Array) -> Array:
+    return np.ascontiguousarray(np.linalg.eigh(covariance)[1][:, -_COMPONENTS:].T)
 
 
 @kernel
-def _correlate(first: Array, second: Array) -> tuple[Array, float]:
-    """The cross-spectrum summed over channels, and the two full spectra's total energy."""
-    channels, rows, columns = first.shape
-    cross = np.zeros((rows, columns), np.complex64)
-    power = np.zeros((rows, columns), np.float32)
-    for channel in range(channels):
-        for y in range(rows):
-            for x in range(columns):
-                a, b = first[channel, y, x], second[channel, y, x]
-                cross[y, x] += a * b.conjugate()
-                power[y, x] += a.real * a.real + a.imag * a.imag + b.real * b.real + b.imag * b.imag
+def _correlate(first: Array, second: Array, columns: int) -> tuple[Array, float]:
+    """The cross-spectrum summed over channels, and the two full spectra's total energy.
+
+    A channel is a line of real and imaginary parts in turn, which can be vectorised over.
+    """
+    length = first.shape[1]
+    cross, power = np.zeros(length, np.float32), np.zeros(length // 2, np.float32)
+    for channel in range(len(first)):
+        one, other = first[channel], second[channel]
+        for at in range(length // 2):
+            a, b, c, d = one[2 * at], one[2 * at + 1], other[2 * at], other[2 * at + 1]
+            cross[2 * at] += a * c + b * d
+            cross[2 * at + 1] += b * c - a * d
+            power[at] += a * a + b * b + c * c + d * d
     # A real FFT leaves out the mirror image of all but its first and last columns.
-    return cross, float(2 * power.sum() - power[:, 0].sum() - power[:, -1].sum())
+    energy = 0.0
+    for at in range(length // 2):
+        energy += power[at] if (at + 1) % columns < 2 else 2 * power[at]
+    return cross, energy

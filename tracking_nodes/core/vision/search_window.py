@@ -1,6 +1,7 @@
 """The search window round a target, as a grid of cells, and the peak of a response over it."""
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +45,16 @@ class Window:
         dx, dy = dx * box.w / self.target[0], dy * box.h / self.target[1]
         return Box(box.x + dx, box.y + dy, box.w, box.h)
 
+    def in_patch(self, dx: float = 0.0, dy: float = 0.0) -> Box:
+        """The target's box in what `read` gave, if it is so many cells from the centre."""
+        x, y = self.columns / 2 + dx, self.rows / 2 + dy
+        return Box.around(CELL * x, CELL * y, CELL * self.target[0], CELL * self.target[1])
+
+    def centring(self, dx: float, dy: float, per_cell: int = 1) -> Array:
+        """The factor on a spectrum that moves what is so many cells off centre to the centre."""
+        down, across = _waves(per_cell * self.rows, per_cell * self.columns)
+        return np.exp(down * (per_cell * dy)) * np.exp(across * (per_cell * dx))
+
     def distances(self, per_cell: int = 1) -> Array:
         """The length of each cyclic shift, in mean sides of the target."""
         y, x = (fft.fftfreq(per_cell * n) * n for n in (self.rows, self.columns))
@@ -61,13 +72,15 @@ class Peak(NamedTuple):
     height: float
 
 
-def peak_of(response: Array) -> Peak:
-    """`response` holds a value for each cyclic shift."""
+def peak_of(response: Array, centred: bool = False) -> Peak:
+    """`response` holds a value for each cyclic shift. If `centred`, no shift is its middle."""
     rows, columns = response.shape
     row, column = divmod(int(response.argmax()), columns)
     top = float(response[row, column])
     dy = row + _between(response[row - 1, column], top, response[(row + 1) % rows, column])
     dx = column + _between(response[row, column - 1], top, response[row, (column + 1) % columns])
+    if centred:
+        return Peak(dx - columns // 2, dy - rows // 2, top)
     return Peak((dx + columns / 2) % columns - columns / 2, (dy + rows / 2) % rows - rows / 2, top)
 
 
@@ -79,6 +92,13 @@ def shifted(area: Area, shape: tuple[int, ...], dx: float, dy: float) -> Area:
 def middle(cells: int, length: float) -> slice:
     half = min(max(round(length / 2), 1), cells // 2)
     return slice(cells // 2 - half, cells // 2 + half)
+
+
+@cache
+def _waves(rows: int, columns: int) -> tuple[Array, Array]:
+    """The phase per sample of each row and of each column of a half spectrum."""
+    down, across = 2j * np.pi * fft.fftfreq(rows)[:, None], 2j * np.pi * fft.rfftfreq(columns)
+    return down.astype(np.complex64), across.astype(np.complex64)
 
 
 def _slid(part: slice, length: int, wanted: float) -> slice:
