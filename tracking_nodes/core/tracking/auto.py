@@ -9,6 +9,7 @@ import numpy as np
 from scipy import fft
 
 from tracking_nodes.core.arrays import Array, to_grey
+from tracking_nodes.core.compiled import kernel
 from tracking_nodes.core.geometry.box import SMALLEST_SIDE, Box
 from tracking_nodes.core.tracking.algorithm import Algorithm, BoxMeasurement, grown
 from tracking_nodes.core.tracking.colour_cue import ColourCue
@@ -24,7 +25,7 @@ _CELLS = 36
 """HOG cells across the window. More locate the target more finely, and cost their square."""
 _COLOUR = 0.33
 """The colour cue's share of the response."""
-_ENERGIES = ((slice(GRADIENTS), 4.3), (GRADIENTS, 0.14), (slice(GRADIENTS + 1, None), 0.56))
+_ENERGIES = (4.3, 0.14, 0.56)
 """Gradients, brightness and colours are each scaled to this mean energy a cell."""
 
 _PRIOR = 0.5
@@ -120,10 +121,12 @@ class Auto(Algorithm):
         return BoxMeasurement(box, score, learn)
 
     def _spectrum(self, features: Array) -> Array:
-        tapered = features * self._window.taper
-        for channels, wanted in _ENERGIES:
-            energy = float(np.vdot(tapered[channels], tapered[channels])) / self._window.taper.size
-            tapered[channels] *= math.sqrt(wanted / (energy + 1e-4))
+        tapered = np.empty_like(features)
+        _taper(
+            features.reshape(len(features), -1),
+            self._window.taper.ravel(),
+            tapered.reshape(len(features), -1),
+        )
         return fft.rfft2(tapered)
 
     def _reshape(
@@ -146,6 +149,24 @@ class Auto(Algorithm):
         stretch = math.exp(min(max(seen, -most), most))
         stretch *= (self._first_aspect * box.h / box.w) ** _ASPECT_RETURN
         return Box.around(*box.centre, box.w * stretch, box.h / stretch), lessons
+
+
+@kernel
+def _taper(features: Array, taper: Array, tapered: Array) -> None:
+    """Also scales each kind of feature to its share of `_ENERGIES`."""
+    firsts = (0, GRADIENTS, GRADIENTS + 1, len(features))
+    for kind in range(len(_ENERGIES)):
+        energy = np.float32(0)
+        for channel in range(firsts[kind], firsts[kind + 1]):
+            values, out = features[channel], tapered[channel]
+            for at in range(len(taper)):
+                out[at] = values[at] * taper[at]
+                energy += out[at] * out[at]
+        gain = np.float32(np.sqrt(_ENERGIES[kind] / (energy / len(taper) + 1e-4)))
+        for channel in range(firsts[kind], firsts[kind + 1]):
+            out = tapered[channel]
+            for at in range(len(taper)):
+                out[at] *= gain
 
 
 def _score(ratios: Sequence[float], contrast: float) -> float:

@@ -14,6 +14,7 @@ _CORE = 0.8
 """The share of the box's width and height that is taken to be all target."""
 _SURROUND = 1.2
 """The background reaches this many mean sides beyond the target's width and height."""
+_TENT = 0
 _UNSEEN = 1e-5
 """Added to a colour's share of the background, so that one never seen is not the target's."""
 _MOST_UNIT = 1e6
@@ -46,7 +47,11 @@ class ColourCue:
 
     def respond(self, likelihood: Array) -> Array:
         """The mean likelihood under the target, for each place of its centre."""
-        return cv2.blur(likelihood, likelihood[self._core].shape[::-1])
+        rows, columns = likelihood[self._core].shape
+        if _TENT:
+            size = (round(_TENT * columns) | 1, round(_TENT * rows) | 1)
+            return cv2.blur(cv2.blur(likelihood, size), size)
+        return cv2.blur(likelihood, (columns, rows))
 
     def contrast(self, likelihood: Array, dx: float, dy: float) -> float:
         """The mean likelihood in the target, less that round it."""

@@ -25,9 +25,9 @@ _LEAST_TRUST = 0.55
 """A floor on that factor, so that the SVM alone cannot veto a perfect match."""
 _LEAST_MARGIN = -0.7
 """The SVM margin from which a candidate is checked. Background scores -1 or less."""
-_TRAIN_EVERY = (6, 18)
+_TRAIN_EVERY = (4, 16)
 """Confident frames between updates of the SVM, each of which scans a tile: at first, and later."""
-_EARLY = 54
+_EARLY = 32
 """Confident frames after which the SVM knows the scene, and needs only to keep up with it."""
 _PROBATION = 40
 """Frames after a jump in which the search goes on, in case the wrong one was taken."""
@@ -52,7 +52,6 @@ class Follower:
         self,
         algorithm: Algorithm,
         redetector: Redetector | None,
-        pixels: Array,
         box: Box,
         stamp: int,
         thresholds: tuple[float, float],
@@ -69,11 +68,11 @@ class Follower:
         self._seen = box
         self._sure_frames = self._probation = 0
         self._rivals: list[_Rival] = []
-        self._template = Template(pixels, box)
+        self._template: Template | None = None
 
     def shift(self, pixels: Array, stamp: int) -> bool:
         """Instead of `update`, if the picture in `box` has at most moved since the last one."""
-        box = self._template.find(pixels, self._expected(pixels, stamp))
+        box = self._template and self._template.find(pixels, self._expected(pixels, stamp))
         if not box:
             return False
         if _shown(box, pixels) < min(_IN_VIEW, _shown(self.box, pixels)):
@@ -84,8 +83,11 @@ class Follower:
             self._seen = box
         return True
 
-    def update(self, pixels: Array, stamp: int, taken: Sequence[Box] = ()) -> float:
-        """Moves `box` and returns the match. `taken` are the boxes of other targets."""
+    def update(self, pixels: Array, stamp: int, taken: Sequence[Box], shifts: bool) -> float:
+        """Moves `box` and returns the match. `taken` are the boxes of other targets.
+
+        `shifts` says that `shift` may be called next.
+        """
         expected = self._expected(pixels, stamp)
         near = expected if self._algorithm.PREDICTS else self.box
         was_lost = self._score < self._lost_below
@@ -115,10 +117,9 @@ class Follower:
         elif best.score >= _FOLLOW * self._lost_below:
             self.box = _on_image(Box.around(*best.box.centre, *near[2:]), pixels)
             self._prediction.correct(self.box, sure=False)
-            best.learn()
         else:
             self.box = near
-        self._template = Template(pixels, self.box)
+        self._template = Template(pixels, self.box) if shifts else None
         return best.score
 
     def _expected(self, pixels: Array, stamp: int) -> Box:

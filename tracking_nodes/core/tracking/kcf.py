@@ -19,6 +19,7 @@ _CELLS = 32
 """HOG cells across the window. More locate the target more finely, and cost their square."""
 _OFF_CENTRE = 2.0
 """Cells from which the window is read again round the peak, since its taper dims the target."""
+_G = 1
 _RESIZE_EVERY = 2
 """Frames between measurements of the size, which changes far more slowly than the position."""
 
@@ -45,7 +46,7 @@ class Kcf(Algorithm):
         lessons = [learn_position, learn_score]
         if self._frames % _RESIZE_EVERY == 0:
             steps, learn_size = self._scale.measure(grey, self._window.in_patch(peak.dx, peak.dy))
-            box = grown(box, math.exp(steps * SIZES.log_width), pixels)
+            box = grown(box, math.exp(_G * steps * SIZES.log_width), pixels)
             lessons.append(partial(learn_size, steps))
 
         def learn() -> None:

@@ -22,18 +22,20 @@ _RATE = 0.022
 """The learning rate per frame. More follows a changing target, and drifts sooner."""
 _FIRST_WEIGHT = 4
 """The first frame, whose box is known to be right, counts as this many."""
-_SUPPORT = 1.6
+_SUPPORT = 1.8
 """The filter is zero beyond this many times the target's width and height."""
-_EDGE_PENALTY = 0.4
+_EDGE_PENALTY = 0.2
 """The spatial penalty at the target's edge. More ignores background, and the outline too."""
 _INERTIA = 0.01
 """The weight of the temporal term. More resists occluders, and adapts more slowly."""
-_FIRST_STEPS = 25
+_FIRST_STEPS = 15
 """Conjugate-gradient steps for the first filter, which starts from zero."""
 _STEPS = 2
 """Steps for an update. Few suffice, since it starts from the last filter."""
-_SOLVE_EVERY = 6
+_SOLVE_EVERY = 8
 """Frames between updates of the filter, to save time. Every frame still enters the statistics."""
+_EARLY_SOLVES = (1, 2, 3, 4, 6, 10, 12, 20)
+"""Further updates, while each frame is still a large share of what the filter has learned."""
 
 
 class RegularisedFilter:
@@ -68,7 +70,7 @@ class RegularisedFilter:
         """The target is `dx` and `dy` cells from the centre. A shift saves reading it again."""
         self._frames += 1
         self._add(spectrum, dx, dy, trust * max(_RATE, 1 / (self._frames + _FIRST_WEIGHT)))
-        if self._frames % _SOLVE_EVERY == 0 or self._frames < 2 * _SOLVE_EVERY:
+        if self._frames % _SOLVE_EVERY == 0 or self._frames in _EARLY_SOLVES:
             self._solve(_STEPS)
 
     def _add(self, spectrum: Array, dx: float, dy: float, rate: float) -> None:

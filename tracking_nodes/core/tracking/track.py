@@ -50,7 +50,6 @@ class TargetTrack:
         self._follower = Follower(
             parameters.start_algorithm(pixels, target.box),
             Redetector(pixels, target.box) if parameters.redetect else None,
-            pixels,
             target.box,
             stamp,
             (parameters.lost_below, parameters.uncertain_below),
@@ -70,8 +69,10 @@ class TargetTrack:
         self._record(stamp, replace(self._target, box=self._follower.box))
         return True
 
-    def follow(self, stamp: int, pixels: Array, taken: Sequence[Box] = ()) -> None:
-        """`taken` are the boxes of other targets."""
+    def follow(
+        self, stamp: int, pixels: Array, taken: Sequence[Box] = (), shifts: bool = False
+    ) -> None:
+        """`taken` are the boxes of other targets. `shifts` says that `shift` may come next."""
         height, width = self._shape[:2]
         across, down = pixels.shape[1] / width, pixels.shape[0] / height
         if (across, down) != (1, 1):
@@ -79,7 +80,7 @@ class TargetTrack:
         if pixels.shape != self._shape:
             pixels = to_grey(pixels) if pixels.ndim == 3 else canvas_of(pixels)
         taken = [_scaled(box, 1 / across, 1 / down) for box in taken]
-        match = self._follower.update(pixels, stamp, taken)
+        match = self._follower.update(pixels, stamp, taken, shifts)
         cues = self.meter.measure(pixels, self._follower.box, match, self._follower.longest_jump)
         score = probability(cues, self._algorithm)
         box, state = _scaled(self._follower.box, across, down), self._state(match)

@@ -102,7 +102,7 @@ class Tracker(Capability[Tracked]):
         due = sorted(self._tracks, key=lambda track: track.updated)[:_TURNS]
         for track in self._tracks:
             if track in due or not track.shift(stamp, pixels):
-                track.follow(stamp, pixels, self._taken(track))
+                track.follow(stamp, pixels, self._taken(track), len(self._tracks) > _TURNS)
 
     def _start_targets(self, inputs: SyncedInputs, pixels: Array) -> None:
         if starts := inputs.events(topics.START):
@@ -236,7 +236,7 @@ def _warm_up(algorithm: str) -> None:
     pixels = np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)
     target = TrackedTarget("", "", Box(16, 16, 32, 32), 1.0, State.TRACKING)
     track = TargetTrack(TrackerParameters(algorithm), target, 0, pixels)
-    track.follow(SECOND, pixels)
+    track.follow(SECOND, pixels, shifts=True)
     track.shift(2 * SECOND, pixels)
 
 
