@@ -10,8 +10,8 @@ from tracking_nodes.core.arrays import to_8bit
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import Image
-from tracking_nodes.core.tracking.parameters import State
-from tracking_nodes.core.tracking.tracker import Tracker
+from tracking_nodes.core.tracking.parameters import State, TrackerParameters
+from tracking_nodes.core.tracking.tracker import Tracker, load_kernels
 
 PEERS = ("CSRT", "KCF", "MIL")
 
@@ -34,6 +34,8 @@ def peers() -> list[str]:
 def ours(values: Mapping[str, Any], first: Box, others: Sequence[Box] = ()) -> Follow:
     """`others` are tracked too, but not reported."""
     pipeline = Pipeline(Tracker, {**values, "initial_box": tuple(chain(first, *others))})
+
+    load_kernels(values.get("algorithm", TrackerParameters().algorithm))
 
     def follow(image: Image) -> Guess:
         pipeline.add("image", image)

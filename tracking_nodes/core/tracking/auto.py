@@ -80,6 +80,7 @@ class Auto(Algorithm):
         self._frames = 0
 
     def locate(self, pixels: Array, near: Box, again: bool = True) -> BoxMeasurement:
+        """`again` allows a second reading, round a peak that is far from `near`."""
         window = self._window
         patch = window.read(pixels, near)
         features, bins = describe(patch)

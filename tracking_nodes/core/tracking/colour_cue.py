@@ -6,7 +6,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
 from tracking_nodes.core.tracking.features import BINS
-from tracking_nodes.core.vision.search_window import Area, Window, middle, shifted
+from tracking_nodes.core.vision.search_window import Window, middle
 
 _RATE = 0.04
 """The histograms' learning rate per frame, as in Staple."""
@@ -14,14 +14,10 @@ _CORE = 0.8
 """The share of the box's width and height that is taken to be all target."""
 _SURROUND = 1.2
 """The background reaches this many mean sides beyond the target's width and height."""
-_TENT = 0
 _UNSEEN = 1e-5
 """Added to a colour's share of the background, so that one never seen is not the target's."""
 _MOST_UNIT = 1e6
 """The histograms are scaled back from here, long before float32 would overflow."""
-
-_Edges = tuple[int, int, int, int]
-"""Top, bottom, left and right."""
 
 
 class ColourCue:
@@ -34,30 +30,30 @@ class ColourCue:
         width, height = (2 * cells for cells in window.target)
         margin = _SURROUND * (width * height) ** 0.5
         rows, columns = bins.shape
-        self._core = (middle(rows, _CORE * height), middle(columns, _CORE * width))
-        self._outer = (middle(rows, height + margin), middle(columns, width + margin))
-        self._box = (middle(rows, height), middle(columns, width))
+        sizes = (
+            (_CORE * height, _CORE * width),
+            (height, width),
+            (height + margin, width + margin),
+        )
+        areas = [(middle(rows, down), middle(columns, across)) for down, across in sizes]
+        self._areas = np.array([(y.start, y.stop, x.start, x.stop) for y, x in areas])
+        """Top, bottom, left and right of the core, the box and the surround."""
+        self._core_size = bins[areas[0]].shape[::-1]
         self._histograms = np.zeros((BINS, 2), np.float32)
         """Of the target and of the background, both times `_unit`."""
         self._unit = 1.0
-        self._count(bins, 0, 0, 1.0)
+        _count(self._histograms, bins, self._areas, 0, 0, 1.0)
 
     def likelihood(self, bins: Array) -> Array:
         return _likelihood(self._histograms, bins, np.float32(_UNSEEN * self._unit))
 
     def respond(self, likelihood: Array) -> Array:
         """The mean likelihood under the target, for each place of its centre."""
-        rows, columns = likelihood[self._core].shape
-        if _TENT:
-            size = (round(_TENT * columns) | 1, round(_TENT * rows) | 1)
-            return cv2.blur(cv2.blur(likelihood, size), size)
-        return cv2.blur(likelihood, (columns, rows))
+        return cv2.blur(likelihood, self._core_size)
 
     def contrast(self, likelihood: Array, dx: float, dy: float) -> float:
         """The mean likelihood in the target, less that round it."""
-        core, box, outer = (likelihood[area] for area in self._areas(likelihood, dx, dy))
-        around = (cv2.sumElems(outer)[0] - cv2.sumElems(box)[0]) / max(outer.size - box.size, 1)
-        return cv2.sumElems(core)[0] / core.size - around
+        return _contrast(likelihood, self._areas, round(dx), round(dy))
 
     def learn(self, bins: Array, dx: float, dy: float, trust: float) -> None:
         """New counts weigh more and more, which spares fading every bin in every frame."""
@@ -66,20 +62,8 @@ class ColourCue:
             self._histograms /= self._unit
             self._histograms[self._histograms < _UNSEEN**2] = 0
             self._unit = 1.0
-        self._count(bins, dx, dy, trust * _RATE * self._unit)
-
-    def _count(self, bins: Array, dx: float, dy: float, weight: float) -> None:
-        core, box, outer = (
-            (rows.start, rows.stop, columns.start, columns.stop)
-            for rows, columns in self._areas(bins, dx, dy)
-        )
-        _count(self._histograms, bins, core, (0, 0, 0, 0), 0, weight)
-        _count(self._histograms, bins, outer, box, 1, weight)
-
-    def _areas(self, values: Array, dx: float, dy: float) -> list[Area]:
-        return [
-            shifted(area, values.shape, dx, dy) for area in (self._core, self._box, self._outer)
-        ]
+        weight = trust * _RATE * self._unit
+        _count(self._histograms, bins, self._areas, round(dx), round(dy), weight)
 
 
 @kernel
@@ -93,13 +77,42 @@ def _likelihood(histograms: Array, bins: Array, unseen: np.float32) -> Array:
 
 
 @kernel
-def _count(
-    histograms: Array, bins: Array, area: _Edges, hole: _Edges, which: int, weight: float
-) -> None:
-    """Shares `weight` among the pixels of `area` that are not in `hole`."""
-    pixels = (area[1] - area[0]) * (area[3] - area[2]) - (hole[1] - hole[0]) * (hole[3] - hole[2])
-    share = np.float32(weight / max(pixels, 1))
-    for y in range(area[0], area[1]):
-        for x in range(area[2], area[3]):
-            if not (hole[0] <= y < hole[1] and hole[2] <= x < hole[3]):
-                histograms[bins[y, x], which] += share
+def _contrast(likelihood: Array, areas: Array, dx: int, dy: int) -> float:
+    sums = np.zeros(3)
+    for index in range(3):
+        top, bottom, left, right = _shifted(areas[index], likelihood.shape, dx, dy)
+        for y in range(top, bottom):
+            for x in range(left, right):
+                sums[index] += likelihood[y, x]
+    core, around = _pixels(areas)
+    return sums[0] / core - (sums[2] - sums[1]) / around
+
+
+@kernel
+def _count(histograms: Array, bins: Array, areas: Array, dx: int, dy: int, weight: float) -> None:
+    """Shares `weight` among the pixels of the core, and again among those round the box."""
+    core, around = _pixels(areas)
+    top, bottom, left, right = _shifted(areas[0], bins.shape, dx, dy)
+    for y in range(top, bottom):
+        for x in range(left, right):
+            histograms[bins[y, x], 0] += np.float32(weight / core)
+    box = _shifted(areas[1], bins.shape, dx, dy)
+    top, bottom, left, right = _shifted(areas[2], bins.shape, dx, dy)
+    for y in range(top, bottom):
+        for x in range(left, right):
+            if not (box[0] <= y < box[1] and box[2] <= x < box[3]):
+                histograms[bins[y, x], 1] += np.float32(weight / around)
+
+
+@kernel
+def _shifted(area: Array, shape: tuple[int, ...], dx: int, dy: int) -> tuple[int, int, int, int]:
+    """As far as the window allows."""
+    dy, dx = min(max(dy, -area[0]), shape[0] - area[1]), min(max(dx, -area[2]), shape[1] - area[3])
+    return area[0] + dy, area[1] + dy, area[2] + dx, area[3] + dx
+
+
+@kernel
+def _pixels(areas: Array) -> tuple[int, int]:
+    """In the core, and round the box."""
+    core, box, outer = [(area[1] - area[0]) * (area[3] - area[2]) for area in areas]
+    return core, max(outer - box, 1)

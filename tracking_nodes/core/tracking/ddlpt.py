@@ -14,7 +14,7 @@ from tracking_nodes.core.vision.search_window import Peak, peak_of
 
 _CONTEXT_SHARE = 0.25
 """The weight of `stc` in the response. It sees only brightness, so `kcf` has the most."""
-_GATES = (0.6, 0.45)
+_GATES = (0.45, 0.3)
 """The filters learn only while the peak and the APCE reach these shares of their usual values."""
 _USUAL_RATE = 0.02
 """Per frame, of the means of peak and APCE. More reopens the gates sooner after a drop."""

@@ -17,6 +17,10 @@ _IN_VIEW = 0.75
 """The score falls once less than this share of the box is in the image."""
 _DROP = 0.7
 """A score that falls to this share of the last one is uncertain, as after a loss or a jump."""
+_SECOND_GUESS = 0.8
+"""Under this match at the prediction, the last box is tried too: a shaking camera reverses."""
+_SWERVE = 0.2
+"""Sides between the prediction and the last box from which the two searches can differ."""
 _BASE_TRUST = 0.72
 """The factor on a score after a loss or a jump, at an SVM margin of 0. More accepts look-alikes."""
 _TRUST_PER_MARGIN = 0.28
@@ -92,6 +96,8 @@ class Follower:
         near = expected if self._algorithm.PREDICTS else self.box
         was_lost = self._score < self._lost_below
         best = self._locate(pixels, near)
+        if best.score < _SECOND_GUESS and _apart(near, self.box) > _SWERVE:
+            best = max(best, self._locate(pixels, self.box), key=lambda one: one.score)
         broken = was_lost or best.score < _DROP * self._score or _apart(best.box, near) > 1
         if broken:
             best = self._uncertain(best, pixels, taken)

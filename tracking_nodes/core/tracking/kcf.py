@@ -13,13 +13,14 @@ from tracking_nodes.core.vision.hog import hog
 from tracking_nodes.core.vision.kernel_filter import KernelFilter
 from tracking_nodes.core.vision.search_window import Peak, Window, peak_of, shifted
 
-_CONTEXT = 2.1
+_CONTEXT = 1.7
 """Padding, in mean sides of the target. More follows faster motion, but learns background."""
 _CELLS = 32
 """HOG cells across the window. More locate the target more finely, and cost their square."""
 _OFF_CENTRE = 2.0
 """Cells from which the window is read again round the peak, since its taper dims the target."""
-_G = 1
+_SIZE_GAIN = 0.7
+"""The share of a measured change of size that is applied. Under 1, to damp its noise."""
 _RESIZE_EVERY = 2
 """Frames between measurements of the size, which changes far more slowly than the position."""
 
@@ -46,7 +47,7 @@ class Kcf(Algorithm):
         lessons = [learn_position, learn_score]
         if self._frames % _RESIZE_EVERY == 0:
             steps, learn_size = self._scale.measure(grey, self._window.in_patch(peak.dx, peak.dy))
-            box = grown(box, math.exp(_G * steps * SIZES.log_width), pixels)
+            box = grown(box, math.exp(_SIZE_GAIN * steps * SIZES.log_width), pixels)
             lessons.append(partial(learn_size, steps))
 
         def learn() -> None:

@@ -94,7 +94,7 @@ class Tracker(Capability[Tracked]):
     @classmethod
     def warm_up(cls) -> None:
         """For the default algorithm. Another is loaded when it starts a target."""
-        _warm_up(TrackerParameters().algorithm)
+        load_kernels(TrackerParameters().algorithm)
 
     def _follow_targets(self, stamp: int, pixels: Array) -> None:
         """Many targets take turns at the algorithm, except for those whose picture changes."""
@@ -231,7 +231,8 @@ class Tracker(Capability[Tracked]):
 
 
 @cache
-def _warm_up(algorithm: str) -> None:
+def load_kernels(algorithm: str) -> None:
+    """Compiles them, or reads them from the cache, by tracking in noise."""
     pixels = np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)
     target = TrackedTarget("", "", Box(16, 16, 32, 32), 1.0, State.TRACKING)
     track = TargetTrack(TrackerParameters(algorithm), target, 0, pixels)
