@@ -91,6 +91,7 @@ def test_bench_runs_every_part(cli, tmp_path, monkeypatch):
     for row in (r"mil alone +MIL", r"Real +0.0% of 1 +0.0% of 11", r"3840x2160 +\d", r" 20 +\d"):
         assert re.search(row, out)
     assert re.search(r"auto +91.7% of 12 +100.0% of 11", out)
+    assert re.search(r"^ 32 +\S+ +\S+ +0\.[89]", out, re.MULTILINE)
     assert "needs two sequences" in out
     assert "did you mean peers?" in cli("bench", "tracking", tmp_path, "--parts", "peer")[2]
 

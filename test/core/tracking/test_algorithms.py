@@ -4,6 +4,7 @@ import pytest
 from support.scenes import frame, scene, true_box
 from support.tracking import show, started, watch
 
+from tracking_nodes.core.arrays import to_grey
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.tracking.mil import ssim
 from tracking_nodes.core.tracking.parameters import ALGORITHMS, State
@@ -61,12 +62,23 @@ def test_prediction_bridges_dropped_frames(algorithm):
 
 
 @pytest.mark.parametrize(
-    ("steps", "compressed"), [(SIZES, False), (SIZES, True), (Steps(11, 1.05, -1), False)]
+    ("steps", "compressed"), [(SIZES, False), (SIZES, True), (Steps(11, 0.05, -0.05), False)]
 )
 def test_the_scale_filter_measures_a_known_change(steps, compressed):
-    box, changed = (Box.around(160, 120, 60 * f, 60 * f**steps.height_power) for f in (1, 1.06))
-    factor, _ = ScaleFilter(scene(box), box, steps, compressed).measure(scene(changed), box)
-    assert factor == pytest.approx(1.06, abs=0.025)
+    box = Box.around(160, 120, 60, 60)
+    changed = Box.around(160, 120, *(60 * np.exp([steps.log_width, steps.log_height])))
+    first, second = (to_grey(scene(one)) for one in (box, changed))
+    assert ScaleFilter(first, box, steps, compressed).measure(second, box)[0] == pytest.approx(
+        1, abs=0.4
+    )
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "ddlpt"])
+def test_a_sudden_reversal_is_followed_against_the_prediction(algorithm):
+    truth = [Box(20 + 20 * step, 100, 24, 24) for step in (0, 0.3, 0.9, *range(2, 11), 9.5)]
+    pipeline = started(truth[0], algorithm=algorithm, redetect=False)
+    target = [show(pipeline, index, scene(one)) for index, one in enumerate(truth)][-1]
+    assert target.box == pytest.approx(truth[-1], abs=3)
 
 
 def test_ssim_ranks_likeness():

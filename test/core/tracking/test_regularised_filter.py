@@ -20,7 +20,7 @@ def test_it_follows_the_target_and_not_the_larger_background():
     target = np.zeros(first.shape, bool)
     target[:, WINDOW.inside[0], WINDOW.inside[1]] = True
     moved = np.where(np.roll(target, (2, -3), (1, 2)), np.roll(first, (2, -3), (1, 2)), first)
-    peak = peak_of(learned.respond(fft.rfft2(moved * WINDOW.taper)))
+    peak = peak_of(learned.respond(fft.rfft2(moved * WINDOW.taper)), centred=True)
     assert (peak.dx / 2, peak.dy / 2) == pytest.approx((-3, 2), abs=0.1)
 
 
@@ -30,5 +30,5 @@ def test_it_learns_a_new_look_off_centre_and_remembers_the_old():
     for _ in range(20):
         learned.learn(new, 2.0, -1.0, 1.0)
     for spectrum, place in ((old, (0, 0)), (new, (2, -1))):
-        peak = peak_of(learned.respond(spectrum))
+        peak = peak_of(learned.respond(spectrum), centred=True)
         assert (peak.dx / 2, peak.dy / 2) == pytest.approx(place, abs=0.1)

@@ -1,4 +1,4 @@
-"""Whether the tracker's time grows with the image and the targets, and its memory with the frames."""
+"""The tracker's time against the image's size and the targets' number, and its memory."""
 
 import cProfile
 import pstats

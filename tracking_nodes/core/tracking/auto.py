@@ -1,8 +1,8 @@
 """The `auto` algorithm: a regularised filter and a colour cue, with size and aspect."""
 
 import math
-from functools import partial
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import cv2
 import numpy as np

@@ -67,7 +67,7 @@ class ScaleFilter:
         self._learn(spectrum, 0.0, (1.0, 1.0))
 
     def measure(self, grey: Array, box: Box) -> tuple[float, Callable[[float], None]]:
-        """By how many steps the target differs from `box`, and a call that learns a number of steps."""
+        """By how many steps the target differs from `box`, and a call that learns some steps."""
         sample = self._sample(grey, box)
         spectrum = self._fourier @ (sample @ self._basis if self._compressed else sample)
         fits = _respond(self._numerator, spectrum, self._denominator) @ self._inverse

@@ -47,7 +47,7 @@ _MATCH_STEP = 0.25
 _SIDE = 48
 """Pixels across the patch, whose middle half is the box: six HOG cells."""
 _BOX, _PADDED, _CORE = 12, 8, 14
-"""Pixels from the patch's edge: the box, the same with a cell of margin, and without its outline."""
+"""Pixels from the patch's edge: the box, with a cell of margin, and without its outline."""
 _COLOURS = 16**3
 """Histogram bins. Finer ones would be too sparse for a few hundred pixels."""
 
