@@ -66,7 +66,7 @@ def time_by_targets(
     first = Box(*truth[0].tolist())
     room = np.maximum(np.subtract(images[0].pixels.shape[1::-1], first[2:]), 0)
     corners = np.random.default_rng(0).permutation(np.mgrid[:8, :4].reshape(2, -1).T + 0.5)
-    others = [Box(*(room * corner / (8, 4)).tolist(), first.w, first.h) for corner in corners]
+    others = [Box(x, y, first.w, first.h) for x, y in (room * corners / (8, 4)).tolist()]
     found = []
     for count in TARGETS:
         follow = ours(values, first, others[: count - 1])

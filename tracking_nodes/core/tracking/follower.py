@@ -77,9 +77,7 @@ class Follower:
     def shift(self, pixels: Array, stamp: int) -> bool:
         """Instead of `update`, if the picture in `box` has at most moved since the last one."""
         box = self._template and self._template.find(pixels, self._expected(pixels, stamp))
-        if not box:
-            return False
-        if _shown(box, pixels) < min(_IN_VIEW, _shown(self.box, pixels)):
+        if not box or _shown(box, pixels) < min(_IN_VIEW, _shown(self.box, pixels)):
             return False
         self.box = box
         self._prediction.correct(box, sure=self._score >= self._lost_below)

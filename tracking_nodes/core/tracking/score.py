@@ -104,4 +104,6 @@ def _separation(patch: Array) -> float:
     shared = np.float32(0)
     for colour in range(_COLOURS):
         shared += np.sqrt(core[colour] * around[colour])
-    return 1 - shared / math.sqrt((_SIDE - 2 * _CORE) ** 2 * (_SIDE**2 - (_SIDE - 2 * _BOX) ** 2))
+    return 1 - float(shared) / math.sqrt(
+        (_SIDE - 2 * _CORE) ** 2 * (_SIDE**2 - (_SIDE - 2 * _BOX) ** 2)
+    )
