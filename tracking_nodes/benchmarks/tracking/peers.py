@@ -1,6 +1,7 @@
 """Our tracker and OpenCV's, each as a function from an image to its box."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import cv2
@@ -9,8 +10,8 @@ from tracking_nodes.core.arrays import to_8bit
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.stream.pipeline import Pipeline
 from tracking_nodes.core.stream.readings import Image
-from tracking_nodes.core.tracking.parameters import State
-from tracking_nodes.core.tracking.tracker import Tracker
+from tracking_nodes.core.tracking.parameters import State, TrackerParameters
+from tracking_nodes.core.tracking.tracker import Tracker, load_kernels
 
 PEERS = ("CSRT", "KCF", "MIL")
 
@@ -30,8 +31,11 @@ def peers() -> list[str]:
     return [name for name in PEERS if hasattr(cv2, f"Tracker{name}_create")]
 
 
-def ours(values: Mapping[str, Any], first: Box) -> Follow:
-    pipeline = Pipeline(Tracker, {**values, "initial_box": first})
+def ours(values: Mapping[str, Any], first: Box, others: Sequence[Box] = ()) -> Follow:
+    """`others` are tracked too, but not reported."""
+    pipeline = Pipeline(Tracker, {**values, "initial_box": tuple(chain(first, *others))})
+
+    load_kernels(values.get("algorithm", TrackerParameters().algorithm))
 
     def follow(image: Image) -> Guess:
         pipeline.add("image", image)

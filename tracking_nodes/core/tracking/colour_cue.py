@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.compiled import kernel
 from tracking_nodes.core.tracking.features import BINS
-from tracking_nodes.core.vision.search_window import Window, middle, shifted
+from tracking_nodes.core.vision.search_window import Window, middle
 
 _RATE = 0.04
 """The histograms' learning rate per frame, as in Staple."""
@@ -13,45 +14,105 @@ _CORE = 0.8
 """The share of the box's width and height that is taken to be all target."""
 _SURROUND = 1.2
 """The background reaches this many mean sides beyond the target's width and height."""
+_UNSEEN = 1e-5
+"""Added to a colour's share of the background, so that one never seen is not the target's."""
+_MOST_UNIT = 1e6
+"""The histograms are scaled back from here, long before float32 would overflow."""
 
 
 class ColourCue:
     """Histograms of the target and of what surrounds it.
 
-    `bins` are a window's `bgr_bins`, and `dx` and `dy` say where in them the target is.
+    `bins` are a window's, from `describe`, and `dx` and `dy` say where in them the target is.
     """
 
     def __init__(self, window: Window, bins: Array) -> None:
         width, height = (2 * cells for cells in window.target)
         margin = _SURROUND * (width * height) ** 0.5
         rows, columns = bins.shape
-        self._core = (middle(rows, _CORE * height), middle(columns, _CORE * width))
-        self._outer = (middle(rows, height + margin), middle(columns, width + margin))
-        around = np.ones(bins.shape, bool)
-        around[middle(rows, height), middle(columns, width)] = False
-        self._around = around[self._outer]
-        self._target, self._background = np.zeros((2, BINS), np.float32)
-        self.learn(bins, 0, 0, 1 / _RATE)
+        sizes = (
+            (_CORE * height, _CORE * width),
+            (height, width),
+            (height + margin, width + margin),
+        )
+        areas = [(middle(rows, down), middle(columns, across)) for down, across in sizes]
+        self._areas = np.array([(y.start, y.stop, x.start, x.stop) for y, x in areas])
+        """Top, bottom, left and right of the core, the box and the surround."""
+        self._core_size = bins[areas[0]].shape[::-1]
+        self._histograms = np.zeros((BINS, 2), np.float32)
+        """Of the target and of the background, both times `_unit`."""
+        self._unit = 1.0
+        _count(self._histograms, bins, self._areas, 0, 0, 1.0)
 
     def likelihood(self, bins: Array) -> Array:
-        target = self._target.take(bins)
-        return target / (target + self._background.take(bins) + 1e-5)
+        return _likelihood(self._histograms, bins, np.float32(_UNSEEN * self._unit))
 
     def respond(self, likelihood: Array) -> Array:
-        """The mean likelihood under the target, for each cyclic shift."""
-        return np.fft.ifftshift(cv2.blur(likelihood, likelihood[self._core].shape[::-1]))
+        """The mean likelihood under the target, for each place of its centre."""
+        return cv2.blur(likelihood, self._core_size)
 
     def contrast(self, likelihood: Array, dx: float, dy: float) -> float:
         """The mean likelihood in the target, less that round it."""
-        inside, around = self._parts(likelihood, dx, dy)
-        return float(inside.sum()) / inside.size - float(around.sum()) / max(around.size, 1)
+        return _contrast(likelihood, self._areas, round(dx), round(dy))
 
     def learn(self, bins: Array, dx: float, dy: float, trust: float) -> None:
-        rate, histograms = trust * _RATE, (self._target, self._background)
-        for histogram, seen in zip(histograms, self._parts(bins, dx, dy), strict=True):
-            histogram *= 1 - rate
-            np.add.at(histogram, seen, np.float32(rate / max(len(seen), 1)))
+        """New counts weigh more and more, which spares fading every bin in every frame."""
+        self._unit /= 1 - trust * _RATE
+        if self._unit > _MOST_UNIT:
+            self._histograms /= self._unit
+            self._histograms[self._histograms < _UNSEEN**2] = 0
+            self._unit = 1.0
+        weight = trust * _RATE * self._unit
+        _count(self._histograms, bins, self._areas, round(dx), round(dy), weight)
 
-    def _parts(self, values: Array, dx: float, dy: float) -> tuple[Array, Array]:
-        core, outer = (shifted(area, values.shape, dx, dy) for area in (self._core, self._outer))
-        return values[core].ravel(), values[outer][self._around]
+
+@kernel
+def _likelihood(histograms: Array, bins: Array, unseen: np.float32) -> Array:
+    likelihood = np.empty(bins.shape, np.float32)
+    for y in range(bins.shape[0]):
+        for x in range(bins.shape[1]):
+            target, background = histograms[bins[y, x], 0], histograms[bins[y, x], 1]
+            likelihood[y, x] = target / (target + background + unseen)
+    return likelihood
+
+
+@kernel
+def _contrast(likelihood: Array, areas: Array, dx: int, dy: int) -> float:
+    sums = np.zeros(3)
+    for index in range(3):
+        top, bottom, left, right = _shifted(areas[index], likelihood.shape, dx, dy)
+        for y in range(top, bottom):
+            for x in range(left, right):
+                sums[index] += likelihood[y, x]
+    core, around = _pixels(areas)
+    return sums[0] / core - (sums[2] - sums[1]) / around
+
+
+@kernel
+def _count(histograms: Array, bins: Array, areas: Array, dx: int, dy: int, weight: float) -> None:
+    """Shares `weight` among the pixels of the core, and again among those round the box."""
+    core, around = _pixels(areas)
+    top, bottom, left, right = _shifted(areas[0], bins.shape, dx, dy)
+    for y in range(top, bottom):
+        for x in range(left, right):
+            histograms[bins[y, x], 0] += np.float32(weight / core)
+    box = _shifted(areas[1], bins.shape, dx, dy)
+    top, bottom, left, right = _shifted(areas[2], bins.shape, dx, dy)
+    for y in range(top, bottom):
+        for x in range(left, right):
+            if not (box[0] <= y < box[1] and box[2] <= x < box[3]):
+                histograms[bins[y, x], 1] += np.float32(weight / around)
+
+
+@kernel
+def _shifted(area: Array, shape: tuple[int, ...], dx: int, dy: int) -> tuple[int, int, int, int]:
+    """As far as the window allows."""
+    dy, dx = min(max(dy, -area[0]), shape[0] - area[1]), min(max(dx, -area[2]), shape[1] - area[3])
+    return area[0] + dy, area[1] + dy, area[2] + dx, area[3] + dx
+
+
+@kernel
+def _pixels(areas: Array) -> tuple[int, int]:
+    """In the core, and round the box."""
+    core, box, outer = [(area[1] - area[0]) * (area[3] - area[2]) for area in areas]
+    return core, max(outer - box, 1)
