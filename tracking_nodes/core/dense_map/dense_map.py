@@ -6,7 +6,6 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.dense_map import free_space, topics
-from tracking_nodes.core.dense_map.carving import RangeView
 from tracking_nodes.core.dense_map.corrections import Corrections
 from tracking_nodes.core.dense_map.floor import Floor
 from tracking_nodes.core.dense_map.painting import Painter, as_submap
@@ -21,6 +20,7 @@ from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.geometry.body import Body, find_body
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.lidar.ground import ground_levels
+from tracking_nodes.core.lidar.range_view import RangeView
 from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.files import File
 from tracking_nodes.core.stream.inputs import SyncedInputs

@@ -10,7 +10,6 @@ import numpy as np
 from tracking_nodes.core.arrays import Array, to_8bit
 from tracking_nodes.core.compiled import kernel
 from tracking_nodes.core.dense_map import topics
-from tracking_nodes.core.dense_map.carving import SensorModel
 from tracking_nodes.core.dense_map.colouring import Colouring
 from tracking_nodes.core.dense_map.parameters import DenseParameters
 from tracking_nodes.core.errors import DataError
@@ -22,6 +21,7 @@ from tracking_nodes.core.geometry.lens import (
 )
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import TransformTree
+from tracking_nodes.core.lidar.range_view import SensorModel
 from tracking_nodes.core.lidar.sweep import read_sweep
 from tracking_nodes.core.lidar.sweep_motion import SweepMotion
 from tracking_nodes.core.stream.inputs import SyncedInputs
@@ -38,8 +38,6 @@ _NO_RETURN = 1000.0
 """Metres, from which a range is a driver's code and no measurement."""
 DEPTH_NOISE = 0.002
 """One sigma of a depth camera's range over its square: between a Kinect's and a RealSense's."""
-_LIDAR_BIN, _LIDAR_GAP = math.radians(0.5), 6
-"""Wider than the step in azimuth, and enough of them to span the beams of a 16-beam LiDAR."""
 _CAMERA_BIN, _CAMERA_GAP = 1.2, 2
 """In steps between the pixels that are used, so that no bin stays empty; and in bins."""
 _FAR_SPACING = 1.25
@@ -85,7 +83,7 @@ class Sensors:
         project = partial(self.colouring.by_projection, image, info, rectified, odom)
         if isinstance(reading, Cloud):
             points, lidar = self._deskewed(reading, odom)
-            model = SensorModel(True, _LIDAR_BIN, _LIDAR_GAP, 0.0, reach_of(self._parameters, 0.0))
+            model = SensorModel.lidar(reach_of(self._parameters, 0.0))
             return Measurement(points, lidar, model, partial(project, points, lidar))
         camera = image.frame if image and inputs.cause == topics.RIGHT.name else reading.frame
         pose = self._tree.lookup(odom, camera, reading.stamp)

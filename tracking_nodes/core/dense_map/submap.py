@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.dense_map.carving import RangeView
+from tracking_nodes.core.dense_map.carving import carve
 from tracking_nodes.core.dense_map.free_space import PackedRaster, Raster
 from tracking_nodes.core.dense_map.voxels import VoxelHash, at_least, copied, distances, moved
 from tracking_nodes.core.geometry import matrices
+from tracking_nodes.core.lidar.range_view import RangeView
 from tracking_nodes.core.stamps import SECOND
 
 _DURATION = 2 * SECOND
@@ -44,7 +45,7 @@ class Submap:
         """With the scores that these views leave its voxels."""
         voxels = copied(self.voxels)
         for view in views:
-            view.carve(voxels, odom_from_submap)
+            carve(view, voxels, odom_from_submap)
         return replace(self, voxels=voxels)
 
     def absorbing(self, other: "Submap") -> "Submap":
@@ -69,7 +70,7 @@ class ActiveSubmap:
 
     def is_complete(self, stamp: int, view: RangeView) -> bool:
         """Whether this view belongs in the next one."""
-        since = matrices.inverse(self._views[0].odom_from_sensor) @ view.odom_from_sensor
+        since = self._views[0].sensor_from_fixed @ view.fixed_from_sensor
         arc = np.linalg.norm(matrices.to_vector(since)[3:]) * view.model.reach
         return bool(stamp - self._began >= _DURATION or arc > _SWEPT * self._size)
 
@@ -84,7 +85,7 @@ class ActiveSubmap:
     ) -> Array:
         """Points and the polygon `free` are from the sensor. Returns the new voxels."""
         axes, origin = self.odom_from_submap[:3, :3], self.odom_from_submap[:3, 3]
-        sensor = (view.odom_from_sensor[:3, 3] - origin) @ axes
+        sensor = (view.fixed_from_sensor[:3, 3] - origin) @ axes
         self._ended = stamp
         self._polygons.append(free + sensor[:2])
         self._views.append(view)

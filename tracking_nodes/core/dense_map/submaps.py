@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.dense_map.carving import RangeView
+from tracking_nodes.core.dense_map.carving import carve
 from tracking_nodes.core.dense_map.free_space import Raster
 from tracking_nodes.core.dense_map.submap import ActiveSubmap, Submap
 from tracking_nodes.core.dense_map.voxels import (
@@ -21,6 +21,7 @@ from tracking_nodes.core.dense_map.voxels import (
     selected,
 )
 from tracking_nodes.core.geometry import matrices
+from tracking_nodes.core.lidar.range_view import RangeView
 from tracking_nodes.core.stamps import SECOND
 
 _UNSETTLED = 8 * SECOND
@@ -68,17 +69,17 @@ class Submaps:
             self._close()
         self._settle(until=stamp - _UNSETTLED)
         if not self._active:
-            place = view.odom_from_sensor[:3, 3]
+            place = view.fixed_from_sensor[:3, 3]
             self._active = ActiveSubmap(stamp, odom_from_level, place, self._size)
         active = self._active
-        view.carve(active.hash.voxels, active.odom_from_submap)
+        carve(view, active.hash.voxels, active.odom_from_submap)
         if self._follows_on:
             last = self.closed[-1]
             self.closed[-1] = last.carved((view,), last.odom_from_submap)
         new = active.add(stamp, view, *surface, free)
         for lag in _LAGS:
             if lag <= len(self._history) and stamp - self._history[-lag][0] <= _MEMORY:
-                self._history[-lag][1].carve(new, active.odom_from_submap)
+                carve(self._history[-lag][1], new, active.odom_from_submap)
         self._history.append((stamp, view))
 
     def interrupt(self) -> None:

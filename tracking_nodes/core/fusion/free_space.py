@@ -13,7 +13,8 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.fusion.track import ObjectTrack
-from tracking_nodes.core.lidar.range_image import least_ranges, seen_through
+from tracking_nodes.core.geometry import matrices
+from tracking_nodes.core.lidar.range_view import SEEN_THROUGH, RangeView, SensorModel
 
 _LOOK_BACK, _INTERVAL = 1.3, 0.19
 """Seconds of past sweeps, and between them."""
@@ -23,12 +24,15 @@ _CONFIRMED_FOR, _COAST = 2.0, 0.4
 """Seconds for which a mover needs no new evidence; and without any, for a sweep that misses it."""
 _VIEW_CHANGE = 0.5
 """Metres that the sensor must have moved since the oldest sweep, for anything to seem to move."""
+_MARGIN = 0.15
+"""Metres by which the rays round a near column must pass it. A column is a voxel wide."""
+_LIDAR = SensorModel.lidar(math.inf)
 
 
 class _Seen(NamedTuple):
     time: float
     origin: Array
-    squares: Array
+    view: RangeView
 
 
 class FreeSpace:
@@ -53,10 +57,10 @@ class FreeSpace:
         self._now += seconds
         while len(self._past) > 1 and self._now - self._past[0].time > _LOOK_BACK:
             self._past.popleft()
-        now = _Seen(self._now, origin, least_ranges(points))
+        now = _Seen(self._now, origin, RangeView.of(points, _LIDAR, _at(origin)))
         parked = all(math.dist(one.origin, origin) < _VIEW_CHANGE for one in self._past)
         for track, own in tracks:
-            if self._has_moved(track, own, now):
+            if self._has_moved(track, own.astype(np.float32), now):
                 track.confirm_motion(_CONFIRMED_FOR)
             elif parked:
                 track.confirm_motion(_COAST)
@@ -66,9 +70,20 @@ class FreeSpace:
     def _has_moved(self, track: ObjectTrack, own: Array, now: _Seen) -> bool:
         least, velocity = max(_FEWEST, _LEAST_SHARE * len(own)), np.array([*track.velocity, 0])
         for past in self._past:
-            if seen_through(past.squares, own + (now.origin - past.origin)) >= least:
+            if _seen_through(past.view, own, now.origin) >= least:
                 return True
             ago = now.time - past.time
-            if ago <= track.age and seen_through(now.squares, own - velocity * ago) >= least:
+            if (
+                ago <= track.age
+                and _seen_through(now.view, own, now.origin - velocity * ago) >= least
+            ):
                 return True
         return False
+
+
+def _seen_through(view: RangeView, points: Array, origin: Array) -> int:
+    return np.count_nonzero(view.compare(points, _at(origin), _MARGIN) == SEEN_THROUGH)
+
+
+def _at(origin: Array) -> Array:
+    return matrices.rigid(np.eye(3), origin)

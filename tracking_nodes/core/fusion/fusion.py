@@ -35,7 +35,7 @@ from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.geometry.lens import is_rectified
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
-from tracking_nodes.core.lidar import range_image
+from tracking_nodes.core.lidar import projective_icp
 from tracking_nodes.core.lidar.sweep import Sweep, read_sweep
 from tracking_nodes.core.lidar.sweep_motion import SweepMotion, frames_of
 from tracking_nodes.core.lidar.timing import duration
@@ -214,7 +214,7 @@ class Fusion(Capability[Fused]):
         fused.registration.depth()
         find_bodies(np.column_stack([rows["x"], rows["y"]]))
         fit_box(np.ones((2, 4)), np.ones(5), None, (1.0, 1.0, 1.0), None)
-        range_image.warm_up()
+        projective_icp.warm_up()
         two_view.warm_up()
 
     def _sweep(self, trigger: Cloud | Scan) -> Sweep:

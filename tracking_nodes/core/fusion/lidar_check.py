@@ -13,7 +13,8 @@ from tracking_nodes.core.geometry.rotations import turn
 from tracking_nodes.core.geometry.transform_tree import TransformTree
 from tracking_nodes.core.lidar.ground_check import GroundCheck, levelling, tilt_verdict
 from tracking_nodes.core.lidar.ground_plane import angle_between
-from tracking_nodes.core.lidar.range_image import RangeImage, range_image, register
+from tracking_nodes.core.lidar.projective_icp import register
+from tracking_nodes.core.lidar.range_image import RangeImage, range_image
 from tracking_nodes.core.lidar.sweep import Sweep
 from tracking_nodes.core.lidar.sweep_motion import SweepMotion
 from tracking_nodes.core.lidar.timing import duration
