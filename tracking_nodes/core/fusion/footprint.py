@@ -11,18 +11,37 @@ X, Y, YAW, LENGTH, WIDTH = range(5)
 
 _SAMPLES = 120
 """The most points that score a rectangle's yaw. It bounds the cost for large segments."""
+_YAWS = np.radians(1.5 * np.arange(-33, 33))
+"""Those that `fit` may try: every fifth in a quarter turn, and then those round the best."""
+_COSINES, _SINES = np.cos(_YAWS).astype(np.float32), np.sin(_YAWS).astype(np.float32)
 _CORNERS = np.array([(1, 1), (1, -1), (-1, -1), (-1, 1)]) / 2
 
 
 def corners(footprints: Array, bottom: Array | float, top: Array | float) -> Array:
     """(..., 8, 3): round the underside, then round the top."""
-    x, y, yaw, length, width = np.moveaxis(footprints, -1, 0)[..., None]
-    along, across = length * _CORNERS[:, 0], width * _CORNERS[:, 1]
-    found = np.empty((*footprints.shape[:-1], 2, 4, 3))
-    found[..., 0] = (x + along * np.cos(yaw) - across * np.sin(yaw))[..., None, :]
-    found[..., 1] = (y + along * np.sin(yaw) + across * np.cos(yaw))[..., None, :]
-    found[..., 0, :, 2], found[..., 1, :, 2] = np.array([bottom, top])[..., None]
-    return found.reshape(*footprints.shape[:-1], 8, 3)
+    table = np.empty((*footprints.shape[:-1], 7))
+    table[..., :5], table[..., 5], table[..., 6] = footprints, bottom, top
+    return _corners(table.reshape(-1, 7)).reshape(*footprints.shape[:-1], 8, 3)
+
+
+def radii(footprints: Array, margin: float = 0.0) -> Array:
+    """Of the discs round the rectangles, each grown by `margin` on all sides."""
+    return np.hypot(footprints[:, LENGTH] / 2 + margin, footprints[:, WIDTH] / 2 + margin)
+
+
+@kernel
+def _corners(boxes: Array) -> Array:
+    found = np.empty((len(boxes), 8, 3))
+    for i in range(len(boxes)):
+        c, s = math.cos(boxes[i, YAW]), math.sin(boxes[i, YAW])
+        for k in range(8):
+            u, v = boxes[i, LENGTH] * _CORNERS[k % 4, 0], boxes[i, WIDTH] * _CORNERS[k % 4, 1]
+            found[i, k, 0], found[i, k, 1] = (
+                boxes[i, X] + u * c - v * s,
+                boxes[i, Y] + u * s + v * c,
+            )
+            found[i, k, 2] = boxes[i, 5 + k // 4]
+    return found
 
 
 @kernel
@@ -32,23 +51,30 @@ def fit(points: Array) -> Array:
     A LiDAR sees two sides of a car. The rectangle of least area would lie along their diagonal.
     """
     step = len(points) // _SAMPLES + 1
-    best, highest = 0.0, -1.0
-    for spacing, count in ((7.5, 6), (1.5, 3)):
+    samples = np.empty((3, (len(points) + step - 1) // step), np.float32)
+    for i in range(samples.shape[1]):
+        samples[0, i] = points[i * step, 0] - points[0, 0]
+        samples[1, i] = points[i * step, 1] - points[0, 1]
+        samples[2, i] = points[i * step, 2]
+    best, highest = len(_YAWS) // 2, -1.0
+    for spacing, count in ((5, 6), (1, 3)):
         middle = best
-        for turn in range(-count, count):
-            yaw = middle + math.radians(spacing * turn)
-            closeness = _closeness(points, step, yaw)
+        for turn in range(middle - count * spacing, middle + count * spacing, spacing):
+            closeness = _closeness(samples, _COSINES[turn], _SINES[turn])
             if closeness > highest:
-                best, highest = yaw, closeness
-    found = along(points, best)
-    return along(points, best + math.pi / 2) if found[WIDTH] > found[LENGTH] else found
+                best, highest = turn, closeness
+    found = along(points, _YAWS[best])
+    if found[WIDTH] > found[LENGTH]:
+        found[YAW] += math.pi / 2
+        found[LENGTH], found[WIDTH] = found[WIDTH], found[LENGTH]
+    return found
 
 
 @kernel
 def along(points: Array, yaw: float) -> Array:
     """The rectangle round the points whose length lies along `yaw`."""
     c, s = math.cos(yaw), math.sin(yaw)
-    back, front, right, left = _extents(points, 1, c, s)
+    back, front, right, left = _extents(points, c, s)
     u, v = (back + front) / 2, (right + left) / 2
     found = np.empty(5)
     found[X], found[Y], found[YAW] = c * u - s * v, s * u + c * v, yaw
@@ -57,13 +83,12 @@ def along(points: Array, yaw: float) -> Array:
 
 
 @kernel
-def fit_each(points: Array, starts: Array) -> Array:
-    found = np.empty((len(starts) - 1, 5))
-    for group in range(len(found)):
+def fit_each(points: Array, starts: Array, groups: Array, found: Array) -> None:
+    """Fills the rows of `found` that `groups` names."""
+    for group in groups:
         rectangle = fit(points[starts[group] : starts[group + 1]])
         for k in range(5):
             found[group, k] = rectangle[k]
-    return found
 
 
 @kernel
@@ -72,46 +97,49 @@ def distances(footprint: Array, points: Array) -> Array:
     c, s = math.cos(footprint[YAW]), math.sin(footprint[YAW])
     found = np.empty(len(points))
     for i in range(len(points)):
-        dx, dy = points[i, 0] - footprint[X], points[i, 1] - footprint[Y]
-        u, v = abs(c * dx + s * dy), abs(c * dy - s * dx)
-        found[i] = max(u - footprint[LENGTH] / 2, v - footprint[WIDTH] / 2)
+        found[i] = _outside(footprint, c, s, points[i, 0], points[i, 1])
     return found
 
 
 @kernel
-def shares(footprints: Array, margin: float, points: Array, starts: Array, own: Array) -> Array:
-    """(footprints, groups): the share of each group's points within `margin` of each rectangle.
-
-    `own` holds the groups' own rectangles.
-    """
-    found = np.zeros((len(footprints), len(own)))
-    for group in range(len(own)):
-        members = points[starts[group] : starts[group + 1]]
-        radius = 0.71 * own[group, LENGTH] + 1.5 * margin
-        for k in range(len(footprints)):
-            dx, dy = own[group, X] - footprints[k, X], own[group, Y] - footprints[k, Y]
-            reach = radius + 0.71 * max(footprints[k, LENGTH], footprints[k, WIDTH])
-            if dx * dx + dy * dy <= reach * reach:
-                for distance in distances(footprints[k], members):
-                    found[k, group] += (distance <= margin) / len(members)
+def shares(
+    footprints: Array, first: Array, margin: float, points: Array, starts: Array, second: Array
+) -> Array:
+    """For pairs of a rectangle and a group of points: the share that is within `margin` of it."""
+    found = np.empty(len(first))
+    for pair in range(len(first)):
+        one, group, count = footprints[first[pair]], second[pair], 0
+        c, s = math.cos(one[YAW]), math.sin(one[YAW])
+        for i in range(starts[group], starts[group + 1]):
+            count += _outside(one, c, s, points[i, 0], points[i, 1]) <= margin
+        found[pair] = count / (starts[group + 1] - starts[group])
     return found
 
 
 @kernel
-def _extents(points: Array, step: int, c: float, s: float) -> tuple[float, float, float, float]:
+def _outside(footprint: Array, c: float, s: float, x: float, y: float) -> float:
+    dx, dy = x - footprint[X], y - footprint[Y]
+    u, v = abs(c * dx + s * dy), abs(c * dy - s * dx)
+    return float(max(u - footprint[LENGTH] / 2, v - footprint[WIDTH] / 2))
+
+
+@kernel
+def _extents(points: Array, c: float, s: float) -> tuple[float, float, float, float]:
     back, front, right, left = np.inf, -np.inf, np.inf, -np.inf
-    for i in range(0, len(points), step):
+    for i in range(len(points)):
         u, v = c * points[i, 0] + s * points[i, 1], c * points[i, 1] - s * points[i, 0]
         back, front, right, left = min(back, u), max(front, u), min(right, v), max(left, v)
     return back, front, right, left
 
 
 @kernel
-def _closeness(points: Array, step: int, yaw: float) -> float:
-    c, s = math.cos(yaw), math.sin(yaw)
-    back, front, right, left = _extents(points, step, c, s)
-    total = 0.0
-    for i in range(0, len(points), step):
-        u, v = c * points[i, 0] + s * points[i, 1], c * points[i, 1] - s * points[i, 0]
-        total += points[i, 2] / (min(u - back, front - u, v - right, left - v) + 0.15)
-    return total
+def _closeness(samples: Array, c: float, s: float) -> float:
+    """`samples` has rows of x, y and weight, and its first point at the origin."""
+    back = front = right = left = total = np.float32(0)
+    for i in range(samples.shape[1]):
+        u, v = c * samples[0, i] + s * samples[1, i], c * samples[1, i] - s * samples[0, i]
+        back, front, right, left = min(back, u), max(front, u), min(right, v), max(left, v)
+    for i in range(samples.shape[1]):
+        u, v = c * samples[0, i] + s * samples[1, i], c * samples[1, i] - s * samples[0, i]
+        total += samples[2, i] / (min(u - back, front - u, v - right, left - v) + np.float32(0.15))
+    return float(total)

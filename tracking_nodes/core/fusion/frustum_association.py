@@ -97,7 +97,7 @@ class FrustumAssociation:
             numbers[self._shown[members]] = len(old) + k
             if not self._is_split(frustums[k], members):
                 numbers[old.members(self._numbers[members[0]])] = len(old) + k
-        new = Segments(old.columns, numbers)
+        new = old.regrouped(numbers)
         given = enumerate((new.given - len(old)).tolist())
         return new, {segment: frustums[k] for segment, k in given if k >= 0}
 

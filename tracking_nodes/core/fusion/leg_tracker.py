@@ -249,8 +249,8 @@ def cut_out(segments: Segments, people: list[Walker]) -> tuple[Segments, dict[Wa
     for k, one in enumerate(seen):
         members = cdist(one.points, segments.columns.xy).argmin(axis=1)
         numbers[members], columns[one] = len(segments) + k, int(members[len(members) // 2])
-    rest = Segments(segments.columns, numbers)
+    rest = segments.regrouped(numbers)
     near = cdist(rest.footprints[:, :2], places).min(axis=1) < _TRODDEN
     specks = near & (rest.count < _SPECK) & (rest.given < len(segments))
     numbers[specks[rest.numbers]] = -1
-    return Segments(segments.columns, numbers), columns
+    return segments.regrouped(numbers), columns

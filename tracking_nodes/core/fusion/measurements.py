@@ -13,7 +13,7 @@ from tracking_nodes.core.fusion.segments import Segments
 @dataclass(slots=True)
 class Measurement:
     outline: Array
-    centre: Array
+    centre: Sequence[float]
     count: int
     ground: float
     bottom: float
@@ -22,8 +22,10 @@ class Measurement:
 
 class Measurements:
     def __init__(self, segments: Segments, origin: Array) -> None:
-        self._points = segments.points + origin * (1, 1, 0)
-        self._centres = segments.footprints[:, :2] + origin[:2]
+        self._points = segments.points.copy()
+        for axis in range(2):
+            self._points[:, axis] += origin[axis]
+        self._centres = (segments.footprints[:, :2] + origin[:2]).tolist()
         self._starts, self._counts = segments.starts.tolist(), segments.count.tolist()
         heights = np.column_stack([segments.ground, segments.bottom, segments.top])
         self._heights = (heights + origin[2]).tolist()
@@ -39,8 +41,8 @@ class Measurements:
         main = self.alone(parts[0])
         if len(parts) > 1:
             lesser = [self.alone(part) for part in parts[1:]]
-            more = np.vstack([one.outline for one in lesser])
+            more = np.concatenate([one.outline for one in lesser])
             more = more[footprint.distances(box, more) < 0.03]
-            main.outline = np.vstack([main.outline, more])
+            main.outline = np.concatenate([main.outline, more])
             main.top = max(main.top, *(one.top for one in lesser))
         return main

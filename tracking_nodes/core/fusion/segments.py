@@ -1,11 +1,15 @@
 """Columns grouped into what may be objects."""
 
+import math
+
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.compiled import kernel
 from tracking_nodes.core.fusion import footprint
 from tracking_nodes.core.fusion.columns import Columns
 from tracking_nodes.core.fusion.footprint import LENGTH, WIDTH
+from tracking_nodes.core.fusion.pairs import near_pairs
 
 VEHICLE = 6.5, 2.6
 """Metres: the largest length and width that fragments are joined to."""
@@ -17,33 +21,25 @@ _MAX_WIDTH = 3.2
 class Segments:
     """Positions are from the sensor. `numbers` gives each column's segment, or -1 for none."""
 
-    def __init__(self, columns: Columns, numbers: Array) -> None:
+    def __init__(self, columns: Columns, numbers: Array, old: "Segments | None" = None) -> None:
         self.columns = columns
-        order = np.argsort(numbers, kind="stable")
-        self.order = order = order[np.count_nonzero(numbers < 0) :]
-        first = np.flatnonzero(np.diff(numbers[order], prepend=-1))
-        self.starts = np.append(first, len(order))
-        self.given = numbers[order[first]]
-        """The number by which each segment was given."""
-        self.numbers = np.full(len(numbers), -1)
-        self.numbers[order] = np.repeat(np.arange(len(first)), np.diff(self.starts))
-        # Upright surfaces stay put when the sensor moves, but the rings on a roof move with it.
-        weights = 0.1 + np.minimum(columns.top - columns.bottom, 0.5)
-        self.points = np.column_stack([columns.xy, weights]).take(order, axis=0)
-        self.footprints = footprint.fit_each(self.points, self.starts)
-        self.count = self.each(np.add, columns.points)
-        self.bottom, self.top = (
-            self.each(np.minimum, columns.bottom),
-            self.each(np.maximum, columns.top),
-        )
-        self.ground = self.each(np.add, columns.ground) / np.diff(self.starts)
+        self.order, self.starts, self.given, self.numbers = _grouped(numbers)
+        """`given` is the number by which each segment was given."""
+        self.points, table = _measured(self.order, self.starts, *columns[:5])
+        count, self.bottom, self.top, self.ground, self._range = table
+        self.count = count.astype(int)
+        self.footprints, changed = np.empty((len(self), 5)), np.arange(len(self))
+        if old:
+            before = _same_as(self.order, self.starts, old.numbers, old.starts)
+            self.footprints, changed = old.footprints.take(before, axis=0), changed[before < 0]
+        footprint.fit_each(self.points, self.starts, changed, self.footprints)
+
+    def regrouped(self, numbers: Array) -> "Segments":
+        """With new numbers for the columns. Only the segments that change are fitted again."""
+        return Segments(self.columns, numbers, self)
 
     def __len__(self) -> int:
         return len(self.given)
-
-    def each(self, combine: np.ufunc, values: Array) -> Array:
-        """Reduces values of the columns over each segment."""
-        return combine.reduceat(values[self.order], self.starts[:-1])
 
     def members(self, segment: int) -> Array:
         return self.order[self.starts[segment] : self.starts[segment + 1]]
@@ -55,9 +51,7 @@ class Segments:
     def background(self, longest: float) -> Array:
         """Which are too large for an object, or are corners of a room: seen from the inside."""
         centres, (length, width) = self.footprints[:, :2], self.footprints[:, LENGTH:].T
-        x, y, _ = self.points.T
-        ranges = np.add.reduceat(np.sqrt(x * x + y * y), self.starts[:-1])
-        beyond = ranges / np.diff(self.starts) - np.hypot(*centres.T)
+        beyond = self._range - np.hypot(*centres.T)
         hollow = (beyond > 0.15 * width) & (width > 0.8) & (length > 2.5)
         tall = self.top - self.bottom
         return (length > longest) | (width > _MAX_WIDTH) | (hollow & ((tall > 1.8) | (tall < 0.1)))
@@ -71,11 +65,72 @@ class Segments:
         """With these columns as a new last segment. They must leave some of their old one."""
         numbers = self.numbers.copy()
         numbers[members] = len(self)
-        return Segments(self.columns, numbers)
+        return self.regrouped(numbers)
 
-    def shares(self, footprints: Array, margin: float) -> Array:
-        return footprint.shares(footprints, margin, self.points, self.starts, self.footprints)
+    def near(self, places: Array, reach: Array) -> tuple[Array, Array]:
+        """Pairs of a place and a segment that may lie within its reach."""
+        return near_pairs(places, reach, self.footprints, footprint.radii(self.footprints))
+
+    def shares(self, footprints: Array, pairs: tuple[Array, Array], margin: float) -> Array:
+        """For pairs of a footprint and a segment: the share of columns within `margin` of it."""
+        return footprint.shares(footprints, pairs[0], margin, self.points, self.starts, pairs[1])
 
 
 def is_vehicle_sized(footprints: Array) -> Array:
     return (footprints[..., LENGTH] <= VEHICLE[0]) & (footprints[..., WIDTH] <= VEHICLE[1])
+
+
+@kernel
+def _grouped(given: Array) -> tuple[Array, Array, Array, Array]:
+    """A counting sort: the order, each group's start and given number, and the new numbers."""
+    sizes = np.zeros(given.max() + 1 if len(given) else 0, np.int64)
+    for number in given:
+        if number >= 0:
+            sizes[number] += 1
+    starts, used, groups = np.zeros(len(sizes) + 1, np.int64), sizes.copy(), sizes.copy()
+    count = 0
+    for number in range(len(sizes)):
+        if sizes[number]:
+            starts[count + 1], used[count] = starts[count] + sizes[number], number
+            groups[number], count = count, count + 1
+    order, numbers, filled = np.empty(starts[count], np.int64), given.copy(), starts.copy()
+    for column in range(len(given)):
+        group = numbers[column] = groups[given[column]] if given[column] >= 0 else -1
+        if group >= 0:
+            order[filled[group]] = column
+            filled[group] += 1
+    return order, starts[: count + 1], used[:count], numbers
+
+
+@kernel
+def _measured(
+    order: Array, starts: Array, xy: Array, bottom: Array, top: Array, ground: Array, counts: Array
+) -> tuple[Array, Array]:
+    """The outlines; and rows of each group's points, bottom, top, mean ground and mean range."""
+    points, table = np.empty((len(order), 3)), np.empty((5, len(starts) - 1))
+    for group in range(len(starts) - 1):
+        count, low, high, level, reach = 0, np.inf, -np.inf, 0.0, 0.0
+        for i in range(starts[group], starts[group + 1]):
+            c = order[i]
+            # Upright surfaces stay put when the sensor moves, but the rings on a roof move with it.
+            points[i, 0], points[i, 1] = xy[c, 0], xy[c, 1]
+            points[i, 2] = 0.1 + min(top[c] - bottom[c], 0.5)
+            count, low, high = count + counts[c], min(low, bottom[c]), max(high, top[c])
+            level, reach = level + ground[c], reach + math.sqrt(xy[c, 0] ** 2 + xy[c, 1] ** 2)
+        size = starts[group + 1] - starts[group]
+        table[0, group], table[1, group], table[2, group] = count, low, high
+        table[3, group], table[4, group] = level / size, reach / size
+    return points, table
+
+
+@kernel
+def _same_as(order: Array, starts: Array, old_numbers: Array, old_starts: Array) -> Array:
+    """For each group: the old one that had just its columns, or -1."""
+    found = np.empty(len(starts) - 1, np.int64)
+    for group in range(len(found)):
+        old = old_numbers[order[starts[group]]]
+        same = old_starts[old + 1] - old_starts[old] == starts[group + 1] - starts[group]
+        for i in range(starts[group], starts[group + 1]):
+            same &= old_numbers[order[i]] == old
+        found[group] = old if same else -1
+    return found

@@ -15,6 +15,8 @@ _MAX_POINTS, _PROBES = 400, 60
 """Points kept of a new outline, and points matched. Both bound the cost per track."""
 _FIT_LOG_LIKELIHOOD = 25.0
 """The log-likelihood of a perfect fit over none."""
+_NEGLIGIBLE = 14.0
+"""A place that is less likely than the best by this much of a logarithm is left out."""
 _NOISE = 0.5
 """The least sigma of a match, in cells."""
 
@@ -48,11 +50,17 @@ def remember(shape: Array, outline: Array, x: float, y: float, cell: float, fade
 
 @kernel
 def locate(
-    shape: Array, outline: Array, anchor: Array, uncertainty: Array, hint: Array, cell: float
-) -> tuple[Array, Array]:
+    shape: Array,
+    outline: Array,
+    anchor: Array,
+    uncertainty: Array,
+    hint: tuple[float, float],
+    cell: float,
+) -> tuple[tuple[float, float], Array]:
     """The anchor's place in `outline`, and its covariance.
 
     It is expected at `anchor` with covariance `uncertainty`, and sought within `hint` of that.
+    Both may be a filter's, which begin with x and y.
     """
     field, left, near = _field(shape, cell)
     slack = min(int(2 * math.sqrt(max(uncertainty[0, 0], uncertainty[1, 1])) / cell) + 3, 5)
@@ -61,8 +69,8 @@ def locate(
     fits = np.zeros((north - south + 1, east - west + 1))
     total, probes = 0.0, 0
     for i in range(0, len(outline), len(outline) // _PROBES + 1):
-        u = (outline[i, 0] - anchor[0] - left) / cell - west
-        v = (outline[i, 1] - anchor[1] - near) / cell - south
+        u = (outline[i, 0] - anchor[0] - left) / cell - east
+        v = (outline[i, 1] - anchor[1] - near) / cell - north
         _add_probe(fits, field, u, v, outline[i, 2])
         total, probes = total + outline[i, 2], probes + 1
     gain = _FIT_LOG_LIKELIHOOD * probes / (probes + 3) / total
@@ -72,23 +80,28 @@ def locate(
         uncertainty[0, 1] / cell**2,
         uncertainty[1, 1] / cell**2 + 0.5,
     )
-    belief = np.empty_like(fits)
+    belief = np.full(fits.shape, -np.inf)
     best_row, best_column, highest = 0, 0, -np.inf
     for row in range(fits.shape[0]):
         for column in range(fits.shape[1]):
-            dx, dy = column + west, row + south
+            if gain * fits[row, column] < highest - _NEGLIGIBLE:
+                continue
+            dx, dy = east - column, north - row
             surprise = (yy * dx * dx - 2 * xy * dx * dy + xx * dy * dy) / (xx * yy - xy * xy)
             # Heavy tails, so that a clear fit overrules a wrong prediction.
             belief[row, column] = gain * fits[row, column] - 2.5 * math.log1p(surprise / 3)
             if belief[row, column] > highest:
                 best_row, best_column, highest = row, column, belief[row, column]
 
-    place, spread = np.zeros(2), np.zeros((2, 2))
+    x, y, spread = 0.0, 0.0, np.zeros((2, 2))
     close, everywhere = 0.0, 0.0
     for row in range(fits.shape[0]):
         for column in range(fits.shape[1]):
-            dx, dy = column - best_column, row - best_row
-            chance = math.exp(gain * (fits[row, column] - fits[best_row, best_column]))
+            dx, dy = best_column - column, best_row - row
+            exponent = gain * (fits[row, column] - fits[best_row, best_column])
+            if exponent < -_NEGLIGIBLE and max(abs(dx), abs(dy)) > 1:
+                continue
+            chance = math.exp(exponent)
             everywhere += chance
             spread[0, 0] += chance * dx * dx
             spread[0, 1] += chance * dx * dy
@@ -96,14 +109,13 @@ def locate(
             if max(abs(dx), abs(dy)) <= 1:
                 chance = math.exp(belief[row, column] - highest)
                 close += chance
-                place[0] += chance * dx
-                place[1] += chance * dy
-    place[0] = anchor[0] + (place[0] / close + best_column + west) * cell
-    place[1] = anchor[1] + (place[1] / close + best_row + south) * cell
+                x, y = x + chance * dx, y + chance * dy
+    x = anchor[0] + (x / close + east - best_column) * cell
+    y = anchor[1] + (y / close + north - best_row) * cell
     spread[0, 1] = spread[1, 0] = spread[0, 1] / everywhere * cell**2
     for axis in range(2):
         spread[axis, axis] = (spread[axis, axis] / everywhere + _NOISE**2) * cell**2
-    return place, spread
+    return (x, y), spread
 
 
 @kernel
@@ -137,12 +149,16 @@ def _field(shape: Array, cell: float) -> tuple[Array, float, float]:
 
 @kernel
 def _add_probe(fits: Array, field: Array, u: float, v: float, weight: float) -> None:
-    """Adds the field at u, v less each shift, which is a place in `fits`."""
+    """Adds the field from u, v onward. So `fits` runs from the greatest shift to the least."""
     column, row = math.floor(u), math.floor(v)
     across, up = u - column, v - row
-    for j in range(max(row - field.shape[0] + 2, 0), min(row + 1, fits.shape[0])):
-        for k in range(max(column - field.shape[1] + 2, 0), min(column + 1, fits.shape[1])):
-            r, c = row - j, column - k
-            lower = field[r, c] + across * (field[r, c + 1] - field[r, c])
-            upper = field[r + 1, c] + across * (field[r + 1, c + 1] - field[r + 1, c])
-            fits[j, k] += weight * (lower + up * (upper - lower))
+    a, b = weight * (1 - up) * (1 - across), weight * (1 - up) * across
+    c, d = weight * up * (1 - across), weight * up * across
+    first, last = max(-column, 0), min(field.shape[1] - 1 - column, fits.shape[1])
+    for j in range(max(-row, 0), min(field.shape[0] - 1 - row, fits.shape[0])):
+        # Unsigned indices spare numba the test for negative ones.
+        to, low, high = np.uint64(j), np.uint64(row + j), np.uint64(row + j + 1)
+        for k in range(first, last):
+            left, right = np.uint64(column + k), np.uint64(column + k + 1)
+            lower = a * field[low, left] + b * field[low, right]
+            fits[to, np.uint64(k)] += lower + c * field[high, left] + d * field[high, right]

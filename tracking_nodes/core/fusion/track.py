@@ -1,11 +1,11 @@
 """One object over time: a constant-velocity Kalman filter, an outline and a label."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.estimation.constant_velocity import motion_model, planar_filter
 from tracking_nodes.core.fusion import footprint, shape
 from tracking_nodes.core.fusion.box_fit import fit_box
 from tracking_nodes.core.fusion.footprint import LENGTH
@@ -23,6 +23,7 @@ from tracking_nodes.core.fusion.person_evidence import (
 )
 from tracking_nodes.core.fusion.segments import VEHICLE
 from tracking_nodes.core.fusion.silhouettes import HEAD_AND_SHOULDERS, OTHER, PERSON_SIZED
+from tracking_nodes.core.fusion.track_filter import TrackFilter
 from tracking_nodes.core.fusion.usual_sizes import change, completions, usual_size
 from tracking_nodes.core.geometry.overlap import overlap
 from tracking_nodes.core.geometry.pose import Pose
@@ -65,8 +66,7 @@ class ObjectTrack:
     def __init__(self, measurement: Measurement, cell: float) -> None:
         self.id = ""
         """Given once it is confirmed."""
-        self.filter = planar_filter(measurement.centre, cell**2 / 4, _INITIAL_SPEED_SIGMA)
-        self.filter.inv = _inverse
+        self.filter = TrackFilter(measurement.centre, cell**2 / 4, _INITIAL_SPEED_SIGMA)
         self.hits = 0
         self.unseen = 0.0
         """Seconds since either sensor saw it."""
@@ -92,7 +92,7 @@ class ObjectTrack:
         self._box: Array | None = None
         """The completed footprint as it is reported, from the anchor."""
         self._spanned: tuple[float, float] | None = None
-        self.middle: Array = np.zeros(2)
+        self.middle = 0.0, 0.0
         """Of what was last seen, from the anchor."""
         self._absorb(measurement, measurement.centre, cell)
 
@@ -103,7 +103,8 @@ class ObjectTrack:
 
     @property
     def speed(self) -> float:
-        return math.hypot(*self.velocity)
+        _, _, vx, vy = self.filter.x.tolist()
+        return math.hypot(vx - self.drift[0], vy - self.drift[1])
 
     @property
     def has_moved(self) -> bool:
@@ -120,7 +121,7 @@ class ObjectTrack:
 
     @property
     def is_flat(self) -> bool:
-        length, width = self._seen[LENGTH:].tolist()
+        length, width = self._seen.tolist()[LENGTH:]
         return width < min(0.12, 0.3 * length)
 
     @property
@@ -148,27 +149,26 @@ class ObjectTrack:
         return (self.bottom if self.bottom - self.ground > _CLEARANCE else self.ground), self.top
 
     def predict(self, seconds: float) -> None:
-        transition, noise = motion_model(seconds, _ACCELERATION, 2)
-        self.filter.predict(F=transition, Q=noise)
+        self.filter.predict(seconds, _ACCELERATION)
         self.age += seconds
         self.unseen += seconds or _UNSTAMPED
         self._unscanned += seconds or _UNSTAMPED
 
     def scanned(self, measurement: Measurement, cell: float) -> None:
-        anchor = self.filter.x[:2]
-        shift = measurement.centre - anchor - self.middle
-        at_rest = self.hits > 5 and self._unscanned < _REST and self.speed < CREEP
-        if at_rest and math.hypot(*shift.tolist()) < 0.6 * cell:
+        state, covariance = self.filter.x, self.filter.P
+        anchor, (x, y) = state.tolist()[:2], measurement.centre
+        dx, dy = x - anchor[0] - self.middle[0], y - anchor[1] - self.middle[1]
+        settled = self.hits > 5 and self._unscanned < _REST and math.hypot(dx, dy) < 0.6 * cell
+        if settled and self.speed < CREEP:
             self.unseen = 0.0
             return
-        uncertainty = self.filter.P[:2, :2].copy()
         seconds, reach = self._unscanned, min(FASTEST * self._unscanned, _LONGEST_JUMP)
-        hint = np.minimum(np.maximum(shift, -reach), reach)
+        hint = min(max(dx, -reach), reach), min(max(dy, -reach), reach)
         place, spread = shape.locate(
-            self._shape, measurement.outline, anchor, uncertainty, hint, cell
+            self._shape, measurement.outline, state, covariance, hint, cell
         )
-        jump = math.dist(place.tolist(), anchor.tolist())
-        if jump > 0.4 + 3 * math.sqrt(uncertainty[0, 0]):
+        jump = math.dist(place, anchor)
+        if jump > 0.4 + 3 * math.sqrt(covariance[0, 0]):
             # Its velocity was wrong, and is learned afresh.
             error = np.array([jump, jump / seconds])
             self.filter.P += np.kron(error[:, None] * error, np.eye(2))
@@ -180,7 +180,7 @@ class ObjectTrack:
         seconds, self.walker = self._unscanned, walker
         self.filter.x, self.filter.P = walker.filter.x.copy(), walker.filter.P.copy()
         self._shape = self._shape[:0]
-        self._absorb(measurement, self.filter.x[:2], cell)
+        self._absorb(measurement, self.filter.x[:2].tolist(), cell)
         self._seen[:2], self._seen[LENGTH:] = 0, np.maximum(self._seen[LENGTH:], _BODY)
         if self.speed > CREEP:
             self.judge(True, seconds)
@@ -247,7 +247,7 @@ class ObjectTrack:
             growth = (frustum.box[3] - frustum.box[1]) / (expected[3] - expected[1])
             shift += outward * np.clip(1 / growth - 1, -0.1, 0.1)
         spread = _RANGE_UNCERTAINTY**2 * np.outer(outward, outward) + 0.02 * np.eye(2)
-        self.filter.update(self.filter.x[:2] + shift, spread)
+        self.filter.update((self.filter.x[:2] + shift).tolist(), spread)
 
     def complete(self, frustum: Frustum | None, origin: Array) -> None:
         """Grows the box to its class's usual size, the way that suits the camera's box."""
@@ -281,11 +281,10 @@ class ObjectTrack:
         yaw = math.atan2(rotation[1, 0], rotation[0, 0])
         turn = np.array([[math.cos(yaw), -math.sin(yaw)], [math.sin(yaw), math.cos(yaw)]])
         *place, ground = new_from_old.apply(np.array([*self.filter.x[:2], self.ground]))
-        self.filter.x, self.drift = np.array([*place, 0.0, 0.0]), [0.0, 0.0]
-        self.filter.P = np.diag([0.05, 0.05, _INITIAL_SPEED_SIGMA**2, _INITIAL_SPEED_SIGMA**2])
+        self.filter, self.drift = TrackFilter(place, 0.05, _INITIAL_SPEED_SIGMA), [0.0, 0.0]
         rise, self.ground = ground - self.ground, ground
         self.bottom, self.top = self.bottom + rise, self.top + rise
-        self._shape[:, :2], self.middle = self._shape[:, :2] @ turn.T, turn @ self.middle
+        self._shape[:, :2], self.middle = self._shape[:, :2] @ turn.T, tuple(turn @ self.middle)
         self._seen, self._whole, self._box = footprint.fit(self._shape), None, None
 
     def report(self, settings: FusionParameters) -> TrackedObject:
@@ -308,12 +307,12 @@ class ObjectTrack:
 
     def _is_plausible(self) -> bool:
         """Whether its outline is small enough to be of one object."""
-        length, width = self._seen[LENGTH:].tolist()
+        length, width = self._seen.tolist()[LENGTH:]
         if size := usual_size(self.label):
             return length < 1.15 * size[0] + 0.4 and width < 1.1 * size[1] + 0.3
         return length < VEHICLE[0] and width < VEHICLE[1]
 
-    def _absorb(self, measurement: Measurement, anchor: Array, cell: float) -> None:
+    def _absorb(self, measurement: Measurement, anchor: Sequence[float], cell: float) -> None:
         steady = self.hits and self.speed < _MOVING_SPEED and self._is_plausible()
         memory = _MEMORY_STILL if steady else _MEMORY_MOVING
         fade = self._unscanned / memory
@@ -324,17 +323,10 @@ class ObjectTrack:
         if self.label and not self._is_plausible():
             self._shape = self._shape[self._shape[:, 3] == 1]
             self._seen = footprint.fit(self._shape)
-        self.middle = measurement.centre - anchor
+        self.middle = measurement.centre[0] - anchor[0], measurement.centre[1] - anchor[1]
         self.count = measurement.count
         rise, shrink = measurement.ground - self.ground, 0.3 * self._unscanned
         self.bottom = min(measurement.bottom, self.bottom + max(rise, 0) + shrink)
         self.top = max(measurement.top, self.top + min(rise, 0) - shrink)
         self.ground = measurement.ground
         self.hits, self.unseen, self._unscanned = self.hits + 1, 0.0, 0.0
-
-
-def _inverse(matrix: Array) -> Array:
-    """Of 2x2, at a fifth of LAPACK's overhead."""
-    (a, b), (c, d) = matrix.tolist()
-    scale = 1 / (a * d - b * c)
-    return np.array(((d * scale, -b * scale), (-c * scale, a * scale)))

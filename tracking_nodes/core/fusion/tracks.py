@@ -1,6 +1,5 @@
 """All objects over time: births, updates from either sensor, and ends."""
 
-import itertools
 import math
 from collections.abc import Mapping, Sequence
 
@@ -17,6 +16,7 @@ from tracking_nodes.core.fusion.frustum_association import CameraDetections, Fru
 from tracking_nodes.core.fusion.identities import CameraIdentities
 from tracking_nodes.core.fusion.leg_tracker import Walker
 from tracking_nodes.core.fusion.measurements import Measurements
+from tracking_nodes.core.fusion.pairs import near_pairs
 from tracking_nodes.core.fusion.parameters import FusionParameters
 from tracking_nodes.core.fusion.segments import Segments
 from tracking_nodes.core.fusion.silhouettes import silhouettes
@@ -34,6 +34,8 @@ _MIN_BOX_OVERLAP = 0.3
 """IoU of a detection with a track's projected box, to match them without LiDAR points."""
 _OWN_SPACE = 0.5
 """Metres from a person within which a track that was not seen was of one of their legs."""
+_RIM = 0.25
+"""Metres round a footprint within which a track that was not seen was a part of it."""
 _STRAY = 1.0
 """Metres beyond a track's uncertainty within which its box's id decides the association."""
 
@@ -100,7 +102,7 @@ class ObjectTracks:
             segments, expected, {*matches, *_walkers(segments, people)}, background
         )
         if numbers is not None:
-            segments = Segments(segments.columns, numbers)
+            segments = segments.regrouped(numbers)
             background = segments.background(settings.max_length)
             matches = {
                 k: matches[old] for k, old in enumerate(segments.given.tolist()) if old in matches
@@ -111,7 +113,8 @@ class ObjectTracks:
         pinned = self._pinned(segments, expected, matches, walkers)
         found = association.assign(segments, expected, usable, matches, seconds, pinned)
 
-        cells = settings.voxel_size * np.maximum(np.hypot(*segments.footprints[:, :2].T) / 15, 1)
+        ranges = np.hypot(*segments.footprints[:, :2].T)
+        cells = (settings.voxel_size * np.maximum(ranges / 15, 1)).tolist()
         measurements = Measurements(segments, origin)
         scanned = []
         for k, parts in found.items():
@@ -127,13 +130,9 @@ class ObjectTracks:
             scanned, segments.columns.xy + origin[:2], seconds, settings.voxel_size
         )
         taken = {segment for parts in found.values() for segment in parts}
-        for segment in np.flatnonzero(usable).tolist():
-            large = segments.count[segment] >= settings.min_points
-            if (
-                segment not in taken
-                and (large or segment in matches or segment in walkers)
-                and len(self.all) < MOST_TRACKS
-            ):
+        large = usable & (segments.count >= settings.min_points)
+        for segment in sorted({*np.flatnonzero(large).tolist(), *matches, *walkers} - taken):
+            if len(self.all) < MOST_TRACKS:
                 found[len(self.all)] = [segment]
                 self.all.append(ObjectTrack(measurements.alone(segment), cells[segment]))
 
@@ -149,10 +148,11 @@ class ObjectTracks:
                 track.id = str(self._born)
             if k in frustums and track.camera_id:
                 self.identities.remember(track.camera_id, track.id)
-        owners = np.full(len(segments) + 1, -1)
+        owners = [-1] * (len(segments) + 1)
         for k, parts in found.items():
-            owners[parts] = k
-        self.owners = owners[segments.numbers]
+            for part in parts:
+                owners[part] = k
+        self.owners = np.array(owners)[segments.numbers]
         self._drop_swallowed(found)
         self._last = segments, found
 
@@ -263,21 +263,22 @@ class ObjectTracks:
 
     def _drop_swallowed(self, scanned: Mapping[int, object]) -> None:
         """A track that was not seen, and lies inside one that was, was a part of it."""
-        people = [self.all[k] for k in scanned if self.all[k].walker]
-        for track, person in itertools.product(self.all, people):
-            stray = track.unseen and not (track.walker or track.label)
-            if stray and math.dist(track.filter.x[:2], person.filter.x[:2]) < _OWN_SPACE:
-                track.unseen = np.inf
-        missed = [t for t in self.all if t.unseen and not (t.has_moved or t.walker)]
-        if not missed or not scanned:
-            return
-        hosts = np.array([self.all[k].footprint for k in scanned])
-        places = np.array([t.footprint for t in missed])
-        points = np.ascontiguousarray(places[:, :3])
-        inside = footprint.shares(hosts, 0.25, points, np.arange(len(missed) + 1), places)
-        for track, swallowed in zip(missed, inside.max(axis=0), strict=True):
-            if swallowed:
-                track.unseen = np.inf
+        seen = [self.all[k] for k in scanned]
+        missed = [track for track in self.all if track.unseen and not track.walker]
+        if people := [track for track in seen if track.walker]:
+            strays = [track for track in missed if not track.label]
+            places, persons = (_anchors(tracks) for tracks in (strays, people))
+            reach = np.full(len(people), _OWN_SPACE)
+            for k in near_pairs(persons, reach, places, np.zeros(len(strays)))[1].tolist():
+                strays[k].unseen = np.inf
+        if seen and (missed := [track for track in missed if not track.has_moved]):
+            hosts, places = footprints_of(seen), footprints_of(missed)[:, :3].copy()
+            host, part = near_pairs(
+                hosts, footprint.radii(hosts, _RIM), places, np.zeros(len(places))
+            )
+            inside = footprint.shares(hosts, host, _RIM, places, np.arange(len(places) + 1), part)
+            for k in part[inside > 0].tolist():
+                missed[k].unseen = np.inf
 
 
 def _walkers(segments: Segments, people: Mapping[Walker, int]) -> dict[int, Walker]:
@@ -286,7 +287,16 @@ def _walkers(segments: Segments, people: Mapping[Walker, int]) -> dict[int, Walk
     return {segment: one for one, segment in numbers.items() if segment >= 0}
 
 
+def _anchors(tracks: Sequence[ObjectTrack]) -> Array:
+    return np.array([track.filter.x for track in tracks]).reshape(-1, 4)[:, :2]
+
+
+def footprints_of(tracks: Sequence[ObjectTrack]) -> Array:
+    footprints = np.array([track.offset for track in tracks]).reshape(-1, 5)
+    footprints[:, :2] += _anchors(tracks)
+    return footprints
+
+
 def image_boxes(tracks: Sequence[ObjectTrack], view: CameraView, origin: Array) -> Array:
-    footprints = np.array([track.footprint for track in tracks]).reshape(-1, 5)
     bottom, top = np.array([track.heights for track in tracks]).reshape(-1, 2).T
-    return view.boxes_round(footprint.corners(footprints, bottom, top) - origin)
+    return view.boxes_round(footprint.corners(footprints_of(tracks), bottom, top) - origin)
