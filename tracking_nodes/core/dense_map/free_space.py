@@ -10,6 +10,7 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
+from tracking_nodes.core.lidar.ground import polar
 
 _BEARINGS = 360
 """Each holds a column of a LiDAR's or a thinned camera's points."""
@@ -23,28 +24,21 @@ _DIRECTIONS = np.column_stack([np.cos(_EDGES), np.sin(_EDGES)])
 
 def trace(points: Array, heights: Array, low: float, high: float) -> Array:
     """The polygon (n, 2) of the rays to the nearest obstacle, or else to the furthest ground."""
-    return _DIRECTIONS * _free_ranges(points, heights, low, high).repeat(2)[:, None]
+    return (
+        _DIRECTIONS * _free_ranges(*polar(points, _BEARINGS), heights, low, high).repeat(2)[:, None]
+    )
 
 
 @kernel
-def _free_ranges(points: Array, heights: Array, low: float, high: float) -> Array:
+def _free_ranges(bearings: Array, radii: Array, heights: Array, low: float, high: float) -> Array:
     ground, obstacle = np.zeros(_BEARINGS), np.full(_BEARINGS, np.inf)
-    for i in range(len(points)):
-        if _DROP < heights[i] < high:
-            x, y = points[i, 0], points[i, 1]
-            # atan2 to a quarter of a degree.
-            ratio = min(abs(x), abs(y)) / max(abs(x), abs(y), 1e-9)
-            angle = ratio * (math.pi / 4 + 0.273 * (1 - ratio))
-            angle = math.pi / 2 - angle if abs(y) > abs(x) else angle
-            angle = math.copysign(math.pi - angle if x < 0 else angle, y)
-            bearing = min(int((angle / math.tau + 0.5) * _BEARINGS), _BEARINGS - 1)
-            if heights[i] < low:
-                ground[bearing] = max(ground[bearing], x * x + y * y)
-            else:
-                obstacle[bearing] = min(obstacle[bearing], x * x + y * y)
-    for bearing in range(_BEARINGS):
-        blocked = obstacle[bearing] < np.inf
-        ground[bearing] = math.sqrt(obstacle[bearing] if blocked else ground[bearing])
+    for i, bearing in enumerate(bearings):
+        if _DROP < heights[i] < low:
+            ground[bearing] = max(ground[bearing], radii[i])
+        elif low <= heights[i] < high:
+            obstacle[bearing] = min(obstacle[bearing], radii[i])
+    for sector in range(_BEARINGS):
+        ground[sector] = obstacle[sector] if obstacle[sector] < np.inf else ground[sector]
     return ground
 
 

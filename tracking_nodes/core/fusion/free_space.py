@@ -6,7 +6,7 @@ a stretch of wall between two shadows. No ray ever passes through the places whe
 
 import math
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -45,45 +45,43 @@ class FreeSpace:
 
     def check(
         self,
-        tracks: Iterable[tuple[ObjectTrack, Array]],
+        tracks: Sequence[ObjectTrack],
+        columns: Sequence[Array],
         points: Array,
         origin: Array,
         seconds: float,
     ) -> None:
-        """Confirms the tracks that move. Each comes with a point of each of its columns.
+        """Confirms the tracks that move. `columns` has a point of each of a track's columns.
 
         All points are from `origin`, the sensor's place in the fixed frame.
         """
         self._now += seconds
         while len(self._past) > 1 and self._now - self._past[0].time > _LOOK_BACK:
             self._past.popleft()
-        now = _Seen(self._now, origin, RangeView.of(points, _LIDAR, _at(origin)))
+        now = _Seen(
+            self._now, origin, RangeView.of(points, _LIDAR, matrices.rigid(np.eye(3), origin))
+        )
         parked = all(math.dist(one.origin, origin) < _VIEW_CHANGE for one in self._past)
-        for track, own in tracks:
-            if self._has_moved(track, own.astype(np.float32), now):
-                track.confirm_motion(_CONFIRMED_FOR)
-            elif parked:
-                track.confirm_motion(_COAST)
+        for track, moved in zip(tracks, self._have_moved(tracks, columns, now), strict=True):
+            if moved or parked:
+                track.confirm_motion(_CONFIRMED_FOR if moved else _COAST)
         if not self._past or self._now - self._past[-1].time >= _INTERVAL:
             self._past.append(now)
 
-    def _has_moved(self, track: ObjectTrack, own: Array, now: _Seen) -> bool:
-        least, velocity = max(_FEWEST, _LEAST_SHARE * len(own)), np.array([*track.velocity, 0])
-        for past in self._past:
-            if _seen_through(past.view, own, now.origin) >= least:
-                return True
-            ago = now.time - past.time
-            if (
-                ago <= track.age
-                and _seen_through(now.view, own, now.origin - velocity * ago) >= least
-            ):
-                return True
-        return False
-
-
-def _seen_through(view: RangeView, points: Array, origin: Array) -> int:
-    return np.count_nonzero(view.compare(points, _at(origin), _MARGIN) == SEEN_THROUGH)
-
-
-def _at(origin: Array) -> Array:
-    return matrices.rigid(np.eye(3), origin)
+    def _have_moved(
+        self, tracks: Sequence[ObjectTrack], columns: Sequence[Array], now: _Seen
+    ) -> Array:
+        """Whether each is where a past sweep saw through, or was where this one does."""
+        if not (tracks and self._past):
+            return np.zeros(len(tracks), bool)
+        sizes, places = np.array([len(own) for own in columns]), np.concatenate(columns)
+        ago = np.array([now.time - past.time for past in self._past])
+        velocities = np.array([(*track.velocity, 0) for track in tracks]).repeat(sizes, axis=0)
+        earlier = (places - np.multiply.outer(ago, velocities)).reshape(-1, 3)
+        pose, places = now.view.fixed_from_sensor, places.astype(np.float32)
+        entered = np.array([past.view.compare(places, pose, _MARGIN) for past in self._past])
+        left = now.view.compare(earlier.astype(np.float32), pose, _MARGIN).reshape(entered.shape)
+        through = np.array([entered, left]) == SEEN_THROUGH
+        counts = np.add.reduceat(through, sizes.cumsum() - sizes, axis=2, dtype=int)
+        counts[1] *= ago[:, None] <= [track.age for track in tracks]
+        return counts.max(axis=(0, 1)) >= np.maximum(_FEWEST, _LEAST_SHARE * sizes)

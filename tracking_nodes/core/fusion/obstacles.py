@@ -15,6 +15,7 @@ _GROUND_REACH = 50.0
 """Metres. Ground is sought at least this far, since beams may first meet it past `max_range`."""
 _MIN_OCCLUDER_HEIGHT = 0.06
 """Metres above the ground. Lower points are ground, which must not occlude itself."""
+_LEVEL = np.array([1, 1, 0], np.float32)
 
 
 class Obstacles(NamedTuple):
@@ -26,8 +27,7 @@ class Obstacles(NamedTuple):
 
 def find_obstacles(points: Array, planar: bool, settings: FusionParameters) -> Obstacles:
     """Points are from the sensor, with z up."""
-    x, y, z = points.T
-    squares = x * x + y * y
+    z, squares = points[:, 2].copy(), np.square(points) @ _LEVEL
     standing = (squares >= settings.min_range**2) & (squares < settings.max_range**2)
     levels = None if planar else ground_levels(points, max(settings.max_range, _GROUND_REACH))
     warning = ""

@@ -163,14 +163,11 @@ class ObjectTracks:
                 track.confirm_motion(0.0)
             return
         segments, found = self._last
-        columns = segments.columns
-        middles = np.column_stack([columns.xy, (columns.bottom + columns.top) / 2])
-        moving = (
-            (self.all[k], middles[np.concatenate([segments.members(one) for one in parts])])
-            for k, parts in found.items()
-            if self.all[k].speed > CREEP
-        )
-        self._free_space.check(moving, points, origin, seconds)
+        moving = [k for k in found if self.all[k].speed > CREEP]
+        middles = segments.columns.middles()
+        own = [np.concatenate([segments.members(one) for one in found[k]]) for k in moving]
+        columns = [middles.take(members, axis=0) for members in own]
+        self._free_space.check([self.all[k] for k in moving], columns, points, origin, seconds)
 
     def find_people(
         self,

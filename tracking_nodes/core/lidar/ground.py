@@ -5,6 +5,7 @@ followed outward, and a cell's lowest point is ground if it continues what was l
 """
 
 import math
+from functools import cache
 
 import numpy as np
 
@@ -29,6 +30,7 @@ _TRIALS = 100
 """RANSAC draws for the first plane: ample while a good half of the seeds are ground."""
 _INLIER_DISTANCE = 0.06
 """Metres from the first plane. It covers noise and rough ground, but not a kerb."""
+_F = np.float32
 
 
 def ground_levels(points: Array, reach: float, plane: Array | None = None) -> Array | None:
@@ -37,7 +39,8 @@ def ground_levels(points: Array, reach: float, plane: Array | None = None) -> Ar
     `plane` is the one to start from, if that is known: a, b and c of z = a x + b y + c.
     """
     rings = int(_RINGS_PER_ROOT * math.sqrt(reach)) + 2
-    cells, lowest, tall = _polar_cells(points, reach, rings)
+    cells = _polar_cells(points, reach)
+    lowest, tall = _lowest(points, cells, rings)
     plane = _first_plane(lowest, tall) if plane is None else plane
     return None if plane is None else _under(points, cells, _follow(lowest, tall, plane))
 
@@ -45,43 +48,83 @@ def ground_levels(points: Array, reach: float, plane: Array | None = None) -> Ar
 def _first_plane(lowest: Array, tall: Array) -> Array | None:
     """z = a x + b y + c through the most of each sector's nearest flat cells, with few below it."""
     flat = ~tall & (lowest[..., 2] < _MAX_GROUND_Z)
-    seeds = lowest[flat & (flat.cumsum(axis=0) <= 12)].astype(float)
+    seeds = lowest.reshape(-1, 3).compress((flat & (flat.cumsum(axis=0) <= 12)).ravel(), axis=0)
     if len(seeds) < 20:
         return None
-    seeds = seeds[:: len(seeds) // 400 + 1]
-    rows = np.column_stack([seeds[:, :2], np.ones(len(seeds))])
-    trials = np.random.default_rng(0).integers(len(seeds), size=(_TRIALS, 3))
-    trials = trials[np.abs(np.linalg.det(rows[trials])) > 0.01]
-    planes = np.linalg.solve(rows[trials], seeds[trials, 2:])[..., 0]
-    planes = planes[(np.hypot(*planes[:, :2].T) < _MAX_SLOPE) & (planes[:, 2] < _MAX_GROUND_Z)]
-    if not len(planes):
+    seeds = seeds[:: len(seeds) // 400 + 1].astype(float)
+    on = seeds[_consensus(seeds, _draws(len(seeds)))]
+    if not len(on):
         return None
-    heights = seeds[:, 2] - planes @ rows.T
-    on = np.abs(heights) < _INLIER_DISTANCE
-    best = on[np.argmax(on.sum(axis=1) - (heights < -_OBSTACLE_HEIGHT).sum(axis=1))]
-    return np.linalg.lstsq(rows[best], seeds[best, 2], rcond=None)[0]
+    rows = np.column_stack([on[:, :2], np.ones(len(on))])
+    return np.linalg.solve(rows.T @ rows, rows.T @ on[:, 2])
+
+
+@cache
+def _draws(seeds: int) -> Array:
+    return np.random.default_rng(0).integers(seeds, size=(_TRIALS, 3))
 
 
 @kernel
-def _polar_cells(points: Array, reach: float, rings: int) -> tuple[Array, Array, Array]:
-    """Each point's cell or -1, each cell's lowest point, and whether something stands on that."""
-    cells = np.empty(len(points), np.int32)
-    xs, ys = points[:, 0].copy(), points[:, 1].copy()
-    for i in range(len(xs)):
-        radius = _length(xs[i], ys[i])
-        sector = min(max((_bearing(xs[i], ys[i]) / math.tau + 0.5) * _SECTORS, 0), _SECTORS - 1)
-        ring = np.int32(_RINGS_PER_ROOT * math.sqrt(min(radius, reach)))
-        cells[i] = ring * _SECTORS + np.int32(sector) if radius < reach else -1
+def _consensus(seeds: Array, draws: Array) -> Array:
+    """RANSAC: which seeds are on the best plane through a draw of three. None if none is ground."""
+    best, most = (0.0, 0.0, np.inf), -len(seeds) - 1
+    for i, j, k in draws:
+        x, y, z = seeds[i]
+        ux, uy, uz = seeds[j, 0] - x, seeds[j, 1] - y, seeds[j, 2] - z
+        vx, vy, vz = seeds[k, 0] - x, seeds[k, 1] - y, seeds[k, 2] - z
+        area = ux * vy - uy * vx
+        a, b = (uz * vy - vz * uy) / area, (vz * ux - uz * vx) / area
+        c, score = z - a * x - b * y, 0
+        if not (abs(area) > 0.01 and _length(a, b) < _MAX_SLOPE and c < _MAX_GROUND_Z):
+            continue
+        for n in range(len(seeds)):
+            height = seeds[n, 2] - a * seeds[n, 0] - b * seeds[n, 1] - c
+            score += int(abs(height) < _INLIER_DISTANCE) - int(height < -_OBSTACLE_HEIGHT)
+        if score > most:
+            best, most = (a, b, c), score
+    (a, b, c), on = best, np.empty(len(seeds), np.bool_)
+    for n in range(len(seeds)):
+        on[n] = abs(seeds[n, 2] - a * seeds[n, 0] - b * seeds[n, 1] - c) < _INLIER_DISTANCE
+    return on
+
+
+@kernel
+def polar(points: Array, sectors: int) -> tuple[Array, Array]:
+    """Each point's sector, counted from a bearing of -pi, and its distance from the z axis."""
+    found, (xs, ys) = np.empty(len(points), np.uint32), np.empty((2, len(points)), np.float32)
+    for i in range(len(points)):
+        xs[i], ys[i] = points[i, 0], points[i, 1]
+    for i in range(len(points)):
+        turn = _bearing(xs[i], ys[i]) * _F(sectors / math.tau) + _F(sectors / 2)
+        found[i] = np.int32(min(turn, _F(sectors - 1)) if turn > 0 else _F(0))
+        xs[i] = math.sqrt(xs[i] * xs[i] + ys[i] * ys[i])
+    return found, xs
+
+
+@kernel
+def _polar_cells(points: Array, reach: float) -> Array:
+    """Each point's cell, or -1."""
+    (sectors, radii), cells = polar(points, _SECTORS), np.empty(len(points), np.int32)
+    for i in range(len(points)):
+        ring = np.int32(_F(_RINGS_PER_ROOT) * math.sqrt(min(radii[i], _F(reach))))
+        cells[i] = ring * _SECTORS + np.int32(sectors[i]) if radii[i] < _F(reach) else -1
+    return cells
+
+
+@kernel
+def _lowest(points: Array, cells: Array, rings: int) -> tuple[Array, Array]:
+    """Each cell's lowest point, and whether something stands on that."""
     lowest = np.full((rings * _SECTORS, 3), np.inf, np.float32)
-    for i in range(len(xs)):
-        cell, z = cells[i], points[i, 2]
-        if cell >= 0 and z < lowest[cell, 2]:
-            lowest[cell, 0], lowest[cell, 1], lowest[cell, 2] = xs[i], ys[i], z
+    for i in range(len(points)):
+        cell, z = np.uint32(cells[i]), points[i, 2]
+        if cells[i] >= 0 and z < lowest[cell, 2]:
+            lowest[cell, 0], lowest[cell, 1], lowest[cell, 2] = points[i, 0], points[i, 1], z
     tall = np.zeros(rings * _SECTORS, np.bool_)
     for i in range(len(points)):
-        if cells[i] >= 0 and _OBSTACLE_HEIGHT < points[i, 2] - lowest[cells[i], 2] < 2.0:
-            tall[cells[i]] = True
-    return cells, lowest.reshape(rings, _SECTORS, 3), tall.reshape(rings, _SECTORS)
+        cell = np.uint32(cells[i])
+        if cells[i] >= 0 and _F(_OBSTACLE_HEIGHT) < points[i, 2] - lowest[cell, 2] < _F(2):
+            tall[cell] = True
+    return lowest.reshape(rings, _SECTORS, 3), tall.reshape(rings, _SECTORS)
 
 
 @kernel
@@ -90,12 +133,12 @@ def _length(x: float, y: float) -> float:
 
 
 @kernel
-def _bearing(x: float, y: float) -> float:
-    """atan2 to a quarter of a degree, at a fifth of the cost."""
-    ratio = min(abs(x), abs(y)) / max(abs(x), abs(y), 1e-9)
-    angle = ratio * (math.pi / 4 + 0.273 * (1 - ratio))
-    angle = math.pi / 2 - angle if abs(y) > abs(x) else angle
-    angle = math.pi - angle if x < 0 else angle
+def _bearing(x: np.float32, y: np.float32) -> np.float32:
+    """atan2 to a quarter of a degree, in float32 so that it vectorises."""
+    ratio = min(abs(x), abs(y)) / max(abs(x), abs(y), _F(1e-9))
+    angle = ratio * (_F(math.pi / 4) + _F(0.273) * (_F(1) - ratio))
+    angle = _F(math.pi / 2) - angle if abs(y) > abs(x) else angle
+    angle = _F(math.pi) - angle if x < 0 else angle
     return -angle if y < 0 else angle
 
 
@@ -184,9 +227,9 @@ def _share(state: Array, xs: Array, ys: Array) -> None:
 
 @kernel
 def _under(points: Array, cells: Array, planes: Array) -> Array:
-    levels = np.full(len(points), np.nan, np.float32)
+    levels = np.empty(len(points), np.float32)
     for i in range(len(points)):
-        if cells[i] >= 0:
-            a, b, c = planes[cells[i], 0], planes[cells[i], 1], planes[cells[i], 2]
-            levels[i] = a * points[i, 0] + b * points[i, 1] + c
+        cell = np.uint32(max(cells[i], 0))
+        level = planes[cell, 0] * points[i, 0] + planes[cell, 1] * points[i, 1] + planes[cell, 2]
+        levels[i] = level if cells[i] >= 0 else np.nan
     return levels

@@ -39,14 +39,17 @@ def read_sweep(reading: Cloud | Scan, point_time: str = AUTO) -> Sweep:
     if isinstance(reading, Scan):
         return _from_scan(reading, point_time)
     fields = reading.points
-    x, y, z = axes = [fields[name].astype(np.float32) for name in "xyz"]
+    points = np.empty((len(fields), 3), np.float32)
     with np.errstate(over="ignore", invalid="ignore"):
-        squares = x * x + y * y + z * z
+        for axis, field in enumerate("xyz"):
+            points[:, axis] = fields[field]
+        squares = squared_ranges(points)
     # Ouster and Livox send the origin for a miss, and others NaN.
     valid = (squares > 0) & (squares < np.inf)
     kept = slice(None) if valid.all() else valid
-    points = np.stack([axis[kept] for axis in axes], axis=1)
-    planar = not len(points) or bool(np.ptp(points[:, 2]) < 1e-4)
+    points = points if isinstance(kept, slice) else points.compress(kept, axis=0)
+    heights = points[:, 2]
+    planar = not len(points) or all(np.ptp(one) < 1e-4 for one in (heights[::100], heights))
     name = next((name for name in _TIME_FIELDS if name in (fields.dtype.names or ())), None)
     if name is None or point_time == OFF or not len(points):
         return Sweep(points, None, planar)
@@ -61,6 +64,11 @@ def read_sweep(reading: Cloud | Scan, point_time: str = AUTO) -> Sweep:
         )
         return Sweep(points, None, planar, warning)
     return Sweep(points, times.astype(np.float32), planar)
+
+
+def squared_ranges(points: Array) -> Array:
+    """Of points (n, 3). NumPy is slow to sum rows of three, and BLAS is not."""
+    return np.square(points) @ np.ones(3, points.dtype)
 
 
 def _from_scan(scan: Scan, timing: str) -> Sweep:

@@ -76,9 +76,9 @@ class SweepMotion:
 
     def deskew(self, sweep: Sweep) -> Array:
         """The points along the fixed axes, from where the LiDAR was at the sweep's stamp."""
-        times, knots = np.zeros(0, np.float32), np.zeros(1)
-        if sweep.times is not None and self._span:
-            times, knots = sweep.times, np.linspace(sweep.times.min(), sweep.times.max(), _KNOTS)
+        if sweep.times is None or not self._span:
+            return sweep.points @ self.fixed_from_lidar.rotation_matrix.T.astype(np.float32, "C")
+        times, knots = sweep.times, np.linspace(sweep.times.min(), sweep.times.max(), _KNOTS)
         bodies = (self._body_at(self.stamp + nanoseconds(knot)) for knot in knots)
         poses = np.array([(body @ self.body_from_lidar).matrix for body in bodies])
         poses[:, :3, 3] -= self.fixed_from_lidar.translation
