@@ -2,7 +2,7 @@
 
 import importlib.util
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -15,7 +15,8 @@ from tracking_nodes.benchmarks.coverage import within_bound
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.fusion.fused import Fused, TrackedObject
 from tracking_nodes.core.fusion.target_covariance import covariances
-from tracking_nodes.core.fusion.track import PERSON
+from tracking_nodes.core.fusion.track import CREEP, PERSON
+from tracking_nodes.core.geometry.pose import Vector
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Box3D, Boxes3D
 
@@ -23,6 +24,9 @@ REACH = 30.0
 _ALLOWANCE = 0.5
 _MOVING = 0.5
 """In m/s. The labels of parked vehicles drift more slowly, with the errors of odometry."""
+OWN_REACH, BRIEF = 2.0, 20
+"""Metres from the LiDAR within which a mover is taken for the vehicle's own body; and the sweeps
+with a speed, under which a track's motion is more likely an error than traffic."""
 _PEOPLE = ("Pedestrian", "Person_sitting", "Cyclist")
 _VEHICLES = ("Car", "Van", "Truck")
 
@@ -41,6 +45,7 @@ class ScoredSweep(NamedTuple):
     others: list[TrackedObject]
     filters: Mapping[str, Array] = {}
     """The covariance of each track's filter, by id."""
+    lidar: Vector = (0.0, 0.0, 0.0)
 
 
 def moment_of(fused: Fused, labels: Boxes3D) -> ScoredSweep:
@@ -56,7 +61,7 @@ def moment_of(fused: Fused, labels: Boxes3D) -> ScoredSweep:
     claimed = (named & (np.hypot(*centres[:, :2].T) <= REACH))[shown]
     objects = [one for one, is_shown in zip(fused.objects, shown, strict=True) if is_shown]
     others = [one for one, is_shown in zip(fused.objects, shown, strict=True) if not is_shown]
-    return ScoredSweep(fused.stamp, placed, near, objects, claimed, others)
+    return ScoredSweep(fused.stamp, placed, near, objects, claimed, others, lidar=pose.translation)
 
 
 @dataclass
@@ -130,6 +135,36 @@ def score(moments: Sequence[ScoredSweep]) -> FusionScore:
                 elif math.hypot(*(true := velocities.get((name, moment.stamp), (0, 0)))) > _MOVING:
                     found.moving.append(math.dist(one.velocity, true))
     return found
+
+
+class Movers(NamedTuple):
+    """Objects in all directions, summed over the sweeps. Outside the image nothing is labelled."""
+
+    objects: int
+    moving: int
+    unlabelled: int
+    """Those with a speed that are in no labelled mover's box: traffic too, so a bound on errors."""
+    brief: int
+    """Those of them whose track has a speed in fewer than `BRIEF` sweeps."""
+    own_body: int
+    """Those of them within `OWN_REACH`."""
+
+
+def movers_all_round(moments: Sequence[ScoredSweep]) -> Movers:
+    parked, _ = _motions(moments)
+    sweeps = Counter[str]()
+    unlabelled, total, own_body = [], 0, 0
+    for moment in moments:
+        objects = moment.objects + moment.others
+        moving = [one for one in objects if math.hypot(*one.velocity) > CREEP]
+        held, _ = _holding([one for one in moment.labels if one.id not in parked], moving)
+        rest = [moving[k] for k in np.flatnonzero(~held.any(axis=0))]
+        sweeps.update(one.id for one in moving)
+        unlabelled += [one.id for one in rest]
+        total += len(objects)
+        own_body += sum(math.dist(one.centre[:2], moment.lidar[:2]) < OWN_REACH for one in rest)
+    brief = sum(sweeps[name] < BRIEF for name in unlabelled)
+    return Movers(total, sweeps.total(), len(unlabelled), brief, own_body)
 
 
 def hota(moments: Sequence[ScoredSweep]) -> float | None:

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from contextlib import closing
+from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
 
@@ -22,7 +23,16 @@ from tracking_nodes.benchmarks.fusion.legs import (
     read_people,
     score_legs,
 )
-from tracking_nodes.benchmarks.fusion.metrics import REACH, ScoredSweep, hota, score
+from tracking_nodes.benchmarks.fusion.metrics import (
+    BRIEF,
+    OWN_REACH,
+    REACH,
+    ScoredSweep,
+    hota,
+    movers_all_round,
+    score,
+)
+from tracking_nodes.benchmarks.fusion.scaling import POINTS, time_fields
 from tracking_nodes.benchmarks.fusion.speed import DENSER, Timings, time_fusion
 from tracking_nodes.core.fusion.fusion import Fusion
 from tracking_nodes.core.fusion.track import CREEP, PERSON
@@ -65,6 +75,8 @@ def run(options: Namespace) -> int:
         print_table("CPU time a sweep, with the 2D boxes", _speed(timings).items())
         for note in source.notes:
             say(f"Note: {note}")
+    if drives:
+        _scaling()
     return 0
 
 
@@ -84,6 +96,7 @@ def _accuracy(moments: list[ScoredSweep], with_boxes: bool) -> dict[str, object]
     }
     for name, held in (("Centres", found.centres_held), ("Velocities", found.velocities_held)):
         rows[f"{name} within the 95% bound"] = _share(sum(held), len(held))
+    rows |= _all_round(moments)
     if with_boxes:
         rows["Labelled tracks that are right"] = _share(found.right_claims, found.claims)
         rows["Held boxes with the right label"] = _share(found.named_right, len(found.errors))
@@ -97,6 +110,35 @@ def _accuracy(moments: list[ScoredSweep], with_boxes: bool) -> dict[str, object]
         labels = [one.label for moment in moments for one in moment.objects + moment.others]
         rows["All objects that are `person`"] = _share(labels.count(PERSON), len(labels))
     return rows
+
+
+def _all_round(moments: list[ScoredSweep]) -> dict[str, str]:
+    found = movers_all_round(moments)
+    counts = {
+        "All round: objects with a speed, a sweep": found.moving,
+        "  not a labelled mover": found.unlabelled,
+        f"  and with a speed in under {BRIEF} sweeps": found.brief,
+        f"  or within {OWN_REACH:g} m of the LiDAR": found.own_body,
+    }
+    return {
+        name: f"{count / max(len(moments), 1):.2f} ({_share(count, found.objects)})"
+        for name, count in counts.items()
+    }
+
+
+def _scaling() -> None:
+    with progress("fields of posts"):
+        costs = time_fields()
+    added = [
+        f"{1e6 * (b.seconds - a.seconds) / max(b.objects - a.objects, 1):.0f}"
+        for a, b in pairwise(costs)
+    ]
+    rows = [
+        (one.objects, f"{1000 * one.seconds:.1f}", each)
+        for one, each in zip(costs, ["-", *added], strict=True)
+    ]
+    columns = "Objects", "CPU ms a sweep", "µs for each one more"
+    print_table(f"Made-up fields of posts, of {POINTS:,} points each", rows, columns)
 
 
 def _scans(recording: Path, labels: Labels) -> dict[str, object]:

@@ -14,7 +14,8 @@ from tracking_nodes.core.stream.readings import CameraInfo, Cloud, Depth, Image
 
 
 def warm_up(mapper: MapCapability[Any, Any]) -> None:
-    mapper.tree.add(Edge("odom", "sensor", Pose()))
+    for stamp in (0, SECOND, 2 * SECOND):
+        mapper.tree.add(Edge("odom", "sensor", Pose(), stamp, static=False))
     k = np.array([[40, 0, 20], [0, 40, 20], [0, 0, 1.0]])
     camera = {
         "image": Image(0, "sensor", np.zeros((40, 40), np.uint8)),

@@ -70,12 +70,12 @@ def _edges(frustum: Frustum, axes: Array) -> list[tuple[float, ...]]:
     """Linear equations in the sides: a corner lies at the bearing of each edge of the box."""
     view, (left, top, right, bottom) = frustum.view, frustum.box.tolist()
     pixels = np.array([(left, (top + bottom) / 2), (right, (top + bottom) / 2)])
-    rays = (view.lens.rays(pixels - 0.5) @ view.pose.rotation_matrix[:2].T @ axes.T).tolist()
+    rays = (view.lens.rays(pixels - 0.5) @ view.axes[:2].T @ axes.T).tolist()
     x, y = (axes @ view.pose.translation[:2]).tolist()
     turn = rays[0][0] * rays[1][1] - rays[0][1] * rays[1][0]
     found: list[tuple[float, ...]] = []
-    for (along, across), pixel, inward in zip(rays, pixels, (turn, -turn), strict=True):
-        if abs(turn) > 0 and not view.is_cut(np.tile(pixel, 2)):
+    for (along, across), edge, inward in zip(rays, (left, right), (turn, -turn), strict=True):
+        if abs(turn) > 0 and not view.is_cut((edge, top, edge, bottom)):
             scale = math.copysign(1 / math.hypot(along, across), inward)
             u, v = -across * scale, along * scale
             found.append((max(u, 0), min(u, 0), max(v, 0), min(v, 0), u * x + v * y))

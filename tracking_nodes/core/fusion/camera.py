@@ -7,16 +7,18 @@ import numpy as np
 from tracking_nodes.core.diagnostics import Diagnostic, Level, unused_input
 from tracking_nodes.core.errors import DataError, TransformError
 from tracking_nodes.core.fusion.camera_view import CameraView
+from tracking_nodes.core.fusion.frustum_association import Frustum, frustums_of
 from tracking_nodes.core.fusion.topics import CAMERA_INFO, DETECTIONS, IMAGE, TRACKED
 from tracking_nodes.core.geometry.body import not_optical
 from tracking_nodes.core.geometry.lens import Lens, camera_from_view, lens_of
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.lidar.sweep_motion import SweepMotion
+from tracking_nodes.core.stream.box_pixels import in_image_pixels
 from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import CameraInfo, Image, Reading
 
-"""The inputs that are in the camera's pixels."""
 _SAME_PLACE = 0.01
+"""Metres within which two frames are one camera."""
 
 
 def viewed(inputs: SyncedInputs) -> dict[str, Reading]:
@@ -65,6 +67,18 @@ class CameraPlacement:
             for name, pose in poses.items()
             if self._is_ours(name, present[name], pose, motion)
         }
+
+    def frustums(
+        self, inputs: SyncedInputs, view: CameraView, topic: str, least_score: float
+    ) -> list[Frustum]:
+        """Of the detections. `topic` is the image's."""
+        info = inputs[CAMERA_INFO]
+        try:
+            found = in_image_pixels(inputs[DETECTIONS], info.width, info.height, topic).detections
+        except DataError as error:
+            self.warnings["detections"] = unused_input("detections", error)
+            return []
+        return frustums_of([one for one in found if one.score >= least_score], view)
 
     def _lens(self, info: CameraInfo | None, image: Image | None, rectified: bool) -> Lens:
         if info is None:

@@ -1,6 +1,8 @@
 """The camera at one moment, placed among a sweep's points."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -19,8 +21,13 @@ class CameraView:
     lens: Lens
     pose: Pose
 
+    @cached_property
+    def axes(self) -> Array:
+        """The rotation of `pose`."""
+        return self.pose.rotation_matrix
+
     def in_camera(self, points: Array) -> Array:
-        axes = self.pose.rotation_matrix.T
+        axes = self.axes.T
         # A row for each axis: NumPy is slow on rows of three.
         return (axes @ points.T - (axes @ self.pose.translation)[:, None]).T
 
@@ -28,7 +35,7 @@ class CameraView:
         """As boxes count them, from the image's corner. NaN where the lens gives none."""
         return self.lens.project(self.in_camera(points)) + 0.5
 
-    @property
+    @cached_property
     def size(self) -> Array:
         return np.array([self.lens.pinhole.width, self.lens.pinhole.height], float)
 
@@ -40,11 +47,12 @@ class CameraView:
         pixels = self.lens.project(local)
         # What the lens cannot show lies beyond the border, in the direction that a pinhole gives.
         beyond = np.isnan(pixels[:, 0])
-        pixels[beyond] = self.lens.pinhole.project(local[beyond] * (1e3, 1e3, 1))
-        pixels = np.clip(pixels + 0.5, 0, self.size).reshape(-1, 8, 2)
-        shown: Array = np.asarray(ahead & ~beyond.reshape(-1, 8).all(axis=1))
-        return np.hstack([pixels.min(axis=1), pixels.max(axis=1)]) * shown[:, None]
+        if beyond.any():
+            pixels[beyond] = self.lens.pinhole.project(local[beyond] * (1e3, 1e3, 1))
+            ahead &= ~beyond.reshape(-1, 8).all(axis=1)
+        pixels = np.sort(pixels.reshape(-1, 8, 2), axis=1)[:, ::7] + 0.5
+        return np.minimum(np.maximum(pixels, 0), self.size).reshape(-1, 4) * ahead[:, None]
 
-    def is_cut(self, box: Array, axis: int = 0) -> bool:
+    def is_cut(self, box: Array | Sequence[float], axis: int = 0) -> bool:
         """Whether the box reaches the image's left or right border; with axis 1, top or bottom."""
         return bool(box[axis] < 3 or box[axis + 2] > self.size[axis] - 3)

@@ -1,16 +1,35 @@
 """Signs that a sweep or a mount is not what fusion takes it for. Empty text means none."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.fusion.camera_view import CameraView
 from tracking_nodes.core.geometry.body import is_world
 from tracking_nodes.core.lidar.sweep import Sweep
+from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Cloud, Scan
 
 _SAMPLES = 997
+_LINGER = 3 * SECOND
+"""How long diagnostics keep a warning, so that one bad sweep is not missed."""
+
+
+class Warnings:
+    def __init__(self) -> None:
+        self._by_subject: dict[str, tuple[int, Diagnostic]] = {}
+
+    @property
+    def recent(self) -> list[Diagnostic]:
+        return [warning for _, warning in self._by_subject.values()]
+
+    def add(self, stamp: int, others: Iterable[Diagnostic], **texts: str) -> None:
+        found = [Diagnostic(Level.WARN, subject, text) for subject, text in texts.items() if text]
+        kept = {key: old for key, old in self._by_subject.items() if stamp - old[0] < _LINGER}
+        self._by_subject = kept | {one.subject: (stamp, one) for one in (*found, *others)}
 
 
 def sweep_fault(reading: Cloud | Scan, sweep: Sweep, max_range: float) -> str:

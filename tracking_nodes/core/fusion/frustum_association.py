@@ -54,20 +54,21 @@ class FrustumAssociation:
     def __init__(self, segments: Segments, view: CameraView, planar: bool) -> None:
         columns, self._planar = segments.columns, planar
         self._segments, self._focal = segments, view.lens.pinhole.fx
-        middles = np.column_stack([columns.xy, (columns.bottom + columns.top) / 2])
-        pixels = view.pixels(middles)
-        shown = (pixels >= 0).all(axis=1) & (pixels <= view.size).all(axis=1)
-        (self._shown,) = np.nonzero(shown & (segments.numbers >= 0))
-        xy, self._middles = columns.xy[self._shown], pixels[self._shown]
+        middles = columns.middles()
+        depths = view.in_camera(middles)[:, 2]
+        (ahead,) = np.nonzero((depths > 0) & (segments.numbers >= 0))
+        pixels, (width, height) = view.pixels(middles.take(ahead, axis=0)), view.size
+        shown = _within(pixels, 0, 0, width, height)
+        self._shown, self._middles = ahead[shown], pixels.compress(shown, axis=0)
+        x, y = columns.xy.take(self._shown, axis=0).T
         ends = (
-            view.pixels(np.column_stack([xy, z[self._shown]]))
-            for z in (columns.top, columns.ground)
+            view.pixels(np.array([x, y, z[self._shown]]).T) for z in (columns.top, columns.ground)
         )
         self._tops, self._feet = (
             np.clip(np.where(np.isnan(end), self._middles, end), 0, view.size) for end in ends
         )
-        self._ranges = np.hypot(*(xy - view.pose.translation[:2]).T)
-        self._depths = view.in_camera(middles[self._shown])[:, 2]
+        self._ranges = np.hypot(x - view.pose.translation[0], y - view.pose.translation[1])
+        self._depths = depths[self._shown]
         self._counts = columns.points[self._shown]
         self._numbers = segments.numbers[self._shown]
         self._free = np.ones(len(self._shown), bool)
@@ -107,18 +108,19 @@ class FrustumAssociation:
         return self._shown[members if fit >= _MIN_FIT else members[:0]]
 
     def _inside(self, box: Array) -> Array:
-        size = box[2:] - box[:2]
+        left, top, right, bottom = box.tolist()
+        width, height = right - left, bottom - top
 
-        def within(pixels: Array, margin: Array) -> Array:
-            inside = (pixels >= box[:2] - margin) & (pixels <= box[2:] + margin)
-            return inside[:, 0] & inside[:, 1]
+        def within(pixels: Array, wider: float, taller: float) -> Array:
+            return _within(pixels, left - wider, top - taller, right + wider, bottom + taller)
 
-        (members,) = np.nonzero(
-            within(self._middles, 2 + size * (0.03, 0.3 if self._planar else 0.03))
-        )
-        return members if self._planar else members[within(self._tops[members], 4 + 0.15 * size)]
+        taller = 2 + height * (0.3 if self._planar else 0.03)
+        inside = within(self._middles, 2 + 0.03 * width, taller)
+        if not self._planar:
+            inside &= within(self._tops, 4 + 0.15 * width, 4 + 0.15 * height)
+        return np.flatnonzero(inside)
 
-    def _depth(self, frustum: Frustum, distance: float) -> float:
+    def _depth(self, frustum: Frustum, distance: Array | float) -> Array | float:
         """How deep the object can be."""
         if size := usual_size(frustum.label):
             return 1.1 * size[0] + 0.3
@@ -131,12 +133,12 @@ class FrustumAssociation:
             return 0.0, inside
         inside = inside[np.lexsort((self._ranges[inside], self._numbers[inside]))]
         numbers, ranges = self._numbers[inside], self._ranges[inside]
-        first = np.flatnonzero(np.diff(numbers, prepend=-1))
-        limits = [near + self._depth(frustum, near) for near in ranges[first].tolist()]
-        inside = inside[ranges <= np.repeat(limits, np.diff(first, append=len(inside)))]
-        first = np.flatnonzero(np.diff(self._numbers[inside], prepend=-1))
+        nearest = ranges[numbers.searchsorted(numbers)]
+        kept = ranges <= nearest + self._depth(frustum, nearest)
+        inside, numbers = inside[kept], numbers[kept]
+        first = np.flatnonzero(numbers.searchsorted(numbers) == np.arange(len(numbers)))
 
-        ends = self._tops[inside], self._feet[inside]
+        ends = self._tops.take(inside, axis=0), self._feet.take(inside, axis=0)
         low = np.minimum.reduceat(np.minimum(*ends), first)
         high = np.maximum.reduceat(np.maximum(*ends), first)
         spare = 0.1 * self._focal / self._ranges[inside[first], None]
@@ -150,7 +152,7 @@ class FrustumAssociation:
         )
         fits *= np.where(self._at_a_likely_range(frustum, inside[first]), 1, _UNLIKELY)
         best = int(fits.argmax())
-        return float(fits[best]), np.split(inside, first[1:])[best]
+        return float(fits[best]), inside[numbers == numbers[first[best]]]
 
     def _at_a_likely_range(self, frustum: Frustum, nearest: Array) -> Array:
         """Whether the box would have about its class's height at each of these columns."""
@@ -185,6 +187,11 @@ class FrustumAssociation:
         length = self._segments.footprints[self._numbers[members[0]], LENGTH]
         small = length < self._depth(frustum, self._ranges[members[0]])
         return not (frustum.view.is_cut(frustum.box) and held > 0.9 and small)
+
+
+def _within(pixels: Array, left: float, top: float, right: float, bottom: float) -> Array:
+    u, v = pixels.T
+    return (u >= left) & (u <= right) & (v >= top) & (v <= bottom)
 
 
 @dataclass(frozen=True)

@@ -1,65 +1,53 @@
 """The `fusion` capability."""
 
 import dataclasses
-import math
-from contextlib import suppress
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.diagnostics import Diagnostic, Level, unused_input
-from tracking_nodes.core.errors import DataError, TransformError
+from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.fusion import topics
-from tracking_nodes.core.fusion.box_fit import fit_box
 from tracking_nodes.core.fusion.box_merging import merge_boxes
 from tracking_nodes.core.fusion.camera import CameraPlacement, camera_frame, viewed
 from tracking_nodes.core.fusion.camera_view import CameraView
-from tracking_nodes.core.fusion.faults import misaim, sweep_fault
+from tracking_nodes.core.fusion.faults import Warnings, misaim, sweep_fault
 from tracking_nodes.core.fusion.frustum_association import (
     CameraDetections,
     associate,
-    frustums_of,
 )
 from tracking_nodes.core.fusion.fused import Fused
 from tracking_nodes.core.fusion.leg_tracker import LegTracker, Walker, cut_out
-from tracking_nodes.core.fusion.legs import find_bodies
 from tracking_nodes.core.fusion.obstacles import find_obstacles
+from tracking_nodes.core.fusion.outlet import Outlet
 from tracking_nodes.core.fusion.parameters import FusionParameters
 from tracking_nodes.core.fusion.registration import Registration
 from tracking_nodes.core.fusion.rig_checks import RigChecks
 from tracking_nodes.core.fusion.segments import Segments
+from tracking_nodes.core.fusion.self_filter import SelfFilter
+from tracking_nodes.core.fusion.sightings import image_boxes
+from tracking_nodes.core.fusion.sweep_reader import SweepReader
 from tracking_nodes.core.fusion.target import TargetSelection
-from tracking_nodes.core.fusion.tracks import ObjectTracks, image_boxes
+from tracking_nodes.core.fusion.tracks import ObjectTracks
+from tracking_nodes.core.fusion.warm_up import warm_up
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.geometry.lens import is_rectified
 from tracking_nodes.core.geometry.pose import Pose
-from tracking_nodes.core.geometry.transform_tree import Edge
-from tracking_nodes.core.lidar import projective_icp
-from tracking_nodes.core.lidar.sweep import Sweep, read_sweep
+from tracking_nodes.core.lidar.sweep import Sweep
 from tracking_nodes.core.lidar.sweep_motion import SweepMotion, frames_of
-from tracking_nodes.core.lidar.timing import duration
-from tracking_nodes.core.lidar.timing_estimator import TimingEstimator
 from tracking_nodes.core.parameters import Spec
 from tracking_nodes.core.stamps import SECOND, nanoseconds
-from tracking_nodes.core.stream.box_pixels import in_image_pixels
 from tracking_nodes.core.stream.capability import Capability
 from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.output_frame import OutputFrame
 from tracking_nodes.core.stream.readings import (
-    CameraInfo,
     Cloud,
-    Image,
-    Point,
     Scan,
 )
 from tracking_nodes.core.verdicts import Verdict
-from tracking_nodes.core.vision import two_view
 
 _MATCH_TOLERANCE = 0.1
 """A LiDAR and a camera seldom fire together, and odometry bridges the difference."""
-_LINGER = 3 * SECOND
-"""How long diagnostics keep a warning, so that one bad sweep is not missed."""
 
 
 class Fusion(Capability[Fused]):
@@ -72,10 +60,8 @@ class Fusion(Capability[Fused]):
 
     def __init__(self, parameters: FusionParameters) -> None:
         super().__init__(parameters)
-        self._read = lru_cache(maxsize=2)(read_sweep)
-        self._timings = TimingEstimator()
-        self._output = OutputFrame(self.tree, self.checkpoint, parameters.fixed_frame)
-        self._held_back: list[Fused] = []
+        self._sweeps = SweepReader()
+        self._outlet = Outlet(OutputFrame(self.tree, self.checkpoint, parameters.fixed_frame))
         self.reset()
 
     @classmethod
@@ -91,23 +77,19 @@ class Fusion(Capability[Fused]):
         return self._tracks
 
     def reset(self) -> None:
-        self._camera, self._tracks, self._target = (
-            CameraPlacement(),
-            ObjectTracks(),
-            TargetSelection(),
-        )
-        self._legs = LegTracker()
+        self._camera, self._self_filter = CameraPlacement(), SelfFilter()
+        self._tracks, self._legs, self._target = ObjectTracks(), LegTracker(), TargetSelection()
         self._last: SweepMotion | None = None
-        self._warnings: dict[str, tuple[int, Diagnostic]] = {}
+        self._warnings = Warnings()
         self._objects = 0
         self._checks = RigChecks(self.tree, self.values, self.thorough)
-        self._output.restart()
+        self._outlet.frame.restart()
 
     def expects_odometry(self, inputs: SyncedInputs) -> bool:
         trigger = inputs.trigger
         body, fixed = frames_of(self.tree, trigger.frame, self.parameters.fixed_frame)
         # Steps go on while there is no odometry at all: one camera's needs `fusion/depth` first.
-        return bool(fixed) and self._output.expects_odometry(fixed, body, trigger.stamp)
+        return bool(fixed) and self._outlet.frame.expects_odometry(fixed, body, trigger.stamp)
 
     def transforms_wanted(self, inputs: SyncedInputs) -> list[tuple[str, str]]:
         lidar = inputs.trigger.frame
@@ -125,22 +107,26 @@ class Fusion(Capability[Fused]):
         reading, settings = _lidar_reading(inputs), self.parameters
         sweep = self._sweep(reading)
         motion = SweepMotion(self.tree, reading.frame, reading.stamp, settings.fixed_frame)
-        self._observe_timing(reading, motion)
-        output = self._place_output(reading, motion)
+        self._sweeps.observe(reading, motion, self._last)
+        output = self._outlet.place(
+            motion, *frames_of(self.tree, reading.frame, settings.fixed_frame)
+        )
         self._checks.add_sweep(reading, sweep, motion, settings.fixed_frame)
         views = self._checked_views(inputs, motion)
         if self._checks.lidar_is_wrong:
             return self._withheld(motion)
 
+        seconds = self._advance(motion)
         points, origin = motion.deskew(sweep), np.array(motion.fixed_from_lidar.translation)
         obstacles = find_obstacles(points, sweep.planar, settings)
+        spared = partial(self._tracks.places_of_known, self._target.track, seconds)
+        segments = self._self_filter.apply(obstacles.segments, sweep.points, motion, spared)
         boxes = self._camera_detections(inputs, views.get("detections"), sweep.planar)
         if boxes:
             identified = self._tracks.identities.checked(boxes.frustums)
-            boxes = merge_boxes(dataclasses.replace(boxes, frustums=identified), obstacles.segments)
-        seconds = self._advance(motion)
+            boxes = merge_boxes(dataclasses.replace(boxes, frustums=identified), segments)
         people = self._people(points, origin, seconds, motion) if sweep.planar else []
-        segments, walkers = cut_out(obstacles.segments, people)
+        segments, walkers = cut_out(segments, people)
         segments, matches = associate(segments, boxes)
         segments = self._target.single_out(
             inputs.get(topics.TRACKED), views.get("target"), segments, sweep.planar, settings
@@ -150,7 +136,9 @@ class Fusion(Capability[Fused]):
         if not sweep.planar:
             self._tracks.find_people(boxes, origin, seconds, motion.has_odometry)
         self._target.follow(self._tracks, origin)
-        missed = [self._click(point, motion) for point in inputs.events(topics.CLICK)]
+        missed = [
+            self._target.click(one, motion, self._tracks) for one in inputs.events(topics.CLICK)
+        ]
 
         registration = None
         if view := views.get("image"):
@@ -158,19 +146,19 @@ class Fusion(Capability[Fused]):
             registration = Registration(
                 reading, image, view, points, axes, obstacles.solid, sweep.planar
             )
-        self._warning(
+        self._warnings.add(
             reading.stamp,
+            self._camera.warnings.values(),
             sweep=sweep_fault(reading, sweep, settings.max_range) or obstacles.warning,
             times=sweep.warning,
-            odometry=self._odometry_warning(motion, placed=output is not None),
+            odometry=self._outlet.warning(motion, placed=output is not None),
             click=missed[-1] if missed else "",
             aim=misaim(points, views.get("image")),
         )
-        return self._result(motion, output, segments, registration)
+        return self._outlet.send(self._result(motion, output, segments, registration))
 
     def flush(self) -> Fused | None:
-        held = self._release()
-        return dataclasses.replace(held[-1], earlier=tuple(held[:-1]), start=None) if held else None
+        return self._outlet.flush()
 
     def finish(self) -> None:
         self._checks.conclude()
@@ -181,47 +169,26 @@ class Fusion(Capability[Fused]):
     def figures(self) -> dict[str, object]:
         return {
             "objects": self._objects,
-            "fixed_frame": self._output.name,
+            "fixed_frame": self._outlet.frame.name,
             "target": self._target.id,
         }
 
     def diagnostics(self) -> list[Diagnostic]:
         if not (last := self._last) or self._checks.lidar_is_wrong:
             return []
-        text = f"{self._objects} objects in {self._output.name or last.frame}"
+        text = f"{self._objects} objects in {self._outlet.frame.name or last.frame}"
         if last.frame == last.body and not last.problem:
             text += "; there is no odometry, so velocities are relative to the robot"
-        warnings = [warning for _, warning in self._warnings.values()]
-        return [Diagnostic(Level.OK, "objects", text), *warnings]
+        if parts := self._self_filter.count:
+            text += f"; {parts} more ride with the robot, and are left out as its own body"
+        return [Diagnostic(Level.OK, "objects", text), *self._warnings.recent]
 
     @classmethod
     def warm_up(cls) -> None:
-        """Two sweeps of a floor with a post on it."""
-        rows = np.zeros(4000, [(name, "f4") for name in ("x", "y", "z")])
-        rows["x"], rows["y"], rows["z"] = np.random.default_rng(0).uniform(-5, 5, (3, len(rows)))
-        rows["z"][100:] = -1
-        rows["x"][:100], rows["y"][:100] = 3, 0
-        k = np.array([[9, 0, 9], [0, 9, 9], [0, 0, 1.0]])
-        readings = {
-            "image": Image(0, "camera", np.zeros((18, 18), np.uint8)),
-            "camera_info": CameraInfo(0, "camera", 18, 18, k, "", np.zeros(0), k, k),
-        }
-        fusion = cls(FusionParameters())
-        fusion.tree.add(Edge("lidar", "camera", Pose(rotation=(-0.5, 0.5, -0.5, 0.5))))
-        for stamp in (0, SECOND // 10):
-            fused = fusion.process(SyncedInputs(Cloud(stamp, "lidar", rows), readings))
-        assert fused.registration is not None
-        fused.registration.depth()
-        find_bodies(np.column_stack([rows["x"], rows["y"]]))
-        fit_box(np.ones((2, 4)), np.ones(5), None, (1.0, 1.0, 1.0), None)
-        projective_icp.warm_up()
-        two_view.warm_up()
+        warm_up(cls(FusionParameters()))
 
-    def _sweep(self, trigger: Cloud | Scan) -> Sweep:
-        timing = self.parameters.point_time
-        if isinstance(trigger, Scan):
-            timing = self._timings.timing(trigger, timing)
-        return self._read(trigger, timing)
+    def _sweep(self, reading: Cloud | Scan) -> Sweep:
+        return self._sweeps.read(reading, self.parameters.point_time)
 
     def _checked_views(self, inputs: SyncedInputs, motion: SweepMotion) -> dict[str, CameraView]:
         """None while the camera's own motion contradicts its mount or its stamps."""
@@ -262,7 +229,7 @@ class Fusion(Capability[Fused]):
         """What was tracked until the fault was known is wrong too."""
         self._tracks.forget()
         self._legs = LegTracker()
-        self._held_back.clear()
+        self._outlet.discard()
         self._last, self._objects = motion, 0
         fault = next(one.text for one in self.verdicts() if one.withholds)
         pose, nothing = motion.fixed_from_lidar, np.zeros((0, 2))
@@ -271,18 +238,10 @@ class Fusion(Capability[Fused]):
     def _camera_detections(
         self, inputs: SyncedInputs, view: CameraView | None, planar: bool
     ) -> CameraDetections | None:
-        if not view:
-            return None
-        info, topic = inputs[topics.CAMERA_INFO], self.topics.get("image", "")
-        try:
-            found = in_image_pixels(
-                inputs[topics.DETECTIONS], info.width, info.height, topic
-            ).detections
-        except DataError as error:
-            self._camera.warnings["detections"] = unused_input("detections", error)
-            found = ()
-        sure = [one for one in found if one.score >= self.parameters.detection_score]
-        return CameraDetections(view, frustums_of(sure, view), planar)
+        topic, least = self.topics.get("image", ""), self.parameters.detection_score
+        return view and CameraDetections(
+            view, self._camera.frustums(inputs, view, topic, least), planar
+        )
 
     def _result(
         self,
@@ -291,10 +250,9 @@ class Fusion(Capability[Fused]):
         segments: Segments,
         registration: Registration | None,
     ) -> Fused:
-        """It is held back while the frame of the topics is not yet known."""
         objects = tuple(track.report(self.parameters) for track in self._tracks.shown())
         self._objects, origin = len(objects), np.array(motion.fixed_from_lidar.translation)
-        fused = Fused(
+        return Fused(
             motion.stamp,
             motion.frame,
             output,
@@ -306,49 +264,6 @@ class Fusion(Capability[Fused]):
             registration,
             self._target.start(self._tracks, segments.columns, registration, origin),
         )
-        if self._output.name:
-            return dataclasses.replace(fused, earlier=tuple(self._release()))
-        self._held_back.append(dataclasses.replace(fused, registration=None))
-        return fused
-
-    def _release(self) -> list[Fused]:
-        """The steps that were held back. If the data ends first, they are in the robot's frame."""
-        held, self._held_back = self._held_back, []
-        if held:
-            self._output.settle("", held[-1].frame, held[-1].stamp)
-        frame = self._output.name
-        return [
-            dataclasses.replace(one, output=(frame, Pose())) for one in held if one.frame == frame
-        ]
-
-    def _observe_timing(self, scan: Cloud | Scan, motion: SweepMotion) -> None:
-        if not self._last or self._last.frame != motion.frame:
-            self._timings.forget_scans()
-        if isinstance(scan, Scan) and (seconds := duration(scan)) and motion.frame != motion.body:
-            yaw, origin = motion.heading(0), motion.fixed_from_lidar.translation[:2]
-            rate = math.remainder(motion.heading(seconds) - yaw, math.tau) / seconds
-
-            def deskew(timing: str) -> Array:
-                return motion.deskew(read_sweep(scan, timing))[:, :2] + origin
-
-            self._timings.observe(scan, yaw, rate, deskew, odometry=True)
-
-    def _place_output(self, trigger: Cloud | Scan, motion: SweepMotion) -> tuple[str, Pose] | None:
-        output = self._output
-        body, fixed = frames_of(self.tree, trigger.frame, self.parameters.fixed_frame)
-        output.settle(fixed, body, trigger.stamp, defer=True)
-        if output.name == motion.frame:
-            return output.name, Pose()
-        if output.on_robot:
-            with suppress(TransformError):
-                return output.name, motion.pose(output.name, trigger.stamp).inverse()
-        return None
-
-    def _odometry_warning(self, motion: SweepMotion, placed: bool) -> str:
-        if self._output.name and not placed:
-            cause = motion.problem or "TF does not join it to the LiDAR"
-            return f"objects are withheld, since they cannot be put in {self._output.name}: {cause}"
-        return motion.problem and f"velocities are relative to the robot: {motion.problem}"
 
     def _advance(self, motion: SweepMotion) -> float:
         """Seconds since the last sweep. If the fixed frame has changed, the tracks go with it."""
@@ -360,22 +275,6 @@ class Fusion(Capability[Fused]):
             self._tracks.carry(new_from_old)
             self._legs.carry(new_from_old)
         return (motion.stamp - last.stamp) / SECOND
-
-    def _click(self, point: Point, motion: SweepMotion) -> str:
-        """Why it picked nothing, if so."""
-        try:
-            place = motion.latest(point.frame).apply(np.array(point.xyz))
-        except TransformError as error:
-            return f"the clicked point cannot be placed: {error}"
-        if self._target.pick(place, self._tracks):
-            return ""
-        return f"no object is at the clicked point {place[0]:.2f}, {place[1]:.2f} of {motion.frame}"
-
-    def _warning(self, stamp: int, **texts: str) -> None:
-        found = [Diagnostic(Level.WARN, subject, text) for subject, text in texts.items() if text]
-        fresh = {one.subject: (stamp, one) for one in [*found, *self._camera.warnings.values()]}
-        recent = {key: old for key, old in self._warnings.items() if stamp - old[0] < _LINGER}
-        self._warnings = recent | fresh
 
 
 def _lidar_reading(inputs: SyncedInputs) -> Cloud | Scan:

@@ -25,15 +25,19 @@ class Measurements:
         self._points = segments.points.copy()
         for axis in range(2):
             self._points[:, axis] += origin[axis]
-        self._centres = (segments.footprints[:, :2] + origin[:2]).tolist()
+        # Flat lists: one for each segment would keep the garbage collector busy.
         self._starts, self._counts = segments.starts.tolist(), segments.count.tolist()
-        heights = np.column_stack([segments.ground, segments.bottom, segments.top])
-        self._heights = (heights + origin[2]).tolist()
+        self._x, self._y = (segments.footprints[:, :2] + origin[:2]).T.tolist()
+        heights = np.array([segments.ground, segments.bottom, segments.top]) + origin[2]
+        self._ground, self._bottom, self._top = heights.tolist()
 
-    def alone(self, segment: int) -> Measurement:
-        outline = self._points[self._starts[segment] : self._starts[segment + 1]]
+    def alone(self, k: int) -> Measurement:
+        outline, centre = (
+            self._points[self._starts[k] : self._starts[k + 1]],
+            (self._x[k], self._y[k]),
+        )
         return Measurement(
-            outline, self._centres[segment], self._counts[segment], *self._heights[segment]
+            outline, centre, self._counts[k], self._ground[k], self._bottom[k], self._top[k]
         )
 
     def of(self, parts: Sequence[int], box: Array) -> Measurement:

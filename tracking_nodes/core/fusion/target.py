@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.errors import TransformError
 from tracking_nodes.core.fusion import footprint
 from tracking_nodes.core.fusion.camera_view import CameraView
 from tracking_nodes.core.fusion.columns import Columns
@@ -14,13 +15,15 @@ from tracking_nodes.core.fusion.fused import TrackedObject
 from tracking_nodes.core.fusion.parameters import FusionParameters
 from tracking_nodes.core.fusion.registration import Registration
 from tracking_nodes.core.fusion.segments import Segments
+from tracking_nodes.core.fusion.sightings import image_boxes
 from tracking_nodes.core.fusion.target_covariance import covariances
 from tracking_nodes.core.fusion.track import ObjectTrack
-from tracking_nodes.core.fusion.tracks import ObjectTracks, image_boxes
+from tracking_nodes.core.fusion.tracks import ObjectTracks
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.geometry.overlap import area, common_area
 from tracking_nodes.core.geometry.pose import Pose
-from tracking_nodes.core.stream.readings import Boxes, Detection, Odometry
+from tracking_nodes.core.lidar.sweep_motion import SweepMotion
+from tracking_nodes.core.stream.readings import Boxes, Detection, Odometry, Point
 
 FRAME = "fusion_target"
 
@@ -38,7 +41,7 @@ class TargetSelection:
     """Call `single_out` before the tracks are updated, and `follow` after."""
 
     def __init__(self) -> None:
-        self._track: ObjectTrack | None = None
+        self.track: ObjectTrack | None = None
         self._seen: tuple[str, Frustum, Array] | None = None
         """The tracker's id and box in this step, and the columns that fit the box."""
         self._followed: str | None = None
@@ -51,7 +54,7 @@ class TargetSelection:
 
     @property
     def id(self) -> str:
-        return self._track.id if self._track else ""
+        return self.track.id if self.track else ""
 
     def single_out(
         self,
@@ -86,18 +89,18 @@ class TargetSelection:
         return box
 
     def follow(self, tracks: ObjectTracks, origin: Array) -> None:
-        if self._track not in tracks.all:
-            self._track, self._start_due = None, False
+        if self.track not in tracks.all:
+            self.track, self._start_due = None, False
         if not self._seen:
             return
         name, frustum, members = self._seen
         if name not in (self._followed, self._name):
-            self._track, self._start_due = None, False
+            self.track, self._start_due = None, False
         self._followed, self._outdated = name, None
         owners = tracks.owners[members]
         owners = owners[owners >= 0]
         best = tracks.all[np.bincount(owners).argmax()] if len(owners) else None
-        if track := self._track:
+        if track := self.track:
             (box,) = image_boxes([track], frustum.view, origin)
             if best is track or _agree(box, frustum.box):
                 self._disagreements = 0
@@ -106,20 +109,30 @@ class TargetSelection:
                 return
             self._disagreements += 1
         if not track or self._disagreements >= _PATIENCE:
-            self._track, self._disagreements = best, 0
+            self.track, self._disagreements = best, 0
 
     def forget_tracked(self) -> None:
         """Gives up a target that the tracker's box chose, but not one that was clicked."""
         if self._followed not in (None, self._name) and self._followed != self._outdated:
-            self._track = None
+            self.track = None
 
-    def pick(self, point: Array, tracks: ObjectTracks) -> bool:
+    def click(self, point: Point, motion: SweepMotion, tracks: ObjectTracks) -> str:
+        """Why it picked nothing, if so."""
+        try:
+            place = motion.latest(point.frame).apply(np.array(point.xyz))
+        except TransformError as error:
+            return f"the clicked point cannot be placed: {error}"
+        if self._pick(place, tracks):
+            return ""
+        return f"no object is at the clicked point {place[0]:.2f}, {place[1]:.2f} of {motion.frame}"
+
+    def _pick(self, point: Array, tracks: ObjectTracks) -> bool:
         """Makes the object at a point of the fixed frame the target. False if there is none."""
         apart = {t: footprint.distances(t.footprint, point[None])[0] for t in tracks.shown()}
         if not (near := [track for track in apart if apart[track] <= _CLICK_REACH]):
             return False
         # Where boxes overlap, the smallest is meant.
-        self._track = min(near, key=lambda track: (max(apart[track], 0), track.offset[LENGTH]))
+        self.track = min(near, key=lambda track: (max(apart[track], 0), track.offset[LENGTH]))
         self._outdated = self._followed if self._followed != self._name else None
         self._start_due, self._disagreements = True, 0
         return True
@@ -128,10 +141,10 @@ class TargetSelection:
         self, tracks: ObjectTracks, columns: Columns, shown: Registration | None, origin: Array
     ) -> Boxes | None:
         """A box round what was picked, as soon as most of that is in the image."""
-        if not self._start_due or not self._track or not shown:
+        if not self._start_due or not self.track or not shown:
             return None
-        (members,) = np.nonzero(tracks.owners == tracks.all.index(self._track))
-        bottom, top = (z - origin[2] for z in self._track.heights)
+        (members,) = np.nonzero(tracks.owners == tracks.all.index(self.track))
+        bottom, top = (z - origin[2] for z in self.track.heights)
         xy, view = columns.xy[members], shown.view
         pixels = view.pixels(np.vstack([np.insert(xy, 2, z, axis=1) for z in (bottom, top)]))
         inside = ((pixels >= 0) & (pixels <= view.size)).all(axis=1)
@@ -144,16 +157,16 @@ class TargetSelection:
             size[1] = size[0]
         self._start_due = False
         box = Box.around(*((low + high) / 2).tolist(), *size.tolist())
-        start = Detection(box, label=self._track.label, id=self._name)
+        start = Detection(box, label=self.track.label, id=self._name)
         return Boxes(shown.image.stamp, shown.image.frame, (start,))
 
     def odometry(self, stamp: int, frame: str, objects: Sequence[TrackedObject]) -> Odometry | None:
         """Its axes are the fixed frame's, so the twist reads the same in either frame."""
         one = next((one for one in objects if one.id == self.id), None)
-        if one is None or self._track is None:
+        if one is None or self.track is None:
             return None
         pose, twist = _UNKNOWN_VARIANCE * np.eye(6), _UNKNOWN_VARIANCE * np.eye(6)
-        pose[:3, :3], twist[:2, :2] = covariances(one, self._track.filter.P)
+        pose[:3, :3], twist[:2, :2] = covariances(one, self.track.filter.P)
         velocity = np.array([*one.velocity, 0, 0, 0, 0])
         return Odometry(stamp, frame, FRAME, Pose(one.centre), pose, velocity, twist)
 

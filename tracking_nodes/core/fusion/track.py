@@ -226,7 +226,7 @@ class ObjectTrack:
         """Takes its heights from the camera's box, for a LiDAR that sees only one."""
         view, (left, top, right, bottom) = frustum.view, frustum.box
         rays = view.lens.rays(np.array([((left + right) / 2, row) for row in (bottom, top)]))
-        x, y, z = view.pose.rotation_matrix @ rays.T
+        x, y, z = view.axes @ rays.T
         camera = origin + view.pose.translation
         nearest = math.dist(self.footprint[:2], camera[:2]) - self.offset[LENGTH:].mean() / 2
         heights = camera[2] + z / np.hypot(x, y) * nearest
@@ -237,7 +237,7 @@ class ObjectTrack:
         """Corrects it from a box's bearing and height. `expected` is the predicted image box."""
         view, self.unseen = frustum.view, 0.0
         middles = np.array([frustum.box, expected]).reshape(2, 2, 2).mean(axis=1)
-        rays = view.lens.rays(middles) @ view.pose.rotation_matrix.T
+        rays = view.lens.rays(middles) @ view.axes.T
         if view.is_cut(frustum.box) or view.is_cut(expected) or np.isnan(rays).any():
             return
         seen, predicted = np.arctan2(rays[:, 1], rays[:, 0])
@@ -330,3 +330,13 @@ class ObjectTrack:
         self.top = max(measurement.top, self.top + min(rise, 0) - shrink)
         self.ground = measurement.ground
         self.hits, self.unseen, self._unscanned = self.hits + 1, 0.0, 0.0
+
+
+def anchors_of(tracks: Sequence[ObjectTrack]) -> Array:
+    return np.array([track.filter.x for track in tracks]).reshape(-1, 4)[:, :2]
+
+
+def footprints_of(tracks: Sequence[ObjectTrack]) -> Array:
+    footprints = np.array([track.offset for track in tracks]).reshape(-1, 5)
+    footprints[:, :2] += anchors_of(tracks)
+    return footprints

@@ -1,16 +1,14 @@
 """All objects over time: births, updates from either sensor, and ends."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.fusion import association, footprint
 from tracking_nodes.core.fusion.association import Expected
-from tracking_nodes.core.fusion.camera_view import CameraView
 from tracking_nodes.core.fusion.free_space import FreeSpace
 from tracking_nodes.core.fusion.frustum_association import CameraDetections, Frustum
 from tracking_nodes.core.fusion.identities import CameraIdentities
@@ -19,10 +17,11 @@ from tracking_nodes.core.fusion.measurements import Measurements
 from tracking_nodes.core.fusion.pairs import near_pairs
 from tracking_nodes.core.fusion.parameters import FusionParameters
 from tracking_nodes.core.fusion.segments import Segments
+from tracking_nodes.core.fusion.sightings import image_boxes, look
 from tracking_nodes.core.fusion.silhouettes import silhouettes
 from tracking_nodes.core.fusion.stillness import Stillness
-from tracking_nodes.core.fusion.track import CREEP, ObjectTrack
-from tracking_nodes.core.geometry.overlap import area, overlap
+from tracking_nodes.core.fusion.track import CREEP, ObjectTrack, anchors_of, footprints_of
+from tracking_nodes.core.geometry.overlap import area
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.limits import MOST_TRACKS
 
@@ -30,8 +29,6 @@ _HITS_TO_CONFIRM = 2
 """Sweeps before a track without a camera box gets an id, so that one-off clutter gets none."""
 _SHOWN_FOR = 0.35
 """Seconds for which an unseen track is still published. Less flickers; more leaves ghosts."""
-_MIN_BOX_OVERLAP = 0.3
-"""IoU of a detection with a track's projected box, to match them without LiDAR points."""
 _OWN_SPACE = 0.5
 """Metres from a person within which a track that was not seen was of one of their legs."""
 _RIM = 0.25
@@ -68,6 +65,13 @@ class ObjectTracks:
     def shown(self) -> list[ObjectTrack]:
         """Those that are confirmed, and were seen a moment ago."""
         return [t for t in self.all if t.id and t.unseen <= (_SHOWN_FOR if t.hits > 3 else 0)]
+
+    def places_of_known(self, target: ObjectTrack | None, seconds: float) -> Array:
+        """(n, 2): where the people, the labelled objects and the target will be after `seconds`."""
+        known = [t for t in self.all if t.label or t.is_person or t is target]
+        return footprints_of(known)[:, :2] + seconds * np.reshape(
+            [t.velocity for t in known], (-1, 2)
+        )
 
     def update(
         self,
@@ -138,7 +142,7 @@ class ObjectTracks:
 
         frustums = {k: matches[parts[0]] for k, parts in found.items() if parts[0] in matches}
         if camera_detections:
-            self._look(camera_detections, frustums, found, origin)
+            look(self.all, camera_detections, frustums, found, origin)
         self._name(frustums)
         for k, track in enumerate(self.all):
             if track.label or track.is_completed:
@@ -228,43 +232,13 @@ class ObjectTracks:
                 holder.id, holder.camera_id, holder.unseen = "", "", np.inf
             track.id, track.camera_id = name or track.id, frustum.id
 
-    def _look(
-        self,
-        camera_detections: CameraDetections,
-        frustums: dict[int, Frustum],
-        scanned: Mapping[int, object],
-        origin: Array,
-    ) -> None:
-        """Gives the boxes that claimed no points to labelled tracks, and counts the votes."""
-        spare = [
-            one
-            for one in camera_detections.frustums
-            if not any(one is s for s in frustums.values())
-        ]
-        waiting = [k for k, track in enumerate(self.all) if track.label and k not in frustums]
-        boxes = image_boxes([self.all[k] for k in waiting], camera_detections.view, origin)
-        fits = overlap(boxes[:, None], np.array([one.box for one in spare]).reshape(-1, 4))
-        for row, column in zip(*linear_sum_assignment(-fits), strict=True):
-            if fits[row, column] >= _MIN_BOX_OVERLAP:
-                k = waiting[row]
-                frustums[k] = spare[column]
-                if k not in scanned:
-                    self.all[k].steer(spare[column], boxes[row], origin)
-        for k, box in zip(waiting, boxes, strict=True):
-            if k not in frustums and area(box) and not camera_detections.view.is_cut(box):
-                self.all[k].sighted(None)
-        for k, frustum in frustums.items():
-            self.all[k].sighted(frustum)
-            if camera_detections.planar and k in scanned:
-                self.all[k].measure(frustum, origin)
-
     def _drop_swallowed(self, scanned: Mapping[int, object]) -> None:
         """A track that was not seen, and lies inside one that was, was a part of it."""
         seen = [self.all[k] for k in scanned]
         missed = [track for track in self.all if track.unseen and not track.walker]
         if people := [track for track in seen if track.walker]:
             strays = [track for track in missed if not track.label]
-            places, persons = (_anchors(tracks) for tracks in (strays, people))
+            places, persons = (anchors_of(tracks) for tracks in (strays, people))
             reach = np.full(len(people), _OWN_SPACE)
             for k in near_pairs(persons, reach, places, np.zeros(len(strays)))[1].tolist():
                 strays[k].unseen = np.inf
@@ -282,18 +256,3 @@ def _walkers(segments: Segments, people: Mapping[Walker, int]) -> dict[int, Walk
     """By segment."""
     numbers = {one: int(segments.numbers[column]) for one, column in people.items() if column >= 0}
     return {segment: one for one, segment in numbers.items() if segment >= 0}
-
-
-def _anchors(tracks: Sequence[ObjectTrack]) -> Array:
-    return np.array([track.filter.x for track in tracks]).reshape(-1, 4)[:, :2]
-
-
-def footprints_of(tracks: Sequence[ObjectTrack]) -> Array:
-    footprints = np.array([track.offset for track in tracks]).reshape(-1, 5)
-    footprints[:, :2] += _anchors(tracks)
-    return footprints
-
-
-def image_boxes(tracks: Sequence[ObjectTrack], view: CameraView, origin: Array) -> Array:
-    bottom, top = np.array([track.heights for track in tracks]).reshape(-1, 2).T
-    return view.boxes_round(footprint.corners(footprints_of(tracks), bottom, top) - origin)

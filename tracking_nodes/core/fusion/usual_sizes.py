@@ -1,11 +1,11 @@
 """Completes the box of an object of a known class, of which a LiDAR sees only the near sides."""
 
-import itertools
 import math
 
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.compiled import kernel
 from tracking_nodes.core.fusion import footprint
 from tracking_nodes.core.fusion.footprint import LENGTH, WIDTH, YAW
 from tracking_nodes.core.geometry.pose import Vector
@@ -19,7 +19,6 @@ _SIZES: dict[tuple[str, ...], Vector] = {
     ("person", "pedestrian"): (0.5, 0.5, 1.1),
 }
 _BY_NAME = {name: size for names, size in _SIZES.items() for name in names}
-_ENDS = np.array(list(itertools.product((-1, 0, 1), repeat=2)))
 
 
 def usual_size(label: str) -> Vector | None:
@@ -35,21 +34,26 @@ def completions(
     Positions are from the sensor. `seen` is the outline's own footprint.
     """
     yaws = [seen[YAW], seen[YAW] + math.pi / 2] if heading is None else [heading]
-    options, costs = [], []
-    for yaw in yaws:
-        tight = footprint.along(outline, yaw)
-        axes = np.array([[math.cos(yaw), math.sin(yaw)], [-math.sin(yaw), math.cos(yaw)]])
-        extents = tight[LENGTH:]
-        sizes = np.maximum(extents, size[:2])
+    return _completions(np.array([footprint.along(outline, yaw) for yaw in yaws]), *size[:2])
+
+
+@kernel
+def _completions(tight: Array, usual_length: float, usual_width: float) -> tuple[Array, Array]:
+    """Nine for each `tight` footprint: flush with either end or centred, along each axis."""
+    options, costs = np.empty((9 * len(tight), 5)), np.empty(9 * len(tight))
+    for k in range(len(options)):
+        x, y, yaw, length, width = tight[k // 9]
+        c, s, end, side = math.cos(yaw), math.sin(yaw), k // 3 % 3 - 1, k % 3 - 1
+        longer, wider = max(usual_length - length, 0) / 2, max(usual_width - width, 0) / 2
+        u, v = end * longer, side * wider
+        options[k, 0], options[k, 1], options[k, YAW] = x + c * u - s * v, y + s * u + c * v, yaw
+        options[k, LENGTH], options[k, WIDTH] = length + 2 * longer, width + 2 * wider
         # The hidden part lies away from the sensor, unless something in front hides the near end.
-        away = np.clip(axes @ tight[:2] / (extents / 2 + 0.3), -1, 1)
-        shifts = _ENDS * (sizes - extents) / 2
-        found = np.tile(np.array([0, 0, yaw, *sizes]), (len(_ENDS), 1))
-        found[:, :2] = tight[:2] + shifts @ axes
-        options.append(found)
-        unexplained = np.abs(shifts - away * (sizes - extents) / 2).sum(axis=1)
-        costs.append(0.05 * unexplained + 0.5 * max(sizes[1] / size[1] - 1.15, 0))
-    return np.vstack(options), np.concatenate(costs)
+        away = min(max((c * x + s * y) / (length / 2 + 0.3), -1), 1)
+        aside = min(max((c * y - s * x) / (width / 2 + 0.3), -1), 1)
+        unexplained = abs(u - away * longer) + abs(v - aside * wider)
+        costs[k] = 0.05 * unexplained + 0.5 * max(width / usual_width - 1.15, 0)
+    return options, costs
 
 
 def change(options: Array, before: Array) -> Array:
