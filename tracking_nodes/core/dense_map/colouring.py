@@ -1,20 +1,16 @@
 """Colours for points that were not measured through the colour camera's own lens."""
 
-import math
-
 import numpy as np
 
 from tracking_nodes.core.arrays import Array, to_8bit
 from tracking_nodes.core.errors import DataError, TransformError
-from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.geometry.lens import camera_from_view, lens_of
-from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import TransformTree
 from tracking_nodes.core.lidar.sweep_motion import SweepMotion
 from tracking_nodes.core.lidar.visibility import unhidden
 from tracking_nodes.core.stream.readings import CameraInfo, Image
 
-_LINK_FROM_OPTICAL = Pose.from_rpy((0, 0, 0), (-math.pi / 2, 0, -math.pi / 2)).rotation_matrix
+_LINK_FROM_OPTICAL = np.array([(0, 0, 1), (-1, 0, 0), (0, -1, 0)], np.float32)
 
 
 class Colouring:
@@ -47,15 +43,18 @@ class Colouring:
             return colours
         self.problem, pose = "", pose @ camera_from_view(info, rectified)
         view_from_sensor = pose.inverse().matrix @ odom_from_sensor
-        *forward, offset = view_from_sensor[2].astype(np.float32)
-        (ahead,) = np.nonzero(points @ forward > -offset)
-        local = matrices.apply(view_from_sensor, points.take(ahead, axis=0))
-        pixels = lens.project(local)
+        # A row for each axis: NumPy is slow on rows of three.
+        turn, shift = np.hsplit(view_from_sensor[:3].astype(np.float32), [3])
+        (ahead,) = np.nonzero(points @ turn[2] > -shift[2])
+        turned = turn @ points.take(ahead, axis=0).T
+        pixels = lens.project((turned + shift).T)
         (inside,) = np.nonzero(lens.pinhole.contains(pixels))
-        sensor = _LINK_FROM_OPTICAL @ view_from_sensor[:3, 3]
-        from_sensor = local.take(inside, axis=0) @ _LINK_FROM_OPTICAL.T - sensor
-        seen = inside[unhidden(from_sensor, -sensor, solid[ahead[inside]], planar=False)]
-        columns, rows = np.rint(pixels[seen]).astype(int).T
-        colours[ahead[seen], :3] = np.atleast_3d(to_8bit(image.pixels))[rows, columns]
-        colours[ahead[seen], 3] = 1
+        from_sensor = (_LINK_FROM_OPTICAL @ turned.take(inside, axis=1)).T
+        camera = -_LINK_FROM_OPTICAL @ shift[:, 0]
+        seen = inside[unhidden(from_sensor, camera, solid[ahead[inside]], planar=False)]
+        places = np.rint(pixels.take(seen, axis=0)).astype(int)
+        picture = np.atleast_3d(to_8bit(image.pixels))
+        found = np.ones((len(seen), 4), np.uint8)
+        found[:, :3] = picture[places[:, 1], places[:, 0]]
+        colours.view(np.uint32)[ahead[seen], 0] = found.view(np.uint32)[:, 0]
         return colours

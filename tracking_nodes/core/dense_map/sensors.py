@@ -22,7 +22,7 @@ from tracking_nodes.core.geometry.lens import (
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import TransformTree
 from tracking_nodes.core.lidar.range_view import SensorModel
-from tracking_nodes.core.lidar.sweep import read_sweep
+from tracking_nodes.core.lidar.sweep import read_sweep, squared_ranges
 from tracking_nodes.core.lidar.sweep_motion import SweepMotion
 from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import CameraInfo, Cloud, Depth, Image
@@ -113,11 +113,11 @@ class Sensors:
         pose, self.warning = motion.fixed_from_lidar.matrix, sweep.warning
         if sweep.planar and len(points) > 1:
             self.warning = "the cloud is planar, so it shows no ground; map it with laser_slam"
-        squares = np.einsum("ij,ij->i", points, points)
+        squares = squared_ranges(points)
         kept = (squares > self._parameters.min_range**2) & (squares < _NO_RETURN**2)
         if sweep.times is not None:
             points = motion.deskew(sweep) @ pose[:3, :3].astype(np.float32)
-        return points.compress(kept, axis=0), pose
+        return points if kept.all() else points.compress(kept, axis=0), pose
 
     def _from_depth(
         self, depth: Depth, info: CameraInfo, rectified: bool, pose: Pose, image: Image | None

@@ -23,7 +23,7 @@ _CARVING_VIEWS = 3
 
 @dataclass(frozen=True, eq=False)
 class Submap:
-    """It is replaced and never changed, so a thread can draw it while mapping goes on."""
+    """Once in a snapshot it is never changed, so a thread can draw it while mapping goes on."""
 
     stamp: int | None
     """Of its middle. None for a loaded map, which stays where it is."""
@@ -58,13 +58,15 @@ class Submap:
 class ActiveSubmap:
     """The one that views are added to."""
 
-    def __init__(self, stamp: int, odom_from_level: Array, place: Array, size: float) -> None:
+    def __init__(
+        self, stamp: int, odom_from_level: Array, place: Array, size: float, capacity: int
+    ) -> None:
         """`place` is the sensor's in `odom`. All submaps' voxels line up, until a loop closes."""
         self._began = self._ended = stamp
         self._size = size
         origin = np.round(place @ odom_from_level[:3, :3] / size) * size
         self.odom_from_submap = odom_from_level @ matrices.rigid(np.eye(3), origin)
-        self.hash = VoxelHash(size)
+        self.hash = VoxelHash(size, capacity)
         self._polygons: list[Array] = []
         self._views: list[RangeView] = []
 

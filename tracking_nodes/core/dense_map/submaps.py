@@ -47,6 +47,8 @@ class Submaps:
         self._history: deque[tuple[int, RangeView]] = deque(maxlen=max(_LAGS))
         self._follows_on = False
         """Whether odometry joins the active submap to the last closed one."""
+        self._lent = False
+        """Whether a snapshot may hold the voxels of the last closed one."""
 
     @property
     def voxel_count(self) -> int:
@@ -54,6 +56,7 @@ class Submaps:
         return active + sum(len(one.voxels) for one in self.closed)
 
     def snapshot(self) -> list[Submap]:
+        self._lent = True
         return self.closed + ([self._active.frozen(self.map_from_odom)] if self._active else [])
 
     def add(
@@ -70,12 +73,15 @@ class Submaps:
         self._settle(until=stamp - _UNSETTLED)
         if not self._active:
             place = view.fixed_from_sensor[:3, 3]
-            self._active = ActiveSubmap(stamp, odom_from_level, place, self._size)
+            # It will hold about as much as the last, and growing a hash means filling it again.
+            room = len(surface[0]) + (
+                3 * len(self.closed[-1].voxels) // 2 if self._follows_on else 0
+            )
+            self._active = ActiveSubmap(stamp, odom_from_level, place, self._size, room)
         active = self._active
         carve(view, active.hash.voxels, active.odom_from_submap)
         if self._follows_on:
-            last = self.closed[-1]
-            self.closed[-1] = last.carved((view,), last.odom_from_submap)
+            self._carve_last(view)
         new = active.add(stamp, view, *surface, free)
         for lag in _LAGS:
             if lag <= len(self._history) and stamp - self._history[-lag][0] <= _MEMORY:
@@ -102,6 +108,14 @@ class Submaps:
     def finish(self) -> None:
         self.interrupt()
         self._settle(until=math.inf)
+
+    def _carve_last(self, view: RangeView) -> None:
+        """Its voxels are copied only if a snapshot holds them."""
+        last = self.closed[-1]
+        if self._lent:
+            last = self.closed[-1] = replace(last, voxels=copied(last.voxels))
+            self._lent = False
+        carve(view, last.voxels, last.odom_from_submap)
 
     def _close(self) -> None:
         if self._active:

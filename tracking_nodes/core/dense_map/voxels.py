@@ -22,17 +22,20 @@ MOST_SCORE = 6
 """It bounds the views that it takes to clear a thing that has gone."""
 
 _MOST_WEIGHT = 255
+_LEAST_CAPACITY = 1 << 13
 _AXIS_BITS = 21
 """Of a key, for each axis: 100 km of 5 cm voxels, far more than one submap spans."""
 _SCATTER = 0x1E3779B97F4A7C15
 """An odd multiplier that spreads neighbouring keys over the table."""
+_BLOCK = 256
+"""Points that are looked up together."""
 
 
 class VoxelHash:
-    def __init__(self, size: float, capacity: int = 1 << 13) -> None:
+    def __init__(self, size: float, capacity: int = 0) -> None:
         self._size, self._count, self._views = size, 0, 0
         self._voxels, self._keys = np.zeros(0, VOXEL), np.zeros(0, np.int64)
-        self._reserve(capacity)
+        self._reserve(max(capacity, _LEAST_CAPACITY))
 
     @property
     def voxels(self) -> Array:
@@ -123,10 +126,14 @@ def _move(voxels: Array, pose: Array) -> None:
 
 
 @kernel
+def _home(table: Array, key: int) -> int:
+    return (key * _SCATTER >> 32) & (len(table) - 1)
+
+
+@kernel
 def _probe(table: Array, keys: Array, key: int) -> int:
     """The place in the table that holds the key, or else the empty one that would."""
-    mask = len(table) - 1
-    place = (key * _SCATTER >> 32) & mask
+    mask, place = len(table) - 1, _home(table, key)
     while table[place] >= 0 and keys[table[place]] != key:
         place = (place + 1) & mask
     return place
@@ -150,22 +157,28 @@ def _find(
     create: bool,
 ) -> tuple[Array, int]:
     """Each point's slot or -1, and the new number of voxels."""
-    slots = np.empty(len(points), np.int32)
-    last_key, last_slot, mask = -1, -1, (1 << _AXIS_BITS) - 1
-    for i in range(len(points)):
-        if math.isnan(heights[i]):
-            slots[i] = -1
-            continue
-        key = 0
-        for axis in range(3):
-            key = key << _AXIS_BITS | (math.floor((points[i, axis] + offset[axis]) / size) & mask)
-        if key != last_key:
-            place = _probe(table, keys, key)
-            if create and table[place] < 0:
-                table[place], keys[count] = count, key
-                count += 1
-            last_key, last_slot = key, table[place]
-        slots[i] = last_slot
+    slots, wanted = np.empty(len(points), np.int32), np.empty(_BLOCK, np.int64)
+    mask, per_metre = (1 << _AXIS_BITS) - 1, 1 / size
+    for start in range(0, len(points), _BLOCK):
+        block, found = points[start : start + _BLOCK], slots[start : start + _BLOCK]
+        for i in range(len(block)):
+            key = 0
+            for axis in range(3):
+                cell = math.floor((block[i, axis] + offset[axis]) * per_metre)
+                key = key << _AXIS_BITS | cell & mask
+            wanted[i] = -1 if math.isnan(heights[start + i]) else key
+        # Loops without branches, in which the processor waits for many cache misses at once.
+        for i in range(len(block)):
+            found[i] = table[_home(table, wanted[i])]
+        for i in range(len(block)):
+            found[i] = found[i] if keys[np.uint32(max(found[i], 0))] == wanted[i] else -1
+        for i in range(len(block)):
+            if found[i] < 0 <= wanted[i]:
+                place = _probe(table, keys, wanted[i])
+                if create and table[place] < 0:
+                    table[place], keys[count] = count, wanted[i]
+                    count += 1
+                found[i] = table[place]
     return slots, count
 
 
