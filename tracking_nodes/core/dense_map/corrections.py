@@ -5,6 +5,7 @@ stamp, that gives `map_from_odom` as it should have been then.
 """
 
 import bisect
+import math
 from array import array
 from dataclasses import replace
 
@@ -39,7 +40,9 @@ class Corrections:
 
     def record(self, stamp: int, odom_from_base: Pose) -> None:
         """A standstill takes two entries, however long it lasts."""
-        still = self._rest is not None and max(self._rest.distance(odom_from_base)) < _STILL
+        rest = self._rest
+        near = rest and math.dist(rest.translation, odom_from_base.translation) < _STILL
+        still = bool(rest and near and rest.distance(odom_from_base)[1] < _STILL)
         if self._stamps and stamp <= self._stamps[-1]:
             return
         if still and self._resting:

@@ -224,9 +224,10 @@ class DenseMap(MapCapability[Integration, Painter]):
     def _is_due(self, stamp: int, odom_from_root: Pose) -> bool:
         if self.localising or not self._last_mapped:
             return not self.localising
-        then, pose = self._last_mapped
-        periods = 2 if max(pose.distance(odom_from_root)) < _SAME_VIEW else 1
-        return stamp - then >= periods * nanoseconds(self.parameters.period)
+        (then, pose), period = self._last_mapped, nanoseconds(self.parameters.period)
+        if stamp - then < period:
+            return False
+        return stamp - then >= 2 * period or max(pose.distance(odom_from_root)) >= _SAME_VIEW
 
     def _locate(self, stamp: int, body: Body) -> bool:
         """Takes `map_from_odom` from TF. False if a loaded map must wait for it."""
@@ -262,7 +263,7 @@ class DenseMap(MapCapability[Integration, Painter]):
         if not model.spherical:
             # Mismatches and reflections lie below the floor, and would pull the ground down.
             levels = np.maximum(
-                levels, points[:, :2] @ plane[:2].astype(np.float32) + float(plane[2])
+                levels, points @ np.array([*plane[:2], 0], np.float32) + float(plane[2])
             )
             levels[measured.points[:, 2] > model.reach] = np.nan
         return points, points[:, 2] - levels

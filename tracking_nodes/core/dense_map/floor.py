@@ -6,9 +6,11 @@ where it is, and its odometry starts at any tilt, so the floor also says which w
 
 import math
 
+import cv2
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.compiled import kernel
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.lidar.planes import Plane, find_planes
 from tracking_nodes.core.lidar.range_image import range_image
@@ -43,6 +45,8 @@ _STIFFNESS = np.diag([5.0, 5.0, 0.5])
 """The prior on the two slopes, in points times m², and on the height, in points."""
 _BLEND = 0.2
 """The share of a view's refinement that later views start from."""
+_OPTICAL_AXES, _LINK_AXES = np.array([[(0, -1, 0), (1, 0, 0)], [(0, 0, 1), (0, 1, 0)]], float)
+"""Up and sideways in a sensor's frame."""
 
 
 class Floor:
@@ -60,13 +64,13 @@ class Floor:
     def search(self, points: Array, carrier_from_sensor: Array, optical: bool) -> bool:
         """Looks for it among points (n, 3) of the sensor's frame. True if it is another now."""
         first, self._views = not self._views, self._views + 1
-        up, side = np.array([(0, -1, 0), (1, 0, 0)] if optical else [(0, 0, 1), (0, 1, 0)], float)
-        sensor_from_carrier = matrices.inverse(carrier_from_sensor)
+        up, side = _OPTICAL_AXES if optical else _LINK_AXES
         if first and self.hand_held:
-            self._adopt(np.append(up, _HAND_HEIGHT) @ sensor_from_carrier)
+            self._adopt(np.append(up, _HAND_HEIGHT) @ matrices.inverse(carrier_from_sensor))
         known = self.plane @ carrier_from_sensor
         if not self._search_is_due(height=known[3]):
             return False
+        sensor_from_carrier = matrices.inverse(carrier_from_sensor)
         image = range_image(Sweep(points, None, planar=False))
         floors = [
             one
@@ -98,18 +102,13 @@ class Floor:
         """Under points (n, 3) along level axes from the sensor: a, b, c of z = a x + b y + c."""
         plane = self.plane @ carrier_from_points
         prior = -plane[[0, 1, 3]] / max(plane[2], 0.1)
-        rows = points[:: len(points) // _SAMPLES + 1].astype(float)
-        heights = rows[:, 2] - rows[:, :2] @ prior[:2] - prior[2]
-        rows[:, 2] = 1
-        band = (abs(heights) < _BAND) & (abs(rows[:, 0]) < _NEAR) & (abs(rows[:, 1]) < _NEAR)
-        rows, heights = rows[band], heights[band]
-        if not self.seen or len(rows) < _FEWEST:
+        band = _band(points, prior)
+        if not self.seen or len(band) < _FEWEST:
             return prior
-        change = _fit(rows, heights)
-        on = abs(heights - rows @ change) < _ON
-        if on.sum() < max(_THIN * len(rows), _FEWEST):
+        on = band[abs(band[:, 3] - band[:, :3] @ _fit(band)) < _ON]
+        if len(on) < max(_THIN * len(band), _FEWEST):
             return prior
-        change = _fit(rows[on], heights[on])
+        change = _fit(on)
         a, b, c = prior + _BLEND * change
         plane = np.array([-a, -b, 1, -c]) / math.sqrt(a * a + b * b + 1)
         self.plane = plane @ matrices.inverse(carrier_from_points)
@@ -151,5 +150,20 @@ def _is_table(plane: Plane, points: Array) -> bool:
     return bool(plane.distance < _HAND_HEIGHT and below.mean() > _BELOW_TABLE)
 
 
-def _fit(rows: Array, heights: Array) -> Array:
-    return np.linalg.solve(rows.T @ rows + _STIFFNESS, rows.T @ heights)
+@kernel
+def _band(points: Array, plane: Array) -> Array:
+    """Rows of x, y, 1 and the height above the plane, for a sample of the points near it."""
+    rows, count = np.ones((_SAMPLES, 4)), 0
+    for i in range(0, len(points), len(points) // _SAMPLES + 1):
+        x, y = points[i, 0], points[i, 1]
+        height = points[i, 2] - plane[0] * x - plane[1] * y - plane[2]
+        if abs(height) < _BAND and max(abs(x), abs(y)) < _NEAR:
+            rows[count, 0], rows[count, 1], rows[count, 3] = x, y, height
+            count += 1
+    return rows[:count]
+
+
+def _fit(rows: Array) -> Array:
+    """OpenCV solves so small a system in a fifth of NumPy's time."""
+    moments = rows.T @ rows
+    return cv2.solve(moments[:3, :3] + _STIFFNESS, moments[:3, 3:])[1][:, 0]

@@ -1,5 +1,6 @@
 """A rigid piece of the map, made in so short a time that odometry hardly drifted."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -72,8 +73,8 @@ class ActiveSubmap:
 
     def is_complete(self, stamp: int, view: RangeView) -> bool:
         """Whether this view belongs in the next one."""
-        since = self._views[0].sensor_from_fixed @ view.fixed_from_sensor
-        arc = np.linalg.norm(matrices.to_vector(since)[3:]) * view.model.reach
+        axes = (one.fixed_from_sensor[:3, :3] for one in (self._views[0], view))
+        arc = math.acos(min(max((np.vdot(*axes) - 1) / 2, -1), 1)) * view.model.reach
         return bool(stamp - self._began >= _DURATION or arc > _SWEPT * self._size)
 
     def add(

@@ -2,22 +2,20 @@
 
 from dataclasses import replace
 
-from tracking_nodes.core.stream.common_inputs import camera_info
+from tracking_nodes.core.stream.common_inputs import (
+    camera_info,
+    depth_image,
+    right_image,
+    right_info,
+)
 from tracking_nodes.core.stream.inputs import Input, Role
 from tracking_nodes.core.stream.map_capability import map_output
-from tracking_nodes.core.stream.readings import CameraInfo, Cloud, Depth, Grid, Image, Path
+from tracking_nodes.core.stream.readings import CameraInfo, Cloud, Grid, Image, Path
 
 POINTS = Input(
     "points", "points", Cloud, Role.TRIGGER, False, help="Sweeps of a 3D LiDAR, in its own frame."
 )
-DEPTH = Input(
-    "depth",
-    "depth",
-    Depth,
-    Role.TRIGGER,
-    required=False,
-    help="For RGB-D: registered to the image, at any resolution of the same shape.",
-)
+DEPTH = depth_image(Role.TRIGGER)
 IMAGE = Input(
     "image",
     "image",
@@ -27,24 +25,7 @@ IMAGE = Input(
     help="Colours the cloud, and is the left image of a stereo pair.",
 )
 CAMERA_INFO = camera_info(required=False)
-RIGHT = Input(
-    "right",
-    "right/image",
-    Image,
-    Role.TRIGGER,
-    required=False,
-    right_of="image",
-    help="For stereo. By default it is found from the left image's name.",
-)
-RIGHT_INFO = Input(
-    "right_info",
-    "right/camera_info",
-    CameraInfo,
-    Role.LATEST,
-    required=False,
-    beside="right",
-    help="The right image's calibration.",
-)
+RIGHT, RIGHT_INFO = right_image(Role.TRIGGER), right_info()
 DEPTH_INFO = Input(
     "depth_info",
     "depth/camera_info",

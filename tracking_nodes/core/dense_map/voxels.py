@@ -126,16 +126,16 @@ def _move(voxels: Array, pose: Array) -> None:
 
 
 @kernel
-def _home(table: Array, key: int) -> int:
-    return (key * _SCATTER >> 32) & (len(table) - 1)
+def _home(table: Array, key: int) -> np.uint32:
+    return np.uint32((key * _SCATTER >> 32) & (len(table) - 1))
 
 
 @kernel
-def _probe(table: Array, keys: Array, key: int) -> int:
+def _probe(table: Array, keys: Array, key: int) -> np.uint32:
     """The place in the table that holds the key, or else the empty one that would."""
     mask, place = len(table) - 1, _home(table, key)
     while table[place] >= 0 and keys[table[place]] != key:
-        place = (place + 1) & mask
+        place = np.uint32((place + 1) & mask)
     return place
 
 
@@ -158,15 +158,16 @@ def _find(
 ) -> tuple[Array, int]:
     """Each point's slot or -1, and the new number of voxels."""
     slots, wanted = np.empty(len(points), np.int32), np.empty(_BLOCK, np.int64)
-    mask, per_metre = (1 << _AXIS_BITS) - 1, 1 / size
+    mask, per_metre, (dx, dy, dz) = (1 << _AXIS_BITS) - 1, 1 / size, offset
     for start in range(0, len(points), _BLOCK):
         block, found = points[start : start + _BLOCK], slots[start : start + _BLOCK]
+        levels = heights[start : start + _BLOCK]
         for i in range(len(block)):
-            key = 0
-            for axis in range(3):
-                cell = math.floor((block[i, axis] + offset[axis]) * per_metre)
-                key = key << _AXIS_BITS | cell & mask
-            wanted[i] = -1 if math.isnan(heights[start + i]) else key
+            x = np.int64(np.floor((block[i, 0] + dx) * per_metre)) & mask
+            y = np.int64(np.floor((block[i, 1] + dy) * per_metre)) & mask
+            z = np.int64(np.floor((block[i, 2] + dz) * per_metre)) & mask
+            key = (x << _AXIS_BITS | y) << _AXIS_BITS | z
+            wanted[i] = -1 if math.isnan(levels[i]) else key
         # Loops without branches, in which the processor waits for many cache misses at once.
         for i in range(len(block)):
             found[i] = table[_home(table, wanted[i])]
@@ -195,7 +196,7 @@ def _add_points(
     for i in range(len(slots)):
         if slots[i] < 0:
             continue
-        one = voxels[slots[i]]
+        one = voxels[np.uint32(slots[i])]
         if one.last != view:
             one.last, one.score = view, min(one.score + 1, MOST_SCORE)
         x, y, z = points[i, 0] + offset[0], points[i, 1] + offset[1], points[i, 2] + offset[2]

@@ -30,6 +30,8 @@ _TRIALS = 100
 """RANSAC draws for the first plane: ample while a good half of the seeds are ground."""
 _INLIER_DISTANCE = 0.06
 """Metres from the first plane. It covers noise and rough ground, but not a kerb."""
+_ROUNDS = (np.outer((1, -1), np.arange(-1, _SECTORS * 5 // 4)) % _SECTORS).astype(np.uint32)
+"""The sectors in a turn and a quarter, each way."""
 _F = np.float32
 
 
@@ -144,7 +146,7 @@ def _bearing(x: np.float32, y: np.float32) -> np.float32:
 
 @kernel
 def _follow(lowest: Array, tall: Array, plane: Array) -> Array:
-    """The ground's plane in each cell, as a, b and c of z = a x + b y + c."""
+    """The ground's plane in each cell that has a point, as a, b and c of z = a x + b y + c."""
     rings = len(lowest)
     planes = np.empty((rings, _SECTORS, 3))
     onward = _onward_slopes(lowest, tall, plane)
@@ -162,8 +164,10 @@ def _follow(lowest: Array, tall: Array, plane: Array) -> Array:
             if z < np.inf:
                 height = z - (plane[0] * x + plane[1] * y + plane[2])
                 _continue(state, s, x, y, height, tall[ring, s], onward[ring, s])
-        _share(state, middle * cosines, middle * sines)
+        _share(state, middle, cosines, sines)
         for s in range(_SECTORS):
+            if lowest[ring, s, 2] == np.inf:
+                continue
             seen = _length(state[s, 0], state[s, 1])
             level = state[s, 2] + state[s, 3] * min(middle - seen, 3.0)
             planes[ring, s, 0] = plane[0] + state[s, 3] * cosines[s]
@@ -214,22 +218,26 @@ def _continue(
 
 
 @kernel
-def _share(state: Array, xs: Array, ys: Array) -> None:
+def _share(state: Array, radius: float, cosines: Array, sines: Array) -> None:
     """A sector in shadow takes over from a neighbour that saw ground much nearer to it."""
-    for turn in (1, -1):
-        for step in range(_SECTORS + _SECTORS // 4):
-            s, other = (turn * step) % _SECTORS, (turn * (step - 1)) % _SECTORS
-            own = _length(xs[s] - state[s, 0], ys[s] - state[s, 1])
-            if _length(xs[s] - state[other, 0], ys[s] - state[other, 1]) < 0.5 * own - 0.3:
+    for way in _ROUNDS:
+        for step in range(1, len(way)):
+            s, other = way[step], way[step - 1]
+            if state[s, 0] == state[other, 0] and state[s, 1] == state[other, 1]:
+                continue
+            x, y = radius * cosines[s], radius * sines[s]
+            own = _length(x - state[s, 0], y - state[s, 1])
+            if _length(x - state[other, 0], y - state[other, 1]) < 0.5 * own - 0.3:
                 for k in range(6):
                     state[s, k] = state[other, k]
 
 
 @kernel
 def _under(points: Array, cells: Array, planes: Array) -> Array:
-    levels = np.empty(len(points), np.float32)
+    levels = np.full(len(points), np.nan, np.float32)
     for i in range(len(points)):
-        cell = np.uint32(max(cells[i], 0))
-        level = planes[cell, 0] * points[i, 0] + planes[cell, 1] * points[i, 1] + planes[cell, 2]
-        levels[i] = level if cells[i] >= 0 else np.nan
+        if cells[i] >= 0:
+            cell = np.uint32(cells[i])
+            a, b, c = planes[cell, 0], planes[cell, 1], planes[cell, 2]
+            levels[i] = a * points[i, 0] + b * points[i, 1] + c
     return levels

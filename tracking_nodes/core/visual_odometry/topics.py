@@ -1,9 +1,14 @@
 """The inputs and outputs of `visual_odometry`."""
 
-from tracking_nodes.core.stream.common_inputs import camera_info
+from tracking_nodes.core.stream.common_inputs import (
+    camera_info,
+    depth_image,
+    right_image,
+    right_info,
+)
 from tracking_nodes.core.stream.inputs import EVENT_QUEUE, Input, Role
 from tracking_nodes.core.stream.outputs import FOR_DISPLAY, Output, Step, tf_output
-from tracking_nodes.core.stream.readings import CameraInfo, Depth, Image, Imu, Odometry, Payload
+from tracking_nodes.core.stream.readings import Depth, Image, Imu, Odometry, Payload
 from tracking_nodes.core.visual_odometry.overlay import draw_landmarks
 from tracking_nodes.core.visual_odometry.result import OdometryEstimate
 
@@ -15,32 +20,8 @@ IMAGE = Input(
     help="Raw or rectified, at least 96 px each way, stamped with an optical frame.",
 )
 CAMERA_INFO = camera_info()
-DEPTH = Input(
-    "depth",
-    "depth",
-    Depth,
-    Role.MATCHED,
-    required=False,
-    help="For RGB-D: registered to the image, at any resolution of the same shape.",
-)
-RIGHT = Input(
-    "right",
-    "right/image",
-    Image,
-    Role.MATCHED,
-    required=False,
-    right_of="image",
-    help="For stereo. By default it is found from the left image's name.",
-)
-RIGHT_INFO = Input(
-    "right_info",
-    "right/camera_info",
-    CameraInfo,
-    Role.LATEST,
-    required=False,
-    beside="right",
-    help="The right image's calibration.",
-)
+DEPTH = depth_image(Role.MATCHED)
+RIGHT, RIGHT_INFO = right_image(Role.MATCHED), right_info()
 LIDAR_DEPTH = Input(
     "lidar_depth",
     "fusion/depth",
