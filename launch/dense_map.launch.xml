@@ -6,7 +6,6 @@
   <arg name="use_sim_time" default="false" description="Follow /clock."/>
   <arg name="rviz" default="false" description="Open RViz."/>
   <arg name="clock" default="/clock" description="The topic of simulated time."/>
-  <arg name="fixed_frame" default="map" description="RViz's fixed frame."/>
   <arg name="points" default="points" description="Sweeps of a 3D LiDAR, in its own frame."/>
   <arg name="depth" default="depth" description="For RGB-D: registered to the image, at any resolution of the same shape."/>
   <arg name="image" default="image" description="Colours the cloud, and is the left image of a stereo pair."/>
@@ -19,15 +18,18 @@
   <arg name="dense_map_file" default="" description="The dense map that is loaded at start-up, if it exists, and by `~/load_map`, and that `~/save_map` writes."/>
   <arg name="localise" default="" description="If `map_file` is set, publish it and change nothing."/>
   <arg name="sensor" default="" description="`auto` is `lidar` if `points` has a publisher, else `rgbd` if `depth` has one, else `stereo`."/>
+  <arg name="map_frame" default="" description="The frame of the grid and the cloud."/>
   <arg name="camera_info_file" default="" description="A file from camera_calibration or OpenCV, used instead of the topic."/>
   <arg name="right_camera_info_file" default="" description="A file from camera_calibration or OpenCV, used instead of the topic."/>
   <arg name="depth_camera_info_file" default="" description="A file from camera_calibration or OpenCV, used instead of the topic."/>
+  <arg name="fixed_frame" default="$(eval &quot;'$(var map_frame)' or 'map'&quot;)" description="RViz's fixed frame."/>
   <node pkg="tracking_nodes" exec="dense_map" name="dense_map" output="screen" namespace="$(var namespace)">
     <param from="$(var params_file)"/>
     <param name="use_sim_time" value="$(var use_sim_time)"/>
     <param name="map_file" value="$(var dense_map_file)" type="str"/>
     <param name="localise" value="$(var localise)" type="str"/>
     <param name="sensor" value="$(var sensor)" type="str"/>
+    <param name="map_frame" value="$(var map_frame)" type="str"/>
     <param name="camera_info.file" value="$(var camera_info_file)" type="str"/>
     <param name="right_info.file" value="$(var right_camera_info_file)" type="str"/>
     <param name="depth_info.file" value="$(var depth_camera_info_file)" type="str"/>

@@ -48,6 +48,7 @@
   <arg name="map" default="map" description="The output of dense_map."/>
   <arg name="dense_map_file" default="" description="The dense map that is loaded at start-up, if it exists, and by `~/load_map`, and that `~/save_map` writes."/>
   <arg name="sensor" default="" description="`auto` is `lidar` if `points` has a publisher, else `rgbd` if `depth` has one, else `stereo`."/>
+  <arg name="map_frame" default="" description="The frame of the grid and the cloud."/>
   <arg name="depth_camera_info_file" default="" description="A file from camera_calibration or OpenCV, used instead of the topic."/>
   <arg name="cmd_vel" default="" description="Whether the node drives the robot, and with which message type."/>
   <arg name="nav2_goals" default="" description="Send goals on `goal_pose`, so that Nav2 drives."/>

@@ -12,6 +12,7 @@ from tracking_nodes import registry
 from tracking_nodes.core.stream.inputs import Input
 
 FOLDER = Path(__file__).resolve().parent.parent / "launch"
+VIEWS = FOLDER.with_name("rviz")
 SHARE = "$(find-pkg-share tracking_nodes)"
 
 
@@ -37,7 +38,9 @@ NODES = {
     "detector": Node("model classes", "detector", outputs=("detections",)),
     "target_locator": Node("shape size picture label", "target"),
     "laser_slam": Node("map_file localise extend global_search publish_odom", "laser", "map"),
-    "dense_map": Node("dense_map_file=map_file localise sensor", "dense", "map", outputs=("map",)),
+    "dense_map": Node(
+        "dense_map_file=map_file localise sensor map_frame", "dense", "map", outputs=("map",)
+    ),
     "attitude": Node("", "attitude", "level"),
     "sky": Node("", "sky"),
     "follower": Node("cmd_vel nav2_goals distance max_speed robot_radius", "follow"),
@@ -112,7 +115,15 @@ def files() -> dict[Path, str]:
     texts["target"] = _pair_file("detector", "target_locator")
     texts["follow"] = _follow()
     texts |= {"robot": _robot(), "replay": _replay(), "demo": _demo(), "rviz": _rviz()}
-    return {FOLDER / f"{name}.launch.xml": text for name, text in texts.items()}
+    launch = {FOLDER / f"{name}.launch.xml": text for name, text in texts.items()}
+    return launch | {VIEWS / "dense_odom.rviz": _in_odom("dense")}
+
+
+def _in_odom(view: str) -> str:
+    """RViz's Map display awaits TF to the fixed frame of the file, even if `-f` gives another."""
+    text = (VIEWS / f"{view}.rviz").read_text(encoding="utf-8")
+    note = f"# Generated from {view}.rviz by tools/launch_files.py: run `make generated`.\n"
+    return note + text.replace("Fixed Frame: map", "Fixed Frame: odom")
 
 
 def _node_file(name: str) -> str:
@@ -123,6 +134,9 @@ def _node_file(name: str) -> str:
     remaps = {topic: f"$(var {registry.launch_argument(topic)})" for topic in _topics(name)}
     body = _node(lines, remaps, pkg="tracking_nodes", exec=name, name=name, output="screen")
     arguments = _COMMON | _CLOCK | _fixed_frame(node) | _arguments(name)
+    if "map_frame" in arguments:
+        follows = f"""$(eval "'$(var map_frame)' or '{node.fixed_frame}'")"""
+        arguments["fixed_frame"] = arguments.pop("fixed_frame")._replace(default=follows)
     return _file(f"Starts {name}", arguments, body + _open_rviz(node.view))
 
 
@@ -204,7 +218,9 @@ def _rviz() -> str:
     topics = {name: _suite_arguments()[name] for name in ("points", "scan", "scan2", "initialpose")}
     options = f"-d {SHARE}/rviz/$(var view).rviz -f $(var fixed_frame)"
     remaps = {name: f"$(var {name})" for name in topics}
-    body = _node([_SIM_TIME], remaps, pkg="rviz2", exec="rviz2", args=options)
+    in_odom = """$(eval "'$(var view) $(var fixed_frame)' == 'dense odom'")"""
+    body = [_tag("let", name="view", value="dense_odom", **{"if": in_odom})]
+    body += _node([_SIM_TIME], remaps, pkg="rviz2", exec="rviz2", args=options)
     common = {name: _COMMON[name] for name in ("namespace", "use_sim_time")}
     return _file("RViz with one of the views in rviz/", common | _CLOCK | _VIEW | topics, body)
 

@@ -124,7 +124,7 @@ def test_views_show_topics_that_exist(view):
     views["laser"] = laser | {("MarkerArray", "laser/hypotheses")}
     views |= {name: {("Image", f"{name}/image")} for name in ("detector", "sky")}
     views["attitude"] = {("PoseWithCovariance", "attitude/pose")}
-    views["dense"] = {("Map", "map"), ("PointCloud2", "dense/points")}
+    views["dense"] = views["dense_odom"] = {("Map", "map"), ("PointCloud2", "dense/points")}
     views["robot"] |= target | laser
     views["follow"] = {("LaserScan", "scan"), ("Pose", "follow/pose")}
     views["follow"] |= {("MarkerArray", "fusion/markers"), ("MarkerArray", "follow/markers")}
@@ -141,6 +141,17 @@ def test_views_give_each_picture_a_place(view):
     for display in config["Visualization Manager"]["Displays"]:
         if display["Class"].endswith("/Image"):
             assert display["Name"].encode("utf-16-be") + bytes([display["Enabled"]]) in layout
+
+
+@pytest.mark.parametrize(("given", "frame"), [("", "map"), ("map", "map"), ("odom", "odom")])
+def test_the_dense_view_is_stored_in_the_frame_of_the_map(given, frame):
+    """RViz's Map display takes its frame from the file, and not from `-f`."""
+    file = ROOT / "launch/dense_map.launch.xml"
+    mapper, rviz = read_launch(file, ROOT, rviz="true", map_frame=given)
+    _, view, _, fixed = rviz.arguments
+    stored = read_yaml(ROOT / view)["Visualization Manager"]["Global Options"]["Fixed Frame"]
+    assert {"map_frame": given} in mapper.parameters
+    assert stored == fixed == frame
 
 
 @pytest.mark.parametrize("off", [*CAPABILITIES, "tf_tree"])

@@ -61,6 +61,7 @@ def _children(parent, scope, share):
     def expand(text):
         text = text.replace("$(find-pkg-share tracking_nodes)", str(share))
         text = re.sub(r"\$\(var (\w+)\)", lambda match: scope[match[1]], text)
+        text = re.sub(r'\$\(eval "(.*)"\)', lambda match: str(eval(match[1], {})), text)
         assert "$(" not in text, f"unknown substitution in {text}"
         return text
 
