@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from tracking_nodes.benchmarks.fusion.metrics import ScoredSweep, score
+from tracking_nodes.benchmarks.fusion.metrics import Movers, ScoredSweep, movers_all_round, score
+from tracking_nodes.benchmarks.fusion.scaling import time_fields
 from tracking_nodes.core.fusion.fused import TrackedObject
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stamps import SECOND
@@ -42,3 +43,18 @@ def test_each_kind_of_error_is_counted():
 def test_calling_everything_still_shows_on_what_moves():
     found = score([moment(k, [label("a", 0.3 * k)], [track("1", 0.3 * k)]) for k in range(6)])
     assert (found.parked, found.moving) == ([], pytest.approx([3, 3]))
+
+
+def test_movers_are_counted_outside_the_image_too():
+    def sweep(k):
+        body, traffic = track("2", 1, velocity=(3, 0)), track("3", -20, velocity=(3, 0))
+        flicker = track("4", -9, velocity=(int(k < 2), 0))
+        inside = moment(k, [label("a", 10 + 0.3 * k)], [track("1", 10 + 0.3 * k, velocity=(3, 0))])
+        return inside._replace(others=[body, traffic, flicker])
+
+    found = movers_all_round([sweep(k) for k in range(20)])
+    assert found == Movers(objects=80, moving=62, unlabelled=42, brief=2, own_body=20)
+
+
+def test_each_post_of_a_field_is_tracked():
+    assert [one.objects for one in time_fields((20, 800), sweeps=3)] == [20, 800]

@@ -21,10 +21,13 @@ from support.dense import (
 )
 
 import tracking_nodes as tn
+from tracking_nodes.core.dense_map.submaps import Submaps
 from tracking_nodes.core.geometry.pose import Pose
+from tracking_nodes.core.lidar.range_view import RangeView, SensorModel
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Path
 from tracking_nodes.core.vision.dense_stereo import SHRINK, stereo_depth
+from tracking_nodes.sources.simulator.lidar import Spinning
 
 SENSORS = pytest.mark.parametrize("sensor", ["depth", "points"])
 
@@ -168,3 +171,21 @@ def test_stereo_depth_of_a_wall_and_of_slanted_ground():
 def test_what_cannot_be_mapped_is_named(given, words):
     with pytest.raises(tn.Error, match=words):
         tn.DenseMap(CAMERA, camera_mount=CAMERA_MOUNT.matrix, lidar_mount=np.eye(4)).update(**given)
+
+
+def test_a_snapshot_does_not_change_while_mapping_goes_on():
+    submaps, sweep = Submaps(0.05), Spinning().beams().reshape(-1, 3).astype(np.float32)
+
+    def add(seconds, radius):
+        points = radius * sweep
+        view = RangeView.of(points, SensorModel.lidar(20.0), np.eye(4))
+        surface = points, points[:, 2].copy(), np.zeros((len(points), 4), np.uint8)
+        submaps.add(seconds * SECOND, view, np.eye(4), surface, np.zeros((3, 2)))
+
+    add(0, 2)
+    add(2, 2)
+    held = submaps.snapshot()[0]
+    before = held.voxels["score"].copy()
+    add(3, 4)
+    assert (held.voxels["score"] == before).all()
+    assert submaps.closed[0].voxels["score"].mean() < before.mean() - 2

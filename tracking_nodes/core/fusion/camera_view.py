@@ -42,7 +42,7 @@ class CameraView:
     def boxes_round(self, corners: Array) -> Array:
         """For 3D boxes (n, 8, 3): the part of the image that each covers, of no area if none."""
         local = self.in_camera(corners.reshape(-1, 3))
-        ahead = (local[:, 2] > _NEAR_PLANE).reshape(-1, 8).any(axis=1)
+        ahead = local[:, 2].reshape(-1, 8).max(axis=1) > _NEAR_PLANE
         local[:, 2] = np.maximum(local[:, 2], _NEAR_PLANE)
         pixels = self.lens.project(local)
         # What the lens cannot show lies beyond the border, in the direction that a pinhole gives.

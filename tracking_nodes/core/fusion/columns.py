@@ -159,7 +159,7 @@ def _strip_starts(places: Array, shift: int, strips: int) -> Array:
 
 
 @kernel
-def _root(parents: Array, node: int) -> int:
+def _root(parents: Array, node: np.uint32) -> np.uint32:
     while parents[node] != node:
         parents[node] = parents[parents[node]]
         node = parents[node]

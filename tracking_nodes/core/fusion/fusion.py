@@ -238,10 +238,10 @@ class Fusion(Capability[Fused]):
     def _camera_detections(
         self, inputs: SyncedInputs, view: CameraView | None, planar: bool
     ) -> CameraDetections | None:
+        if not view:
+            return None
         topic, least = self.topics.get("image", ""), self.parameters.detection_score
-        return view and CameraDetections(
-            view, self._camera.frustums(inputs, view, topic, least), planar
-        )
+        return CameraDetections(view, self._camera.frustums(inputs, view, topic, least), planar)
 
     def _result(
         self,

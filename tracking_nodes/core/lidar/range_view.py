@@ -103,7 +103,7 @@ def _nearest(points: Array, spherical: bool, size: float) -> tuple[Array, tuple[
     us, vs, distances = found[0], found[1], found[2]
     left, top, right, bottom = 1 << 30, 1 << 30, 0, 0
     for i in range(len(points)):
-        u, v, inside = np.int32(us[i]), np.int32(vs[i]), distances[i] > 0
+        u, v, inside = int(us[i]), int(vs[i]), distances[i] > 0
         left, top = min(left, u if inside else 1 << 30), min(top, v if inside else 1 << 30)
         right, bottom = max(right, u), max(bottom, v)
     if spherical:
