@@ -14,7 +14,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.fusion.track import ObjectTrack
 from tracking_nodes.core.geometry import matrices
-from tracking_nodes.core.lidar.range_view import SEEN_THROUGH, RangeView, SensorModel
+from tracking_nodes.core.lidar.range_view import ON_SURFACE, SEEN_THROUGH, RangeView, SensorModel
 
 _LOOK_BACK, _INTERVAL = 1.3, 0.19
 """Seconds of past sweeps, and between them."""
@@ -71,17 +71,24 @@ class FreeSpace:
     def _have_moved(
         self, tracks: Sequence[ObjectTrack], columns: Sequence[Array], now: _Seen
     ) -> Array:
-        """Whether each is where a past sweep saw through, or was where this one does."""
+        """Whether each is where a past sweep saw through, or has left a place that this one does."""
         if not (tracks and self._past):
             return np.zeros(len(tracks), bool)
         sizes, places = np.array([len(own) for own in columns]), np.concatenate(columns)
         ago = np.array([now.time - past.time for past in self._past])
         velocities = np.array([(*track.velocity, 0) for track in tracks]).repeat(sizes, axis=0)
-        earlier = (places - np.multiply.outer(ago, velocities)).reshape(-1, 3)
+        earlier = (places - np.multiply.outer(ago, velocities)).astype(np.float32)
         pose, places = now.view.fixed_from_sensor, places.astype(np.float32)
-        entered = np.array([past.view.compare(places, pose, _MARGIN) for past in self._past])
-        left = now.view.compare(earlier.astype(np.float32), pose, _MARGIN).reshape(entered.shape)
-        through = np.array([entered, left]) == SEEN_THROUGH
+        both = (np.concatenate([places, then]) for then in earlier)
+        seen = [
+            past.view.compare(one, pose, _MARGIN)
+            for past, one in zip(self._past, both, strict=True)
+        ]
+        entered, before = np.hsplit(np.array(seen), 2)
+        left = now.view.compare(earlier.reshape(-1, 3), pose, _MARGIN).reshape(entered.shape)
+        # Without a return there before, the place may be only the air beside a kerb or a hedge.
+        vacated = (left == SEEN_THROUGH) & (before == ON_SURFACE)
+        through = np.array([entered == SEEN_THROUGH, vacated])
         counts = np.add.reduceat(through, sizes.cumsum() - sizes, axis=2, dtype=int)
         counts[1] *= ago[:, None] <= [track.age for track in tracks]
         return counts.max(axis=(0, 1)) >= np.maximum(_FEWEST, _LEAST_SHARE * sizes)
