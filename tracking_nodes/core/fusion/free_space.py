@@ -71,7 +71,7 @@ class FreeSpace:
     def _have_moved(
         self, tracks: Sequence[ObjectTrack], columns: Sequence[Array], now: _Seen
     ) -> Array:
-        """Whether each is where a past sweep saw through, or has left a place that this one does."""
+        """Whether each is where a past sweep saw through, or has left a place now seen through."""
         if not (tracks and self._past):
             return np.zeros(len(tracks), bool)
         sizes, places = np.array([len(own) for own in columns]), np.concatenate(columns)
