@@ -161,12 +161,13 @@ def _scans(recording: Path, labels: Labels) -> dict[str, object]:
 
 def _speed(timings: Timings) -> dict[str, str]:
     objects, camera = fmean(timings.objects), fmean(timings.camera)
-    growth = fmean(timings.dense) / fmean(timings.objects[: len(timings.dense)])
+    dense = fmean(timings.dense)
+    growth = dense / fmean(timings.objects[: len(timings.dense)])
     rows = {
         "Points": f"{fmean(timings.points):,.0f}",
         "Tracked objects": f"{1000 * objects:.1f} ms",
         "Depth image and coloured cloud": f"{1000 * camera:.1f} ms",
-        f"Objects from {DENSER} times the points": f"{growth:.1f} times",
+        f"Objects from {DENSER} times the points": f"{1000 * dense:.0f} ms, {growth:.1f} times",
     }
     if not any(timings.peer):
         return rows | {"Open3D": "not installed"}

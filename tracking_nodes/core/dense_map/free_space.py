@@ -24,9 +24,19 @@ _DIRECTIONS = np.column_stack([np.cos(_EDGES), np.sin(_EDGES)])
 
 def trace(points: Array, heights: Array, low: float, high: float) -> Array:
     """The polygon (n, 2) of the rays to the nearest obstacle, or else to the furthest ground."""
-    return (
-        _DIRECTIONS * _free_ranges(*polar(points, _BEARINGS), heights, low, high).repeat(2)[:, None]
-    )
+    return _polygon(_free_ranges(*polar(points, _BEARINGS), heights, low, high), _DIRECTIONS)
+
+
+@kernel
+def _polygon(ranges: Array, directions: Array) -> Array:
+    """Two corners a bearing. A run of bearings that show nothing, as behind a camera, has one."""
+    corners, count = np.empty_like(directions), 0
+    for k in range(len(directions)):
+        if k == 0 or ranges[k // 2] or ranges[(k - 1) // 2]:
+            for axis in range(2):
+                corners[count, axis] = ranges[k // 2] * directions[k, axis]
+            count += 1
+    return corners[:count]
 
 
 @kernel

@@ -134,8 +134,10 @@ def _connect(places: Array, layers: Array, xy: Array, voxel: float, layer: float
         right = np.uint32(min(((column + reach) >> shift) + 1, starts.shape[1] - 1))
         for line in range(np.uint32(row), np.uint32(min(row + reach + 1, len(starts)))):
             for other in range(max(starts[line, left], np.uint32(c + 1)), starts[line, right]):
+                if parents[other] == root:
+                    continue
                 close = (xy[other, 0] - x) ** 2 + (xy[other, 1] - y) ** 2 < gap * gap
-                if close & (parents[other] != root) & (near & layers[other] != 0):
+                if close & (near & layers[other] != 0):
                     joined = _root(parents, other)
                     parents[max(root, joined)] = min(root, joined)
                     root = parents[other] = min(root, joined)

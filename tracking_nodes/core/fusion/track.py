@@ -40,6 +40,8 @@ _LONGEST_JUMP = 4.0
 """Metres from the prediction that an outline is sought. The cost grows with the area."""
 _REST = 0.25
 """Seconds for which what stands still and looks the same is not measured again."""
+_UNMOVED = 0.6
+"""Cells by which the middle of its outline may shift, for it to look the same. More costs HOTA."""
 _UNSTAMPED = 0.1
 """Seconds by which tracks age in a sweep whose stamp stands still."""
 _ACCELERATION = 1.5
@@ -158,7 +160,7 @@ class ObjectTrack:
         state, covariance = self.filter.x, self.filter.P
         anchor, (x, y) = state.tolist()[:2], measurement.centre
         dx, dy = x - anchor[0] - self.middle[0], y - anchor[1] - self.middle[1]
-        settled = self.hits > 5 and self._unscanned < _REST and math.hypot(dx, dy) < 0.6 * cell
+        settled = self.hits > 5 and self._unscanned < _REST and math.hypot(dx, dy) < _UNMOVED * cell
         if settled and self.speed < CREEP:
             self.unseen = 0.0
             return
@@ -289,7 +291,8 @@ class ObjectTrack:
 
     def report(self, settings: FusionParameters) -> TrackedObject:
         """Its yaw is the way it moves, or else within a quarter turn of x."""
-        (x, y), (vx, vy) = self.filter.x[:2].tolist(), self.velocity
+        x, y, vx, vy = self.filter.x.tolist()
+        vx, vy = vx - self.drift[0], vy - self.drift[1]
         # One fit to another place may be to another thing.
         fits = all(self._verdicts) or self.has_moved
         if math.hypot(vx, vy) > CREEP and not (fits and self.age <= self._confirmed_until):

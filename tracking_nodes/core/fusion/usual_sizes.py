@@ -23,7 +23,7 @@ _BY_NAME = {name: size for names, size in _SIZES.items() for name in names}
 
 def usual_size(label: str) -> Vector | None:
     """Length, width, and the least height."""
-    return _BY_NAME.get(label.strip().lower())
+    return _BY_NAME.get(label.strip().lower()) if label else None
 
 
 def completions(
