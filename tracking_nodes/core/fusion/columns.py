@@ -138,7 +138,7 @@ def _connect(places: Array, layers: Array, xy: Array, voxel: float, layer: float
                     continue
                 close = (xy[other, 0] - x) ** 2 + (xy[other, 1] - y) ** 2 < gap * gap
                 if close & (near & layers[other] != 0):
-                    joined = _root(parents, other)
+                    joined = _root(parents, np.uint32(other))
                     parents[max(root, joined)] = min(root, joined)
                     root = parents[other] = min(root, joined)
     clusters, found = np.empty(count, np.int64), 0
