@@ -13,7 +13,7 @@ MOST_RAYS = 100_000
 MOST_BOXES = 10_000
 """In one message. More suggests a detector without a score threshold."""
 MOST_TRACKS = 2_000
-"""Objects at once in `fusion`. So many take about half of a 10 Hz sweep's time."""
+"""Objects at once in `fusion`. So many take over a third of the time between sweeps at 10 Hz."""
 MOST_BYTES = 1 << 30
 """In one message, or one chunk of a bag, once it is unpacked."""
 
