@@ -1,14 +1,16 @@
 """A rigid piece of the map, made in so short a time that odometry hardly drifted."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.dense_map.carving import RangeView
+from tracking_nodes.core.dense_map.carving import carve
 from tracking_nodes.core.dense_map.free_space import PackedRaster, Raster
 from tracking_nodes.core.dense_map.voxels import VoxelHash, at_least, copied, distances, moved
 from tracking_nodes.core.geometry import matrices
+from tracking_nodes.core.lidar.range_view import RangeView
 from tracking_nodes.core.stamps import SECOND
 
 _DURATION = 2 * SECOND
@@ -22,7 +24,7 @@ _CARVING_VIEWS = 3
 
 @dataclass(frozen=True, eq=False)
 class Submap:
-    """It is replaced and never changed, so a thread can draw it while mapping goes on."""
+    """Once in a snapshot it is never changed, so a thread can draw it while mapping goes on."""
 
     stamp: int | None
     """Of its middle. None for a loaded map, which stays where it is."""
@@ -44,7 +46,7 @@ class Submap:
         """With the scores that these views leave its voxels."""
         voxels = copied(self.voxels)
         for view in views:
-            view.carve(voxels, odom_from_submap)
+            carve(view, voxels, odom_from_submap)
         return replace(self, voxels=voxels)
 
     def absorbing(self, other: "Submap") -> "Submap":
@@ -57,20 +59,22 @@ class Submap:
 class ActiveSubmap:
     """The one that views are added to."""
 
-    def __init__(self, stamp: int, odom_from_level: Array, place: Array, size: float) -> None:
+    def __init__(
+        self, stamp: int, odom_from_level: Array, place: Array, size: float, capacity: int
+    ) -> None:
         """`place` is the sensor's in `odom`. All submaps' voxels line up, until a loop closes."""
         self._began = self._ended = stamp
         self._size = size
         origin = np.round(place @ odom_from_level[:3, :3] / size) * size
         self.odom_from_submap = odom_from_level @ matrices.rigid(np.eye(3), origin)
-        self.hash = VoxelHash(size)
+        self.hash = VoxelHash(size, capacity)
         self._polygons: list[Array] = []
         self._views: list[RangeView] = []
 
     def is_complete(self, stamp: int, view: RangeView) -> bool:
         """Whether this view belongs in the next one."""
-        since = matrices.inverse(self._views[0].odom_from_sensor) @ view.odom_from_sensor
-        arc = np.linalg.norm(matrices.to_vector(since)[3:]) * view.model.reach
+        axes = (one.fixed_from_sensor[:3, :3] for one in (self._views[0], view))
+        arc = math.acos(min(max((np.vdot(*axes) - 1) / 2, -1), 1)) * view.model.reach
         return bool(stamp - self._began >= _DURATION or arc > _SWEPT * self._size)
 
     def add(
@@ -84,7 +88,7 @@ class ActiveSubmap:
     ) -> Array:
         """Points and the polygon `free` are from the sensor. Returns the new voxels."""
         axes, origin = self.odom_from_submap[:3, :3], self.odom_from_submap[:3, 3]
-        sensor = (view.odom_from_sensor[:3, 3] - origin) @ axes
+        sensor = (view.fixed_from_sensor[:3, 3] - origin) @ axes
         self._ended = stamp
         self._polygons.append(free + sensor[:2])
         self._views.append(view)

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.dense_map.carving import RangeView
+from tracking_nodes.core.dense_map.carving import carve
 from tracking_nodes.core.dense_map.free_space import Raster
 from tracking_nodes.core.dense_map.submap import ActiveSubmap, Submap
 from tracking_nodes.core.dense_map.voxels import (
@@ -21,6 +21,7 @@ from tracking_nodes.core.dense_map.voxels import (
     selected,
 )
 from tracking_nodes.core.geometry import matrices
+from tracking_nodes.core.lidar.range_view import RangeView
 from tracking_nodes.core.stamps import SECOND
 
 _UNSETTLED = 8 * SECOND
@@ -46,6 +47,8 @@ class Submaps:
         self._history: deque[tuple[int, RangeView]] = deque(maxlen=max(_LAGS))
         self._follows_on = False
         """Whether odometry joins the active submap to the last closed one."""
+        self._lent = False
+        """Whether a snapshot may hold the voxels of the last closed one."""
 
     @property
     def voxel_count(self) -> int:
@@ -53,6 +56,7 @@ class Submaps:
         return active + sum(len(one.voxels) for one in self.closed)
 
     def snapshot(self) -> list[Submap]:
+        self._lent = True
         return self.closed + ([self._active.frozen(self.map_from_odom)] if self._active else [])
 
     def add(
@@ -68,17 +72,20 @@ class Submaps:
             self._close()
         self._settle(until=stamp - _UNSETTLED)
         if not self._active:
-            place = view.odom_from_sensor[:3, 3]
-            self._active = ActiveSubmap(stamp, odom_from_level, place, self._size)
+            place = view.fixed_from_sensor[:3, 3]
+            # It will hold about as much as the last, and growing a hash means filling it again.
+            room = len(surface[0]) + (
+                3 * len(self.closed[-1].voxels) // 2 if self._follows_on else 0
+            )
+            self._active = ActiveSubmap(stamp, odom_from_level, place, self._size, room)
         active = self._active
-        view.carve(active.hash.voxels, active.odom_from_submap)
+        carve(view, active.hash.voxels, active.odom_from_submap)
         if self._follows_on:
-            last = self.closed[-1]
-            self.closed[-1] = last.carved((view,), last.odom_from_submap)
+            self._carve_last(view)
         new = active.add(stamp, view, *surface, free)
         for lag in _LAGS:
             if lag <= len(self._history) and stamp - self._history[-lag][0] <= _MEMORY:
-                self._history[-lag][1].carve(new, active.odom_from_submap)
+                carve(self._history[-lag][1], new, active.odom_from_submap)
         self._history.append((stamp, view))
 
     def interrupt(self) -> None:
@@ -101,6 +108,14 @@ class Submaps:
     def finish(self) -> None:
         self.interrupt()
         self._settle(until=math.inf)
+
+    def _carve_last(self, view: RangeView) -> None:
+        """Its voxels are copied only if a snapshot holds them."""
+        last = self.closed[-1]
+        if self._lent:
+            last = self.closed[-1] = replace(last, voxels=copied(last.voxels))
+            self._lent = False
+        carve(view, last.voxels, last.odom_from_submap)
 
     def _close(self) -> None:
         if self._active:

@@ -13,7 +13,7 @@ from tracking_nodes.core.fusion.segments import Segments
 @dataclass(slots=True)
 class Measurement:
     outline: Array
-    centre: Array
+    centre: Sequence[float]
     count: int
     ground: float
     bottom: float
@@ -22,16 +22,22 @@ class Measurement:
 
 class Measurements:
     def __init__(self, segments: Segments, origin: Array) -> None:
-        self._points = segments.points + origin * (1, 1, 0)
-        self._centres = segments.footprints[:, :2] + origin[:2]
+        self._points = segments.points.copy()
+        for axis in range(2):
+            self._points[:, axis] += origin[axis]
+        # Flat lists: one for each segment would keep the garbage collector busy.
         self._starts, self._counts = segments.starts.tolist(), segments.count.tolist()
-        heights = np.column_stack([segments.ground, segments.bottom, segments.top])
-        self._heights = (heights + origin[2]).tolist()
+        self._x, self._y = (segments.footprints[:, :2] + origin[:2]).T.tolist()
+        heights = np.array([segments.ground, segments.bottom, segments.top]) + origin[2]
+        self._ground, self._bottom, self._top = heights.tolist()
 
-    def alone(self, segment: int) -> Measurement:
-        outline = self._points[self._starts[segment] : self._starts[segment + 1]]
+    def alone(self, k: int) -> Measurement:
+        outline, centre = (
+            self._points[self._starts[k] : self._starts[k + 1]],
+            (self._x[k], self._y[k]),
+        )
         return Measurement(
-            outline, self._centres[segment], self._counts[segment], *self._heights[segment]
+            outline, centre, self._counts[k], self._ground[k], self._bottom[k], self._top[k]
         )
 
     def of(self, parts: Sequence[int], box: Array) -> Measurement:
@@ -39,8 +45,8 @@ class Measurements:
         main = self.alone(parts[0])
         if len(parts) > 1:
             lesser = [self.alone(part) for part in parts[1:]]
-            more = np.vstack([one.outline for one in lesser])
+            more = np.concatenate([one.outline for one in lesser])
             more = more[footprint.distances(box, more) < 0.03]
-            main.outline = np.vstack([main.outline, more])
+            main.outline = np.concatenate([main.outline, more])
             main.top = max(main.top, *(one.top for one in lesser))
         return main

@@ -1,28 +1,27 @@
 """All objects over time: births, updates from either sensor, and ends."""
 
-import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.fusion import association, footprint
 from tracking_nodes.core.fusion.association import Expected
-from tracking_nodes.core.fusion.camera_view import CameraView
 from tracking_nodes.core.fusion.free_space import FreeSpace
 from tracking_nodes.core.fusion.frustum_association import CameraDetections, Frustum
 from tracking_nodes.core.fusion.identities import CameraIdentities
 from tracking_nodes.core.fusion.leg_tracker import Walker
 from tracking_nodes.core.fusion.measurements import Measurements
+from tracking_nodes.core.fusion.pairs import near_pairs
 from tracking_nodes.core.fusion.parameters import FusionParameters
 from tracking_nodes.core.fusion.segments import Segments
+from tracking_nodes.core.fusion.sightings import image_boxes, look
 from tracking_nodes.core.fusion.silhouettes import silhouettes
 from tracking_nodes.core.fusion.stillness import Stillness
-from tracking_nodes.core.fusion.track import CREEP, ObjectTrack
-from tracking_nodes.core.geometry.overlap import area, overlap
+from tracking_nodes.core.fusion.track import CREEP, ObjectTrack, anchors_of, footprints_of
+from tracking_nodes.core.geometry.overlap import area
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.limits import MOST_TRACKS
 
@@ -30,10 +29,10 @@ _HITS_TO_CONFIRM = 2
 """Sweeps before a track without a camera box gets an id, so that one-off clutter gets none."""
 _SHOWN_FOR = 0.35
 """Seconds for which an unseen track is still published. Less flickers; more leaves ghosts."""
-_MIN_BOX_OVERLAP = 0.3
-"""IoU of a detection with a track's projected box, to match them without LiDAR points."""
 _OWN_SPACE = 0.5
 """Metres from a person within which a track that was not seen was of one of their legs."""
+_RIM = 0.25
+"""Metres round a footprint within which a track that was not seen was a part of it."""
 _STRAY = 1.0
 """Metres beyond a track's uncertainty within which its box's id decides the association."""
 
@@ -66,6 +65,13 @@ class ObjectTracks:
     def shown(self) -> list[ObjectTrack]:
         """Those that are confirmed, and were seen a moment ago."""
         return [t for t in self.all if t.id and t.unseen <= (_SHOWN_FOR if t.hits > 3 else 0)]
+
+    def places_of_known(self, target: ObjectTrack | None, seconds: float) -> Array:
+        """(n, 2): where the people, the labelled objects and the target will be after `seconds`."""
+        known = [t for t in self.all if t.label or t.is_person or t is target]
+        return footprints_of(known)[:, :2] + seconds * np.reshape(
+            [t.velocity for t in known], (-1, 2)
+        )
 
     def update(
         self,
@@ -100,7 +106,7 @@ class ObjectTracks:
             segments, expected, {*matches, *_walkers(segments, people)}, background
         )
         if numbers is not None:
-            segments = Segments(segments.columns, numbers)
+            segments = segments.regrouped(numbers)
             background = segments.background(settings.max_length)
             matches = {
                 k: matches[old] for k, old in enumerate(segments.given.tolist()) if old in matches
@@ -111,7 +117,8 @@ class ObjectTracks:
         pinned = self._pinned(segments, expected, matches, walkers)
         found = association.assign(segments, expected, usable, matches, seconds, pinned)
 
-        cells = settings.voxel_size * np.maximum(np.hypot(*segments.footprints[:, :2].T) / 15, 1)
+        ranges = np.hypot(*segments.footprints[:, :2].T)
+        cells = (settings.voxel_size * np.maximum(ranges / 15, 1)).tolist()
         measurements = Measurements(segments, origin)
         scanned = []
         for k, parts in found.items():
@@ -127,19 +134,15 @@ class ObjectTracks:
             scanned, segments.columns.xy + origin[:2], seconds, settings.voxel_size
         )
         taken = {segment for parts in found.values() for segment in parts}
-        for segment in np.flatnonzero(usable).tolist():
-            large = segments.count[segment] >= settings.min_points
-            if (
-                segment not in taken
-                and (large or segment in matches or segment in walkers)
-                and len(self.all) < MOST_TRACKS
-            ):
+        large = usable & (segments.count >= settings.min_points)
+        for segment in sorted({*np.flatnonzero(large).tolist(), *matches, *walkers} - taken):
+            if len(self.all) < MOST_TRACKS:
                 found[len(self.all)] = [segment]
                 self.all.append(ObjectTrack(measurements.alone(segment), cells[segment]))
 
         frustums = {k: matches[parts[0]] for k, parts in found.items() if parts[0] in matches}
         if camera_detections:
-            self._look(camera_detections, frustums, found, origin)
+            look(self.all, camera_detections, frustums, found, origin)
         self._name(frustums)
         for k, track in enumerate(self.all):
             if track.label or track.is_completed:
@@ -149,10 +152,11 @@ class ObjectTracks:
                 track.id = str(self._born)
             if k in frustums and track.camera_id:
                 self.identities.remember(track.camera_id, track.id)
-        owners = np.full(len(segments) + 1, -1)
+        owners = [-1] * (len(segments) + 1)
         for k, parts in found.items():
-            owners[parts] = k
-        self.owners = owners[segments.numbers]
+            for part in parts:
+                owners[part] = k
+        self.owners = np.array(owners)[segments.numbers]
         self._drop_swallowed(found)
         self._last = segments, found
 
@@ -163,14 +167,11 @@ class ObjectTracks:
                 track.confirm_motion(0.0)
             return
         segments, found = self._last
-        columns = segments.columns
-        middles = np.column_stack([columns.xy, (columns.bottom + columns.top) / 2])
-        moving = (
-            (self.all[k], middles[np.concatenate([segments.members(one) for one in parts])])
-            for k, parts in found.items()
-            if self.all[k].speed > CREEP
-        )
-        self._free_space.check(moving, points, origin, seconds)
+        moving = [k for k in found if self.all[k].speed > CREEP]
+        middles = segments.columns.middles()
+        own = [np.concatenate([segments.members(one) for one in found[k]]) for k in moving]
+        columns = [middles.take(members, axis=0) for members in own]
+        self._free_space.check([self.all[k] for k in moving], columns, points, origin, seconds)
 
     def find_people(
         self,
@@ -231,62 +232,27 @@ class ObjectTracks:
                 holder.id, holder.camera_id, holder.unseen = "", "", np.inf
             track.id, track.camera_id = name or track.id, frustum.id
 
-    def _look(
-        self,
-        camera_detections: CameraDetections,
-        frustums: dict[int, Frustum],
-        scanned: Mapping[int, object],
-        origin: Array,
-    ) -> None:
-        """Gives the boxes that claimed no points to labelled tracks, and counts the votes."""
-        spare = [
-            one
-            for one in camera_detections.frustums
-            if not any(one is s for s in frustums.values())
-        ]
-        waiting = [k for k, track in enumerate(self.all) if track.label and k not in frustums]
-        boxes = image_boxes([self.all[k] for k in waiting], camera_detections.view, origin)
-        fits = overlap(boxes[:, None], np.array([one.box for one in spare]).reshape(-1, 4))
-        for row, column in zip(*linear_sum_assignment(-fits), strict=True):
-            if fits[row, column] >= _MIN_BOX_OVERLAP:
-                k = waiting[row]
-                frustums[k] = spare[column]
-                if k not in scanned:
-                    self.all[k].steer(spare[column], boxes[row], origin)
-        for k, box in zip(waiting, boxes, strict=True):
-            if k not in frustums and area(box) and not camera_detections.view.is_cut(box):
-                self.all[k].sighted(None)
-        for k, frustum in frustums.items():
-            self.all[k].sighted(frustum)
-            if camera_detections.planar and k in scanned:
-                self.all[k].measure(frustum, origin)
-
     def _drop_swallowed(self, scanned: Mapping[int, object]) -> None:
         """A track that was not seen, and lies inside one that was, was a part of it."""
-        people = [self.all[k] for k in scanned if self.all[k].walker]
-        for track, person in itertools.product(self.all, people):
-            stray = track.unseen and not (track.walker or track.label)
-            if stray and math.dist(track.filter.x[:2], person.filter.x[:2]) < _OWN_SPACE:
-                track.unseen = np.inf
-        missed = [t for t in self.all if t.unseen and not (t.has_moved or t.walker)]
-        if not missed or not scanned:
-            return
-        hosts = np.array([self.all[k].footprint for k in scanned])
-        places = np.array([t.footprint for t in missed])
-        points = np.ascontiguousarray(places[:, :3])
-        inside = footprint.shares(hosts, 0.25, points, np.arange(len(missed) + 1), places)
-        for track, swallowed in zip(missed, inside.max(axis=0), strict=True):
-            if swallowed:
-                track.unseen = np.inf
+        seen = [self.all[k] for k in scanned]
+        missed = [track for track in self.all if track.unseen and not track.walker]
+        if people := [track for track in seen if track.walker]:
+            strays = [track for track in missed if not track.label]
+            places, persons = (anchors_of(tracks) for tracks in (strays, people))
+            reach = np.full(len(people), _OWN_SPACE)
+            for k in near_pairs(persons, reach, places, np.zeros(len(strays)))[1].tolist():
+                strays[k].unseen = np.inf
+        if seen and (missed := [track for track in missed if not track.has_moved]):
+            hosts, places = footprints_of(seen), footprints_of(missed)[:, :3].copy()
+            host, part = near_pairs(
+                hosts, footprint.radii(hosts, _RIM), places, np.zeros(len(places))
+            )
+            inside = footprint.shares(hosts, host, _RIM, places, np.arange(len(places) + 1), part)
+            for k in part[inside > 0].tolist():
+                missed[k].unseen = np.inf
 
 
 def _walkers(segments: Segments, people: Mapping[Walker, int]) -> dict[int, Walker]:
     """By segment."""
     numbers = {one: int(segments.numbers[column]) for one, column in people.items() if column >= 0}
     return {segment: one for one, segment in numbers.items() if segment >= 0}
-
-
-def image_boxes(tracks: Sequence[ObjectTrack], view: CameraView, origin: Array) -> Array:
-    footprints = np.array([track.footprint for track in tracks]).reshape(-1, 5)
-    bottom, top = np.array([track.heights for track in tracks]).reshape(-1, 2).T
-    return view.boxes_round(footprint.corners(footprints, bottom, top) - origin)
