@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.estimation.bundle_adjustment import PosePrior
 from tracking_nodes.core.estimation.bundle_inertial import inertial_prior
 from tracking_nodes.core.estimation.inertial_factors import (
@@ -15,7 +16,7 @@ from tracking_nodes.core.estimation.inertial_factors import (
 )
 from tracking_nodes.core.estimation.inertial_fit import Gaussian, InertialFit
 from tracking_nodes.core.estimation.inertial_prediction import Prediction, predict
-from tracking_nodes.core.estimation.preintegration import CALIBRATION, TIME_OFFSET
+from tracking_nodes.core.estimation.preintegration import CALIBRATION, MOUNT, TIME_OFFSET
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.accelerometer import GRAVITY
@@ -46,6 +47,10 @@ _PROBATION = 2 * SECOND
 _NEEDED = 3.0
 """It has that say where the camera's orientation is so many times less certain than a second of
 the gyro's. A camera that sees better gains nothing, and is left alone."""
+_ROCKING = 0.08
+"""rad/s about level axes: twice a gyro's usual bias, and more than a floor gives a robot."""
+_CONFIRMED = 0.4
+"""The share of its first variance that the mount's tilt may have left, to count as checked."""
 _LONGEST_BRIDGE, _WORST_BRIDGE = 3 * SECOND, (1.0, 0.1)
 """Dead reckoning ends after this time, or at these sigmas in metres and radians."""
 
@@ -97,10 +102,13 @@ class Inertial:
         if not self._imu.usable or self.refuted:
             return None
         if not (self._window and (fit := self.fit)):
-            return Vertical(self._imu.up(stamp), None)
+            up = self._imu.up(stamp)
+            return Vertical(up, None, self._rocks(stamp, up))
         up = -self._window.world_from_view[:3, :3].T @ fit.state.shared[GRAVITY_VECTOR]
-        spread = fit.covariance[-SHARED:, -SHARED:][GRAVITY_VECTOR, GRAVITY_VECTOR]
-        return Vertical(up / np.linalg.norm(up), float(np.sqrt(spread.trace() / 2)) / GRAVITY)
+        up, shared = up / np.linalg.norm(up), fit.covariance[-SHARED:, -SHARED:]
+        sigma = float(np.sqrt(shared[GRAVITY_VECTOR, GRAVITY_VECTOR].trace() / 2)) / GRAVITY
+        mount = shared[MOUNT, MOUNT] / USUAL_SIGMAS[MOUNT] ** 2
+        return Vertical(up, sigma, bool(mount.trace() - up @ mount @ up < 2 * _CONFIRMED))
 
     def begin_bridge(self) -> None:
         """The newest frame is the last with a pose, until `end_bridge`."""
@@ -159,6 +167,11 @@ class Inertial:
         # The fit has seen the same samples, so it counts for a quarter.
         covariance = 4 * to_map @ fit.covariance[-SHARED:, -SHARED:] @ to_map.T
         return inertial_prior(self._imu.since(stamps[0]), state, covariance, fit.noise, views)
+
+    def _rocks(self, stamp: int, up: Array) -> bool:
+        """The gyro and the accelerometer share their axes, so this holds whatever the mount."""
+        rate = self._imu.since(stamp).rates.mean(axis=0)
+        return bool(np.linalg.norm(np.cross(rate, up)) > _ROCKING)
 
     def _new_window(self, stamp: int) -> InertialWindow:
         """After a bridge the velocity is still known, which gives a new map its scale at once."""

@@ -24,6 +24,8 @@ _FLOOR = 1e-10 * np.eye(6)
 """Added to each published covariance, to keep it positive definite."""
 _LEVELLED = 0.1
 """Radians. Of a larger correction only this much counts as uncertain: the rest was certain."""
+_STAMP_OFFSET = 0.005
+"""Seconds, 1 sigma, between a picture's stamp and the middle of its exposure on the robot's clock."""
 _REJOIN = 0.15
 """Seconds: the time constant with which the error of dead reckoning leaves the pose."""
 
@@ -53,6 +55,8 @@ class OdomFrame:
         """One sigma of that motion for each constant bias. Going back the same way undoes it."""
         self._stretch = np.zeros(6)
         """One sigma of what an error of scale has added to the pose."""
+        self._first_velocity: Array | None = None
+        """In `odom`. An offset of the stamps has moved its origin by that much a second."""
         self.levelling = Levelling()
         self._levelled = np.zeros(6)
         """The motion about the origin that levelling has added. It counts as one sigma."""
@@ -126,6 +130,8 @@ class OdomFrame:
         self._rejoin(seconds, reckoned)
         if felt:
             twist, twist_covariance = self._twist(felt)
+        if self._first_velocity is None and move.step is not None:
+            self._first_velocity = self.odom_from_base[:3, :3] @ twist[:3]
         self.started, self._stamp, self._base_from_view = True, stamp, base_from_view
 
         odom_from_map = matrices.adjoint(self.odom_from_base) @ base_from_map
@@ -175,11 +181,15 @@ class OdomFrame:
             pose = pose @ matrices.from_vector(self._owed)
             covariance = covariance + np.outer(owed, owed)
         here = matrices.adjoint(matrices.rigid(np.eye(3), -pose[:3, 3]))
+        covariance = here @ covariance @ here.T + np.outer(self._stretch, self._stretch)
+        if self._first_velocity is not None:
+            late = _STAMP_OFFSET * (pose[:3, :3] @ twist[:3] - self._first_velocity)
+            covariance[:3, :3] += late[:, None] * late
         return Odometry(
             stamp,
             *self.frames,
             Pose.from_matrix(pose),
-            _definite(here @ covariance @ here.T + np.outer(self._stretch, self._stretch)),
+            _definite(covariance),
             twist,
             _definite(twist_covariance),
         )
