@@ -27,6 +27,12 @@ def to_8bit(pixels: Array) -> Array:
     return np.nan_to_num(stretched).clip(0, 255).astype(np.uint8)
 
 
+def median(values: Array) -> float:
+    """Of at least one number. For a few hundred, `np.median` takes ten times as long."""
+    ordered = np.sort(values)
+    return float(ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
+
+
 def to_grey(pixels: Array) -> Array:
     """At 8 bits. It may be `pixels` itself."""
     pixels = to_8bit(pixels)

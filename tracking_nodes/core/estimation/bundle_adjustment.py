@@ -13,9 +13,11 @@ import scipy.sparse
 import scipy.sparse.linalg
 from scipy.spatial.transform import Rotation
 
-from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.arrays import Array, median
 from tracking_nodes.core.estimation import bundle_kernels as kernels
+from tracking_nodes.core.estimation.pose_kernels import move_poses
 from tracking_nodes.core.geometry import matrices
+from tracking_nodes.core.lanes import DOUBLES
 
 _DENSE = 40
 """Up to so many free views, a dense solve is the faster."""
@@ -62,7 +64,7 @@ class Problem(NamedTuple):
     """For each view: fx, fy, cx, cy, and the noise of its inverse depth readings."""
     points: Array
     views: Array
-    """For each observation. Every point has at least one."""
+    """For each observation. Every point has at least one, and at most one in each view."""
     landmarks: Array
     readings: Array
     """For each observation: column, row, and inverse depth or NaN."""
@@ -93,22 +95,26 @@ class _State(NamedTuple):
 def adjust(problem: Problem, widths: tuple[float, ...]) -> Adjusted:
     """One step for each of `widths`, the width in pixels of the Cauchy loss."""
     solver = _Solver(problem)
-    state, damping = solver.start, 1e-6
+    state, damping, costed = solver.start, 1e-6, None
+    cost = 0.0
     for width in widths:
-        cost = solver.cost(state, width)
+        cost = solver.cost(state, width) if width != costed else cost
         for _ in range(4):
             trial = solver.step(state, width, damping)
-            if solver.cost(trial, width) <= cost:
-                state, damping = trial, max(damping / 10, 1e-9)
+            if (lower := solver.cost(trial, width)) <= cost:
+                state, damping, cost, costed = trial, max(damping / 10, 1e-9), lower, width
                 break
-            damping = max(100 * damping, 1e-4)
-    solver.cost(state, widths[-1])
+            damping, costed = max(100 * damping, 1e-4), None
+    if costed is None:
+        # For the errors that it leaves behind.
+        solver.cost(state, widths[-1])
     return _at_its_scale(problem, solver.result(state))
 
 
 def _at_its_scale(problem: Problem, adjusted: Adjusted) -> Adjusted:
     """One fixed view and no depth leave the scale free, and new points' guesses would drag it."""
-    fixed = np.unique(problem.views[~problem.free[problem.views]])
+    seeing = np.bincount(problem.views, minlength=len(problem.free)) > 0
+    fixed = np.flatnonzero(seeing & ~problem.free)
     if len(fixed) != 1 or np.isfinite(problem.readings[:, 2]).any():
         return adjusted
     origin, counts = problem.world_from_views[fixed[0], :3, 3], np.bincount(problem.landmarks)
@@ -124,28 +130,33 @@ def _at_its_scale(problem: Problem, adjusted: Adjusted) -> Adjusted:
 
 class _Solver:
     def __init__(self, problem: Problem) -> None:
-        self._order = order = np.lexsort((problem.views, problem.landmarks))
+        poses = np.ascontiguousarray(problem.world_from_views, float)
+        self._order = order = np.argsort(
+            problem.landmarks * len(poses) + problem.views, kind="stable"
+        )
         views = problem.views[order].astype(np.int64)
-        starts = np.searchsorted(problem.landmarks[order], np.arange(len(problem.points) + 1))
-        self._origins = np.ascontiguousarray(problem.world_from_views[views[starts[:-1]]])
-        seen = matrices.apply(matrices.inverse(self._origins), problem.points)
-        landmarks = np.column_stack([seen[:, :2], np.ones(len(seen))])
-        landmarks /= np.maximum(seen[:, 2:], 1e-6)
-        self._usual = float(np.median(landmarks[:, 2]))
+        starts = np.append(0, np.bincount(problem.landmarks).cumsum())
+        self._origins = poses.take(views[starts[:-1]], axis=0)
+        offsets = problem.points - self._origins[:, :3, 3]
+        landmarks = np.einsum("nji,nj->ni", self._origins[:, :3, :3], offsets, order="C")
+        depths, landmarks[:, 2] = np.maximum(landmarks[:, 2:], 1e-6), 1
+        landmarks /= depths
+        self._usual = median(landmarks[:, 2])
         self._free = np.flatnonzero(problem.free)
         self._places = np.where(problem.free, np.cumsum(problem.free) - 1, -1).astype(np.int64)
-        self._layout = (self._origins, np.ascontiguousarray(problem.cameras, float), starts, views)
+        self._layout = (poses, np.ascontiguousarray(problem.cameras, float), starts, views)
         self._slots = kernels.number_blocks(starts, self._places[views], len(self._free))
         self._pairs = np.nonzero(self._slots >= 0)
-        biases = problem.biases or Biases(np.zeros((len(views), 3, 6)), np.zeros(6), np.ones(6))
-        self._biases = biases._replace(effects=biases.effects[order])
-        self._readings = problem.readings[order].astype(float)
-        self._errors = np.zeros(len(views))
-        # Between a landmark and each view that sees it; then, last, between it and the biases.
-        self._couplings = np.zeros((len(views) + len(seen), 6, 3))
-        self._inverses, self._pulls = np.zeros((len(seen), 3, 3)), np.zeros((len(seen), 3))
+        none = np.zeros((len(views), 3, 6), np.float32)
+        biases = problem.biases or Biases(none, np.zeros(6), np.ones(6))
+        # With a spare entry at the end, which the kernel's last load runs into.
+        effects = np.asarray(biases.effects, np.float32).take(np.append(order, 0), axis=0)
+        self._biases = biases._replace(effects=effects)
+        self._readings = np.asarray(problem.readings, float).take(order, axis=0)
+        self._errors, self._variances = np.zeros(len(views)), np.zeros((len(landmarks), 3))
+        self._gains = np.empty((len(views) + len(landmarks), 3, DOUBLES), np.float32)
         sizes = biases.sizes if biases.start is None else biases.start
-        self.start = self._state(matrices.inverse(problem.world_from_views), landmarks, sizes)
+        self.start = self._state(matrices.inverse(poses), landmarks, sizes)
         self._factors, self._prior = problem.factors, problem.prior
 
     def cost(self, state: _State, width: float) -> float:
@@ -163,22 +174,20 @@ class _Solver:
 
     def step(self, state: _State, width: float, damping: float) -> _State:
         poses, landmarks, biases, readings = state
-        blocks = np.zeros((self._slots.max() + 1, 6, 6))
-        pull = np.zeros((len(self._free) + 1, 6))
-        blocks[self._slots[-1, -1]] = np.diag(self._biases.information)
-        pull[-1] = self._biases.information * (self._biases.sizes - biases)
-        data = (*self._layout, readings, self._biases.effects)
-        parts = (self._places, self._couplings, self._inverses, self._pulls)
-        settings = (width, damping, self._usual)
-        kernels.reduce(poses, landmarks, *data, *parts, *settings, self._slots, blocks, pull)
+        system = np.zeros((len(self._pairs[0]), 6, DOUBLES))
+        data = (*self._layout, readings, self._biases.effects, self._places)
+        settings = (float(width), damping, self._usual, self._slots)
+        kernels.reduce(poses, landmarks, *data, self._gains, self._variances, *settings, system)
+        blocks, pull = system[..., :6], system[: len(self._slots), :, kernels.PULL]
+        blocks[self._slots[-1, -1]] += np.diag(self._biases.information)
+        pull[-1] += self._biases.information * (self._biases.sizes - biases)
         if self._factors:
             self._add_factors(self._factors, poses, blocks, pull)
         motions = self._solve(blocks[self._slots[self._pairs]], pull, poses)
         landmarks, poses = landmarks.copy(), poses.copy()
-        kernels.move_points(landmarks, motions, *self._layout[2:], *parts)
+        kernels.move_points(landmarks, motions, *self._layout[2:], self._places, self._gains)
         landmarks[:, 2] = np.maximum(landmarks[:, 2], 1e-3 * self._usual)
-        for view, motion in zip(self._free, motions[:-1], strict=True):
-            poses[view] = matrices.from_vector(motion) @ poses[view]
+        move_poses(poses, self._free, motions)
         return self._state(poses, landmarks, biases + motions[-1])
 
     def result(self, state: _State) -> Adjusted:
@@ -186,7 +195,7 @@ class _Solver:
         seen = (
             np.column_stack([state.landmarks[:, :2], np.ones(len(inverse_depth))]) / inverse_depth
         )
-        uncertainty = self._inverses[:, 2] / np.sqrt(self._inverses[:, 2, 2:])
+        uncertainty = self._variances / np.sqrt(self._variances[:, 2:])
         along = (uncertainty * (1, 1, 0) - seen * uncertainty[:, 2:]) / inverse_depth
         spreads = np.einsum("nij,nj->ni", self._origins[:, :3, :3], along)
         errors = np.empty_like(self._errors)
@@ -231,7 +240,7 @@ class _Solver:
         pull[places[free]] += (prior.information @ self._moved(prior, poses) - prior.pull)[free]
 
     def _state(self, poses: Array, landmarks: Array, biases: Array) -> _State:
-        added = self._biases.effects.reshape(-1, 6) @ biases
+        added = self._biases.effects[:-1].reshape(-1, 6) @ biases.astype(np.float32)
         return _State(poses, landmarks, biases, self._readings - added.reshape(-1, 3))
 
     def _solve(self, blocks: Array, pull: Array, poses: Array) -> Array:
@@ -242,11 +251,10 @@ class _Solver:
             grid = np.zeros((count, 6, count, 6))
             grid[rows, :, columns] = blocks
             half = grid.reshape(6 * count, -1)
-            normal, pull = half + half.T, pull.ravel()
+            normal, pull = half + half.T, pull.flatten()
             if self._prior:
                 self._add_prior(self._prior, poses, normal, pull)
-            factors = scipy.linalg.lu_factor(normal, check_finite=False)
-            return scipy.linalg.lu_solve(factors, pull, check_finite=False).reshape(-1, 6)
+            return scipy.linalg.lapack.dgesv(normal, pull)[2].reshape(-1, 6)
         starts = np.searchsorted(rows, np.arange(count + 1))
         lower = scipy.sparse.bsr_matrix((blocks, columns, starts), shape=(6 * count, 6 * count))
         factors = scipy.sparse.linalg.splu(

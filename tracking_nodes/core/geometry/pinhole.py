@@ -19,6 +19,11 @@ class Pinhole(NamedTuple):
     def k(self) -> Array:
         return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1.0]])
 
+    @property
+    def intrinsics(self) -> tuple[float, float, float, float]:
+        """fx, fy, cx and cy, as a kernel takes them."""
+        return float(self.fx), float(self.fy), float(self.cx), float(self.cy)
+
     def rays(self, pixels: Array) -> Array:
         """For pixels (n, 2): the points at a depth of 1."""
         rays = np.ones((len(pixels), 3))

@@ -187,7 +187,7 @@ def _merged(ids: Array, pairs: Array) -> Array:
 
 def _effects(views: list[KeyframeView], readings: Array, starts: Array) -> Array:
     """Biases are solved for the newest camera. Other cameras' are taken off `readings` as known."""
-    effects = np.zeros((len(readings), 3, calibration_bias.COUNT))
+    effects = np.zeros((len(readings), 3, calibration_bias.COUNT), np.float32)
     for view, start, end in zip(views, starts, starts[1:], strict=False):
         pixels, inverse_depth = readings[start:end, :2], 1 / view.observations["point"][:, 2]
         own = calibration_bias.effects(

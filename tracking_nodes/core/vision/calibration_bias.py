@@ -8,6 +8,7 @@ constant, grows to the right, or grows outward. One that grows downward would lo
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.compiled import kernel
 from tracking_nodes.core.geometry.pinhole import Pinhole
 
 COUNT = 6
@@ -31,17 +32,11 @@ def effects(
 
     `velocity` is the camera's own, linear then angular, for all pixels or for each.
     """
-    x, y = (pixels[:, 0] - pinhole.cx) / pinhole.fx, (pixels[:, 1] - pinhole.cy) / pinhole.fy
-    vx, vy, vz, wx, wy, wz = velocity.T
-    zoom, square = vz * inverse_depth + wx * y - wy * x, x * x + y * y
-    delay = (pixels[:, 1] - pinhole.cy) / pinhole.height
-    added = np.zeros((len(pixels), 3, COUNT))
-    added[:, 0, 0] = pinhole.fx * delay * (x * zoom - vx * inverse_depth - wy + wz * y)
-    added[:, 1, 0] = pinhole.fy * delay * (y * zoom - vy * inverse_depth + wx - wz * x)
-    added[:, 0, 1], added[:, 1, 1] = pinhole.fx * x * square, pinhole.fy * y * square
-    added[:, :2, 2] = added[:, :2, 1] * square[:, None]
-    added[:, 2, 3:] = inverse_depth_noise * np.column_stack([np.ones(len(x)), x, square])
-    return added
+    parts = (np.array(one, float, order="C") for one in (pixels, inverse_depth))
+    velocities = np.array(velocity, float, order="C", ndmin=2)
+    return _effects(
+        pinhole.intrinsics, pinhole.height, float(inverse_depth_noise), *parts, velocities
+    )
 
 
 def scepticism(observations: int) -> Array:
@@ -51,3 +46,31 @@ def scepticism(observations: int) -> Array:
     out, and a bias that barely shows would follow those.
     """
     return (1 + observations * _PRIOR_GROWTH) / USUAL**2
+
+
+@kernel
+def _effects(
+    camera: tuple[float, float, float, float],
+    height: int,
+    noise: float,
+    pixels: Array,
+    inverse_depth: Array,
+    velocities: Array,
+) -> Array:
+    added, (fx, fy, cx, cy) = np.zeros((len(pixels), 3, COUNT), np.float32), camera
+    for one in range(len(pixels)):
+        at, near = min(one, len(velocities) - 1), inverse_depth[one]
+        vx, vy, vz = velocities[at, 0], velocities[at, 1], velocities[at, 2]
+        wx, wy, wz = velocities[at, 3], velocities[at, 4], velocities[at, 5]
+        x, y, delay = (
+            (pixels[one, 0] - cx) / fx,
+            (pixels[one, 1] - cy) / fy,
+            (pixels[one, 1] - cy) / height,
+        )
+        zoom, square = vz * near + wx * y - wy * x, x * x + y * y
+        added[one, 0, 0] = fx * delay * (x * zoom - vx * near - wy + wz * y)
+        added[one, 1, 0] = fy * delay * (y * zoom - vy * near + wx - wz * x)
+        added[one, 0, 1], added[one, 1, 1] = fx * x * square, fy * y * square
+        added[one, 0, 2], added[one, 1, 2] = fx * x * square**2, fy * y * square**2
+        added[one, 2, 3], added[one, 2, 4], added[one, 2, 5] = noise, noise * x, noise * square
+    return added

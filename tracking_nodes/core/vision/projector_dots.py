@@ -12,6 +12,8 @@ _CELL = 48
 """Pixels. A projector puts several dots in each such square."""
 _DOTTED = 0.5
 """The share of the squares that shows a projector. Dots fade on what is far or dark."""
+_BANDS, _BAND = 4, 24
+"""So many bands of so many rows are looked at first. A projector shows in half its usual share."""
 _LOOK_EVERY = SECOND // 2
 """Nanoseconds between checks for dots, so that a camera without any pays little for them."""
 
@@ -24,15 +26,22 @@ class ProjectorDots:
     def look(self, grey: Array, stamp: int) -> None:
         due = self._looked is None or abs(stamp - self._looked) >= _LOOK_EVERY
         if due and not self.seen:
-            self._looked, self.seen = stamp, dotted_share(grey) > _DOTTED
+            self._looked, self.seen = stamp, _is_dotted(grey)
 
     def clean(self, grey: Array) -> Array:
         return without_dots(grey) if self.seen else grey
 
 
-def dotted_share(grey: Array) -> float:
-    """Natural texture has about as many dark specks as bright ones."""
-    ring = np.ones((_side(grey),) * 2, np.uint8)
+def _is_dotted(grey: Array) -> bool:
+    tops = (2 * np.arange(_BANDS) + 1) * len(grey) // (2 * _BANDS) - _BAND // 2
+    sample = np.concatenate([grey[top : top + _BAND] for top in tops.clip(0)])
+    side = _side(grey)
+    return dotted_share(sample, side) > _DOTTED / 2 and dotted_share(grey, side) > _DOTTED
+
+
+def dotted_share(grey: Array, side: int | None = None) -> float:
+    """Natural texture has about as many dark specks as bright ones. `side` is a dot's."""
+    ring = np.ones((side or _side(grey),) * 2, np.uint8)
     ring[1:-1, 1:-1] = 0
     cells = max(grey.shape[1] // _CELL, 1), max(grey.shape[0] // _CELL, 1)
     bright, dark = (

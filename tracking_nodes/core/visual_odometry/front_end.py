@@ -140,11 +140,11 @@ class FrontEnd:
         if resumed := self._lost and gap > BLINK:
             mapper.query_soon()
         resumed &= not reported
-        before = mapper.local.next_index
-        self._last = mapper.consider(track, real_time)
+        before, depth = mapper.local.next_index, mapper.local.depth(track)
+        self._last = mapper.consider(track, depth, real_time)
         self._lost, self._start = False, None
         keyframe = mapper.local.next_index > before
-        depth, biases = mapper.local.depth(track), mapper.local.biases
+        biases = mapper.local.biases
         errors = self._errors.add(located, None if resumed else step, gap / SECOND, depth, biases)
         if resumed:
             self._shown = track.world_from_view

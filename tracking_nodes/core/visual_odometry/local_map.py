@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.arrays import Array, median
 from tracking_nodes.core.estimation import bundle_adjustment
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.stamps import SECOND
@@ -13,6 +13,7 @@ from tracking_nodes.core.vision import calibration_bias, features
 from tracking_nodes.core.vision.view import SURE
 from tracking_nodes.core.visual_odometry.corners import fresh_corners
 from tracking_nodes.core.visual_odometry.frame import Frame
+from tracking_nodes.core.visual_odometry.landmarks import LANDMARK, find, geometry
 
 WINDOW = 30
 """Keyframes that are kept."""
@@ -22,22 +23,6 @@ _OUTLIER = 8.0
 """Times the median reprojection error, for an outlier. Wide, as the robust loss acts first."""
 _BIAS_PRIOR_WEIGHT = 10.0
 """Of the last estimate of the biases, in units of their prior's information."""
-_LANDMARK = np.dtype(
-    [
-        ("id", "i8"),
-        ("point", "f8", 3),
-        ("spread", "f8", 3),
-        # The keyframe, and the pixel in it, whose patch is searched for.
-        ("anchor", "i8"),
-        ("pixel", "f8", 2),
-        # The distance at which it would be a feature of the finest level, or at first less.
-        ("reach", "f8"),
-        ("descriptor", "u1", 32),
-        ("seen", "i4"),
-        ("missed", "i4"),
-    ],
-    align=True,
-)
 
 
 class FeatureTrack(NamedTuple):
@@ -60,6 +45,7 @@ class LocalKeyframe:
     index: int
     world_from_view: Array
     ids: Array
+    """In rising order."""
     readings: Array
     """For each of `ids`: column, row, and inverse depth or NaN."""
     velocity: Array
@@ -81,7 +67,7 @@ class LocalMap:
         self.noise = 0.5
         """The median error of an observation, in pixels."""
         self.keyframes: list[LocalKeyframe] = []
-        self.landmarks: Array = np.zeros(0, _LANDMARK)
+        self.landmarks: Array = np.zeros(0, LANDMARK)
         """In order of id."""
         self.pictures = np.zeros((WINDOW, *frame.pyramid.packed.shape), np.uint8)
         self.poses = np.zeros((WINDOW, 4, 4))
@@ -92,46 +78,43 @@ class LocalMap:
 
     def rows(self, ids: Array) -> tuple[Array, Array]:
         """Which of `ids` still exist, and the rows of those in `landmarks`."""
-        known = self.landmarks["id"]
-        rows = np.searchsorted(known, ids)
-        alive = rows < len(known)
-        alive[alive] = known[rows[alive]] == ids[alive]
-        return alive, rows[alive]
+        return find(self.landmarks, ids)
 
     @property
     def tolerance(self) -> float:
         """The error in pixels beyond which an observation is wrong."""
-        return float(np.clip(_OUTLIER * self.noise, 1.5, 6.0))
+        return min(max(_OUTLIER * self.noise, 1.5), 6.0)
 
     def offsets(self, pixels: Array, depths: Array, velocity: Array) -> Array:
         """What the calibration's biases add to the column, row and inverse depth of points."""
-        return self._effects(pixels, depths, velocity) @ self.biases
+        effects = self._effects(pixels, depths, velocity).reshape(-1, calibration_bias.COUNT)
+        return (effects @ self.biases.astype(np.float32)).reshape(-1, 3)
 
     def depth(self, track: FeatureTrack) -> float:
         """The median distance of what a frame sees."""
-        points = self.landmarks["point"][self.rows(track.ids)[1]]
-        distances = np.linalg.norm(points - track.world_from_view[:3, 3], axis=1)
-        return float(np.median(distances)) if len(points) else 1.0
+        offsets = (
+            geometry(self.landmarks, self.rows(track.ids)[1])[0] - track.world_from_view[:3, 3]
+        )
+        return median(_lengths(offsets)) if len(offsets) else 1.0
 
     def placed(self, track: FeatureTrack) -> tuple[Array, Array]:
         """The ids of a frame's landmarks whose distance is known, and their points in its view."""
         alive, rows = self.rows(track.ids)
-        points, spreads = self.landmarks["point"][rows], self.landmarks["spread"][rows]
+        points, spreads = geometry(self.landmarks, rows)
         points = matrices.apply(matrices.inverse(track.world_from_view), points)
-        sure = np.linalg.norm(spreads, axis=1) < SURE * np.linalg.norm(points, axis=1)
-        return track.ids[alive][sure], points[sure]
+        sure = _lengths(spreads) < SURE * _lengths(points)
+        return track.ids[alive][sure], points.compress(sure, axis=0)
 
-    def nearest(self, track: FeatureTrack) -> tuple[LocalKeyframe, float]:
+    def nearest(self, track: FeatureTrack, depth: float) -> tuple[LocalKeyframe, float]:
         """The keyframe whose view is most like a frame's, and how unlike, roughly in radians."""
-        poses = np.array([keyframe.world_from_view for keyframe in self.keyframes])
-        shifts = np.linalg.norm(poses[:, :3, 3] - track.world_from_view[:3, 3], axis=1)
-        turns = np.linalg.norm(poses[:, :3, :3] - track.world_from_view[:3, :3], axis=(1, 2))
-        novelty = np.hypot(shifts / self.depth(track), 0.35 * turns)
+        poses = self.poses.take([keyframe.index % WINDOW for keyframe in self.keyframes], axis=0)
+        changes = (poses - track.world_from_view) * (0.35, 0.35, 0.35, 1 / depth)
+        novelty = _lengths(changes.reshape(-1, 16))
         return self.keyframes[novelty.argmin()], float(novelty.min())
 
     def levels(self, rows: Array, world_from_view: Array) -> Array:
         """The feature level at which each landmark is as large as when it was found."""
-        distances = np.linalg.norm(self.landmarks["point"][rows] - world_from_view[:3, 3], axis=1)
+        distances = _lengths(geometry(self.landmarks, rows)[0] - world_from_view[:3, 3])
         levels = np.log(self.landmarks["reach"][rows] / distances) / np.log(features.SCALE)
         return np.rint(levels).clip(0, features.LEVELS - 1).astype(np.uint8)
 
@@ -153,7 +136,9 @@ class LocalMap:
         worn = track.likeness[alive] < 0.9
         landmarks["anchor"][rows[worn]], landmarks["pixel"][rows[worn]] = index, old_pixels[worn]
         new = self._create(track, fresh, inverse_depth[len(rows) :], usual_depth)
-        self.landmarks = np.concatenate([landmarks, new], dtype=_LANDMARK)
+        self.landmarks = np.concatenate([landmarks.view(np.uint8), new.view(np.uint8)]).view(
+            LANDMARK
+        )
 
         ids = np.concatenate([track.ids[alive], new["id"]])
         readings = np.column_stack([pixels, inverse_depth])
@@ -179,38 +164,39 @@ class LocalMap:
 
     def remove(self, rows: Array) -> None:
         if len(rows):
-            self.landmarks = np.delete(self.landmarks, rows)
+            kept = np.ones(len(self.landmarks), bool)
+            kept[rows] = False
+            self.landmarks = self.landmarks.compress(kept)
 
     def adjustment(self) -> Adjustment:
         """The newest keyframe and those that share most with it, held by all the others."""
-        rows = [self.rows(keyframe.ids) for keyframe in self.keyframes]
+        keyframes, count = self.keyframes, len(self.keyframes)
+        alive, rows = self.rows(np.concatenate([keyframe.ids for keyframe in keyframes]))
+        views = np.repeat(np.arange(count), [len(keyframe.ids) for keyframe in keyframes])[alive]
         wanted = np.zeros(len(self.landmarks), bool)
-        wanted[rows[-1][1]] = True
-        shared = np.array([wanted[own].sum() for _, own in rows])
-        free = np.zeros(len(rows), bool)
+        wanted[rows[views == count - 1]] = True
+        shared = np.bincount(views[wanted[rows]], minlength=count)
+        free = np.zeros(count, bool)
         free[np.argsort(shared, kind="stable")[-_FREE:]] = True
         free &= shared >= 15
         free[np.flatnonzero(shared)[:1]] = False
-        for view in np.flatnonzero(free):
-            wanted[rows[view][1]] = True
-        numbers = np.cumsum(wanted) - 1
-        readings = [
-            keyframe.readings[alive][wanted[own]]
-            for keyframe, (alive, own) in zip(self.keyframes, rows, strict=True)
-        ]
+        wanted[rows[free[views]]] = True
+        used = wanted[rows]
+        readings = np.concatenate([keyframe.readings for keyframe in keyframes])
         problem = bundle_adjustment.Problem(
-            np.array([keyframe.world_from_view for keyframe in self.keyframes]),
+            np.array([keyframe.world_from_view for keyframe in keyframes]),
             free,
-            np.tile(self._camera, (len(rows), 1)),
-            self.landmarks["point"][wanted],
-            np.repeat(np.arange(len(rows)), list(map(len, readings))),
-            np.concatenate([numbers[own[wanted[own]]] for _, own in rows]),
-            np.concatenate(readings),
+            np.tile(self._camera, (count, 1)),
+            geometry(self.landmarks, np.flatnonzero(wanted))[0],
+            views[used],
+            (np.cumsum(wanted) - 1)[rows[used]],
+            readings.take(np.flatnonzero(alive)[used], axis=0),
         )
-        views_from_world = matrices.inverse(problem.world_from_views)[problem.views]
-        depths = matrices.apply(views_from_world, problem.points[problem.landmarks])[:, 2]
-        velocities = np.array([keyframe.velocity for keyframe in self.keyframes])[problem.views]
-        effects = self._effects(problem.readings[:, :2], depths, velocities)
+        ahead = matrices.inverse(problem.world_from_views)[:, 2]
+        depths = (problem.points @ ahead[:, :3].T)[problem.landmarks, problem.views]
+        depths += ahead[:, 3][problem.views]
+        velocities = np.array([keyframe.velocity for keyframe in keyframes])
+        effects = self._effects(problem.readings[:, :2], depths, velocities.take(problem.views, 0))
         scepticism, habit = (
             calibration_bias.scepticism(len(effects)),
             _BIAS_PRIOR_WEIGHT / calibration_bias.USUAL**2,
@@ -225,24 +211,29 @@ class LocalMap:
         problem, self.biases = adjustment.problem, adjusted.biases
         repeated = np.bincount(problem.landmarks)[problem.landmarks] > 2
         if repeated.sum() > 50:
-            self.noise = float(np.median(adjusted.errors[repeated]))
+            self.noise = median(adjusted.errors[repeated])
         wrong = ~(adjusted.errors < self.tolerance)
         alive, rows = self.rows(adjustment.ids)
         self.landmarks["point"][rows] = adjusted.points[alive]
         self.landmarks["spread"][rows] = adjusted.spreads[alive]
         doomed = np.bincount(problem.landmarks, 2.0 * wrong - 1, len(alive)) >= 0
-        doomed = doomed[alive]
+        views, landmarks = problem.views[wrong], problem.landmarks[wrong]
+        anchors = np.full(len(alive), -1)
+        anchors[alive] = self.landmarks["anchor"][rows]
         for view, keyframe in enumerate(adjustment.keyframes):
             if keyframe.index < self.keyframes[0].index:
                 continue
             keyframe.world_from_view = adjusted.world_from_views[view]
             self.poses[keyframe.index % WINDOW] = keyframe.world_from_view
-            if len(ids := adjustment.ids[problem.landmarks[wrong & (problem.views == view)]]):
-                kept = ~np.isin(keyframe.ids, ids)
-                keyframe.ids, keyframe.readings = keyframe.ids[kept], keyframe.readings[kept]
-                anchored = self.landmarks["anchor"][rows] == keyframe.index
-                doomed |= anchored & np.isin(adjustment.ids[alive], ids)
-        self.remove(rows[doomed])
+            if len(refuted := landmarks[views == view]):
+                kept = np.ones(len(keyframe.ids), bool)
+                kept[np.searchsorted(keyframe.ids, adjustment.ids[refuted])] = False
+                keyframe.ids, keyframe.readings = (
+                    keyframe.ids[kept],
+                    keyframe.readings.compress(kept, 0),
+                )
+                doomed[refuted[anchors[refuted] == keyframe.index]] = True
+        self.remove(rows[doomed[alive]])
 
     def _effects(self, pixels: Array, depths: Array, velocity: Array) -> Array:
         inverse_depth = 1 / np.where(depths > 0, depths, np.inf)
@@ -264,26 +255,35 @@ class LocalMap:
         added = self.offsets(pixels, 1 / inverse_depth, track.velocity)
         inverse_depth = np.maximum(inverse_depth - measured * added[:, 2], 0.3 * uncertainty)
         offsets = self.pinhole.rays(pixels - added[:, :2]) @ pose[:3, :3].T / inverse_depth[:, None]
-        new = np.zeros(len(fresh), _LANDMARK)
+        new = np.zeros(len(fresh), LANDMARK)
         new["id"] = self.next_id + np.arange(len(fresh))
         new["point"], new["spread"] = (
             pose[:3, 3] + offsets,
             offsets * (uncertainty / inverse_depth)[:, None],
         )
         new["anchor"], new["pixel"], new["descriptor"] = self.next_index, pixels, descriptors
-        new["reach"] = np.linalg.norm(offsets, axis=1) * features.SCALE ** levels.astype(float)
+        new["reach"] = _lengths(offsets) * features.SCALE ** levels.astype(float)
         self.next_id += len(fresh)
         return new
 
     def _retire(self, old: LocalKeyframe) -> None:
         """Its landmarks move to the next keyframe that saw them, or go."""
         landmarks = self.landmarks
+        orphans = np.flatnonzero(landmarks["anchor"] == old.index)
         for keyframe in self.keyframes:
-            alive, rows = self.rows(keyframe.ids)
-            moved = landmarks["anchor"][rows] == old.index
-            landmarks["anchor"][rows[moved]] = keyframe.index
-            landmarks["pixel"][rows[moved]] = keyframe.readings[alive][moved, :2]
-        self.remove(np.flatnonzero(landmarks["anchor"] == old.index))
+            if not (len(orphans) and len(keyframe.ids)):
+                continue
+            ids = landmarks["id"][orphans]
+            places = np.minimum(keyframe.ids.searchsorted(ids), len(keyframe.ids) - 1)
+            if (seen := keyframe.ids[places] == ids).any():
+                landmarks["anchor"][orphans[seen]] = keyframe.index
+                landmarks["pixel"][orphans[seen]] = keyframe.readings[places[seen], :2]
+                orphans = orphans[~seen]
+        self.remove(orphans)
+
+
+def _lengths(vectors: Array) -> Array:
+    return np.sqrt(vectors**2 @ np.ones(vectors.shape[1]))
 
 
 def velocity_of(step: Array, nanoseconds: int) -> Array:

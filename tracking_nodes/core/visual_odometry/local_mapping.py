@@ -48,7 +48,7 @@ class LocalMapper:
         self._told = 0
         self._after_keyframe = True
 
-    def consider(self, track: FeatureTrack, real_time: bool) -> FeatureTrack:
+    def consider(self, track: FeatureTrack, depth: float, real_time: bool) -> FeatureTrack:
         """Makes a keyframe or a query of a frame, if one is due. Returns its fuller track."""
         newest = self.local.keyframes[-1]
         if self._after_keyframe:
@@ -56,7 +56,7 @@ class LocalMapper:
             newest.velocity = (newest.velocity + track.velocity) / 2
             self._after_keyframe = False
         self._plenty = max(self._plenty, len(track.ids))
-        keyframe, novelty = self.local.nearest(track)
+        keyframe, novelty = self.local.nearest(track, depth)
         thinned = len(track.ids) < _MIN_TRACKED_SHARE * self._plenty
         due = novelty > _KEYFRAME_DISTANCE or (thinned and novelty > _MIN_KEYFRAME_DISTANCE)
         welcome = not self._adjustment or len(track.ids) < 0.4 * self._plenty
@@ -119,7 +119,7 @@ class LocalMapper:
     def _tell(self, frame: Frame, keyframe: LocalKeyframe, query: bool) -> None:
         local, pose = self.local, keyframe.world_from_view
         alive, rows = local.rows(keyframe.ids)
-        landmarks, readings = local.landmarks[rows], keyframe.readings[alive]
+        landmarks, readings = local.landmarks.take(rows), keyframe.readings.compress(alive, axis=0)
         observations = np.zeros(len(rows), OBSERVATION)
         observations["id"], observations["descriptor"] = landmarks["id"], landmarks["descriptor"]
         observations["pixel"], observations["inverse_depth"] = readings[:, :2], readings[:, 2]

@@ -11,12 +11,12 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry import matrices
-from tracking_nodes.core.geometry.pinhole import Pinhole
 from tracking_nodes.core.vision import klt, pnp
 from tracking_nodes.core.vision.matching import match
 from tracking_nodes.core.vision.pnp import Observations, PnpFit
 from tracking_nodes.core.visual_odometry.corners import MARGIN
 from tracking_nodes.core.visual_odometry.frame import Frame
+from tracking_nodes.core.visual_odometry.landmarks import geometry, keep_count, project, warps
 from tracking_nodes.core.visual_odometry.local_map import (
     WINDOW,
     FeatureTrack,
@@ -51,23 +51,42 @@ class _Flow(NamedTuple):
     pixels: Array
 
 
+class _Search(NamedTuple):
+    rows: Array
+    pixels: Array
+    likeness: Array
+    depths: Array
+    spreads: Array
+    """These five are of the landmarks that were found. The spreads are in pixels."""
+    missed: Array
+    tried: int
+
+
+class _Measured(NamedTuple):
+    located: TrackedFrame
+    found: Array
+    missed: Array
+    moved: Array
+    """Rows of the landmarks. The last were found where they cannot be."""
+
+
 def locate(
     local: LocalMap, last: FeatureTrack, frame: Frame, predicted: Sequence[Array]
 ) -> TrackedFrame | None:
     """`predicted` holds guesses of `world_from_view`, the likeliest first."""
-    best, wanted = None, len(last.ids)
+    best: _Measured | None = None
     for guess in _guesses(local, frame, predicted):
         flow = _flow(local, last, frame, guess)
         rough = _rough_pose(local, flow, guess, _velocity(last, frame, guess))
-        found = _measure(local, last, frame, guess if rough is None else rough, flow)
-        if found and (not best or len(found[0].track.ids) > len(best[0].track.ids)):
-            best = found
-        if best and (best[0].share > 0.5 or len(best[0].track.ids) > 0.5 * wanted):
+        measured = _measure(local, last, frame, guess if rough is None else rough, flow)
+        if measured and (not best or len(measured.found) > len(best.found)):
+            best = measured
+        if best and (best.located.share > 0.5 or len(best.found) > 0.5 * len(last.ids)):
             break
-    if not best or best[0].share < 0.15:
+    if not best or best.located.share < 0.15:
         return None
-    _keep_count(local, *best)
-    return best[0]
+    local.remove(keep_count(local.landmarks, best.found, best.missed, best.moved))
+    return best.located
 
 
 def _guesses(local: LocalMap, frame: Frame, predicted: Sequence[Array]) -> Iterator[Array]:
@@ -83,23 +102,20 @@ def _guesses(local: LocalMap, frame: Frame, predicted: Sequence[Array]) -> Itera
 
 def _flow(local: LocalMap, last: FeatureTrack, frame: Frame, guess: Array) -> _Flow:
     """Follows the landmarks of vague depth, and enough of the others for a rough pose."""
-    pinhole, (alive, rows) = local.pinhole, local.rows(last.ids)
-    points, spreads = local.landmarks["point"][rows], local.landmarks["spread"][rows]
-    view_from_world = matrices.inverse(guess)
-    before = matrices.apply(matrices.inverse(last.world_from_view), points)
-    now = matrices.apply(view_from_world, points)
-    pixels = last.pixels[alive]
-    expected = pixels + pinhole.project(now) - pinhole.project(before)
+    pinhole, landmarks, (alive, rows) = local.pinhole, local.landmarks, local.rows(last.ids)
+    camera, last_from_world = pinhole.intrinsics, matrices.inverse(last.world_from_view)
+    now, _, spreads = project(landmarks, rows, camera, matrices.inverse(guess))
+    pixels = last.pixels.compress(alive, axis=0)
+    expected = pixels + now - project(landmarks, rows, camera, last_from_world)[0]
     inside = pinhole.contains(expected)
-    vague = pnp.pixel_spreads(pinhole, view_from_world, points, spreads) > _MAX_SPREAD / 2
-    sure = np.flatnonzero(inside & ~vague)
-    chosen = np.union1d(sure[_evenly(len(sure), _MAX_FLOWS)], np.flatnonzero(inside & vague))
-    warps = _warps(pinhole, matrices.inverse(last.world_from_view) @ guess, before[chosen])
-    found, likeness = klt.follow(
-        last.frame.pyramid, pixels[chosen], frame.pyramid, expected[chosen], 3, 1, warps
-    )
+    wanted = inside & (spreads > _MAX_SPREAD / 2)
+    sure = np.flatnonzero(inside & ~wanted)
+    wanted[sure[_evenly(len(sure), _MAX_FLOWS)]] = True
+    rows, pixels, expected = (part.compress(wanted, axis=0) for part in (rows, pixels, expected))
+    warped = warps(landmarks, rows, camera, last_from_world[None], guess)[0]
+    found, likeness = klt.follow(last.frame.pyramid, pixels, frame.pyramid, expected, 3, 1, warped)
     good = likeness > 0.7
-    return _Flow(rows[chosen][good], found[good])
+    return _Flow(rows[good], found.compress(good, axis=0))
 
 
 def _rough_pose(local: LocalMap, flow: _Flow, guess: Array, velocity: Array) -> Array | None:
@@ -107,7 +123,8 @@ def _rough_pose(local: LocalMap, flow: _Flow, guess: Array, velocity: Array) -> 
     if len(flow.rows) < 8:
         return None
     pinhole, start = local.pinhole, matrices.inverse(guess)
-    observations = _observations(local, flow.rows, flow.pixels, start, velocity)
+    _, depths, spreads = project(local.landmarks, flow.rows, pinhole.intrinsics, start)
+    observations = _observations(local, flow.rows, flow.pixels, depths, velocity)
     width = local.tolerance / 2
 
     def support(fit: PnpFit) -> float:
@@ -116,7 +133,7 @@ def _rough_pose(local: LocalMap, flow: _Flow, guess: Array, velocity: Array) -> 
     fits = [pnp.refine(pinhole, observations, start, (8.0, 3.0, width))]
     if support(fits[0]) < 0.7 * observations.weights.sum():
         fits.append(pnp.refine(pinhole, observations, start, (width, width)))
-        sure = pnp.pixel_spreads(pinhole, start, *observations[:2]) < _MAX_SPREAD
+        sure = spreads < _MAX_SPREAD
         found = pnp.search(pinhole, observations.points[sure], observations.pixels[sure], 2 * width)
         if found is not None:
             fits.append(pnp.refine(pinhole, observations, found, (width,)))
@@ -124,106 +141,78 @@ def _rough_pose(local: LocalMap, flow: _Flow, guess: Array, velocity: Array) -> 
     return matrices.inverse(best.view_from_world) if (best.errors < 3 * width).sum() >= 8 else None
 
 
-def _measure(
-    local: LocalMap, last: FeatureTrack, frame: Frame, rough: Array, flow: _Flow
-) -> tuple[TrackedFrame, Array, Array] | None:
-    """Also gives the rows that were not found, and those found where they cannot be."""
-    pinhole, landmarks, start = local.pinhole, local.landmarks, matrices.inverse(rough)
-    seen, velocity = matrices.apply(start, landmarks["point"]), _velocity(last, frame, rough)
-    expected = pinhole.project(seen)
-    rows = np.flatnonzero(pinhole.contains(expected))
-    expected[rows] += local.offsets(expected[rows], seen[rows, 2], velocity)[:, :2]
-    expected[flow.rows] = flow.pixels
-    rows = np.flatnonzero(pinhole.contains(expected, MARGIN - 2))
-    points, slots = landmarks["point"][rows], landmarks["anchor"][rows] % WINDOW
-    spread = pnp.pixel_spreads(pinhole, start, points, landmarks["spread"][rows])
-    anchor_from_world = matrices.inverse(local.poses)
-    in_anchor = matrices.apply(anchor_from_world[slots], points)
-    warps = _warps(pinhole, (anchor_from_world @ rough)[slots], in_anchor)
-    area = warps[:, 0, 0] * warps[:, 1, 1] - warps[:, 0, 1] * warps[:, 1, 0]
-    usable = ((spread < _MAX_SPREAD) | np.isin(rows, flow.rows)) & (area > 0.2) & (area < 6)
-    recent = np.isin(landmarks["id"][rows], last.ids)
+def _search(
+    local: LocalMap, last: FeatureTrack, frame: Frame, rough: Array, flow: _Flow, velocity: Array
+) -> _Search:
+    """Looks for the last frame's landmarks, and for some others that should be in view."""
+    pinhole, landmarks, camera = local.pinhole, local.landmarks, local.pinhole.intrinsics
+    everyone = np.arange(len(landmarks))
+    expected, depths, spreads = project(landmarks, everyone, camera, matrices.inverse(rough))
+    flowed, recent = np.zeros((2, len(landmarks)), bool)
+    flowed[flow.rows] = recent[local.rows(last.ids)[1]] = True
+    rows = np.flatnonzero(flowed | (pinhole.contains(expected) & (spreads < _MAX_SPREAD)))
+    expected = expected.take(rows, axis=0)
+    expected += local.offsets(expected, depths[rows], velocity)[:, :2]
+    expected[flowed[rows]] = flow.pixels
+    warped, areas = warps(landmarks, rows, camera, matrices.inverse(local.poses), rough)
+    usable, recent = (
+        pinhole.contains(expected, MARGIN - 2) & (areas > 0.2) & (areas < 6),
+        recent[rows],
+    )
     others = np.flatnonzero(usable & ~recent)
-    others = others[np.argsort(landmarks["missed"][rows[others]], kind="stable")]
-    chosen = np.union1d(np.flatnonzero(usable & recent), others[:_MOST_REVISITED])
-    rows, slots, warps, area = rows[chosen], slots[chosen], warps[chosen], area[chosen]
+    others = others[landmarks["missed"][rows[others]].argsort(kind="stable")]
+    usable[others[_MOST_REVISITED:]] = False
+    rows, recent, expected, warped, areas = (
+        part.compress(usable, axis=0) for part in (rows, recent, expected, warped, areas)
+    )
 
-    tops = np.where(recent[chosen] & (len(flow.rows) >= FEWEST), 0, 1)
+    own, tops = landmarks.take(rows), 1 - (recent & (len(flow.rows) >= FEWEST))
     pixels, likeness = klt.align(
-        local.pictures, slots, landmarks["pixel"][rows], warps, frame.pyramid, expected[rows], tops
+        local.pictures, own["anchor"] % WINDOW, own["pixel"], warped, frame.pyramid, expected, tops
     )
     found = (likeness > 0.8) & pinhole.contains(pixels, MARGIN - 2)
-    if found.sum() < FEWEST:
-        return None
-    observations = _observations(local, rows[found], pixels[found], start, velocity)
-    fit = pnp.refine(
-        pinhole,
-        observations,
-        start,
-        (_LOSS_WIDTH * 2 * local.tolerance, _LOSS_WIDTH * local.tolerance),
-    )
-    good = fit.errors < local.tolerance
-    if good.sum() < FEWEST:
-        return None
-    kept = np.flatnonzero(found)[good]
     # A patch that has grown or shrunk by much is about to fail, however well it matched.
-    likeness[(area < 0.5) | (area > 3)] = 0.8
-    pose = matrices.inverse(fit.view_from_world)
-    track = FeatureTrack(
-        frame,
-        pose,
-        landmarks["id"][rows[kept]],
-        pixels[kept],
-        likeness[kept],
-        _velocity(last, frame, pose),
-    )
-    seen = matrices.apply(fit.view_from_world, observations.points[good])
-    residuals = observations.pixels[good] - pinhole.project(seen)
-    residuals[spread[chosen][kept] > _MAX_SPREAD / 2] = np.nan
-    tried = max(recent[chosen].sum(), min(len(rows), 100))
-    located = TrackedFrame(track, fit.information, residuals, len(kept) / tried)
-    return located, rows[~found], rows[found][~good]
+    likeness[(areas < 0.5) | (areas > 3)] = 0.8
+    tried = max(np.count_nonzero(recent), min(len(rows), 100))
+    hits, pixels = rows[found], pixels.compress(found, axis=0)
+    return _Search(hits, pixels, likeness[found], depths[hits], spreads[hits], rows[~found], tried)
 
 
-def _keep_count(local: LocalMap, located: TrackedFrame, missed: Array, moved: Array) -> None:
-    """Landmarks earn trust by being found, and those that fail more often than not are dropped."""
-    landmarks, rows = local.landmarks, local.rows(located.track.ids)[1]
-    landmarks["seen"][rows] = np.minimum(landmarks["seen"][rows] + 1, 30)
-    landmarks["missed"][rows] = 0
-    landmarks["missed"][missed] += 1
-    landmarks["missed"][moved] += 3
-    landmarks["seen"][moved] //= 2
-    local.remove(np.flatnonzero(landmarks["missed"] > 2 + 3 * landmarks["seen"]))
+def _measure(
+    local: LocalMap, last: FeatureTrack, frame: Frame, rough: Array, flow: _Flow
+) -> _Measured | None:
+    pinhole, velocity, tolerance = local.pinhole, _velocity(last, frame, rough), local.tolerance
+    search = _search(local, last, frame, rough, flow, velocity)
+    if len(search.rows) < FEWEST:
+        return None
+    observations = _observations(local, search.rows, search.pixels, search.depths, velocity)
+    widths = 2 * _LOSS_WIDTH * tolerance, _LOSS_WIDTH * tolerance
+    fit = pnp.refine(pinhole, observations, matrices.inverse(rough), widths)
+    good = fit.errors < tolerance
+    if len(rows := search.rows[good]) < FEWEST:
+        return None
+    pose, pixels = matrices.inverse(fit.view_from_world), search.pixels.compress(good, axis=0)
+    ids, velocity = local.landmarks["id"][rows], _velocity(last, frame, pose)
+    track = FeatureTrack(frame, pose, ids, pixels, search.likeness[good], velocity)
+    projected = project(local.landmarks, rows, pinhole.intrinsics, fit.view_from_world)[0]
+    residuals = observations.pixels.compress(good, axis=0) - projected
+    residuals[search.spreads[good] > _MAX_SPREAD / 2] = np.nan
+    located = TrackedFrame(track, fit.information, residuals, len(rows) / search.tried)
+    return _Measured(located, rows, search.missed, search.rows[~good])
 
 
 def _observations(
-    local: LocalMap, rows: Array, pixels: Array, view_from_world: Array, velocity: Array
+    local: LocalMap, rows: Array, pixels: Array, depths: Array, velocity: Array
 ) -> Observations:
     """A new landmark counts for little until it has stayed put: it may be on a person."""
-    landmarks = local.landmarks
-    trust = np.minimum(0.2 + 0.1 * landmarks["seen"][rows], 1)
-    points = landmarks["point"][rows]
-    added = local.offsets(pixels, matrices.apply(view_from_world, points)[:, 2], velocity)
-    return Observations(points, landmarks["spread"][rows], pixels - added[:, :2], trust)
+    trust = np.minimum(0.2 + 0.1 * local.landmarks["seen"][rows], 1)
+    added = local.offsets(pixels, depths, velocity)
+    return Observations(*geometry(local.landmarks, rows), pixels - added[:, :2], trust)
 
 
 def _velocity(last: FeatureTrack, frame: Frame, world_from_view: Array) -> Array:
     step = matrices.inverse(last.world_from_view) @ world_from_view
     return velocity_of(step, frame.stamp - last.frame.stamp)
-
-
-def _warps(pinhole: Pinhole, source_from_target: Array, points: Array) -> Array:
-    """Source pixels per target pixel, for patches that face the source at `points` in its frame."""
-    rays = points - source_from_target[..., :3, 3]
-    axes = np.broadcast_to(source_from_target[..., :3, :3], (len(points), 3, 3))
-    depth = np.einsum("ni,ni->n", axes[:, :, 2], rays)
-    slide = np.einsum("nij,ni->nj", axes[:, :, :2], points)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        slide /= np.einsum("ni,ni->n", rays, points)[:, None]
-        steps = axes[:, :, :2] - rays[:, :, None] * slide[:, None]
-        steps = steps[:, :2] - (points[:, :2] / points[:, 2:])[:, :, None] * steps[:, 2:]
-        focal = np.array(pinhole[:2])
-        return steps * (depth / points[:, 2])[:, None, None] * (focal[:, None] / focal)
 
 
 def _evenly(count: int, most: int) -> Array:
