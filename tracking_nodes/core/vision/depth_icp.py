@@ -3,7 +3,6 @@
 A coarse depth map holds inverse depths, with 0 for none. Two are aligned by point-to-plane ICP.
 """
 
-import cv2
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
@@ -21,12 +20,7 @@ _MAX_CORRESPONDENCE = 0.15
 def coarse_depth_of(metres: Array) -> Array:
     """Block means, except where a block is mostly empty or holds an edge."""
     side = max(metres.shape[1] // _COLUMNS, 1)
-    rows, columns = metres.shape[0] // side, metres.shape[1] // side
-    near = cv2.max(cv2.patchNaNs(1 / metres[: rows * side, : columns * side], 0), 0)
-    share, mean, square = (
-        cv2.resize(one, (columns, rows), interpolation=cv2.INTER_AREA)
-        for one in ((near > 0).astype(np.float32), near, near * near)
-    )
+    share, mean, square = _block_moments(np.ascontiguousarray(metres, np.float32), side)
     mean, square = mean / np.maximum(share, 1e-3), square / np.maximum(share, 1e-3)
     return (mean * ((share > 0.3) & (square < mean**2 * (1 + 0.03**2)))).astype(np.float16)
 
@@ -61,6 +55,33 @@ class Surface:
         _compare(self._cells, other._cells, self._camera, between, system)
         change = matrices.adjoint(coarse_depth_from_view)
         return change.T @ system[:, :6] @ change, change.T @ system[:, 6]
+
+
+@kernel
+def _block_moments(metres: Array, side: int) -> Array:
+    """For each block: the means of 1, the inverse depth and its square, with 0 for no reading."""
+    rows, columns = metres.shape[0] // side, metres.shape[1] // side
+    moments, sums = (
+        np.zeros((3, rows, columns), np.float32),
+        np.empty((3, columns * side), np.float32),
+    )
+    zero, one = np.float32(0), np.float32(1)
+    for row in range(rows):
+        sums[:] = 0
+        for y in range(row * side, (row + 1) * side):
+            line, count, first, second = metres[y], sums[0], sums[1], sums[2]
+            for x in range(columns * side):
+                near = one / line[x] if line[x] > zero else zero
+                count[x] += one if near > zero else zero
+                first[x] += near
+                second[x] += near * near
+        for power in range(3):
+            for column in range(columns):
+                total = zero
+                for x in range(side):
+                    total += sums[power, np.uint64(column * side + x)]
+                moments[power, row, column] = total / side**2
+    return moments
 
 
 @kernel

@@ -35,13 +35,12 @@ def corners(layer: Array, width: int) -> tuple[Array, Array]:
     samples = np.empty((height // 12 + 1) * (width // 12 + 1), np.float32)
     found = np.empty((height * width // 4, 3), np.float32)
     room = (width // FLOATS + 2) * FLOATS
-    products, sums = np.zeros((5, 3, room), np.float32), np.zeros((3, room), np.float32)
+    sums = np.zeros((3, room), np.float32)
     # Each row of these begins a pixel left of the margin.
     strengths = np.zeros((3, room), np.float32)
     count = sampled = 0
-    for y in range(_MARGIN - 4, height - _MARGIN + 2):
-        first = (y + 1 + PAD) * layer.shape[1] + PAD + _MARGIN - 3
-        _sum_products(layer, first, span + 6, y, products, sums)
+    for y in range(_MARGIN, height - _MARGIN + 2):
+        _sum_products(layer, (y - 1 + PAD) * layer.shape[1] + PAD + _MARGIN - 3, span + 6, sums)
         _strength(sums, span + 2, strengths, (y - 1) % 3)
         # That was row y - 1, so row y - 2 has both its neighbours.
         if y - 2 < _MARGIN:
@@ -66,26 +65,30 @@ def corners(layer: Array, width: int) -> tuple[Array, Array]:
 
 
 @kernel
-def _sum_products(layer: Array, first: int, span: int, y: int, kept: Array, sums: Array) -> None:
-    """Keeps a row's three products of the gradient, and sums them over the last five rows."""
+def _sum_products(layer: Array, first: int, span: int, sums: Array) -> None:
+    """The gradient's three products along a row, each summed over the five rows round it."""
     stride, room = layer.shape[1], sums.shape[1]
     for x in range(0, span, FLOATS):
-        dx = lanes.floats(layer, first + x + 1) - lanes.floats(layer, first + x - 1)
-        dy = lanes.floats(layer, first + x + stride) - lanes.floats(layer, first + x - stride)
-        lanes.store(kept, y % 5 * 3 * room + x, dx * dx)
-        lanes.store(kept, (y % 5 * 3 + 1) * room + x, dx * dy)
-        lanes.store(kept, (y % 5 * 3 + 2) * room + x, dy * dy)
-    size = 3 * room
-    a, b, c = (y + 1) % 5 * size, (y + 2) % 5 * size, (y + 3) % 5 * size
-    d, e = (y + 4) % 5 * size, y % 5 * size
-    for x in range(0, size, FLOATS):
-        lanes.store(sums, x, _window(kept, a + x, b + x, c + x, d + x, e + x))
+        top = first + x - 2 * stride
+        above, here = lanes.floats(layer, top - stride), lanes.floats(layer, top)
+        xx = xy = yy = 0 * here
+        for row in range(5):
+            at, weight = top + row * stride, 2 if 0 < row < 4 else 1
+            below = lanes.floats(layer, at + stride)
+            dx, dy = lanes.floats(layer, at + 1) - lanes.floats(layer, at - 1), below - above
+            xx, xy, yy = xx + weight * dx * dx, xy + weight * dx * dy, yy + weight * dy * dy
+            above, here = here, below
+        lanes.store(sums, x, xx)
+        lanes.store(sums, room + x, xy)
+        lanes.store(sums, 2 * room + x, yy)
 
 
 @kernel
-def _window(values: Array, a: int, b: int, c: int, d: int, e: int) -> Lanes:
-    inner = lanes.floats(values, b) + lanes.floats(values, c) + lanes.floats(values, d)
-    return lanes.floats(values, a) + lanes.floats(values, e) + 2 * inner
+def _window(values: Array, at: int) -> Lanes:
+    inner = (
+        lanes.floats(values, at + 1) + lanes.floats(values, at + 2) + lanes.floats(values, at + 3)
+    )
+    return lanes.floats(values, at) + lanes.floats(values, at + 4) + 2 * inner
 
 
 @kernel
@@ -93,12 +96,7 @@ def _strength(sums: Array, span: int, strengths: Array, row: int) -> None:
     """Bumps along an edge score low."""
     room = sums.shape[1]
     for x in range(0, span, FLOATS):
-        y, z = x + room, x + 2 * room
-        p, q = (
-            _window(sums, x, x + 1, x + 2, x + 3, x + 4),
-            _window(sums, y, y + 1, y + 2, y + 3, y + 4),
-        )
-        r = _window(sums, z, z + 1, z + 2, z + 3, z + 4)
+        p, q, r = _window(sums, x), _window(sums, x + room), _window(sums, x + 2 * room)
         gap = lanes.sqrt((p - r) * (p - r) + 4 * q * q)
         lanes.store(strengths, row * room + x, (p + r - _EDGE_PENALTY * gap) * (1 / 512))
 

@@ -15,6 +15,9 @@ from tracking_nodes.core.stream.readings import CameraInfo, Depth, Image
 from tracking_nodes.core.vision.rig_camera import RigCamera, pixel_grid, shared_view
 from tracking_nodes.core.vision.stereo_pair import stereo_pair
 
+_VALID_METRES = 1e-30, 1e30
+"""Any that are positive and finite."""
+
 
 class RectifiedRig:
     """The views share `pinhole` and their rows: disparity is `fx * baseline / depth`."""
@@ -67,8 +70,8 @@ class RectifiedRig:
                 self._depth_maps = {metres.shape: _depth_map(self._eyes[0], self.pinhole, depth)}
             sources, gains = self._depth_maps[metres.shape]
             metres = metres.take(sources) * gains
-        valid = (metres > 0) & (metres < np.inf)
-        return np.ascontiguousarray(np.where(valid, metres, np.float32(np.nan)))
+        checked = np.full(metres.shape, np.nan, np.float32)
+        return cv2.copyTo(metres, cv2.inRange(metres, *_VALID_METRES), checked)
 
     def in_image(self, points: Array) -> tuple[Array, Array]:
         """For points (n, 3) of the view: their pixels and depths in the published left image."""

@@ -84,10 +84,9 @@ class ErrorModel:
         covariance[:3, :3] += skew @ skew * np.eye(3)
         turn = np.linalg.norm(biases / calibration_bias.USUAL) * motion[3:]
         biased = np.zeros((6, BIASES))
-        for axis in range(3):
-            shift, about = biased[axis].reshape(3, 3, 3), biased[3 + axis].reshape(3, 3, 3)
-            shift[0, axis], shift[1, axis] = skew, _TURN_SHIFT * depth * turn
-            about[2, axis] = _TURN_GAIN * turn
+        (shift, about), axes = biased.reshape(2, 3, 3, 3, 3), np.arange(3)
+        shift[axes, 0, axes], shift[axes, 1, axes] = skew, _TURN_SHIFT * depth * turn
+        about[axes, 2, axes] = _TURN_GAIN * turn
         return FrameErrors(covariance, in_map, excess * roughness, biased)
 
     def _follow_roughness(self, motion: Array, seconds: float) -> Array:
@@ -105,11 +104,13 @@ class ErrorModel:
 
 def _jitter(before: TrackedFrame, now: TrackedFrame) -> float:
     """The variance of a residual's change: a landmark's own error cancels in a step."""
-    _, old, new = np.intersect1d(before.track.ids, now.track.ids, True, return_indices=True)
-    return _variance(now.residuals[new] - before.residuals[old])
+    ids = before.track.ids
+    old = np.minimum(ids.searchsorted(now.track.ids), len(ids) - 1)
+    changes = now.residuals - before.residuals.take(old, axis=0)
+    return _variance(changes.compress(ids[old] == now.track.ids, axis=0))
 
 
 def _variance(residuals: Array) -> float:
     """Of a pixel coordinate."""
     known = residuals[np.isfinite(residuals)]
-    return max(float(np.mean(known**2)), 1e-4) if len(known) >= 10 else 1.0
+    return max(float(known @ known) / len(known), 1e-4) if len(known) >= 10 else 1.0

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.compiled import kernel
 from tracking_nodes.core.geometry.pinhole import Pinhole
 from tracking_nodes.core.vision.depth_icp import NO_COARSE_DEPTH, coarse_depth_of
 from tracking_nodes.core.vision.features import Extractor, Features
@@ -18,8 +19,8 @@ _DISPARITY_NOISE = 0.4
 """Pixels, 1 sigma. It weighs stereo depth against reprojection in bundle adjustment."""
 _PIXELS_A_FEATURE = 300
 """About 1,000 features at 640x480, and more in larger images, at the same density."""
-_AROUND = np.mgrid[-2:3, -2:3].reshape(2, -1)
-"""A window of 5 by 5 pixels. A larger one averages more noise, but meets more depth edges."""
+_AROUND = 2
+"""Pixels to each side, for a depth. More average more noise, but meet more depth edges."""
 
 
 class Frame:
@@ -81,15 +82,7 @@ class DepthFrame(Frame):
         """The mean round each pixel, unless the pixel lies on the edge of an object."""
         if self._metres is None:
             return super().inverse_depth(pixels)
-        columns, rows = np.rint(pixels).astype(int).T[:, :, None] + _AROUND[:, None]
-        height, width = self._metres.shape
-        metres = self._metres[rows.clip(0, height - 1), columns.clip(0, width - 1)]
-        valid = (metres > 0.05) & np.isfinite(metres)
-        near = np.where(valid, 1 / np.where(valid, metres, 1), np.nan)
-        count = valid.sum(axis=1)
-        mean = np.nansum(near, axis=1, dtype=float) / np.maximum(count, 1)
-        step = np.fmax.reduce(near, axis=1) - np.fmin.reduce(near, axis=1)
-        return np.where((count >= 5) & (step < 0.04 * mean + 2 * _DEPTH_NOISE), mean, np.nan)
+        return _inverse_depths(self._metres, np.rint(pixels).astype(np.int64, order="C"))
 
 
 class StereoFrame(Frame):
@@ -122,3 +115,19 @@ class StereoFrame(Frame):
 
     def inverse_depth(self, pixels: Array) -> Array:
         return self.disparities(pixels) * self._per_pixel - self.inverse_depth_offset
+
+
+@kernel
+def _inverse_depths(metres: Array, pixels: Array) -> Array:
+    means, (height, width) = np.full(len(pixels), np.nan), metres.shape
+    for index in range(len(pixels)):
+        count, total, least, most = 0, 0.0, np.inf, 0.0
+        for row in range(pixels[index, 1] - _AROUND, pixels[index, 1] + _AROUND + 1):
+            for column in range(pixels[index, 0] - _AROUND, pixels[index, 0] + _AROUND + 1):
+                depth = metres[min(max(row, 0), height - 1), min(max(column, 0), width - 1)]
+                if 0.05 < depth < np.inf:
+                    count, total = count + 1, total + 1 / depth
+                    least, most = min(least, 1 / depth), max(most, 1 / depth)
+        if count >= 5 and most - least < 0.04 * total / count + 2 * _DEPTH_NOISE:
+            means[index] = total / count
+    return means

@@ -1,5 +1,6 @@
 """Follows one camera from frame to frame: starts a map, tracks in it, is lost, and recovers."""
 
+import math
 from enum import Enum
 from typing import NamedTuple
 
@@ -154,8 +155,11 @@ class FrontEnd:
 
     def _ease(self, step: Array, world_from_view: Array, depth: float) -> Array:
         owed = matrices.to_vector(matrices.inverse(self._shown @ step) @ world_from_view)
-        sizes = np.linalg.norm([matrices.to_vector(step), owed] / np.repeat((depth, 1), 3), axis=1)
-        share = min(_EASING * sizes[0] / (sizes[1] + 1e-12), 1)
+        moved, due = (
+            math.hypot(*(one * (1, 1, 1, depth, depth, depth)).tolist())
+            for one in (matrices.to_vector(step), owed)
+        )
+        share = min(_EASING * moved / (due + 1e-12), 1)
         self._shown = world_from_view @ matrices.inverse(matrices.from_vector((1 - share) * owed))
         return step @ matrices.from_vector(share * owed)
 

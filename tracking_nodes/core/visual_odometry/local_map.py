@@ -21,6 +21,8 @@ _FREE = 8
 """Keyframes that one adjustment moves."""
 _OUTLIER = 8.0
 """Times the median reprojection error, for an outlier. Wide, as the robust loss acts first."""
+_STILL, _STILL_SHARE = 0.5, 0.85
+"""Pixels, about a real camera's noise; and the share of landmarks that must move by less."""
 _BIAS_PRIOR_WEIGHT = 10.0
 """Of the last estimate of the biases, in units of their prior's information."""
 
@@ -31,11 +33,21 @@ class FeatureTrack(NamedTuple):
     frame: Frame
     world_from_view: Array
     ids: Array
+    """In rising order."""
     pixels: Array
     likeness: Array
     """How well each still resembles its anchor's patch, from 0 to 1."""
     velocity: Array = np.zeros(6)
     """Of the view in its own frame, linear then angular."""
+    still: bool = False
+    """Whether it `stands_as` the frame before it."""
+
+    def stands_as(self, earlier: "FeatureTrack") -> bool:
+        """Whether nearly all of an earlier frame's landmarks are at the same pixels in this one."""
+        places = np.minimum(self.ids.searchsorted(earlier.ids), len(self.ids) - 1)
+        shifts = _lengths(self.pixels.take(places, axis=0) - earlier.pixels)
+        same = (self.ids[places] == earlier.ids) & (shifts < _STILL)
+        return bool(np.count_nonzero(same) > _STILL_SHARE * len(same))
 
 
 @dataclass

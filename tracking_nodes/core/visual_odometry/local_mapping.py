@@ -25,6 +25,8 @@ _MIN_KEYFRAME_DISTANCE = 0.015
 """A view this near a keyframe never becomes one."""
 _MIN_TRACKED_SHARE = 0.7
 """Of the most landmarks since the last keyframe. Fewer call for a new one, lest tracking fail."""
+_MOST_REPEATS = 9
+"""Of one view in queries. A new one then shows what has changed away from the landmarks."""
 _WIDTHS = (0.6, 0.3, 0.3, 0.3)
 """Of the robust loss in each iteration, times the outlier tolerance. The first is forgiving."""
 
@@ -45,7 +47,8 @@ class LocalMapper:
         self._adjustment: Adjustment | None = None
         self._unsent: list[tuple[Frame, LocalKeyframe]] = []
         self._plenty = 0
-        self._told = 0
+        self._told = self._repeats = 0
+        self._queried: tuple[FeatureTrack, KeyframePose] | None = None
         self._after_keyframe = True
 
     def consider(self, track: FeatureTrack, depth: float, real_time: bool) -> FeatureTrack:
@@ -63,22 +66,13 @@ class LocalMapper:
         if due and welcome and has_depth(track.frame):
             return self.add(track, real_time)
         if track.frame.stamp - self._told >= SECOND and not self._unsent:
-            readings = np.column_stack([track.pixels, track.frame.inverse_depth(track.pixels)])
-            passing = LocalKeyframe(
-                keyframe.index,
-                track.world_from_view,
-                track.ids,
-                readings,
-                track.velocity,
-                track.frame.stamp,
-            )
-            self._tell(track.frame, passing, query=True)
+            self._query(track, keyframe.index)
         return track
 
     def add(self, track: FeatureTrack, real_time: bool) -> FeatureTrack:
         track = self.local.add(track, self.local.depth(track))
         self.announce(track.frame, self.local.keyframes[-1])
-        self._plenty, self._after_keyframe = 0, True
+        self._plenty, self._after_keyframe, self._queried = 0, True, None
         if not self._adjustment:
             self._adjust(real_time)
         return track
@@ -108,6 +102,18 @@ class LocalMapper:
         """Sends the keyframes that wait, as they are."""
         while self._unsent:
             self._tell(*self._unsent.pop(0), query=False)
+
+    def _query(self, track: FeatureTrack, nearest: int) -> None:
+        """While nothing moves, the last one's view serves again: features cost more than tracking."""
+        stamp, pose = track.frame.stamp, track.world_from_view
+        if self._queried and self._repeats < _MOST_REPEATS and track.stands_as(self._queried[0]):
+            self.keyframe_poses.append(self._queried[1]._replace(stamp=stamp, world_from_view=pose))
+            self._told, self._repeats = stamp, self._repeats + 1
+            return
+        readings = np.column_stack([track.pixels, track.frame.inverse_depth(track.pixels)])
+        passing = LocalKeyframe(nearest, pose, track.ids, readings, track.velocity, stamp)
+        self._tell(track.frame, passing, query=True)
+        self._queried, self._repeats = (track, self.keyframe_poses[-1]), 0
 
     def _adjust(self, real_time: bool) -> None:
         self._adjustment = self.local.adjustment()

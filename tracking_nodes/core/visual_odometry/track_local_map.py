@@ -74,6 +74,26 @@ def locate(
     local: LocalMap, last: FeatureTrack, frame: Frame, predicted: Sequence[Array]
 ) -> TrackedFrame | None:
     """`predicted` holds guesses of `world_from_view`, the likeliest first."""
+    best = _stay(local, last, frame) or _follow(local, last, frame, predicted)
+    if not best or best.located.share < 0.15:
+        return None
+    local.remove(keep_count(local.landmarks, best.found, best.missed, best.moved))
+    return best.located
+
+
+def _stay(local: LocalMap, last: FeatureTrack, frame: Frame) -> _Measured | None:
+    """A camera that stood still needs no flow, as long as its landmarks are where they were."""
+    if not last.still:
+        return None
+    alive, rows = local.rows(last.ids)
+    flow = _Flow(rows, last.pixels.compress(alive, axis=0))
+    measured = _measure(local, last, frame, last.world_from_view, flow)
+    return measured if measured and measured.located.track.still else None
+
+
+def _follow(
+    local: LocalMap, last: FeatureTrack, frame: Frame, predicted: Sequence[Array]
+) -> _Measured | None:
     best: _Measured | None = None
     for guess in _guesses(local, frame, predicted):
         flow = _flow(local, last, frame, guess)
@@ -83,10 +103,7 @@ def locate(
             best = measured
         if best and (best.located.share > 0.5 or len(best.found) > 0.5 * len(last.ids)):
             break
-    if not best or best.located.share < 0.15:
-        return None
-    local.remove(keep_count(local.landmarks, best.found, best.missed, best.moved))
-    return best.located
+    return best
 
 
 def _guesses(local: LocalMap, frame: Frame, predicted: Sequence[Array]) -> Iterator[Array]:
@@ -194,6 +211,7 @@ def _measure(
     pose, pixels = matrices.inverse(fit.view_from_world), search.pixels.compress(good, axis=0)
     ids, velocity = local.landmarks["id"][rows], _velocity(last, frame, pose)
     track = FeatureTrack(frame, pose, ids, pixels, search.likeness[good], velocity)
+    track = track._replace(still=track.stands_as(last))
     projected = project(local.landmarks, rows, pinhole.intrinsics, fit.view_from_world)[0]
     residuals = observations.pixels.compress(good, axis=0) - projected
     residuals[search.spreads[good] > _MAX_SPREAD / 2] = np.nan
