@@ -10,6 +10,7 @@ import cv2
 
 from tracking_nodes.benchmarks.coverage import percent
 from tracking_nodes.benchmarks.slam import (
+    disparity,
     inertial_drives,
     inertial_tables,
     lidar_loops,
@@ -44,6 +45,8 @@ def run(options: Namespace) -> int:
         given = _named([name for name in options.data if name not in drives])
         return inertial_tables.run({**given, **drives}, modes, options.imu == "faults")
     sets = _named(options.data)
+    if options.disparity_offset:
+        return disparity.run(sets)
     if options.lidar_loops:
         return lidar_loops.run(sets, options.lidars)
     if options.out:

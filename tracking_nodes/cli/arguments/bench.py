@@ -50,6 +50,11 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
         choices=("sound", "faults"),
         help="score only odometry, with the IMU beside without; faults also spoils the IMU",
     )
+    slam.add_argument(
+        "--disparity-offset",
+        action="store_true",
+        help="score only stereo odometry with its disparities a pixel off, with a LiDAR and without",
+    )
     slam.add_argument("--modes", type=names, help="of rgbd, stereo and mono; default: all")
     slam.add_argument(
         "--truth-sigma",

@@ -23,8 +23,9 @@ _OUTLIER = 8.0
 """Times the median reprojection error, for an outlier. Wide, as the robust loss acts first."""
 _STILL, _STILL_SHARE = 0.5, 0.85
 """Pixels, about a real camera's noise; and the share of landmarks that must move by less."""
-_BIAS_PRIOR_WEIGHT = 10.0
-"""Of the last estimate of the biases, in units of their prior's information."""
+_BIAS_WEIGHTS, _BIAS_WEIGHT_GAIN = (10.0, 300.0), 15.0
+"""Of the last estimate of the biases, in units of their prior's information: at first, at most,
+and what each adjustment adds. Biases that followed each window's scene would bend the scale."""
 
 
 class FeatureTrack(NamedTuple):
@@ -76,6 +77,7 @@ class LocalMap:
     def __init__(self, frame: Frame, first_index: int, first_id: int, known_biases: Array) -> None:
         self.pinhole = frame.pinhole
         self.biases = known_biases
+        self._bias_weight = _BIAS_WEIGHTS[0]
         self.noise = 0.5
         """The median error of an observation, in pixels."""
         self.keyframes: list[LocalKeyframe] = []
@@ -211,7 +213,7 @@ class LocalMap:
         effects = self._effects(problem.readings[:, :2], depths, velocities.take(problem.views, 0))
         scepticism, habit = (
             calibration_bias.scepticism(len(effects)),
-            _BIAS_PRIOR_WEIGHT / calibration_bias.USUAL**2,
+            self._bias_weight / calibration_bias.USUAL**2,
         )
         sizes = self.biases * habit / (habit + scepticism)
         believed = bundle_adjustment.Biases(effects, sizes, habit + scepticism, self.biases)
@@ -221,6 +223,7 @@ class LocalMap:
     def apply(self, adjustment: Adjustment, adjusted: bundle_adjustment.Adjusted) -> None:
         """Takes the result in, and forgets the observations that it could not explain."""
         problem, self.biases = adjustment.problem, adjusted.biases
+        self._bias_weight = min(self._bias_weight + _BIAS_WEIGHT_GAIN, _BIAS_WEIGHTS[1])
         repeated = np.bincount(problem.landmarks)[problem.landmarks] > 2
         if repeated.sum() > 50:
             self.noise = median(adjusted.errors[repeated])
