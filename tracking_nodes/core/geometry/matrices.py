@@ -17,6 +17,11 @@ def rigid(rotation: Array, translation: Array) -> Array:
 
 
 def inverse(matrix: Array) -> Array:
+    if matrix.ndim == 2:
+        # For one pose, plain floats take a third of the time.
+        (a, b, c, x), (d, e, f, y), (g, h, i, z) = matrix[:3].tolist()
+        u, v, w = -(a * x + d * y + g * z), -(b * x + e * y + h * z), -(c * x + f * y + i * z)
+        return np.array((a, d, g, u, b, e, h, v, c, f, i, w, 0.0, 0.0, 0.0, 1.0)).reshape(4, 4)
     back = np.swapaxes(matrix[..., :3, :3], -1, -2)
     return rigid(back, -(back @ matrix[..., :3, 3:])[..., 0])
 

@@ -63,13 +63,19 @@ class Pose:
 
     @property
     def rotation_matrix(self) -> Array:
-        return np.array([_rotate(self.rotation, a) for a in ((1, 0, 0), (0, 1, 0), (0, 0, 1))]).T
+        return self.matrix[:3, :3].copy()
 
     @property
     def matrix(self) -> Array:
-        matrix = np.eye(4)
-        matrix[:3, :3], matrix[:3, 3] = self.rotation_matrix, self.translation
-        return matrix
+        (x, y, z, w), (dx, dy, dz) = self.rotation, self.translation
+        return np.array(
+            [
+                (w * w + x * x - y * y - z * z, 2 * (x * y - z * w), 2 * (x * z + y * w), dx),
+                (2 * (x * y + z * w), w * w - x * x + y * y - z * z, 2 * (y * z - x * w), dy),
+                (2 * (x * z - y * w), 2 * (y * z + x * w), w * w - x * x - y * y + z * z, dz),
+                (0.0, 0.0, 0.0, 1.0),
+            ]
+        )
 
     def apply(self, points: Array) -> Array:
         """Moves points of shape (..., 3) into the outer frame."""

@@ -43,15 +43,16 @@ def dotted_share(grey: Array, side: int | None = None) -> float:
     """Natural texture has about as many dark specks as bright ones. `side` is a dot's."""
     ring = np.ones((side or _side(grey),) * 2, np.uint8)
     ring[1:-1, 1:-1] = 0
-    cells = max(grey.shape[1] // _CELL, 1), max(grey.shape[0] // _CELL, 1)
+    rows, columns = (np.linspace(0, size, max(size // _CELL, 1) + 1).astype(int) for size in grey.shape)
     bright, dark = (
-        cv2.resize((specks > _CONTRAST).astype(np.float32), cells, interpolation=cv2.INTER_AREA)
+        np.diff(np.diff(cv2.integral((specks > _CONTRAST).view(np.uint8))[rows][:, columns]), axis=0)
         for specks in (
             cv2.subtract(grey, cv2.dilate(grey, ring)),
             cv2.subtract(cv2.erode(grey, ring), grey),
         )
     )
-    return float(np.mean(bright > 4 * dark + 8 / _CELL**2))
+    areas = np.outer(np.diff(rows), np.diff(columns))
+    return float(np.mean(bright > 4 * dark + 8 / _CELL**2 * areas))
 
 
 def without_dots(grey: Array) -> Array:
