@@ -28,9 +28,14 @@ def to_8bit(pixels: Array) -> Array:
 
 
 def median(values: Array) -> float:
-    """Of at least one number. For a few hundred, `np.median` takes ten times as long."""
-    ordered = np.sort(values)
+    """NaN of none. For a few hundred numbers, `np.median` takes ten times as long."""
+    ordered = np.sort(values) if len(values) else np.array([np.nan])
     return float(ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
+
+
+def lengths(vectors: Array) -> Array:
+    """Of each row, and faster than `np.linalg.norm` for short rows."""
+    return np.sqrt(vectors**2 @ np.ones(vectors.shape[1]))
 
 
 def to_grey(pixels: Array) -> Array:

@@ -7,6 +7,7 @@ import pytest
 from support.lidar_depth import stretched, sweeps, with_depth
 from support.slam import BASE, Trip, ahead, altered, drive, film
 
+from tracking_nodes.benchmarks.slam.disparity import score_offsets
 from tracking_nodes.benchmarks.trajectory_metrics import compare
 from tracking_nodes.sources.simulator.simulation import Simulation
 
@@ -35,3 +36,10 @@ def test_an_offset_is_taken_out_and_named(pixels):
 def test_a_sound_pair_is_left_alone(wrong):
     factors = np.linspace(0.4, 1.6, 320) if wrong else 1
     assert played(0, [stretched(one, factors) for one in sweeps(AHEAD)]) == played(0, [])
+
+
+def test_the_benchmark_scores_each_offset_with_the_lidar_and_without():
+    scores = score_offsets(Simulation(drive(ahead, 1.5)), lambda share: None)
+    alone, aided = ([pair[side].scale_error for pair in scores.values()] for side in (0, 1))
+    assert list(scores) == [0, -1, 1] and alone[1] > 0.06 and alone[2] < -0.06
+    assert aided == pytest.approx([0, 0, 0], abs=0.03)

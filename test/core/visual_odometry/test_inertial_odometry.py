@@ -10,12 +10,13 @@ from support.slam import SMALL, Trip, ahead, altered, covered, drive, film, seco
 import tracking_nodes as tn
 from tracking_nodes.benchmarks.slam import inertial_tables
 from tracking_nodes.benchmarks.slam.inertial_drives import hand_held
-from tracking_nodes.benchmarks.slam.inertial_faults import FAULTS
+from tracking_nodes.benchmarks.slam.inertial_faults import FAULTS, turned
 from tracking_nodes.benchmarks.trajectory_metrics import compare
 from tracking_nodes.core.errors import DataError, ParameterError
+from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.visual_odometry.keyframe import decode
-from tracking_nodes.sources.simulator import imu, robot
+from tracking_nodes.sources.simulator import imu, robot, room
 from tracking_nodes.sources.simulator.simulation import Simulation
 from tracking_nodes.sources.truth import mounted
 
@@ -110,6 +111,28 @@ def test_a_faulty_imu_does_no_harm_and_is_named(alone, fault, state):
     assert len(trip.poses) == 26 and error(trip.poses).ate < alone + 0.002
     assert trip.odometry.figures()["imu"] == state
     assert ("IMU" in trip.said()) == (state != "used")
+
+
+@pytest.mark.parametrize("mount", [(0, 10, 0), (-25, 0, 0), (30, 40, 0)], ids=str)
+def test_a_wrong_mount_leaves_a_robot_on_a_floor_as_it_is_without_an_imu(mount):
+    lap = drive(room.path, 2)
+    aided = Trip().play(altered(film(lap, "rgbd", "imu"), IMU, turned(*mount), -1))
+    for ours, alone in zip(aided.poses, Trip().play(film(lap, "rgbd")).poses, strict=True):
+        assert max(ours.pose.distance(alone.pose)) < 0.002
+
+
+def test_a_base_that_stands_leaning_is_levelled_once_it_has_turned():
+    def lifted(time):
+        moving = max(time - 1.5, 0)
+        sway = 0.2 * (1 - math.cos(3 * moving))
+        return room.path(0) @ Pose.from_rpy((0, 0, 0.5), (0, 0.3, sway))
+
+    one = drive(lifted, 3.5)
+    trip = Trip().play(film(one, "rgbd", "imu"))
+    true = one.path(3.5).rotation_matrix
+    assert trip.poses[10].pose.rotation_matrix[2, 2] > math.cos(0.01)
+    assert true[2] @ trip.poses[-1].pose.rotation_matrix[2] > math.cos(math.radians(1))
+    assert trip.odometry.figures()["level"]
 
 
 def test_the_first_pose_waits_for_an_imu_that_begins_a_little_later():

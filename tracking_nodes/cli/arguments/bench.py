@@ -53,7 +53,7 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
     slam.add_argument(
         "--disparity-offset",
         action="store_true",
-        help="score only stereo odometry with its disparities a pixel off, with a LiDAR and without",
+        help="score only stereo odometry with disparities a pixel off, with a LiDAR and without",
     )
     slam.add_argument("--modes", type=names, help="of rgbd, stereo and mono; default: all")
     slam.add_argument(

@@ -15,6 +15,12 @@ from scipy.spatial.transform import Rotation
 
 from tracking_nodes.core.arrays import Array, median
 from tracking_nodes.core.estimation import bundle_kernels as kernels
+from tracking_nodes.core.estimation.bundle_landmarks import (
+    from_points,
+    move_points,
+    number_blocks,
+    to_points,
+)
 from tracking_nodes.core.estimation.pose_kernels import move_poses
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.lanes import DOUBLES
@@ -64,7 +70,7 @@ class Problem(NamedTuple):
     """For each view: fx, fy, cx, cy, and the noise of its inverse depth readings."""
     points: Array
     views: Array
-    """For each observation. Every point has at least one, and at most one in each view."""
+    """For each observation. Every point has at least one."""
     landmarks: Array
     readings: Array
     """For each observation: column, row, and inverse depth or NaN."""
@@ -95,8 +101,8 @@ class _State(NamedTuple):
 def adjust(problem: Problem, widths: tuple[float, ...]) -> Adjusted:
     """One step for each of `widths`, the width in pixels of the Cauchy loss."""
     solver = _Solver(problem)
-    state, damping, costed = solver.start, 1e-6, None
-    cost = 0.0
+    state, damping, cost = solver.start, 1e-6, 0.0
+    costed = None  # The width at which the solver's last cost was that of `state`.
     for width in widths:
         cost = solver.cost(state, width) if width != costed else cost
         for _ in range(4):
@@ -136,21 +142,19 @@ class _Solver:
         )
         views = problem.views[order].astype(np.int64)
         starts = np.append(0, np.bincount(problem.landmarks).cumsum())
-        self._origins = poses.take(views[starts[:-1]], axis=0)
-        offsets = problem.points - self._origins[:, :3, 3]
-        landmarks = np.einsum("nji,nj->ni", self._origins[:, :3, :3], offsets, order="C")
-        depths, landmarks[:, 2] = np.maximum(landmarks[:, 2:], 1e-6), 1
-        landmarks /= depths
+        self._anchoring = poses, starts, views
+        landmarks = from_points(np.ascontiguousarray(problem.points, float), *self._anchoring)
         self._usual = median(landmarks[:, 2])
         self._free = np.flatnonzero(problem.free)
         self._places = np.where(problem.free, np.cumsum(problem.free) - 1, -1).astype(np.int64)
         self._layout = (poses, np.ascontiguousarray(problem.cameras, float), starts, views)
-        self._slots = kernels.number_blocks(starts, self._places[views], len(self._free))
+        self._slots = number_blocks(starts, self._places[views], len(self._free))
         self._pairs = np.nonzero(self._slots >= 0)
-        none = np.zeros((len(views), 3, 6), np.float32)
-        biases = problem.biases or Biases(none, np.zeros(6), np.ones(6))
+        biases = problem.biases or Biases(np.zeros((len(views), 3, 6)), np.zeros(6), np.ones(6))
         # With a spare entry at the end, which the kernel's last load runs into.
-        effects = np.asarray(biases.effects, np.float32).take(np.append(order, 0), axis=0)
+        effects = np.empty((len(order) + 1, 3, 6), np.float32)
+        np.asarray(biases.effects, np.float32).take(order, 0, effects[:-1], "clip")
+        effects[-1] = 0
         self._biases = biases._replace(effects=effects)
         self._readings = np.asarray(problem.readings, float).take(order, axis=0)
         self._errors, self._variances = np.zeros(len(views)), np.zeros((len(landmarks), 3))
@@ -185,22 +189,16 @@ class _Solver:
             self._add_factors(self._factors, poses, blocks, pull)
         motions = self._solve(blocks[self._slots[self._pairs]], pull, poses)
         landmarks, poses = landmarks.copy(), poses.copy()
-        kernels.move_points(landmarks, motions, *self._layout[2:], self._places, self._gains)
+        move_points(landmarks, motions, *self._layout[2:], self._places, self._gains)
         landmarks[:, 2] = np.maximum(landmarks[:, 2], 1e-3 * self._usual)
         move_poses(poses, self._free, motions)
         return self._state(poses, landmarks, biases + motions[-1])
 
     def result(self, state: _State) -> Adjusted:
-        inverse_depth = state.landmarks[:, 2:]
-        seen = (
-            np.column_stack([state.landmarks[:, :2], np.ones(len(inverse_depth))]) / inverse_depth
-        )
-        uncertainty = self._variances / np.sqrt(self._variances[:, 2:])
-        along = (uncertainty * (1, 1, 0) - seen * uncertainty[:, 2:]) / inverse_depth
-        spreads = np.einsum("nij,nj->ni", self._origins[:, :3, :3], along)
+        points, spreads = to_points(state.landmarks, self._variances, *self._anchoring)
         errors = np.empty_like(self._errors)
         errors[self._order] = self._errors
-        poses, points = matrices.inverse(state[0]), matrices.apply(self._origins, seen)
+        poses = matrices.inverse(state.views_from_world)
         return Adjusted(poses, points, spreads, errors, state.biases)
 
     def _strains(self, factors: PoseFactors, poses: Array) -> tuple[Array, Array]:

@@ -1,4 +1,4 @@
-"""The compiled loops of bundle adjustment over landmarks and their observations.
+"""The compiled loops of bundle adjustment that give its cost and its normal equations.
 
 A row of a Jacobian, or of a block of the normal equations, is one SIMD vector: six unknowns, then
 the residual or the right-hand side, then a spare lane.
@@ -21,29 +21,6 @@ _IS_PULL, _IS_UNKNOWN = np.eye(DOUBLES)[PULL], 1.0 * (np.arange(DOUBLES) < PULL)
 
 Vector = tuple[float, float, float]
 Rows = tuple[Lanes, Lanes, Lanes]
-
-
-@kernel
-def number_blocks(starts: Array, places: Array, count: int) -> Array:
-    """An index for each pair of free views that share a landmark, and -1 for the others.
-
-    The biases count as a last view, which sees every landmark.
-    """
-    slots = np.empty((count + 1, count + 1), np.int32)
-    slots[:] = -1
-    for place in range(count + 1):
-        slots[place, place] = place
-    for place in range(count):
-        slots[count, place] = count + 1 + place
-    used = 2 * count + 1
-    for point in range(len(starts) - 1):
-        for one in range(starts[point], starts[point + 1]):
-            for other in range(starts[point], one):
-                row, column = places[one], places[other]
-                if row >= 0 and column >= 0 and slots[row, column] < 0:
-                    slots[row, column] = used
-                    used += 1
-    return slots
 
 
 @kernel
@@ -179,8 +156,11 @@ def reduce(
     """
     last, sharpness = len(slots) - 1, 1 / width**2
     is_pull, is_unknown = lanes.doubles(_IS_PULL, 0), lanes.doubles(_IS_UNKNOWN, 0)
-    # Between one landmark and the free views that see it, and those views' places.
-    couplings, seers = np.zeros((last + 1, 3, DOUBLES)), np.zeros(last + 1, np.int64)
+    most = 0
+    for point in range(len(state)):
+        most = max(most, starts[point + 1] - starts[point])
+    # Between one landmark and the free views that see it, and those views' observations.
+    couplings, seers = np.zeros((most + 1, 3, DOUBLES)), np.zeros(most, np.int64)
     scratch, diagonals = np.zeros((2, 3, DOUBLES)), np.zeros((last, DOUBLES))
     for point in range(len(state)):
         inverse_depth, first, count = state[point, 2], views[starts[point]], 0
@@ -204,7 +184,7 @@ def reduce(
                     cameras[view, 4] ** 2 + (dz * PIXEL_NOISE) ** 2 * sharpness
                 )
 
-            # The readings by the landmark's three unknowns, by the biases, and by the view's motion.
+            # Jacobians: by the landmark's three unknowns, by the biases, by the view's motion.
             weights = fx * weight, fy * weight, depth_weight
             a = _slope(_moved(poses, view, right, 0.0), seen, near, weights)
             b = _slope(_moved(poses, view, down, 0.0), seen, near, weights)
@@ -265,22 +245,3 @@ def reduce(
     for place in range(last):
         for i in range(6):
             blocks[place, i, i] += damping * diagonals[place, i]
-
-
-@kernel
-def move_points(
-    state: Array, motions: Array, starts: Array, views: Array, places: Array, gains: Array
-) -> None:
-    """The last of `motions` is that of the biases."""
-    for point in range(len(state)):
-        shared = len(views) + point
-        for j in range(3):
-            step = -gains[shared, j, PULL]
-            for i in range(6):
-                step += gains[shared, j, i] * motions[-1, i]
-            for one in range(starts[point], starts[point + 1]):
-                place = places[views[one]]
-                if place >= 0:
-                    for i in range(6):
-                        step += gains[one, j, i] * motions[place, i]
-            state[point, j] += step

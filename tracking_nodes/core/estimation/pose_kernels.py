@@ -73,7 +73,7 @@ def _turned(poses: Array, table: Array, at: int) -> tuple[Lanes, Lanes, Lanes]:
 def _linearise(
     camera: Camera, poses: Array, table: Array, width: float, errors: Array, jacobians: Array
 ) -> None:
-    """For the column and the row of each observation: six derivatives and the residual, weighted."""
+    """For each observation's column and row: six derivatives and the residual, weighted."""
     (fx, fy, cx, cy), count = camera, table.shape[1]
     for at in range(0, count, DOUBLES):
         x, y, z = _turned(poses, table, at)

@@ -1,4 +1,4 @@
-"""The compiled loops of KLT. A picture is a packed pyramid, and `layout` says where its levels lie."""
+"""The compiled loops of KLT. A picture is a packed pyramid, whose levels `layout` places."""
 
 import math
 

@@ -43,9 +43,13 @@ def dotted_share(grey: Array, side: int | None = None) -> float:
     """Natural texture has about as many dark specks as bright ones. `side` is a dot's."""
     ring = np.ones((side or _side(grey),) * 2, np.uint8)
     ring[1:-1, 1:-1] = 0
-    rows, columns = (np.linspace(0, size, max(size // _CELL, 1) + 1).astype(int) for size in grey.shape)
+    rows, columns = (
+        np.linspace(0, size, max(size // _CELL, 1) + 1).astype(int) for size in grey.shape
+    )
     bright, dark = (
-        np.diff(np.diff(cv2.integral((specks > _CONTRAST).view(np.uint8))[rows][:, columns]), axis=0)
+        np.diff(
+            np.diff(cv2.integral((specks > _CONTRAST).view(np.uint8))[rows][:, columns]), axis=0
+        )
         for specks in (
             cv2.subtract(grey, cv2.dilate(grey, ring)),
             cv2.subtract(cv2.erode(grey, ring), grey),

@@ -12,11 +12,12 @@ from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.background import Background
 from tracking_nodes.core.visual_odometry import initialization
 from tracking_nodes.core.visual_odometry.error_model import ErrorModel, FrameErrors
+from tracking_nodes.core.visual_odometry.feature_track import FeatureTrack
 from tracking_nodes.core.visual_odometry.frame import Frame
 from tracking_nodes.core.visual_odometry.gyro import Turn
 from tracking_nodes.core.visual_odometry.initialization import MonoInitializer
 from tracking_nodes.core.visual_odometry.keyframe import KeyframePose
-from tracking_nodes.core.visual_odometry.local_map import FeatureTrack, LocalMap
+from tracking_nodes.core.visual_odometry.local_map import LocalMap
 from tracking_nodes.core.visual_odometry.local_mapping import LocalMapper, PriorOf, has_depth
 from tracking_nodes.core.visual_odometry.track_local_map import FEWEST, TrackedFrame, locate
 

@@ -11,8 +11,9 @@ from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.geometry.pinhole import Pinhole
 from tracking_nodes.core.vision import klt
 from tracking_nodes.core.visual_odometry.corners import MARGIN
+from tracking_nodes.core.visual_odometry.feature_track import FeatureTrack, velocity_of
 from tracking_nodes.core.visual_odometry.frame import Frame
-from tracking_nodes.core.visual_odometry.local_map import FeatureTrack, LocalMap, velocity_of
+from tracking_nodes.core.visual_odometry.local_map import LocalMap
 
 FEWEST = 50
 """Landmarks to start a map. Fewer start in barer scenes, but fix the first motion less well."""

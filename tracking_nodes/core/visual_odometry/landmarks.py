@@ -126,7 +126,7 @@ def warps(
 
 @kernel
 def keep_count(landmarks: Array, found: Array, missed: Array, moved: Array) -> Array:
-    """Landmarks earn trust by being found. Gives the rows of those that fail more often than not."""
+    """Landmarks earn trust by being found. Gives the rows of those that mostly fail."""
     for row in found:
         landmarks[row].seen, landmarks[row].missed = min(landmarks[row].seen + 1, 30), 0
     for row in missed:

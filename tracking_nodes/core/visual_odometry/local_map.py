@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracking_nodes.core.arrays import Array, median
+from tracking_nodes.core.arrays import Array, lengths, median
 from tracking_nodes.core.estimation import bundle_adjustment
 from tracking_nodes.core.geometry import matrices
-from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.vision import calibration_bias, features
 from tracking_nodes.core.vision.view import SURE
 from tracking_nodes.core.visual_odometry.corners import fresh_corners
+from tracking_nodes.core.visual_odometry.feature_track import FeatureTrack
 from tracking_nodes.core.visual_odometry.frame import Frame
 from tracking_nodes.core.visual_odometry.landmarks import LANDMARK, find, geometry
 
@@ -21,34 +21,9 @@ _FREE = 8
 """Keyframes that one adjustment moves."""
 _OUTLIER = 8.0
 """Times the median reprojection error, for an outlier. Wide, as the robust loss acts first."""
-_STILL, _STILL_SHARE = 0.5, 0.85
-"""Pixels, about a real camera's noise; and the share of landmarks that must move by less."""
 _BIAS_WEIGHTS, _BIAS_WEIGHT_GAIN = (10.0, 300.0), 15.0
 """Of the last estimate of the biases, in units of their prior's information: at first, at most,
 and what each adjustment adds. Biases that followed each window's scene would bend the scale."""
-
-
-class FeatureTrack(NamedTuple):
-    """The landmarks that were found in one frame."""
-
-    frame: Frame
-    world_from_view: Array
-    ids: Array
-    """In rising order."""
-    pixels: Array
-    likeness: Array
-    """How well each still resembles its anchor's patch, from 0 to 1."""
-    velocity: Array = np.zeros(6)
-    """Of the view in its own frame, linear then angular."""
-    still: bool = False
-    """Whether it `stands_as` the frame before it."""
-
-    def stands_as(self, earlier: "FeatureTrack") -> bool:
-        """Whether nearly all of an earlier frame's landmarks are at the same pixels in this one."""
-        places = np.minimum(self.ids.searchsorted(earlier.ids), len(self.ids) - 1)
-        shifts = _lengths(self.pixels.take(places, axis=0) - earlier.pixels)
-        same = (self.ids[places] == earlier.ids) & (shifts < _STILL)
-        return bool(np.count_nonzero(same) > _STILL_SHARE * len(same))
 
 
 @dataclass
@@ -109,26 +84,26 @@ class LocalMap:
         offsets = (
             geometry(self.landmarks, self.rows(track.ids)[1])[0] - track.world_from_view[:3, 3]
         )
-        return median(_lengths(offsets)) if len(offsets) else 1.0
+        return median(lengths(offsets)) if len(offsets) else 1.0
 
     def placed(self, track: FeatureTrack) -> tuple[Array, Array]:
         """The ids of a frame's landmarks whose distance is known, and their points in its view."""
         alive, rows = self.rows(track.ids)
         points, spreads = geometry(self.landmarks, rows)
         points = matrices.apply(matrices.inverse(track.world_from_view), points)
-        sure = _lengths(spreads) < SURE * _lengths(points)
+        sure = lengths(spreads) < SURE * lengths(points)
         return track.ids[alive][sure], points.compress(sure, axis=0)
 
     def nearest(self, track: FeatureTrack, depth: float) -> tuple[LocalKeyframe, float]:
         """The keyframe whose view is most like a frame's, and how unlike, roughly in radians."""
         poses = self.poses.take([keyframe.index % WINDOW for keyframe in self.keyframes], axis=0)
         changes = (poses - track.world_from_view) * (0.35, 0.35, 0.35, 1 / depth)
-        novelty = _lengths(changes.reshape(-1, 16))
+        novelty = lengths(changes.reshape(-1, 16))
         return self.keyframes[novelty.argmin()], float(novelty.min())
 
     def levels(self, rows: Array, world_from_view: Array) -> Array:
         """The feature level at which each landmark is as large as when it was found."""
-        distances = _lengths(geometry(self.landmarks, rows)[0] - world_from_view[:3, 3])
+        distances = lengths(geometry(self.landmarks, rows)[0] - world_from_view[:3, 3])
         levels = np.log(self.landmarks["reach"][rows] / distances) / np.log(features.SCALE)
         return np.rint(levels).clip(0, features.LEVELS - 1).astype(np.uint8)
 
@@ -277,7 +252,7 @@ class LocalMap:
             offsets * (uncertainty / inverse_depth)[:, None],
         )
         new["anchor"], new["pixel"], new["descriptor"] = self.next_index, pixels, descriptors
-        new["reach"] = _lengths(offsets) * features.SCALE ** levels.astype(float)
+        new["reach"] = lengths(offsets) * features.SCALE ** levels.astype(float)
         self.next_id += len(fresh)
         return new
 
@@ -295,14 +270,3 @@ class LocalMap:
                 landmarks["pixel"][orphans[seen]] = keyframe.readings[places[seen], :2]
                 orphans = orphans[~seen]
         self.remove(orphans)
-
-
-def _lengths(vectors: Array) -> Array:
-    return np.sqrt(vectors**2 @ np.ones(vectors.shape[1]))
-
-
-def velocity_of(step: Array, nanoseconds: int) -> Array:
-    """Zero for a step that took too long to say anything about the speed at its end."""
-    if not 0 < nanoseconds <= SECOND:
-        return np.zeros(6)
-    return matrices.to_vector(step) * (SECOND / nanoseconds)

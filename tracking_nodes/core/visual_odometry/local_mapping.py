@@ -9,14 +9,10 @@ from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.background import Background
 from tracking_nodes.core.vision.view import OBSERVATION, KeyframeView
+from tracking_nodes.core.visual_odometry.feature_track import FeatureTrack
 from tracking_nodes.core.visual_odometry.frame import Frame
 from tracking_nodes.core.visual_odometry.keyframe import KeyframePose
-from tracking_nodes.core.visual_odometry.local_map import (
-    Adjustment,
-    FeatureTrack,
-    LocalKeyframe,
-    LocalMap,
-)
+from tracking_nodes.core.visual_odometry.local_map import Adjustment, LocalKeyframe, LocalMap
 from tracking_nodes.core.visual_odometry.track_local_map import FEWEST
 
 _KEYFRAME_DISTANCE = 0.1
@@ -104,7 +100,7 @@ class LocalMapper:
             self._tell(*self._unsent.pop(0), query=False)
 
     def _query(self, track: FeatureTrack, nearest: int) -> None:
-        """While nothing moves, the last one's view serves again: features cost more than tracking."""
+        """While nothing moves, the last one's view serves again, which saves its features."""
         stamp, pose = track.frame.stamp, track.world_from_view
         if self._queried and self._repeats < _MOST_REPEATS and track.stands_as(self._queried[0]):
             self.keyframe_poses.append(self._queried[1]._replace(stamp=stamp, world_from_view=pose))

@@ -25,7 +25,7 @@ _FLOOR = 1e-10 * np.eye(6)
 _LEVELLED = 0.1
 """Radians. Of a larger correction only this much counts as uncertain: the rest was certain."""
 _STAMP_OFFSET = 0.005
-"""Seconds, 1 sigma, between a picture's stamp and the middle of its exposure on the robot's clock."""
+"""Seconds, 1 sigma, from a picture's stamp to the middle of its exposure on the robot's clock."""
 _REJOIN = 0.15
 """Seconds: the time constant with which the error of dead reckoning leaves the pose."""
 

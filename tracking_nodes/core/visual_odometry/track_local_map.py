@@ -15,14 +15,10 @@ from tracking_nodes.core.vision import klt, pnp
 from tracking_nodes.core.vision.matching import match
 from tracking_nodes.core.vision.pnp import Observations, PnpFit
 from tracking_nodes.core.visual_odometry.corners import MARGIN
+from tracking_nodes.core.visual_odometry.feature_track import FeatureTrack, velocity_of
 from tracking_nodes.core.visual_odometry.frame import Frame
 from tracking_nodes.core.visual_odometry.landmarks import geometry, keep_count, project, warps
-from tracking_nodes.core.visual_odometry.local_map import (
-    WINDOW,
-    FeatureTrack,
-    LocalMap,
-    velocity_of,
-)
+from tracking_nodes.core.visual_odometry.local_map import WINDOW, LocalMap
 
 FEWEST = 15
 """Landmarks that a pose needs."""
