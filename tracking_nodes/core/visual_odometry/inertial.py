@@ -51,6 +51,8 @@ _ROCKING = 0.08
 """rad/s about level axes: twice a gyro's usual bias, and more than a floor gives a robot."""
 _CONFIRMED = 0.4
 """The share of its first variance that the mount's tilt may have left, to count as checked."""
+_USUAL_MOUNT = 2.5
+"""Sigmas. A mount that the fit turns further may be worse still: its prior holds it back."""
 _LONGEST_BRIDGE, _WORST_BRIDGE = 3 * SECOND, (1.0, 0.1)
 """Dead reckoning ends after this time, or at these sigmas in metres and radians."""
 
@@ -108,7 +110,9 @@ class Inertial:
         up, shared = up / np.linalg.norm(up), fit.covariance[-SHARED:, -SHARED:]
         sigma = float(np.sqrt(shared[GRAVITY_VECTOR, GRAVITY_VECTOR].trace() / 2)) / GRAVITY
         mount = shared[MOUNT, MOUNT] / USUAL_SIGMAS[MOUNT] ** 2
-        return Vertical(up, sigma, bool(mount.trace() - up @ mount @ up < 2 * _CONFIRMED))
+        checked = mount.trace() - up @ mount @ up < 2 * _CONFIRMED
+        right = np.linalg.norm(fit.state.shared[MOUNT] / USUAL_SIGMAS[MOUNT]) < _USUAL_MOUNT
+        return Vertical(up, sigma, bool(checked and right))
 
     def begin_bridge(self) -> None:
         """The newest frame is the last with a pose, until `end_bridge`."""

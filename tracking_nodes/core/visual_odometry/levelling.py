@@ -87,7 +87,7 @@ class Levelling:
             or math.hypot(*base_from_view[:3, 3]) < _HOUSING
         )
         overdue = self._put_off and certain and tilt >= _WORST
-        if not self._believed and tilt > _SLOPE:
+        if not self._believed and (self._put_off or tilt > _SLOPE):
             self._put_off |= not self.settled
         elif overdue or (not self.settled and (certain or not self._felt)):
             if (tilt > allowed or self._leans) and (tilt < _STEEPEST or rights_camera):
