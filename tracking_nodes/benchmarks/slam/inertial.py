@@ -36,15 +36,23 @@ MOUNTS = "/tf_static"
 
 
 class InertialTrial:
-    """One odometry, whose IMU has a fault, and whose pictures are black at the stamps `dark`."""
+    """One odometry, whose IMU has a fault, and whose pictures are black at the stamps `dark`.
+
+    It gets nothing but the mounts before the stamp `since`.
+    """
 
     def __init__(
-        self, mode: str, fault: Fault = sound, dark: range = range(0), **parameters: object
+        self,
+        mode: str,
+        fault: Fault = sound,
+        dark: range = range(0),
+        since: int = 0,
+        **parameters: object,
     ) -> None:
         self.pipeline = Pipeline(VisualOdometry, {"mode": mode, **parameters})
         self.poses: list[Odometry] = []
         """As they were sent."""
-        self._fault, self._dark = fault, dark
+        self._fault, self._dark, self._since = fault, dark, since
 
     def heeds(self, topic: str) -> bool:
         return not self.pipeline.capability.ignores(INPUTS[topic])
@@ -57,7 +65,7 @@ class InertialTrial:
         if isinstance(reading, Image) and reading.stamp in self._dark:
             reading = replace(reading, pixels=np.zeros_like(reading.pixels))
         changed = self._fault(reading) if isinstance(reading, Imu) else reading
-        if changed and self.heeds(topic):
+        if changed and reading.stamp >= self._since and self.heeds(topic):
             self.pipeline.add(INPUTS[topic], changed)
             self._step(final=False)
 

@@ -11,7 +11,7 @@ from tracking_nodes.benchmarks.slam.benchmark import MODES
 from tracking_nodes.benchmarks.slam.inertial import InertialScore, InertialTrial
 from tracking_nodes.benchmarks.slam.inertial_faults import FAULTS, absent, sound
 from tracking_nodes.benchmarks.slam.odometry_coverage import USUAL_SIGMAS, TruthSigma
-from tracking_nodes.core.stamps import SECOND
+from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.readings import Imu
 from tracking_nodes.core.visual_odometry.camera_inputs import MONO
 from tracking_nodes.core.visual_odometry.odometry import VisualOdometry
@@ -22,6 +22,8 @@ from tracking_nodes.sources.source import Source
 from tracking_nodes.terminal import print_table, progress, say
 
 _DARK = "1 s dark"
+_STARTS = 0.5, 1, 1.5, 2, 2.5, 3, 3.5, 4, 4.5
+"""Seconds. A pose's error changes slowly, so one short run says little about its bounds."""
 _TITLE = "Odometry with an IMU, and alone. mono's ATEs are aligned in scale, on the same frames"
 _COLUMNS = (
     *("Data", "Mode", "Trial", "Posed", "Alone", "ATE\n(m)", "Alone", "Metres\nfrom (s)"),
@@ -30,7 +32,9 @@ _COLUMNS = (
 _COVERAGE = ("Run", "Position", "Orientation", "Linear velocity", "Angular velocity")
 
 
-def run(sets: Mapping[str, Path | str | Drive], modes: Sequence[str], faults: bool) -> int:
+def run(
+    sets: Mapping[str, Path | str | Drive], modes: Sequence[str], faults: bool, starts: bool = False
+) -> int:
     VisualOdometry.warm_up()
     rows, covered = [], []
     for name, data in sets.items():
@@ -38,7 +42,7 @@ def run(sets: Mapping[str, Path | str | Drive], modes: Sequence[str], faults: bo
             if not any(topic.kind is Imu for topic in source.topics.values()):
                 say(f"Note: {name} has no IMU")
                 continue
-            for (mode, trial), (aided, alone) in _play(name, source, modes, faults).items():
+            for (mode, trial), (aided, alone) in _play(name, source, modes, faults, starts).items():
                 cells, score = _cells(aided, alone, source, mode)
                 rows.append((name, mode, trial, *cells))
                 if score and score.coverage and trial not in FAULTS:
@@ -51,7 +55,7 @@ def run(sets: Mapping[str, Path | str | Drive], modes: Sequence[str], faults: bo
 
 
 def _play(
-    name: str, source: Source, modes: Sequence[str], faults: bool
+    name: str, source: Source, modes: Sequence[str], faults: bool, starts: bool
 ) -> dict[tuple[str, str], tuple[InertialTrial, InertialTrial]]:
     """By mode and trial: odometry with the IMU, and without."""
     pairs, dark = {}, inertial.middle_second(source)
@@ -61,6 +65,12 @@ def _play(
         pairs[mode, _DARK] = InertialTrial(mode, sound, dark), InertialTrial(mode, absent, dark)
         for trial, fault in FAULTS.items() if faults else ():
             pairs[mode, trial] = InertialTrial(mode, fault), alone
+        for seconds in _STARTS if starts else ():
+            since = source.start + nanoseconds(seconds)
+            pairs[mode, f"from {seconds} s"] = (
+                InertialTrial(mode, since=since),
+                InertialTrial(mode, absent, since=since),
+            )
     trials = list(dict.fromkeys(one for pair in pairs.values() for one in pair))
     topics = [
         topic

@@ -43,7 +43,9 @@ def run(options: Namespace) -> int:
     if options.imu:
         drives = {name: one for name, one in inertial_drives.DRIVES.items() if name in options.data}
         given = _named([name for name in options.data if name not in drives])
-        return inertial_tables.run({**given, **drives}, modes, options.imu == "faults")
+        return inertial_tables.run(
+            {**given, **drives}, modes, options.imu == "faults", options.imu == "starts"
+        )
     sets = _named(options.data)
     if options.disparity_offset:
         return disparity.run(sets)

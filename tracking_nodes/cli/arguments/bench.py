@@ -47,8 +47,9 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
         "--imu",
         nargs="?",
         const="sound",
-        choices=("sound", "faults"),
-        help="score only odometry, with the IMU beside without; faults also spoils the IMU",
+        choices=("sound", "faults", "starts"),
+        help="score only odometry, with the IMU beside without; faults also spoils the IMU, "
+        "and starts also begins later",
     )
     slam.add_argument(
         "--disparity-offset",
