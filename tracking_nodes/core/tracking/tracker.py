@@ -42,7 +42,6 @@ class Tracker(Capability[Tracked]):
 
     def __init__(self, parameters: TrackerParameters) -> None:
         super().__init__(parameters)
-        _warm_up(parameters.algorithm)
         self._recent: deque[tuple[int, Array]] = deque()
         self.reset()
 
@@ -93,7 +92,7 @@ class Tracker(Capability[Tracked]):
 
     @classmethod
     def warm_up(cls) -> None:
-        """For the default algorithm. Another is compiled when it is chosen."""
+        """For the default algorithm. Another is loaded when it starts a target."""
         _warm_up(TrackerParameters().algorithm)
 
     def _start_targets(self, inputs: SyncedInputs, pixels: Array) -> None:

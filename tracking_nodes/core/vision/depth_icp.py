@@ -57,6 +57,11 @@ class Surface:
         return change.T @ system[:, :6] @ change, change.T @ system[:, 6]
 
 
+def warm_up() -> None:
+    wall = Surface(Pinhole(4, 4, 1.5, 1.5, 4, 4), np.ones((4, 4), np.float16), 0.0, np.eye(4))
+    wall.pull(wall, np.eye(4))
+
+
 @kernel
 def _block_moments(metres: Array, side: int) -> Array:
     """For each block: the means of 1, the inverse depth and its square, with 0 for no reading."""
