@@ -8,15 +8,16 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import intrinsic, lower_builtin, models, register_model
+from numba.extending import lower_builtin, models, register_model
 
 from tracking_nodes.core.lanes import DOUBLES, FLOATS
 
 _INDEX = ir.IntType(32)
+intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic
 
 
 class _Vector(types.Type):
@@ -39,7 +40,7 @@ def _loader(kind: _Vector) -> Any:
     def load(typing: Any, array: Any, index: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             vector = ir.VectorType(context.get_data_type(array.dtype), kind.count)
-            place = _address(context, builder, array, *values, vector)
+            place = _address(context, builder, array, values, vector)
             return _convert(builder, builder.load(place, align=1), context.get_value_type(kind))
 
         return (kind(array, types.intp), emit) if array.layout == "C" else None
@@ -57,7 +58,7 @@ def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         vector = ir.VectorType(context.get_data_type(array.dtype), lanes.count)
-        place = _address(context, builder, array, *values[:2], vector)
+        place = _address(context, builder, array, values, vector)
         builder.store(_convert(builder, values[2], vector), place, align=1)
 
     return (types.void(array, types.intp, lanes), emit) if array.layout == "C" else None
@@ -82,7 +83,7 @@ def gather_pairs(typing: Any, array: Any, index: Any, offsets: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pair, count = ir.IntType(16), offsets.count
-        first = _address(context, builder, array, *values[:2], ir.IntType(8))
+        first = _address(context, builder, array, values, ir.IntType(8))
         steps = builder.fptosi(values[2], ir.VectorType(_INDEX, count))
         pairs = ir.VectorType(pair, count)(None)
         for lane in map(_INDEX, range(count)):
@@ -161,7 +162,8 @@ def _function(name: str) -> Any:
 sqrt, floor = _function("sqrt"), _function("floor")
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, pointee: Any) -> Any:
+def _address(context: Any, builder: Any, kind: Any, values: Any, pointee: Any) -> Any:
+    array, index = values[:2]
     data = context.make_array(kind)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [index]), pointee.as_pointer())
 

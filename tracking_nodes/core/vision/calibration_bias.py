@@ -32,11 +32,9 @@ def effects(
 
     `velocity` is the camera's own, linear then angular, for all pixels or for each.
     """
-    parts = (np.array(one, float, order="C") for one in (pixels, inverse_depth))
-    velocities = np.array(velocity, float, order="C", ndmin=2)
-    return _effects(
-        pinhole.intrinsics, pinhole.height, float(inverse_depth_noise), *parts, velocities
-    )
+    pixels, inverse_depth = (np.array(one, float, order="C") for one in (pixels, inverse_depth))
+    noise, velocities = float(inverse_depth_noise), np.array(velocity, float, order="C", ndmin=2)
+    return _effects(pinhole.intrinsics, pinhole.height, noise, pixels, inverse_depth, velocities)
 
 
 def scepticism(observations: int) -> Array:

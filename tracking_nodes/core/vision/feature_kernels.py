@@ -129,8 +129,8 @@ def spread(found: Array, floor: float, width: int, height: int, side: float, mos
         count += found[row, 2] > floor
     rows = _sorted(rows[:count], keys, _GRADES)
     taken = np.zeros((int(height / side) + 1, int(width / side) + 1), np.int64)
-    for at, row in enumerate(rows):
-        cell = int(found[row, 1] / side), int(found[row, 0] / side)
+    for at in range(count):
+        cell = int(found[rows[at], 1] / side), int(found[rows[at], 0] / side)
         keys[at] = taken[cell]
         taken[cell] += 1
     rows = _sorted(rows, keys, count)

@@ -106,7 +106,7 @@ def warps(
                     part = sources_from_world[slot, row, inner] * world_from_target[inner, column]
                     between[slot, column, row] += part
     for index, row in enumerate(rows):
-        slot = np.uint32(landmarks[row].anchor) % np.uint32(len(between))
+        slot = int(np.uint32(landmarks[row].anchor) % np.uint32(len(between)))
         x, y, z = _moved(sources_from_world, slot, landmarks[row].point, 1.0)
         rx, ry, rz = x - between[slot, 3, 0], y - between[slot, 3, 1], z - between[slot, 3, 2]
         depth = between[slot, 2, 0] * rx + between[slot, 2, 1] * ry + between[slot, 2, 2] * rz

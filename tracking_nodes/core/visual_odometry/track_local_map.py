@@ -186,7 +186,7 @@ def _search(
     found = (likeness > 0.8) & pinhole.contains(pixels, MARGIN - 2)
     # A patch that has grown or shrunk by much is about to fail, however well it matched.
     likeness[(areas < 0.5) | (areas > 3)] = 0.8
-    tried = max(np.count_nonzero(recent), min(len(rows), 100))
+    tried = max(int(np.count_nonzero(recent)), min(len(rows), 100))
     hits, pixels = rows[found], pixels.compress(found, axis=0)
     return _Search(hits, pixels, likeness[found], depths[hits], spreads[hits], rows[~found], tried)
 
