@@ -32,6 +32,8 @@ class Frame:
     ranging = False
     """Whether its camera measures depth."""
     lag = 0.0
+    bias_gain = 0.0
+    """What each adjustment adds to the weight of the calibration biases found so far."""
 
     def __init__(self, stamp: int, pinhole: Pinhole, grey: Array) -> None:
         self.stamp = stamp
@@ -87,6 +89,8 @@ class DepthFrame(Frame):
 
 class StereoFrame(Frame):
     ranging = True
+    bias_gain = 15.0
+    """Far depths hang on the biases, so biases that followed the scene would bend the scale."""
 
     def __init__(
         self,

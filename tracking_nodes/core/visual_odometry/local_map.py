@@ -21,9 +21,8 @@ _FREE = 8
 """Keyframes that one adjustment moves."""
 _OUTLIER = 8.0
 """Times the median reprojection error, for an outlier. Wide, as the robust loss acts first."""
-_BIAS_WEIGHTS, _BIAS_WEIGHT_GAIN = (10.0, 300.0), 15.0
-"""Of the last estimate of the biases, in units of their prior's information: at first, at most,
-and what each adjustment adds. Biases that followed each window's scene would bend the scale."""
+_BIAS_WEIGHTS = 10.0, 300.0
+"""Of the last estimate of the biases, in units of their prior's information: at first, at most."""
 
 
 @dataclass
@@ -52,7 +51,7 @@ class LocalMap:
     def __init__(self, frame: Frame, first_index: int, first_id: int, known_biases: Array) -> None:
         self.pinhole = frame.pinhole
         self.biases = known_biases
-        self._bias_weight = _BIAS_WEIGHTS[0]
+        self._bias_weight, self._bias_gain = _BIAS_WEIGHTS[0], frame.bias_gain
         self.noise = 0.5
         """The median error of an observation, in pixels."""
         self.keyframes: list[LocalKeyframe] = []
@@ -198,7 +197,7 @@ class LocalMap:
     def apply(self, adjustment: Adjustment, adjusted: bundle_adjustment.Adjusted) -> None:
         """Takes the result in, and forgets the observations that it could not explain."""
         problem, self.biases = adjustment.problem, adjusted.biases
-        self._bias_weight = min(self._bias_weight + _BIAS_WEIGHT_GAIN, _BIAS_WEIGHTS[1])
+        self._bias_weight = min(self._bias_weight + self._bias_gain, _BIAS_WEIGHTS[1])
         repeated = np.bincount(problem.landmarks)[problem.landmarks] > 2
         if repeated.sum() > 50:
             self.noise = median(adjusted.errors[repeated])
