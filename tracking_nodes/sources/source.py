@@ -52,6 +52,8 @@ class Source(ABC):
         """A flat target's true poses, if known."""
         self.true_edges: tuple[str, ...] = ()
         """Child frames whose edges on `/tf` are what `truth` returns."""
+        self.truth_accuracy: tuple[float, float] | None = None
+        """Metres and m/s, one sigma, if the truth's own data show them."""
         self.commands = ""
         """For a closed-loop simulation: the topic whose messages go to `obey`."""
 

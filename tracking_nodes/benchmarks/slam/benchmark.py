@@ -9,10 +9,10 @@ from typing import TypeVar
 from tracking_nodes.benchmarks.slam import place_recognition
 from tracking_nodes.benchmarks.slam.metrics import false_loops, scored
 from tracking_nodes.benchmarks.slam.odometry_coverage import (
-    USUAL_SIGMAS,
     OdometryCoverage,
     TruthSigma,
     odometry_coverage,
+    stated_sigma,
 )
 from tracking_nodes.benchmarks.slam.shared_source import SharedSource
 from tracking_nodes.benchmarks.trajectory_metrics import Comparison
@@ -93,7 +93,7 @@ def run_modes(
             runs[mode] = stack.enter_context(closing(turns))
         outcomes = side_by_side(runs)
     orb_ms = shared.orb.mean_ms
-    sigma = sigma or USUAL_SIGMAS.get(source.format, TruthSigma())
+    sigma = sigma or stated_sigma(source)
     return {mode: _score(outcomes[mode], source, folder / mode, orb_ms, sigma) for mode in runs}
 
 

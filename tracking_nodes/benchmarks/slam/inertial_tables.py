@@ -10,7 +10,7 @@ from tracking_nodes.benchmarks.slam import inertial
 from tracking_nodes.benchmarks.slam.benchmark import MODES
 from tracking_nodes.benchmarks.slam.inertial import InertialScore, InertialTrial
 from tracking_nodes.benchmarks.slam.inertial_faults import FAULTS, absent, sound
-from tracking_nodes.benchmarks.slam.odometry_coverage import USUAL_SIGMAS, TruthSigma
+from tracking_nodes.benchmarks.slam.odometry_coverage import stated_sigma
 from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.readings import Imu
 from tracking_nodes.core.visual_odometry.camera_inputs import MONO
@@ -89,7 +89,7 @@ def _play(
 def _cells(
     aided: InertialTrial, alone: InertialTrial, source: Source, mode: str
 ) -> tuple[list[str], InertialScore | None]:
-    sigma, poses = USUAL_SIGMAS.get(source.format, TruthSigma()), aided.last_stretch
+    sigma, poses = stated_sigma(source), aided.last_stretch
     first = poses[0].stamp if poses else 0
     ours = inertial.score(poses, source, sigma)
     theirs = inertial.score([one for one in alone.poses if one.stamp >= first], source, sigma)

@@ -14,6 +14,7 @@ from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Odometry
+from tracking_nodes.sources.source import Source
 
 
 class TruthSigma(NamedTuple):
@@ -21,6 +22,8 @@ class TruthSigma(NamedTuple):
 
     metres: float = 0.0
     degrees: float = 0.0
+    speed: float | None = None
+    """m/s of its linear velocity, if that is known apart from `metres`."""
 
     @property
     def covariance(self) -> Array:
@@ -36,6 +39,15 @@ USUAL_SIGMAS = {
 """By a source's format: motion capture, a laser tracker with an IMU, and RTK GPS with an IMU."""
 _JITTER = 0.1
 """The share of the truth's sigma that changes from frame to frame, and so shows in a twist."""
+
+
+def stated_sigma(source: Source) -> TruthSigma:
+    """What the truth itself shows, and otherwise what is usual for its format."""
+    usual = USUAL_SIGMAS.get(source.format, TruthSigma())
+    if not source.truth_accuracy:
+        return usual
+    metres, speed = source.truth_accuracy
+    return TruthSigma(metres, usual.degrees, speed)
 
 
 class OdometryCoverage(NamedTuple):
@@ -74,6 +86,8 @@ def odometry_coverage(
     twists, spans = np.array([one.twist for one in later])[steps], seconds[steps, None]
     errors = twists - _motions(true)[steps] / spans
     allowed = 2 * (_JITTER / spans[:, None]) ** 2 * sigma.covariance
+    if sigma.speed is not None:
+        allowed[:, :3, :3] = sigma.speed**2 * np.eye(3)
     stated = np.array([one.twist_covariance for one in later])[steps]
     return OdometryCoverage(*of_poses, *_halves(errors, allowed + stated))
 

@@ -33,6 +33,8 @@ LABEL_BOXES = "/labels/boxes"
 _EARTH_RADIUS = 6_378_137.0
 _FORCE, _RATE = slice(11, 14), slice(17, 20)
 """The columns of a fix that are along the vehicle's own axes."""
+_VELOCITY, _ACCURACIES = [7, 6, 10], slice(23, 25)
+"""Those of its velocity east, north and up, and of the accuracies of position and velocity."""
 
 
 class KittiRaw(Kitti):
@@ -70,6 +72,7 @@ class KittiRaw(Kitti):
         if (folder / "oxts").is_dir():
             fixes = self._fixes(folder / "oxts")
             self._add_motion(_path(fixes), min(shots + sweeps, default=0))
+            self.truth_accuracy = _accuracy(fixes)
             self._add_imu([Imu(at, BODY, fix[_RATE], fix[_FORCE]) for at, fix in fixes.items()])
         self._add_mounts(mounts)
 
@@ -104,7 +107,7 @@ class KittiRaw(Kitti):
         for index, stamp in enumerate(_stamps(folder)):
             path = folder / "data" / f"{index:010}.txt"
             if path.exists() and (rows := read_rows(path)):
-                fixes[stamp] = rows[0].expect(30, "the fields of dataformat.txt").numbers(0, 20)
+                fixes[stamp] = rows[0].expect(30, "the fields of dataformat.txt").numbers(0, 25)
             else:
                 self.note(f"some fixes are missing from {path.parent}, so truth has gaps")
         return fixes
@@ -120,6 +123,19 @@ def _path(fixes: dict[int, Array]) -> Trajectory:
     north = radius * np.arcsinh(np.tan(latitude))
     places = np.column_stack([radius * longitude, north, table[:, 2]])
     return in_order(list(fixes), list(map(Pose.from_rpy, places - places[0], table[:, 3:6])))
+
+
+def _accuracy(fixes: dict[int, Array]) -> tuple[float, float] | None:
+    """As stated, and on top of that by how much its positions and velocities disagree."""
+    path = _path(fixes)
+    if len(path.stamps) < 2:
+        return None
+    table = np.array([fixes[stamp] for stamp in path.stamps.tolist()])
+    seconds, velocities = np.diff(path.stamps)[:, None] / SECOND, table[:, _VELOCITY]
+    slips = np.diff(path.poses[:, :3, 3], axis=0) - seconds * (velocities[1:] + velocities[:-1]) / 2
+    variances = slips.cumsum(axis=0).var(axis=0).mean(), np.square(slips / seconds).mean()
+    metres, speed = np.hypot(np.median(table[:, _ACCURACIES], axis=0), np.sqrt(variances))
+    return float(metres), float(speed)
 
 
 def _calibration(drive: Path, name: str) -> Calibration:
