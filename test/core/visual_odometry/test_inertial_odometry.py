@@ -9,6 +9,7 @@ from support.slam import SMALL, Trip, ahead, altered, covered, drive, film, seco
 
 import tracking_nodes as tn
 from tracking_nodes.benchmarks.slam import inertial_tables
+from tracking_nodes.benchmarks.slam.inertial import INPUTS, MOUNTS, InertialTrial
 from tracking_nodes.benchmarks.slam.inertial_drives import hand_held
 from tracking_nodes.benchmarks.slam.inertial_faults import FAULTS, turned
 from tracking_nodes.benchmarks.trajectory_metrics import compare
@@ -149,6 +150,19 @@ def test_at_the_imus_rate_poses_are_in_order_though_images_come_late():
     assert np.diff([one.stamp for one in sent]).min() > 0 and len(steady) == 101
     moved = HAND.path(1).inverse() @ HAND.path(1.55)
     assert max(moved.distance(steady[0].pose.inverse() @ steady[55].pose)) < 0.01
+
+
+def test_a_live_node_that_is_behind_gives_one_pose_for_the_samples_that_wait():
+    pairs = until(film(HAND, "rgbd", "imu"), 1.1)
+    trial = InertialTrial("rgbd", imu_rate=True)
+    for topic, reading in until(pairs, 1):
+        if topic in (*INPUTS, MOUNTS):
+            trial.add(topic, reading)
+    waiting = [one for topic, one in pairs if topic == IMU and seconds(one.stamp) > 1]
+    for sample in waiting:
+        trial.pipeline.add("imu", sample)
+    (step,) = trial.pipeline.steps(newest_only=True)
+    assert len(waiting) == 10 and step.result.sent.stamp == waiting[-1].stamp
 
 
 def test_a_map_that_gets_its_scale_late_is_kept_and_put_into_metres():

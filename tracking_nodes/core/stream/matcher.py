@@ -17,6 +17,8 @@ from tracking_nodes.core.stream.timeline import REWIND, Admitted
 
 _END_OF_TIME = 1 << 62
 _STRAGGLE = 2 * SECOND
+_EVENT_BACKLOG = nanoseconds(0.02)
+"""A live node takes more events than this in one step, lest their steps crowd out its triggers."""
 _EVENT_LEAD = SECOND
 """An event stamped further ahead than this is on another clock, and means "now"."""
 
@@ -116,8 +118,10 @@ class Matcher:
             )
         for name, channel in self.channels.items():
             while channel.queue and self._begun and self._capability.steps_on(name):
-                event = channel.queue.popleft()
-                yield SyncedInputs(event, {name: (event,)}, {}, newest_only, name)
+                queue = channel.queue
+                behind = newest_only and queue[-1].stamp - queue[0].stamp > _EVENT_BACKLOG
+                events = tuple(queue.popleft() for _ in range(len(queue) if behind else 1))
+                yield SyncedInputs(events[-1], {name: events}, {}, newest_only, name)
 
     def last_events(self) -> SyncedInputs:
         """Those that no step has taken, once no more data will come."""
