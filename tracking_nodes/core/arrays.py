@@ -27,6 +27,17 @@ def to_8bit(pixels: Array) -> Array:
     return np.nan_to_num(stretched).clip(0, 255).astype(np.uint8)
 
 
+def median(values: Array) -> float:
+    """NaN of none. For a few hundred numbers, `np.median` takes ten times as long."""
+    ordered = np.sort(values) if len(values) else np.array([np.nan])
+    return float(ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
+
+
+def lengths(vectors: Array) -> Array:
+    """Of each row, and faster than `np.linalg.norm` for short rows."""
+    return np.sqrt(vectors**2 @ np.ones(vectors.shape[1]))
+
+
 def to_grey(pixels: Array) -> Array:
     """At 8 bits. It may be `pixels` itself."""
     pixels = to_8bit(pixels)

@@ -9,13 +9,15 @@ from support.slam import SMALL, Trip, ahead, altered, covered, drive, film, seco
 
 import tracking_nodes as tn
 from tracking_nodes.benchmarks.slam import inertial_tables
+from tracking_nodes.benchmarks.slam.inertial import INPUTS, MOUNTS, InertialTrial
 from tracking_nodes.benchmarks.slam.inertial_drives import hand_held
-from tracking_nodes.benchmarks.slam.inertial_faults import FAULTS
+from tracking_nodes.benchmarks.slam.inertial_faults import FAULTS, turned
 from tracking_nodes.benchmarks.trajectory_metrics import compare
 from tracking_nodes.core.errors import DataError, ParameterError
+from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.visual_odometry.keyframe import decode
-from tracking_nodes.sources.simulator import imu, robot
+from tracking_nodes.sources.simulator import imu, robot, room
 from tracking_nodes.sources.simulator.simulation import Simulation
 from tracking_nodes.sources.truth import mounted
 
@@ -112,6 +114,28 @@ def test_a_faulty_imu_does_no_harm_and_is_named(alone, fault, state):
     assert ("IMU" in trip.said()) == (state != "used")
 
 
+@pytest.mark.parametrize("mount", [(0, 10, 0), (-25, 0, 0), (30, 40, 0)], ids=str)
+def test_a_wrong_mount_leaves_a_robot_on_a_floor_as_it_is_without_an_imu(mount):
+    lap = drive(room.path, 2)
+    aided = Trip().play(altered(film(lap, "rgbd", "imu"), IMU, turned(*mount), -1))
+    for ours, alone in zip(aided.poses, Trip().play(film(lap, "rgbd")).poses, strict=True):
+        assert max(ours.pose.distance(alone.pose)) < 0.002
+
+
+def test_a_base_that_stands_leaning_is_levelled_once_it_has_turned():
+    def lifted(time):
+        moving = max(time - 1.5, 0)
+        sway = 0.2 * (1 - math.cos(3 * moving))
+        return room.path(0) @ Pose.from_rpy((0, 0, 0.5), (0, 0.3, sway))
+
+    one = drive(lifted, 3.5)
+    trip = Trip().play(film(one, "rgbd", "imu"))
+    true = one.path(3.5).rotation_matrix
+    assert trip.poses[10].pose.rotation_matrix[2, 2] > math.cos(0.01)
+    assert true[2] @ trip.poses[-1].pose.rotation_matrix[2] > math.cos(math.radians(1))
+    assert trip.odometry.figures()["level"]
+
+
 def test_the_first_pose_waits_for_an_imu_that_begins_a_little_later():
     pairs = until(film(HAND, "rgbd", "imu"), 0.3)
     trip = Trip().play([(t, one) for t, one in pairs if t != IMU or seconds(one.stamp) > 0.03])
@@ -126,6 +150,19 @@ def test_at_the_imus_rate_poses_are_in_order_though_images_come_late():
     assert np.diff([one.stamp for one in sent]).min() > 0 and len(steady) == 101
     moved = HAND.path(1).inverse() @ HAND.path(1.55)
     assert max(moved.distance(steady[0].pose.inverse() @ steady[55].pose)) < 0.01
+
+
+def test_a_live_node_that_is_behind_gives_one_pose_for_the_samples_that_wait():
+    pairs = until(film(HAND, "rgbd", "imu"), 1.1)
+    trial = InertialTrial("rgbd", imu_rate=True)
+    for topic, reading in until(pairs, 1):
+        if topic in (*INPUTS, MOUNTS):
+            trial.add(topic, reading)
+    waiting = [one for topic, one in pairs if topic == IMU and seconds(one.stamp) > 1]
+    for sample in waiting:
+        trial.pipeline.add("imu", sample)
+    (step,) = trial.pipeline.steps(newest_only=True)
+    assert len(waiting) == 10 and step.result.sent.stamp == waiting[-1].stamp
 
 
 def test_a_map_that_gets_its_scale_late_is_kept_and_put_into_metres():

@@ -48,8 +48,14 @@ def add_suites(bench: argparse.ArgumentParser) -> None:
         "--imu",
         nargs="?",
         const="sound",
-        choices=("sound", "faults"),
-        help="score only odometry, with the IMU beside without; faults also spoils the IMU",
+        choices=("sound", "faults", "starts"),
+        help="score only odometry, with the IMU beside without; faults also spoils the IMU, "
+        "and starts also begins later",
+    )
+    slam.add_argument(
+        "--disparity-offset",
+        action="store_true",
+        help="score only stereo odometry with disparities a pixel off, with a LiDAR and without",
     )
     slam.add_argument("--modes", type=names, help="of rgbd, stereo and mono; default: all")
     slam.add_argument(

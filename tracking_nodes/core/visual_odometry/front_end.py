@@ -1,5 +1,6 @@
 """Follows one camera from frame to frame: starts a map, tracks in it, is lost, and recovers."""
 
+import math
 from enum import Enum
 from typing import NamedTuple
 
@@ -11,11 +12,12 @@ from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.background import Background
 from tracking_nodes.core.visual_odometry import initialization
 from tracking_nodes.core.visual_odometry.error_model import ErrorModel, FrameErrors
+from tracking_nodes.core.visual_odometry.feature_track import FeatureTrack
 from tracking_nodes.core.visual_odometry.frame import Frame
 from tracking_nodes.core.visual_odometry.gyro import Turn
 from tracking_nodes.core.visual_odometry.initialization import MonoInitializer
 from tracking_nodes.core.visual_odometry.keyframe import KeyframePose
-from tracking_nodes.core.visual_odometry.local_map import FeatureTrack, LocalMap
+from tracking_nodes.core.visual_odometry.local_map import LocalMap
 from tracking_nodes.core.visual_odometry.local_mapping import LocalMapper, PriorOf, has_depth
 from tracking_nodes.core.visual_odometry.track_local_map import FEWEST, TrackedFrame, locate
 
@@ -140,11 +142,11 @@ class FrontEnd:
         if resumed := self._lost and gap > BLINK:
             mapper.query_soon()
         resumed &= not reported
-        before = mapper.local.next_index
-        self._last = mapper.consider(track, real_time)
+        before, depth = mapper.local.next_index, mapper.local.depth(track)
+        self._last = mapper.consider(track, depth, real_time)
         self._lost, self._start = False, None
         keyframe = mapper.local.next_index > before
-        depth, biases = mapper.local.depth(track), mapper.local.biases
+        biases = mapper.local.biases
         errors = self._errors.add(located, None if resumed else step, gap / SECOND, depth, biases)
         if resumed:
             self._shown = track.world_from_view
@@ -154,8 +156,11 @@ class FrontEnd:
 
     def _ease(self, step: Array, world_from_view: Array, depth: float) -> Array:
         owed = matrices.to_vector(matrices.inverse(self._shown @ step) @ world_from_view)
-        sizes = np.linalg.norm([matrices.to_vector(step), owed] / np.repeat((depth, 1), 3), axis=1)
-        share = min(_EASING * sizes[0] / (sizes[1] + 1e-12), 1)
+        moved, due = (
+            math.hypot(*(one * (1, 1, 1, depth, depth, depth)).tolist())
+            for one in (matrices.to_vector(step), owed)
+        )
+        share = min(_EASING * moved / (due + 1e-12), 1)
         self._shown = world_from_view @ matrices.inverse(matrices.from_vector((1 - share) * owed))
         return step @ matrices.from_vector(share * owed)
 

@@ -9,14 +9,10 @@ from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.background import Background
 from tracking_nodes.core.vision.view import OBSERVATION, KeyframeView
+from tracking_nodes.core.visual_odometry.feature_track import FeatureTrack
 from tracking_nodes.core.visual_odometry.frame import Frame
 from tracking_nodes.core.visual_odometry.keyframe import KeyframePose
-from tracking_nodes.core.visual_odometry.local_map import (
-    Adjustment,
-    FeatureTrack,
-    LocalKeyframe,
-    LocalMap,
-)
+from tracking_nodes.core.visual_odometry.local_map import Adjustment, LocalKeyframe, LocalMap
 from tracking_nodes.core.visual_odometry.track_local_map import FEWEST
 
 _KEYFRAME_DISTANCE = 0.1
@@ -25,6 +21,8 @@ _MIN_KEYFRAME_DISTANCE = 0.015
 """A view this near a keyframe never becomes one."""
 _MIN_TRACKED_SHARE = 0.7
 """Of the most landmarks since the last keyframe. Fewer call for a new one, lest tracking fail."""
+_MOST_REPEATS = 9
+"""Of one view in queries. A new one then shows what has changed away from the landmarks."""
 _WIDTHS = (0.6, 0.3, 0.3, 0.3)
 """Of the robust loss in each iteration, times the outlier tolerance. The first is forgiving."""
 
@@ -45,10 +43,11 @@ class LocalMapper:
         self._adjustment: Adjustment | None = None
         self._unsent: list[tuple[Frame, LocalKeyframe]] = []
         self._plenty = 0
-        self._told = 0
+        self._told = self._repeats = 0
+        self._queried: tuple[FeatureTrack, KeyframePose] | None = None
         self._after_keyframe = True
 
-    def consider(self, track: FeatureTrack, real_time: bool) -> FeatureTrack:
+    def consider(self, track: FeatureTrack, depth: float, real_time: bool) -> FeatureTrack:
         """Makes a keyframe or a query of a frame, if one is due. Returns its fuller track."""
         newest = self.local.keyframes[-1]
         if self._after_keyframe:
@@ -56,29 +55,20 @@ class LocalMapper:
             newest.velocity = (newest.velocity + track.velocity) / 2
             self._after_keyframe = False
         self._plenty = max(self._plenty, len(track.ids))
-        keyframe, novelty = self.local.nearest(track)
+        keyframe, novelty = self.local.nearest(track, depth)
         thinned = len(track.ids) < _MIN_TRACKED_SHARE * self._plenty
         due = novelty > _KEYFRAME_DISTANCE or (thinned and novelty > _MIN_KEYFRAME_DISTANCE)
         welcome = not self._adjustment or len(track.ids) < 0.4 * self._plenty
         if due and welcome and has_depth(track.frame):
             return self.add(track, real_time)
         if track.frame.stamp - self._told >= SECOND and not self._unsent:
-            readings = np.column_stack([track.pixels, track.frame.inverse_depth(track.pixels)])
-            passing = LocalKeyframe(
-                keyframe.index,
-                track.world_from_view,
-                track.ids,
-                readings,
-                track.velocity,
-                track.frame.stamp,
-            )
-            self._tell(track.frame, passing, query=True)
+            self._query(track, keyframe.index)
         return track
 
     def add(self, track: FeatureTrack, real_time: bool) -> FeatureTrack:
         track = self.local.add(track, self.local.depth(track))
         self.announce(track.frame, self.local.keyframes[-1])
-        self._plenty, self._after_keyframe = 0, True
+        self._plenty, self._after_keyframe, self._queried = 0, True, None
         if not self._adjustment:
             self._adjust(real_time)
         return track
@@ -109,6 +99,18 @@ class LocalMapper:
         while self._unsent:
             self._tell(*self._unsent.pop(0), query=False)
 
+    def _query(self, track: FeatureTrack, nearest: int) -> None:
+        """While nothing moves, the last one's view serves again, which saves its features."""
+        stamp, pose = track.frame.stamp, track.world_from_view
+        if self._queried and self._repeats < _MOST_REPEATS and track.stands_as(self._queried[0]):
+            self.keyframe_poses.append(self._queried[1]._replace(stamp=stamp, world_from_view=pose))
+            self._told, self._repeats = stamp, self._repeats + 1
+            return
+        readings = np.column_stack([track.pixels, track.frame.inverse_depth(track.pixels)])
+        passing = LocalKeyframe(nearest, pose, track.ids, readings, track.velocity, stamp)
+        self._tell(track.frame, passing, query=True)
+        self._queried, self._repeats = (track, self.keyframe_poses[-1]), 0
+
     def _adjust(self, real_time: bool) -> None:
         self._adjustment = self.local.adjustment()
         widths = tuple(width * self.local.tolerance for width in _WIDTHS)
@@ -119,7 +121,7 @@ class LocalMapper:
     def _tell(self, frame: Frame, keyframe: LocalKeyframe, query: bool) -> None:
         local, pose = self.local, keyframe.world_from_view
         alive, rows = local.rows(keyframe.ids)
-        landmarks, readings = local.landmarks[rows], keyframe.readings[alive]
+        landmarks, readings = local.landmarks.take(rows), keyframe.readings.compress(alive, axis=0)
         observations = np.zeros(len(rows), OBSERVATION)
         observations["id"], observations["descriptor"] = landmarks["id"], landmarks["descriptor"]
         observations["pixel"], observations["inverse_depth"] = readings[:, :2], readings[:, 2]
