@@ -50,6 +50,7 @@
   <arg name="map" default="map" description="The output of dense_map."/>
   <arg name="dense_map_file" default="" description="The dense map that is loaded at start-up, if it exists, and by `~/load_map`, and that `~/save_map` writes."/>
   <arg name="sensor" default="" description="`auto` is `lidar` if `points` has a publisher, else `rgbd` if `depth` has one, else `stereo`."/>
+  <arg name="map_frame" default="" description="The frame of the grid and the cloud."/>
   <arg name="depth_camera_info_file" default="" description="A file from camera_calibration or OpenCV, used instead of the topic."/>
   <arg name="cmd_vel" default="" description="Whether the node drives the robot, and with which message type."/>
   <arg name="nav2_goals" default="" description="Send goals on `goal_pose`, so that Nav2 drives."/>
@@ -91,6 +92,7 @@
     <param name="dense_map.map_file" value="$(var dense_map_file)" type="str"/>
     <param name="dense_map.localise" value="$(var localise)" type="str"/>
     <param name="dense_map.sensor" value="$(var sensor)" type="str"/>
+    <param name="dense_map.map_frame" value="$(var map_frame)" type="str"/>
     <param name="dense_map.camera_info.file" value="$(var camera_info_file)" type="str"/>
     <param name="dense_map.right_info.file" value="$(var right_camera_info_file)" type="str"/>
     <param name="dense_map.depth_info.file" value="$(var depth_camera_info_file)" type="str"/>
