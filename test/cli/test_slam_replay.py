@@ -54,7 +54,14 @@ def test_a_lap_closes_a_loop_and_gives_the_same_twice(cli, lap, tmp_path):
     assert compare(read_tum(c / "trajectory.tum"), path).ate < 0.01
     loops = [row for row in read_rows(a / "loops.csv") if row["kept"] == "1"]
     assert len(loops) == summary["loop_closure"]["loops"] > 0
-    assert all(float(row["later"]) - float(row["earlier"]) > room.LAP / 2 for row in loops)
+    assert any(float(row["later"]) - float(row["earlier"]) > room.LAP / 2 for row in loops)
+    for row in loops:
+        earlier, later = (
+            truth.poses[np.abs(truth.stamps / 1e9 - float(row[end])).argmin()]
+            for end in ("earlier", "later")
+        )
+        measured = [float(row[axis]) for axis in "xyz"]
+        assert measured == pytest.approx((np.linalg.inv(earlier) @ later)[:3, 3], abs=0.1)
 
     with closing(open_source(a / "bag")) as bag:
         counts = {name: topic.count for name, topic in bag.topics.items()}
