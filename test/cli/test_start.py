@@ -42,6 +42,16 @@ def test_only_a_start_that_compiles_says_so(tmp_path):
     assert second == ""
 
 
+def test_a_cached_kernel_loads_without_the_compiler_which_still_works_afterwards(tmp_path):
+    run(DECODE_RVL, NUMBA_CACHE_DIR=str(tmp_path))
+    afterwards = """
+assert "numba.cpython.unicode" not in sys.modules
+import numba
+assert numba.njit(lambda text: len(text.split()))("a b c") == 3
+"""
+    run(DECODE_RVL + afterwards, NUMBA_CACHE_DIR=str(tmp_path))
+
+
 def test_compile_prepares_the_nodes_that_are_named(cli):
     status, output, _ = cli("compile", "--nodes", "attitude")
     assert status == 0 and output.splitlines()[-1].startswith("[3/3] attitude: ")
