@@ -10,6 +10,8 @@
   <arg name="scan" default="scan" description="A planar scanner. It is used if `points` has never had a publisher."/>
   <arg name="scan2" default="scan2" description="A second scanner in the same plane."/>
   <arg name="initialpose" default="initialpose" description="Roughly where the robot is in a loaded map, such as RViz's 2D Pose Estimate."/>
+  <arg name="map" default="map" description="The output of dense_map."/>
+  <let name="map" value="map" unless="$(eval &quot;'$(var view)' == 'dense'&quot;)"/>
   <let name="view" value="dense_odom" if="$(eval &quot;'$(var view) $(var fixed_frame)' == 'dense odom'&quot;)"/>
   <node pkg="rviz2" exec="rviz2" args="-d $(find-pkg-share tracking_nodes)/rviz/$(var view).rviz -f $(var fixed_frame)" namespace="$(var namespace)">
     <param name="use_sim_time" value="$(var use_sim_time)"/>
@@ -17,6 +19,7 @@
     <remap from="scan" to="$(var scan)"/>
     <remap from="scan2" to="$(var scan2)"/>
     <remap from="initialpose" to="$(var initialpose)"/>
+    <remap from="map" to="$(var map)"/>
     <remap from="/clock" to="$(var clock)"/>
     <remap from="/tf" to="tf"/>
     <remap from="/tf_static" to="tf_static"/>

@@ -222,11 +222,16 @@ def _rig_file(name: str, title: str, defaults: Mapping[str, str]) -> str:
 
 
 def _rviz() -> str:
-    topics = {name: _suite_arguments()[name] for name in ("points", "scan", "scan2", "initialpose")}
+    shown = ("points", "scan", "scan2", "initialpose", "map")
+    topics = {name: _suite_arguments()[name] for name in shown}
     options = f"-d {SHARE}/rviz/$(var view).rviz -f $(var fixed_frame)"
     remaps = {name: f"$(var {name})" for name in topics}
     in_odom = """$(eval "'$(var view) $(var fixed_frame)' == 'dense odom'")"""
-    body = [xml.tag("let", name="view", value="dense_odom", **{"if": in_odom})]
+    # `map` is dense_map's topic, and the other views show laser_slam's.
+    body = [
+        xml.tag("let", name="map", value="map", unless="""$(eval "'$(var view)' == 'dense'")""")
+    ]
+    body += [xml.tag("let", name="view", value="dense_odom", **{"if": in_odom})]
     body += xml.node([xml.SIM_TIME], remaps, pkg="rviz2", exec="rviz2", args=options)
     common = {name: _COMMON[name] for name in ("namespace", "use_sim_time")}
     return xml.file("RViz with one of the views in rviz/", common | _CLOCK | _VIEW | topics, body)

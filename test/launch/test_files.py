@@ -155,6 +155,14 @@ def test_the_dense_view_is_stored_in_the_frame_of_the_map(given, frame):
     assert stored == fixed == frame
 
 
+def test_only_the_dense_view_follows_the_topic_of_the_dense_grid():
+    *_, rviz = read_launch(ROOT / "launch/dense_map.launch.xml", ROOT, rviz="true", map="grid")
+    assert rviz.remaps["map"] == "grid"
+    both = {"rviz": "true", "laser_slam": "true", "dense_map": "true"}
+    *_, rviz = read_launch(ROOT / "launch/robot.launch.xml", ROOT, **both)
+    assert rviz.remaps["map"] == "map"
+
+
 @pytest.mark.parametrize("off", [*CAPABILITIES, "tf_tree"])
 def test_a_node_that_is_switched_off_is_neither_started_nor_waited_for(off):
     switches = {"bag": "x", "rviz": "false", **dict.fromkeys(CAPABILITIES, "true"), off: "false"}

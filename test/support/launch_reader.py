@@ -9,7 +9,7 @@ from ruamel.yaml import YAML
 
 _ATTRIBUTES = {
     "arg": {"name", "default", "description", "value"},
-    "let": {"name", "value", "if"},
+    "let": {"name", "value", "if", "unless"},
     "group": {"if", "unless"},
     "include": {"file", "if"},
     "node": {"pkg", "exec", "name", "namespace", "output", "args"},

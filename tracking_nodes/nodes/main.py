@@ -5,6 +5,7 @@ import signal
 import sys
 from collections.abc import Callable
 from functools import partial
+from itertools import takewhile
 from typing import Any
 
 from tracking_nodes import registry
@@ -21,8 +22,8 @@ def __getattr__(name: str) -> Callable[[], int]:
 def composed() -> int:
     """`composed NODE,NODE --ros-args ...` runs those nodes in one process."""
     known = [name for name in registry.NODES if name != "player"]
-    given = sys.argv.pop(1) if sys.argv[1:] and not sys.argv[1].startswith("-") else ""
-    names = [name for name in given.split(",") if name]
+    given = " ".join(takewhile(lambda word: not word.startswith("-"), sys.argv[1:]))
+    names = given.replace(",", " ").split()
     if not names or not set(names) <= set(known):
         sys.exit(f"composed: cannot run {given!r}; name some of {','.join(known)}")
     return main(",".join(names))
