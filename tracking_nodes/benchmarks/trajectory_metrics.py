@@ -113,10 +113,9 @@ def umeyama(points: Array, targets: Array, with_scale: bool) -> tuple[float, Arr
     """Least squares. On a line or a point, one of the rotations that fit equally well."""
     middle, target_middle = points.mean(axis=0), targets.mean(axis=0)
     points, targets = points - middle, targets - target_middle
-    left, strengths, right = np.linalg.svd(targets.T @ points)
-    signs = np.array([1, 1, np.sign(np.linalg.det(left @ right))])
-    rotation = left * signs @ right
+    products = targets.T @ points
+    rotation = matrices.best_rotation(products)
     scale = 1.0
     if with_scale and min(np.abs(points).max(), np.abs(targets).max()) > _STILL:
-        scale = float(strengths @ signs / np.square(points).sum())
+        scale = float(np.vdot(rotation, products) / np.square(points).sum())
     return scale, matrices.rigid(rotation, target_middle - scale * rotation @ middle)

@@ -34,8 +34,8 @@ def median(values: Array) -> float:
 
 
 def lengths(vectors: Array) -> Array:
-    """Of each row, and faster than `np.linalg.norm` for short rows."""
-    return np.sqrt(vectors**2 @ np.ones(vectors.shape[1]))
+    """Along the last axis, and faster than `np.linalg.norm` for short vectors."""
+    return np.sqrt(np.einsum("...i,...i", vectors, vectors))
 
 
 def to_grey(pixels: Array) -> Array:

@@ -10,6 +10,7 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.estimation.motion_alignment import MotionAlignment, MotionPairs
+from tracking_nodes.core.geometry.matrices import cross_matrices
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.rotations import turn
 from tracking_nodes.core.stream.accelerometer import GRAVITY
@@ -31,7 +32,6 @@ _LOW_QUANTILE = 0.1
 """Of the blocks' magnitudes. It stands for gravity, so that accelerations only raise the mean."""
 _OUTLIERS = 3
 """Pairs left out of each test: as many as one glitch or a moment of saturation spoils."""
-_SKEW = np.cross(np.eye(3), np.eye(3)[:, None]).reshape(3, 9)
 
 
 class GravityWindow:
@@ -73,11 +73,13 @@ class GravityWindow:
         the lever arm and the accelerometer's bias follow, which both mimic an error of scale.
         """
         spans, middle, changes = self._steps()
-        rates, projection = middle[:, :3] @ matrix.T, _skew(middle[:, 3:])
+        rates, projection = middle[:, :3] @ matrix.T, cross_matrices(middle[:, 3:])
         nuisance = -bias * projection
         if swung:
-            spin = _skew(rates)
-            push = (_skew(changes[:, :3] @ matrix.T) + spin @ spin) * (_LEVER_ARM / GRAVITY)
+            spin = cross_matrices(rates)
+            push = (cross_matrices(changes[:, :3] @ matrix.T) + spin @ spin) * (
+                _LEVER_ARM / GRAVITY
+            )
             jerk = np.gradient(push, axis=0) / spans[:, :, None]
             nuisance = np.concatenate([nuisance, jerk + spin @ push, _OFFSET * spin], axis=2)
         pairs = MotionPairs(rates, changes[:, 3:], projection, nuisance, _NOISE, 2, _DIFFERENCED)
@@ -86,7 +88,7 @@ class GravityWindow:
     def tilt_rates(self, scale: float) -> tuple[float, float]:
         """rad/s, RMS: by the gyro's rates times `scale`, and by the accelerometer."""
         _, middle, changes = self._steps()
-        turned, root = _skew(middle[:, 3:]) @ middle[:, :3, None], math.sqrt(len(middle))
+        turned, root = cross_matrices(middle[:, 3:]) @ middle[:, :3, None], math.sqrt(len(middle))
         return scale * float(np.linalg.norm(turned)) / root, float(
             np.linalg.norm(changes[:, 3:])
         ) / root
@@ -129,8 +131,3 @@ class GravityWindow:
         # The difference of two blocks' means is the derivative's mean under a triangular weight.
         middle = ((ramps * lengths)[:-1] + ((means - ramps) * lengths)[1:]) / spans
         return spans, middle, (means[1:] - means[:-1]) / spans
-
-
-def _skew(vectors: Array) -> Array:
-    """The matrices of the cross products with these vectors."""
-    return (vectors @ _SKEW).reshape(-1, 3, 3)

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.calibration.patches import MOST_PATCHES, PlanePatch
-from tracking_nodes.core.geometry.matrices import inverse, rigid
+from tracking_nodes.core.geometry.matrices import best_rotation, inverse, rigid
 
 _HYPOTHESES, _ITERATIONS = 1500, 12
 """RANSAC draws, and Gauss-Newton steps on each. Fewer are faster, but may miss the mount."""
@@ -62,9 +62,7 @@ def _solve(boards: Array, moments: Array, random: np.random.Generator) -> tuple[
     """Gauss-Newton on every draw at once, from the fit of the patches' middles to the boards'."""
     ours, theirs = moments[:, :, 0, :3], boards[:, :, :3, 3]
     spread = (theirs - theirs.mean(axis=1, keepdims=True)).swapaxes(1, 2) @ ours
-    u, _, vt = np.linalg.svd(spread)
-    u[:, :, 2] *= np.linalg.det(u @ vt)[:, None]
-    turns = u @ vt
+    turns = best_rotation(spread)
     # Middles that lie nearly in a row leave the turn open.
     turns[::3] = Rotation.from_quat(random.normal(size=(len(turns[::3]), 4))).as_matrix()
     shifts = theirs.mean(axis=1) - np.einsum("gij,gj->gi", turns, ours.mean(axis=1))

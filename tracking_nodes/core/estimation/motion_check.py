@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.arrays import Array, lengths
 from tracking_nodes.core.estimation.motion_fit import (
     ANGULAR,
     FEWEST,
@@ -24,7 +24,7 @@ from tracking_nodes.core.estimation.motion_verdicts import (
     MotionComparison,
     is_suspicious,
 )
-from tracking_nodes.core.estimation.odometer import Odometer, lengths
+from tracking_nodes.core.estimation.odometer import Odometer
 from tracking_nodes.core.geometry.matrices import cross_matrices
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stamps import SECOND, nanoseconds

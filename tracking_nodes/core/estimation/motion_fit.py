@@ -14,8 +14,7 @@ import cv2
 import numpy as np
 from scipy.special import stdtrit
 
-from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.estimation.odometer import lengths
+from tracking_nodes.core.arrays import Array, lengths
 from tracking_nodes.core.geometry.matrices import cross_matrices
 
 FALSE_ALARM_RATE = 1e-4

@@ -8,19 +8,15 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.geometry.matrices import cross_matrices
+from tracking_nodes.core.arrays import Array, lengths
+from tracking_nodes.core.geometry.matrices import cross
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stamps import SECOND
 
 _LONGEST_STEP = 1.05
 """Seconds between samples, beyond which the motion is unknown. Some odometry comes at 1 Hz."""
-
-
 _RECENT = 100
 """Samples in the mean period."""
-
-
 _MOST_QUEUED = 10_000
 """Samples. It bounds the memory of a stream that has nothing to be compared with."""
 _ALIKE = 1.5
@@ -133,12 +129,3 @@ class GyroOdometer(Odometer):
     def _steps(self, samples: Array, seconds: Array) -> Array:
         turns = (samples[1:] + samples[:-1]) * seconds[:, None] / 2
         return np.hstack([0 * turns, turns])
-
-
-def lengths(vectors: Array) -> Array:
-    return np.sqrt(np.einsum("...i,...i", vectors, vectors))
-
-
-def cross(first: Array, second: Array) -> Array:
-    """As NumPy's, in a fifth of its time on small arrays."""
-    return (cross_matrices(first) @ second[..., None])[..., 0]

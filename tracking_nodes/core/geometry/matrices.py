@@ -47,9 +47,39 @@ def from_vector(vector: Array) -> Array:
     return rigid(cv2.Rodrigues(np.array(vector[3:], float))[0], vector[:3])
 
 
+def difference(pose: Array, other: Array) -> Array:
+    """From `other` to `pose`: a shift, and a turn about its own origin, along the outer axes."""
+    return to_vector(rigid(pose[:3, :3] @ other[:3, :3].T, pose[:3, 3] - other[:3, 3]))
+
+
+def displaced(pose: Array, step: Array) -> Array:
+    """The inverse of `difference`."""
+    return rigid(cv2.Rodrigues(step[3:])[0] @ pose[:3, :3], pose[:3, 3] + step[:3])
+
+
+def twist_of(step: Array, seconds: float) -> Array:
+    """The linear and angular velocity, along the body's own axes, that make this step."""
+    twist = to_vector(step)
+    # A step along an arc points half its turn away from where the body was heading.
+    twist[:3] = from_vector(twist / 2)[:3, :3].T @ twist[:3]
+    return twist / seconds
+
+
+def best_rotation(products: Array) -> Array:
+    """Solves Wahba's problem, for the sums (..., 3, 3) of `outer(turned, vector)`."""
+    left, _, right = np.linalg.svd(products)
+    left[..., 2] *= np.linalg.det(left @ right)[..., None]
+    return left @ right
+
+
 def cross_matrices(vectors: Array) -> Array:
     """For vectors (..., 3): the matrices (..., 3, 3) of the cross product with them."""
     return (vectors @ _CROSS).reshape(*vectors.shape, 3)
+
+
+def cross(first: Array, second: Array) -> Array:
+    """As NumPy's, in a fifth of its time on small arrays."""
+    return (cross_matrices(first) @ second[..., None])[..., 0]
 
 
 def adjoint(a_from_b: Array) -> Array:

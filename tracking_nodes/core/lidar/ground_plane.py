@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.estimation.odometer import cross, lengths
+from tracking_nodes.core.arrays import Array, lengths
+from tracking_nodes.core.geometry.matrices import cross
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.lidar.planes import Plane, find_planes, principal_axes, standing_on
 from tracking_nodes.core.lidar.range_image import RangeImage

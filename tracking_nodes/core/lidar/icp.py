@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.arrays import Array, lengths
 from tracking_nodes.core.compiled import kernel
-from tracking_nodes.core.estimation.odometer import lengths
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.lidar.surfels import SurfelMap
 from tracking_nodes.core.lidar.voxel_map import VoxelMap

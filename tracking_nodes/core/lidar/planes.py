@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.estimation.odometer import lengths
+from tracking_nodes.core.arrays import Array, lengths
 from tracking_nodes.core.lidar.range_image import RangeImage
 
 _SAMPLES, _SEEDS, _MOST_PLANES = 600, 40, 6

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.arrays import Array, lengths
 from tracking_nodes.core.diagnostics import Diagnostic, unused_input
 from tracking_nodes.core.errors import TransformError
 from tracking_nodes.core.estimation.imu_history import ImuHistory
-from tracking_nodes.core.estimation.odometer import lengths
 from tracking_nodes.core.geometry.rotations import FASTEST
 from tracking_nodes.core.geometry.transform_tree import TransformTree
 from tracking_nodes.core.stamps import SECOND

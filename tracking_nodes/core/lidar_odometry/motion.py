@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.estimation.covariance import symmetric
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.lidar.icp import Registration
 from tracking_nodes.core.lidar_odometry.imu_buffer import ImuSteps
@@ -157,14 +158,8 @@ class Motion:
             self.twist + error[TWIST],
             self.biases + error[GYRO_BIAS.start : FORCE_BIAS.stop],
             None if self.gravity is None else self.gravity + error[DOWN],
-            (covariance + covariance.T) / 2,
+            symmetric(covariance),
         )
-
-
-def difference(pose: Array, other: Array) -> Array:
-    """As a shift and a turn along the map's axes."""
-    turn = pose[:3, :3] @ other[:3, :3].T
-    return matrices.to_vector(matrices.rigid(turn, pose[:3, 3] - other[:3, 3]))
 
 
 def _add_white_acceleration(

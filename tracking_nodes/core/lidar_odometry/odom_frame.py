@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.estimation.odometer import lengths
+from tracking_nodes.core.arrays import Array, lengths
+from tracking_nodes.core.estimation.covariance import positive_definite
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.geometry.pose import Pose
-from tracking_nodes.core.lidar_odometry.motion import POSE, TWIST, difference
+from tracking_nodes.core.lidar_odometry.motion import POSE, TWIST
 from tracking_nodes.core.lidar_odometry.prediction import TrackedSweep
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Odometry
@@ -25,8 +25,6 @@ _UNFITTED = 0.3
 """The share of the shaking within a sweep that ICP leaves in the pose at its stamp."""
 _EASING, _UNNOTICED = 0.05, np.array([0.005, 0.001])
 """Of a correction that is held back, each sweep pays this share, and these metres and radians."""
-_FLOOR = 1e-10 * np.eye(6)
-"""Added to each published covariance, to keep it positive definite."""
 
 
 class OdomFrame:
@@ -52,7 +50,7 @@ class OdomFrame:
         stamp, motion = tracked.sweep.stamp, tracked.motion
         if self._last and self._bridged and self._fitted < stamp <= self._last[0]:
             since = motion.twist * (self._last[0] - stamp) / SECOND
-            self._owed = difference(tracked.pose, self._last[1]) + since
+            self._owed = matrices.difference(tracked.pose, self._last[1]) + since
             return None
         lidar = self._eased(tracked)
         self.lidar_from_child = lidar_from_child = child_from_lidar.inverse().matrix
@@ -67,10 +65,7 @@ class OdomFrame:
         if self._last and stamp > self._last[0]:
             seconds, last = (stamp - self._last[0]) / SECOND, self._last[1]
             self._add_systematic(tracked, lidar[:3, 3] - last[:3, 3])
-            twist = matrices.to_vector(matrices.inverse(last @ lidar_from_child) @ pose)
-            # A step along an arc points half its turn away from where the body was heading.
-            twist[:3] = matrices.from_vector(twist / 2)[:3, :3].T @ twist[:3]
-            twist /= seconds
+            twist = matrices.twist_of(matrices.inverse(last @ lidar_from_child) @ pose, seconds)
             unseen = tracked.unseen.T @ tracked.unseen
             ends = 2 * jitter + (motion.covariance[POSE, POSE] if tracked.registration else 0)
             twist_covariance = ends / seconds**2 + unseen @ twist_covariance @ unseen
@@ -88,9 +83,9 @@ class OdomFrame:
             stamp,
             *frames,
             Pose.from_matrix(pose),
-            _definite(covariance),
+            positive_definite(covariance),
             twist,
-            _definite(twist_covariance),
+            positive_definite(twist_covariance),
         )
 
     def _eased(self, tracked: TrackedSweep) -> Array:
@@ -104,8 +99,7 @@ class OdomFrame:
         sizes = lengths(self._owed.reshape(2, 3))
         left = np.maximum(sizes * (1 - _EASING) - _UNNOTICED, 0)
         self._owed = self._owed * np.repeat(left / np.maximum(sizes, 1e-12), 3)
-        back, pose = matrices.from_vector(-self._owed), tracked.pose
-        return matrices.rigid(back[:3, :3] @ pose[:3, :3], pose[:3, 3] + back[:3, 3])
+        return matrices.displaced(tracked.pose, -self._owed)
 
     def _add_systematic(self, tracked: TrackedSweep, step: Array) -> None:
         """The errors that are the same in every step, and so add up faster than noise."""
@@ -120,7 +114,3 @@ def _by_calibration(way: Array) -> Array:
     """(3, 3) of a displacement or a velocity, from the errors of the scale and the mount."""
     along = np.outer(way, way)
     return _SCALE**2 * along + _MOUNT**2 * (way @ way * np.eye(3) - along)
-
-
-def _definite(covariance: Array) -> Array:
-    return (covariance + covariance.T) / 2 + _FLOOR

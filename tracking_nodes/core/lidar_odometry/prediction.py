@@ -11,7 +11,7 @@ from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.lidar.icp import Registration
 from tracking_nodes.core.lidar_odometry.aiding import Aid, Aiding
 from tracking_nodes.core.lidar_odometry.imu_buffer import ImuBuffer, ImuSteps
-from tracking_nodes.core.lidar_odometry.motion import STEPS, Motion, difference
+from tracking_nodes.core.lidar_odometry.motion import STEPS, Motion
 from tracking_nodes.core.lidar_odometry.sweeps import SweepPath, ThinSweep
 from tracking_nodes.core.stamps import SECOND, nanoseconds
 
@@ -64,7 +64,7 @@ class TrackedSweep(NamedTuple):
 
     def along(self, path: SweepPath) -> "TrackedSweep":
         """With a path that has been refined."""
-        twist = difference(path.poses[-1], path.poses[0]) / (2 * path.half)
+        twist = matrices.difference(path.poses[-1], path.poses[0]) / (2 * path.half)
         motion = replace(self.motion, pose=path.poses[len(path.poses) // 2], twist=twist)
         return self._replace(motion=motion, path=path)
 

@@ -11,7 +11,7 @@ from tracking_nodes.core.lidar.voxel_map import VoxelMap
 from tracking_nodes.core.lidar_odometry.aiding import Aiding
 from tracking_nodes.core.lidar_odometry.continuous_time import ContinuousTime
 from tracking_nodes.core.lidar_odometry.imu_buffer import ImuBuffer
-from tracking_nodes.core.lidar_odometry.motion import Motion, difference
+from tracking_nodes.core.lidar_odometry.motion import Motion
 from tracking_nodes.core.lidar_odometry.prediction import ALL, NONE, Predictor, TrackedSweep
 from tracking_nodes.core.lidar_odometry.sweeps import ThinSweep
 from tracking_nodes.core.stamps import SECOND
@@ -164,7 +164,7 @@ class ScanToMap:
         if predicted.held or seconds <= 0:
             return
         found = self._search(predicted)
-        change = difference(found.pose, predicted.motion.pose) / seconds
+        change = matrices.difference(found.pose, predicted.motion.pose) / seconds
         fits, motion = found.agreement >= _AGREEMENT, seed.motion
         if predicted.gyro and (not fits or _contradicts_gyro(change * seconds, predicted, seed)):
             self._imu.refute()

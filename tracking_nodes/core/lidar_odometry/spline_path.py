@@ -7,9 +7,9 @@ from scipy.interpolate import BSpline
 from scipy.sparse import csr_matrix
 from scipy.spatial.transform import Rotation
 
-from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.estimation.odometer import cross, lengths
+from tracking_nodes.core.arrays import Array, lengths
 from tracking_nodes.core.geometry import matrices
+from tracking_nodes.core.geometry.matrices import cross
 from tracking_nodes.core.lidar_odometry.prediction import TrackedSweep
 from tracking_nodes.core.lidar_odometry.sweeps import SweepPath
 from tracking_nodes.core.stamps import SECOND

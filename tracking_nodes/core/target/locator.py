@@ -9,6 +9,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.errors import DataError, ParameterError, TransformError
+from tracking_nodes.core.estimation.covariance import symmetric
 from tracking_nodes.core.geometry.body import find_body
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.geometry.lens import Lens, camera_from_view, is_rectified, lens_of
@@ -246,7 +247,7 @@ class TargetLocator(Capability[TargetEstimate]):
         covariance = track.covariance
         covariance[:3, :3] += turn[:3, :3] @ measurement.bias @ turn[:3, :3].T
         pose = Pose.from_matrix(track.pose)
-        estimate = PoseEstimate(stamp, self._frame, pose, (covariance + covariance.T) / 2)
+        estimate = PoseEstimate(stamp, self._frame, pose, symmetric(covariance))
         seen = inverse(camera) @ track.pose
         return TargetEstimate(estimate, "", box, seen, lens)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import TransformError
+from tracking_nodes.core.estimation.covariance import symmetric
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.geometry.body import Body
 from tracking_nodes.core.geometry.pose import Pose
@@ -65,7 +66,7 @@ class OdometryDrift:
         covariance = swing @ covariance @ swing.T
         # A wrong heading moves the target along an arc, which falls short of its tangent.
         covariance[:2, :2] += 0.75 * covariance[5, 5] * covariance[:2, :2].trace() * np.eye(2)
-        return (covariance + covariance.T) / 2
+        return symmetric(covariance)
 
     def _compare(self, odometry: Odometry) -> None:
         """A message counts only if TF carries its pose. One that is ahead of TF decides nothing."""

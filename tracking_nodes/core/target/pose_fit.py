@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.geometry.matrices import rigid
+from tracking_nodes.core.geometry.matrices import displaced, rigid
 
 Misfit = Callable[[Array], Array]
 """For poses (..., 4, 4): residuals (..., n), in standard deviations."""
@@ -45,19 +45,10 @@ def fit_pose(misfit: Misfit, pose: Array, outlier: float = np.inf) -> PoseFit:
         step, cost = -covariance @ weighted @ here, cost_of(here)
         if -step @ weighted @ here < 0.01:
             break
-        trials = np.array([_moved(pose, share * step) for share in (1, 0.3, 0.1)])
+        trials = np.array([displaced(pose, share * step) for share in (1, 0.3, 0.1)])
         costs = [cost_of(residuals) for residuals in misfit(trials)]
         if not min(costs) < cost:
             break
         pose = trials[np.argmin(costs)]
     residuals = misfit(pose)
     return PoseFit(pose, covariance, residuals, cost_of(residuals))
-
-
-def turn_between(first: Array, second: Array) -> Array:
-    """The rotation vector, about fixed axes, that takes one pose to another."""
-    return cv2.Rodrigues(second[:3, :3] @ first[:3, :3].T)[0][:, 0]
-
-
-def _moved(pose: Array, step: Array) -> Array:
-    return rigid(cv2.Rodrigues(step[3:])[0] @ pose[:3, :3], pose[:3, 3] + step[:3])

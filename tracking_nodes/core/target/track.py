@@ -8,10 +8,10 @@ from scipy.special import expit
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.estimation.constant_velocity import corrected, motion_model
-from tracking_nodes.core.geometry.matrices import rigid
+from tracking_nodes.core.geometry.matrices import difference, rigid
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.target.plane_poses import spun
-from tracking_nodes.core.target.pose_fit import PoseFit, turn_between
+from tracking_nodes.core.target.pose_fit import PoseFit
 
 _SPEED, _TURN_RATE = 2.0, 0.4
 """What a new target may have, in m/s, and how far any may turn in one second, in radians."""
@@ -68,7 +68,7 @@ class PoseTrack:
         place, error = fit.pose[:3, 3], fit.covariance[:3, :3]
         self._state, self._uncertainty = corrected(state, uncertainty, place, error)
         wander = self._turn_uncertainty + _TURN_RATE**2 * t * np.eye(3)
-        turn = turn_between(self.pose, fit.pose)
+        turn = difference(fit.pose, self.pose)[3:]
         turn, self._turn_uncertainty = corrected(np.zeros(3), wander, turn, fit.covariance[3:, 3:])
         self._rotation = cv2.Rodrigues(turn)[0] @ self._rotation
         return True
@@ -79,7 +79,7 @@ class PoseTrack:
         Its position is the mean of the two, by their odds.
         """
         fits = [fit._replace(pose=self._unspun(fit.pose)) for fit in fits]
-        fits.sort(key=lambda fit: float(np.linalg.norm(turn_between(self.pose, fit.pose))))
+        fits.sort(key=lambda fit: float(np.linalg.norm(difference(fit.pose, self.pose)[3:])))
         near, far = fits[0], fits[-1]
         # A mirror image swings as the line of sight does, which for a circle is the only clue.
         normals = np.array([near.pose[:3, 2], far.pose[:3, 2]])
@@ -94,9 +94,8 @@ class PoseTrack:
             near, far, normals, self._evidence = far, near, normals[::-1], -self._evidence
             self._rotation = near.pose[:3, :3]
         self._normals = normals
-        shift = far.pose[:3, 3] - near.pose[:3, 3]
-        self._to_mirror = np.concatenate([shift, turn_between(near.pose, far.pose)])
-        place = near.pose[:3, 3] + expit(-self._evidence) * shift
+        self._to_mirror = difference(far.pose, near.pose)
+        place = near.pose[:3, 3] + expit(-self._evidence) * self._to_mirror[:3]
         return near._replace(pose=rigid(near.pose[:3, :3], place))
 
     def _unspun(self, pose: Array) -> Array:

@@ -11,12 +11,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from tracking_nodes.core.arrays import Array, to_grey
+from tracking_nodes.core.arrays import Array, lengths, to_grey
 from tracking_nodes.core.compiled import kernel
-from tracking_nodes.core.estimation.odometer import lengths
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.geometry.lens import Lens
-from tracking_nodes.core.geometry.matrices import rigid
+from tracking_nodes.core.geometry.matrices import best_rotation, rigid
 from tracking_nodes.core.vision.camera_motion import cell_corners
 from tracking_nodes.core.vision.klt import Pyramid, follow
 
@@ -154,8 +153,7 @@ def _pure_turn(first: Array, second: Array, noise: float) -> tuple[Array, Array]
     """The rotation that explains the most by itself, and the radians by which each ray misses."""
     weights = np.ones(len(first))
     for _ in range(3):
-        left, _, right = np.linalg.svd((first.T * weights) @ second)
-        turn = left * (1, 1, np.linalg.det(left @ right)) @ right
+        turn = best_rotation((first.T * weights) @ second)
         misses = lengths(first - second @ turn.T)
         weights = 1 / (noise**2 + misses**2)
     return turn, misses

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.estimation.covariance import positive_definite
 from tracking_nodes.core.estimation.inertial_prediction import Prediction
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.geometry.pose import Pose
@@ -20,8 +21,6 @@ _BLIND_SPEED = 0.5
 """The uncertainty, in m/s and rad/s, about the motion while tracking was lost."""
 _UNKNOWN_VARIANCE = 1e3
 """Of a twist that was not measured: large, so that a consumer's filter ignores it."""
-_FLOOR = 1e-10 * np.eye(6)
-"""Added to each published covariance, to keep it positive definite."""
 _LEVELLED = 0.1
 """Radians. Of a larger correction only this much counts as uncertain: the rest was certain."""
 _STAMP_OFFSET = 0.005
@@ -120,10 +119,7 @@ class OdomFrame:
                 self._stretch[:3] += uncertainty * self.odom_from_base[:3, :3] @ eased[:3, 3]
                 self.odom_from_base = Pose.from_matrix(self.odom_from_base @ eased).matrix
             if seconds > 0:
-                twist = matrices.to_vector(step)
-                # A step along an arc points half its turn away from where the body was heading.
-                twist[:3] = matrices.from_vector(twist / 2)[:3, :3].T @ twist[:3]
-                twist /= seconds
+                twist = matrices.twist_of(step, seconds)
                 twist_covariance = base_from_map @ errors.step @ base_from_map.T / seconds**2
                 twist_covariance[:3, :3] += uncertainty**2 * np.outer(twist[:3], twist[:3])
         self._level(stamp, base_from_view, vertical)
@@ -189,11 +185,7 @@ class OdomFrame:
             stamp,
             *self.frames,
             Pose.from_matrix(pose),
-            _definite(covariance),
+            positive_definite(covariance),
             twist,
-            _definite(twist_covariance),
+            positive_definite(twist_covariance),
         )
-
-
-def _definite(covariance: Array) -> Array:
-    return (covariance + covariance.T) / 2 + _FLOOR
