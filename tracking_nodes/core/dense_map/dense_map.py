@@ -232,11 +232,11 @@ class DenseMap(MapCapability[Integration, Painter]):
     def _locate(self, stamp: int, body: Body) -> bool:
         """Takes `map_from_odom` from TF. False if a loaded map must wait for it."""
         frame, submaps = self.parameters.map_frame, self._submaps
-        first, last = self.tree.span(frame, body.owner) or (stamp, stamp)
+        _, last = self.tree.span(frame, body.owner) or (stamp, stamp)
         if not self.tree.joins(frame, body.owner) or (self._loaded and stamp - last > _BREAK):
             self._unplaced = self._loaded is not None
             return not self._unplaced
-        pose = self.tree.lookup(frame, body.owner, min(max(stamp, first), last)).matrix
+        pose = self.tree.lookup_nearest(frame, body.owner, stamp).matrix
         if not self._located:
             submaps.closed = [
                 one if one.stamp is None else replace(one, map_from_odom=pose)

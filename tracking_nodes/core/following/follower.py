@@ -31,7 +31,6 @@ from tracking_nodes.core.following.result import (
 from tracking_nodes.core.following.surroundings import (
     Returns,
     base_frame,
-    nearest_lookup,
     on_floor,
     staleness,
 )
@@ -113,7 +112,7 @@ class Follower(Capability[Followed]):
         try:
             if self._begun and seconds <= 0:
                 raise DataError("the objects' stamps do not advance")
-            robot = on_floor(nearest_lookup(self.tree, now.frame, now.base_frame, now.stamp))
+            robot = on_floor(self.tree.lookup_nearest(now.frame, now.base_frame, now.stamp))
         except (DataError, TransformError) as error:
             return self._conclude(dataclasses.replace(now, reason=str(error)), seconds)
         returns, fault = self._look(inputs, now.base_frame)
@@ -203,7 +202,7 @@ class Follower(Capability[Followed]):
         frame, stamp = inputs.trigger.frame, inputs.trigger.stamp
 
         def at(reading: Reading, xyz: Iterable[float]) -> ObjectTrack:
-            pose = nearest_lookup(self.tree, frame, reading.frame, stamp)
+            pose = self.tree.lookup_nearest(frame, reading.frame, stamp)
             return choice.clicked(complex(*pose.apply(np.array(xyz))[:2]), tracks)
 
         for click in inputs.events(topics.CLICK):
@@ -222,7 +221,7 @@ class Follower(Capability[Followed]):
                     self._released = time
                     continue
                 with self._refusing():
-                    camera = nearest_lookup(self.tree, frame, event.frame, event.stamp)
+                    camera = self.tree.lookup_nearest(frame, event.frame, event.stamp)
                     info = inputs.get(topics.CAMERA_INFO)
                     self._choose(choice.gesturing(hand, camera, info, tracks, settings.labels))
                     self._gestured = time

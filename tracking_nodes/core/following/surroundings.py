@@ -36,12 +36,6 @@ def base_frame(tree: TransformTree, objects: Reading, scan: Scan | None, given: 
     return objects.frame if on_robot else "base_link"
 
 
-def nearest_lookup(tree: TransformTree, target: str, source: str, stamp: int) -> Pose:
-    """`target_from_source`, as near to the stamp as TF knows it."""
-    first, last = tree.span(target, source) or (stamp, stamp)
-    return tree.lookup(target, source, min(max(stamp, first), last))
-
-
 def on_floor(pose: Pose) -> FloorPose:
     return FloorPose.facing(complex(*pose.translation[:2]), complex(*pose.rotation_matrix[:2, 0]))
 
@@ -100,7 +94,7 @@ class Returns:
     def of(
         cls, scan: Scan, tree: TransformTree, frame: str, base: str, settings: FollowerParameters
     ) -> "Returns":
-        mount = nearest_lookup(tree, base, scan.frame, scan.stamp)
+        mount = tree.lookup_nearest(base, scan.frame, scan.stamp)
         axes, origin = mount.rotation_matrix, complex(*mount.translation[:2])
         if abs(axes[2, 2]) < _LEVEL:
             raise DataError(f"TF says that {scan.frame} is not level in {base}")
@@ -122,7 +116,7 @@ class Returns:
             blind = "the scanner is covered"
         (kept,) = np.nonzero(hit & ~own)
         places = _deskewed(places[kept], kept, scan, tree, frame, base)
-        robot = on_floor(nearest_lookup(tree, frame, base, scan.stamp))
+        robot = on_floor(tree.lookup_nearest(frame, base, scan.stamp))
         origin, rays = robot.place + robot.heading * origin, robot.heading * rays[~np.isnan(ranges)]
         return cls(scan.stamp, places, abs(scan.angle_increment), blind, origin, rays, scan.reach)
 
@@ -141,7 +135,7 @@ def _deskewed(
     """From the robot's frame to the objects', each by the robot's pose at its ray's time."""
     seconds = duration(scan)
     start, end = (
-        on_floor(nearest_lookup(tree, frame, base, scan.stamp + nanoseconds(delay)))
+        on_floor(tree.lookup_nearest(frame, base, scan.stamp + nanoseconds(delay)))
         for delay in (0, seconds)
     )
     times = ray_times(scan, rays, stated_timing(scan))

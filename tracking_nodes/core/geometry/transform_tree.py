@@ -120,6 +120,11 @@ class TransformTree:
         common_from_source = self._chain(above_source[: above_source.index(common)], stamp)
         return common_from_target.inverse() @ common_from_source
 
+    def lookup_nearest(self, target: str, source: str, stamp: int) -> Pose:
+        """`target_from_source`, as near to `stamp` as TF knows it."""
+        first, last = self.span(target, source) or (stamp, stamp)
+        return self.lookup(target, source, min(max(stamp, first), last))
+
     def is_parent(self, frame: str) -> bool:
         return any(history.parent == frame for history in self._edges.values())
 

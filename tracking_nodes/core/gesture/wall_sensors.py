@@ -73,11 +73,8 @@ class WallSensors:
         # A tree of only the sensors says nothing of where up is.
         if root not in (self.frame, self.camera_frame, *self._frames.values()):
             # Odometry trails the scans, and any recent moment tells where up is.
-            first, last = self._tree.span(root, self.frame) or (stamp, stamp)
             with suppress(TransformError):
-                root_from_scanner = self._tree.lookup(
-                    root, self.frame, min(max(stamp, first), last)
-                )
+                root_from_scanner = self._tree.lookup_nearest(root, self.frame, stamp)
             if root_from_scanner is None and self._wall_from_first:
                 return
         with suppress(TransformError):

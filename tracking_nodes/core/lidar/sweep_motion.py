@@ -71,8 +71,7 @@ class SweepMotion:
 
     def latest(self, frame: str) -> Pose:
         """`fixed_from_frame` for any frame, as near to the sweep's stamp as TF knows it."""
-        first, last = self._tree.span(self.frame, frame) or (self.stamp, self.stamp)
-        return self._tree.lookup(self.frame, frame, min(max(self.stamp, first), last))
+        return self._tree.lookup_nearest(self.frame, frame, self.stamp)
 
     def deskew(self, sweep: Sweep) -> Array:
         """The points along the fixed axes, from where the LiDAR was at the sweep's stamp."""
