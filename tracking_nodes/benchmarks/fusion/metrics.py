@@ -12,7 +12,9 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from tracking_nodes.benchmarks.coverage import within_bound
+from tracking_nodes.benchmarks.track_eval import sequence_data
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.estimation.assignment import assign
 from tracking_nodes.core.fusion.fused import Fused, TrackedObject
 from tracking_nodes.core.fusion.target_covariance import covariances
 from tracking_nodes.core.fusion.track import CREEP, PERSON
@@ -173,35 +175,19 @@ def hota(moments: Sequence[ScoredSweep]) -> float | None:
         return None
     from trackeval.metrics import HOTA
 
-    numbers: tuple[dict[str, int], dict[str, int]] = {}, {}
-    true_ids: list[Array] = []
-    track_ids: list[Array] = []
-    similarities = []
+    frames = []
     for moment in moments:
         objects = moment.objects + moment.others
         fits = np.array([[_iou(a, b) * bool(b.label) for b in objects] for a in moment.labels])
         fits = fits.reshape(len(moment.labels), len(objects))
         # A track belongs with its label, whichever side of the reach or the border its middle is.
         kept = np.append(moment.claimed, np.zeros(len(moment.others), bool))
-        for row, column in zip(*linear_sum_assignment(-fits), strict=True):
-            kept[column] = moment.near[row] if fits[row, column] else kept[column]
-        names = (
-            [moment.labels[k].id for k in np.flatnonzero(moment.near)],
-            [objects[k].id for k in np.flatnonzero(kept)],
-        )
-        for ids, known, present in zip((true_ids, track_ids), numbers, names, strict=True):
-            ids.append(np.array([known.setdefault(name, len(known)) for name in present], int))
-        similarities.append(fits[moment.near][:, kept])
-    data = {
-        "num_gt_ids": len(numbers[0]),
-        "num_tracker_ids": len(numbers[1]),
-        "num_gt_dets": sum(map(len, true_ids)),
-        "num_tracker_dets": sum(map(len, track_ids)),
-        "gt_ids": true_ids,
-        "tracker_ids": track_ids,
-        "similarity_scores": similarities,
-    }
-    return float(np.mean(HOTA().eval_sequence(data)["HOTA"]))
+        for row, column in assign(fits).items():
+            kept[column] = moment.near[row]
+        true_ids = np.array([one.id for one in moment.labels], str)[moment.near]
+        track_ids = np.array([one.id for one in objects], str)[kept]
+        frames.append((true_ids, track_ids, fits[moment.near][:, kept]))
+    return float(np.mean(HOTA().eval_sequence(sequence_data(frames))["HOTA"]))
 
 
 def _holding(labels: Sequence[Box3D], objects: Sequence[TrackedObject]) -> tuple[Array, Array]:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
+from tracking_nodes.benchmarks.track_eval import sequence_data
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.estimation.assignment import assign
 from tracking_nodes.core.geometry.overlap import bounds_of, overlap
 
 _PEDESTRIAN = 1
@@ -40,8 +41,8 @@ def scored_frame(truth: Sequence[Array], tracks: FrameTracks) -> tuple[Array, Ar
     classes = np.array([row[7] if len(row) == _CLASSED else _PEDESTRIAN for row in truth])
     fits = overlap(bounds_of(rows[:, None, 2:6]), bounds_of(tracks[None, :, 1:]))
     kept = np.ones(len(tracks), bool)
-    for row, column in zip(*linear_sum_assignment(-fits * (fits >= _MATCH)), strict=True):
-        kept[column] = fits[row, column] < _MATCH or classes[row] not in _DISTRACTORS
+    for row, column in assign(fits * (fits >= _MATCH)).items():
+        kept[column] = classes[row] not in _DISTRACTORS
     counted = (rows[:, 6] != 0) & (classes == _PEDESTRIAN)
     return rows[counted, 1], tracks[kept, 0], fits[counted][:, kept]
 
@@ -50,14 +51,7 @@ def score(truth: dict[int, list[Array]], frames: Sequence[FrameTracks]) -> Peopl
     """`truth` is by frame number, which starts at 1."""
     from trackeval.metrics import CLEAR, HOTA
 
-    scored = [scored_frame(truth.get(n, ()), one) for n, one in enumerate(frames, 1)]
-    data: dict[str, Any] = {"similarity_scores": [one[2] for one in scored]}
-    data["num_timesteps"] = len(frames)
-    for side, name in enumerate(("gt", "tracker")):
-        every = np.concatenate([one[side] for one in scored])
-        known = np.unique(every)
-        data[f"{name}_ids"] = [np.searchsorted(known, one[side]) for one in scored]
-        data[f"num_{name}_ids"], data[f"num_{name}_dets"] = len(known), len(every)
+    data = sequence_data([scored_frame(truth.get(n, ()), one) for n, one in enumerate(frames, 1)])
     switches = CLEAR({"PRINT_CONFIG": False}).eval_sequence(data)["IDSW"]
     return PeopleScore(HOTA().eval_sequence(data), int(switches))
 

@@ -3,11 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_matrix
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial.transform import Rotation
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.estimation.components import components
 from tracking_nodes.core.geometry.matrices import rigid
 
 
@@ -42,8 +41,7 @@ class Constraints(NamedTuple):
 
     def groups(self, nodes: int) -> Array:
         """A label for each node, shared by those that these constraints connect."""
-        joined = coo_matrix((np.ones(len(self.first)), (self.first, self.second)), (nodes, nodes))
-        return connected_components(joined, directed=False)[1]
+        return components(self.first, self.second, nodes)
 
 
 def similarity(poses: Array, scales: Array) -> Array:

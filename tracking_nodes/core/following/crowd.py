@@ -7,7 +7,7 @@ from itertools import combinations, compress
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.following.assignment import assign, margin
+from tracking_nodes.core.estimation.assignment import assign, margin
 from tracking_nodes.core.following.observations import PERSON_LENGTH, Observation
 from tracking_nodes.core.following.track import ObjectTrack
 

@@ -4,11 +4,10 @@ import math
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
-from scipy.sparse import csr_matrix
-from scipy.sparse.csgraph import connected_components
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
+from tracking_nodes.core.estimation.components import components
 
 _CELL, _SIDE = 5.0, 32
 """Metres, about a car's length; and cells across a grid that wraps round."""
@@ -53,9 +52,8 @@ def least_of_each(groups: Array, values: Array) -> Array:
 def _groups(first: Array, second: Array) -> Array:
     """For each pair, the number of its connected group, from 0 without gaps."""
     offset = first.max() + 1
-    size = offset + second.max() + 1
-    graph = csr_matrix((np.ones(len(first)), (first, offset + second)), (size, size))
-    return np.unique(connected_components(graph, directed=False)[1][first], return_inverse=True)[1]
+    labels = components(first, offset + second, offset + second.max() + 1)
+    return np.unique(labels[first], return_inverse=True)[1]
 
 
 @kernel

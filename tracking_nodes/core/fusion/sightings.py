@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.estimation.assignment import assign
 from tracking_nodes.core.fusion import footprint
 from tracking_nodes.core.fusion.camera_view import CameraView
 from tracking_nodes.core.fusion.frustum_association import CameraDetections, Frustum
@@ -30,7 +30,7 @@ def look(
     waiting = [k for k, track in enumerate(tracks) if track.label and k not in frustums]
     boxes = image_boxes([tracks[k] for k in waiting], camera_detections.view, origin)
     fits = overlap(boxes[:, None], np.array([one.box for one in spare]).reshape(-1, 4))
-    for row, column in zip(*linear_sum_assignment(-fits), strict=True):
+    for row, column in assign(fits).items():
         if fits[row, column] >= _MIN_BOX_OVERLAP:
             k = waiting[row]
             frustums[k] = spare[column]

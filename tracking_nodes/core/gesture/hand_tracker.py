@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
+from tracking_nodes.core.estimation.assignment import assign
 from tracking_nodes.core.gesture.aligned_pictures import AlignedPictures
 from tracking_nodes.core.gesture.free_hand import FreeHand
 from tracking_nodes.core.gesture.hand_detector import DOUBTFUL, HandDetection
@@ -61,6 +61,4 @@ class HandTracker:
         # The weaker a detection is, the better it must fit.
         near[near < np.interp(scores, *_LEAST_AFFINITY)] = 0
         worth = np.outer([hand.confidence for hand in self.hands], scores)
-        rows, columns = linear_sum_assignment(near * worth**_POWER, maximize=True)
-        pairs = zip(rows.tolist(), columns.tolist(), strict=True)
-        return {row: column for row, column in pairs if near[row, column]}
+        return assign(near * worth**_POWER)

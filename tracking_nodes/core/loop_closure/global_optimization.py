@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
 from scipy.sparse import coo_matrix
-from scipy.sparse.csgraph import connected_components
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.estimation import bundle_adjustment
+from tracking_nodes.core.estimation.components import components
 from tracking_nodes.core.estimation.graph_constraints import Constraints
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.loop_closure.global_map import NO_PAIRS, GlobalMap, misses
@@ -197,9 +197,8 @@ def _factors(
 def _merged(ids: Array, pairs: Array) -> Array:
     """For each id a number from 0 up, the same for those that `pairs` join."""
     known, numbers = np.unique(np.concatenate([ids, pairs.ravel()]), return_inverse=True)
-    ends = numbers[len(ids) :].reshape(-1, 2).T
-    joined = coo_matrix((np.ones(len(pairs)), tuple(ends)), (len(known), len(known)))
-    labels = connected_components(joined, directed=False)[1][numbers[: len(ids)]]
+    first, second = numbers[len(ids) :].reshape(-1, 2).T
+    labels = components(first, second, len(known))[numbers[: len(ids)]]
     return np.unique(labels, return_inverse=True)[1].astype(np.int64)
 
 
