@@ -18,6 +18,10 @@ from tracking_nodes.core.estimation.motion_fit import (
 from tracking_nodes.core.geometry.rotations import turn
 from tracking_nodes.core.verdicts import ODOMETRY, Aspect, State, Verdict
 
+TRUSTED_RANGES = 2.5
+"""A ratio of lengths. A laser's ranges are exact or in another unit, and the nearest unit is
+the foot. Wheels are often off by less, as when a diameter is taken for a radius."""
+
 
 class Tolerance(NamedTuple):
     allowed: float

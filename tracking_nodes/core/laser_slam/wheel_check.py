@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tracking_nodes.core.estimation.motion_check import LONGEST_PAUSE, NO_STEP
-from tracking_nodes.core.estimation.motion_verdicts import MotionComparison
+from tracking_nodes.core.estimation.motion_verdicts import TRUSTED_RANGES, MotionComparison
 from tracking_nodes.core.estimation.odometer import PoseOdometer
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import TransformTree
@@ -17,9 +17,6 @@ from tracking_nodes.core.stream.odometry_check import OdometryCheck
 from tracking_nodes.core.stream.readings import Scan
 from tracking_nodes.core.verdicts import ODOMETRY, Aspect, Verdict
 
-_TRUSTED = 2.5
-"""A ratio of lengths. A scanner's ranges are exact or in another unit, and the nearest unit is
-the foot. Wheels are often off by less, as when a diameter is taken for a radius."""
 _GROSS, _GROSS_SHARE = (0.06, 0.08), 0.6
 """Metres and radians, and the share of the step, by which a scan overrules the wheels."""
 _SLIP, _SLIP_DECAY = 1.4, 0.9
@@ -35,7 +32,7 @@ class WheelCheck:
             "the scanner",
             scaled="scan",
             scale_parameter="scan.scale",
-            trusted=_TRUSTED,
+            trusted=TRUSTED_RANGES,
             planar=True,
             values=values,
         )

@@ -4,13 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from tracking_nodes.core.estimation.motion_verdicts import MotionComparison
-from tracking_nodes.core.estimation.odometer import PoseOdometer
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import TransformTree
-from tracking_nodes.core.stream.imu_check import ImuCheck
+from tracking_nodes.core.stream.ego_motion_check import EgoMotionCheck
 from tracking_nodes.core.stream.inputs import SyncedInputs
-from tracking_nodes.core.stream.odometry_check import OdometryCheck
-from tracking_nodes.core.verdicts import Verdict
 from tracking_nodes.core.visual_odometry.camera_inputs import RGBD, STEREO
 from tracking_nodes.core.visual_odometry.camera_mount import CameraMount
 from tracking_nodes.core.visual_odometry.run import SeenStep
@@ -25,43 +22,24 @@ _SCALES = {
 }
 
 
-class CameraCheck:
+class CameraCheck(EgoMotionCheck):
     def __init__(
         self, tree: TransformTree, mode: str, values: Mapping[str, Any], thorough: bool
     ) -> None:
         self.mode = mode
-        self._path = PoseOdometer()
         scale: dict[str, Any] = _SCALES.get(mode, {})
         comparison = MotionComparison("image", "the camera", values=values, **scale)
-        self.odometry = OdometryCheck(tree, comparison, self._path, thorough)
-        self.imu = ImuCheck(tree, "image", "the camera", values, thorough)
-
-    @property
-    def path(self) -> PoseOdometer:
-        return self._path
+        super().__init__(tree, comparison, thorough)
 
     def record(
         self, inputs: SyncedInputs, mount: CameraMount, seen: SeenStep | None, odom_frame: str
     ) -> None:
-        """`odom_frame` is empty if TF's odometry is no evidence, being made from this node's."""
         image, root = inputs.trigger, mount.body.root
         if seen:
             view = mount.rig.camera_from_view
             step = view @ Pose.from_matrix(seen.last_view_from_view) @ view.inverse()
-            self._path.add_step(seen.since, image.stamp, step)
+            self.path.add_step(seen.since, image.stamp, step)
             if self.imu.frame:
                 body = inputs.transforms[root, image.frame]
                 self.imu.turns.add_step(seen.since, image.stamp, body @ step @ body.inverse())
-        if odom_frame:
-            self.odometry.update(image.frame, odom_frame, image.stamp)
-        elif self.odometry.withholds:
-            self.odometry.check.acquit(image.stamp)
-        self.imu.update(root, image.stamp)
-
-    def conclude(self) -> None:
-        self.odometry.conclude()
-        self.imu.conclude()
-
-    def verdicts(self) -> list[Verdict]:
-        found = self.odometry.verdicts()
-        return found + self.imu.verdicts(found)
+        self._compare(image, root, odom_frame)
