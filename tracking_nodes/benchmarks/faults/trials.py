@@ -10,8 +10,8 @@ from tracking_nodes.benchmarks.faults.catalogue import LEAST_OFFSET, Fault, draw
 from tracking_nodes.benchmarks.faults.recording import Recording
 from tracking_nodes.benchmarks.faults.watching import Watched, watch
 from tracking_nodes.core.arrays import lengths
-from tracking_nodes.core.estimation.motion_fit import LINEAR, MOVING
 from tracking_nodes.core.estimation.odometer import PoseOdometer
+from tracking_nodes.core.estimation.strides import LINEAR, MOVING
 from tracking_nodes.core.stamps import SECOND
 
 LIMITS = 10.0, 3.0

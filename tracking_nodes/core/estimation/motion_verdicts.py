@@ -8,13 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.estimation.motion_fit import (
-    ANGULAR,
-    LINEAR,
-    UNEXPLAINED,
-    FittedValue,
-    MotionFit,
-)
+from tracking_nodes.core.estimation.motion_fit import UNEXPLAINED
+from tracking_nodes.core.estimation.motion_refinement import FittedValue, MotionFit
+from tracking_nodes.core.estimation.strides import ANGULAR, LINEAR
 from tracking_nodes.core.geometry.rotations import turn
 from tracking_nodes.core.verdicts import ODOMETRY, Aspect, State, Verdict
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError, TransformError
-from tracking_nodes.core.estimation.motion_fit import ANGULAR, LINEAR, MOVING
+from tracking_nodes.core.estimation.strides import ANGULAR, LINEAR, MOVING
 from tracking_nodes.core.geometry.body import is_world
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge, TransformTree

@@ -14,9 +14,10 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import TransformError
 from tracking_nodes.core.estimation.motion_check import LONGEST_PAUSE
-from tracking_nodes.core.estimation.motion_fit import LINEAR, MotionFit
+from tracking_nodes.core.estimation.motion_refinement import MotionFit
 from tracking_nodes.core.estimation.motion_verdicts import ANGLE, SCALE, MotionComparison
 from tracking_nodes.core.estimation.odometer import PoseOdometer
+from tracking_nodes.core.estimation.strides import LINEAR
 from tracking_nodes.core.geometry.body import find_body
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import TransformTree
@@ -73,7 +74,7 @@ class SampledCheck(ABC, Generic[View]):
         self._frozen = FrozenWatch(comparison.sensor, comparison.called)
         self._is_frozen = self._faulty = self._jointed = self._has_news = False
         self._proven: set[Aspect] = set()
-        self._doubted: dict[Aspect, int] = {}
+        self._suspected: dict[Aspect, int] = {}
         """For each fault, `_measured` when it was first found."""
         self._gripped = self._slipped = 0
         self._measured = 0
@@ -127,7 +128,7 @@ class SampledCheck(ABC, Generic[View]):
     def conclude(self) -> None:
         self._odometry.conclude()
         if self._odometry.check.thorough:
-            self._doubted = dict.fromkeys(_SLIGHT, _PROOF)
+            self._suspected = dict.fromkeys(_SLIGHT, _PROOF)
         self._weigh()
 
     def verdicts(self) -> list[Verdict]:
@@ -158,11 +159,11 @@ class SampledCheck(ABC, Generic[View]):
         check = self._odometry.check
         for aspect, (tolerance, slight) in _SLIGHT.items():
             if not (check.fit and check.wrong(self.comparison.sensor, aspect)):
-                self._doubted.pop(aspect, None)
+                self._suspected.pop(aspect, None)
                 continue
             found = check.fit.angles if aspect is Aspect.MOUNT else [check.fit.log_scales[LINEAR]]
             sizes = (abs(one.value) for one in found if tolerance.judge(one) is State.WRONG)
-            lasted = self._measured - self._doubted.setdefault(aspect, self._measured)
+            lasted = self._measured - self._suspected.setdefault(aspect, self._measured)
             least = 0.0 if lasted >= _PROOF else slight
             if max(sizes, default=0.0) > least:
                 self._proven.add(aspect)

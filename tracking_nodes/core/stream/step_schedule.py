@@ -6,7 +6,7 @@ and while they disagree with TF. Otherwise one step in a few seconds keeps watch
 
 import math
 
-from tracking_nodes.core.estimation.motion_fit import MOVING
+from tracking_nodes.core.estimation.strides import MOVING
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stamps import SECOND, nanoseconds
 
