@@ -10,6 +10,7 @@ from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.fusion import topics
 from tracking_nodes.core.fusion.box_merging import merge_boxes
 from tracking_nodes.core.fusion.camera import CameraPlacement, camera_frame, viewed
+from tracking_nodes.core.fusion.camera_updates import image_boxes
 from tracking_nodes.core.fusion.camera_view import CameraView
 from tracking_nodes.core.fusion.faults import Warnings, misaim, sweep_fault
 from tracking_nodes.core.fusion.frustum_association import (
@@ -25,7 +26,6 @@ from tracking_nodes.core.fusion.registration import Registration
 from tracking_nodes.core.fusion.rig_checks import RigChecks
 from tracking_nodes.core.fusion.segments import Segments
 from tracking_nodes.core.fusion.self_filter import SelfFilter
-from tracking_nodes.core.fusion.sightings import image_boxes
 from tracking_nodes.core.fusion.sweep_reader import SweepReader
 from tracking_nodes.core.fusion.target import TargetSelection
 from tracking_nodes.core.fusion.tracks import ObjectTracks

@@ -7,6 +7,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import TransformError
 from tracking_nodes.core.fusion import footprint
+from tracking_nodes.core.fusion.camera_updates import image_boxes, steer
 from tracking_nodes.core.fusion.camera_view import CameraView
 from tracking_nodes.core.fusion.columns import Columns
 from tracking_nodes.core.fusion.footprint import LENGTH
@@ -15,7 +16,6 @@ from tracking_nodes.core.fusion.fused import TrackedObject
 from tracking_nodes.core.fusion.parameters import FusionParameters
 from tracking_nodes.core.fusion.registration import Registration
 from tracking_nodes.core.fusion.segments import Segments
-from tracking_nodes.core.fusion.sightings import image_boxes
 from tracking_nodes.core.fusion.target_covariance import covariances
 from tracking_nodes.core.fusion.track import ObjectTrack
 from tracking_nodes.core.fusion.tracks import ObjectTracks
@@ -105,7 +105,7 @@ class TargetSelection:
             if best is track or _agree(box, frustum.box):
                 self._disagreements = 0
                 if track.unseen:
-                    track.steer(frustum, box, origin)
+                    steer(track, frustum, box, origin)
                 return
             self._disagreements += 1
         if not track or self._disagreements >= _PATIENCE:

@@ -54,12 +54,12 @@ _CLEARANCE = 0.8
 """Metres. A smaller gap under an object is taken for unseen, and its box reaches the ground."""
 _MOST_VOTES = 8.0
 """A cap on a label's votes, so that a wrong label is gone after about as many images."""
+_MOVED, _MOST_TRAVEL, _LONGEST_STEP = 0.7, 3.0, 0.2
+"""Metres of checked travel: after which it has moved, their cap, and the most from one sweep."""
 _STROLL, _RIDE = 0.4, 9.0
 """m/s: the slowest walk, and the fastest ride on a bicycle."""
 _BODY = 0.4
 """Metres: the least length and width of a person of whom a scan shows only the legs."""
-_RANGE_UNCERTAINTY = 0.3
-"""Of a range from the height of an image box, as a share."""
 
 
 class ObjectTrack:
@@ -88,12 +88,14 @@ class ObjectTrack:
         self._shape = np.zeros((0, 4))
         self._travelled = 0.0
         self._verdicts = False, False
+        """Whether it moved, by each of the last two stillness checks."""
         self._confirmed_until = -math.inf
         self._unscanned = 0.0
         self._whole: Array | None = None
         self._box: Array | None = None
         """The completed footprint as it is reported, from the anchor."""
-        self._spanned: tuple[float, float] | None = None
+        self.camera_heights: tuple[float, float] | None = None
+        """Its underside and top above the ground, if the LiDAR sees only one height."""
         self.middle = 0.0, 0.0
         """Of what was last seen, from the anchor."""
         self._absorb(measurement, measurement.centre, cell)
@@ -110,7 +112,7 @@ class ObjectTrack:
 
     @property
     def has_moved(self) -> bool:
-        return self._travelled > 0.7 and self.hits > 4
+        return self._travelled > _MOVED and self.hits > 4
 
     @property
     def is_person(self) -> bool:
@@ -144,8 +146,8 @@ class ObjectTrack:
     @property
     def heights(self) -> tuple[float, float]:
         """The z of the box's underside and top. It stands on the ground unless it clearly hangs."""
-        if self._spanned:
-            return self.ground + self._spanned[0], self.ground + self._spanned[1]
+        if self.camera_heights:
+            return self.ground + self.camera_heights[0], self.ground + self.camera_heights[1]
         if size := usual_size(self.label):
             return self.ground, max(self.top, self.ground + size[2])
         return (self.bottom if self.bottom - self.ground > _CLEARANCE else self.ground), self.top
@@ -201,7 +203,9 @@ class ObjectTrack:
     def judge(self, moves: bool, seconds: float) -> None:
         """Applies the stillness check. A track that has moved may fail it once in a row."""
         if moves:
-            self._travelled = min(self._travelled + min(self.speed * seconds, 0.2), 3.0)
+            self._travelled = min(
+                self._travelled + min(self.speed * seconds, _LONGEST_STEP), _MOST_TRAVEL
+            )
         elif not (self._verdicts[1] and self.has_moved):
             self.filter.x[2:] = self.drift
             self._travelled *= 1 if self.has_moved else 0.5
@@ -214,7 +218,7 @@ class ObjectTrack:
     def rest(self) -> None:
         self._verdicts = False, False
 
-    def sighted(self, frustum: Frustum | None) -> None:
+    def vote(self, frustum: Frustum | None) -> None:
         """Counts the camera's vote. None says that the detector looked here and found nothing."""
         votes = {label: count - 1 for label, count in self._votes.items() if count > 1}
         if frustum:
@@ -223,33 +227,6 @@ class ObjectTrack:
         self._votes, self.label = votes, max(votes, key=votes.__getitem__, default="")
         if frustum and frustum.label == self.label:
             self.label_score = frustum.score
-
-    def measure(self, frustum: Frustum, origin: Array) -> None:
-        """Takes its heights from the camera's box, for a LiDAR that sees only one."""
-        view, (left, top, right, bottom) = frustum.view, frustum.box
-        rays = view.lens.rays(np.array([((left + right) / 2, row) for row in (bottom, top)]))
-        x, y, z = view.axes @ rays.T
-        camera = origin + view.pose.translation
-        nearest = math.dist(self.footprint[:2], camera[:2]) - self.offset[LENGTH:].mean() / 2
-        heights = camera[2] + z / np.hypot(x, y) * nearest
-        if heights[0] < heights[1]:
-            self._spanned = float(heights[0] - self.ground), float(heights[1] - self.ground)
-
-    def steer(self, frustum: Frustum, expected: Array, origin: Array) -> None:
-        """Corrects it from a box's bearing and height. `expected` is the predicted image box."""
-        view, self.unseen = frustum.view, 0.0
-        middles = np.array([frustum.box, expected]).reshape(2, 2, 2).mean(axis=1)
-        rays = view.lens.rays(middles) @ view.axes.T
-        if view.is_cut(frustum.box) or view.is_cut(expected) or np.isnan(rays).any():
-            return
-        seen, predicted = np.arctan2(rays[:, 1], rays[:, 0])
-        outward = self.footprint[:2] - origin[:2] - view.pose.translation[:2]
-        shift = math.remainder(seen - predicted, math.tau) * np.array([-outward[1], outward[0]])
-        if not view.is_cut(frustum.box, axis=1):
-            growth = (frustum.box[3] - frustum.box[1]) / (expected[3] - expected[1])
-            shift += outward * np.clip(1 / growth - 1, -0.1, 0.1)
-        spread = _RANGE_UNCERTAINTY**2 * np.outer(outward, outward) + 0.02 * np.eye(2)
-        self.filter.update((self.filter.x[:2] + shift).tolist(), spread)
 
     def complete(self, frustum: Frustum | None, origin: Array) -> None:
         """Grows the box to its class's usual size, the way that suits the camera's box."""

@@ -9,6 +9,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.fusion import association, footprint
 from tracking_nodes.core.fusion.association import Expected
+from tracking_nodes.core.fusion.camera_updates import image_boxes, update_from_camera
 from tracking_nodes.core.fusion.free_space import FreeSpace
 from tracking_nodes.core.fusion.frustum_association import CameraDetections, Frustum
 from tracking_nodes.core.fusion.identities import CameraIdentities
@@ -17,7 +18,6 @@ from tracking_nodes.core.fusion.measurements import Measurements
 from tracking_nodes.core.fusion.pairs import near_pairs
 from tracking_nodes.core.fusion.parameters import FusionParameters
 from tracking_nodes.core.fusion.segments import Segments
-from tracking_nodes.core.fusion.sightings import image_boxes, look
 from tracking_nodes.core.fusion.silhouettes import silhouettes
 from tracking_nodes.core.fusion.stillness import Stillness
 from tracking_nodes.core.fusion.track import CREEP, ObjectTrack, anchors_of, footprints_of
@@ -142,7 +142,7 @@ class ObjectTracks:
 
         frustums = {k: matches[parts[0]] for k, parts in found.items() if parts[0] in matches}
         if camera_detections:
-            look(self.all, camera_detections, frustums, found, origin)
+            update_from_camera(self.all, camera_detections, frustums, found, origin)
         self._name(frustums)
         for k, track in enumerate(self.all):
             if track.label or track.is_completed:
