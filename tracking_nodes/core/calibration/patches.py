@@ -10,6 +10,7 @@ from tracking_nodes.core.arrays import Array, rms
 _BIN = np.radians(1.0)
 """A cell of the range image. Finer cells are more often empty; coarser ones blur edges."""
 _COLUMNS, _ROWS = 361, 181
+"""Bins of azimuth and elevation, over the whole sphere."""
 _FOREGROUND_MARGIN = 0.08
 """Metres in front of the background. It must exceed range noise, or walls are foreground."""
 _VOXEL = 0.03

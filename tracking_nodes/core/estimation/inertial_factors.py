@@ -20,6 +20,7 @@ from tracking_nodes.core.estimation.preintegration import (
 from tracking_nodes.core.geometry import matrices
 
 PER_POSE = 9
+"""Unknowns of each pose: its position, rotation and velocity."""
 GRAVITY_VECTOR, UNIT = slice(CALIBRATION, CALIBRATION + 3), CALIBRATION + 3
 SHARED = CALIBRATION + 4
 """The number of unknowns that all factors share."""

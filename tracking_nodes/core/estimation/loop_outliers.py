@@ -14,12 +14,14 @@ from tracking_nodes.core.estimation.graph_constraints import Constraints, adjoin
 
 # Odometry's errors are correlated, so it drifts several times further than its sigmas predict.
 _ODOMETRY_SLACK, _LOOP_SLACK = 5.0, 2.0
+"""Factors on the constraints' sigmas, in this test alone."""
 _GATE = 25.0
 """Rise in chi-square that rejects a loop; 99.9% is 22.5 for 6 DoF and 24.3 for 7."""
 _PROBES, _SHORTLIST = 32, 8
 """Random vectors that rank the loops, and loops then tested exactly. Both cost solves."""
 # A weak prior on every node, which keeps unconnected parts from making the system singular.
 _TETHER = 1e-4
+"""The weight of a prior on each free unknown, which keeps the system of full rank."""
 
 
 def plausible(

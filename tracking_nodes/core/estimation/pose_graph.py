@@ -22,6 +22,7 @@ __all__ = ["Constraints", "Solution", "optimise"]
 
 # Odometry with a larger sigma in rotation or log scale spans a tracking break.
 _BREAK_SIGMA = 0.3
+"""Radians or log scale. A constraint with a larger sigma marks a break in odometry."""
 _MIN_SIGMA, _MAX_SIGMA = 1e-6, 1e6
 """Sigmas are clipped to these, so that no weight is infinite or zero."""
 _MAX_OUTLIER_ROUNDS = 3

@@ -14,6 +14,7 @@ from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Cloud, Scan
 
 _SAMPLES = 997
+"""The most points of a sweep that are looked at."""
 _LINGER = 3 * SECOND
 """How long diagnostics keep a warning, so that one bad sweep is not missed."""
 

@@ -25,6 +25,7 @@ CELL = 8
 _FAINTEST = 0.12
 """The least score that is reported. Weak detections still continue a hand that is known."""
 _MOST = 8
+"""Peaks of the heat map that are decoded, the highest first."""
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 

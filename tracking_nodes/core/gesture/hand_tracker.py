@@ -10,6 +10,7 @@ from tracking_nodes.core.gesture.free_hand import FreeHand
 from tracking_nodes.core.gesture.hand_detector import DOUBTFUL, HandDetection
 
 _MOST = 10
+"""Hands and candidates that are kept, the most confident first."""
 _FIRST_SCORE = 0.24
 """The least that starts a candidate."""
 _LEAST_AFFINITY = (0.15, 0.45), (0.6, 0.02)

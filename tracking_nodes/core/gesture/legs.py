@@ -6,7 +6,9 @@ from itertools import combinations
 from tracking_nodes.core.gesture.wall_hand import WallHand
 
 _THINNEST = 0.045
+"""Metres: the least width of a leg."""
 _STRIDE, _STEP = 0.7, 0.1
+"""Metres: the most between two legs, and the least that each must have travelled."""
 
 
 def mark_legs(hands: list[WallHand]) -> None:

@@ -12,16 +12,19 @@ from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Scan
 
 _LEARNING, _FEWEST_SCANS = 0.5, 5
+"""Seconds and scans from which the background is first learned."""
 _FAR = 1000.0
 """The range of a beam that meets nothing."""
 _MARGIN = 0.07
 """Metres before the background from which a return is something else."""
 _GONE_AFTER = 2.0
+"""Seconds for which a beam must end beyond the background, before that is replaced."""
 _GAP = 0.05
 """A step in range that parts two things."""
 _FINGER, _HAND, _TOO_WIDE = 0.02, 0.12, 0.22
 """Widths in metres."""
 _NOISE = 0.01
+"""Metres, one sigma of a range."""
 _MOVED, _FEWEST_MOVED = 0.08, 10
 """The share of the beams, and their number, that must end elsewhere when the scanner has moved."""
 

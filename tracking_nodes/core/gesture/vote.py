@@ -5,7 +5,9 @@ import math
 _SCANNER, _CAMERA, _ASSOCIATION = 1.0, 0.25, 0.15
 """The weights of the two detectors' scores, and of how well a frame continues the last."""
 _NEEDED = 1.0
+"""The total that wins the vote."""
 _STEEPNESS = 3.0
+"""Of the logistic curve that turns the total into a score."""
 
 
 class Vote:

@@ -18,9 +18,13 @@ from tracking_nodes.core.gesture.wall_layout import WallCamera
 
 _PATIENCE = 12
 _AGILITY, _FIRST_SPEED = 1.0, 0.7
+"""m/s, one sigma: the change of a hand's velocity in a second, and a new hand's speed."""
 _FASTEST, _NEAR, _WIDEST_GATE = 3.0, 0.07, 0.35
+"""m/s by which the gate on a hand's place grows, and its least and its widest metres."""
 _CAMERA_ERROR = 0.02
+"""Metres, one sigma of a place that the camera gives."""
 _BRAKING = 0.7
+"""Seconds: the time constant with which an unseen hand slows down."""
 _SEEN_FOR = 0.15
 """Seconds for which a picture's word holds."""
 _OFFSET_RATE = _WIDTH_RATE = 0.3

@@ -19,9 +19,11 @@ from tracking_nodes.core.gesture.wall_layout import WallCamera
 
 _MOST = 40
 _MISSES = 2
+"""Scans that must miss a hand before its contact counts as overdue."""
 _IN_SHADOW, _IN_SIGHT = 0.8, 3.0
 """Seconds for which a hand outlives its last scan: unseen, and while the camera follows it."""
 _REMEMBERED = 0.8
+"""Seconds for which a lifted hand is kept while it is unseen."""
 _SAME_HAND, _STRAY = 0.2, 0.7
 """A new contact so near to where a hand may be is that hand: metres, and more for each second."""
 _CHANGE = 40

@@ -15,7 +15,9 @@ from tracking_nodes.core.gesture.parameters import HEADINGS, GestureParameters
 _UPRIGHT = 0.3
 """The sine of the least slope of a wall."""
 _OFF_PLANE = 0.1
+"""Radians and metres by which a second scanner may be off the first one's plane."""
 _NEAREST_CAMERA = 0.3
+"""Metres. A camera must be at least this far from the scanner's plane."""
 
 
 def wall_from_scanner(

@@ -11,6 +11,7 @@ _ARROW = np.array([(0, 0), (0.6, 0), (0.6, 0), (0.4, 0.15), (0.6, 0), (0.4, -0.1
 _AMBER, _GREY = (1.0, 0.6, 0.0), (0.5, 0.5, 0.6)
 """For places that fit alike, and for the best of a search that has found no fit yet."""
 _WIDTH = 0.05
+"""Metres, of the lines."""
 
 
 def hypothesis_markers(step: Step[LaserEstimate]) -> Markers | None:

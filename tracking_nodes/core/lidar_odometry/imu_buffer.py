@@ -20,6 +20,7 @@ from tracking_nodes.core.stream.sample_clock import SampleClock
 from tracking_nodes.core.verdicts import Aspect, State, Verdict
 
 _KEPT = 3 * SECOND
+"""Nanoseconds of samples."""
 _LONGEST_STEP = 0.15
 """Seconds between samples, and beyond the last one. An INS may send only 10 a second."""
 _NEAR_GRAVITY = 1.5

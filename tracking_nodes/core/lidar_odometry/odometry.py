@@ -31,6 +31,7 @@ from tracking_nodes.core.stream.readings import Cloud, Odometry, Payload, Readin
 from tracking_nodes.core.verdicts import Verdict
 
 _USUAL_SWEEP = SECOND // 10
+"""Nanoseconds, at 10 Hz. It stands until a sweep's own length is known."""
 _NONE = Sweep(np.zeros((0, 3), np.float32), None, planar=False)
 
 

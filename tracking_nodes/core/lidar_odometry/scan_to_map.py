@@ -17,6 +17,7 @@ from tracking_nodes.core.lidar_odometry.sweeps import ThinSweep
 from tracking_nodes.core.stamps import SECOND
 
 FEWEST_POINTS = 100
+"""A thinned sweep with fewer is not registered."""
 
 _SURPRISE = 60.0
 """The squared Mahalanobis length of a correction that the prediction cannot explain."""

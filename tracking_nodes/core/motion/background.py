@@ -23,6 +23,7 @@ _RECENT, _SLOW_EVERY = 4, 8
 _SETTLE_EVERY, _SETTLE_MOVING = 8, 4
 """Frames between alignments with the model itself, for a still camera and for one that moves."""
 _SIGMAS = 3.0
+"""The least threshold, in multiples of the picture's noise."""
 _SQUARE, _WIDE = np.ones((3, 3), np.uint8), np.ones((7, 7), np.uint8)
 
 

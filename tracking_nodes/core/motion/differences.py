@@ -11,6 +11,7 @@ from tracking_nodes.core.motion.parameters import MotionParameters
 from tracking_nodes.core.vision.camera_motion import CameraMotion, find_motion, warp
 
 _SIGMAS = 3.5
+"""The least threshold, in multiples of the picture's noise."""
 _SLOWEST = 0.4
 """Pixels a frame."""
 _SQUARE = np.ones((3, 3), np.uint8)

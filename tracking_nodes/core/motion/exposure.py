@@ -7,7 +7,9 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 
 _POINTS = 400
+"""The most pixels to which a change of exposure is fitted."""
 _GAINS = (0.2, 5.0)
+"""The least and the most gain that is tried."""
 _RANKS = np.array([(a, b) for a in (0.05, 0.15, 0.3, 0.45) for b in (0.55, 0.7, 0.85, 0.95)])
 
 

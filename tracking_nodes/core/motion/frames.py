@@ -12,7 +12,9 @@ from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.vision import camera_motion, klt
 
 SMALLEST_SIDE = 16
+"""Pixels."""
 _HEADROOM = 0.25
+"""The share of a deep image's range that is left free at each end."""
 _LEVELS_OF_NOISE = 60
 """A deep image's range spans this many times its noise at least, so noise is not blown up."""
 

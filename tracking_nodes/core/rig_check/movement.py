@@ -15,6 +15,7 @@ from tracking_nodes.core.geometry.transform_tree import Edge, TransformTree
 from tracking_nodes.core.stamps import SECOND
 
 _STRIDE = SECOND // 2
+"""Nanoseconds: the least time over which a speed is taken."""
 _TURNING = 0.15
 """rad/s. A robot that holds its course stays below it."""
 _ENOUGH, _ENOUGH_TURNS = 5.0, 4

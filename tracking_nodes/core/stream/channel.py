@@ -10,6 +10,7 @@ from tracking_nodes.core.stream.timeline import Timeline
 
 _LENGTHS = {Role.TRIGGER: 100, Role.MATCHED: 100, Role.LATEST: 1, Role.EVENTS: EVENT_QUEUE}
 _RECENT = 20
+"""Steps for which it is remembered whether they missed this input."""
 _FEWEST = 3
 """Steps before it can be said what happens to most of them."""
 

@@ -11,8 +11,11 @@ from tracking_nodes.core.arrays import Array
 _CELLS = 14
 """Along the longer side. Each gives one corner, so that a busy mover cannot outvote the scene."""
 _FEWEST = 10
+"""Corners that a motion needs."""
 _STILL = 0.2
+"""Pixels. A corner that moves less is still."""
 _CLOSELY, _ROUGHLY = 0.7, 2.0
+"""Pixels of RANSAC's threshold: for a homography, and for an affine map."""
 _SPREAD = 0.2
 """The share of the picture that the corners of one motion must span, to be the camera's."""
 _CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.03)

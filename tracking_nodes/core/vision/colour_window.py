@@ -17,8 +17,11 @@ _SIDE = 12
 _FARTHEST = 5.0
 """The search radius at most, in sides."""
 _SURROUND = 0.7
+"""The weight with which the colour's likelihood round a window counts against it."""
 _SHIFTS = 2
+"""Iterations of mean shift."""
 _COLOUR_RATE, _SIZE_RATE = 0.05, 0.1
+"""The shares of a match's colours and of its change of size that are taken over."""
 
 
 class _Patch(NamedTuple):

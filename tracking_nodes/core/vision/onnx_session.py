@@ -11,6 +11,7 @@ CPU = "CPUExecutionProvider"
 _GPUS = ("CUDA", "MIGraphX", "ROCM", "Dml")
 """Best first. TensorRT is left out, because it compiles a network for minutes on each start."""
 _SILENT = 4
+"""ONNX Runtime's log level for fatal errors only."""
 
 
 def open_session(graph: bytes | Path, threads: int = 1, provider: str = CPU) -> Any:

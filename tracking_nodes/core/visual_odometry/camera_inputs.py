@@ -23,6 +23,7 @@ from tracking_nodes.core.visual_odometry.topics import CAMERA_INFO, DEPTH, IMAGE
 
 RGBD, STEREO, MONO = "rgbd", "stereo", "mono"
 _SMALLEST = 96
+"""Pixels each way."""
 _SAME_PLACE = 0.003, 0.003
 """Metres and radians within which two frames count as one camera."""
 
