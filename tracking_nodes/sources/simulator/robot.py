@@ -7,7 +7,8 @@ import numpy as np
 
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
-from tracking_nodes.sources.simulator.route import Motion, on_floor
+from tracking_nodes.core.laser_slam.planar import Planar
+from tracking_nodes.sources.simulator.route import Motion
 
 BASE = "base_footprint"
 OPTICAL = "camera_optical_frame"
@@ -22,12 +23,12 @@ MOUNTS = (
 def odometry(path: Motion, times: list[float]) -> list[Pose]:
     """`odom_from_base` at each time, from wheels that slip and misjudge their size by 1%."""
     random = np.random.default_rng(1)
-    places = (on_floor(path(time)) for time in times)
+    places = (Planar.of(path(time)) for time in times)
     level = (Pose.from_rpy((x, y, 0), (0, 0, heading)) for x, y, heading in places)
     poses = [Pose()]
     for before, after in pairwise(level):
         step = before.inverse() @ after
-        turn = on_floor(step)[2] * random.normal(0.99, 0.05)
+        turn = Planar.of(step).yaw * random.normal(0.99, 0.05)
         travel = np.multiply(step.translation, random.normal(1.01, 0.03))
         poses.append(poses[-1] @ Pose.from_rpy(travel.tolist(), (0, 0, turn)))
     return poses

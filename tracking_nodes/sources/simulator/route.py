@@ -52,11 +52,5 @@ def shaken(x: float, y: float, heading: float, time: float) -> Pose:
     return Pose.from_rpy((x, y, 0), (roll, pitch, heading))
 
 
-def on_floor(pose: Pose) -> tuple[float, float, float]:
-    """x, y and heading."""
-    qx, qy, qz, qw = pose.rotation
-    return *pose.translation[:2], math.atan2(2 * (qw * qz + qx * qy), 1 - 2 * (qy**2 + qz**2))
-
-
 def _distances(points: Array) -> Array:
     return np.concatenate([[0], np.abs(np.diff(points)).cumsum()])

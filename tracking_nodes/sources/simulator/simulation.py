@@ -10,6 +10,7 @@ from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.geometry.transform_tree import Edge
+from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.readings import (
     CameraInfo,
@@ -27,7 +28,6 @@ from tracking_nodes.sources.simulator.drive import DRIVES, Drive
 from tracking_nodes.sources.simulator.people import person
 from tracking_nodes.sources.simulator.rig import RIGHT_OPTICAL
 from tracking_nodes.sources.simulator.room import Room
-from tracking_nodes.sources.simulator.route import on_floor
 from tracking_nodes.sources.simulator.scene import Scene
 from tracking_nodes.sources.simulator.shapes import Shape
 from tracking_nodes.sources.source import Entry, Source, Topic
@@ -130,7 +130,7 @@ class Simulation(Source):
     def _movers(self, stamp: int) -> list[list[Shape]]:
         time, scene = _time(stamp), self._scene
         walkers = [
-            person(scene.outfit, *on_floor(walk(time)), time) for walk in self._drive.walkers
+            person(scene.outfit, *Planar.of(walk(time)), time) for walk in self._drive.walkers
         ]
         return scene.movers(time) + walkers if self._drive.movers else walkers
 
