@@ -10,7 +10,7 @@ from tracking_nodes.benchmarks.slam.odometry_coverage import TruthSigma, odometr
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.laser_slam.planar import Planar, to_matrices
-from tracking_nodes.core.laser_slam.result import PoseErrors
+from tracking_nodes.core.laser_slam.result import CovarianceParts
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Odometry
 
@@ -57,7 +57,9 @@ def northward(*rows):
     """Poses that head along y: seconds, y, and the variances of their drift."""
     passing, nearby = 1e-6 * np.eye(3), np.diag([1e-4, 1e-4, 0])
     return [
-        SentPose(t * SECOND, Planar(0, y, math.pi / 2), PoseErrors(passing, nearby, np.diag(drift)))
+        SentPose(
+            t * SECOND, Planar(0, y, math.pi / 2), CovarianceParts(passing, nearby, np.diag(drift))
+        )
         for t, y, drift in rows
     ]
 

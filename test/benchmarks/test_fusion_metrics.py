@@ -1,7 +1,12 @@
 import numpy as np
 import pytest
 
-from tracking_nodes.benchmarks.fusion.metrics import Movers, ScoredSweep, movers_all_round, score
+from tracking_nodes.benchmarks.fusion.metrics import (
+    MoverTally,
+    ScoredSweep,
+    movers_all_round,
+    score,
+)
 from tracking_nodes.benchmarks.fusion.scaling import time_fields
 from tracking_nodes.core.fusion.fused import TrackedObject
 from tracking_nodes.core.geometry.pose import Pose
@@ -53,7 +58,7 @@ def test_movers_are_counted_outside_the_image_too():
         return inside._replace(others=[body, traffic, flicker])
 
     found = movers_all_round([sweep(k) for k in range(20)])
-    assert found == Movers(objects=80, moving=62, unlabelled=42, brief=2, own_body=20)
+    assert found == MoverTally(objects=80, moving=62, unlabelled=42, brief=2, own_body=20)
 
 
 def test_each_post_of_a_field_is_tracked():

@@ -12,7 +12,7 @@ from support.laser import room, run
 
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.laser_slam.backdrop import graph_of
-from tracking_nodes.core.laser_slam.canvas import Canvas
+from tracking_nodes.core.laser_slam.canvas import GridCanvas
 from tracking_nodes.core.laser_slam.laser_map import LaserMap
 from tracking_nodes.storage.graph_file import digest_of
 from tracking_nodes.storage.laser_map import read_map, write_map
@@ -41,21 +41,21 @@ def test_it_comes_back_whole(tmp_path):
     assert np.array_equal(graph.poses, saved.graph.poses)
     assert np.array_equal(graph.constraints, saved.graph.constraints)
     assert [one.stamp for one in graph.keyframes] == [one.stamp for one in saved.graph.keyframes]
-    assert np.array_equal(Canvas().paint(graph).cells, grid.cells)
+    assert np.array_equal(GridCanvas().paint(graph).cells, grid.cells)
 
 
 def test_a_backdrop_comes_back(tmp_path):
     grid = mapped().grid
     graph = read_map(write_map(tmp_path / "a", LaserMap(grid, graph_of(LaserMap(grid))))).graph
     assert all(one.fixed for one in graph.keyframes)
-    assert digest_of(Canvas().paint(graph)) == digest_of(grid)
+    assert digest_of(GridCanvas().paint(graph)) == digest_of(grid)
 
 
 def test_version_1_still_opens():
     grid, graph, note, damage, _ = read_map(HERE / "laser_map_1.yaml")
     assert not (note or damage)
     assert (len(graph.keyframes), len(graph.constraints)) == (2, 1)
-    assert np.array_equal(Canvas().paint(graph).cells, grid.cells)
+    assert np.array_equal(GridCanvas().paint(graph).cells, grid.cells)
 
 
 def test_an_edited_picture_counts_and_another_one_sets_the_graph_aside(tmp_path):

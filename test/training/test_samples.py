@@ -4,7 +4,7 @@ import pytest
 from tracking_nodes.core.detection.heads import HEADS, decode
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.training.cells import assign
-from tracking_nodes.training.samples import Sample, Shown, Studio
+from tracking_nodes.training.samples import Shown, Studio, TrainingSample
 from tracking_nodes.training.subjects import gather_subjects
 
 
@@ -55,7 +55,7 @@ def test_samples_follow_their_seed(subjects):
     ],
 )
 def test_what_the_cells_are_taught_decodes_to_the_box(box, heads):
-    sample = Sample(np.zeros((240, 320, 3)), [Shown(1, box, 0)])
+    sample = TrainingSample(np.zeros((240, 320, 3)), [Shown(1, box, 0)])
     taught = [assign([sample], head, 2) for head in HEADS]
     found = decode([np.hstack([10 * one.labels - 5, one.boxes]) for one in taught], 0.5)
     expected = [(pytest.approx(box, abs=1e-3), 1, heads)] if heads else []

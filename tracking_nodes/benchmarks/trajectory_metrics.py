@@ -20,7 +20,7 @@ _OTHER_AXES = 0.25
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class TrajectoryComparison:
     stamps: Array
     """Of the estimated poses that have truth."""
     aligned: Array
@@ -71,7 +71,9 @@ class Comparison:
         return rows | {"Path length (m)": f"{self.length:.2f}", "Poses scored": self.matched}
 
 
-def compare(estimate: Trajectory, truth: Trajectory, with_scale: bool = False) -> Comparison:
+def compare(
+    estimate: Trajectory, truth: Trajectory, with_scale: bool = False
+) -> TrajectoryComparison:
     """Raises DataError if no pose has truth."""
     poses = [pose_at(truth, stamp) for stamp in estimate.stamps.tolist()]
     known = [index for index, pose in enumerate(poses) if pose is not None]
@@ -85,7 +87,7 @@ def compare(estimate: Trajectory, truth: Trajectory, with_scale: bool = False) -
     positions = estimate.poses[known, :3, 3]
     scale, transform = umeyama(positions, true, with_scale)
     aligned = matrices.apply(transform, scale * positions)
-    return Comparison(
+    return TrajectoryComparison(
         estimate.stamps[known], aligned, true, scale, estimate.poses[known], true_poses
     )
 

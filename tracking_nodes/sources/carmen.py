@@ -16,7 +16,7 @@ from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stream.readings import Reading, Scan, Transforms
 from tracking_nodes.messages.convert import message_type
 from tracking_nodes.sources.source import Entry, Source, Topic, ready
-from tracking_nodes.storage.tum_file import Row
+from tracking_nodes.storage.tum_file import TextRow
 
 BASE, LASER = "base_link", "laser"
 
@@ -39,7 +39,7 @@ class Carmen(Source):
         found: dict[str, dict[int, _Record]] = {_OLD: {}, _NEW: {}}
         damaged = []
         for number, line in enumerate(self._lines(path), 1):
-            row = Row(path, number, line.split())
+            row = TextRow(path, number, line.split())
             try:
                 if row.fields[:1] == ["PARAM"]:
                     self._take_setting(row)
@@ -90,12 +90,12 @@ class Carmen(Source):
             except (EOFError, OSError, zlib.error) as error:
                 self.note(f"{path} is cut short or damaged, and is read up to there: {error}")
 
-    def _take_setting(self, row: Row) -> None:
+    def _take_setting(self, row: TextRow) -> None:
         name = "".join(row.fields[1:2])
         if name in ("robot_frontlaser_offset", "robot_front_laser_max") and row.fields[2:]:
             self._settings[name] = float(row.numbers(2, 3)[0])
 
-    def _old(self, row: Row) -> _Record:
+    def _old(self, row: TextRow) -> _Record:
         """FLASER count ranges... laser pose, odometry pose, stamp host stamp: half a circle."""
         count = _count(row, 1)
         row.expect(count + 11, f"{count} ranges, two poses, a stamp, a host and a stamp")
@@ -105,7 +105,7 @@ class Carmen(Source):
         return _Record(_scan(row, 2, count, -math.pi / 2, step, limit), _pose(row, -6), None)
 
 
-def _new(row: Row) -> _Record:
+def _new(row: TextRow) -> _Record:
     """ROBOTLASER1 states its own angles, and has remissions after its ranges."""
     count = _count(row, 8)
     poses = 10 + count + _count(row, 9 + count)
@@ -116,18 +116,18 @@ def _new(row: Row) -> _Record:
     return _Record(_scan(row, 9, count, first, step, limit), robot, robot.inverse() @ laser)
 
 
-def _count(row: Row, at: int) -> int:
+def _count(row: TextRow, at: int) -> int:
     if not "".join(row.fields[at : at + 1]).isdecimal():
         raise row.error(f"value {at + 1} should be a count")
     return int(row.fields[at])
 
 
-def _pose(row: Row, at: int) -> Pose:
+def _pose(row: TextRow, at: int) -> Pose:
     x, y, yaw = row.numbers(at, at + 3).tolist()
     return Pose.from_rpy((x, y, 0), (0, 0, yaw))
 
 
-def _scan(row: Row, at: int, count: int, first: float, step: float, limit: float) -> Scan:
+def _scan(row: TextRow, at: int, count: int, first: float, step: float, limit: float) -> Scan:
     try:
         ranges = np.array(row.fields[at : at + count], np.float32)
     except ValueError:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.dense_map.painting import UNCOLOURED, Painter
+from tracking_nodes.core.dense_map.painting import UNCOLOURED, MapPainter
 from tracking_nodes.core.dense_map.result import UNKNOWN, SavedMap
 from tracking_nodes.core.dense_map.voxels import MOST_SCORE, VOXEL
 from tracking_nodes.core.errors import EMPTY_MAP, FileError
@@ -116,7 +116,7 @@ def _describe(saved: SavedMap) -> str:
     )
 
 
-def _save(path: Path, painter: Painter) -> str:
+def _save(path: Path, painter: MapPainter) -> str:
     write_map(path, saved := painter.saved())
     return _describe(saved)
 

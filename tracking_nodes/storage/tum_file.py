@@ -20,7 +20,7 @@ _SEPARATOR = re.compile(r"\s*,\s*|\s+")
 """Two commas leave an empty field, so that the columns after it keep their places."""
 
 
-class Row(NamedTuple):
+class TextRow(NamedTuple):
     """One line of a text file. Its errors name the file and the line."""
 
     path: Path
@@ -30,7 +30,7 @@ class Row(NamedTuple):
     def error(self, problem: str) -> FileError:
         return FileError(f"{self.path}, line {self.line}: {problem}")
 
-    def expect(self, count: int, what: str) -> "Row":
+    def expect(self, count: int, what: str) -> "TextRow":
         if len(self.fields) != count:
             raise self.error(f"found {len(self.fields)} values, not {count}; write {what}")
         return self
@@ -65,13 +65,13 @@ def read_text(path: Path) -> str:
         raise FileError(f"cannot read {path}: {error.strerror}") from None
 
 
-def read_rows(path: Path) -> list[Row]:
+def read_rows(path: Path) -> list[TextRow]:
     """Fields are separated by spaces, tabs or commas. Blank lines and comments are left out."""
     text = read_text(path)
     if "\0" in text:
         raise FileError(f"{path}, line 1: this is not UTF-8 text; save it as that")
     lines = (line.partition("#")[0].strip().rstrip(", \t") for line in text.split("\n"))
-    return [Row(path, n, _SEPARATOR.split(line)) for n, line in enumerate(lines, 1) if line]
+    return [TextRow(path, n, _SEPARATOR.split(line)) for n, line in enumerate(lines, 1) if line]
 
 
 def in_order(stamps: Sequence[int], poses: Sequence[Pose]) -> Trajectory:

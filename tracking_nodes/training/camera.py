@@ -8,7 +8,7 @@ from tracking_nodes.core.arrays import Array
 _NOISE = 512
 
 
-class Camera:
+class CameraEffects:
     def __init__(self, random: np.random.Generator) -> None:
         self._random = random
         self._noise = random.normal(128, 32, (_NOISE, _NOISE, 3)).clip(0, 255).astype(np.uint8)

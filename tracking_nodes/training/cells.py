@@ -8,7 +8,7 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.detection.heads import Head
-from tracking_nodes.training.samples import Sample
+from tracking_nodes.training.samples import TrainingSample
 
 EITHER = -1
 _CENTRE, _NEAR = 0.17, 0.33
@@ -26,7 +26,7 @@ class Cells(NamedTuple):
     """(n, 4, h, w), which count where a label is not 0."""
 
 
-def assign(samples: Sequence[Sample], head: Head, labels: int) -> Cells:
+def assign(samples: Sequence[TrainingSample], head: Head, labels: int) -> Cells:
     height, width = samples[0].pixels.shape[:2]
     ys, xs = (np.arange(0, side, head.stride) + 0.5 for side in (height, width))
     wanted = np.zeros((len(samples), labels, len(ys), len(xs)), np.float32)

@@ -12,7 +12,7 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.detection.network import IMAGE, MAPS, SWITCHES
-from tracking_nodes.training.network import Layer, Residual, Ssd
+from tracking_nodes.training.network import ConvLayer, Residual, Ssd
 
 _OPSET, _IR_VERSION = 14, 8
 _ACTIVATIONS = {nn.ReLU: "Relu", nn.Hardswish: "HardSwish", nn.Identity: "Identity"}
@@ -77,7 +77,7 @@ class _Graph:
             weights = (self._constant(p.detach().numpy()) for p in module.parameters())
             shape = {"strides": module.stride, "pads": tuple(module.padding) * 2}
             return self.add("Conv", features, *weights, group=module.groups, **shape)
-        if isinstance(module, Layer):
+        if isinstance(module, ConvLayer):
             features = self._module(fuse_conv_bn_eval(module[0], module[1]), features)
             return self.add(_ACTIVATIONS[type(module[2])], features)
         result = reduce(lambda name, part: self._module(part, name), module, features)

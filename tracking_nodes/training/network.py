@@ -17,17 +17,17 @@ _HEAD_WIDTH = 96
 _FIRST_LOGIT = -4.0
 
 
-class Layer(nn.Sequential):
+class ConvLayer(nn.Sequential):
     """A convolution, its normalisation and its activation."""
 
     @classmethod
-    def new(cls, before: int, after: int, kernel: int = 1, linear: bool = False) -> "Layer":
+    def new(cls, before: int, after: int, kernel: int = 1, linear: bool = False) -> "ConvLayer":
         groups = 1 if kernel == 1 else before
         convolution = nn.Conv2d(before, after, kernel, 1, kernel // 2, groups=groups, bias=False)
         return cls(convolution, nn.BatchNorm2d(after), nn.Identity() if linear else nn.ReLU(True))
 
     @classmethod
-    def pretrained(cls, convolution: nn.Conv2d, joined: Any) -> "Layer":
+    def pretrained(cls, convolution: nn.Conv2d, joined: Any) -> "ConvLayer":
         """timm joins normalisation and activation in one module."""
         norm = nn.BatchNorm2d(joined.num_features, joined.eps)
         norm.load_state_dict(joined.state_dict())
@@ -94,8 +94,8 @@ def _statistics(backbone: Any) -> Tensor:
     return 255 * torch.tensor([settings["mean"], settings["std"]])[..., None, None]
 
 
-def _stem(backbone: Any) -> Layer:
-    layer = Layer.pretrained(backbone.conv_stem, backbone.bn1)
+def _stem(backbone: Any) -> ConvLayer:
+    layer = ConvLayer.pretrained(backbone.conv_stem, backbone.bn1)
     mean, deviation = _statistics(backbone)
     weight = layer[0].weight / deviation
     layer[1].running_mean += (weight * mean).sum((1, 2, 3))
@@ -109,16 +109,18 @@ def _block(block: Any, gates: dict[nn.Module, Tensor]) -> nn.Sequential:
     norms = [module for module in modules.values() if isinstance(module, nn.BatchNorm2d)]
     if block in gates:
         convolutions[-1].weight.mul_(gates[block])
-    layers = map(Layer.pretrained, convolutions, norms)
+    layers = map(ConvLayer.pretrained, convolutions, norms)
     return Residual(*layers) if block.has_skip else nn.Sequential(*layers)
 
 
 def _head(width: int, labels: int) -> nn.Sequential:
     wide = _HEAD_WIDTH
     context = Residual(
-        Layer.new(width, wide), Layer.new(wide, wide, 3), Layer.new(wide, width, linear=True)
+        ConvLayer.new(width, wide),
+        ConvLayer.new(wide, wide, 3),
+        ConvLayer.new(wide, width, linear=True),
     )
     last = nn.Conv2d(wide, labels + 4, 1)
     nn.init.normal_(last.weight, std=0.01)
     last.bias = nn.Parameter(torch.tensor([_FIRST_LOGIT] * labels + [0.0] * 4))
-    return nn.Sequential(context, Layer.new(width, wide), Layer.new(wide, wide, 3), last)
+    return nn.Sequential(context, ConvLayer.new(width, wide), ConvLayer.new(wide, wide, 3), last)

@@ -11,9 +11,9 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.detection.model import RESOLUTION, TargetClass
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.stream.readings import Detection
-from tracking_nodes.training.camera import Camera
+from tracking_nodes.training.camera import CameraEffects
 from tracking_nodes.training.clutter import Clutter
-from tracking_nodes.training.views import Placement, TargetView
+from tracking_nodes.training.views import TargetPlacement, TargetView
 
 FRAME = RESOLUTION, RESOLUTION * 3 // 4
 SIDES = (18, 240)
@@ -48,7 +48,7 @@ class Shown(NamedTuple):
     span: float
 
 
-class Sample(NamedTuple):
+class TrainingSample(NamedTuple):
     pixels: Array
     shown: list[Shown]
 
@@ -62,7 +62,7 @@ class Studio:
         self._photos = [*backgrounds, *(one for each in subjects for one in each.backgrounds)]
         self._cut_decoys = [one for each in subjects for one in each.decoys]
         palette = np.concatenate([subject.views[0].colours() for subject in subjects])
-        self._clutter, self._camera = Clutter(self._random, palette), Camera(self._random)
+        self._clutter, self._camera = Clutter(self._random, palette), CameraEffects(self._random)
         self._scenes: list[Array] = []
         self._decoys: list[TargetView] = []
         for _ in range(_FIRST_SCENES):
@@ -75,7 +75,7 @@ class Studio:
 
     def sample(
         self, size: tuple[int, int], sides: tuple[float, float], count: int, whole: bool = False
-    ) -> Sample:
+    ) -> TrainingSample:
         """With up to `count` targets, the longer sides of whose boxes lie between `sides`.
 
         Unless they are to be `whole`, some reach far beyond the edge.
@@ -92,7 +92,7 @@ class Studio:
             if placement := self._place(view, size, sides, [one.box for one in shown], whole):
                 self._mount(canvas, view, placement)
                 shown.append(Shown(label, placement.box, placement.span))
-        return Sample(self._camera.shoot(canvas), shown)
+        return TrainingSample(self._camera.shoot(canvas), shown)
 
     def _any(self, some: Sequence[Item]) -> Item:
         return some[int(self._random.integers(len(some)))]
@@ -136,7 +136,7 @@ class Studio:
         sides: tuple[float, float],
         taken: Sequence[Box],
         whole: bool,
-    ) -> Placement | None:
+    ) -> TargetPlacement | None:
         random = self._random
         for _ in range(_ATTEMPTS):
             placement = view.place(random, math.exp(random.uniform(*np.log(sides))))
@@ -148,7 +148,7 @@ class Studio:
                 return placement
         return None
 
-    def _mount(self, canvas: Array, view: TargetView, placement: Placement) -> None:
+    def _mount(self, canvas: Array, view: TargetView, placement: TargetPlacement) -> None:
         """Often on a margin or a board, and now and then behind something."""
         random = self._random
         if random.random() < 0.4:

@@ -15,7 +15,7 @@ from tracking_nodes.core.detection.heads import ALL, HEADS
 from tracking_nodes.core.detection.selector import Selector
 from tracking_nodes.training.cells import Cells, assign
 from tracking_nodes.training.network import Ssd, load_backbone
-from tracking_nodes.training.samples import FRAME, SIDES, Sample, Studio
+from tracking_nodes.training.samples import FRAME, SIDES, Studio, TrainingSample
 
 _RATE = 5e-3
 _BACKBONE_SHARE = 0.4
@@ -117,13 +117,13 @@ def fit_selector(inputs: Sequence[float], heads: Sequence[int]) -> Selector:
     return Selector(*(layer.double().numpy().round(5) for layer in layers))
 
 
-def _draw(studio: Studio, batch: _Batch) -> list[Sample]:
+def _draw(studio: Studio, batch: _Batch) -> list[TrainingSample]:
     size = batch.side, batch.side
     counts = (batch.targets if number % _EMPTY_EVERY else 0 for number in range(batch.images))
     return [studio.sample(size, batch.boxes, count) for count in counts]
 
 
-def _pixels(samples: Sequence[Sample]) -> Tensor:
+def _pixels(samples: Sequence[TrainingSample]) -> Tensor:
     return torch.from_numpy(np.stack([one.pixels for one in samples])).permute(0, 3, 1, 2).float()
 
 

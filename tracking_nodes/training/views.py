@@ -20,7 +20,7 @@ _FOCAL_LENGTHS = (130, 500)
 """In pixels of the network's input: fields of view from 100 down to 35 degrees."""
 
 
-class Placement(NamedTuple):
+class TargetPlacement(NamedTuple):
     warp: Array
     """The homography from a view's pixels to a canvas's."""
     box: Box
@@ -29,7 +29,7 @@ class Placement(NamedTuple):
     span: float
     """The target's longer side in pixels if it faced the camera: the inverse of its depth."""
 
-    def moved(self, x: float, y: float) -> "Placement":
+    def moved(self, x: float, y: float) -> "TargetPlacement":
         shift = np.array([[1, 0, x], [0, 1, y], [0, 0, 1]])
         box = self.box._replace(x=self.box.x + x, y=self.box.y + y)
         return self._replace(warp=shift @ self.warp, box=box)
@@ -88,7 +88,7 @@ class TargetView:
                 break
         return least
 
-    def place(self, random: np.random.Generator, side: float) -> Placement:
+    def place(self, random: np.random.Generator, side: float) -> TargetPlacement:
         """From a random direction, with a box at (0, 0) whose longer side is `side`."""
         turn, axis = random.uniform(-self._turn, self._turn), random.uniform(0, 2 * math.pi)
         if random.random() < _UPRIGHT:
@@ -103,10 +103,10 @@ class TargetView:
         warp[:2] *= focal_length
         box = Box(*outline.min(axis=0).tolist(), *np.ptp(outline, axis=0).tolist())
         legible = cv2.contourArea(outline) >= self._least_area
-        placement = Placement(warp, box, legible, focal_length / depth)
+        placement = TargetPlacement(warp, box, legible, focal_length / depth)
         return placement.moved(-box.x, -box.y)
 
-    def draw(self, canvas: Array, placement: Placement, tint: Array) -> None:
+    def draw(self, canvas: Array, placement: TargetPlacement, tint: Array) -> None:
         """`tint` (3, 4) maps BGRA to the BGR that is drawn."""
         frame = np.array([[(0, 0), (1, 0), (1, 1), (0, 1)]], np.float32) * np.array(
             self._size, np.float32

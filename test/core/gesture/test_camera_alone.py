@@ -12,8 +12,8 @@ from tracking_nodes.benchmarks.gesture.people import GestureTally, read_clips
 from tracking_nodes.core.gesture.labels import GESTURES
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.sources.simulator.figures.capsules import Material
-from tracking_nodes.sources.simulator.figures.choreography import REST, Move
-from tracking_nodes.sources.simulator.figures.looks import Look
+from tracking_nodes.sources.simulator.figures.choreography import REST, PoseMove
+from tracking_nodes.sources.simulator.figures.looks import Appearance
 
 SWIPES = GESTURES[:4]
 DARK, GREEN = Material(38, 52, 82), Material(60, 200, 40)
@@ -51,7 +51,7 @@ def test_nor_do_the_rate_and_the_size_and_the_event_is_prompt(rate, width):
 
 @pytest.mark.parametrize(
     "look",
-    [Look(DARK, DARK), Look(hands=GREEN), Look(sleeves=0.3)],
+    [Appearance(DARK, DARK), Appearance(hands=GREEN), Appearance(sleeves=0.3)],
     ids=["dark", "green glove", "bare arm"],
 )
 def test_any_hand_is_found(look):
@@ -61,7 +61,7 @@ def test_any_hand_is_found(look):
 def test_a_swaying_camera_sees_the_same_and_makes_no_gesture_of_a_held_hand():
     assert watch(film(performer(*SWIPES, distance=2), sway=0.25)).gestures == list(SWIPES)
     held = performer()
-    held = replace(held, moves=[Move(0.6, (0.3, -0.1, -0.3)), Move(5, (0.3, -0.1, -0.3))])
+    held = replace(held, moves=[PoseMove(0.6, (0.3, -0.1, -0.3)), PoseMove(5, (0.3, -0.1, -0.3))])
     assert watch(film(held, sway=0.3)).gestures == []
 
 
@@ -97,12 +97,12 @@ def test_two_people_at_once_have_their_own_ids():
 def test_someone_who_walks_past_makes_no_gesture(raised):
     walker = performer(distance=2.2, x=-0.9, velocity=0.7)
     if raised:
-        walker = replace(walker, moves=[Move(time, (0.3, -0.1, -0.3)) for time in (0.3, 2)])
+        walker = replace(walker, moves=[PoseMove(time, (0.3, -0.1, -0.3)) for time in (0.3, 2)])
     assert watch(film(walker)).gestures == []
 
 
 def test_raising_and_lowering_is_none_but_the_hand_is_followed():
-    moves = [Move(0.6, (0.3, 0.2, -0.3)), Move(0.6, (0.3, 0.2, -0.3)), REST, REST]
+    moves = [PoseMove(0.6, (0.3, 0.2, -0.3)), PoseMove(0.6, (0.3, 0.2, -0.3)), REST, REST]
     run = watch(film(replace(performer(), moves=moves)))
     heights = [hand.box.y for result in run.results for hand in result.present]
     assert run.gestures == []

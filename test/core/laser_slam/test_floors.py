@@ -7,12 +7,12 @@ from support.laser import cells_apart, miss, room, run, warnings
 
 from tracking_nodes.benchmarks.laser.metrics import false_loops
 from tracking_nodes.benchmarks.laser.trials import Driver, circle, park
-from tracking_nodes.core.laser_slam.canvas import Canvas
+from tracking_nodes.core.laser_slam.canvas import GridCanvas
 from tracking_nodes.core.laser_slam.floor_graph import Uncertainty, optimised
 from tracking_nodes.core.laser_slam.grids import Grids
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.sources.simulator.floor import floors
-from tracking_nodes.sources.simulator.floor.floor import BASE, Floor, Odometer
+from tracking_nodes.sources.simulator.floor.floor import BASE, Floor, WheelErrors
 from tracking_nodes.sources.simulator.floor.route import Route
 
 
@@ -21,7 +21,7 @@ def thinned(tour, **changes):
     return Floor("floor", replace(tour, scanner=scanner, **changes))
 
 
-@pytest.mark.parametrize("odometer", [Odometer(scale=1.0), None])
+@pytest.mark.parametrize("odometer", [WheelErrors(scale=1.0), None])
 def test_a_blank_corridor_is_flagged_and_keeps_the_length_that_wheels_give(odometer):
     floor, driver, said = thinned(floors.corridor(), odometer=odometer), Driver({}), []
     for step in driver.drive(floor):
@@ -83,7 +83,7 @@ def test_a_map_that_is_drawn_bit_by_bit_is_the_one_drawn_at_once():
     painters = [driver.slam.painter() for _ in driver.drive(room())]
     grids = [paint() for paint in painters]
     graph = driver.slam.mapper.graph
-    whole = Canvas().paint(graph)
+    whole = GridCanvas().paint(graph)
     assert np.array_equal(grids[-1].cells, whole.cells)
     assert not np.array_equal(grids[9].cells, whole.cells)
     assert np.array_equal(painters[9]().cells, grids[9].cells)

@@ -7,7 +7,7 @@ from support.slam import BASE, Trip, drive, film, planar
 from tracking_nodes.benchmarks.slam.metrics import false_loops
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.loop_closure.opposite_views import opposite_match
-from tracking_nodes.core.loop_closure.trail import Trail
+from tracking_nodes.core.loop_closure.trail import ViewTrail
 from tracking_nodes.core.visual_odometry.keyframe import decode
 from tracking_nodes.sources.simulator.simulation import Simulation
 
@@ -36,7 +36,7 @@ def test_a_depth_camera_closes_a_loop_on_its_way_back(trip):
 
 def misses_from(trip, off):
     """For each keyframe that closed a loop: metres to its match, from a guess so far off."""
-    global_map, trail, misses = trip.closure.global_map, Trail(), []
+    global_map, trail, misses = trip.closure.global_map, ViewTrail(), []
     closing = {
         global_map.keyframes[one.second].stamp: one.second
         for one in global_map.constraints

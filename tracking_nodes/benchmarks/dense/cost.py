@@ -40,7 +40,7 @@ _PAUSE = 2 * SECOND
 
 
 @dataclass
-class Cost:
+class DenseCost:
     sensor: str = ""
     readings: int = 0
     mapped: int = 0
@@ -59,10 +59,12 @@ def has_peer() -> bool:
     return importlib.util.find_spec("open3d") is not None
 
 
-def measure(source: Source, values: Mapping[str, Any], advance: Callable[[float], None]) -> Cost:
+def measure(
+    source: Source, values: Mapping[str, Any], advance: Callable[[float], None]
+) -> DenseCost:
     """Both get the true poses. The second pass over the same readings only measures memory."""
     pipeline = Pipeline(DenseMap, values)
-    mapper, cost = cast(DenseMap, pipeline.capability), Cost()
+    mapper, cost = cast(DenseMap, pipeline.capability), DenseCost()
     for one in (topics.POINTS, topics.DEPTH, topics.IMAGE, topics.CAMERA_INFO):
         if f"/{one.topic}" in source.topics and not mapper.ignores(one.name):
             pipeline.connect(one.name, f"/{one.topic}")

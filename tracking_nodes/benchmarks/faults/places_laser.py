@@ -8,7 +8,7 @@ import numpy as np
 
 from tracking_nodes.benchmarks.faults import place_score
 from tracking_nodes.benchmarks.faults.place_score import PlaceStep, PlaceTrial
-from tracking_nodes.benchmarks.laser.recording import MappedRecording, Moment, carried, record
+from tracking_nodes.benchmarks.laser.recording import MappedRecording, RecordedScan, carried, record
 from tracking_nodes.benchmarks.laser.trials import Driver
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.laser_slam.grids import FINE
@@ -55,7 +55,7 @@ def laser_trials(data: Path | None, random: np.random.Generator) -> Iterator[Pla
 def _trials(
     recording: MappedRecording, start: int, other: MappedRecording, random: np.random.Generator
 ) -> Iterator[PlaceTrial]:
-    def pick(moments: Sequence[Moment]) -> Planar:
+    def pick(moments: Sequence[RecordedScan]) -> Planar:
         return moments[int(random.integers(len(moments)))].map_from_base
 
     sound, short = recording.stretch(start, _SOUND), recording.stretch(start, _AFTER)
@@ -87,7 +87,7 @@ def _trials(
 def _run(
     recording: MappedRecording,
     fault: str,
-    moments: Sequence[Moment],
+    moments: Sequence[RecordedScan],
     grid: Grid,
     guess: Planar,
     onset: int = 0,
@@ -107,7 +107,9 @@ def _starts(recording: MappedRecording) -> list[int]:
     return [at for at in near if at >= first] or near
 
 
-def _with_people(moments: Sequence[Moment], random: np.random.Generator) -> list[Moment]:
+def _with_people(
+    moments: Sequence[RecordedScan], random: np.random.Generator
+) -> list[RecordedScan]:
     radii, bearings, rates = random.uniform((0.6, -np.pi, -0.5), (2, np.pi, 0.5), (_PEOPLE, 3)).T
 
     def crowded(scan: Scan) -> Scan:

@@ -8,7 +8,7 @@ import numpy as np
 
 from tracking_nodes.benchmarks.faults.catalogue import LEAST_OFFSET, Fault, draw
 from tracking_nodes.benchmarks.faults.recording import Recording
-from tracking_nodes.benchmarks.faults.watching import Watched, watch
+from tracking_nodes.benchmarks.faults.watching import VerdictTimes, watch
 from tracking_nodes.core.arrays import lengths
 from tracking_nodes.core.estimation.odometer import PoseOdometer
 from tracking_nodes.core.estimation.strides import LINEAR, MOVING
@@ -109,7 +109,7 @@ def trials(recording: Recording, random: np.random.Generator, rounds: int) -> It
 
 
 def _trial(
-    part: Recording, fault: Fault, motion: OdometrySteps, onset: int, sound: Watched
+    part: Recording, fault: Fault, motion: OdometrySteps, onset: int, sound: VerdictTimes
 ) -> FaultTrial:
     watched = watch(fault.inject(part), until=fault.causes)
     said = [(stamp, one) for stamp, one in watched.named if stamp >= onset - 2 * SECOND]
@@ -134,7 +134,7 @@ def _trial(
     )
 
 
-def _bridged(fault: Fault, watched: Watched, sound: Watched) -> bool:
+def _bridged(fault: Fault, watched: VerdictTimes, sound: VerdictTimes) -> bool:
     """Whether a passing fault has stopped nothing, and left the last pose as it is without it."""
     if not (fault.onset and watched.pose and sound.pose) or watched.withheld:
         return False

@@ -15,7 +15,7 @@ from tracking_nodes.core.verdicts import Aspect, State, Verdict, withholds
 
 
 @dataclass
-class Watched:
+class VerdictTimes:
     named: list[tuple[int, Verdict]] = field(default_factory=list)
     """Each kind of fault, with the stamp at which it was first named."""
     corrected: list[tuple[int, Verdict]] = field(default_factory=list)
@@ -31,7 +31,7 @@ class Watched:
 
 def watch(
     recording: Recording, thorough: bool = False, until: Collection[tuple[str, Aspect]] = ()
-) -> Watched:
+) -> VerdictTimes:
     """With `thorough`, the final verdicts are those that `check` would give.
 
     It ends early once a fault of a sensor and an aspect in `until` has been named.
@@ -42,7 +42,7 @@ def watch(
     for name in {name for name, _ in recording.rows} - {TF}:
         pipeline.connect(name, name)
     posed = [one for one in pipeline.capability.OUTPUTS if one.estimates_pose]
-    watched, known, stamp = Watched(), set(), 0
+    watched, known, stamp = VerdictTimes(), set(), 0
 
     def refused(error: ExpectedError) -> None:
         watched.refusal = watched.refusal or (stamp, str(error))

@@ -139,7 +139,7 @@ def score(moments: Sequence[ScoredSweep]) -> FusionScore:
     return found
 
 
-class Movers(NamedTuple):
+class MoverTally(NamedTuple):
     """Objects in all directions, summed over the sweeps. Outside the image nothing is labelled."""
 
     objects: int
@@ -152,7 +152,7 @@ class Movers(NamedTuple):
     """Those of them within `OWN_REACH`."""
 
 
-def movers_all_round(moments: Sequence[ScoredSweep]) -> Movers:
+def movers_all_round(moments: Sequence[ScoredSweep]) -> MoverTally:
     parked, _ = _motions(moments)
     sweeps = Counter[str]()
     unlabelled, total, own_body = [], 0, 0
@@ -166,7 +166,7 @@ def movers_all_round(moments: Sequence[ScoredSweep]) -> Movers:
         total += len(objects)
         own_body += sum(math.dist(one.centre[:2], moment.lidar[:2]) < OWN_REACH for one in rest)
     brief = sum(sweeps[name] < BRIEF for name in unlabelled)
-    return Movers(total, sweeps.total(), len(unlabelled), brief, own_body)
+    return MoverTally(total, sweeps.total(), len(unlabelled), brief, own_body)
 
 
 def hota(moments: Sequence[ScoredSweep]) -> float | None:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from tracking_nodes.benchmarks.gesture import clips, mediapipe_peer
-from tracking_nodes.benchmarks.gesture.clips import Watched
+from tracking_nodes.benchmarks.gesture.clips import ClipRun
 from tracking_nodes.benchmarks.gesture.people import Action, GestureTally, read_clips
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.gesture.parameters import BUILT_IN
@@ -120,7 +120,7 @@ def _tallies(name: str, actions: Sequence[Action], model: str) -> dict[Limits, G
     return {k: GestureTally.of((one, each[k]) for one, each in found) for k in clips.CANDIDATES}
 
 
-def _mediapipe(python: Path, actions: Sequence[Action]) -> list[Watched]:
+def _mediapipe(python: Path, actions: Sequence[Action]) -> list[ClipRun]:
     # Without -I, modules beside the script would hide the standard library's.
     line = [python.expanduser(), "-I", mediapipe_peer.__file__, *(one.clip for one in actions)]
     try:
@@ -129,18 +129,18 @@ def _mediapipe(python: Path, actions: Sequence[Action]) -> list[Watched]:
         cause = error.strerror if isinstance(error, OSError) else error.stderr.splitlines()[-1]
         raise FileError(f"{python} cannot run MediaPipe 0.10.21: {cause}") from None
     found = map(json.loads, done.stdout.splitlines())
-    return [Watched(gestures, [], [], cpu, pictures) for gestures, cpu, pictures in found]
+    return [ClipRun(gestures, [], [], cpu, pictures) for gestures, cpu, pictures in found]
 
 
-def _score(actions: Sequence[Action], found: Sequence[Watched]) -> tuple[str, str]:
+def _score(actions: Sequence[Action], found: Sequence[ClipRun]) -> tuple[str, str]:
     return GestureTally.of(zip(actions, (one.gestures for one in found), strict=True)).shares()
 
 
-def _cpu(found: Sequence[Watched]) -> float:
+def _cpu(found: Sequence[ClipRun]) -> float:
     return 1000 * sum(one.cpu for one in found) / max(sum(one.pictures for one in found), 1)
 
 
-def _counts(found: Iterable[Watched]) -> list[int]:
+def _counts(found: Iterable[ClipRun]) -> list[int]:
     return np.sum(
         [(one.pictures + 1, len(one.gestures), len(one.poses)) for one in found], 0
     ).tolist()

@@ -48,7 +48,7 @@ VARIANTS: dict[str, Variant] = {
 }
 
 
-class Watched(NamedTuple):
+class ClipRun(NamedTuple):
     gestures: list[str]
     poses: list[str]
     delays: list[float]
@@ -66,7 +66,7 @@ def pictures_of(source: str | Path) -> Iterator[Image]:
         yield from (one for _, one in opened.readings(cameras[:1]) if isinstance(one, Image))
 
 
-def watch(images: Iterable[Image], hand_model: str, mirrored: bool = True) -> Watched:
+def watch(images: Iterable[Image], hand_model: str, mirrored: bool = True) -> ClipRun:
     run, times = GestureRun(["/image"], {"mirrored": mirrored, "hand_model": hand_model}), []
     for image in images:
         start = time.process_time()
@@ -74,7 +74,7 @@ def watch(images: Iterable[Image], hand_model: str, mirrored: bool = True) -> Wa
         times.append(time.process_time() - start)
     run.finish()
     poses = [pose.name for result in run.results for pose in result.poses]
-    return Watched(run.gestures, poses, _delays(run.results), sum(times[1:]), len(times[1:]))
+    return ClipRun(run.gestures, poses, _delays(run.results), sum(times[1:]), len(times[1:]))
 
 
 def with_each_candidate(clip: Path, hand_model: str) -> dict[Limits, list[str]]:

@@ -14,7 +14,7 @@ from tracking_nodes.core.gesture.hand_window import HandWindow
 _AGILITY = 20.0
 
 
-class Peer(Protocol):
+class HandPeer(Protocol):
     def __init__(self, pixels: Array, box: Box) -> None: ...
 
     def update(self, pixels: Array, seconds: float) -> Array:
@@ -71,7 +71,7 @@ class Blend:
         return self._tracker.centre
 
 
-PEERS: dict[str, type[Peer]] = {
+PEERS: dict[str, type[HandPeer]] = {
     "Blend": Blend,
     "Plain Camshift": PlainCamshift,
     "Plain Kalman": PlainKalman,

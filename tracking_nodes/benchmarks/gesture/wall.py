@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracking_nodes.benchmarks.gesture.peers import PEERS, Peer
+from tracking_nodes.benchmarks.gesture.peers import PEERS, HandPeer
 from tracking_nodes.benchmarks.gesture.runs import GestureRun, play
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.box import Box
@@ -73,7 +73,7 @@ def _perform(
         if name in _TOPICS
     }
     tracks: dict[str, list[_Observation]] = {name: [] for name in methods}
-    peers: dict[str, Peer] = {}
+    peers: dict[str, HandPeer] = {}
     start, end, _ = person.contacts[0]
     for reading in play(wall, list(runs.values())):
         if isinstance(reading, Image) and start <= (time := wall.time(reading.stamp)) <= end:

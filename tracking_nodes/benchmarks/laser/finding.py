@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tracking_nodes.benchmarks.laser.recording import MappedRecording, Moment, carried
+from tracking_nodes.benchmarks.laser.recording import MappedRecording, RecordedScan, carried
 from tracking_nodes.benchmarks.laser.trials import Driver
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.laser_slam.global_search import GlobalSearch
@@ -90,11 +90,13 @@ class Finding:
     def _some(self, indices: Sequence[int], count: int) -> list[int]:
         return [indices[at] for at in self._random.permutation(len(indices))[:count]]
 
-    def _drive(self, start: int, metres: float) -> list[Moment]:
+    def _drive(self, start: int, metres: float) -> list[RecordedScan]:
         end = int(np.searchsorted(self._way, self._way[start] + metres))
         return self._recording.moments[start : end + 1]
 
-    def _run(self, grid: Grid, before: list[Moment], moments: list[Moment]) -> FindingTrial | None:
+    def _run(
+        self, grid: Grid, before: list[RecordedScan], moments: list[RecordedScan]
+    ) -> FindingTrial | None:
         """The robot has a guess only for the moments `before`. None if it ends them unlocated."""
         guess = {"start_pose": tuple(before[0].map_from_base)} if before else {}
         driver, onset = Driver({**self._values, **guess}), moments[0].scan.stamp
@@ -119,7 +121,7 @@ class Finding:
         return FindingTrial(right, wrong, located, ambiguous, noticed, metres)
 
 
-def _way(moments: Sequence[Moment]) -> Array:
+def _way(moments: Sequence[RecordedScan]) -> Array:
     """Metres that have been driven at each moment."""
     last: Planar = moments[0].map_from_base
     steps = np.zeros(len(moments))

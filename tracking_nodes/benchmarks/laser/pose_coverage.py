@@ -13,8 +13,8 @@ from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.laser_slam.planar import Planar, from_matrices, to_matrices, wrapped
 from tracking_nodes.core.laser_slam.result import (
     FLOOR_BLOCK,
+    CovarianceParts,
     LaserEstimate,
-    PoseErrors,
     pose_errors,
 )
 from tracking_nodes.core.stamps import SECOND
@@ -39,7 +39,7 @@ class PoseCoverage(NamedTuple):
 class SentPose(NamedTuple):
     stamp: int
     map_from_base: Planar
-    errors: PoseErrors
+    errors: CovarianceParts
 
 
 class SentPoses(list[SentPose]):

@@ -34,7 +34,7 @@ _ON_ROUTE = 0.5
 _BASE = "base"
 
 
-class Moment(NamedTuple):
+class RecordedScan(NamedTuple):
     scan: Scan
     odom_from_base: Planar
     map_from_base: Planar
@@ -44,14 +44,14 @@ class MappedRecording(NamedTuple):
     name: str
     real: bool
     mount: Pose
-    moments: list[Moment]
+    moments: list[RecordedScan]
     grid: Grid
 
     @property
-    def mapped(self) -> list[Moment]:
+    def mapped(self) -> list[RecordedScan]:
         return self.moments[: round(_MAPPED * len(self.moments))]
 
-    def stretch(self, start: int, length: int) -> list[Moment]:
+    def stretch(self, start: int, length: int) -> list[RecordedScan]:
         end = self.moments[start].scan.stamp + length
         return list(takewhile(lambda one: one.scan.stamp < end, self.moments[start:]))
 
@@ -62,7 +62,7 @@ class MappedRecording(NamedTuple):
         return np.flatnonzero(gaps < _ON_ROUTE).tolist()
 
     def play(
-        self, driver: Driver, moments: Sequence[Moment]
+        self, driver: Driver, moments: Sequence[RecordedScan]
     ) -> Iterator[tuple[LaserEstimate, Planar]]:
         """Each result, with the reference for its pose."""
         driver.slam.tree.add(Edge(_BASE, "scanner", self.mount))
@@ -95,16 +95,16 @@ def record(name: str | Path, most_scans: int | None = None) -> MappedRecording:
         if tracked.key and index < _MAPPED * len(rows):
             grids.insert(tracked.oriented_scan, pose)
         if wheels:
-            moments.append(Moment(scan, Planar.of(wheels), pose))
+            moments.append(RecordedScan(scan, Planar.of(wheels), pose))
     mount = tree.lookup(body.root, scan.frame, scan.stamp)
     return MappedRecording(Path(name).name, isinstance(name, Path), mount, moments, grids.picture())
 
 
-def carried(last: Moment, moments: Sequence[Moment]) -> list[Moment]:
+def carried(last: RecordedScan, moments: Sequence[RecordedScan]) -> list[RecordedScan]:
     """They follow `last` at once, and the wheels notice nothing."""
     delay = last.scan.stamp + SECOND // 5 - moments[0].scan.stamp
     shift = last.odom_from_base @ moments[0].odom_from_base.inverse()
     return [
-        Moment(replace(scan, stamp=scan.stamp + delay), shift @ wheels, pose)
+        RecordedScan(replace(scan, stamp=scan.stamp + delay), shift @ wheels, pose)
         for scan, wheels, pose in moments
     ]

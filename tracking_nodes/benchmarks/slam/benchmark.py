@@ -15,7 +15,7 @@ from tracking_nodes.benchmarks.slam.odometry_coverage import (
     stated_sigma,
 )
 from tracking_nodes.benchmarks.slam.shared_source import SharedSource
-from tracking_nodes.benchmarks.trajectory_metrics import Comparison
+from tracking_nodes.benchmarks.trajectory_metrics import TrajectoryComparison
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.visual_odometry.camera_inputs import MONO, RGBD, STEREO
 from tracking_nodes.replay.outcome import Outcome
@@ -42,8 +42,8 @@ class SlamScore:
     frames: int
     posed: int
     """The rows of trajectory.tum."""
-    odometry: Comparison | None
-    corrected: Comparison | None
+    odometry: TrajectoryComparison | None
+    corrected: TrajectoryComparison | None
     loops: int
     false_loops: int | None
     """See `slam_metrics.false_loops`. None without truth."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from tracking_nodes.benchmarks.slam.metrics import false_loops, share_of_length
 from tracking_nodes.benchmarks.suite_options import chosen
-from tracking_nodes.benchmarks.trajectory_metrics import Comparison, compare
+from tracking_nodes.benchmarks.trajectory_metrics import TrajectoryComparison, compare
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.stream.readings import Cloud
 from tracking_nodes.replay.results.loop_closure import LoopResults
@@ -37,8 +37,8 @@ _COLUMNS = (
 
 
 class LidarLoopScore(NamedTuple):
-    odometry: Comparison
-    corrected: Comparison
+    odometry: TrajectoryComparison
+    corrected: TrajectoryComparison
     loops: int
     opposite: int
     """Loops between keyframes that face opposite ways."""

@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 
 from tracking_nodes.benchmarks.slam import plots
 from tracking_nodes.benchmarks.slam.metrics import scored, share_of_length
-from tracking_nodes.benchmarks.slam.plots import ODOMETRY, TRUTH, Plane
+from tracking_nodes.benchmarks.slam.plots import ODOMETRY, TRUTH, PageAxes
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.replay.outcome import AGAINST_TRUTH, Outcome
 from tracking_nodes.replay.report import plot
@@ -28,5 +28,5 @@ def add_lidar_path(outcome: Outcome, source: Source) -> None:
         lines = {TRUTH: matrices.apply(odom_from_truth, found.true)} | lines
         caption = "The path from above, with truth tied to its first pose."
     figure = Figure(figsize=(11, 5.4), layout="constrained")
-    plots.draw_paths(figure.subplots(), lines, Plane(), "m")
+    plots.draw_paths(figure.subplots(), lines, PageAxes(), "m")
     outcome.sections[_NODE].plots.append(plot(caption, figure))

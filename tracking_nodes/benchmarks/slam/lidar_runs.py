@@ -18,7 +18,7 @@ from tracking_nodes.benchmarks.slam.odometry_coverage import (
     odometry_coverage,
 )
 from tracking_nodes.benchmarks.slam.shared_source import SharedSource
-from tracking_nodes.benchmarks.trajectory_metrics import Comparison, compare
+from tracking_nodes.benchmarks.trajectory_metrics import TrajectoryComparison, compare
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.geometry.trajectory import Trajectory
@@ -41,7 +41,7 @@ _SEGMENT = 20.0
 """Metres of path over which drift is measured."""
 
 
-class Sensors(NamedTuple):
+class SensorSet(NamedTuple):
     nodes: tuple[str, ...]
     """The first is scored."""
     needs: tuple[str, ...]
@@ -52,19 +52,19 @@ class Sensors(NamedTuple):
 
 
 RUNS = {
-    "lidar": Sensors((_LIDAR,), ()),
-    "lidar_imu": Sensors((_LIDAR,), (_IMU,), imu=True),
-    "camera": Sensors((_CAMERA,), (IMAGE_TOPIC,)),
-    "lidar_camera": Sensors((_LIDAR, _CAMERA), (IMAGE_TOPIC,)),
-    "all": Sensors((_LIDAR, _CAMERA), (IMAGE_TOPIC, _IMU), imu=True),
-    "dark": Sensors((_LIDAR, _CAMERA), (IMAGE_TOPIC,), imu=True, dark=True),
-    "silent": Sensors((_LIDAR, _CAMERA), (IMAGE_TOPIC,), silent=True),
-    "silent_imu": Sensors((_LIDAR, _CAMERA), (IMAGE_TOPIC, _IMU), imu=True, silent=True),
+    "lidar": SensorSet((_LIDAR,), ()),
+    "lidar_imu": SensorSet((_LIDAR,), (_IMU,), imu=True),
+    "camera": SensorSet((_CAMERA,), (IMAGE_TOPIC,)),
+    "lidar_camera": SensorSet((_LIDAR, _CAMERA), (IMAGE_TOPIC,)),
+    "all": SensorSet((_LIDAR, _CAMERA), (IMAGE_TOPIC, _IMU), imu=True),
+    "dark": SensorSet((_LIDAR, _CAMERA), (IMAGE_TOPIC,), imu=True, dark=True),
+    "silent": SensorSet((_LIDAR, _CAMERA), (IMAGE_TOPIC,), silent=True),
+    "silent_imu": SensorSet((_LIDAR, _CAMERA), (IMAGE_TOPIC, _IMU), imu=True, silent=True),
 }
 
 
 class LidarScore(NamedTuple):
-    errors: Comparison
+    errors: TrajectoryComparison
     cpu_ms: float
     """Of the scored node, for each of its steps."""
     posed: float = 1.0
@@ -139,7 +139,7 @@ def run_sensors(
 class _Limited(Source):
     """Without the IMU, or with black pictures or no sweeps for a while."""
 
-    def __init__(self, source: Source, sensors: Sensors) -> None:
+    def __init__(self, source: Source, sensors: SensorSet) -> None:
         super().__init__(source.name, source.format)
         self.topics = {n: one for n, one in source.topics.items() if sensors.imu or n != _IMU}
         self.start, self.end, self._source = source.start, source.end, source

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from tracking_nodes.benchmarks.trajectory_metrics import Comparison, compare, pose_at
+from tracking_nodes.benchmarks.trajectory_metrics import TrajectoryComparison, compare, pose_at
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.geometry.trajectory import Trajectory
@@ -14,7 +14,9 @@ from tracking_nodes.core.loop_closure.global_map import Loop
 _ANGLE, _OFFSET, _SHARE = math.radians(10), 0.3, 0.1
 
 
-def scored(estimate: Trajectory, truth: Trajectory | None, metric: bool) -> Comparison | None:
+def scored(
+    estimate: Trajectory, truth: Trajectory | None, metric: bool
+) -> TrajectoryComparison | None:
     """None if no pose has truth. An estimate that is not metric is aligned in scale too."""
     try:
         return None if truth is None else compare(estimate, truth, with_scale=not metric)
@@ -42,6 +44,6 @@ def false_loops(loops: Iterable[Loop], truth: Trajectory, scale: float = 1.0) ->
     return false
 
 
-def share_of_length(comparison: Comparison) -> str:
+def share_of_length(comparison: TrajectoryComparison) -> str:
     """The error as a percentage of the path; empty if there is hardly a path."""
     return f"{comparison.ate / comparison.length:.3%}" if comparison.length > 0.1 else ""

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from tracking_nodes.benchmarks.trajectory_metrics import Comparison
+from tracking_nodes.benchmarks.trajectory_metrics import TrajectoryComparison
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.loop_closure.global_map import GlobalMap
 from tracking_nodes.core.stamps import SECOND
@@ -29,14 +29,14 @@ _SHADES = {
 _MOST_POINTS = 20_000
 
 
-class Plane(NamedTuple):
+class PageAxes(NamedTuple):
     """The axes that run across and up the page."""
 
     across: int = 0
     along: int = 1
 
 
-def plane_of(positions: Array, up: Array) -> Plane:
+def plane_of(positions: Array, up: Array) -> PageAxes:
     """The plane that a path spreads in, seen from the side that `up` points to.
 
     A path that is a line, or that fills a volume, has none; then `up` alone decides.
@@ -46,10 +46,10 @@ def plane_of(positions: Array, up: Array) -> Plane:
     flat = middle > 0.1 * most and least < 0.25 * middle
     normal = int(extents.argmin() if flat else np.abs(up).argmax())
     first, second = (normal + 1) % 3, (normal + 2) % 3
-    return Plane(first, second) if up[normal] >= 0 else Plane(second, first)
+    return PageAxes(first, second) if up[normal] >= 0 else PageAxes(second, first)
 
 
-def draw_paths(axes: Axes, paths: Mapping[str, Array], plane: Plane, unit: str) -> None:
+def draw_paths(axes: Axes, paths: Mapping[str, Array], plane: PageAxes, unit: str) -> None:
     for name, positions in paths.items():
         width = 5 if name == TRUTH else 1.3
         axes.plot(*positions[:, plane].T, color=_COLOURS[name], linewidth=width, label=name)
@@ -78,11 +78,11 @@ def draw_map(axes: Axes, global_map: GlobalMap, path: Array) -> None:
             ends = places[[(link.first, link.second) for link in links], :2]
             axes.add_collection(LineCollection(list(ends), colors=colour, linewidths=1, zorder=3))
             axes.plot(*ends.reshape(-1, 2).T, "o", color=colour, markersize=3.5, label=name)
-    _finish_plan(axes, Plane(), "m" if global_map.metric else "unknown unit")
+    _finish_plan(axes, PageAxes(), "m" if global_map.metric else "unknown unit")
 
 
 def course(
-    moments: Sequence[FrameRecord], errors: Mapping[str, Comparison], loops: Array
+    moments: Sequence[FrameRecord], errors: Mapping[str, TrajectoryComparison], loops: Array
 ) -> Figure:
     """Errors and landmarks over time. `loops` holds the stamps at which one was closed."""
     start = moments[0].stamp
@@ -121,7 +121,7 @@ def _shade(panels: list[Axes], moments: Sequence[FrameRecord], times: Array) -> 
             named.add(state)
 
 
-def _finish_plan(axes: Axes, plane: Plane, unit: str) -> None:
+def _finish_plan(axes: Axes, plane: PageAxes, unit: str) -> None:
     axes.set_aspect("equal", adjustable="datalim")
     axes.set(xlabel=f"{'xyz'[plane.across]} ({unit})", ylabel=f"{'xyz'[plane.along]} ({unit})")
     axes.grid(alpha=0.3)

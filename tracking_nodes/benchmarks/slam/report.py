@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 
 from tracking_nodes.benchmarks.slam import plots
 from tracking_nodes.benchmarks.slam.metrics import false_loops, scored, share_of_length
-from tracking_nodes.benchmarks.slam.plots import CORRECTED, ODOMETRY, TRUTH, Plane
-from tracking_nodes.benchmarks.trajectory_metrics import Comparison, pose_at
+from tracking_nodes.benchmarks.slam.plots import CORRECTED, ODOMETRY, TRUTH, PageAxes
+from tracking_nodes.benchmarks.trajectory_metrics import TrajectoryComparison, pose_at
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.replay.outcome import AGAINST_TRUTH, Outcome
@@ -59,7 +59,11 @@ def add_paths(outcome: Outcome, source: Source) -> None:
 
 
 def _add_scores(
-    outcome: Outcome, node: str, found: Comparison, metric: bool, more: Mapping[str, object]
+    outcome: Outcome,
+    node: str,
+    found: TrajectoryComparison,
+    metric: bool,
+    more: Mapping[str, object],
 ) -> None:
     rows = {
         **found.rows(),
@@ -72,7 +76,7 @@ def _add_scores(
 
 def _from_above(
     paths: Mapping[str, Trajectory],
-    errors: Mapping[str, Comparison],
+    errors: Mapping[str, TrajectoryComparison],
     truth: Trajectory | None,
     metric: bool,
     closure: LoopResults | None,
@@ -89,7 +93,7 @@ def _from_above(
         caption = f"The path from above, aligned to truth {how}."
     else:
         lines = {name: path.poses[:, :3, 3] for name, path in paths.items()}
-        plots.draw_paths(panels[0], lines, Plane(), "m" if metric else "unknown unit")
+        plots.draw_paths(panels[0], lines, PageAxes(), "m" if metric else "unknown unit")
         caption = "The path from above."
     if closure and mapped:
         plots.draw_map(panels[1], closure.global_map, closure.trajectory.poses[:, :3, 3])
@@ -97,7 +101,7 @@ def _from_above(
     return plot(caption, figure)
 
 
-def _up(estimate: Trajectory, comparison: Comparison, truth: Trajectory) -> Array:
+def _up(estimate: Trajectory, comparison: TrajectoryComparison, truth: Trajectory) -> Array:
     """The estimate's z in truth's frame. From attitudes, as aligning a line leaves it open."""
     stamp = int(comparison.stamps[0])
     true, own = pose_at(truth, stamp), pose_at(estimate, stamp)

@@ -8,7 +8,7 @@ import numpy as np
 
 from tracking_nodes.benchmarks.coverage import within_bound
 from tracking_nodes.benchmarks.detection.board_photos import BoardPhotos
-from tracking_nodes.benchmarks.target.metrics import PoseErrors, outcome_errors
+from tracking_nodes.benchmarks.target.metrics import TargetErrors, outcome_errors
 from tracking_nodes.core.detection.heads import ALL
 from tracking_nodes.core.detection.model import MIN_SCORE, DetectorImage, Model
 from tracking_nodes.core.stream.inputs import SyncedInputs
@@ -38,12 +38,12 @@ def set_ups(source: Source, model: Path | None) -> dict[str, dict[str, Any]]:
     return found
 
 
-def run_set_up(source: Source, given: Mapping[str, Any]) -> tuple[PoseErrors, float]:
+def run_set_up(source: Source, given: Mapping[str, Any]) -> tuple[TargetErrors, float]:
     """Also gives the locator's CPU time a frame, in ms."""
     values = values_of(given)
     with draft_folder() as scratch:
         outcome = Replay(source, values).run(scratch, lambda share: True, with_bag=False)
-    errors = outcome_errors(outcome, source) or PoseErrors(np.zeros((0, 3)), 0)
+    errors = outcome_errors(outcome, source) or TargetErrors(np.zeros((0, 3)), 0)
     return errors, outcome.summary["target_locator"]["cpu_ms_mean"]
 
 

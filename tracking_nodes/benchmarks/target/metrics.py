@@ -16,7 +16,7 @@ from tracking_nodes.sources.source import Source
 from tracking_nodes.sources.target_truth import WORLD, TargetTruth
 
 
-class PoseErrors(NamedTuple):
+class TargetErrors(NamedTuple):
     rows: Array
     """For each pose: metres off, its normal's degrees off, and 1 if it is within its 95% bound."""
     frames: int
@@ -33,7 +33,9 @@ class PoseErrors(NamedTuple):
         return table
 
 
-def pose_errors(estimates: Sequence[PoseEstimate], truth: TargetTruth, origin: Pose) -> PoseErrors:
+def pose_errors(
+    estimates: Sequence[PoseEstimate], truth: TargetTruth, origin: Pose
+) -> TargetErrors:
     """`origin` is the estimates' frame in the truth's."""
     true = dict(zip(truth.targets.stamps.tolist(), truth.targets.poses, strict=True))
     rows = []
@@ -43,10 +45,10 @@ def pose_errors(estimates: Sequence[PoseEstimate], truth: TargetTruth, origin: P
         facing = np.clip(estimate.pose.rotation_matrix[:, 2] @ pose[:3, 2], -1, 1)
         held = within_bound(off, estimate.covariance[:3, :3])
         rows.append((np.linalg.norm(off), np.degrees(np.arccos(facing)), held))
-    return PoseErrors(np.array(rows).reshape(-1, 3), len(true))
+    return TargetErrors(np.array(rows).reshape(-1, 3), len(true))
 
 
-def outcome_errors(outcome: Outcome, source: Source) -> PoseErrors | None:
+def outcome_errors(outcome: Outcome, source: Source) -> TargetErrors | None:
     """Our own odometry is tied to the truth at its first pose alone, so its drift counts."""
     results = outcome.results.get("target_locator")
     if not isinstance(results, LocatorResults) or not source.target:

@@ -13,7 +13,7 @@ from tracking_nodes.benchmarks.detection.board_photos import REFERENCE, BoardPho
 from tracking_nodes.benchmarks.suite_options import chosen
 from tracking_nodes.benchmarks.target.benchmark import photo_errors, run_set_up, set_ups
 from tracking_nodes.benchmarks.target.ground_draws import DRAWS, draw_cuts
-from tracking_nodes.benchmarks.target.metrics import PoseErrors
+from tracking_nodes.benchmarks.target.metrics import TargetErrors
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.target.parameters import LocatorParameters
 from tracking_nodes.sources.data_sets.otmp import DESCRIPTION, Otmp, write_otmp
@@ -61,7 +61,7 @@ def _simulate(scratch: Path) -> list[Path]:
 
 
 def _poses(sets: Sequence[Path], model: Path | None) -> None:
-    runs: dict[tuple[str, str], list[tuple[PoseErrors, float]]] = {}
+    runs: dict[tuple[str, str], list[tuple[TargetErrors, float]]] = {}
     with progress("Locating") as advance:
         for number, source in enumerate(map(Otmp, sets), 1):
             assert source.target
@@ -72,7 +72,9 @@ def _poses(sets: Sequence[Path], model: Path | None) -> None:
     columns: list[str] = []
     for key, results in runs.items():
         errors, times = zip(*results, strict=True)
-        pooled = PoseErrors(np.vstack([one.rows for one in errors]), sum(e.frames for e in errors))
+        pooled = TargetErrors(
+            np.vstack([one.rows for one in errors]), sum(e.frames for e in errors)
+        )
         table = pooled.table()
         columns = max(columns, list(table), key=len)
         rows.append((*key, f"{fmean(times):.1f}", *table.values()))

@@ -27,7 +27,7 @@ _POLL, _PATIENCE = 0.1, 180.0
 """Seconds."""
 
 
-class Moment(NamedTuple):
+class Milestone(NamedTuple):
     """Seconds since the command was started."""
 
     wall: float
@@ -74,7 +74,7 @@ def browser_page(program: str) -> Iterator[Any]:
         yield page
 
 
-def opening(folder: Path, length: int, page: Any) -> dict[str, Moment]:
+def opening(folder: Path, length: int, page: Any) -> dict[str, Milestone]:
     began, before = time.monotonic(), _browser_cpu()
     conditions: dict[str, Callable[[bytes], bool]] = {
         "The first data is shown": lambda state: last_time(state) > 0,
@@ -83,9 +83,9 @@ def opening(folder: Path, length: int, page: Any) -> dict[str, Moment]:
     command = [*COMMAND, "view", str(folder), "--port=0", "--no-browser"]
     with psutil.Popen(command, stdout=subprocess.PIPE, text=True) as server:
 
-        def now() -> Moment:
+        def now() -> Milestone:
             in_page, drawing = (a - b for a, b in zip(_browser_cpu(), before, strict=True))
-            return Moment(time.monotonic() - began, _cpu(server), in_page, drawing)
+            return Milestone(time.monotonic() - began, _cpu(server), in_page, drawing)
 
         try:
             if not (words := server.stdout.readline().split()):

@@ -6,8 +6,9 @@ added up to a horizontal velocity: real motion keeps that bounded, and a tilt ma
 On a level rig, gravity says nothing of the heading, nor of the bias about the vertical. The optimal
 gain would move both on the strength of small model errors, and would rewrite the whole past heading
 whenever the bias changed. So those rows of the gain are constrained, as in a Schmidt-Kalman filter,
-and the Joseph form keeps the covariance true to the gain that was used. Where `Vertical` finds that
-bias observable, the gain is the optimal one, and its changes of the heading are applied gradually.
+and the Joseph form keeps the covariance true to the gain that was used. Where `VerticalSpread`
+finds that bias observable, the gain is the optimal one, and its changes of the heading are applied
+gradually.
 """
 
 import math
@@ -17,8 +18,8 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.attitude.parameters import AttitudeParameters
 from tracking_nodes.core.attitude.rest import Rest
-from tracking_nodes.core.attitude.rest_bias import RestBias, Verdict
-from tracking_nodes.core.attitude.vertical import Vertical
+from tracking_nodes.core.attitude.rest_bias import RestBias, RestDecision
+from tracking_nodes.core.attitude.vertical import VerticalSpread
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.rotations import turn, upright
 from tracking_nodes.core.stream.accelerometer import GRAVITY
@@ -68,7 +69,7 @@ class AttitudeFilter:
         self._spread = _INITIAL_SPEED_SIGMA**2
         self._odom_yaw = 0.0
         self._rest, self._rest_bias = Rest(), RestBias(parameters.gyro_bias)
-        self._vertical, self._observable = Vertical(), False
+        self._vertical, self._observable = VerticalSpread(), False
         """Whether gravity shows the bias about the vertical."""
         self._from_gravity = np.zeros(3)
         """What gravity has added to the bias while the vertical stayed the same."""
@@ -224,13 +225,13 @@ class AttitudeFilter:
         noise = found.variance + self._parameters.gyro_noise**2 / found.seconds
         expected, up = self._covariance[_BIAS, _BIAS] + noise * _EYE, self._axes[2]
         verdict = self._rest_bias.judge(found, self.bias, expected, up)
-        self.resting = verdict is not Verdict.TURN
+        self.resting = verdict is not RestDecision.TURN
         if not self.resting:
             return
-        if verdict is Verdict.RESET:
+        if verdict is RestDecision.RESET:
             self._forget(_BIAS, self._parameters.gyro_bias**2)
         gain = self._gain(_STATES[_BIAS], noise)
-        if verdict is Verdict.RESET or self._rest_bias.aided:
+        if verdict is RestDecision.RESET or self._rest_bias.aided:
             gain[_YAW] = 0
         elif not self._observable:
             # On a level rig this may be a bend, so only the drift while it lasted is taken back.

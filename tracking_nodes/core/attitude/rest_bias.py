@@ -33,7 +33,7 @@ _OTHER_MOTION = 0.1
 """rad/s. After a rate this far from the bias, the same steady rate again is a second witness."""
 
 
-class Verdict(Enum):
+class RestDecision(Enum):
     TURN = auto()
     REST = auto()
     RESET = auto()
@@ -86,7 +86,7 @@ class RestBias:
         self.suspect, self._deferred = np.zeros(3), True
         self._exposure = np.zeros(3)
 
-    def judge(self, found: Resting, bias: Array, covariance: Array, up: Array) -> Verdict:
+    def judge(self, found: Resting, bias: Array, covariance: Array, up: Array) -> RestDecision:
         """`covariance` is that of the steady rate less the bias."""
         miss = found.rate - bias
         if not self._rested:
@@ -98,26 +98,26 @@ class RestBias:
             verdict = self._within_gate(found, miss, up)
         else:
             verdict = self._beyond_gate(found, bias, up)
-        if verdict is not Verdict.TURN:
-            if verdict is Verdict.RESET or not self._resting:
+        if verdict is not RestDecision.TURN:
+            if verdict is RestDecision.RESET or not self._resting:
                 self._exposure = found.lasted * up
             self._unexplained = self._disputed = 0.0
             self._moved, self._rested = False, True
-        self._resting = verdict is not Verdict.TURN
+        self._resting = verdict is not RestDecision.TURN
         return verdict
 
-    def _within_gate(self, found: Resting, miss: Array, up: Array) -> Verdict:
+    def _within_gate(self, found: Resting, miss: Array, up: Array) -> RestDecision:
         excess = self._excess(miss, up)
         early = found.lasted < self._patience(found, excess > 0, up)
         if early or self._deferred or (self.aided and excess):
-            return Verdict.TURN
+            return RestDecision.TURN
         if excess:
             self.suspect = excess * up
         elif self._moved and self._rested:
             self.suspect, self._suspected, self._confirmed = np.zeros(3), 0.0, True
-        return Verdict.REST
+        return RestDecision.REST
 
-    def _beyond_gate(self, found: Resting, bias: Array, up: Array) -> Verdict:
+    def _beyond_gate(self, found: Resting, bias: Array, up: Array) -> RestDecision:
         miss = found.rate - bias
         self._unexplained += found.seconds
         small, drift = math.hypot(*miss) < self._gyro_bias, abs(float(miss @ self._exposure))
@@ -130,9 +130,9 @@ class RestBias:
         else:
             if small and not (self._confirmed or found.shaking):
                 self._disputed = drift
-            return Verdict.TURN
+            return RestDecision.TURN
         self.lost, self._confirmed = self.lost + drift, False
-        return Verdict.RESET
+        return RestDecision.RESET
 
     def _excess(self, rate: Array, up: Array) -> float:
         return max(abs(float(rate @ up)) - _USUAL_BIAS * self._gyro_bias, 0.0)

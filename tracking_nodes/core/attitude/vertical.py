@@ -27,7 +27,7 @@ _LEAST_STEADINESS = 0.01
 """The share of their variance that is left even then."""
 
 
-class Vertical:
+class VerticalSpread:
     def __init__(self) -> None:
         self.axis = self._mean = np.array([0.0, 0, 1])
         """The mean of up in the sensor's frame, as a unit vector."""

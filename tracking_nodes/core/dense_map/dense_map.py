@@ -7,11 +7,11 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.dense_map import free_space, topics
 from tracking_nodes.core.dense_map.corrections import Corrections
-from tracking_nodes.core.dense_map.floor import Floor
-from tracking_nodes.core.dense_map.painting import Painter, as_submap
+from tracking_nodes.core.dense_map.floor import FloorEstimator
+from tracking_nodes.core.dense_map.painting import MapPainter, as_submap
 from tracking_nodes.core.dense_map.parameters import AUTO, LIDAR, RGBD, STEREO, DenseParameters
 from tracking_nodes.core.dense_map.result import Integration, SavedMap
-from tracking_nodes.core.dense_map.sensors import Measurement, Sensors
+from tracking_nodes.core.dense_map.sensors import DepthMeasurement, DepthSensors
 from tracking_nodes.core.dense_map.submaps import Submaps
 from tracking_nodes.core.dense_map.warm_up import warm_up
 from tracking_nodes.core.diagnostics import Diagnostic, Level, unused_input
@@ -42,7 +42,7 @@ _MOUNTED = 0.05
 """Metres above or below the root frame, from which a sensor is on a robot and not in a hand."""
 
 
-class DenseMap(MapCapability[Integration, Painter]):
+class DenseMap(MapCapability[Integration, MapPainter]):
     NAME = "dense_map"
     PARAMETERS = DenseParameters
     INPUTS = topics.INPUTS
@@ -85,9 +85,9 @@ class DenseMap(MapCapability[Integration, Painter]):
         loaded = self._loaded
         self._submaps = Submaps(self.parameters.resolution, loaded and as_submap(loaded))
         self._map_from_level = loaded.map_from_level if loaded else np.eye(4)
-        self._sensors = Sensors(self.parameters, self.tree)
+        self._sensors = DepthSensors(self.parameters, self.tree)
         self._corrections = Corrections()
-        self._floor: Floor | None = None
+        self._floor: FloorEstimator | None = None
         self._located = self._unplaced = False
         self._stamp = self._views = 0
         self._last_mapped: tuple[int, Pose] | None = None
@@ -124,7 +124,9 @@ class DenseMap(MapCapability[Integration, Painter]):
             return Integration(stamp, mapped=False)
 
         measured = self._sensors.measure(inputs, body.owner, self.topics)
-        floor = self._floor = self._floor or Floor(_is_hand_held(inputs, body, self._frame(inputs)))
+        floor = self._floor = self._floor or FloorEstimator(
+            _is_hand_held(inputs, body, self._frame(inputs))
+        )
         points, heights = self._above_ground(measured, floor, odom_from_root)
         band = self.parameters.min_height, self.parameters.max_height
         self._submaps.add(
@@ -147,14 +149,16 @@ class DenseMap(MapCapability[Integration, Painter]):
         self._submaps.finish()
         self._revision += 1
 
-    def painter(self) -> Painter:
-        return Painter(self._submaps.snapshot(), self._map_from_level, self.parameters, self._stamp)
+    def painter(self) -> MapPainter:
+        return MapPainter(
+            self._submaps.snapshot(), self._map_from_level, self.parameters, self._stamp
+        )
 
     def views(self, frozen: bool = False) -> Draw:
         # Stamp 0 is "the latest" to RViz, which has no TF as old as a latched message may be.
         return replace(self.painter(), stamp=0 if frozen else self._stamp).draw
 
-    def current_map(self) -> Painter:
+    def current_map(self) -> MapPainter:
         if self.revision is None:
             raise FileError(EMPTY_MAP)
         return self.painter()
@@ -246,7 +250,7 @@ class DenseMap(MapCapability[Integration, Painter]):
         return True
 
     def _above_ground(
-        self, measured: Measurement, floor: Floor, odom_from_root: Pose
+        self, measured: DepthMeasurement, floor: FloorEstimator, odom_from_root: Pose
     ) -> tuple[Array, Array]:
         """The points along level axes, and their heights: NaN beyond the sensor's reach."""
         sensor, model = measured.odom_from_sensor, measured.model

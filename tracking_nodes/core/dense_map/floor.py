@@ -49,7 +49,7 @@ _OPTICAL_AXES, _LINK_AXES = np.array([[(0, -1, 0), (1, 0, 0)], [(0, 0, 1), (0, 1
 """Up and sideways in a sensor's frame."""
 
 
-class Floor:
+class FloorEstimator:
     def __init__(self, hand_held: bool) -> None:
         self.hand_held = hand_held
         self.seen = False

@@ -34,7 +34,7 @@ _POINT = np.dtype([(name, "f4") for name in ("x", "y", "z", "rgb")])
 
 
 @dataclass(frozen=True, eq=False)
-class Painter:
+class MapPainter:
     """A snapshot of the map. It can be drawn later and on another thread."""
 
     submaps: list[Submap]

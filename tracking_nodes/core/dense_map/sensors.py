@@ -50,7 +50,7 @@ _SAME_SURFACE = 0.03
 """The share by which the depths of neighbouring pixels that are averaged may differ."""
 
 
-class Measurement(NamedTuple):
+class DepthMeasurement(NamedTuple):
     points: Array
     """(n, 3) float32 in a frame of the sensor: for a camera, an optical one."""
     odom_from_sensor: Array
@@ -65,7 +65,7 @@ def reach_of(parameters: DenseParameters, noise: float) -> float:
     return parameters.max_range or min(by_noise, _MOST_VOXELS * parameters.resolution, _FURTHEST)
 
 
-class Sensors:
+class DepthSensors:
     def __init__(self, parameters: DenseParameters, tree: TransformTree) -> None:
         self._parameters, self._tree = parameters, tree
         self.colouring = Colouring(tree)
@@ -75,7 +75,7 @@ class Sensors:
         self._rig_infos: tuple[CameraInfo, ...] = ()
         self._rays: tuple[object, Array] = None, np.zeros(0)
 
-    def measure(self, inputs: SyncedInputs, odom: str, names: dict[str, str]) -> Measurement:
+    def measure(self, inputs: SyncedInputs, odom: str, names: dict[str, str]) -> DepthMeasurement:
         """`names` are the inputs' topics, which say whether images are rectified."""
         reading, image = inputs.trigger, inputs.get(topics.IMAGE)
         rectified = is_rectified(self._parameters.images, names.get("image", ""))
@@ -84,7 +84,7 @@ class Sensors:
         if isinstance(reading, Cloud):
             points, lidar = self._deskewed(reading, odom)
             model = SensorModel.lidar(reach_of(self._parameters, 0.0))
-            return Measurement(points, lidar, model, partial(project, points, lidar))
+            return DepthMeasurement(points, lidar, model, partial(project, points, lidar))
         camera = image.frame if image and inputs.cause == topics.RIGHT.name else reading.frame
         pose = self._tree.lookup(odom, camera, reading.stamp)
         if isinstance(reading, Image):
@@ -121,7 +121,7 @@ class Sensors:
 
     def _from_depth(
         self, depth: Depth, info: CameraInfo, rectified: bool, pose: Pose, image: Image | None
-    ) -> Measurement:
+    ) -> DepthMeasurement:
         lens, (height, width) = lens_of(info, rectified), depth.metres.shape
         if not depth.metres.size or abs(width * info.height / info.width - height) > 1:
             raise DataError(
@@ -138,7 +138,7 @@ class Sensors:
             image.pixels if image else None,
         )
 
-    def _stereo(self, inputs: SyncedInputs, rectified: bool, pose: Pose) -> Measurement:
+    def _stereo(self, inputs: SyncedInputs, rectified: bool, pose: Pose) -> DepthMeasurement:
         left, right = inputs.get(topics.IMAGE), inputs[topics.RIGHT]
         info, right_info = inputs.get(topics.CAMERA_INFO), inputs.get(topics.RIGHT_INFO)
         if not left:
@@ -173,7 +173,7 @@ class Sensors:
         noise: float,
         pose: Pose,
         picture: Array | None,
-    ) -> Measurement:
+    ) -> DepthMeasurement:
         """Of as many pixels as give each voxel a point. `camera` is a key, and what gives rays."""
         reach, (height, width) = reach_of(self._parameters, noise), metres.shape
         step = min(_FAR_SPACING * self._parameters.resolution / reach, _COARSEST)
@@ -190,7 +190,7 @@ class Sensors:
         points, colours = _sample(metres, self._rays[1], layers, stride, self._parameters.min_range)
         size = max(_CAMERA_BIN * stride / focal, _COARSEST / 4)
         model = SensorModel(False, size, _CAMERA_GAP, noise, reach)
-        return Measurement(points, pose.matrix, model, lambda solid: colours)
+        return DepthMeasurement(points, pose.matrix, model, lambda solid: colours)
 
 
 @kernel

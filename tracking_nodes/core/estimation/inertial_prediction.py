@@ -24,7 +24,7 @@ _OF_STEP = np.ix_(*[np.r_[6:9, 0:3]] * 2)
 """The position's rows and columns, and then the rotation's."""
 
 
-class Prediction(NamedTuple):
+class InertialPrediction(NamedTuple):
     """In metres. Covariances are of (translation, rotation) along the axes of the new view."""
 
     stamp: int
@@ -35,7 +35,7 @@ class Prediction(NamedTuple):
     twist_covariance: Array
 
 
-def predict(samples: ImuSamples, fit: InertialFit, stamp: int) -> Prediction:
+def predict(samples: ImuSamples, fit: InertialFit, stamp: int) -> InertialPrediction:
     state, lever = fit.state, samples.lever
     felt = preintegrate(samples, np.array([state.stamps[-1], stamp]), state.shared[:CALIBRATION])
     seconds, turn = felt.seconds[0], felt.rotations[0]
@@ -60,4 +60,6 @@ def predict(samples: ImuSamples, fit: InertialFit, stamp: int) -> Prediction:
     twist_covariance[:3, :3] = errors[3:6, 3:6]
     twist_covariance[3:, 3:] = fit.covariance[PER_POSE:, PER_POSE:][GYRO_BIAS, GYRO_BIAS]
     twist_covariance[3:, 3:] += fit.noise.gyro**2 / samples.period * np.eye(3)
-    return Prediction(stamp, step, errors[_OF_STEP], np.append(speed, rate), twist_covariance)
+    return InertialPrediction(
+        stamp, step, errors[_OF_STEP], np.append(speed, rate), twist_covariance
+    )

@@ -6,7 +6,7 @@ import numpy as np
 
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.following.observations import PERSON_LENGTH
-from tracking_nodes.core.following.track import ObjectTrack
+from tracking_nodes.core.following.track import FollowerTrack
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stream.readings import CameraInfo, Detection
 
@@ -18,14 +18,16 @@ _CLEARLY_NEARER = 0.25
 """Metres by which a hand must be nearer to one person than to any other."""
 
 
-def clicked(place: complex, tracks: Sequence[ObjectTrack]) -> ObjectTrack:
+def clicked(place: complex, tracks: Sequence[FollowerTrack]) -> FollowerTrack:
     near = [one for one in tracks if abs(one.place - place) <= one.last.length / 2 + _CLICK_REACH]
     if not near:
         raise DataError(f"no object is at {place.real:.2f}, {place.imag:.2f}")
     return min(near, key=lambda one: abs(one.place - place))
 
 
-def nearest(robot: complex, tracks: Sequence[ObjectTrack], labels: Sequence[str]) -> ObjectTrack:
+def nearest(
+    robot: complex, tracks: Sequence[FollowerTrack], labels: Sequence[str]
+) -> FollowerTrack:
     if not (found := _people(tracks, labels)):
         what = f"labelled {' or '.join(labels)}" if labels else "of a person's size"
         raise DataError(f"none of the {len(tracks)} objects in view is {what}; click on one")
@@ -36,9 +38,9 @@ def gesturing(
     hand: Detection,
     frame_from_camera: Pose,
     info: CameraInfo | None,
-    tracks: Sequence[ObjectTrack],
+    tracks: Sequence[FollowerTrack],
     labels: Sequence[str],
-) -> ObjectTrack:
+) -> FollowerTrack:
     """By the hand's position, or else by its bearing. Unlabelled objects come second."""
     apart = _distance_from(hand, frame_from_camera, info)
     within = [one for one in tracks if apart(one.place) <= _ARM]
@@ -53,7 +55,7 @@ def gesturing(
     return found[0]
 
 
-def _people(tracks: Sequence[ObjectTrack], labels: Sequence[str]) -> list[ObjectTrack]:
+def _people(tracks: Sequence[FollowerTrack], labels: Sequence[str]) -> list[FollowerTrack]:
     if labels:
         return [one for one in tracks if one.label in map(str.lower, labels)]
     return [one for one in tracks if one.last.length <= PERSON_LENGTH]

@@ -29,7 +29,7 @@ _PAUSE = 1.0
 """Seconds for which a blocked robot stands before it turns towards a free way."""
 
 
-class Trail:
+class PersonTrail:
     """Where the person has walked and the robot has yet to, since that way is known to be free."""
 
     def __init__(self) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.estimation.assignment import assign, margin
 from tracking_nodes.core.following.observations import PERSON_LENGTH, Observation
-from tracking_nodes.core.following.track import ObjectTrack
+from tracking_nodes.core.following.track import FollowerTrack
 
 _COAST = 0.65
 """Seconds for which a prediction is tight enough to match by position alone."""
@@ -34,16 +34,16 @@ class Crowd:
 
     def __init__(self) -> None:
         self.time = self._before = 0.0
-        self.person: ObjectTrack | None = None
+        self.person: FollowerTrack | None = None
         self.ambiguous = False
         """Whether someone fits the person, but not surely enough."""
-        self._tracks: list[ObjectTrack] = []
+        self._tracks: list[FollowerTrack] = []
         self._longest = PERSON_LENGTH
 
-    def visible(self) -> list[ObjectTrack]:
+    def visible(self) -> list[FollowerTrack]:
         return [track for track in self._tracks if track.seen == self.time]
 
-    def walkers(self) -> list[ObjectTrack]:
+    def walkers(self) -> list[FollowerTrack]:
         """The others who have been seen to walk, and were seen a moment ago."""
         return [
             one
@@ -56,7 +56,7 @@ class Crowd:
             and abs(one.place - one.origin) > _ONE_BODY
         ]
 
-    def choose(self, track: ObjectTrack | None) -> None:
+    def choose(self, track: FollowerTrack | None) -> None:
         self.person, self.ambiguous = track, False
         self._longest = max(PERSON_LENGTH, 1.5 * track.last.length if track else 0)
 
@@ -66,7 +66,7 @@ class Crowd:
         self._associate(observed, robot)
         self._reidentify()
 
-    def _memory(self, track: ObjectTrack) -> float:
+    def _memory(self, track: FollowerTrack) -> float:
         if track is self.person:
             return math.inf
         return _MEMORY if track.settled and track.real else _COAST / 2
@@ -75,7 +75,7 @@ class Crowd:
         """Settled tracks choose first, so that a stray leg or clutter takes nothing from them."""
         active = [one for one in self._tracks if self.time - one.seen <= _COAST]
         first = [one for one in active if one is self.person or (one.settled and one.real)]
-        parts: dict[ObjectTrack, list[Observation]] = {}
+        parts: dict[FollowerTrack, list[Observation]] = {}
         second = [one for one in active if one not in first]
         fits = (self._gains(some, observed).max(axis=0, initial=0.0) for some in (second, first))
         plainly_new = np.subtract(*fits) > _SURE
@@ -89,14 +89,14 @@ class Crowd:
             part, *spare = spare
             body = [one for one in spare if abs(one.place - part.place) < _ONE_BODY][:1]
             spare = [one for one in spare if one not in body]
-            self._tracks.append(ObjectTrack([part, *body], self.time))
+            self._tracks.append(FollowerTrack([part, *body], self.time))
 
     def _match(
         self,
-        tracks: list[ObjectTrack],
+        tracks: list[FollowerTrack],
         observed: Sequence[Observation],
         robot: complex,
-        parts: dict[ObjectTrack, list[Observation]],
+        parts: dict[FollowerTrack, list[Observation]],
     ) -> list[Observation]:
         """Adds to `parts`, and gives the observations that fit no track."""
         gains = self._gains(tracks, observed) + self._in_view(tracks, robot)[:, None]
@@ -116,7 +116,7 @@ class Crowd:
             parts.setdefault(tracks[row // _LEGS], []).append(observed[column])
         return [observed[column] for column in spare]
 
-    def _join_legs(self, parts: dict[ObjectTrack, list[Observation]]) -> None:
+    def _join_legs(self, parts: dict[FollowerTrack, list[Observation]]) -> None:
         """Two tracks of one leg each, nearer than two bodies can be, are one. The older stays."""
         single = [one for one in self._tracks if len(parts.get(one, ())) == 1]
         for older, newer in combinations(sorted(single, key=lambda one: one.born), 2):
@@ -125,7 +125,7 @@ class Crowd:
                 parts[older] += parts.pop(newer)
                 self._tracks.remove(newer)
 
-    def _in_view(self, tracks: Sequence[ObjectTrack], robot: complex) -> Array:
+    def _in_view(self, tracks: Sequence[FollowerTrack], robot: complex) -> Array:
         """The log chance of seeing each track's legs, which is low behind someone else."""
         places = np.array([one.expected(self.time)[0] - robot for one in tracks], complex)
         seen = np.array([one.seen == self._before and one.settled for one in tracks], bool)
@@ -133,7 +133,7 @@ class Crowd:
         before = (others.real > 0) & (others.real < np.abs(places)[:, None] - _SHADOW)
         return np.where((before & (np.abs(others.imag) < _SHADOW)).any(axis=1), _BEHIND, 0.0)
 
-    def _gains(self, tracks: Sequence[ObjectTrack], observed: Sequence[Observation]) -> Array:
+    def _gains(self, tracks: Sequence[FollowerTrack], observed: Sequence[Observation]) -> Array:
         fits = np.array([one.fits(observed, self.time) for one in tracks])
         gains = fits.reshape(len(tracks), len(observed)) - _CLUTTER
         return np.where(self._alike([one.last for one in tracks], observed), gains, -np.inf)
@@ -146,7 +146,7 @@ class Crowd:
         return was[:, None] == now
 
     def _shared(
-        self, one: Observation, tracks: Sequence[ObjectTrack], pairs: Mapping[int, int]
+        self, one: Observation, tracks: Sequence[FollowerTrack], pairs: Mapping[int, int]
     ) -> bool:
         """Whether an object may hold someone else too, who has no object of their own."""
         matched = {tracks[row // _LEGS] for row in pairs}

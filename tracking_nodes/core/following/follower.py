@@ -12,7 +12,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.errors import DataError, TransformError
 from tracking_nodes.core.following import choice, topics
-from tracking_nodes.core.following.controller import Controller, Trail
+from tracking_nodes.core.following.controller import Controller, PersonTrail
 from tracking_nodes.core.following.crowd import Crowd
 from tracking_nodes.core.following.goals import Goals
 from tracking_nodes.core.following.observations import confirmed, observations
@@ -34,7 +34,7 @@ from tracking_nodes.core.following.surroundings import (
     on_floor,
     staleness,
 )
-from tracking_nodes.core.following.track import ObjectTrack
+from tracking_nodes.core.following.track import FollowerTrack
 from tracking_nodes.core.parameters import Spec
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.capability import Capability
@@ -193,15 +193,15 @@ class Follower(Capability[Followed]):
             scan, fault = None, ""
         return returns, staleness(self.tree, objects, scan, base, settings.timeout) or fault
 
-    def _choose(self, person: ObjectTrack | None) -> None:
+    def _choose(self, person: FollowerTrack | None) -> None:
         self._crowd.choose(person)
-        self._trail, self._lost = Trail(), False
+        self._trail, self._lost = PersonTrail(), False
 
     def _heed_choices(self, inputs: SyncedInputs) -> None:
         time, tracks, settings = self._crowd.time, self._crowd.visible(), self.parameters
         frame, stamp = inputs.trigger.frame, inputs.trigger.stamp
 
-        def at(reading: Reading, xyz: Iterable[float]) -> ObjectTrack:
+        def at(reading: Reading, xyz: Iterable[float]) -> FollowerTrack:
             pose = self.tree.lookup_nearest(frame, reading.frame, stamp)
             return choice.clicked(complex(*pose.apply(np.array(xyz))[:2]), tracks)
 
@@ -268,7 +268,12 @@ class Follower(Capability[Followed]):
         )
 
     def _drive(
-        self, robot: FloorPose, person: ObjectTrack, aim: complex, returns: Returns, seconds: float
+        self,
+        robot: FloorPose,
+        person: FollowerTrack,
+        aim: complex,
+        returns: Returns,
+        seconds: float,
     ) -> bool:
         walkers = self._crowd.walkers()
         soon = np.array([one.place + one.velocity * t for one in walkers for t in _FORESIGHT])

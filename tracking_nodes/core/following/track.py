@@ -44,7 +44,7 @@ _SAME_ID = math.log(3)
 """What an unchanged id is worth. It is too little to settle an ambiguity by itself."""
 
 
-class ObjectTrack:
+class FollowerTrack:
     """A constant-velocity Kalman filter. Both axes share one covariance. Times are in seconds."""
 
     def __init__(self, parts: Sequence[Observation], time: float) -> None:
@@ -102,7 +102,7 @@ class ObjectTrack:
         while time - self._recent[0][0] > _PACE_SPAN:
             self._recent.popleft()
 
-    def reappearance(self, later: "ObjectTrack") -> float:
+    def reappearance(self, later: "FollowerTrack") -> float:
         """The log likelihood ratio of `later` being this hidden object, against a new one."""
         pace = self.pace
         reach = (abs(pace) + _SPURT) * (later.born - self.seen) + 4 * _SIGMA

@@ -8,7 +8,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.drawing import canvas_of, draw_caption
 from tracking_nodes.core.fusion.fused import Fused, TrackedObject
-from tracking_nodes.core.fusion.registration import Registration
+from tracking_nodes.core.fusion.registration import CameraRegistration
 from tracking_nodes.core.stream.readings import Image, Marker, Markers
 
 COLOURS = {
@@ -42,7 +42,7 @@ def kind_of(one: TrackedObject, fused: Fused) -> str:
     return "moving" if math.hypot(*one.velocity) > _MOVING_SPEED and one.score > 0.8 else "other"
 
 
-def draw_overlay(fused: Fused, registration: Registration) -> Image:
+def draw_overlay(fused: Fused, registration: CameraRegistration) -> Image:
     """Points from red at 1 m to blue at 50 m, and boxes of the target, labelled and moving."""
     image, seen = registration.image, registration.visible
     canvas = canvas_of(image.pixels)

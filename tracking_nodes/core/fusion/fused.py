@@ -8,7 +8,7 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.fusion import footprint
-from tracking_nodes.core.fusion.registration import Registration
+from tracking_nodes.core.fusion.registration import CameraRegistration
 from tracking_nodes.core.geometry.pose import Pose, Vector
 from tracking_nodes.core.stream.readings import Box3D, Boxes, Boxes3D, Cloud, Odometry
 
@@ -49,7 +49,7 @@ class Fused:
     """(n, 2): where something stands, from the LiDAR."""
     target: Odometry | None
     target_id: str
-    registration: Registration | None = None
+    registration: CameraRegistration | None = None
     """None without a usable image."""
     start: Boxes | None = None
     """For the tracker, after a click."""

@@ -22,7 +22,7 @@ from tracking_nodes.core.fusion.leg_tracker import LegTracker, Walker, cut_out
 from tracking_nodes.core.fusion.obstacles import find_obstacles
 from tracking_nodes.core.fusion.outlet import Outlet
 from tracking_nodes.core.fusion.parameters import FusionParameters
-from tracking_nodes.core.fusion.registration import Registration
+from tracking_nodes.core.fusion.registration import CameraRegistration
 from tracking_nodes.core.fusion.rig_checks import RigChecks
 from tracking_nodes.core.fusion.segments import Segments
 from tracking_nodes.core.fusion.self_filter import SelfFilter
@@ -143,7 +143,7 @@ class Fusion(Capability[Fused]):
         registration = None
         if view := views.get("image"):
             image, axes = inputs[topics.IMAGE], motion.fixed_from_lidar.rotation_matrix
-            registration = Registration(
+            registration = CameraRegistration(
                 reading, image, view, points, axes, obstacles.solid, sweep.planar
             )
         self._warnings.add(
@@ -248,7 +248,7 @@ class Fusion(Capability[Fused]):
         motion: SweepMotion,
         output: tuple[str, Pose] | None,
         segments: Segments,
-        registration: Registration | None,
+        registration: CameraRegistration | None,
     ) -> Fused:
         objects = tuple(track.report(self.parameters) for track in self._tracks.shown())
         self._objects, origin = len(objects), np.array(motion.fixed_from_lidar.translation)

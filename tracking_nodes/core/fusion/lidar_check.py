@@ -21,7 +21,7 @@ from tracking_nodes.core.lidar.timing import duration
 from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.mount_cure import with_mount
 from tracking_nodes.core.stream.readings import Cloud, Scan
-from tracking_nodes.core.stream.sampled_check import Measured, SampledCheck, blind_axes
+from tracking_nodes.core.stream.sampled_check import MeasuredStep, SampledCheck, blind_axes
 from tracking_nodes.core.stream.step_schedule import TRAVEL
 from tracking_nodes.core.verdicts import Aspect, State, Verdict
 
@@ -39,7 +39,7 @@ _COMPARED = 16
 """Points that show whether a sweep repeats the last. With fewer in all, it shows nothing."""
 
 
-class LidarCheck(SampledCheck[RangeImage]):
+class SampledLidarCheck(SampledCheck[RangeImage]):
     def __init__(
         self,
         tree: TransformTree,
@@ -90,7 +90,7 @@ class LidarCheck(SampledCheck[RangeImage]):
         super().conclude()
         self._ground.conclude()
 
-    def _measure(self, before: RangeImage, after: RangeImage, elapsed: int) -> Measured:
+    def _measure(self, before: RangeImage, after: RangeImage, elapsed: int) -> MeasuredStep:
         seconds = elapsed / SECOND
         guesses = [self._velocity[:3] * seconds]
         way = self.schedule.speeds[TRAVEL] * seconds
@@ -99,10 +99,10 @@ class LidarCheck(SampledCheck[RangeImage]):
         matrix = register(before, after, guesses)
         if matrix is None:
             self._velocity = np.zeros(6)
-            return Measured(None, _FAILED_LOAD)
+            return MeasuredStep(None, _FAILED_LOAD)
         self._velocity = to_vector(matrix) / seconds
         shift, angle = (step := Pose.from_matrix(matrix)).distance(Pose())
-        return Measured(step, max(shift / before.size / _BEST_SHIFT, angle / _BEST_TURN))
+        return MeasuredStep(step, max(shift / before.size / _BEST_SHIFT, angle / _BEST_TURN))
 
     def _look_at_ground(self, sweep: Sweep, motion: SweepMotion) -> None:
         speed = (

@@ -25,7 +25,7 @@ class Visible(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Registration:
+class CameraRegistration:
     """Nothing is computed until it is asked for."""
 
     sweep: Reading

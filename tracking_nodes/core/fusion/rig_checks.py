@@ -7,7 +7,7 @@ from typing import Any
 from tracking_nodes.core.estimation.motion_check import MotionCheck
 from tracking_nodes.core.fusion import topics
 from tracking_nodes.core.fusion.camera_view import CameraView
-from tracking_nodes.core.fusion.lidar_check import LidarCheck
+from tracking_nodes.core.fusion.lidar_check import SampledLidarCheck
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import TransformTree
@@ -27,7 +27,7 @@ _LEAD = SECOND // 2
 class RigChecks:
     def __init__(self, tree: TransformTree, values: Mapping[str, Any], thorough: bool) -> None:
         self._tree, self._values, self._thorough = tree, values, thorough
-        self._lidar: LidarCheck | None = None
+        self._lidar: SampledLidarCheck | None = None
         self._camera: CameraMotionCheck | None = None
         self._pair: MotionCheck | None = None
         """The camera against the LiDAR, along the LiDAR's axes. Only while there is no odometry."""
@@ -49,7 +49,9 @@ class RigChecks:
     ) -> None:
         name = topics.SCAN.name if isinstance(reading, Scan) else topics.POINTS.name
         if (name, reading.frame) != self._source and len(sweep.points) > 1:
-            self._lidar = LidarCheck(self._tree, name, sweep.planar, self._values, self._thorough)
+            self._lidar = SampledLidarCheck(
+                self._tree, name, sweep.planar, self._values, self._thorough
+            )
             self._source, self._pair = (name, reading.frame), None
         self._fixed = fixed
         if self._lidar:
@@ -105,7 +107,7 @@ class RigChecks:
         ]
 
     def _compare_with_lidar(
-        self, camera: CameraMotionCheck, lidar: LidarCheck, motion: SweepMotion, due: bool
+        self, camera: CameraMotionCheck, lidar: SampledLidarCheck, motion: SweepMotion, due: bool
     ) -> None:
         stamp = self._stamp
         if due or not self._pair:

@@ -14,7 +14,7 @@ from tracking_nodes.core.fusion.footprint import LENGTH
 from tracking_nodes.core.fusion.frustum_association import Frustum, FrustumAssociation, frustums_of
 from tracking_nodes.core.fusion.fused import TrackedObject
 from tracking_nodes.core.fusion.parameters import FusionParameters
-from tracking_nodes.core.fusion.registration import Registration
+from tracking_nodes.core.fusion.registration import CameraRegistration
 from tracking_nodes.core.fusion.segments import Segments
 from tracking_nodes.core.fusion.target_covariance import covariances
 from tracking_nodes.core.fusion.track import ObjectTrack
@@ -138,7 +138,11 @@ class TargetSelection:
         return True
 
     def start(
-        self, tracks: ObjectTracks, columns: Columns, shown: Registration | None, origin: Array
+        self,
+        tracks: ObjectTracks,
+        columns: Columns,
+        shown: CameraRegistration | None,
+        origin: Array,
     ) -> Boxes | None:
         """A box round what was picked, as soon as most of that is in the image."""
         if not self._start_due or not self.track or not shown:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from tracking_nodes.core.fusion.display import draw_overlay, markers_of
 from tracking_nodes.core.fusion.fused import Fused
-from tracking_nodes.core.fusion.registration import Registration
+from tracking_nodes.core.fusion.registration import CameraRegistration
 from tracking_nodes.core.stream.common_inputs import camera_info
 from tracking_nodes.core.stream.inputs import Input, Role
 from tracking_nodes.core.stream.outputs import FOR_DISPLAY, Output, Step
@@ -73,7 +73,7 @@ def _each(make: Callable[[Fused], Reading | None]) -> Callable[[Step[Fused]], It
 
 
 def _with_camera(
-    make: Callable[[Fused, Registration], Reading],
+    make: Callable[[Fused, CameraRegistration], Reading],
 ) -> Callable[[Step[Fused]], Reading | None]:
     """For a sweep that has been registered to an image."""
     return lambda step: make(step.result, found) if (found := step.result.registration) else None

@@ -11,8 +11,8 @@ from tracking_nodes.core.gesture import labels
 from tracking_nodes.core.gesture.phrases import (
     DOWN,
     UP,
+    GestureMatch,
     Limits,
-    Verdict,
     circle_of,
     main_stroke,
     round_arcs,
@@ -52,7 +52,7 @@ class AirPhrase(NamedTuple):
     cut_off: bool = False
     """Whether any of it touches the picture's bottom or side."""
 
-    def circle(self, limits: Limits, sweep: float) -> Verdict | None:
+    def circle(self, limits: Limits, sweep: float) -> GestureMatch | None:
         """If the path goes at least `sweep` radians round one."""
         path, radius = self.path, _LEAST_RADIUS * self.magnification
         if not (self.from_rest or self.to_rest):
@@ -65,7 +65,7 @@ class AirPhrase(NamedTuple):
         arcs += [loop for loop in loops if loop.roughness < limits.roughness / 2]
         return circle_of(arcs, limits)
 
-    def swipe(self, limits: Limits) -> tuple[Verdict, StraightRun] | None:
+    def swipe(self, limits: Limits) -> tuple[GestureMatch, StraightRun] | None:
         if not (stroke := main_stroke(self._raised_runs(), wind_up=self.from_rest)):
             return None
         if stroke.axis:
@@ -84,7 +84,7 @@ class AirPhrase(NamedTuple):
             verdict = swipe_of(stroke, shortest, _LEVEL * limits.slant)
         return (verdict, stroke) if verdict else None
 
-    def wave(self, limits: Limits, finished: bool) -> Verdict | None:
+    def wave(self, limits: Limits, finished: bool) -> GestureMatch | None:
         """Sideways strokes to and fro, of similar lengths. One still growing is left out."""
         runs = self._raised_runs()[: None if finished else -1][-_WAVE_STROKES:]
         if len(runs) < _WAVE_STROKES or any(r.axis or r.slant > 1.5 * limits.slant for r in runs):
@@ -93,7 +93,9 @@ class AirPhrase(NamedTuple):
         hanging = self.rest is not None and runs[-1].end[1] - self.rest < RAISED
         if hanging or any(one.sign == other.sign for one, other in pairwise(runs)):
             return None
-        return Verdict(labels.WAVE, even) if (even := min(lengths) / max(lengths)) > 0.5 else None
+        return (
+            GestureMatch(labels.WAVE, even) if (even := min(lengths) / max(lengths)) > 0.5 else None
+        )
 
     def _raised_runs(self) -> list[StraightRun]:
         runs, top = runs_of(self.path, _SIDESTEP), self.path[:, 1].max()

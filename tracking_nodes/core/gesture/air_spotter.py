@@ -8,7 +8,7 @@ import numpy as np
 
 from tracking_nodes.core.gesture.air_phrases import RAISED, AirPhrase
 from tracking_nodes.core.gesture.hand_detector import DOUBTFUL
-from tracking_nodes.core.gesture.phrases import Limits, Verdict
+from tracking_nodes.core.gesture.phrases import GestureMatch, Limits
 from tracking_nodes.core.gesture.spotter import PAUSE, STILL, PathSample, Spotter
 from tracking_nodes.core.gesture.strokes import StraightRun, even
 
@@ -42,13 +42,13 @@ class AirSpotter(Spotter):
         self._magnification = max(self._limits.view / (view * unit), 1)
         self.scale = unit * self._magnification
 
-    def add(self, sample: PathSample) -> Verdict | None:
+    def add(self, sample: PathSample) -> GestureMatch | None:
         self._remember_rest(sample)
         if (verdict := super().add(sample)) or self._began is None:
             return verdict
         return None if self._waved else self._early_verdict()
 
-    def end(self) -> Verdict | None:
+    def end(self) -> GestureMatch | None:
         self._top_speed, self._waved = 0.0, False
         return super().end()
 
@@ -63,15 +63,15 @@ class AirSpotter(Spotter):
         recent = self._last(min(max(needed, PAUSE), _LONGEST_PAUSE))
         return recent if self._is_within(recent, STILL) else []
 
-    def _circle(self, sweep: float) -> Verdict | None:
+    def _circle(self, sweep: float) -> GestureMatch | None:
         return self._if_evident(self._phrase().circle(self._limits, sweep))
 
-    def _stroke(self) -> Verdict | None:
+    def _stroke(self) -> GestureMatch | None:
         phrase = self._phrase()
         found = phrase.swipe(self._limits)
         return self._if_evident(found[0] if found else phrase.wave(self._limits, finished=True))
 
-    def _early_verdict(self) -> Verdict | None:
+    def _early_verdict(self) -> GestureMatch | None:
         """A wave, or a swipe whose stroke is over although the arm still moves."""
         if self._is_within(list(self._samples), 2 * STILL):
             return None
@@ -102,7 +102,7 @@ class AirSpotter(Spotter):
         slowed = speeds[max(end - 1, 0) :].min(initial=np.inf) < _SLOWED * speeds.max(initial=0)
         return stroke.axis == 0 and -moved[1] > 0.8 * abs(moved[0]) and bool(slowed)
 
-    def _if_evident(self, verdict: Verdict | None) -> Verdict | None:
+    def _if_evident(self, verdict: GestureMatch | None) -> GestureMatch | None:
         """Motion alone is no gesture: the detector must have seen a hand, on a body that stayed."""
         if not verdict:
             return None

@@ -13,7 +13,7 @@ from tracking_nodes.core.gesture.hand import PALM, GestureEvent, Hand, PoseEvent
 from tracking_nodes.core.gesture.hand_detector import HandDetection, HandDetector
 from tracking_nodes.core.gesture.hand_tracker import HandTracker
 from tracking_nodes.core.gesture.held_poses import PoseHold, pose_of
-from tracking_nodes.core.gesture.phrases import Limits, Verdict
+from tracking_nodes.core.gesture.phrases import GestureMatch, Limits
 from tracking_nodes.core.gesture.picture_rate import PictureRate
 from tracking_nodes.core.gesture.spotter import PathSample
 from tracking_nodes.core.gesture.two_hands import TwoHands
@@ -113,7 +113,7 @@ class FreeHands:
             event = event._replace(direction=words[axis], vector=(x, y, z))
         self._poses.append(event)
 
-    def _note(self, hand: FreeHand, verdict: Verdict | None) -> None:
+    def _note(self, hand: FreeHand, verdict: GestureMatch | None) -> None:
         if verdict and hand.id and self.pictures and self._pairs.allows(hand, self.pictures.time):
             self._events.append(GestureEvent(self._report(hand), *verdict))
 

@@ -46,7 +46,7 @@ class Limits:
     """The hand detector's least mean score along a gesture."""
 
 
-class Verdict(NamedTuple):
+class GestureMatch(NamedTuple):
     name: str
     score: float
 
@@ -66,10 +66,10 @@ def main_stroke(runs: Sequence[StraightRun], wind_up: bool) -> StraightRun | Non
     return stroke
 
 
-def swipe_of(stroke: StraightRun, shortest: float, slant: float) -> Verdict | None:
+def swipe_of(stroke: StraightRun, shortest: float, slant: float) -> GestureMatch | None:
     if not shortest <= stroke.length <= LONGEST_SWIPE or stroke.slant > slant:
         return None
-    return Verdict(SWIPES[stroke.axis, stroke.sign], 1 - stroke.slant / slant / 2)
+    return GestureMatch(SWIPES[stroke.axis, stroke.sign], 1 - stroke.slant / slant / 2)
 
 
 def round_arcs(path: Array, sweep: float, radius: float, limits: Limits) -> list[Arc]:
@@ -88,9 +88,9 @@ def round_arcs(path: Array, sweep: float, radius: float, limits: Limits) -> list
     ]
 
 
-def circle_of(arcs: Sequence[Arc], limits: Limits) -> Verdict | None:
+def circle_of(arcs: Sequence[Arc], limits: Limits) -> GestureMatch | None:
     if not arcs:
         return None
     best = max(arcs, key=lambda arc: abs(arc.sweep))
     name = labels.CIRCLE_CCW if best.sweep > 0 else labels.CIRCLE_CW
-    return Verdict(name, 1 - best.roughness / limits.roughness / 2)
+    return GestureMatch(name, 1 - best.roughness / limits.roughness / 2)

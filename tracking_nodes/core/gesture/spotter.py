@@ -11,8 +11,8 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.gesture.phrases import (
     LEAST_SWEEP,
     SWIPES,
+    GestureMatch,
     Limits,
-    Verdict,
     circle_of,
     main_stroke,
     round_arcs,
@@ -63,7 +63,7 @@ class Spotter(ABC):
         self._unchecked = 0.0
         self._swipe = ("", -math.inf)
 
-    def add(self, sample: PathSample) -> Verdict | None:
+    def add(self, sample: PathSample) -> GestureMatch | None:
         samples = self._samples
         if samples:
             self._unchecked += math.dist(sample[1:3], samples[-1][1:3]) * self.scale
@@ -78,7 +78,7 @@ class Spotter(ABC):
             self._began = sample.time
         return self._lap() if self._unchecked > _LAP_CHECK else None
 
-    def end(self) -> Verdict | None:
+    def end(self) -> GestureMatch | None:
         """Reads what there is: the hand has paused, left the wall or gone."""
         verdict = None
         if self._began is not None and not self._spent:
@@ -88,11 +88,11 @@ class Spotter(ABC):
         return verdict
 
     @abstractmethod
-    def _circle(self, sweep: float) -> Verdict | None:
+    def _circle(self, sweep: float) -> GestureMatch | None:
         """If the phrase goes at least `sweep` radians round one."""
 
     @abstractmethod
-    def _stroke(self) -> Verdict | None:
+    def _stroke(self) -> GestureMatch | None:
         """If the phrase is made of straight strokes."""
 
     def _pause(self) -> list[PathSample]:
@@ -100,7 +100,7 @@ class Spotter(ABC):
         recent = self._last(PAUSE)
         return recent if self._is_within(recent, STILL) else []
 
-    def _unless_return(self, verdict: Verdict | None) -> Verdict | None:
+    def _unless_return(self, verdict: GestureMatch | None) -> GestureMatch | None:
         if not verdict or self._began is None:
             return None
         last, ended = self._swipe
@@ -108,7 +108,7 @@ class Spotter(ABC):
         self._swipe = ("", -math.inf) if back else (verdict.name, self._samples[-1].time)
         return None if back else verdict
 
-    def _lap(self) -> Verdict | None:
+    def _lap(self) -> GestureMatch | None:
         self._unchecked = 0.0
         if verdict := self._circle(0.97 * math.tau):
             self._samples, self._spent = deque([self._samples[-1]]), True
@@ -131,10 +131,10 @@ class Spotter(ABC):
 
 
 class WallSpotter(Spotter):
-    def _circle(self, sweep: float) -> Verdict | None:
+    def _circle(self, sweep: float) -> GestureMatch | None:
         arcs = round_arcs(even(self._points()), sweep, _WALL_RADIUS, self._limits)
         return circle_of(arcs, self._limits)
 
-    def _stroke(self) -> Verdict | None:
+    def _stroke(self) -> GestureMatch | None:
         stroke = main_stroke(runs_of(even(self._points())), wind_up=False)
         return swipe_of(stroke, self._limits.shortest, self._limits.slant) if stroke else None

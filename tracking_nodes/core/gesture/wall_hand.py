@@ -10,7 +10,7 @@ from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.gesture import labels
 from tracking_nodes.core.gesture.hand import PALM
 from tracking_nodes.core.gesture.hand_window import HandWindow
-from tracking_nodes.core.gesture.phrases import Limits, Verdict
+from tracking_nodes.core.gesture.phrases import GestureMatch, Limits
 from tracking_nodes.core.gesture.scanner import ScanRegion
 from tracking_nodes.core.gesture.spotter import PathSample, WallSpotter
 from tracking_nodes.core.gesture.vote import Vote
@@ -53,7 +53,7 @@ class WallHand:
         """Whether it has shown itself to be a leg."""
         self._origin = place
         self._last_scan = place, np.zeros(2)
-        self.verdicts: list[Verdict] = []
+        self.verdicts: list[GestureMatch] = []
         self._spotter = WallSpotter(limits)
         self._spot(self._spotter.add(PathSample(time, *place)))
         self._colour: HandWindow | None = None
@@ -151,6 +151,6 @@ class WallHand:
         if self.touching:
             self._spot(self._spotter.add(PathSample(self.time, *self.motion.place)))
 
-    def _spot(self, verdict: Verdict | None) -> None:
+    def _spot(self, verdict: GestureMatch | None) -> None:
         if verdict:
             self.verdicts.append(verdict)

@@ -13,7 +13,7 @@ from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.stream.readings import Grid
 
 
-class Canvas:
+class GridCanvas:
     """Adds the new scans to what it drew last, unless that has moved or changed since."""
 
     def __init__(self) -> None:

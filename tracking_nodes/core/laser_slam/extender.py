@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from tracking_nodes.core.laser_slam.backdrop import graph_of
-from tracking_nodes.core.laser_slam.canvas import Canvas
+from tracking_nodes.core.laser_slam.canvas import GridCanvas
 from tracking_nodes.core.laser_slam.floor_graph import FloorGraph
 from tracking_nodes.core.laser_slam.graph_slam import GraphSlam
 from tracking_nodes.core.laser_slam.joining import Joined, join
@@ -77,7 +77,7 @@ class Extender(Localiser):
 
         def joined_map() -> LaserMap:
             graph = joining().graph
-            return LaserMap(Canvas().paint(graph), graph)
+            return LaserMap(GridCanvas().paint(graph), graph)
 
         return joined_map
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.laser_slam.canvas import Canvas
+from tracking_nodes.core.laser_slam.canvas import GridCanvas
 from tracking_nodes.core.laser_slam.floor_graph import (
     FloorGraph,
     GraphKeyframe,
@@ -15,7 +15,7 @@ from tracking_nodes.core.laser_slam.floor_graph import (
 from tracking_nodes.core.laser_slam.graph_drift import GraphDrift
 from tracking_nodes.core.laser_slam.laser_map import LaserMap
 from tracking_nodes.core.laser_slam.loops import LaserLoop, LoopFinder, best_fit
-from tracking_nodes.core.laser_slam.mapper import LaserFix, Mapper, Painter
+from tracking_nodes.core.laser_slam.mapper import LaserFix, LaserMapper, Painter
 from tracking_nodes.core.laser_slam.odometry_edge import OdometryEdge
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.laser_slam.tracked import TrackedScan
@@ -28,7 +28,7 @@ _OPTIMISE_EVERY = 20
 """Keyframes between other optimisations, and more in a large map."""
 
 
-class GraphSlam(Mapper):
+class GraphSlam(LaserMapper):
     _drift: GraphDrift
     """From the first scan on."""
 
@@ -40,7 +40,7 @@ class GraphSlam(Mapper):
         self.serial = 0
         """The number of odometry's last keyframe."""
         self._keyframes, self._background = keyframes, background
-        self._finder, self._canvas, self._upkeep = LoopFinder(graph), Canvas(), Upkeep(graph)
+        self._finder, self._canvas, self._upkeep = LoopFinder(graph), GridCanvas(), Upkeep(graph)
         self._anchor = 0, Planar()
         """The keyframe that the robot was last anchored to, and `keyframe_from_local`."""
         self._edges: list[OdometryEdge] = []

@@ -30,7 +30,7 @@ from tracking_nodes.core.laser_slam.graph_slam import GraphSlam
 from tracking_nodes.core.laser_slam.laser_map import LaserMap
 from tracking_nodes.core.laser_slam.last_pose import last_poses, leave_last_pose
 from tracking_nodes.core.laser_slam.localiser import Localiser
-from tracking_nodes.core.laser_slam.mapper import LaserFix, Mapper, Painter
+from tracking_nodes.core.laser_slam.mapper import LaserFix, LaserMapper, Painter
 from tracking_nodes.core.laser_slam.parameters import GRAPH, LaserParameters
 from tracking_nodes.core.laser_slam.particle_slam import ParticleSlam
 from tracking_nodes.core.laser_slam.planar import Planar
@@ -68,7 +68,7 @@ class LaserSlam(MapCapability[LaserEstimate, Callable[[], LaserMap]]):
         """The frame whose poses these are."""
         self._timing = BeamTiming()
         self._earlier_revisions = 0
-        self.mapper: Mapper = ParticleSlam(1, parameters.resolution, keeps_path=False)
+        self.mapper: LaserMapper = ParticleSlam(1, parameters.resolution, keeps_path=False)
         self.reset()
 
     @property

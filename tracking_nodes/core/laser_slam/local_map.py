@@ -49,7 +49,7 @@ class ScanMatch(NamedTuple):
         return float(self.matches.scores[0])
 
 
-class Submap:
+class ScanSubmap:
     def __init__(self) -> None:
         self._views: list[tuple[Planar, OrientedScan]] = []
         self._grids = Grids.of_surfaces([])

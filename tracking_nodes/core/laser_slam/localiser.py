@@ -1,6 +1,6 @@
 """Finds the robot in a finished map and follows it with the particle filter.
 
-The place comes from a guess, from the last run or from `Relocaliser`. The robot has a pose only
+The place comes from a guess, from the last run or from `GridRelocaliser`. The robot has a pose only
 while `PlaceCheck` finds that the scans confirm it.
 """
 
@@ -12,7 +12,7 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.laser_slam.grids import Grids
-from tracking_nodes.core.laser_slam.mapper import LaserFix, Mapper, Painter
+from tracking_nodes.core.laser_slam.mapper import LaserFix, LaserMapper, Painter
 from tracking_nodes.core.laser_slam.odometry_edge import OdometryEdge
 from tracking_nodes.core.laser_slam.particles import Particles
 from tracking_nodes.core.laser_slam.place_check import PlaceCheck, PlaceState, look_at, search_cost
@@ -25,7 +25,7 @@ from tracking_nodes.core.laser_slam.ray_check import (
     mapped,
     rays_of,
 )
-from tracking_nodes.core.laser_slam.relocaliser import Relocaliser
+from tracking_nodes.core.laser_slam.relocaliser import GridRelocaliser
 from tracking_nodes.core.laser_slam.tracked import TrackedScan
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.background import Background
@@ -57,7 +57,7 @@ _UNMOVED, _UNMOVED_FIT = (0.2, 0.1), 0.6
 scan fits. The window is narrow, so that a robot that was moved hardly ever fits in it by chance."""
 
 
-class Localiser(Mapper):
+class Localiser(LaserMapper):
     def __init__(self, grid: Grid, count: int, background: Background | None) -> None:
         """Global searches run in `background`. Without it there are none."""
         grid = replace(grid, cells=np.require(grid.cells, np.int8, ["C", "W"]))
@@ -78,7 +78,7 @@ class Localiser(Mapper):
         """The robot's pose then. It may be put back there, whatever odometry made of the trip."""
         self.test: PlaceCheck | None = None
         """None while there is no place to check."""
-        self.relocaliser = Relocaliser(grid, self._grids, background) if background else None
+        self.relocaliser = GridRelocaliser(grid, self._grids, background) if background else None
         self._audits = self._found = 0
         """Global searches that are left for a confirmed place, and the places that they found."""
         self.fit = 1.0
@@ -157,7 +157,9 @@ class Localiser(Mapper):
         self.test = PlaceCheck(PlaceState.CONFIRMED)
         self._look(self.test, self._cast(tracked, pose), 0.0)
 
-    def _relocalise(self, relocaliser: Relocaliser, tracked: TrackedScan, real_time: bool) -> None:
+    def _relocalise(
+        self, relocaliser: GridRelocaliser, tracked: TrackedScan, real_time: bool
+    ) -> None:
         """A confirmed place stands against look-alikes, and falls only to one that fits better."""
         if not relocaliser.update(tracked, real_time):
             return

@@ -25,7 +25,7 @@ class LaserFix(NamedTuple):
     """While mapping: the covariance (3, 3) since the first scan, along the robot's axes."""
 
 
-class Mapper(ABC):
+class LaserMapper(ABC):
     revision = 0
     """Goes up whenever the map changes."""
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from tracking_nodes.core.errors import DataError
 from tracking_nodes.core.laser_slam.backdrop import graph_of, overlaid
-from tracking_nodes.core.laser_slam.canvas import Canvas
+from tracking_nodes.core.laser_slam.canvas import GridCanvas
 from tracking_nodes.core.laser_slam.floor_graph import FloorGraph, optimised
 from tracking_nodes.core.laser_slam.global_search import GlobalSearch
 from tracking_nodes.core.laser_slam.grids import Grids
@@ -62,14 +62,14 @@ def merge(first: LaserMap, second: LaserMap, guess: Planar | None = None) -> Mer
         raise DataError(f"the maps do not overlap at that pose: {overlap}")
     if not guess and overlap.score < walls.enough(others):
         raise DataError(f"the maps do not overlap: at best {overlap}; if they do, give the pose")
-    return Merged(LaserMap(Canvas().paint(graph), graph), joined, first_from_second, overlap)
+    return Merged(LaserMap(GridCanvas().paint(graph), graph), joined, first_from_second, overlap)
 
 
 def _drawn(graph: FloorGraph, views: list[ScanView], backdrop: Grid | None) -> Grid:
     """One map's part of the joined graph."""
     part = FloorGraph(backdrop.resolution if backdrop else graph.resolution)
     part.poses, part.views, part.backdrop = graph.poses, views, backdrop
-    return Canvas().paint(part)
+    return GridCanvas().paint(part)
 
 
 def _place(first: Grid, second: Grid, new: FloorGraph, guess: Planar | None) -> tuple[int, Planar]:

@@ -44,7 +44,7 @@ _TRACK = np.dtype(
 """`rest` is where it was first seen, or had last `travelled` to. The times are in seconds."""
 
 
-class Movers:
+class MoverFilter:
     def __init__(self) -> None:
         self._tracks = np.zeros(_MOST_TRACKS, _TRACK)
         self._tracks["seen"] = -math.inf

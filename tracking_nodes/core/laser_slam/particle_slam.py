@@ -4,7 +4,7 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.laser_slam.grids import Grids
-from tracking_nodes.core.laser_slam.mapper import LaserFix, Mapper, Painter
+from tracking_nodes.core.laser_slam.mapper import LaserFix, LaserMapper, Painter
 from tracking_nodes.core.laser_slam.odometry_edge import OdometryEdge
 from tracking_nodes.core.laser_slam.particles import Particles
 from tracking_nodes.core.laser_slam.planar import Planar
@@ -15,7 +15,7 @@ _MATCH_RADIUS = 0.2
 """Metres within which a point finds a surface. Small, as scan matching gives the proposal."""
 
 
-class ParticleSlam(Mapper):
+class ParticleSlam(LaserMapper):
     _drift: RevisitDrift
     """From the first scan on."""
 

@@ -71,7 +71,7 @@ class Place(NamedTuple):
         )
 
 
-class Relocaliser:
+class GridRelocaliser:
     def __init__(self, grid: Grid, grids: Grids, background: Background) -> None:
         """`grids` holds the walls of `grid`, from its corner."""
         self._grid, self._grids, self._background = grid, grids, background

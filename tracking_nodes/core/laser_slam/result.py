@@ -42,7 +42,7 @@ class LaserEstimate:
     """Whether several of them fit."""
 
 
-class PoseErrors(NamedTuple):
+class CovarianceParts(NamedTuple):
     """The parts (3, 3) of a pose's covariance, along the robot's axes, by how long they last."""
 
     passing: Array
@@ -53,16 +53,18 @@ class PoseErrors(NamedTuple):
     """Since the first scan. Later poses inherit it."""
 
 
-def pose_errors(tracked: TrackedScan, fix: LaserFix) -> PoseErrors:
+def pose_errors(tracked: TrackedScan, fix: LaserFix) -> CovarianceParts:
     misfit = tracked.misfit
     information = tracked.information / misfit**2
     if fix.drift is not None:
-        return PoseErrors(np.linalg.inv(information + _MAPPING), misfit**2 * _MATCH, fix.drift)
+        return CovarianceParts(np.linalg.inv(information + _MAPPING), misfit**2 * _MATCH, fix.drift)
     passing = np.linalg.inv(information + _LOCALISING)
     if fix.spread is not None:
         axes = fix.map_from_base.axes
         passing += axes.T @ fix.spread @ axes
-    return PoseErrors(passing, (_LOADED_MAP * max(misfit, 1.0)) ** 2 * _MATCH, np.zeros((3, 3)))
+    return CovarianceParts(
+        passing, (_LOADED_MAP * max(misfit, 1.0)) ** 2 * _MATCH, np.zeros((3, 3))
+    )
 
 
 def pose_estimate(tracked: TrackedScan, fix: LaserFix, frame: str) -> PoseEstimate:

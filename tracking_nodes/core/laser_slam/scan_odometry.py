@@ -4,8 +4,8 @@ import math
 from collections import deque
 from typing import NamedTuple
 
-from tracking_nodes.core.laser_slam.local_map import ScanMatch, ScanPrior, Submap
-from tracking_nodes.core.laser_slam.movers import Movers
+from tracking_nodes.core.laser_slam.local_map import ScanMatch, ScanPrior, ScanSubmap
+from tracking_nodes.core.laser_slam.movers import MoverFilter
 from tracking_nodes.core.laser_slam.planar import Planar
 from tracking_nodes.core.laser_slam.sweeps import PlanarSweep
 from tracking_nodes.core.laser_slam.tracked import TrackedScan
@@ -42,8 +42,8 @@ class ScanOdometry:
     def __init__(self, velocity: Planar | None = None) -> None:
         """`velocity` is the robot's in the first scan, where no wheels tell it."""
         self.keyframes: deque[TrackedScan] = deque(maxlen=WINDOW)
-        self.map = Submap()
-        self._movers = Movers()
+        self.map = ScanSubmap()
+        self._movers = MoverFilter()
         self._last: TrackedScan | None = None
         self._wheels_at: tuple[TrackedScan, Planar] | None = None
         self.velocity = velocity or Planar()

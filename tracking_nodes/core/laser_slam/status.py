@@ -2,10 +2,10 @@
 
 from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.laser_slam.localiser import Localiser
-from tracking_nodes.core.laser_slam.mapper import Mapper
+from tracking_nodes.core.laser_slam.mapper import LaserMapper
 from tracking_nodes.core.laser_slam.place_check import PlaceState
 from tracking_nodes.core.laser_slam.ray_check import RayCounts
-from tracking_nodes.core.laser_slam.relocaliser import Relocaliser
+from tracking_nodes.core.laser_slam.relocaliser import GridRelocaliser
 from tracking_nodes.core.laser_slam.result import LaserEstimate
 from tracking_nodes.core.laser_slam.tracked import TrackedScan
 
@@ -36,7 +36,7 @@ class LaserStatus:
         self._degenerate_run = self._degenerate_run + 1 if tracked.degenerate else 0
 
     def diagnostics(
-        self, mapper: Mapper, last: LaserEstimate | None, has_wheels: bool
+        self, mapper: LaserMapper, last: LaserEstimate | None, has_wheels: bool
     ) -> list[Diagnostic]:
         warnings = dict(self.warnings)
         if last and self.degenerate:
@@ -53,7 +53,7 @@ class LaserStatus:
         return [_state(mapper, last), *found]
 
 
-def _state(mapper: Mapper, last: LaserEstimate | None) -> Diagnostic:
+def _state(mapper: LaserMapper, last: LaserEstimate | None) -> Diagnostic:
     if not isinstance(mapper, Localiser):
         return Diagnostic(Level.OK, "state", "mapping" if last else "waiting for a scan")
     if mapper.located:
@@ -84,7 +84,7 @@ def place_problem(localiser: Localiser) -> str:
     return "; ".join(problems)
 
 
-def _search_state(search: Relocaliser) -> str:
+def _search_state(search: GridRelocaliser) -> str:
     if search.ambiguous:
         return f"ambiguous: {len(search.places)} places in the map look alike"
     return "no place in the map fits the scans" if search.exhausted else "searching the map"

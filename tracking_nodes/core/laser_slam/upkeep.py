@@ -6,7 +6,7 @@ from itertools import compress, islice
 
 import numpy as np
 
-from tracking_nodes.core.laser_slam.canvas import Canvas
+from tracking_nodes.core.laser_slam.canvas import GridCanvas
 from tracking_nodes.core.laser_slam.floor_graph import FloorGraph
 from tracking_nodes.core.laser_slam.loops import LaserLoop
 from tracking_nodes.core.laser_slam.mapper import LaserFix
@@ -99,5 +99,5 @@ def warm_up(scan: OrientedScan) -> None:
     """Draws and prunes one scan."""
     graph = FloorGraph()
     graph.poses, graph.views = np.zeros((1, 3)), [ScanView(0, Planar(), scan)]
-    Canvas().paint(graph)
+    GridCanvas().paint(graph)
     pruned(graph.views, graph.poses, graph.resolution)

@@ -18,7 +18,7 @@ LONGEST_SWEEP = 1.0
 """Seconds that a sweep may last, and may lie from its stamp."""
 
 
-class Timing(NamedTuple):
+class ScanTiming(NamedTuple):
     order: str
     ends_at_stamp: bool = False
 
@@ -28,12 +28,12 @@ class Timing(NamedTuple):
 
 
 TIMINGS = {
-    FORWARD: Timing(FORWARD),  # As sensor_msgs/LaserScan specifies.
-    REVERSED: Timing(REVERSED),  # Slamtec.
-    "forward_to_stamp": Timing(FORWARD, ends_at_stamp=True),
-    "reversed_to_stamp": Timing(REVERSED, ends_at_stamp=True),  # LD06, LD19.
-    FROM_MIDDLE: Timing(FROM_MIDDLE),  # Ouster: clockwise from +x, which is mid-array.
-    OFF: Timing(OFF),
+    FORWARD: ScanTiming(FORWARD),  # As sensor_msgs/LaserScan specifies.
+    REVERSED: ScanTiming(REVERSED),  # Slamtec.
+    "forward_to_stamp": ScanTiming(FORWARD, ends_at_stamp=True),
+    "reversed_to_stamp": ScanTiming(REVERSED, ends_at_stamp=True),  # LD06, LD19.
+    FROM_MIDDLE: ScanTiming(FROM_MIDDLE),  # Ouster: clockwise from +x, which is mid-array.
+    OFF: ScanTiming(OFF),
 }
 
 

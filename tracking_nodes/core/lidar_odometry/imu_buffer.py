@@ -40,7 +40,7 @@ class ImuSteps(NamedTuple):
     """Seconds between the samples that they come from."""
 
 
-class ImuBuffer:
+class LidarImuBuffer:
     def __init__(self) -> None:
         self._clock, self._history = SampleClock(), ImuHistory(_KEPT, needs_force=False)
         self._lidar_from_imu = np.eye(4)

@@ -40,7 +40,7 @@ _EYE = np.eye(3)
 
 
 @dataclass(frozen=True, eq=False)
-class Motion:
+class MotionState:
     stamp: int
     pose: Array
     """(4, 4) `map_from_lidar`."""
@@ -69,7 +69,7 @@ class Motion:
         forces = imu.forces - self.biases[3:]
         return integrate(self.pose, velocity, seconds, rates, forces, self.gravity, imu.lever)
 
-    def predicted(self, stamp: int, imu: ImuSteps | None, agility: Array) -> "Motion":
+    def predicted(self, stamp: int, imu: ImuSteps | None, agility: Array) -> "MotionState":
         """`agility` is how fast the two velocities change per √s, where no IMU measures that."""
         seconds, rotation = (stamp - self.stamp) / SECOND, self.pose[:3, :3]
         poses, velocity = self.path(seconds, imu)
@@ -106,9 +106,9 @@ class Motion:
         noise[DRIFT, DRIFT] = np.diag(np.repeat(_MAP_DRIFT, 3) ** 2 * np.linalg.norm(step))
         covariance = jacobian @ self.covariance @ jacobian.T + noise
         twist = np.concatenate([velocity, rate])
-        return Motion(stamp, pose, twist, self.biases, gravity, covariance)
+        return MotionState(stamp, pose, twist, self.biases, gravity, covariance)
 
-    def registered(self, found: Registration) -> "Motion":
+    def registered(self, found: Registration) -> "MotionState":
         """ICP has found the most probable pose and twist. The other states follow from those."""
         prior = self.prior
         gain = np.linalg.solve(prior, self.covariance[:12]).T
@@ -116,7 +116,7 @@ class Motion:
         covariance = self.covariance - gain @ (prior - posterior) @ gain.T
         return self._corrected(gain @ found.correction[:12], covariance)
 
-    def aided(self, twist: Array, covariance: Array, directions: Array) -> "Motion":
+    def aided(self, twist: Array, covariance: Array, directions: Array) -> "MotionState":
         """Takes another sensor's twist, along the map's axes, in these directions (k, 6) only."""
         cross = self.covariance[:, TWIST] @ directions.T
         innovation = directions @ (cross[TWIST] + covariance @ directions.T)
@@ -124,20 +124,20 @@ class Motion:
         error = gain @ directions @ (twist - self.twist)
         return self._corrected(error, self.covariance - gain @ cross.T)
 
-    def anchored(self, directions: Array) -> "Motion":
+    def anchored(self, directions: Array) -> "MotionState":
         """The map takes a sweep at this pose, so its error in these directions becomes drift."""
         jacobian, share = np.eye(27), directions.T @ directions
         jacobian[POSE, POSE] -= share
         jacobian[DRIFT, POSE] = share
         return replace(self, covariance=jacobian @ self.covariance @ jacobian.T)
 
-    def held(self, stamp: int) -> "Motion":
+    def held(self, stamp: int) -> "MotionState":
         """At the same pose, with all else as unknown as at the start."""
-        fresh = Motion(stamp, self.pose)
+        fresh = MotionState(stamp, self.pose)
         fresh.covariance[DRIFT, DRIFT] = self.pose_covariance
         return fresh
 
-    def drifted(self, metres: float, radians: float) -> "Motion":
+    def drifted(self, metres: float, radians: float) -> "MotionState":
         """With so much more uncertainty, one sigma, in where the map is."""
         covariance = self.covariance.copy()
         covariance[DRIFT, DRIFT] += np.diag(np.repeat((metres, radians), 3) ** 2)
@@ -148,11 +148,11 @@ class Motion:
         """(12, 12) of the pose and twist, for ICP."""
         return self.covariance[:12, :12] + 1e-10 * np.eye(12)
 
-    def _corrected(self, error: Array, covariance: Array) -> "Motion":
+    def _corrected(self, error: Array, covariance: Array) -> "MotionState":
         turn = matrices.from_vector(error[POSE])[:3, :3] @ self.pose[:3, :3]
         # One step of Newton's method keeps rounding errors from adding up.
         turn = 1.5 * turn - 0.5 * turn @ turn.T @ turn
-        return Motion(
+        return MotionState(
             self.stamp,
             matrices.rigid(turn, self.pose[:3, 3] + error[SHIFT]),
             self.twist + error[TWIST],

@@ -15,7 +15,7 @@ _SAME = 1e-7
 """Metres and radians within which an edge on TF is the camera's own pose."""
 
 
-class OdomEdge(EdgeClaim):
+class LidarOdomEdge(EdgeClaim):
     """Wheels come first, then this node, then `laser_slam` and `visual_odometry`."""
 
     def __init__(self, tree: TransformTree, enabled: bool) -> None:

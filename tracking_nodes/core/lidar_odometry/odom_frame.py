@@ -27,7 +27,7 @@ _EASING, _UNNOTICED = 0.05, np.array([0.005, 0.001])
 """Of a correction that is held back, each sweep pays this share, and these metres and radians."""
 
 
-class OdomFrame:
+class LidarOdomFrame:
     """The map's frame is `odom`."""
 
     def __init__(self) -> None:

@@ -14,11 +14,11 @@ from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.lidar.sweep import Sweep, read_sweep
 from tracking_nodes.core.lidar_odometry import topics
 from tracking_nodes.core.lidar_odometry.aiding import Aiding
-from tracking_nodes.core.lidar_odometry.imu_buffer import ImuBuffer
+from tracking_nodes.core.lidar_odometry.imu_buffer import LidarImuBuffer
 from tracking_nodes.core.lidar_odometry.keyframes import KeyframeSelector
 from tracking_nodes.core.lidar_odometry.lidar_check import LidarCheck
-from tracking_nodes.core.lidar_odometry.odom_edge import OdomEdge
-from tracking_nodes.core.lidar_odometry.odom_frame import OdomFrame
+from tracking_nodes.core.lidar_odometry.odom_edge import LidarOdomEdge
+from tracking_nodes.core.lidar_odometry.odom_frame import LidarOdomFrame
 from tracking_nodes.core.lidar_odometry.parameters import LidarOdometryParameters
 from tracking_nodes.core.lidar_odometry.result import LidarEstimate, LidarState
 from tracking_nodes.core.lidar_odometry.scan_to_map import FEWEST_POINTS, ScanToMap
@@ -45,15 +45,15 @@ class LidarOdometry(Capability[LidarEstimate]):
 
     def __init__(self, parameters: LidarOdometryParameters) -> None:
         super().__init__(parameters)
-        self._edge = OdomEdge(self.tree, parameters.publish_tf != "never")
+        self._edge = LidarOdomEdge(self.tree, parameters.publish_tf != "never")
         self.reset()
 
     def reset(self) -> None:
         self.status = LidarStatus()
         self._thinner = Thinner(self.parameters.min_range)
-        self._imu, self._aiding = ImuBuffer(), Aiding(self.tree)
+        self._imu, self._aiding = LidarImuBuffer(), Aiding(self.tree)
         self._scan_to_map: ScanToMap | None = None
-        self._odom, self._keyframes = OdomFrame(), KeyframeSelector()
+        self._odom, self._keyframes = LidarOdomFrame(), KeyframeSelector()
         self._check = LidarCheck(self.tree, self.values, self.thorough)
         self._sweep_end = _USUAL_SWEEP
         """From the last sweep's stamp to its last point."""

@@ -10,8 +10,8 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.lidar.icp import Registration
 from tracking_nodes.core.lidar_odometry.aiding import Aid, Aiding
-from tracking_nodes.core.lidar_odometry.imu_buffer import ImuBuffer, ImuSteps
-from tracking_nodes.core.lidar_odometry.motion import STEPS, Motion
+from tracking_nodes.core.lidar_odometry.imu_buffer import ImuSteps, LidarImuBuffer
+from tracking_nodes.core.lidar_odometry.motion import STEPS, MotionState
 from tracking_nodes.core.lidar_odometry.sweeps import SweepPath, ThinSweep
 from tracking_nodes.core.stamps import SECOND, nanoseconds
 
@@ -32,7 +32,7 @@ _BLIND = (1.0, 0.5)
 
 class TrackedSweep(NamedTuple):
     sweep: ThinSweep
-    motion: Motion
+    motion: MotionState
     """At the middle of the sweep."""
     path: SweepPath
     registration: Registration | None = None
@@ -76,11 +76,16 @@ class TrackedSweep(NamedTuple):
 
 
 class Predictor:
-    def __init__(self, imu: ImuBuffer, aiding: Aiding) -> None:
+    def __init__(self, imu: LidarImuBuffer, aiding: Aiding) -> None:
         self._imu, self._aiding, self._agility = imu, aiding, _JOLTED / 2
 
     def predict(
-        self, motion: Motion, sweep: ThinSweep, unseen: Array, measured: int, jolted: bool = False
+        self,
+        motion: MotionState,
+        sweep: ThinSweep,
+        unseen: Array,
+        measured: int,
+        jolted: bool = False,
     ) -> TrackedSweep:
         """The aids steer it in the `unseen` directions, and in all of them across a gap.
 
@@ -108,7 +113,7 @@ class Predictor:
         path = self.path(motion, sweep, jolted)
         return TrackedSweep(sweep, motion, path, None, aid, imu is not None, inertial, shake, held)
 
-    def path(self, motion: Motion, sweep: ThinSweep, jolted: bool = False) -> SweepPath:
+    def path(self, motion: MotionState, sweep: ThinSweep, jolted: bool = False) -> SweepPath:
         if not sweep.half:
             return SweepPath(np.array([motion.pose] * 3), 0.0)
         halves = []
@@ -118,7 +123,7 @@ class Predictor:
             halves.append(motion.path(seconds, imu)[0])
         return SweepPath(np.concatenate([halves[0][:0:-1], halves[1]]), sweep.half)
 
-    def adapt(self, before: Motion, after: Motion) -> None:
+    def adapt(self, before: MotionState, after: MotionState) -> None:
         """The velocities are expected to change as fast as they lately have."""
         seconds = max((after.stamp - before.stamp) / SECOND, 1e-3)
         changes = np.square(after.twist - before.twist).reshape(2, 3).sum(1) / seconds

@@ -10,8 +10,8 @@ from tracking_nodes.core.lidar.icp import Registration, register, search
 from tracking_nodes.core.lidar.voxel_map import VoxelMap
 from tracking_nodes.core.lidar_odometry.aiding import Aiding
 from tracking_nodes.core.lidar_odometry.continuous_time import ContinuousTime
-from tracking_nodes.core.lidar_odometry.imu_buffer import ImuBuffer
-from tracking_nodes.core.lidar_odometry.motion import Motion
+from tracking_nodes.core.lidar_odometry.imu_buffer import LidarImuBuffer
+from tracking_nodes.core.lidar_odometry.motion import MotionState
 from tracking_nodes.core.lidar_odometry.prediction import ALL, NONE, Predictor, TrackedSweep
 from tracking_nodes.core.lidar_odometry.sweeps import ThinSweep
 from tracking_nodes.core.stamps import SECOND
@@ -46,7 +46,7 @@ _SEEDED = np.diag(np.repeat((0.5, 0.2), 3) ** 2)
 
 
 class ScanToMap:
-    def __init__(self, imu: ImuBuffer, aiding: Aiding, first_pose: Array) -> None:
+    def __init__(self, imu: LidarImuBuffer, aiding: Aiding, first_pose: Array) -> None:
         self._imu, self._predictor, self._first_pose = imu, Predictor(imu, aiding), first_pose
         self.voxels, self._continuous = VoxelMap(), ContinuousTime()
         self._last: TrackedSweep | None = None
@@ -126,7 +126,7 @@ class ScanToMap:
         path = predicted.path.corrected(found.correction)
         return predicted._replace(motion=motion, path=path, registration=found)
 
-    def _is_surprising(self, found: Registration, predicted: Motion) -> bool:
+    def _is_surprising(self, found: Registration, predicted: MotionState) -> bool:
         correction, usual = found.correction[:12], self._fit.agreement if self._fit else 0.0
         surprise = float(correction @ np.linalg.solve(predicted.prior, correction))
         return surprise > _SURPRISE or found.agreement < max(_WORSE * usual, _AGREEMENT)
@@ -149,7 +149,7 @@ class ScanToMap:
     def _predict(self, sweep: ThinSweep, unseen: Array, jolted: bool = False) -> TrackedSweep:
         if not self._last:
             self._measured = sweep.stamp
-        motion = self._last.motion if self._last else Motion(sweep.stamp, self._first_pose)
+        motion = self._last.motion if self._last else MotionState(sweep.stamp, self._first_pose)
         return self._predictor.predict(motion, sweep, unseen, self._measured, jolted)
 
     def _begin_map(self, tracked: TrackedSweep) -> TrackedSweep:
@@ -176,7 +176,7 @@ class ScanToMap:
             # Without a gyro, the seed's own turn may differ from this mean by as much as its size.
             self._reseed(seed, motion.drifted(0.0, seed.sweep.half * math.hypot(*change[3:])))
 
-    def _reseed(self, seed: TrackedSweep, motion: Motion) -> None:
+    def _reseed(self, seed: TrackedSweep, motion: MotionState) -> None:
         """The pose at the seed's stamp has been sent, and stays."""
         moving = seed._replace(motion=motion, path=self._predictor.path(motion, seed.sweep))
         self._last = self._begin_map(moving.placed_at(seed.pose))
@@ -197,7 +197,7 @@ def _astray(predicted: TrackedSweep) -> bool:
     return predicted.held or predicted.motion.prior.diagonal()[:3].max() > _ASTRAY**2
 
 
-def _unbiased(found: Registration, predicted: Motion) -> Array:
+def _unbiased(found: Registration, predicted: MotionState) -> Array:
     """The correction of the pose, had a tight prediction not held it back."""
     pull = np.linalg.solve(predicted.prior, found.correction[:12])[:6]
     return found.correction[:6] + np.linalg.solve(found.information + np.linalg.inv(_LOOSE), pull)

@@ -13,7 +13,7 @@ from tracking_nodes.core.loop_closure.global_map import Constraint, GlobalMap, M
 from tracking_nodes.core.loop_closure.global_optimization import Corrected
 from tracking_nodes.core.loop_closure.loop_detection import agrees, search
 from tracking_nodes.core.loop_closure.revisits import adds_nothing, distant
-from tracking_nodes.core.loop_closure.trail import Trail, source_of
+from tracking_nodes.core.loop_closure.trail import ViewTrail, source_of
 from tracking_nodes.core.loop_closure.verification import LoopMatch
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.visual_odometry.keyframe import KeyframeMessage
@@ -64,7 +64,7 @@ class BackEnd:
         self._source = -1, -1
         self._last: _Seen | None = None
         self._recognised: _Seen | None = None
-        self._trail = Trail()
+        self._trail = ViewTrail()
         self._first_id = 0
         self._adrift_from: int | None = None
         """The first keyframe after a break, until a loop reaches back past it."""

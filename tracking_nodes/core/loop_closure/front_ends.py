@@ -16,7 +16,7 @@ from tracking_nodes.core.visual_odometry import keyframe as camera
 from tracking_nodes.core.visual_odometry.keyframe import KeyframeMessage, KeyframePose
 
 
-class FrontEnd(NamedTuple):
+class FrontEndKind(NamedTuple):
     node: str
     sensor: str
     odometry: Input[Odometry]
@@ -39,8 +39,8 @@ def _decode_lidar(data: bytes) -> KeyframeMessage:
     )
 
 
-CAMERA = FrontEnd("visual_odometry", "camera", topics.ODOMETRY, topics.KEYFRAME, camera.decode)
-LIDAR = FrontEnd(
+CAMERA = FrontEndKind("visual_odometry", "camera", topics.ODOMETRY, topics.KEYFRAME, camera.decode)
+LIDAR = FrontEndKind(
     "lidar_odometry", "LiDAR", topics.LIDAR_ODOMETRY, topics.LIDAR_KEYFRAME, _decode_lidar
 )
 FRONT_ENDS = CAMERA, LIDAR
@@ -49,7 +49,7 @@ FRONT_ENDS = CAMERA, LIDAR
 class FrontEndChoice:
     """Which odometry is followed. Events that come with a pose of the other one wait here."""
 
-    def __init__(self, followed: FrontEnd) -> None:
+    def __init__(self, followed: FrontEndKind) -> None:
         self.followed = followed
         self._events: dict[str, deque[Any]] = defaultdict(partial(deque, maxlen=EVENT_QUEUE))
 

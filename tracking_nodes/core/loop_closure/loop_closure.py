@@ -15,8 +15,8 @@ from tracking_nodes.core.loop_closure.front_ends import (
     CAMERA,
     FRONT_ENDS,
     LIDAR,
-    FrontEnd,
     FrontEndChoice,
+    FrontEndKind,
 )
 from tracking_nodes.core.loop_closure.global_map import GlobalMap
 from tracking_nodes.core.loop_closure.global_optimization import correct, job_for
@@ -24,7 +24,7 @@ from tracking_nodes.core.loop_closure.late_scale import in_metres
 from tracking_nodes.core.loop_closure.map_display import display
 from tracking_nodes.core.loop_closure.map_edge import MapEdge
 from tracking_nodes.core.loop_closure.parameters import LoopParameters
-from tracking_nodes.core.loop_closure.relocalisation import Relocaliser
+from tracking_nodes.core.loop_closure.relocalisation import KeyframeRelocaliser
 from tracking_nodes.core.loop_closure.result import Localised
 from tracking_nodes.core.loop_closure.status import input_problems, place_problem, state_of
 from tracking_nodes.core.loop_closure.wheel_bridge import WheelBridge
@@ -98,7 +98,7 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
         self._notes: dict[str, Diagnostic] = {}
 
     @property
-    def front_end(self) -> FrontEnd:
+    def front_end(self) -> FrontEndKind:
         """The odometry that is followed: that of the map's sensor, or else the LiDAR's."""
         return self._choice.followed
 
@@ -197,7 +197,7 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
 
     def _begin(self, global_map: GlobalMap) -> None:
         self._back_end = BackEnd(global_map, mapping=not self.parameters.localise)
-        self._relocaliser = Relocaliser(self._back_end) if global_map.keyframes else None
+        self._relocaliser = KeyframeRelocaliser(self._back_end) if global_map.keyframes else None
         self._corrected, self._paced = len(global_map.constraints), len(global_map.keyframes)
         self._inherited = len(global_map.keyframes)
         self._revision += 1

@@ -10,7 +10,7 @@ from tracking_nodes.core.loop_closure.anchors import Anchor
 from tracking_nodes.core.loop_closure.global_map import GlobalMap
 from tracking_nodes.core.loop_closure.lidar_verification import NEAR, lidar_matches
 from tracking_nodes.core.loop_closure.opposite_views import opposite_match
-from tracking_nodes.core.loop_closure.trail import Trail
+from tracking_nodes.core.loop_closure.trail import ViewTrail
 from tracking_nodes.core.loop_closure.two_view_check import recognise
 from tracking_nodes.core.loop_closure.verification import LoopMatch, check
 
@@ -25,7 +25,7 @@ _TOLERANCE = 0.1
 
 
 def search(
-    global_map: GlobalMap, trail: Trail, allowed: Array, expected: Anchor | None
+    global_map: GlobalMap, trail: ViewTrail, allowed: Array, expected: Anchor | None
 ) -> LoopMatch | None:
     """Odometry has the newest view at `expected`. A room that looks the same is too far off."""
     view = trail.newest.keyframe_pose.view
@@ -78,7 +78,11 @@ def _rivals(found: list[LoopMatch]) -> list[LoopMatch]:
 
 
 def _camera_matches(
-    global_map: GlobalMap, trail: Trail, reachable: Array, allowed: Array, expected: Array | None
+    global_map: GlobalMap,
+    trail: ViewTrail,
+    reachable: Array,
+    allowed: Array,
+    expected: Array | None,
 ) -> Iterator[LoopMatch]:
     """By the place's look, and failing that from the other side, at odometry's `map_from_view`."""
     view, metric, known = trail.newest.keyframe_pose.view, trail.newest.metric, False

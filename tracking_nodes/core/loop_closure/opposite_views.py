@@ -15,7 +15,7 @@ from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.lidar.icp import register
 from tracking_nodes.core.lidar.voxel_map import VoxelMap
 from tracking_nodes.core.loop_closure.global_map import NO_PAIRS, OPPOSITE, GlobalMap
-from tracking_nodes.core.loop_closure.trail import Trail
+from tracking_nodes.core.loop_closure.trail import ViewTrail
 from tracking_nodes.core.loop_closure.verification import LoopMatch, landmarks_near, neighbours
 from tracking_nodes.core.vision.depth_icp import Surface
 from tracking_nodes.core.vision.view import KeyframeView
@@ -47,7 +47,7 @@ _VAGUE = 0.01
 
 
 def opposite_match(
-    global_map: GlobalMap, trail: Trail, reachable: Array, allowed: Array, expected: Array
+    global_map: GlobalMap, trail: ViewTrail, reachable: Array, allowed: Array, expected: Array
 ) -> LoopMatch | None:
     """`expected` is odometry's `map_from_view`. The map and the view are in metres."""
     view = trail.newest.keyframe_pose.view

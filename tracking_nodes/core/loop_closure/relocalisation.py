@@ -35,7 +35,7 @@ class Doubt(Enum):
     """Views that should match the map do not."""
 
 
-class Relocaliser:
+class KeyframeRelocaliser:
     """Stands before the back end of a loaded map, which gets only views whose place is known."""
 
     def __init__(self, back_end: BackEnd) -> None:

@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 
 from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.loop_closure.back_end import BackEnd
-from tracking_nodes.core.loop_closure.front_ends import FRONT_ENDS, LIDAR, FrontEnd
+from tracking_nodes.core.loop_closure.front_ends import FRONT_ENDS, LIDAR, FrontEndKind
 from tracking_nodes.core.loop_closure.global_map import GlobalMap
-from tracking_nodes.core.loop_closure.relocalisation import Doubt, Relocaliser
+from tracking_nodes.core.loop_closure.relocalisation import Doubt, KeyframeRelocaliser
 
 _MOST_MISSES = 3
 """Views in a row that a localising robot may fail to recognise without a warning."""
 
 
-def state_of(back_end: BackEnd, relocaliser: Relocaliser | None) -> Diagnostic:
+def state_of(back_end: BackEnd, relocaliser: KeyframeRelocaliser | None) -> Diagnostic:
     global_map = back_end.global_map
     loops = sum(one.kept for one in global_map.constraints if one.matches)
     size = f"{len(global_map.keyframes)} keyframes, {loops} loops"
@@ -40,7 +40,7 @@ def state_of(back_end: BackEnd, relocaliser: Relocaliser | None) -> Diagnostic:
 
 
 def input_problems(
-    heeded: Sequence[FrontEnd], connected: Mapping[str, str], global_map: GlobalMap, begun: bool
+    heeded: Sequence[FrontEndKind], connected: Mapping[str, str], global_map: GlobalMap, begun: bool
 ) -> list[Diagnostic]:
     """`heeded` are the odometries that can go on with the map, and `begun` is whether one has."""
     found, made = [], f"the map was made with a {heeded[0].sensor}"
@@ -68,7 +68,7 @@ def input_problems(
     return found
 
 
-def place_problem(back_end: BackEnd, relocaliser: Relocaliser | None) -> str:
+def place_problem(back_end: BackEnd, relocaliser: KeyframeRelocaliser | None) -> str:
     """Empty while the place is known, or may well be recognised in the next views."""
     if not (relocaliser and relocaliser.doubt):
         return ""

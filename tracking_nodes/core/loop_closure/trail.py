@@ -13,7 +13,7 @@ _LENGTH = 10
 """Views. Odometry drifts by about a centimetre over so many."""
 
 
-class Trail:
+class ViewTrail:
     def __init__(self) -> None:
         self._messages: deque[KeyframeMessage] = deque(maxlen=_LENGTH)
 

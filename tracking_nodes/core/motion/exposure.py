@@ -13,19 +13,19 @@ _GAINS = (0.2, 5.0)
 _RANKS = np.array([(a, b) for a in (0.05, 0.15, 0.3, 0.45) for b in (0.55, 0.7, 0.85, 0.95)])
 
 
-class Exposure(NamedTuple):
+class ExposureChange(NamedTuple):
     table: Array | None
     """For cv2.LUT, from the earlier picture's values to the present ones. None if they agree."""
     noise: float
     """The deviation, in grey levels, of what differs after that."""
 
 
-def match_exposure(earlier: Array, present: Array, valid: Array) -> Exposure:
+def match_exposure(earlier: Array, present: Array, valid: Array) -> ExposureChange:
     """Fits a line to each channel by least median, so that movers in under half do not count."""
     grid = valid[2::5, 2::5] > 0
     places = np.flatnonzero(grid)
     if len(places) < 8:
-        return Exposure(None, 0.0)
+        return ExposureChange(None, 0.0)
     rows, columns = np.divmod(places[:: len(places) // _POINTS + 1], grid.shape[1])
     pixels = (5 * rows + 2) * valid.shape[1] + 5 * columns + 2
     before, now = (
@@ -34,12 +34,14 @@ def match_exposure(earlier: Array, present: Array, valid: Array) -> Exposure:
     )
     unchanged = _middle(np.abs(now - before))
     if unchanged.max() <= 1:
-        return Exposure(None, 1.5 * float(unchanged.sum()) / 3)
+        return ExposureChange(None, 1.5 * float(unchanged.sum()) / 3)
     gains, offsets, errors = _lines(before, now)
     if (unchanged < 1.3 * errors + 1).all():
-        return Exposure(None, 1.5 * float(unchanged.sum()) / 3)
+        return ExposureChange(None, 1.5 * float(unchanged.sum()) / 3)
     table = np.arange(256)[:, None] * gains + offsets
-    return Exposure(np.rint(table).clip(0, 255).astype(np.uint8)[None], 1.5 * float(errors.mean()))
+    return ExposureChange(
+        np.rint(table).clip(0, 255).astype(np.uint8)[None], 1.5 * float(errors.mean())
+    )
 
 
 def _lines(before: Array, now: Array) -> tuple[Array, Array, Array]:

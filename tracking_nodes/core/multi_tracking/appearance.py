@@ -37,7 +37,7 @@ def describe(pixels: Array, boxes: Array) -> Array:
     return np.sqrt(np.array(descriptors) / _BANDS)
 
 
-class Gallery:
+class AppearanceGallery:
     """The descriptor of each track, by its key."""
 
     def __init__(self) -> None:

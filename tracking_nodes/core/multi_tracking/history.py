@@ -17,7 +17,7 @@ _NO_TRACKS = np.zeros(0, TRACK)
 
 
 @dataclass(eq=False, slots=True)
-class TrackedFrame:
+class PastFrame:
     stamp: int
     pixels: Array | None = None
     """At 8 bits. None for a frame that is known only by its detections."""
@@ -28,16 +28,16 @@ class TrackedFrame:
 
 class FrameHistory:
     def __init__(self) -> None:
-        self.frames: deque[TrackedFrame] = deque()
+        self.frames: deque[PastFrame] = deque()
 
-    def add(self, frame: TrackedFrame) -> None:
+    def add(self, frame: PastFrame) -> None:
         frames = self.frames
         frames.append(frame)
         most = 1 if frame.pixels is None else max(_MOST_BYTES // frame.pixels.nbytes, 1)
         while len(frames) > most or frame.stamp - frames[0].stamp > LONGEST_DELAY:
             frames.popleft()
 
-    def rewind(self, stamp: int) -> list[TrackedFrame]:
+    def rewind(self, stamp: int) -> list[PastFrame]:
         """The frame nearest to `stamp` and those after it. Earlier ones are forgotten."""
         frames = self.frames
         while len(frames) > 1 and abs(frames[1].stamp - stamp) <= abs(frames[0].stamp - stamp):

@@ -12,7 +12,7 @@ from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.multi_tracking import kalman, topics
 from tracking_nodes.core.multi_tracking.common_motion import ImageMotion
 from tracking_nodes.core.multi_tracking.conversions import Conversions
-from tracking_nodes.core.multi_tracking.history import FrameHistory, TrackedFrame
+from tracking_nodes.core.multi_tracking.history import FrameHistory, PastFrame
 from tracking_nodes.core.multi_tracking.parameters import MultiTrackerParameters
 from tracking_nodes.core.multi_tracking.track_steps import TrackSteps
 from tracking_nodes.core.stamps import SECOND, nanoseconds, seconds_text
@@ -113,16 +113,16 @@ class MultiTracker(Capability[Boxes | None]):
     def _take_image(self, image: Image) -> None:
         pixels, frames = to_8bit(image.pixels), self._history.frames
         boxes = kalman.boxes_of(frames[-1].tracks) if frames else np.empty((0, 4))
-        self._advance(TrackedFrame(image.stamp, pixels, self._camera.measure(pixels, boxes)))
+        self._advance(PastFrame(image.stamp, pixels, self._camera.measure(pixels, boxes)))
         self._first_unanswered = None
         self._use_due_detections()
 
     def _take_boxes_alone(self, boxes: Boxes) -> None:
         self._camera.forget()
-        self._advance(frame := TrackedFrame(boxes.stamp))
+        self._advance(frame := PastFrame(boxes.stamp))
         self._detect(frame, boxes)
 
-    def _advance(self, frame: TrackedFrame) -> None:
+    def _advance(self, frame: PastFrame) -> None:
         if frames := self._history.frames:
             frame.stamp = frame.stamp or frames[-1].stamp + _UNSTAMPED_PERIOD
             self._steps.carry(frames[-1], frame)
@@ -156,7 +156,7 @@ class MultiTracker(Capability[Boxes | None]):
         for before, frame in pairwise(frames):
             self._steps.carry(before, frame)
 
-    def _detect(self, frame: TrackedFrame, boxes: Boxes) -> None:
+    def _detect(self, frame: PastFrame, boxes: Boxes) -> None:
         self._steps.detect(frame, self._conversions.table_of(boxes, self.parameters.min_score))
         self._detected, self._notice = frame.stamp, ""
 

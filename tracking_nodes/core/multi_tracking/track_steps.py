@@ -6,11 +6,11 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.estimation.assignment import likeliest_pairs
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.multi_tracking import kalman, life_cycle
-from tracking_nodes.core.multi_tracking.appearance import Gallery, describe
+from tracking_nodes.core.multi_tracking.appearance import AppearanceGallery, describe
 from tracking_nodes.core.multi_tracking.association import prior_odds
 from tracking_nodes.core.multi_tracking.common_motion import shift_tracks, warp_tracks
 from tracking_nodes.core.multi_tracking.correlation import CorrelationFilters
-from tracking_nodes.core.multi_tracking.history import TrackedFrame
+from tracking_nodes.core.multi_tracking.history import PastFrame
 from tracking_nodes.core.multi_tracking.parameters import MultiTrackerParameters
 from tracking_nodes.core.multi_tracking.records import SCORE
 from tracking_nodes.core.multi_tracking.score_scale import rescale
@@ -24,7 +24,7 @@ class TrackSteps:
 
     def __init__(self, parameters: MultiTrackerParameters) -> None:
         self.parameters = parameters
-        self._gallery, self._filters = Gallery(), CorrelationFilters()
+        self._gallery, self._filters = AppearanceGallery(), CorrelationFilters()
         self._counts = np.zeros(2, np.int64)
         self._shake, self._best_odds = np.zeros(2), np.full(1, np.nan)
         self._detected: int | None = None
@@ -35,7 +35,7 @@ class TrackSteps:
     def identities(self) -> int:
         return int(self._counts[1])
 
-    def carry(self, before: TrackedFrame, frame: TrackedFrame) -> None:
+    def carry(self, before: PastFrame, frame: PastFrame) -> None:
         """Sets the tracks of `frame` from those of the one before it."""
         tracks = kalman.predicted(before.tracks, max(frame.stamp - before.stamp, 0) / SECOND)
         tracks = life_cycle.surviving(tracks, self.parameters.max_age)
@@ -45,7 +45,7 @@ class TrackSteps:
             self._filters.follow(tracks, frame.pixels)
         frame.tracks = tracks
 
-    def detect(self, frame: TrackedFrame, detections: Array) -> None:
+    def detect(self, frame: PastFrame, detections: Array) -> None:
         """Corrects, starts and ends the tracks of `frame`."""
         # The first result has only new objects, so it is trusted as after a long pause.
         last = frame.stamp - SECOND if self._detected is None else self._detected
@@ -78,7 +78,7 @@ class TrackSteps:
         self._gallery.keep(living)
         self._filters.keep(living)
 
-    def _steady(self, frame: TrackedFrame, measured: Array, odds: Array) -> None:
+    def _steady(self, frame: PastFrame, measured: Array, odds: Array) -> None:
         """Without an image, a first assignment shows how the camera has moved."""
         rows, columns = likeliest_pairs(
             odds + kalman.log_likelihoods(frame.tracks, measured, self._shake)
@@ -86,7 +86,7 @@ class TrackSteps:
         shift_tracks(frame.tracks, rows, measured[columns], self._shake, self._period)
 
     def _update(
-        self, frame: TrackedFrame, detections: Array, measured: Array, rows: Array, columns: Array
+        self, frame: PastFrame, detections: Array, measured: Array, rows: Array, columns: Array
     ) -> Array:
         """Gives the detections that have started tracks, which are the last of the frame's."""
         tracks, start = frame.tracks, self.parameters.start_score

@@ -43,7 +43,7 @@ _SOON = SECOND
 """Between comparisons while steps follow closely."""
 
 
-class Measured(NamedTuple):
+class MeasuredStep(NamedTuple):
     before_from_after: Pose | None
     load: float
     """The motion, as a multiple of that which the method measures best."""
@@ -135,7 +135,7 @@ class SampledCheck(ABC, Generic[View]):
         return self._judged() + self._frozen.verdicts()
 
     @abstractmethod
-    def _measure(self, before: View, after: View, elapsed: int) -> Measured: ...
+    def _measure(self, before: View, after: View, elapsed: int) -> MeasuredStep: ...
 
     def _look_at_mount(self, frame: str, odom_frame: str) -> None:
         with suppress(TransformError):

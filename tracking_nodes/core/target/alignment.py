@@ -36,7 +36,7 @@ class Match(NamedTuple):
         return UNIT_CORNERS @ self.homography[:, :2].T + self.homography[:, 2]
 
 
-class Template:
+class TargetTemplate:
     def __init__(self, pixels: Array, shape: FlatShape) -> None:
         """`pixels` is BGRA. What is transparent, such as a gate's opening, is not compared."""
         self.shape = shape

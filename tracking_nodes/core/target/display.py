@@ -19,7 +19,7 @@ _SUBPIXEL_BITS = 4
 """Fractional bits of the coordinates that OpenCV draws to."""
 
 
-class Trail:
+class PoseTrail:
     """The latest 500 poses that are a tenth of a second or more apart."""
 
     def __init__(self) -> None:

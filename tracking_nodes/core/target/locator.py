@@ -24,8 +24,8 @@ from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.output_frame import OutputFrame, refuse_lapse
 from tracking_nodes.core.stream.readings import Boxes, Image, PoseEstimate
 from tracking_nodes.core.target import topics
-from tracking_nodes.core.target.alignment import Template
-from tracking_nodes.core.target.display import Trail
+from tracking_nodes.core.target.alignment import TargetTemplate
+from tracking_nodes.core.target.display import PoseTrail
 from tracking_nodes.core.target.ground_intersection import measure_on_ground
 from tracking_nodes.core.target.measurement import PoseMeasurement, PoseSolver, WithheldError
 from tracking_nodes.core.target.odometry_drift import OdometryDrift
@@ -68,7 +68,7 @@ class TargetLocator(Capability[TargetEstimate]):
         """The BGRA content of the parameter `picture`."""
         if not self.shape:
             raise ParameterError("picture is for a flat target; give its shape and size too")
-        picture = Template(pixels, self.shape)
+        picture = TargetTemplate(pixels, self.shape)
         if picture.plain:
             raise ParameterError("picture is too plain to align; leave it out, to use the outline")
         self._solver = PoseSolver(self.shape, picture, self.parameters.gamma)
@@ -77,7 +77,7 @@ class TargetLocator(Capability[TargetEstimate]):
         self._track: PoseTrack | None = None
         self._frame, self._withheld, self._warning = "", "", ""
         self._output.restart()
-        self.trail = Trail()
+        self.trail = PoseTrail()
         self._check = CameraMotionCheck(self.tree, self.values, self.thorough)
         self._drift = OdometryDrift(self.tree)
 

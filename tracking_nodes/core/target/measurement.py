@@ -10,7 +10,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.geometry.lens import Lens
-from tracking_nodes.core.target.alignment import Template
+from tracking_nodes.core.target.alignment import TargetTemplate
 from tracking_nodes.core.target.edges import OUTLIER, follow_outline
 from tracking_nodes.core.target.outline_search import OutlineSearch, merit_of
 from tracking_nodes.core.target.patch import Patch
@@ -60,7 +60,7 @@ class PoseMeasurement(NamedTuple):
 
 
 class PoseSolver:
-    def __init__(self, shape: FlatShape, picture: Template | None, gamma: float) -> None:
+    def __init__(self, shape: FlatShape, picture: TargetTemplate | None, gamma: float) -> None:
         self._shape, self._picture, self._gamma = shape, picture, gamma
 
     def measure(
@@ -102,7 +102,7 @@ class PoseSolver:
         fits = tuple(fit._replace(covariance=fit.covariance + extra) for fit in fits)
         return PoseMeasurement(fits, bias, whole)
 
-    def _by_picture(self, picture: Template, patch: Patch, expected: Array | None) -> _Found:
+    def _by_picture(self, picture: TargetTemplate, patch: Patch, expected: Array | None) -> _Found:
         match = find_picture(picture, patch, expected)
         if not match or match.seen < _LEAST_SEEN:
             raise _none("nothing in its box looks like the picture", patch)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.target.alignment import Match, Template
+from tracking_nodes.core.target.alignment import Match, TargetTemplate
 from tracking_nodes.core.target.outline_search import OutlineSearch, merit_of
 from tracking_nodes.core.target.patch import Patch
 from tracking_nodes.core.target.plane_poses import circle_poses, parallelogram_pose
@@ -22,7 +22,7 @@ _STEPS = np.linspace(-0.3, 0.3, 7)
 _SHIFTS = [np.array([(1, 0, u), (0, 1, v), (0, 0, 1)]) for u in _STEPS for v in _STEPS]
 
 
-def find_picture(picture: Template, patch: Patch, expected: Array | None) -> Match | None:
+def find_picture(picture: TargetTemplate, patch: Patch, expected: Array | None) -> Match | None:
     found: list[Match] = []
 
     def tried(guesses: Iterable[Array], enough: float, rough: bool = True) -> bool:
@@ -52,7 +52,7 @@ def find_picture(picture: Template, patch: Patch, expected: Array | None) -> Mat
     return found[0] if found and found[0].likeness > _MIN_NCC else None
 
 
-def _outlines(picture: Template, patch: Patch) -> Iterator[Array]:
+def _outlines(picture: TargetTemplate, patch: Patch) -> Iterator[Array]:
     search = OutlineSearch(patch)
     if picture.shape.round:
         for cone in search.ellipses(2):
@@ -62,7 +62,7 @@ def _outlines(picture: Template, patch: Patch) -> Iterator[Array]:
             yield cv2.getPerspectiveTransform(UNIT_CORNERS.astype("f4"), rays[:, :2].astype("f4"))
 
 
-def _fills(match: Match, picture: Template, patch: Patch) -> bool:
+def _fills(match: Match, picture: TargetTemplate, patch: Patch) -> bool:
     """Whether it is what the box is drawn round."""
     pose = parallelogram_pose(match.corners, picture.shape)
     return bool(merit_of(1.0, picture.shape.pixels(pose, patch.lens), patch) > 0.4)

@@ -9,7 +9,7 @@ from tracking_nodes.core.geometry.lens import camera_from_view, lens_of
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import TransformTree
 from tracking_nodes.core.stream.readings import CameraInfo, Image
-from tracking_nodes.core.stream.sampled_check import Measured, SampledCheck
+from tracking_nodes.core.stream.sampled_check import MeasuredStep, SampledCheck
 from tracking_nodes.core.verdicts import Aspect, State, Verdict
 from tracking_nodes.core.vision.two_view import SmallView, corners_of, motion_between, small_view
 
@@ -56,19 +56,19 @@ class CameraMotionCheck(SampledCheck[SmallView]):
     def verdicts(self) -> list[Verdict]:
         return [with_boxes(one) for one in super().verdicts()]
 
-    def _measure(self, before: SmallView, after: SmallView, elapsed: int) -> Measured:
+    def _measure(self, before: SmallView, after: SmallView, elapsed: int) -> MeasuredStep:
         corners = corners_of(after, self._movers())
         self._textured = bool(len(corners))
         if before.lens is not after.lens or not self._textured:
-            return Measured(None, 1.0)
+            return MeasuredStep(None, 1.0)
         matrix, flow = motion_between(after, corners, before)
         if matrix is None:
-            return Measured(None, min(flow / _MOST_FLOW, _MOST_LOAD))
+            return MeasuredStep(None, min(flow / _MOST_FLOW, _MOST_LOAD))
         turn = self._camera_from_view
         step = turn @ Pose.from_matrix(matrix).inverse() @ turn.inverse()
         # Something flat that passes by, and fills the picture, looks like a turn too.
         known = matrix[:3, 3].any() or self.schedule.is_turning
-        return Measured(step if known else None, min(flow / _BEST_FLOW, _MOST_LOAD))
+        return MeasuredStep(step if known else None, min(flow / _BEST_FLOW, _MOST_LOAD))
 
 
 def with_boxes(verdict: Verdict) -> Verdict:

@@ -18,7 +18,7 @@ _UP_SPAN = SECOND // 2
 """Over which the accelerometer is averaged for a first idea of the vertical."""
 
 
-class ImuBuffer:
+class CameraImuBuffer:
     def __init__(self) -> None:
         self.reset()
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from tracking_nodes.core.diagnostics import Diagnostic, Level
-from tracking_nodes.core.visual_odometry.imu_buffer import ImuBuffer
+from tracking_nodes.core.visual_odometry.imu_buffer import CameraImuBuffer
 from tracking_nodes.core.visual_odometry.run import NO_SCALE, OdometryRun
 
 _NO_GRAVITY = (
@@ -18,7 +18,7 @@ _NOT_LEVEL = "odom is not level; if the IMU's mount is right, call reset while t
 
 
 class ImuStatus(NamedTuple):
-    imu: ImuBuffer
+    imu: CameraImuBuffer
     run: OdometryRun | None
 
     def figures(self) -> dict[str, object]:

@@ -15,13 +15,13 @@ from tracking_nodes.core.estimation.inertial_factors import (
     InertialState,
 )
 from tracking_nodes.core.estimation.inertial_fit import Gaussian, InertialFit
-from tracking_nodes.core.estimation.inertial_prediction import Prediction, predict
+from tracking_nodes.core.estimation.inertial_prediction import InertialPrediction, predict
 from tracking_nodes.core.estimation.preintegration import CALIBRATION, MOUNT, TIME_OFFSET
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.accelerometer import GRAVITY
 from tracking_nodes.core.visual_odometry.front_end import CameraStep
-from tracking_nodes.core.visual_odometry.imu_buffer import ImuBuffer
+from tracking_nodes.core.visual_odometry.imu_buffer import CameraImuBuffer
 from tracking_nodes.core.visual_odometry.imu_scale import ImuScale
 from tracking_nodes.core.visual_odometry.inertial_window import (
     UNCALIBRATED,
@@ -58,7 +58,7 @@ _LONGEST_BRIDGE, _WORST_BRIDGE = 3 * SECOND, (1.0, 0.1)
 
 
 class Inertial:
-    def __init__(self, imu: ImuBuffer) -> None:
+    def __init__(self, imu: CameraImuBuffer) -> None:
         self.scale = ImuScale()
         self.refuted = False
         self.calibration = UNCALIBRATED
@@ -69,7 +69,7 @@ class Inertial:
         self._given: float | None = None
         self._map_from_window = np.eye(3)
         self._bridging: InertialFit | None = None
-        self._newest: Prediction | None = None
+        self._newest: InertialPrediction | None = None
         """Of the newest frame, from the latest fit."""
 
     @property
@@ -124,17 +124,17 @@ class Inertial:
     def end_bridge(self) -> None:
         self._bridging = None
 
-    def bridge(self, stamp: int) -> Prediction | None:
+    def bridge(self, stamp: int) -> InertialPrediction | None:
         """The motion since the bridge began, while it is known well enough."""
         return self._predict(self._bridging, stamp)
 
-    def bridge_frame(self, last: int, stamp: int) -> Prediction | None:
+    def bridge_frame(self, last: int, stamp: int) -> InertialPrediction | None:
         """The same, with the twist since the frame at `last`, as a tracked frame has it."""
         if not ((felt := self.bridge(stamp)) and (halfway := self.bridge((last + stamp) // 2))):
             return None
         return felt._replace(twist=halfway.twist)
 
-    def onward(self, since: int, stamp: int) -> Prediction | None:
+    def onward(self, since: int, stamp: int) -> InertialPrediction | None:
         """The motion since the tracked frame at `since`."""
         if self._bridging:
             return self.bridge(stamp)
@@ -208,7 +208,7 @@ class Inertial:
         if agrees and not given:
             self.scale.add(fit.state.shared[UNIT], shared[UNIT, UNIT])
 
-    def _predict(self, fit: InertialFit | None, stamp: int) -> Prediction | None:
+    def _predict(self, fit: InertialFit | None, stamp: int) -> InertialPrediction | None:
         if not (fit and self._imu.usable and 0 <= stamp - fit.state.stamps[-1] <= _LONGEST_BRIDGE):
             return None
         felt = predict(self._imu.since(fit.state.stamps[-1]), fit, stamp)

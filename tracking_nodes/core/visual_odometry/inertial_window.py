@@ -15,7 +15,7 @@ from tracking_nodes.core.estimation.inertial_fit import Gaussian, InertialFit, f
 from tracking_nodes.core.estimation.preintegration import CALIBRATION
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.accelerometer import GRAVITY
-from tracking_nodes.core.visual_odometry.imu_buffer import HISTORY, ImuBuffer
+from tracking_nodes.core.visual_odometry.imu_buffer import HISTORY, CameraImuBuffer
 
 USUAL_SIGMAS = np.repeat((0.04, 0.12, 0.015, 0.03, 0.01), (3, 3, 3, 1, 1))
 """Of the calibration of a consumer IMU, with a mount from a drawing and a driver's stamps."""
@@ -42,7 +42,7 @@ class _Node:
 class InertialWindow:
     """Its world is the first view. Its poses add up the camera's steps, so none is ever moved."""
 
-    def __init__(self, imu: ImuBuffer, noise: ImuNoise, velocity: Gaussian | None) -> None:
+    def __init__(self, imu: CameraImuBuffer, noise: ImuNoise, velocity: Gaussian | None) -> None:
         """`velocity` is what dead reckoning knows of the first pose's."""
         self.fit: InertialFit | None = None
         self.noise = noise

@@ -9,7 +9,7 @@ from tracking_nodes.core.visual_odometry.parameters import OdometryParameters
 from tracking_nodes.core.visual_odometry.run import NO_SCALE
 
 
-class OdomEdge(EdgeClaim):
+class CameraOdomEdge(EdgeClaim):
     def __init__(self, parameters: OdometryParameters) -> None:
         super().__init__(CAMERA_WATCH)
         self._parameters = parameters

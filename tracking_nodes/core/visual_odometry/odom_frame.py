@@ -7,7 +7,7 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.estimation.covariance import positive_definite
-from tracking_nodes.core.estimation.inertial_prediction import Prediction
+from tracking_nodes.core.estimation.inertial_prediction import InertialPrediction
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
@@ -36,7 +36,7 @@ class _Bridged(NamedTuple):
     drift: Array
 
 
-class OdomFrame:
+class CameraOdomFrame:
     """Only steps are added, so neither an adjustment nor a recovery makes the pose jump."""
 
     def __init__(self, frame: str, child: str) -> None:
@@ -84,11 +84,11 @@ class OdomFrame:
             self._drift = self._drift + uncertainty**2 * odom_from_base @ odom_from_base.T
         self.resumed, self._stamp, self._base_from_view = stamp, stamp, base_from_view
 
-    def onward(self, felt: Prediction) -> Odometry:
+    def onward(self, felt: InertialPrediction) -> Odometry:
         """The pose by the IMU's motion since the last tracked frame."""
         return self._reckon(felt).odometry
 
-    def bridge(self, felt: Prediction) -> Odometry:
+    def bridge(self, felt: InertialPrediction) -> Odometry:
         """The same for a frame that was not tracked. `hold` and `advance` go on from there."""
         self._bridged = self._reckon(felt)
         return self._bridged.odometry
@@ -100,7 +100,7 @@ class OdomFrame:
         unit: float,
         uncertainty: float,
         vertical: Vertical | None = None,
-        felt: Prediction | None = None,
+        felt: InertialPrediction | None = None,
     ) -> Odometry:
         """`uncertainty` is that of the scale, as a share. Its error is the same in every step.
 
@@ -157,7 +157,7 @@ class OdomFrame:
             self._bridged = None
         self._owed *= math.exp(-seconds / _REJOIN)
 
-    def _reckon(self, felt: Prediction) -> _Bridged:
+    def _reckon(self, felt: InertialPrediction) -> _Bridged:
         odom_from_view = self.odom_from_base @ self._base_from_view @ felt.last_view_from_view
         pose = odom_from_view @ matrices.inverse(self._base_from_view)
         to_odom = matrices.adjoint(odom_from_view)
@@ -165,7 +165,7 @@ class OdomFrame:
         odometry = self._odometry(felt.stamp, pose, self._covariance + drift, *self._twist(felt))
         return _Bridged(odometry, drift)
 
-    def _twist(self, felt: Prediction) -> tuple[Array, Array]:
+    def _twist(self, felt: InertialPrediction) -> tuple[Array, Array]:
         to_base = matrices.adjoint(self._base_from_view)
         return to_base @ felt.twist, to_base @ felt.twist_covariance @ to_base.T
 

@@ -28,11 +28,11 @@ from tracking_nodes.core.visual_odometry.camera_mount import CameraMount
 from tracking_nodes.core.visual_odometry.frame import Frame
 from tracking_nodes.core.visual_odometry.front_end import FailureReason
 from tracking_nodes.core.visual_odometry.gyro import Gyro
-from tracking_nodes.core.visual_odometry.imu_buffer import ImuBuffer
+from tracking_nodes.core.visual_odometry.imu_buffer import CameraImuBuffer
 from tracking_nodes.core.visual_odometry.imu_status import ImuStatus
 from tracking_nodes.core.visual_odometry.keyframe import encode
 from tracking_nodes.core.visual_odometry.lidar_watch import LidarWatch
-from tracking_nodes.core.visual_odometry.odom_edge import OdomEdge
+from tracking_nodes.core.visual_odometry.odom_edge import CameraOdomEdge
 from tracking_nodes.core.visual_odometry.parameters import OdometryParameters
 from tracking_nodes.core.visual_odometry.result import OdometryEstimate, OdometryState
 from tracking_nodes.core.visual_odometry.run import IMU, LIDAR, WHEELS, OdometryRun, Posed
@@ -57,8 +57,8 @@ class VisualOdometry(Capability[OdometryEstimate]):
         super().__init__(parameters)
         self.background = Background()
         self._camera = CameraInputs()
-        self._edge = OdomEdge(parameters)
-        self._imu = ImuBuffer()
+        self._edge = CameraOdomEdge(parameters)
+        self._imu = CameraImuBuffer()
         self._runs = RunSelector(self.checkpoint, self._edge, self.background, self._imu)
         self.filter = ""
         """A node that makes TF's odometry from this one's alone. Only a live node can tell."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.core.estimation.inertial_prediction import Prediction
+from tracking_nodes.core.estimation.inertial_prediction import InertialPrediction
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.background import Background
@@ -16,12 +16,12 @@ from tracking_nodes.core.vision.rectification import RectifiedRig
 from tracking_nodes.core.visual_odometry.frame import Frame
 from tracking_nodes.core.visual_odometry.front_end import BLINK, CameraStep, FailureReason, FrontEnd
 from tracking_nodes.core.visual_odometry.gyro import Turn
-from tracking_nodes.core.visual_odometry.imu_buffer import ImuBuffer
+from tracking_nodes.core.visual_odometry.imu_buffer import CameraImuBuffer
 from tracking_nodes.core.visual_odometry.imu_scale import ImuScale
 from tracking_nodes.core.visual_odometry.inertial import Inertial
 from tracking_nodes.core.visual_odometry.keyframe import KeyframeMessage, KeyframePose
 from tracking_nodes.core.visual_odometry.lidar_scale import LidarScale
-from tracking_nodes.core.visual_odometry.odom_frame import OdomFrame
+from tracking_nodes.core.visual_odometry.odom_frame import CameraOdomFrame
 from tracking_nodes.core.visual_odometry.wheel_scale import WheelScale
 
 WHEELS, LIDAR, IMU, NO_SCALE = "wheels", "lidar", "imu", "none"
@@ -63,10 +63,10 @@ class OdometryRun:
         self,
         number: int,
         scale: str,
-        odom: OdomFrame,
+        odom: CameraOdomFrame,
         rig: RectifiedRig,
         background: Background,
-        imu: ImuBuffer,
+        imu: CameraImuBuffer,
     ) -> None:
         self.inertial = Inertial(imu)
         self.front_end = FrontEnd(background, self.inertial.prior)
@@ -110,7 +110,9 @@ class OdometryRun:
     def refutes_wheels(self) -> bool:
         return self.scale == WHEELS and self._wheels.refuted and self._wheels.unit is None
 
-    def rescale(self, number: int, scale: str, odom: OdomFrame, base_from_view: Array) -> None:
+    def rescale(
+        self, number: int, scale: str, odom: CameraOdomFrame, base_from_view: Array
+    ) -> None:
         """Goes on in the same map when the LiDAR's or the IMU's scale comes or goes."""
         assert self.seen is not None
         self._number, self.scale, self._odom = number, scale, odom
@@ -174,7 +176,7 @@ class OdometryRun:
             return None
         return self._odom.onward(felt)
 
-    def _dead_reckoning(self, stamp: int) -> Prediction | None:
+    def _dead_reckoning(self, stamp: int) -> InertialPrediction | None:
         """The IMU's motion since the last pose, if tracking was lost or the images had stopped."""
         if self._posed is not None and stamp - self._posed > BLINK:
             self.inertial.begin_bridge()
@@ -217,7 +219,9 @@ class OdometryRun:
             return FailureReason.NOT_WHEELS
         return _UNSCALED[self.scale] if self._unit is None else None
 
-    def _pose(self, move: CameraStep, base_from_view: Array, felt: Prediction | None) -> Posed:
+    def _pose(
+        self, move: CameraStep, base_from_view: Array, felt: InertialPrediction | None
+    ) -> Posed:
         stamp, unit, metric = move.track.frame.stamp, self._unit, self.scale != NO_SCALE
         assert unit
         uncertainty = _UNCERTAINTIES.get(self.scale, _SCALE_UNCERTAINTY)

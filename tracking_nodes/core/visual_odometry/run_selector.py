@@ -12,9 +12,9 @@ from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.readings import Odometry
 from tracking_nodes.core.visual_odometry.camera_inputs import RGBD, STEREO
 from tracking_nodes.core.visual_odometry.camera_mount import CameraMount
-from tracking_nodes.core.visual_odometry.imu_buffer import ImuBuffer
-from tracking_nodes.core.visual_odometry.odom_edge import OdomEdge
-from tracking_nodes.core.visual_odometry.odom_frame import OdomFrame
+from tracking_nodes.core.visual_odometry.imu_buffer import CameraImuBuffer
+from tracking_nodes.core.visual_odometry.odom_edge import CameraOdomEdge
+from tracking_nodes.core.visual_odometry.odom_frame import CameraOdomFrame
 from tracking_nodes.core.visual_odometry.parameters import OdometryParameters
 from tracking_nodes.core.visual_odometry.run import IMU, LIDAR, NO_SCALE, WHEELS, OdometryRun
 
@@ -28,7 +28,11 @@ _KEEPS_MAP = {*permutations((*_PASSING, NO_SCALE), 2), (WHEELS, LIDAR), (WHEELS,
 
 class RunSelector:
     def __init__(
-        self, checkpoint: Checkpoint, edge: OdomEdge, background: Background, imu: ImuBuffer
+        self,
+        checkpoint: Checkpoint,
+        edge: CameraOdomEdge,
+        background: Background,
+        imu: CameraImuBuffer,
     ) -> None:
         self._checkpoint, self._edge, self._background = checkpoint, edge, background
         self._imu, self._number = imu, 0
@@ -41,8 +45,8 @@ class RunSelector:
         self.child_from_camera = Pose()
         """The camera's pose in the frame whose pose is reported."""
         self.odom_from_camera = Pose()
-        self._odom: OdomFrame | None = None
-        self._scaled_odom: OdomFrame | None = None
+        self._odom: CameraOdomFrame | None = None
+        self._scaled_odom: CameraOdomFrame | None = None
         self._wheels_refuted = False
         self._setup: tuple[object, ...] = ()
 
@@ -87,7 +91,7 @@ class RunSelector:
 
     def _frames(
         self, inputs: SyncedInputs, mount: CameraMount, scale: str, parameters: OdometryParameters
-    ) -> OdomFrame:
+    ) -> CameraOdomFrame:
         camera, frame, root = inputs.trigger.frame, parameters.odom_frame, mount.body.root
         child = parameters.base_frame or root
         self.child_from_camera = inputs.transforms[child, camera]
@@ -109,7 +113,7 @@ class RunSelector:
             self._odom.levelling.settled = mount.wheels is not None
         return self._odom
 
-    def _restore(self, odom: OdomFrame, stamp: int) -> None:
+    def _restore(self, odom: CameraOdomFrame, stamp: int) -> None:
         on_tf = self._checkpoint.inherited.get("on_tf")
         if last := self._checkpoint.take_pose(*odom.frames, stamp):
             odom.carry_on(last)
@@ -118,9 +122,9 @@ class RunSelector:
 
     def _odom_frame(
         self, frames: tuple[str, str], scale: str, child_from_camera: Pose
-    ) -> OdomFrame:
+    ) -> CameraOdomFrame:
         """A LiDAR's or an IMU's scale comes and goes, and `odom` must not jump when it does."""
-        odom, last = OdomFrame(*frames), self._odom
+        odom, last = CameraOdomFrame(*frames), self._odom
         if (
             last
             and last.frames[0] == frames[0]

@@ -27,14 +27,14 @@ Pictures = list[tuple[int, Path]]
 _Messages = list[tuple[int, Callable[[Kind], Reading]]]
 
 
-class Role(NamedTuple):
+class CameraRole(NamedTuple):
     prefix: str
     frame: str
 
 
-LEFT = Role("", "camera_optical_frame")
-RIGHT = Role("/right", "right_camera_optical_frame")
-COLOUR = Role("/colour", "colour_camera_optical_frame")
+LEFT = CameraRole("", "camera_optical_frame")
+RIGHT = CameraRole("/right", "right_camera_optical_frame")
+COLOUR = CameraRole("/colour", "colour_camera_optical_frame")
 
 DETECTIONS = "/detections"
 
@@ -45,7 +45,7 @@ _ORDER = (
 )
 
 
-class Lens(NamedTuple):
+class DataSetLens(NamedTuple):
     k: Array
     baseline: float = 0.0
     """Of the right camera of a rectified pair."""
@@ -77,7 +77,7 @@ class DataSet(Source):
     def truth(self, frame: str) -> Trajectory | None:
         return carried(*self._truth, self._mounts, frame) if self._truth else None
 
-    def _add_camera(self, role: Role, pictures: Pictures, lens: Lens | None) -> None:
+    def _add_camera(self, role: CameraRole, pictures: Pictures, lens: DataSetLens | None) -> None:
         if not pictures:
             raise FileError(f"{self.name} lists no picture for {role.prefix}/image; is it whole?")
         images = [(stamp, partial(_image, path, stamp, role.frame)) for stamp, path in pictures]

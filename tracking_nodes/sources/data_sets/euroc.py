@@ -16,7 +16,7 @@ from tracking_nodes.sources.data_sets.data_set import (
     LEFT,
     RIGHT,
     DataSet,
-    Lens,
+    DataSetLens,
     Pictures,
     camera_matrix,
     is_rotation,
@@ -76,7 +76,7 @@ def _mount(path: Path, sensor: Any) -> Pose:
     return Pose.from_matrix(matrix)
 
 
-def _sensor(path: Path) -> tuple[Lens, Pose]:
+def _sensor(path: Path) -> tuple[DataSetLens, Pose]:
     sensor = _yaml(path)
     mount = _mount(path, sensor)
     model = _MODELS.get(str(sensor.get("distortion_model")))
@@ -87,7 +87,9 @@ def _sensor(path: Path) -> tuple[Lens, Pose]:
     k = camera_matrix(*_numbers(path, sensor, 4, "intrinsics"))
     d = _numbers(path, sensor, 4, "distortion_coefficients").tolist()
     width, height = map(int, _numbers(path, sensor, 2, "resolution"))
-    lens = Lens(k, model=model, d=[*d, 0.0] if model == "plumb_bob" else d, size=(width, height))
+    lens = DataSetLens(
+        k, model=model, d=[*d, 0.0] if model == "plumb_bob" else d, size=(width, height)
+    )
     return lens, mount
 
 

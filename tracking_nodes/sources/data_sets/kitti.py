@@ -14,22 +14,22 @@ from tracking_nodes.sources.data_sets.data_set import (
     COLOUR,
     LEFT,
     RIGHT,
+    CameraRole,
     DataSet,
-    Lens,
+    DataSetLens,
     Pictures,
-    Role,
     is_rotation,
 )
 from tracking_nodes.sources.image_folder import IMAGE_SUFFIXES
 from tracking_nodes.sources.source import Kind, visible_files
-from tracking_nodes.storage.tum_file import Row, read_rows
+from tracking_nodes.storage.tum_file import TextRow, read_rows
 
 VELODYNE = "velodyne"
 
 _POINT = np.dtype([(name, "<f4") for name in ("x", "y", "z", "intensity")])
 
 
-class Calibration:
+class KittiCalibration:
     """Lines such as `P0: 707.1 0 601.9 ...`."""
 
     def __init__(self, path: Path) -> None:
@@ -61,14 +61,14 @@ class Calibration:
     def _numbers(self, name: str, count: int) -> Array:
         return self._row(name).expect(count + 1, f"{name}: and {count} numbers").numbers(1)
 
-    def _row(self, name: str) -> Row:
+    def _row(self, name: str) -> TextRow:
         if name not in self._rows:
             raise FileError(f"{self._path} has no line for {name}; restore the original file")
         return self._rows[name]
 
 
 class Kitti(DataSet):
-    def _add_rectified(self, role: Role, pictures: Pictures, p: Array, left_p: Array) -> Pose:
+    def _add_rectified(self, role: CameraRole, pictures: Pictures, p: Array, left_p: Array) -> Pose:
         """Returns the camera's pose in camera 0.
 
         KITTI's P takes points in camera 0's frame. ROS's takes them in the camera's own, or, for
@@ -76,7 +76,7 @@ class Kitti(DataSet):
         """
         position = _position(p)
         baseline = position[0] - _position(left_p)[0] if role is RIGHT else 0.0
-        self._add_camera(role, pictures, Lens(p[:, :3], baseline))
+        self._add_camera(role, pictures, DataSetLens(p[:, :3], baseline))
         return Pose.from_rpy(position.tolist(), (0, 0, 0))
 
     def _add_sweeps(self, folder: Path, stamps: list[int], digits: int) -> None:
@@ -102,7 +102,7 @@ def camera_folders(folder: Path, pattern: str) -> dict[int, Path]:
     return {number: path for number, path in folders.items() if path.is_dir()}
 
 
-def roles(cameras: Mapping[int, Path]) -> dict[Role, int]:
+def roles(cameras: Mapping[int, Path]) -> dict[CameraRole, int]:
     """The grey pair, else the colour pair, else one camera; then colour, if not yet among them."""
     choices = ((0, 1), (2, 3), (2,), (0,), (3,), (1,))
     chosen = next(choice for choice in choices if set(choice) <= set(cameras))

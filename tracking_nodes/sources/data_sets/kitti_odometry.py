@@ -8,12 +8,12 @@ from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.sources.data_sets.data_set import LEFT, LINK, LINK_FROM_OPTICAL, is_rotation
 from tracking_nodes.sources.data_sets.kitti import (
     VELODYNE,
-    Calibration,
     Kitti,
+    KittiCalibration,
     camera_folders,
     roles,
 )
-from tracking_nodes.storage.tum_file import Row, in_order, read_rows
+from tracking_nodes.storage.tum_file import TextRow, in_order, read_rows
 
 CAMERAS = "image_{}"
 
@@ -22,7 +22,7 @@ class KittiOdometry(Kitti):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder, "KITTI odometry")
         stamps = [row.expect(1, "a time").stamp() for row in read_rows(folder / "times.txt")]
-        calibration = Calibration(folder / "calib.txt")
+        calibration = KittiCalibration(folder / "calib.txt")
         cameras = camera_folders(folder, CAMERAS)
         numbers = roles(cameras) if cameras else {}
         left_p = calibration.projection(f"P{numbers.get(LEFT, 0)}")
@@ -54,7 +54,7 @@ class KittiOdometry(Kitti):
             self._add_truth(in_order(stamps, poses), LEFT.frame)
 
 
-def _pose(row: Row) -> Pose:
+def _pose(row: TextRow) -> Pose:
     matrix = row.expect(12, "a 3x4 matrix, row by row").numbers().reshape(3, 4)
     if not is_rotation(matrix[:, :3]):
         raise row.error("this is no pose; write a 3x4 matrix, row by row")

@@ -17,14 +17,14 @@ from tracking_nodes.core.stream.readings import Boxes, Boxes3D, Imu, Transforms
 from tracking_nodes.sources.data_sets.data_set import COLOUR, LEFT, RIGHT
 from tracking_nodes.sources.data_sets.kitti import (
     VELODYNE,
-    Calibration,
     Kitti,
+    KittiCalibration,
     camera_folders,
     roles,
 )
 from tracking_nodes.sources.data_sets.kitti_labels import Label, read_labels
 from tracking_nodes.sources.source import ready
-from tracking_nodes.storage.tum_file import Row, in_order, read_rows
+from tracking_nodes.storage.tum_file import TextRow, in_order, read_rows
 
 CAMERAS = "image_0{}/data"
 BODY = "oxts"
@@ -138,19 +138,19 @@ def _accuracy(fixes: dict[int, Array]) -> tuple[float, float] | None:
     return float(metres), float(speed)
 
 
-def _calibration(drive: Path, name: str) -> Calibration:
+def _calibration(drive: Path, name: str) -> KittiCalibration:
     own = drive / f"calib_{name}.txt"
     path = own if own.exists() else drive.resolve().parent / own.name
     if not path.exists():
         raise FileError(f"{path} is missing; unpack the day's calibration beside the drive")
-    return Calibration(path)
+    return KittiCalibration(path)
 
 
 def _stamps(sensor: Path) -> list[int]:
     return [_stamp(row) for row in read_rows(sensor / "timestamps.txt")]
 
 
-def _stamp(row: Row) -> int:
+def _stamp(row: TextRow) -> int:
     """The files name no time zone, so it is taken as UTC."""
     whole, _, fraction = " ".join(row.fields).partition(".")
     try:

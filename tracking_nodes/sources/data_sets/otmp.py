@@ -16,7 +16,13 @@ from tracking_nodes.core.parameters import resolve
 from tracking_nodes.core.stamps import seconds_text
 from tracking_nodes.core.stream.readings import Depth, Image, Transforms
 from tracking_nodes.core.target.parameters import ShapeParameters
-from tracking_nodes.sources.data_sets.data_set import LEFT, LINK, LINK_FROM_OPTICAL, DataSet, Lens
+from tracking_nodes.sources.data_sets.data_set import (
+    LEFT,
+    LINK,
+    LINK_FROM_OPTICAL,
+    DataSet,
+    DataSetLens,
+)
 from tracking_nodes.sources.data_sets.tum import DEPTH_UNITS, listed_pictures
 from tracking_nodes.sources.source import Source, ready
 from tracking_nodes.sources.target_truth import WORLD, TargetTruth
@@ -36,7 +42,7 @@ class Otmp(DataSet):
         described = _description(folder / DESCRIPTION)
         info = read_calibration(folder / "camera.yaml")
         pictures = sorted(listed_pictures(folder / "rgb.txt"))
-        lens = Lens(info.k, 0.0, info.model, info.d.tolist(), (info.width, info.height))
+        lens = DataSetLens(info.k, 0.0, info.model, info.d.tolist(), (info.width, info.height))
         self._add_camera(LEFT, pictures, lens)
         if (folder / "depth.txt").exists():
             self._add_depth(listed_pictures(folder / "depth.txt"), DEPTH_UNITS)

@@ -9,7 +9,7 @@ from tracking_nodes.sources.data_sets.data_set import (
     LINK,
     LINK_FROM_OPTICAL,
     DataSet,
-    Lens,
+    DataSetLens,
     Pictures,
     camera_matrix,
 )
@@ -40,7 +40,7 @@ def listed_pictures(path: Path) -> Pictures:
     return [(row.stamp(), path.parent / row.fields[1].replace("\\", "/")) for row in rows]
 
 
-def _intrinsics(path: Path) -> tuple[Lens, float]:
+def _intrinsics(path: Path) -> tuple[DataSetLens, float]:
     rows = read_rows(path)
     if not rows:
         raise FileError(f"{path} holds no numbers; write {_INTRINSICS}")
@@ -49,4 +49,4 @@ def _intrinsics(path: Path) -> tuple[Lens, float]:
         raise rows[0].error("fx, fy and the depth units must be above 0")
     if len(rows) > 1:
         raise rows[1].error("a second calibration; keep only one")
-    return Lens(camera_matrix(fx, fy, cx, cy)), units
+    return DataSetLens(camera_matrix(fx, fy, cx, cy)), units

@@ -7,7 +7,7 @@ import numpy as np
 
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.sources.simulator.people import person
-from tracking_nodes.sources.simulator.route import Point, Route, shaken
+from tracking_nodes.sources.simulator.route import Point, SmoothRoute, shaken
 from tracking_nodes.sources.simulator.scene import Scene
 from tracking_nodes.sources.simulator.shapes import BOX, CYLINDER, ELLIPSOID, Shape
 
@@ -18,9 +18,9 @@ _LANE = 1.2
 """Metres to the right of the street's middle."""
 
 _CORNERS = [(_X, -_Y), (_X, _Y), (-_X, _Y), (-_X, -_Y)]
-_LAP = Route([(-10, -_Y), *_CORNERS, (-10, -_Y)], rounding=2.5)
+_LAP = SmoothRoute([(-10, -_Y), *_CORNERS, (-10, -_Y)], rounding=2.5)
 _GATE = (-_X - _SIDE_STREET + 4, -_Y)
-_RETURN = Route([_GATE, *_CORNERS, (_GATE[0] - 1, -_Y)], rounding=2.5)
+_RETURN = SmoothRoute([_GATE, *_CORNERS, (_GATE[0] - 1, -_Y)], rounding=2.5)
 LAP_SECONDS = round((_LAP.length + 15) / _SPEED + _START)
 RETURN_SECONDS = math.floor(_RETURN.length / _SPEED)
 

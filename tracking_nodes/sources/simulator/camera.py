@@ -33,7 +33,7 @@ class RenderedView(NamedTuple):
     hit: Array
 
 
-class Camera:
+class SimulatedCamera:
     def __init__(self, scene: Scene, rig: Rig) -> None:
         self._atlas = scene.atlas
         self._corners = np.array([shape.corners() for shape in scene.fixed])

@@ -13,7 +13,7 @@ _BAY = 2.7
 _PLASTERS = ((195, 215, 225), (170, 190, 165), (205, 185, 165), (160, 180, 215), (215, 215, 215))
 
 
-class Gallery:
+class GalleryBuilder:
     """Each method adds to the scene."""
 
     def __init__(self, scene: Scene, seed: int) -> None:

@@ -4,9 +4,9 @@ import math
 from itertools import pairwise
 
 from tracking_nodes.core.geometry.pose import Pose
-from tracking_nodes.sources.simulator.gallery import Gallery
+from tracking_nodes.sources.simulator.gallery import GalleryBuilder
 from tracking_nodes.sources.simulator.people import person
-from tracking_nodes.sources.simulator.route import Motion, Point, Route, shaken
+from tracking_nodes.sources.simulator.route import Motion, Point, SmoothRoute, shaken
 from tracking_nodes.sources.simulator.scene import Scene
 from tracking_nodes.sources.simulator.shapes import Shape
 
@@ -14,7 +14,9 @@ _X, _Y, _HALF_WIDTH = 17.5, 10.0, 2.2
 _SPEED = 1.2
 _WEAVE, _WAVELENGTH = 0.15, 16.0
 
-ROUTE = Route([(-6, -_Y), (_X, -_Y), (_X, _Y), (-_X, _Y), (-_X, -_Y), (-6, -_Y)], rounding=2.0)
+ROUTE = SmoothRoute(
+    [(-6, -_Y), (_X, -_Y), (_X, _Y), (-_X, _Y), (-_X, -_Y), (-6, -_Y)], rounding=2.0
+)
 SECONDS = round((ROUTE.length + 10) / _SPEED)
 BACK_SECONDS = 60
 _SETTING_OFF, _OUT, _LANE = 5.0, 30.0, 0.3
@@ -56,7 +58,7 @@ class Ring(Scene):
 
     def __init__(self) -> None:
         super().__init__(seed=11)
-        gallery = Gallery(self, seed=12)
+        gallery = GalleryBuilder(self, seed=12)
         outer_x, outer_y = _X + _HALF_WIDTH, _Y + _HALF_WIDTH
         inner_x, inner_y = _X - _HALF_WIDTH, _Y - _HALF_WIDTH
         gallery.floor((-outer_x, -outer_y), (outer_x, -inner_y))

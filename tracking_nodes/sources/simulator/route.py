@@ -15,7 +15,7 @@ Point = tuple[float, float]
 _STEP = 0.02
 
 
-class Route:
+class SmoothRoute:
     """A line through `corners`, blurred over `rounding` metres so that it never jerks.
 
     A route whose last corner is its first goes round for ever; any other stops at its end.

@@ -9,7 +9,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.sources.simulator import raycast
 from tracking_nodes.sources.simulator.people import Outfit
 from tracking_nodes.sources.simulator.shapes import Shape
-from tracking_nodes.sources.simulator.textures import Painter
+from tracking_nodes.sources.simulator.textures import TexturePainter
 
 HEIGHT = 2.7
 """Of every ceiling."""
@@ -20,12 +20,12 @@ class Scene:
     """In a large scene a lamp's light fades to nothing this far away, which bounds the work."""
 
     def __init__(self, seed: int) -> None:
-        self.paint = Painter(seed)
+        self.paint = TexturePainter(seed)
         self.fixed: list[Shape] = []
         self.lamps: list[tuple[float, float, float]] = []
         self._textures: list[Array] = []
         # Patterned clothes, so that people attract features as real ones do.
-        tailor = Painter(seed=1)
+        tailor = TexturePainter(seed=1)
         self.outfit = Outfit(
             shirt=self.keep(tailor.patchwork(14)),
             trousers=self.keep(tailor.patchwork(10) * (0.8, 0.55, 0.4)),

@@ -109,8 +109,8 @@ class Simulation(Source):
         return _built(self._drive.scene)
 
     @cached_property
-    def _camera(self) -> camera.Camera:
-        return camera.Camera(self._scene, self._drive.rig)
+    def _camera(self) -> camera.SimulatedCamera:
+        return camera.SimulatedCamera(self._scene, self._drive.rig)
 
     @cached_property
     def _odometry(self) -> dict[int, Pose]:

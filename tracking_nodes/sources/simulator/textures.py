@@ -10,7 +10,7 @@ SIZE = 512
 Colour = tuple[int, int, int]
 
 
-class Painter:
+class TexturePainter:
     """Each method makes one new texture. The same seed paints the same scene."""
 
     def __init__(self, seed: int) -> None:

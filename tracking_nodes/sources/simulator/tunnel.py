@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from tracking_nodes.core.geometry.pose import Pose
-from tracking_nodes.sources.simulator.gallery import Gallery
+from tracking_nodes.sources.simulator.gallery import GalleryBuilder
 from tracking_nodes.sources.simulator.route import shaken
 from tracking_nodes.sources.simulator.scene import HEIGHT, Scene
 from tracking_nodes.sources.simulator.shapes import BOX, Shape
@@ -29,7 +29,7 @@ class Tunnel(Scene):
 
     def __init__(self) -> None:
         super().__init__(seed=21)
-        gallery, paint = Gallery(self, seed=22), self.paint
+        gallery, paint = GalleryBuilder(self, seed=22), self.paint
         gallery.floor((_START, -_HALF_WIDTH), (_END, _HALF_WIDTH))
         gallery.wall((-2 * _MOUTH, -_HALF_WIDTH), (_MOUTH, -_HALF_WIDTH))
         gallery.wall((_MOUTH, _HALF_WIDTH), (-2 * _MOUTH, _HALF_WIDTH))

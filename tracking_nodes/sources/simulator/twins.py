@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from tracking_nodes.core.geometry.pose import Pose
-from tracking_nodes.sources.simulator.gallery import Gallery
+from tracking_nodes.sources.simulator.gallery import GalleryBuilder
 from tracking_nodes.sources.simulator.room import Room, against, on_loop
-from tracking_nodes.sources.simulator.route import Point, Route, shaken
+from tracking_nodes.sources.simulator.route import Point, SmoothRoute, shaken
 from tracking_nodes.sources.simulator.scene import HEIGHT
 from tracking_nodes.sources.simulator.shapes import Shape
 
@@ -27,7 +27,7 @@ def _turn(x: float, first: float, last: float) -> list[Point]:
 
 
 _PASSAGE = [(-2.9, _MIDDLE), (APART - 2.9, _MIDDLE), (APART - 2.9, -3.3), (APART - 1.5, -2.5)]
-ROUTE = Route([*_turn(0, -0.25, 0.75), *_PASSAGE, *_turn(APART, 0, 1.05)], rounding=0.8)
+ROUTE = SmoothRoute([*_turn(0, -0.25, 0.75), *_PASSAGE, *_turn(APART, 0, 1.05)], rounding=0.8)
 SECONDS = math.floor(ROUTE.length / _SPEED)
 
 
@@ -46,7 +46,7 @@ class Twins(Room):
             for shape in self.fixed
         ]
         self.lamps += [(x + APART, y, z) for x, y, z in self.lamps]
-        gallery = Gallery(self, seed=13)
+        gallery = GalleryBuilder(self, seed=13)
         gallery.floor((_WEST, _SOUTH), (_EAST, _ROOM_EDGE))
         gallery.wall((_WEST, _NORTH), (_WEST, _SOUTH))
         gallery.wall((_WEST, _SOUTH), (_EAST, _SOUTH))

@@ -10,11 +10,11 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.pinhole import Pinhole
 from tracking_nodes.core.gesture.hand import PALM
 from tracking_nodes.sources.simulator.figures import body, capsules
-from tracking_nodes.sources.simulator.figures.body import ArmPose, Placement
+from tracking_nodes.sources.simulator.figures.body import ArmPose, BodyPlacement
 from tracking_nodes.sources.simulator.figures.capsules import Lamp, Layer
 from tracking_nodes.sources.simulator.figures.hand import SHAPES
 from tracking_nodes.sources.simulator.figures.looks import (
-    Look,
+    Appearance,
     random_cloth,
     random_look,
     random_skin,
@@ -53,7 +53,7 @@ class _Thing(NamedTuple):
     """Of the body, if that is in view."""
 
 
-class Scene:
+class HandScene:
     """Three pictures: the present one, the previous one and an older one."""
 
     def __init__(self, random: np.random.Generator, textures: Array) -> None:
@@ -111,11 +111,11 @@ class Scene:
         if self._plain and depth > 1.2:
             skin = look.skin._replace(grain=0)
             hands = skin if random.random() < 0.7 else look.trousers._replace(grain=0, pattern=0)
-            look = Look(skin, hands, look.shirt, look.shirt, skin, look.sleeves, mittens=True)
+            look = Appearance(skin, hands, look.shirt, look.shirt, skin, look.sleeves, mittens=True)
         head = self._in_view(depth, (0.1, 0.9), (-0.05, 0.7)) + np.array([0, 0.18, 0])
         path = self._drift(self._spread(0.1, 1.6) if walking else self._spread(0.002, 0.08))
         origin = head + path * (1, 0.4, 0.3)
-        placement = Placement(turn @ body.FACING, origin)
+        placement = BodyPlacement(turn @ body.FACING, origin)
         stride = 0.45 * walking * np.sin(6 * self._times[:, 0] + random.uniform(0, 7))
         nod = self._turning(random.normal(0, (0.2, 0.45, 0.2)), self._spread(0.05, 1.8))
         things = [_Thing(body.trunk(look, placement, nod, stride), depth + 0.06)]
@@ -132,7 +132,7 @@ class Scene:
             things.append(_Thing(layer, joints[0, 9, 2], joints, lowered, origin))
         return things[:2] if look.mittens and random.random() < 0.5 else things
 
-    def _raised_wrist(self, placement: Placement, side: int) -> Array:
+    def _raised_wrist(self, placement: BodyPlacement, side: int) -> Array:
         random, depth = self._random, placement.origin[0, 2]
         if depth > 1.4:
             return random.uniform((-0.25, -0.45, -0.45), (0.65, 0.45, -0.1)) * (side, 1, 1)
@@ -156,7 +156,7 @@ class Scene:
         pose = self._arm_pose(side, wrist + self._drift(speed / 2), speed, raised=True)
         if worn and random.random() < 0.75:
             pose = pose._replace(palm=pose.palm * 0.4 + (-0.3 * side, -0.8, -0.6))
-        layer, joints = body.arm(look, pose, Placement(axes, self._drift(speed)))
+        layer, joints = body.arm(look, pose, BodyPlacement(axes, self._drift(speed)))
         place = self._in_view(self._spread(0.24, 1.0), (-0.03, 1.03), (0.1, 1.08))
         shift = place - joints[0, 9]
         layer.ends[..., :3] += shift

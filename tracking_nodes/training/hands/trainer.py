@@ -15,7 +15,7 @@ from torch.utils.data import DataLoader, IterableDataset
 from tracking_nodes.training.hands.backgrounds import Backgrounds
 from tracking_nodes.training.hands.compositing import Compositor
 from tracking_nodes.training.hands.network import HandNet, loss_of
-from tracking_nodes.training.hands.scenes import HEIGHT, MOST_HANDS, WIDTH, HandLabel, Scene
+from tracking_nodes.training.hands.scenes import HEIGHT, MOST_HANDS, WIDTH, HandLabel, HandScene
 
 _RATE = 3e-3
 _WARM_UP = 200
@@ -39,7 +39,7 @@ class _Endless(IterableDataset[tuple[Tensor, ...]]):
             yield (torch.from_numpy(backgrounds.picture()),)
         textures = np.array([backgrounds.texture() for _ in range(_TEXTURES)])
         while True:
-            yield tuple(map(torch.from_numpy, Scene(random, textures).render()))
+            yield tuple(map(torch.from_numpy, HandScene(random, textures).render()))
 
 
 class _ScenePool:

@@ -11,7 +11,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.sources.simulator.figures import hand
 from tracking_nodes.sources.simulator.figures.capsules import Layer, Material
-from tracking_nodes.sources.simulator.figures.looks import Look
+from tracking_nodes.sources.simulator.figures.looks import Appearance
 
 FACING = np.diag([-1.0, -1.0, 1.0])
 """The body's axes in the optical frame of a camera that it faces."""
@@ -42,7 +42,7 @@ class ArmPose(NamedTuple):
     """Roughly where a right elbow points."""
 
 
-class Placement(NamedTuple):
+class BodyPlacement(NamedTuple):
     """Of a body, in the optical frame."""
 
     axes: Array
@@ -59,7 +59,7 @@ class Placement(NamedTuple):
         return Layer(placed, np.array(materials, float))
 
 
-def arm(look: Look, pose: ArmPose, placement: Placement) -> tuple[Layer, Array]:
+def arm(look: Appearance, pose: ArmPose, placement: BodyPlacement) -> tuple[Layer, Array]:
     """With the hand's joints (moments, 21, 3) in the optical frame."""
     shoulder = np.array([pose.side * SHOULDER, -0.02, 0])
     reach = pose.wrist - shoulder
@@ -89,7 +89,7 @@ def arm(look: Look, pose: ArmPose, placement: Placement) -> tuple[Layer, Array]:
     return layer, placement.points(joints)
 
 
-def trunk(look: Look, placement: Placement, head: Array, stride: Array) -> Layer:
+def trunk(look: Appearance, placement: BodyPlacement, head: Array, stride: Array) -> Layer:
     """`head` is its axes in the body's frame. `stride` is the right thigh's swing in radians."""
     moments, girth, shirt = len(stride), look.girth, look.shirt._replace(surface=9)
     parts: list[Part] = [
@@ -121,7 +121,7 @@ def trunk(look: Look, placement: Placement, head: Array, stride: Array) -> Layer
     return placement.layer(np.concatenate(all_ends, axis=1), materials)
 
 
-def _head(look: Look) -> list[Part]:
+def _head(look: Appearance) -> list[Part]:
     """From the top of the neck."""
     skin, hair = look.skin._replace(surface=7), look.hair._replace(surface=8)
     lips = Material(*np.multiply(skin[:3], (0.68, 0.6, 0.8)))

@@ -13,7 +13,7 @@ from tracking_nodes.sources.simulator.figures.hand import SHAPES
 Triple = tuple[float, float, float]
 
 
-class Move(NamedTuple):
+class PoseMove(NamedTuple):
     """To this pose, in so many seconds."""
 
     seconds: float
@@ -26,7 +26,7 @@ class Move(NamedTuple):
     """Whether it starts and ends at rest."""
 
 
-REST = Move(0.6, (0.24, -0.57, -0.03), "relaxed", (0, 0, 0), (-1, 0, 0))
+REST = PoseMove(0.6, (0.24, -0.57, -0.03), "relaxed", (0, 0, 0), (-1, 0, 0))
 
 _HOLD = 0.45
 _DEPTH = -0.28
@@ -46,30 +46,30 @@ _POSES: dict[str, tuple[str, Triple, Triple]] = {
 }
 
 
-def action(name: str, size: float = 1.0) -> list[Move]:
+def action(name: str, size: float = 1.0) -> list[PoseMove]:
     """A gesture or a held pose, from rest to rest. Near a camera, people make them smaller."""
 
     def at(x: float, y: float) -> Triple:
         return 0.1 + size * (x - 0.1), size * y, _DEPTH
 
     if name in _POSES:
-        moves = [Move(1.2, at(0.3, -0.1), *_POSES[name])]
+        moves = [PoseMove(1.2, at(0.3, -0.1), *_POSES[name])]
     elif name == "wave":
-        moves = [Move(0.3, at(0.33 + side * 0.11, 0.1), "open") for side in (1, -1) * 3]
+        moves = [PoseMove(0.3, at(0.33 + side * 0.11, 0.1), "open") for side in (1, -1) * 3]
     elif name in _ENDS:
         start, end = (at(*place) for place in _ENDS[name])
-        moves = [Move(_HOLD, start), Move(0.5, end), Move(_HOLD, end)]
+        moves = [PoseMove(_HOLD, start), PoseMove(0.5, end), PoseMove(_HOLD, end)]
     else:
         # Seen by the user, so that anticlockwise runs from their right to up.
         turns = np.linspace(0, {"circle_ccw": 1, "circle_cw": -1}[name] * 1.1 * math.tau, 23)
         ring = [at(0.22 + 0.2 * math.cos(one), 0.2 * math.sin(one)) for one in turns]
-        moves = [Move(_HOLD, ring[0]), *(Move(0.06, one, eased=False) for one in ring[1:])]
-        moves.append(Move(_HOLD, ring[-1]))
+        moves = [PoseMove(_HOLD, ring[0]), *(PoseMove(0.06, one, eased=False) for one in ring[1:])]
+        moves.append(PoseMove(_HOLD, ring[-1]))
     return [moves[0]._replace(seconds=REST.seconds), *moves, REST, REST._replace(seconds=1.0)]
 
 
 class Choreography:
-    def __init__(self, moves: Sequence[Move]) -> None:
+    def __init__(self, moves: Sequence[PoseMove]) -> None:
         """It begins at rest."""
         moves = [REST, REST, *moves]
         self._ends = np.cumsum([0, *(move.seconds for move in moves[1:])])

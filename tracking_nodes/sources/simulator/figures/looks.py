@@ -11,7 +11,7 @@ _SKINS = np.array([(38, 52, 82), (70, 102, 150), (120, 155, 205), (180, 195, 236
 _HAIRS = np.array([(14, 14, 17), (24, 27, 34), (34, 48, 72), (90, 140, 180), (175, 175, 175)])
 
 
-class Look(NamedTuple):
+class Appearance(NamedTuple):
     skin: Material = Material(120, 150, 205)
     hands: Material = Material(120, 150, 205)
     shirt: Material = Material(110, 70, 40)
@@ -47,7 +47,7 @@ def random_cloth(random: np.random.Generator, textures: int) -> Material:
     return Material._make((*colour, random.integers(textures), grain, pattern, texels, 0))
 
 
-def random_look(random: np.random.Generator, textures: int) -> Look:
+def random_look(random: np.random.Generator, textures: int) -> Appearance:
     """`textures` is how many there are to choose from."""
     skin, shirt = random_skin(random, textures), random_cloth(random, textures)
     # Hands are often pinker, or lit otherwise, than the face.
@@ -56,7 +56,7 @@ def random_look(random: np.random.Generator, textures: int) -> Look:
     colour = _HAIRS[random.choice(5, p=(0.35, 0.25, 0.2, 0.12, 0.08))] * random.normal(1, 0.15)
     hair = Material._make((*colour, random.integers(textures), random.random(), 0, 900, 0))
     gloves, hat, glasses, beard, watch = random.random(5) < (0.04, 0.1, 0.3, 0.15, 0.2)
-    return Look(
+    return Appearance(
         skin,
         random_cloth(random, textures) if gloves else hands,
         shirt,

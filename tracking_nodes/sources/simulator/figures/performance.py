@@ -14,8 +14,8 @@ from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.readings import Image, Reading
 from tracking_nodes.messages.convert import message_type
 from tracking_nodes.sources.simulator.figures import body, capsules
-from tracking_nodes.sources.simulator.figures.choreography import Choreography, Move, action
-from tracking_nodes.sources.simulator.figures.looks import Look
+from tracking_nodes.sources.simulator.figures.choreography import Choreography, PoseMove, action
+from tracking_nodes.sources.simulator.figures.looks import Appearance
 from tracking_nodes.sources.source import Entry, Kind, Source, Topic
 
 NAME = "sim:gestures"
@@ -30,8 +30,8 @@ _PLAIN = np.full((1, 128, 128, 3), 128, np.uint8)
 
 @dataclass(frozen=True)
 class Performer:
-    moves: Sequence[Move] = tuple(move for name in SHOW for move in action(name))
-    look: Look = Look()  # noqa: RUF009
+    moves: Sequence[PoseMove] = tuple(move for name in SHOW for move in action(name))
+    look: Appearance = Appearance()  # noqa: RUF009
     place: tuple[float, float, float] = (0.1, 0.0, 1.6)
     """Of the shoulders, in the optical frame of the camera at rest."""
     velocity: float = 0.0
@@ -85,7 +85,7 @@ class Performance(Source):
     def _layers(self, times: Array, turns: Array) -> Iterator[capsules.Layer]:
         for one, script in self._performers:
             origin = np.add(one.place, np.outer(times, (one.velocity, 0, 0)))
-            placement = body.Placement(body.FACING @ turns, (origin[:, None] @ turns)[:, 0])
+            placement = body.BodyPlacement(body.FACING @ turns, (origin[:, None] @ turns)[:, 0])
             stride = 0.3 * bool(one.velocity) * np.sin(6 * times)
             yield body.trunk(one.look, placement, np.tile(np.eye(3), (2, 1, 1)), stride)
             hanging = script.at(0 * times)

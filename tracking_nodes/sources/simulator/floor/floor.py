@@ -28,7 +28,7 @@ _WHEEL_PERIOD = SECOND // 10
 
 
 @dataclass(frozen=True)
-class Odometer:
+class WheelErrors:
     """Wheels, whose readings are so many times the truth, and noisy."""
 
     scale: float = 1.01
@@ -43,7 +43,7 @@ class Tour:
     """(n, 2, 2): the ends of each."""
     route: Route
     scanner: Scanner = field(default_factory=Scanner)
-    odometer: Odometer | None = field(default_factory=Odometer)
+    odometer: WheelErrors | None = field(default_factory=WheelErrors)
     seed: int = 0
     mount: Pose = field(default_factory=lambda: Pose((0.1, 0.0, 0.2)))
     """The scanner's, on the robot."""
@@ -101,7 +101,7 @@ class Floor(Source):
         """The true ones (n, 3). For scoring, never for nodes."""
         return self.tour.route.at((np.asarray(stamps) - _START) / SECOND)
 
-    def _roll(self, odometer: Odometer) -> list[Planar]:
+    def _roll(self, odometer: WheelErrors) -> list[Planar]:
         random = np.random.default_rng(self.tour.seed)
         true = [Planar(*pose) for pose in self.poses(self._stamps["/tf"]).tolist()]
         poses = [Planar()]

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.sources.simulator.floor.floor import Floor, Odometer, Tour
+from tracking_nodes.sources.simulator.floor.floor import Floor, Tour, WheelErrors
 from tracking_nodes.sources.simulator.floor.route import Route
 from tracking_nodes.sources.simulator.scanner import Scanner
 
@@ -73,7 +73,7 @@ def ring() -> Tour:
     parts += [box(-2, 1.0, -1.3, 1.8), box(-1.2, -1.2, -0.4, -0.7), box(-2, 3.2, -1.0, 3.6)]
     parts += [box(0.8, 2.4, 1.2, 3.0), box(2.0, -1.2, 2.5, -0.8), box(39, 3, 40, 4.5)]
     route = Route([(0, 0), (38, 0), (38, 8), (0, 8), (0, 0), (3, 0)], speed=1.5)
-    return Tour(np.concatenate(parts), route, Scanner(reach=4.0), Odometer(slip=0.19))
+    return Tour(np.concatenate(parts), route, Scanner(reach=4.0), WheelErrors(slip=0.19))
 
 
 _TOURS: dict[str, Callable[[], Tour]] = {

@@ -41,7 +41,7 @@ class Way:
 
 
 @dataclass(frozen=True)
-class Part:
+class PersonScript:
     """What one person does. They stand at the start of their way until their cue."""
 
     way: Way
@@ -57,8 +57,8 @@ class Scenario:
     seed: int
     walls: Array
     """(n, 2): the ends of each."""
-    leader: Part
-    others: tuple[Part, ...]
+    leader: PersonScript
+    others: tuple[PersonScript, ...]
     hide_at: float
     """How far the leader has come when they go out of sight."""
     door: Array | None
@@ -102,14 +102,14 @@ def scenario(seed: int, together: bool = False) -> Scenario:
         ahead = ((way.at(along) - middle[stretch]) / headings[stretch]).real
         return complex(middle[stretch] + headings[stretch] * (ahead + 1j * to_left))
 
-    def crossing(stretch: int, along: float, behind: bool, start: int) -> Part:
+    def crossing(stretch: int, along: float, behind: bool, start: int) -> PersonScript:
         slant, pace = uniform(-0.6, 0.6), uniform(0.8, 1.3)
         begin = across(stretch, along - slant, 1.6 * start)
         arrival = abs(way.at(along) - begin) / pace * speed
         cue = along - arrival + (uniform(0.6, 0.9) if behind else -uniform(0.7, 1.2))
         pause = uniform(1, 2) if behind and random.random() < 0.4 else 0.0
         path = Way([begin, way.at(along), across(stretch, along + slant, -1.6 * start)], 0.1)
-        return Part(path, pace, cue, pause)
+        return PersonScript(path, pace, cue, pause)
 
     by, apart = side(), uniform(0.7, 1.0)
     alongside = [way.beside(along, by * apart) for along in (0.3, 1.5, 2.5)]
@@ -118,17 +118,17 @@ def scenario(seed: int, together: bool = False) -> Scenario:
     oncoming = Way([across(1, second - 0.3, 1.0 * lane), across(1, hide_at + 0.9, 1.4 * lane)])
     standing = way.beside(hide_at + uniform(1.5, 3.0), uniform(0.8, 1.2) * -lane)
     others = [
-        Part(look_alike, speed * uniform(1.0, 1.7)),
+        PersonScript(look_alike, speed * uniform(1.0, 1.7)),
         crossing(1, second - uniform(1.6, 2.0), True, side()),
         crossing(2, second + uniform(2.0, 2.6), bool(random.random() < 0.5), side()),
-        Part(oncoming, uniform(0.6, 1.1), hide_at + uniform(-1.0, 0.5)),
-        Part(Way([standing, standing + 0.2]), 0.0),
+        PersonScript(oncoming, uniform(0.6, 1.1), hide_at + uniform(-1.0, 0.5)),
+        PersonScript(Way([standing, standing + 0.2]), 0.0),
     ]
     door = np.array([across(1, hide_at - 0.4, HALF_WIDTH * end) for end in (-1, 1)])
     shut, waves = random.random(2) < 0.5
     if together:
         offsets = [0.75 * lane] * 2 + [0.75 * lane * side()] * 2
         places = [way.beside(hide_at + a, b) for a, b in zip((-1, 0.6, 2, 4), offsets, strict=True)]
-        others[3:] = [Part(Way(places), speed * uniform(1.0, 1.25), hide_at - 1.2)]
-    leader = Part(way, speed)
+        others[3:] = [PersonScript(Way(places), speed * uniform(1.0, 1.25), hide_at - 1.2)]
+    leader = PersonScript(way, speed)
     return Scenario(seed, walls, leader, tuple(others), hide_at, door if shut else None, waves)

@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.sources.simulator.follow.scenario import HIDDEN_FOR, Part, Scenario
+from tracking_nodes.sources.simulator.follow.scenario import HIDDEN_FOR, PersonScript, Scenario
 
 TICK = 0.1
 ROBOT_RADIUS, PERSON_RADIUS = 0.25, 0.25
@@ -25,8 +25,8 @@ _FROM_ROBOT, _FROM_PERSON = 0.6, 0.55
 """Metres between centres within which a walker steps no nearer."""
 
 
-class Walker:
-    def __init__(self, part: Part, phase: float) -> None:
+class SimulatedWalker:
+    def __init__(self, part: PersonScript, phase: float) -> None:
         self.part, self._phase, self._pause = part, phase, part.pause
         self.along = self.speed = 0.0
         self._aside = 0j
@@ -68,7 +68,7 @@ class World:
         self.scenario, self.ticks = scenario, 0
         self._random = np.random.default_rng([20, scenario.seed])
         parts = (scenario.leader, *scenario.others)
-        self.people = [Walker(part, self._random.uniform(0, math.tau)) for part in parts]
+        self.people = [SimulatedWalker(part, self._random.uniform(0, math.tau)) for part in parts]
         self.leader = self.people[0]
         self.place, self.yaw = 0j, 0.0
         self.odometry = 0j, 0.0

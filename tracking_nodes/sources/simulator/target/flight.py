@@ -15,7 +15,7 @@ from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import CameraInfo, Depth, Image, Reading, Transforms
 from tracking_nodes.messages.convert import message_type
 from tracking_nodes.sources.data_sets.data_set import LEFT, LINK, LINK_FROM_OPTICAL
-from tracking_nodes.sources.simulator.camera import Camera, RenderedView
+from tracking_nodes.sources.simulator.camera import RenderedView, SimulatedCamera
 from tracking_nodes.sources.simulator.rig import Rig
 from tracking_nodes.sources.simulator.room import Room
 from tracking_nodes.sources.simulator.target.course import Course
@@ -84,8 +84,8 @@ class TargetFlight(Source):
         self._colour(self.start)
 
     @cached_property
-    def _camera(self) -> Camera:
-        return Camera(_room(), self._trial.rig)
+    def _camera(self) -> SimulatedCamera:
+        return SimulatedCamera(_room(), self._trial.rig)
 
     @cached_property
     def _exposure(self) -> Exposure:

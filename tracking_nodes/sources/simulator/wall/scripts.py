@@ -10,7 +10,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.gesture import labels
 from tracking_nodes.sources.simulator.wall.stage import (
     CORNERS,
-    Board,
+    HeldBoard,
     Person,
     Place,
     Shade,
@@ -100,7 +100,7 @@ def occlusion_trial(full: bool, camera: bool, scanner: bool, seed: int) -> Occlu
     start = person.contacts[0].start + seconds * random.uniform(0.35, 0.5)
     end, share = start + random.uniform(0.2, 0.45), 1.0 if full else random.uniform(0.3, 0.7)
     blue, green, red = random.uniform(20, 235, 3)
-    boards = [Board(_cover(person, start, end, share), (blue, green, red))] if camera else []
+    boards = [HeldBoard(_cover(person, start, end, share), (blue, green, red))] if camera else []
     shades = [Shade(start, end, share)] if scanner else []
     stage = Stage([person], boards, shades, person.time, int(random.integers(2**31)))
     return Occlusion(stage, start, end)

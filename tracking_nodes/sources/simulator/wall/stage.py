@@ -28,7 +28,7 @@ Colour = tuple[float, float, float]
 """Blue, green and red."""
 
 
-class Move(NamedTuple):
+class HandMove(NamedTuple):
     end: float
     """Seconds from the start. It begins when the one before it ends."""
     route: Callable[[float], Array]
@@ -55,7 +55,7 @@ class Person:
     """The share of the arm that the shirt covers."""
     reach: float = 0.03
     """The radius of what is in the plane: a finger, or a whole hand."""
-    moves: list[Move] = field(default_factory=list)
+    moves: list[HandMove] = field(default_factory=list)
     contacts: list[Contact] = field(default_factory=list)
 
     @property
@@ -79,7 +79,7 @@ class Person:
 
     def go(self, to: Array, seconds: float) -> None:
         start = self.fingertips(self.time)
-        self.moves.append(Move(self.time + seconds, lambda share: start + share * (to - start)))
+        self.moves.append(HandMove(self.time + seconds, lambda share: start + share * (to - start)))
 
     def lower(self) -> None:
         self.go(self.hanging, 0.6)
@@ -95,12 +95,12 @@ class Person:
         self.go(at(0, off), 0.25 + 0.35 * math.dist(self.fingertips(self.time), at(0, off)))
         self.go(at(0), _LANDING)
         start = self.time - _IN_PLANE
-        self.moves.append(Move(self.time + seconds, at))
+        self.moves.append(HandMove(self.time + seconds, at))
         self.contacts.append(Contact(start, self.time + _IN_PLANE, meaning))
         self.go(at(1, off), _LANDING)
 
 
-class Board(NamedTuple):
+class HeldBoard(NamedTuple):
     """Something flat that is held between the camera and the wall."""
 
     hides: Array
@@ -122,7 +122,7 @@ class Shade(NamedTuple):
 @dataclass
 class Stage:
     people: Sequence[Person] = ()
-    boards: Sequence[Board] = ()
+    boards: Sequence[HeldBoard] = ()
     shades: Sequence[Shade] = ()
     seconds: float = 0.0
     seed: int = 0
