@@ -62,7 +62,7 @@ def test_distortion_that_the_calibration_left_out_is_learned():
     )
     start = start._replace(readings=true.readings + effects @ (0, 0.02, 0, 0, 0, 0))
     believed = bundle_adjustment.Biases(
-        effects, np.zeros(6), calibration_bias.scepticism(len(effects))
+        effects, np.zeros(6), calibration_bias.prior_information(len(effects))
     )
     plain, learned = (
         bundle_adjustment.adjust(start._replace(biases=one), WIDTHS) for one in (None, believed)

@@ -138,11 +138,11 @@ class Attitude(Capability[Oriented]):
             )
         return rate if gyro.unit == 1 else rate * gyro.unit
 
-    def _verdict_changed(self, imu: Imu, time: int, rate: Array, felt: Array | None) -> bool:
+    def _verdict_changed(self, imu: Imu, time: int, rate: Array, force: Array | None) -> bool:
         """Feeds both checks. True if the rates used so far have turned out to be wrong."""
         gyro, turns = self._gyro, self._turn_check
         unit, withheld = gyro.unit, turns.withholds
-        changed = felt is not None and gyro.add(time / SECOND, rate, felt)
+        changed = force is not None and gyro.add(time / SECOND, rate, force)
         turns.add(imu, time, rate if unit == 1 else rate * unit)
         if turns.in_degrees and unit == 1:
             gyro.convert(DEGREE)
@@ -182,7 +182,7 @@ class Attitude(Capability[Oriented]):
         rate = measured - attitude.bias
         pose = attitude.level_from_imu @ turn(rate * self.parameters.gyro_delay)
         early = (_DELAY_UNCERTAINTY * math.hypot(*rate.tolist())) ** 2 / 3
-        stated, felt = imu.rate_covariance, imu.acceleration_covariance
+        stated, of_force = imu.rate_covariance, imu.acceleration_covariance
         if stated is not None and measured is not imu.rate:
             matrix = self._gyro.unit * (np.eye(3) if self._stated is None else self._stated)
             stated = matrix @ stated @ matrix.T
@@ -194,7 +194,7 @@ class Attitude(Capability[Oriented]):
             pose.rotation,
             attitude.covariance(early),
             None if stated is None else stated + attitude.bias_covariance,
-            None if felt is None else felt * scale**2,
+            None if of_force is None else of_force * scale**2,
         )
         return Oriented(reading, attitude.bias)
 

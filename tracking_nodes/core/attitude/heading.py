@@ -32,7 +32,7 @@ _ASTRAY = "turns otherwise than the gyro; check the IMU's mount in TF, and that 
 
 
 @dataclass
-class _Tie:
+class _HeadingAnchor:
     """A stretch of odometry without a break."""
 
     frames: tuple[str, str, bool]
@@ -47,7 +47,7 @@ class Heading:
         self.used: int | None = None
         """The stamp of the last pose that corrected the heading."""
         self._filter, self._turns = attitude, turns
-        self._anchor: _Tie | None = None
+        self._anchor: _HeadingAnchor | None = None
         self._banned: int | None = None
         self._faults: deque[str] = deque(maxlen=100)
 
@@ -74,7 +74,7 @@ class Heading:
             return
         child_from_imu = mount or pose.inverse() @ ours
         level_from_odom = ours @ (pose @ child_from_imu).inverse()
-        self._anchor = _Tie(frames, level_from_odom, child_from_imu, deque([odometry]))
+        self._anchor = _HeadingAnchor(frames, level_from_odom, child_from_imu, deque([odometry]))
         self._filter.anchor_heading()
 
     def diagnostics(self) -> list[Diagnostic]:
@@ -85,7 +85,7 @@ class Heading:
         ]
 
     def _follow(
-        self, anchor: _Tie, odometry: Odometry, miss: float, velocity: Array | None
+        self, anchor: _HeadingAnchor, odometry: Odometry, miss: float, velocity: Array | None
     ) -> None:
         if self._banned is None and odometry.stamp - anchor.poses[0].stamp >= _COMPARED:
             self._filter.correct_heading(miss, _drift(anchor.poses[-1], odometry))
@@ -96,20 +96,24 @@ class Heading:
         while odometry.stamp - anchor.poses[1].stamp >= _COMPARED:
             anchor.poses.popleft()
 
-    def _agrees(self, anchor: _Tie, now: Odometry, child_from_imu: Pose, since: Pose) -> bool:
+    def _agrees(
+        self, anchor: _HeadingAnchor, now: Odometry, child_from_imu: Pose, since: Pose
+    ) -> bool:
         if now.stamp <= anchor.poses[-1].stamp:
             return False
         before = anchor.poses[0]
         if (earlier := self._turns.since(before.stamp)) is None:
             # The IMU had a gap, and odometry alone knows what was turned in it.
             return True
-        felt = child_from_imu @ earlier @ since.inverse() @ child_from_imu.inverse()
+        by_gyro = child_from_imu @ earlier @ since.inverse() @ child_from_imu.inverse()
         wander = math.sqrt(np.trace(self._filter.bias_covariance)) * (now.stamp - before.stamp)
-        slack = _SLACK + _SLACK_SHARE * felt.distance(Pose())[1] + _SLACK_SIGMAS * wander / SECOND
-        agrees = felt.distance(before.pose.inverse() @ now.pose)[1] < slack
+        slack = (
+            _SLACK + _SLACK_SHARE * by_gyro.distance(Pose())[1] + _SLACK_SIGMAS * wander / SECOND
+        )
+        agrees = by_gyro.distance(before.pose.inverse() @ now.pose)[1] < slack
         if not agrees:
             self._banned = now.stamp
-        elif felt.distance(Pose())[1] > 2 * slack or now.stamp - (self._banned or 0) > _BAN:
+        elif by_gyro.distance(Pose())[1] > 2 * slack or now.stamp - (self._banned or 0) > _BAN:
             self._banned = None
         self._faults.append("" if agrees else _ASTRAY)
         return agrees

@@ -88,16 +88,18 @@ class InertialFactors(NamedTuple):
 
 
 def linearise(samples: ImuSamples, state: InertialState, noise: ImuNoise) -> InertialFactors:
-    felt = preintegrate(samples, state.stamps, state.shared[:CALIBRATION])
+    integrated = preintegrate(samples, state.stamps, state.shared[:CALIBRATION])
     gravity, unit, lever = state.shared[GRAVITY_VECTOR], state.shared[UNIT], samples.lever
     steps = matrices.inverse(state.world_from_views[:-1]) @ state.world_from_views[1:]
-    turns, shifts, seconds = steps[:, :3, :3], steps[:, :3, 3], felt.seconds[:, None]
+    turns, shifts, seconds = steps[:, :3, :3], steps[:, :3, 3], integrated.seconds[:, None]
     back = state.world_from_views[:-1, :3, :3].transpose(0, 2, 1)
     gained = times_each(back, np.diff(state.velocities, axis=0) - gravity * seconds)
     drifted = times_each(back, (state.velocities[:-1] + gravity * seconds / 2) * seconds)
     reached = unit * shifts + turns @ lever - drifted
-    missed = Rotation.from_matrix(turns @ felt.rotations.transpose(0, 2, 1)).as_rotvec()
-    residuals = np.hstack([missed, gained - felt.velocities, reached - lever - felt.positions])
+    missed = Rotation.from_matrix(turns @ integrated.rotations.transpose(0, 2, 1)).as_rotvec()
+    residuals = np.hstack(
+        [missed, gained - integrated.velocities, reached - lever - integrated.positions]
+    )
 
     jacobians = np.zeros((len(steps), 9, 2 * PER_POSE + SHARED))
     first, second, shared = np.split(jacobians, (PER_POSE, 2 * PER_POSE), axis=2)
@@ -109,12 +111,12 @@ def linearise(samples: ImuSamples, state: InertialState, noise: ImuNoise) -> Ine
     first[:, 6:, 3:6] = matrices.cross_matrices(reached)
     second[:, 6:, 3:6] = -turns @ matrices.cross_matrices(lever)
     first[:, 6:, 6:] = -lasting
-    shared[..., :CALIBRATION] = -felt.jacobians
+    shared[..., :CALIBRATION] = -integrated.jacobians
     shared[:, 3:6, GRAVITY_VECTOR] = -lasting
     shared[:, 6:, GRAVITY_VECTOR] = -lasting * seconds[:, None] / 2
     shared[:, 6:, UNIT] = shifts
 
-    covariances = noise_of(felt, noise, unit * np.linalg.norm(shifts, axis=1))
+    covariances = noise_of(integrated, noise, unit * np.linalg.norm(shifts, axis=1))
     whiten = np.linalg.inv(np.linalg.cholesky(covariances))
     return InertialFactors(
         (whiten @ residuals.reshape(-1, 3, 3)).reshape(-1, 9),
@@ -122,15 +124,15 @@ def linearise(samples: ImuSamples, state: InertialState, noise: ImuNoise) -> Ine
     )
 
 
-def noise_of(felt: Preintegrated, noise: ImuNoise, metres: Array | float = 0.0) -> Array:
+def noise_of(integrated: Preintegrated, noise: ImuNoise, metres: Array | float = 0.0) -> Array:
     """(n, 3, 3): the covariance of rotation, velocity and position, the same along each axis."""
-    seconds = felt.seconds
-    angles_squared = np.maximum(3 - np.trace(felt.rotations, axis1=1, axis2=2), 0)
-    turn = noise.gyro**2 * seconds + (_ANGULAR_ACCELERATION * felt.unsampled) ** 2
+    seconds = integrated.seconds
+    angles_squared = np.maximum(3 - np.trace(integrated.rotations, axis1=1, axis2=2), 0)
+    turn = noise.gyro**2 * seconds + (_ANGULAR_ACCELERATION * integrated.unsampled) ** 2
     turn += _TURN_SHARE**2 * angles_squared
     # An error of rotation turns part of gravity into an acceleration.
-    speed = noise.accelerometer**2 * seconds + (_JERK * felt.unsampled) ** 2
-    speed += turn * (felt.velocities**2).sum(axis=1) / 3
+    speed = noise.accelerometer**2 * seconds + (_JERK * integrated.unsampled) ** 2
+    speed += turn * (integrated.velocities**2).sum(axis=1) / 3
     covariances = np.zeros((len(seconds), 3, 3))
     covariances[:, 0, 0], covariances[:, 1, 1] = turn, speed
     covariances[:, 1, 2] = covariances[:, 2, 1] = speed * seconds / 2

@@ -37,14 +37,16 @@ class InertialPrediction(NamedTuple):
 
 def predict(samples: ImuSamples, fit: InertialFit, stamp: int) -> InertialPrediction:
     state, lever = fit.state, samples.lever
-    felt = preintegrate(samples, np.array([state.stamps[-1], stamp]), state.shared[:CALIBRATION])
-    seconds, turn = felt.seconds[0], felt.rotations[0]
+    integrated = preintegrate(
+        samples, np.array([state.stamps[-1], stamp]), state.shared[:CALIBRATION]
+    )
+    seconds, turn = integrated.seconds[0], integrated.rotations[0]
     back = state.world_from_views[-1, :3, :3].T
     velocity, gravity = back @ state.velocities[-1], back @ state.shared[GRAVITY_VECTOR]
     drifted, fallen = (velocity + gravity * seconds / 2) * seconds, velocity + gravity * seconds
-    step = matrices.rigid(turn, drifted + felt.positions[0] + lever - turn @ lever)
-    rate = felt.last_rates[0]
-    speed = turn.T @ (fallen + felt.velocities[0]) - matrices.cross_matrices(rate) @ lever
+    step = matrices.rigid(turn, drifted + integrated.positions[0] + lever - turn @ lever)
+    rate = integrated.last_rates[0]
+    speed = turn.T @ (fallen + integrated.velocities[0]) - matrices.cross_matrices(rate) @ lever
 
     # Rows: the rotation, the velocity and the position, as in `Preintegrated`.
     jacobian = np.zeros((9, PER_POSE + SHARED))
@@ -52,10 +54,12 @@ def predict(samples: ImuSamples, fit: InertialFit, stamp: int) -> InertialPredic
     jacobian[3:, 3:6] = matrices.cross_matrices(np.array([fallen, drifted])).reshape(6, 3)
     jacobian[3:, 6:9] = np.vstack([back, back * seconds])
     shared[3:, GRAVITY_VECTOR] = np.vstack([back * seconds, back * seconds**2 / 2])
-    shared[:, :CALIBRATION] = felt.jacobians[0]
+    shared[:, :CALIBRATION] = integrated.jacobians[0]
     jacobian = (turn.T @ jacobian.reshape(3, 3, -1)).reshape(9, -1)
     errors = jacobian @ fit.covariance @ jacobian.T
-    errors += (noise_of(felt, fit.noise)[0, :, None, :, None] * np.eye(3)[:, None]).reshape(9, 9)
+    errors += (noise_of(integrated, fit.noise)[0, :, None, :, None] * np.eye(3)[:, None]).reshape(
+        9, 9
+    )
     twist_covariance = np.zeros((6, 6))
     twist_covariance[:3, :3] = errors[3:6, 3:6]
     twist_covariance[3:, 3:] = fit.covariance[PER_POSE:, PER_POSE:][GYRO_BIAS, GYRO_BIAS]

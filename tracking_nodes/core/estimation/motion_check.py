@@ -31,7 +31,7 @@ _MEMORY = 120 * SECOND
 _EAGER, _USUAL, _SETTLED = SECOND // 2, 3 * SECOND // 2, 3 * SECOND
 """Between innovation tests: when a fit is about to tell, as a rule, and once all has agreed."""
 LONGEST_PAUSE = 8 * SECOND
-"""The same for a node that calls `hurry`, or that no slip concerns. TF keeps 10 s."""
+"""The same for a node that calls `expedite`, or that no slip concerns. TF keeps 10 s."""
 _RELAXED = 16 * SECOND
 """Between fits of a full window without a surprise. It is twice that after the second."""
 _RECENT = 4
@@ -92,7 +92,7 @@ class MotionCheck(VerdictLog):
     def is_due(self, stamp: int) -> bool:
         return stamp >= self._due
 
-    def hurry(self) -> None:
+    def expedite(self) -> None:
         """Ends a pause, because the node has a suspicion of its own."""
         self._due = min(self._due, self._tested + _USUAL)
 
@@ -119,7 +119,7 @@ class MotionCheck(VerdictLog):
         if self.thorough or not self.wrong(*_PASSING):
             self._fit(stamp, len(self._history) if self.thorough else _WINDOW)
 
-    def acquit(self, stamp: int) -> None:
+    def clear_faults(self, stamp: int) -> None:
         """Ends every fault, for when the reference is gone and nothing disagrees any more."""
         for key in list(self._since):
             self._end(key, stamp)

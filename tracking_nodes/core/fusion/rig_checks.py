@@ -121,6 +121,6 @@ class RigChecks:
             self._pair.test(stamp)
             camera.settle(self._pair.verdicts(), self._pair.fit)
         if camera.is_due(stamp + _LEAD):
-            lidar.schedule.hurry(stamp)
+            lidar.schedule.expedite(stamp)
         if self._pair.withholds:
-            camera.schedule.hurry(stamp)
+            camera.schedule.expedite(stamp)

@@ -101,5 +101,5 @@ class WheelCheck:
             self._slip = _SLIP_DECAY * self._slip + rolled.length - _SLIP * seen.length
             self._slip = max(self._slip, 0.0)
             if self._overruled >= _OVERRULED or self._slip > 2 * _GROSS[0]:
-                self.odometry.check.hurry()
+                self.odometry.check.expedite()
         self._last = self._wheels and (pose, self._wheels)

@@ -40,7 +40,7 @@ class LidarOdomFrame:
         """The shift and turn so far, for one sigma of bend about each of the LiDAR's axes."""
         self._bridged, self._fitted = False, 0
         """Whether the last pose did not come from a sweep, and the stamp of the last that did."""
-        self._owed = np.zeros(6)
+        self._held_back = np.zeros(6)
         """The shift and turn, along the map's axes, that are still held back from the pose."""
 
     def advance(
@@ -50,7 +50,7 @@ class LidarOdomFrame:
         stamp, motion = tracked.sweep.stamp, tracked.motion
         if self._last and self._bridged and self._fitted < stamp <= self._last[0]:
             since = motion.twist * (self._last[0] - stamp) / SECOND
-            self._owed = matrices.difference(tracked.pose, self._last[1]) + since
+            self._held_back = matrices.difference(tracked.pose, self._last[1]) + since
             return None
         lidar = self._eased(tracked)
         self.lidar_from_child = lidar_from_child = child_from_lidar.inverse().matrix
@@ -71,7 +71,7 @@ class LidarOdomFrame:
             twist_covariance = ends / seconds**2 + unseen @ twist_covariance @ unseen
         self._last, self._first = (stamp, lidar), lidar if self._first is None else self._first
 
-        offsets = np.column_stack([self._bend, self._owed])
+        offsets = np.column_stack([self._bend, self._held_back])
         covariance = to_child @ (motion.pose_covariance + jitter + offsets @ offsets.T) @ to_child.T
         way = lidar[:3, 3] - self._first[:3, 3]
         covariance[:3, :3] += _by_calibration(way) + np.outer(self._stretch, self._stretch)
@@ -91,15 +91,15 @@ class LidarOdomFrame:
     def _eased(self, tracked: TrackedSweep) -> Array:
         """`odom` must not jump, so what the first sweep after a bridge corrects is paid slowly."""
         if self._bridged and tracked.registration:
-            self._owed = self._owed + tracked.registration.correction[:6]
+            self._held_back = self._held_back + tracked.registration.correction[:6]
         self._bridged = not tracked.registration and self._last is not None
         self._fitted = self._fitted if self._bridged else tracked.sweep.stamp
-        if not self._owed.any():
+        if not self._held_back.any():
             return tracked.pose
-        sizes = lengths(self._owed.reshape(2, 3))
+        sizes = lengths(self._held_back.reshape(2, 3))
         left = np.maximum(sizes * (1 - _EASING) - _UNNOTICED, 0)
-        self._owed = self._owed * np.repeat(left / np.maximum(sizes, 1e-12), 3)
-        return matrices.displaced(tracked.pose, -self._owed)
+        self._held_back = self._held_back * np.repeat(left / np.maximum(sizes, 1e-12), 3)
+        return matrices.displaced(tracked.pose, -self._held_back)
 
     def _add_systematic(self, tracked: TrackedSweep, step: Array) -> None:
         """The errors that are the same in every step, and so add up faster than noise."""

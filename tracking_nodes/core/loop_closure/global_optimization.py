@@ -100,7 +100,7 @@ def correct(job: GlobalProblem) -> Corrected:
     used = np.unique(landmarks * len(poses) + views, return_index=True)[1]
     effects = effects[used]
     believed = bundle_adjustment.Biases(
-        effects, np.zeros(calibration_bias.COUNT), calibration_bias.scepticism(len(used))
+        effects, np.zeros(calibration_bias.COUNT), calibration_bias.prior_information(len(used))
     )
     problem = bundle_adjustment.Problem(
         poses, ~first, cameras, points, views[used], landmarks[used], readings[used], believed

@@ -23,7 +23,7 @@ _MOST_HELD = 1000
 """Keyframes that wait for the place to be recognised. Beyond that, the oldest are dropped."""
 
 
-class Doubt(Enum):
+class LostReason(Enum):
     """Why the place is not known."""
 
     START = "start"
@@ -39,7 +39,7 @@ class KeyframeRelocaliser:
     """Stands before the back end of a loaded map, which gets only views whose place is known."""
 
     def __init__(self, back_end: BackEnd) -> None:
-        self.doubt: Doubt | None = Doubt.START
+        self.lost_reason: LostReason | None = LostReason.START
         self.failures = 0
         """Views that should have matched since the last that did."""
         self._back_end = back_end
@@ -57,16 +57,16 @@ class KeyframeRelocaliser:
     def hint(self, map_from_odom: Array) -> None:
         """Roughly where the robot is, according to its user. It only narrows the search."""
         self._guess = map_from_odom
-        self._withdraw(Doubt.GUESS)
+        self._withdraw(LostReason.GUESS)
 
     def take(self, message: KeyframeMessage, bridged: bool) -> list[Fix]:
         """`bridged` says that wheels measured the motion in the camera's last gap."""
         before, self._source = self._source, (message.run, message.keyframe_pose.segment)
         if before not in (None, self._source) and not (bridged and before[0] == message.run):
             self._linked = 0
-            if not self.doubt:
-                self._withdraw(Doubt.CARRIED)
-        return self._search(message) if self.doubt else self._track(message)
+            if not self.lost_reason:
+                self._withdraw(LostReason.CARRIED)
+        return self._search(message) if self.lost_reason else self._track(message)
 
     def unjoined(self) -> GlobalMap:
         """The held keyframes as a map of their own, in the frame of odometry."""
@@ -75,8 +75,8 @@ class KeyframeRelocaliser:
             back_end.take(message)
         return back_end.global_map
 
-    def _withdraw(self, doubt: Doubt) -> None:
-        self.doubt = doubt
+    def _withdraw(self, reason: LostReason) -> None:
+        self.lost_reason = reason
         self._back_end.interrupt()
 
     def _track(self, message: KeyframeMessage) -> list[Fix]:
@@ -88,7 +88,7 @@ class KeyframeRelocaliser:
             self.failures += 1
         if self.failures < _MOST_FAILURES:
             return [fix]
-        self._withdraw(Doubt.MISMATCH)
+        self._withdraw(LostReason.MISMATCH)
         return []
 
     def _should_match(self, message: KeyframeMessage, fix: Fix) -> bool:
@@ -112,7 +112,7 @@ class KeyframeRelocaliser:
                 self._linked = min(self._linked + 1, len(self._held))
             return []
         joining = [*reversed([self._held.pop() for _ in range(self._linked)]), message]
-        self.doubt, self._guess, self._linked, self.failures = None, None, 0, 0
+        self.lost_reason, self._guess, self._linked, self.failures = None, None, 0, 0
         back_end.place(carried_to(found, message, joining[0]))
         return [back_end.take(one) for one in joining]
 

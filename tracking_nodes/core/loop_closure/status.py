@@ -6,7 +6,7 @@ from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.loop_closure.back_end import BackEnd
 from tracking_nodes.core.loop_closure.front_ends import FRONT_ENDS, LIDAR, FrontEndKind
 from tracking_nodes.core.loop_closure.global_map import GlobalMap
-from tracking_nodes.core.loop_closure.relocalisation import Doubt, KeyframeRelocaliser
+from tracking_nodes.core.loop_closure.relocalisation import KeyframeRelocaliser, LostReason
 
 _MOST_MISSES = 3
 """Views in a row that a localising robot may fail to recognise without a warning."""
@@ -23,8 +23,8 @@ def state_of(back_end: BackEnd, relocaliser: KeyframeRelocaliser | None) -> Diag
         return Diagnostic(
             Level.ERROR, "state", live, f"{text}; check that map_file is of this place"
         )
-    if relocaliser and relocaliser.doubt:
-        guessed = relocaliser.doubt is Doubt.GUESS
+    if relocaliser and relocaliser.lost_reason:
+        guessed = relocaliser.lost_reason is LostReason.GUESS
         cure = "no view has confirmed initialpose" if guessed else "initialpose narrows the search"
         text = f"not yet localised ({size}); show it a mapped place: {cure}"
         recorded = f"the place has not been recognised in the map ({size})"
@@ -70,20 +70,20 @@ def input_problems(
 
 def place_problem(back_end: BackEnd, relocaliser: KeyframeRelocaliser | None) -> str:
     """Empty while the place is known, or may well be recognised in the next views."""
-    if not (relocaliser and relocaliser.doubt):
+    if not (relocaliser and relocaliser.lost_reason):
         return ""
     views = back_end.misses
-    if relocaliser.doubt is Doubt.CARRIED:
+    if relocaliser.lost_reason is LostReason.CARRIED:
         return (
             "tracking broke off, as if the robot had been carried, and the place has not been "
             f"recognised in the {views} views since"
         )
-    if relocaliser.doubt is Doubt.MISMATCH:
+    if relocaliser.lost_reason is LostReason.MISMATCH:
         return (
             f"{relocaliser.failures} views that should match the map did not, and the place has "
             f"not been recognised in the {views} views since"
         )
     if views <= _MOST_MISSES:
         return ""
-    near = ", so initialpose is unconfirmed" if relocaliser.doubt is Doubt.GUESS else ""
+    near = ", so initialpose is unconfirmed" if relocaliser.lost_reason is LostReason.GUESS else ""
     return f"the place has not been recognised in {views} views{near}"

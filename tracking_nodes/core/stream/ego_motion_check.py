@@ -30,5 +30,5 @@ class EgoMotionCheck:
         if odom_frame:
             self.odometry.update(reading.frame, odom_frame, reading.stamp)
         elif self.odometry.withholds:
-            self.odometry.check.acquit(reading.stamp)
+            self.odometry.check.clear_faults(reading.stamp)
         self.imu.update(root, reading.stamp)

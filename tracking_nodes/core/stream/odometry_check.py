@@ -49,7 +49,7 @@ class OdometryCheck:
                 self._read_odometry()
         if due:
             if stamp - (self._odometry.newest or 0) > _GONE:
-                self.check.acquit(stamp)
+                self.check.clear_faults(stamp)
             self.check.test(stamp)
         return due
 

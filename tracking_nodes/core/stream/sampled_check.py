@@ -96,12 +96,12 @@ class SampledCheck(ABC, Generic[View]):
         check = self._odometry.check
         passing = check.wrong(ODOMETRY, Aspect.MOTION)
         if alert := self._faulty or passing:
-            self.schedule.hurry(stamp)
+            self.schedule.expedite(stamp)
         wait = _SOON if self._has_news or alert else LONGEST_PAUSE
         if stamp - self._compared < wait and not self._jointed:
             return False
         if self._has_news:
-            check.hurry()
+            check.expedite()
         slips = passing == self.comparison.passing(slips=True)
         self._gripped = self._gripped if slips else stamp
         self._slipped = stamp - self._gripped
@@ -216,5 +216,5 @@ class SampledCheck(ABC, Generic[View]):
                 step = Pose((x, y, z) if x or y or z else expected.translation, step.rotation)
             misses = zip(step.distance(expected), sizes, _LEAST, strict=True)
             if any(miss > max(_SURPRISE * size, least) for miss, size, least in misses):
-                self.schedule.hurry(stamp)
+                self.schedule.expedite(stamp)
         self._has_news |= self.schedule.is_eager(stamp)

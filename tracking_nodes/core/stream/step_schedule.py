@@ -55,7 +55,7 @@ class StepSchedule:
             return _RELAXED
         return min(STRIDE * max(self._failures - _PATIENCE, 1), _RELAXED)
 
-    def hurry(self, stamp: int) -> None:
+    def expedite(self, stamp: int) -> None:
         self._vigilant_until = stamp + _VIGIL
 
     def count(self, spent: int | None) -> None:
@@ -76,7 +76,7 @@ class StepSchedule:
             self._steady, self._changed_until = self.speeds, stamp + _VIGIL
             # No robot stops dead or leaps ahead, but odometry does when it hangs or slips.
             if pose == before or self.speeds[TRAVEL] > _LEAP * last > 2 * _CHANGED:
-                self.hurry(stamp)
+                self.expedite(stamp)
         made = self.speeds[TRAVEL] > _SLOWEST[TRAVEL], self.is_turning, stamp < self._changed_until
         self._wanted = [
             now and waits and left > 0

@@ -37,7 +37,7 @@ def effects(
     return _effects(pinhole.intrinsics, pinhole.height, noise, pixels, inverse_depth, velocities)
 
 
-def scepticism(observations: int) -> Array:
+def prior_information(observations: int) -> Array:
     """The information (inverse variance) of the zero-mean prior on the biases.
 
     It grows with the evidence, because patches have small errors of their own that do not average

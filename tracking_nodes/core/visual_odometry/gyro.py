@@ -104,10 +104,10 @@ class Gyro:
         if (since := self._turns.since(min(start, last.stamp))) is None:
             return None
         if until := self._turns.since(end):
-            felt = since @ until.inverse()
+            integrated = since @ until.inverse()
         else:
-            felt = since @ turn(last.rate * (end - max(start, last.stamp)) / SECOND)
-        predicted = imu_from_view.inverse() @ felt @ imu_from_view
+            integrated = since @ turn(last.rate * (end - max(start, last.stamp)) / SECOND)
+        predicted = imu_from_view.inverse() @ integrated @ imu_from_view
         self._predicted = predicted, (image.stamp - seen) / SECOND
         return None if state == "refuted" else Turn(predicted.rotation_matrix, state == "used")
 

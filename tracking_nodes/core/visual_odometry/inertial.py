@@ -130,9 +130,11 @@ class Inertial:
 
     def bridge_frame(self, last: int, stamp: int) -> InertialPrediction | None:
         """The same, with the twist since the frame at `last`, as a tracked frame has it."""
-        if not ((felt := self.bridge(stamp)) and (halfway := self.bridge((last + stamp) // 2))):
+        if not (
+            (prediction := self.bridge(stamp)) and (halfway := self.bridge((last + stamp) // 2))
+        ):
             return None
-        return felt._replace(twist=halfway.twist)
+        return prediction._replace(twist=halfway.twist)
 
     def onward(self, since: int, stamp: int) -> InertialPrediction | None:
         """The motion since the tracked frame at `since`."""
@@ -180,9 +182,9 @@ class Inertial:
     def _new_window(self, stamp: int) -> InertialWindow:
         """After a bridge the velocity is still known, which gives a new map its scale at once."""
         velocity = None
-        if felt := self.bridge(stamp):
-            swing = np.cross(felt.twist[3:], self._imu.since(stamp).lever)
-            velocity = Gaussian(felt.twist[:3] + swing, felt.twist_covariance[:3, :3])
+        if prediction := self.bridge(stamp):
+            swing = np.cross(prediction.twist[3:], self._imu.since(stamp).lever)
+            velocity = Gaussian(prediction.twist[:3] + swing, prediction.twist_covariance[:3, :3])
         return InertialWindow(self._imu, self._noise, velocity)
 
     def _solve(self) -> None:
@@ -211,6 +213,6 @@ class Inertial:
     def _predict(self, fit: InertialFit | None, stamp: int) -> InertialPrediction | None:
         if not (fit and self._imu.usable and 0 <= stamp - fit.state.stamps[-1] <= _LONGEST_BRIDGE):
             return None
-        felt = predict(self._imu.since(fit.state.stamps[-1]), fit, stamp)
-        sigmas = np.sqrt(felt.covariance.diagonal().reshape(2, 3).max(axis=1))
-        return felt if (sigmas < _WORST_BRIDGE).all() else None
+        prediction = predict(self._imu.since(fit.state.stamps[-1]), fit, stamp)
+        sigmas = np.sqrt(prediction.covariance.diagonal().reshape(2, 3).max(axis=1))
+        return prediction if (sigmas < _WORST_BRIDGE).all() else None

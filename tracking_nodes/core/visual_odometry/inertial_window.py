@@ -85,8 +85,8 @@ class InertialWindow:
     def solve(self, unit: float, sigma: float) -> InertialFit:
         """`unit` is the metres in one of the camera's units, as far as they are known."""
         nodes, calibration = self._nodes, self._nodes[0].calibration
-        felt = nodes[-1].world_from_view[:3, :3] @ self._imu.up(nodes[-1].stamp)
-        shared = np.r_[calibration.mean, -GRAVITY * felt, unit]
+        up = nodes[-1].world_from_view[:3, :3] @ self._imu.up(nodes[-1].stamp)
+        shared = np.r_[calibration.mean, -GRAVITY * up, unit]
         if self.fit:
             shared[GRAVITY_VECTOR] = self.fit.state.shared[GRAVITY_VECTOR]
         velocity = self._first_velocity

@@ -185,12 +185,10 @@ class LocalMap:
         depths += ahead[:, 3][problem.views]
         velocities = np.array([keyframe.velocity for keyframe in keyframes])
         effects = self._effects(problem.readings[:, :2], depths, velocities.take(problem.views, 0))
-        scepticism, habit = (
-            calibration_bias.scepticism(len(effects)),
-            self._bias_weight / calibration_bias.USUAL**2,
-        )
-        sizes = self.biases * habit / (habit + scepticism)
-        believed = bundle_adjustment.Biases(effects, sizes, habit + scepticism, self.biases)
+        prior = calibration_bias.prior_information(len(effects))
+        learned = self._bias_weight / calibration_bias.USUAL**2
+        sizes = self.biases * learned / (learned + prior)
+        believed = bundle_adjustment.Biases(effects, sizes, learned + prior, self.biases)
         problem = problem._replace(biases=believed)
         return Adjustment(problem, list(self.keyframes), self.landmarks["id"][wanted])
 

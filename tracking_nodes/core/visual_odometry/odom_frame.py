@@ -62,7 +62,7 @@ class CameraOdomFrame:
         self._covariance = np.zeros((6, 6))
         """Of the last tracked pose, in the terms of `_drift`."""
         self._bridged: _Bridged | None = None
-        self._owed = np.zeros(6)
+        self._held_back = np.zeros(6)
         """From the pose to the one that is sent, which after a bridge takes a moment to rejoin."""
 
     def carry_on(self, last: Edge) -> None:
@@ -75,7 +75,11 @@ class CameraOdomFrame:
         """Carries the pose over a stretch of unknown motion."""
         if bridged := self._bridged:
             self.odom_from_base, self._stamp = bridged.odometry.pose.matrix, bridged.odometry.stamp
-            self._drift, self._bridged, self._owed = self._drift + bridged.drift, None, np.zeros(6)
+            self._drift, self._bridged, self._held_back = (
+                self._drift + bridged.drift,
+                None,
+                np.zeros(6),
+            )
         if self.started:
             if stamp - self._stamp > BLINK:
                 self.levelling.begin()
@@ -84,13 +88,13 @@ class CameraOdomFrame:
             self._drift = self._drift + uncertainty**2 * odom_from_base @ odom_from_base.T
         self.resumed, self._stamp, self._base_from_view = stamp, stamp, base_from_view
 
-    def onward(self, felt: InertialPrediction) -> Odometry:
+    def onward(self, prediction: InertialPrediction) -> Odometry:
         """The pose by the IMU's motion since the last tracked frame."""
-        return self._reckon(felt).odometry
+        return self._reckon(prediction).odometry
 
-    def bridge(self, felt: InertialPrediction) -> Odometry:
+    def bridge(self, prediction: InertialPrediction) -> Odometry:
         """The same for a frame that was not tracked. `hold` and `advance` go on from there."""
-        self._bridged = self._reckon(felt)
+        self._bridged = self._reckon(prediction)
         return self._bridged.odometry
 
     def advance(
@@ -100,17 +104,17 @@ class CameraOdomFrame:
         unit: float,
         uncertainty: float,
         vertical: Vertical | None = None,
-        felt: InertialPrediction | None = None,
+        prediction: InertialPrediction | None = None,
     ) -> Odometry:
         """`uncertainty` is that of the scale, as a share. Its error is the same in every step.
 
-        `felt` is the IMU's account of this step, if it ends a bridge.
+        `prediction` is the IMU's account of this step, if it ends a bridge.
         """
         stamp = move.track.frame.stamp
         seconds = (stamp - self._stamp) / SECOND
         base_from_map = matrices.adjoint(base_from_view) * (unit, unit, unit, 1, 1, 1)
         errors, started = move.errors, self.started
-        reckoned = self.onward(felt).pose.matrix if felt and self._bridged else None
+        reckoned = self.onward(prediction).pose.matrix if prediction and self._bridged else None
         twist, twist_covariance = np.zeros(6), _UNKNOWN_VARIANCE * np.eye(6)
         if move.step is not None and move.eased is not None:
             steps = matrices.scaled(np.array([move.step, move.eased]), unit)
@@ -124,8 +128,8 @@ class CameraOdomFrame:
                 twist_covariance[:3, :3] += uncertainty**2 * np.outer(twist[:3], twist[:3])
         self._level(stamp, base_from_view, vertical)
         self._rejoin(seconds, reckoned)
-        if felt:
-            twist, twist_covariance = self._twist(felt)
+        if prediction:
+            twist, twist_covariance = self._twist(prediction)
         if self._first_velocity is None and move.step is not None:
             self._first_velocity = self.odom_from_base[:3, :3] @ twist[:3]
         self.started, self._stamp, self._base_from_view = True, stamp, base_from_view
@@ -153,29 +157,33 @@ class CameraOdomFrame:
         if bridged := self._bridged:
             seconds = (self._stamp - bridged.odometry.stamp) / SECOND + seconds
             if reckoned is not None:
-                self._owed = matrices.to_vector(matrices.inverse(self.odom_from_base) @ reckoned)
+                self._held_back = matrices.to_vector(
+                    matrices.inverse(self.odom_from_base) @ reckoned
+                )
             self._bridged = None
-        self._owed *= math.exp(-seconds / _REJOIN)
+        self._held_back *= math.exp(-seconds / _REJOIN)
 
-    def _reckon(self, felt: InertialPrediction) -> _Bridged:
-        odom_from_view = self.odom_from_base @ self._base_from_view @ felt.last_view_from_view
+    def _reckon(self, prediction: InertialPrediction) -> _Bridged:
+        odom_from_view = self.odom_from_base @ self._base_from_view @ prediction.last_view_from_view
         pose = odom_from_view @ matrices.inverse(self._base_from_view)
         to_odom = matrices.adjoint(odom_from_view)
-        drift = to_odom @ felt.covariance @ to_odom.T
-        odometry = self._odometry(felt.stamp, pose, self._covariance + drift, *self._twist(felt))
+        drift = to_odom @ prediction.covariance @ to_odom.T
+        odometry = self._odometry(
+            prediction.stamp, pose, self._covariance + drift, *self._twist(prediction)
+        )
         return _Bridged(odometry, drift)
 
-    def _twist(self, felt: InertialPrediction) -> tuple[Array, Array]:
+    def _twist(self, prediction: InertialPrediction) -> tuple[Array, Array]:
         to_base = matrices.adjoint(self._base_from_view)
-        return to_base @ felt.twist, to_base @ felt.twist_covariance @ to_base.T
+        return to_base @ prediction.twist, to_base @ prediction.twist_covariance @ to_base.T
 
     def _odometry(
         self, stamp: int, pose: Array, covariance: Array, twist: Array, twist_covariance: Array
     ) -> Odometry:
-        if np.abs(self._owed).max() > 1e-6:
-            owed = matrices.adjoint(pose) @ self._owed
-            pose = pose @ matrices.from_vector(self._owed)
-            covariance = covariance + np.outer(owed, owed)
+        if np.abs(self._held_back).max() > 1e-6:
+            held_back = matrices.adjoint(pose) @ self._held_back
+            pose = pose @ matrices.from_vector(self._held_back)
+            covariance = covariance + np.outer(held_back, held_back)
         here = matrices.adjoint(matrices.rigid(np.eye(3), -pose[:3, 3]))
         covariance = here @ covariance @ here.T + np.outer(self._stretch, self._stretch)
         if self._first_velocity is not None:

@@ -138,14 +138,14 @@ class OdometryRun:
     ) -> Posed | FailureReason:
         """`bridge` is the wheels' `last_view_from_view` since `seen`, in metres."""
         self._stamps = self._stamps[1], frame.stamp
-        felt = self._dead_reckoning(frame.stamp)
+        prediction = self._dead_reckoning(frame.stamp)
         unbroken = self._posed in (None, self.seen)
-        if felt and unbroken and bridge is None:
-            bridge = felt.last_view_from_view
+        if prediction and unbroken and bridge is None:
+            bridge = prediction.last_view_from_view
         if bridge is not None:
             bridge = matrices.scaled(bridge, 1 / self._unit) if self._unit else None
         move = self.front_end.follow(
-            frame, real_time, bridge, turn, reported=unbroken and bool(felt)
+            frame, real_time, bridge, turn, reported=unbroken and bool(prediction)
         )
         self.seen_step = None
         if isinstance(move, FailureReason):
@@ -154,27 +154,27 @@ class OdometryRun:
             self.seen_step = SeenStep(self.seen, move.step)
         fresh = self._take(move, wheels_from_view)
         failure = self._scale_failure()
-        if felt and failure:
+        if prediction and failure:
             return self._bridged(failure)
         if not unbroken:
             move = move._replace(step=None, eased=None)
-        if felt and move.step is None:
+        if prediction and move.step is None:
             # Only the IMU knows the way from the old map to this one.
-            self._odom.bridge(felt)
+            self._odom.bridge(prediction)
         if move.step is None or self._unit is None:
             self._hold(frame.stamp, base_from_view)
         if failure:
             return failure
-        if fresh and self._odom.started and not felt:
+        if fresh and self._odom.started and not prediction:
             # Holding a pose is no estimate: a new map must track one frame before it counts.
             return FailureReason.MATCHES
-        return self._pose(move, base_from_view, felt)
+        return self._pose(move, base_from_view, prediction)
 
     def onward(self, stamp: int) -> Odometry | None:
         """The pose at a moment after the last frame, by the IMU."""
-        if self._posed is None or not (felt := self.inertial.onward(self._posed, stamp)):
+        if self._posed is None or not (prediction := self.inertial.onward(self._posed, stamp)):
             return None
-        return self._odom.onward(felt)
+        return self._odom.onward(prediction)
 
     def _dead_reckoning(self, stamp: int) -> InertialPrediction | None:
         """The IMU's motion since the last pose, if tracking was lost or the images had stopped."""
@@ -185,9 +185,9 @@ class OdometryRun:
     def _bridged(self, failure: FailureReason) -> Posed | FailureReason:
         if self._posed is not None and self._posed == self.seen:
             self.inertial.begin_bridge()
-        if not (felt := self.inertial.bridge_frame(*self._stamps)):
+        if not (prediction := self.inertial.bridge_frame(*self._stamps)):
             return failure
-        return Posed(self._odom.bridge(felt), np.zeros((0, 2)), [], None, failure)
+        return Posed(self._odom.bridge(prediction), np.zeros((0, 2)), [], None, failure)
 
     def _hold(self, stamp: int, base_from_view: Array) -> None:
         self._odom.hold(stamp, base_from_view)
@@ -220,7 +220,7 @@ class OdometryRun:
         return _UNSCALED[self.scale] if self._unit is None else None
 
     def _pose(
-        self, move: CameraStep, base_from_view: Array, felt: InertialPrediction | None
+        self, move: CameraStep, base_from_view: Array, prediction: InertialPrediction | None
     ) -> Posed:
         stamp, unit, metric = move.track.frame.stamp, self._unit, self.scale != NO_SCALE
         assert unit
@@ -228,7 +228,7 @@ class OdometryRun:
         if self.scale == IMU:
             uncertainty = self.inertial.scale.uncertainty
         vertical = self.inertial.vertical(stamp) if metric else None
-        odometry = self._odom.advance(move, base_from_view, unit, uncertainty, vertical, felt)
+        odometry = self._odom.advance(move, base_from_view, unit, uncertainty, vertical, prediction)
         self._posed = stamp if metric else None
         self.inertial.end_bridge()
         self._fixes.append(
