@@ -17,6 +17,7 @@ from tracking_nodes.core.stream.readings import Grid
 from tracking_nodes.sources.simulator.floor.floor import Floor, Tour
 from tracking_nodes.sources.simulator.floor.floors import office
 from tracking_nodes.sources.simulator.floor.lived_in import Accompanied, Company, posts, walker
+from tracking_nodes.sources.simulator.scanner import wall_ranges
 from tracking_nodes.storage.files import load_files
 from tracking_nodes.storage.laser_map import graph_file_of, write_map
 
@@ -105,8 +106,6 @@ def _in_sight(tour: Tour, places: Array) -> Array:
         rays = targets - origin
         # As each ray sees them: it runs along the real axis, from 0 to 1.
         start, end = ((walls[:, side, None] - origin) / rays for side in (0, 1))
-        with np.errstate(divide="ignore", invalid="ignore"):
-            at = start.real + (end.real - start.real) * start.imag / (start.imag - end.imag)
-        hidden = ((start.imag * end.imag <= 0) & (at > 0) & (at < 1 - 1e-6)).any(axis=0)
+        hidden = (wall_ranges(start, end) < 1 - 1e-6).any(axis=0)
         seen |= ~hidden & (np.abs(rays) < tour.scanner.reach)
     return seen

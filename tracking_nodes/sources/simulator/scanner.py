@@ -85,3 +85,10 @@ def scan(
         return raycast.cast(table(shapes), windows, origin, rays[None])[0][0]
 
     return _ROOM_SCANNER.scan(cast, stamp, random)
+
+
+def wall_ranges(start: Array, end: Array) -> Array:
+    """Where rays along the real axis meet walls with these complex ends. Infinite for a miss."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ranges = start.real + (end.real - start.real) * start.imag / (start.imag - end.imag)
+    return np.where((start.imag * end.imag <= 0) & (ranges > 0), ranges, np.inf)

@@ -1,6 +1,6 @@
 """A drive through a scene, as a source. Each reading is the same however the source is read."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable
 from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
@@ -22,15 +22,14 @@ from tracking_nodes.core.stream.readings import (
     Scan,
     Transforms,
 )
-from tracking_nodes.messages.convert import message_type
 from tracking_nodes.sources.simulator import camera, imu, lidar, robot, scanner
 from tracking_nodes.sources.simulator.drive import DRIVES, Drive
 from tracking_nodes.sources.simulator.people import person
 from tracking_nodes.sources.simulator.rig import RIGHT_OPTICAL
 from tracking_nodes.sources.simulator.room import Room
 from tracking_nodes.sources.simulator.scene import Scene
+from tracking_nodes.sources.simulator.scheduled import ScheduledSource
 from tracking_nodes.sources.simulator.shapes import Shape
-from tracking_nodes.sources.source import Entry, Source, Topic
 from tracking_nodes.sources.truth import carried, mounted
 
 IMAGE_TOPIC = "/image"
@@ -46,10 +45,10 @@ class _Sensor(NamedTuple):
     measure: Callable[[int], Reading]
 
 
-class Simulation(Source):
+class Simulation(ScheduledSource):
     def __init__(self, drive: Drive = DRIVES["sim:room"], *, seconds: float | None = None) -> None:
         """`seconds` cuts the drive short, or lets it run on."""
-        super().__init__(drive.name, "simulation")
+        super().__init__(drive.name)
         self._drive, rig = drive, drive.rig
         self.start = _START
         self.end = _START + nanoseconds(drive.seconds if seconds is None else seconds)
@@ -71,17 +70,8 @@ class Simulation(Source):
         }
         if not drive.wheels:
             del self._sensors["/tf"]
-        self.topics = {
-            name: Topic(name, message_type(sensor.kind), len(sensor.stamps), sensor.kind)
-            for name, sensor in self._sensors.items()
-        }
-
-    def read(self, topics: Collection[str], start: int = 0) -> Iterator[Entry]:
-        wanted = [name for name in self._sensors if name in topics]
-        schedule = [(stamp, name) for name in wanted for stamp in self._sensors[name].stamps]
-        for stamp, name in sorted(schedule, key=lambda item: item[0]):
-            if stamp >= start:
-                yield Entry(self.topics[name], stamp, partial(self._measure, name, stamp))
+        for name, sensor in self._sensors.items():
+            self._add_topic(name, sensor.kind, sensor.stamps)
 
     def warm_up(self) -> None:
         self._colour(robot.OPTICAL, self.start)

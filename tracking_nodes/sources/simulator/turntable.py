@@ -1,8 +1,6 @@
 """The paper's turntable, with an IMU at its centre: one axis at a time, 20 degrees at 0.5 Hz."""
 
 import math
-from collections.abc import Collection, Iterator
-from functools import partial
 
 import numpy as np
 
@@ -11,9 +9,9 @@ from tracking_nodes.core.geometry.rotations import turn
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Imu, Reading
-from tracking_nodes.messages.convert import message_type
 from tracking_nodes.sources.simulator import imu
-from tracking_nodes.sources.source import Entry, Kind, Source, Topic
+from tracking_nodes.sources.simulator.scheduled import ScheduledSource
+from tracking_nodes.sources.source import Kind
 
 NAME = "sim:turntable"
 
@@ -21,20 +19,15 @@ _RATE = 200
 _SWING, _FREQUENCY = math.radians(20), 0.5
 
 
-class Turntable(Source):
+class Turntable(ScheduledSource):
     def __init__(self, rest: int = 4, swing: int = 20) -> None:
         """It rests, then swings about x, y and z in turn; both times are in even seconds."""
-        super().__init__(NAME, "simulation")
+        super().__init__(NAME)
         self._rest, self._swing = rest, swing
         self.start = 1000 * SECOND
         self.end = self.start + (rest + 3 * swing) * SECOND
         self._stamps = range(self.start, self.end, SECOND // _RATE)
-        self.topics = {imu.TOPIC: Topic(imu.TOPIC, message_type(Imu), len(self._stamps), Imu)}
-
-    def read(self, topics: Collection[str], start: int = 0) -> Iterator[Entry]:
-        for stamp in self._stamps if imu.TOPIC in topics else ():
-            if stamp >= start:
-                yield Entry(self.topics[imu.TOPIC], stamp, partial(self._measure, stamp))
+        self._add_topic(imu.TOPIC, Imu, self._stamps)
 
     def truth(self, frame: str) -> Trajectory | None:
         if frame != imu.FRAME:
@@ -42,7 +35,7 @@ class Turntable(Source):
         poses = [self._pose(stamp).matrix for stamp in self._stamps]
         return Trajectory(np.array(self._stamps, np.int64), np.array(poses))
 
-    def _measure(self, stamp: int, kind: Kind) -> Reading:
+    def _measure(self, topic: str, stamp: int, kind: Kind) -> Reading:
         return imu.sample(self._pose, stamp, _RATE, np.random.default_rng([5, stamp]))
 
     def _pose(self, stamp: int) -> Pose:

@@ -1,8 +1,7 @@
 """A person who gestures before a camera, as a source. The camera may sway, as on a robot."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import cv2
 import numpy as np
@@ -12,11 +11,11 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.pinhole import Pinhole
 from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.readings import Image, Reading
-from tracking_nodes.messages.convert import message_type
 from tracking_nodes.sources.simulator.figures import body, capsules
 from tracking_nodes.sources.simulator.figures.choreography import Choreography, PoseMove, action
 from tracking_nodes.sources.simulator.figures.looks import Appearance
-from tracking_nodes.sources.source import Entry, Kind, Source, Topic
+from tracking_nodes.sources.simulator.scheduled import ScheduledSource
+from tracking_nodes.sources.source import Kind
 
 NAME = "sim:gestures"
 FRAME = "camera_optical"
@@ -38,7 +37,7 @@ class Performer:
     """Metres a second towards the picture's right."""
 
 
-class Performance(Source):
+class Performance(ScheduledSource):
     def __init__(
         self,
         performers: Sequence[Performer] = (Performer(),),
@@ -47,27 +46,21 @@ class Performance(Source):
         sway: float = 0.0,
     ) -> None:
         """`sway` is the amplitude of the camera's panning, in radians."""
-        super().__init__(NAME, "simulation")
+        super().__init__(NAME)
         self._performers = [(one, Choreography(one.moves)) for one in performers]
         self._sway, height, focal = sway, width * 3 // 4, 0.85 * width
         self.camera = Pinhole(focal, focal, (width - 1) / 2, (height - 1) / 2, width, height)
         self.start = 1000 * SECOND
         self.end = self.start + nanoseconds(max(one.seconds for _, one in self._performers))
-        self._stamps = range(self.start, self.end, nanoseconds(1 / rate))
-        self.topics = {"/image": Topic("/image", message_type(Image), len(self._stamps), Image)}
+        self._add_topic("/image", Image, range(self.start, self.end, nanoseconds(1 / rate)))
         self._room = _room(2 * width)
         noise = np.random.default_rng(0).normal(0, _NOISE, (2 * height, width, 3))
         self._noise = noise.astype(np.float32)
 
-    def read(self, topics: Collection[str], start: int = 0) -> Iterator[Entry]:
-        for stamp in self._stamps if "/image" in topics else ():
-            if stamp >= start:
-                yield Entry(self.topics["/image"], stamp, partial(self._picture, stamp))
-
     def warm_up(self) -> None:
-        self._picture(self.start, Image)
+        self._measure("/image", self.start, Image)
 
-    def _picture(self, stamp: int, kind: Kind) -> Reading:
+    def _measure(self, topic: str, stamp: int, kind: Kind) -> Reading:
         times, camera = (stamp - self.start) / SECOND + np.array([0, _EXPOSURE]), self.camera
         angles = self._sway * np.column_stack([0.3 * np.sin(2.3 * times), np.sin(1.7 * times)])
         turns = Rotation.from_euler("xy", angles).as_matrix()

@@ -1,7 +1,7 @@
 """A drive over a floor as a source. Each reading is the same however the source is read."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
@@ -15,10 +15,9 @@ from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.laser_slam.planar import Planar, to_matrices
 from tracking_nodes.core.stamps import SECOND, nanoseconds
 from tracking_nodes.core.stream.readings import Reading, Scan, Transforms
-from tracking_nodes.messages.convert import message_type
 from tracking_nodes.sources.simulator.floor.route import Route
-from tracking_nodes.sources.simulator.scanner import FRAME, Scanner
-from tracking_nodes.sources.source import Entry, Source, Topic
+from tracking_nodes.sources.simulator.scanner import FRAME, Scanner, wall_ranges
+from tracking_nodes.sources.simulator.scheduled import ScheduledSource
 from tracking_nodes.sources.truth import carried
 
 BASE = "base_link"
@@ -61,15 +60,12 @@ class Tour:
         near = walls[spare < self.scanner.reach + 1]
         # As each ray sees them: it runs along the real axis.
         start, end = ((near[:, side, None] - origins) * rays.conj() for side in (0, 1))
-        with np.errstate(divide="ignore", invalid="ignore"):
-            ranges = start.real + (end.real - start.real) * start.imag / (start.imag - end.imag)
-        crossed = (start.imag * end.imag <= 0) & (ranges > 0)
-        return np.where(crossed, ranges, np.inf).min(axis=0, initial=np.inf)
+        return wall_ranges(start, end).min(axis=0, initial=np.inf)
 
 
-class Floor(Source):
+class Floor(ScheduledSource):
     def __init__(self, name: str, tour: Tour) -> None:
-        super().__init__(name, "simulation")
+        super().__init__(name)
         self.tour = tour
         self.start, self.end = _START, _START + nanoseconds(tour.route.seconds)
         self._mounts = (Edge(BASE, FRAME, tour.mount),)
@@ -83,13 +79,7 @@ class Floor(Source):
         for topic, stamps in self._stamps.items():
             kind = Scan if topic == "/scan" else Transforms
             if stamps:
-                self.topics[topic] = Topic(topic, message_type(kind), len(stamps), kind)
-
-    def read(self, topics: Collection[str], start: int = 0) -> Iterator[Entry]:
-        due = [(at, name) for name in self.topics if name in topics for at in self._stamps[name]]
-        for stamp, name in sorted(due, key=lambda item: item[0]):
-            if stamp >= start:
-                yield Entry(self.topics[name], stamp, partial(self._measure, name, stamp))
+                self._add_topic(topic, kind, stamps)
 
     def truth(self, frame: str) -> Trajectory | None:
         stamps = np.array(self._stamps["/scan"])

@@ -7,6 +7,7 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.sources.simulator.follow.scenario import HIDDEN_FOR, PersonScript, Scenario
+from tracking_nodes.sources.simulator.scanner import wall_ranges
 
 TICK = 0.1
 ROBOT_RADIUS, PERSON_RADIUS = 0.25, 0.25
@@ -112,10 +113,9 @@ class World:
         # As each ray sees them: it runs along the real axis.
         start, end = ((self.walls[:, side, None] - origin) * back for side in (0, 1))
         legs = (np.array([leg for one in self.people for leg in one.legs])[:, None] - origin) * back
-        with np.errstate(divide="ignore", invalid="ignore"):
-            to_walls = start.real + (end.real - start.real) * start.imag / (start.imag - end.imag)
+        with np.errstate(invalid="ignore"):
             to_legs = legs.real - np.sqrt(_LEG_RADIUS**2 - legs.imag**2)
-        ranges = np.vstack([to_legs, np.where(start.imag * end.imag <= 0, to_walls, np.inf)])
+        ranges = np.vstack([to_legs, wall_ranges(start, end)])
         ranges = np.where(ranges > 0, ranges, np.inf)
         dark = self.hiding and self.scenario.door is None
         return np.where(dark & (ranges.argmin(axis=0) < 2), np.inf, ranges.min(axis=0))

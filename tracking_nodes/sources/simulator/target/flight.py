@@ -1,6 +1,6 @@
 """A flight after a target, as a source with truth. Each reading is the same however it is read."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache, partial
 
@@ -13,14 +13,13 @@ from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import CameraInfo, Depth, Image, Reading, Transforms
-from tracking_nodes.messages.convert import message_type
 from tracking_nodes.sources.data_sets.data_set import LEFT, LINK, LINK_FROM_OPTICAL
 from tracking_nodes.sources.simulator.camera import RenderedView, SimulatedCamera
 from tracking_nodes.sources.simulator.rig import Rig
 from tracking_nodes.sources.simulator.room import Room
+from tracking_nodes.sources.simulator.scheduled import ScheduledSource
 from tracking_nodes.sources.simulator.target.course import Course
 from tracking_nodes.sources.simulator.target.exposure import Conditions, Exposure
-from tracking_nodes.sources.source import Entry, Source, Topic
 from tracking_nodes.sources.target_truth import WORLD, TargetTruth
 from tracking_nodes.sources.truth import carried
 from tracking_nodes.storage.target_pictures import SHAPES, read_picture
@@ -40,11 +39,11 @@ class Trial:
     """Only its camera's size, lens and rate are used."""
 
 
-class TargetFlight(Source):
+class TargetFlight(ScheduledSource):
     """`/tf` holds the camera's true poses. `target` is the rest of the truth."""
 
     def __init__(self, trial: Trial) -> None:
-        super().__init__(f"sim:{trial.target}", "simulation")
+        super().__init__(f"sim:{trial.target}")
         self._trial, self._course, rig = trial, Course(trial.seed), trial.rig
         count = round(trial.seconds * rig.rate)
         self._stamps = [_START + index * SECOND // rig.rate for index in range(count)]
@@ -58,10 +57,8 @@ class TargetFlight(Source):
             "/depth": (Depth, self._depth),
             "/image": (Image, self._colour),
         }
-        self.topics = {
-            name: Topic(name, message_type(kind), 1 if name == "/tf_static" else count, kind)
-            for name, (kind, _) in self._sensors.items()
-        }
+        for name, (kind, _) in self._sensors.items():
+            self._add_topic(name, kind, self._stamps[: 1 if name == "/tf_static" else count])
         self.target = TargetTruth(
             trial.target,
             SHAPES[trial.target],
@@ -69,12 +66,6 @@ class TargetFlight(Source):
             self._trajectory(self._camera_pose),
             self._trajectory(self._course.target),
         )
-
-    def read(self, topics: Collection[str], start: int = 0) -> Iterator[Entry]:
-        for index, stamp in enumerate(self._stamps):
-            for name, topic in self.topics.items():
-                if name in topics and stamp >= start and index < topic.count:
-                    yield Entry(topic, stamp, partial(self._measure, name, stamp))
 
     def truth(self, frame: str) -> Trajectory | None:
         assert self.target
