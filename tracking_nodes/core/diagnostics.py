@@ -30,3 +30,8 @@ class Diagnostic(NamedTuple):
 def unused_input(subject: str, why: object, called: str = "") -> Diagnostic:
     """`called` is the input's name in the sentence, if that is not `subject`."""
     return Diagnostic(Level.WARN, subject, f"{called or subject} is not used: {why}", unused=True)
+
+
+def tf_withheld(obstacle: str) -> list[Diagnostic]:
+    """Says why a node does not send its edge. Nothing if there is no obstacle."""
+    return [Diagnostic(Level.OK, "tf", f"TF is off: {obstacle}")] if obstacle else []

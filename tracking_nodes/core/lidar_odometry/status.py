@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from tracking_nodes.core.diagnostics import Diagnostic, Level
+from tracking_nodes.core.diagnostics import Diagnostic, Level, tf_withheld
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.lidar.sweep import Sweep
 from tracking_nodes.core.lidar_odometry.prediction import TrackedSweep
@@ -57,8 +57,7 @@ class LidarStatus:
         if past := [f"{self.counts[one]} {one.value}" for one in _UNSEEN if self.counts[one]]:
             text = f"of {self.counts.total()} sweeps, not all were tracked: {', '.join(past)}"
             found.append(Diagnostic(Level.OK, "sweeps", text, past=True))
-        if tf_obstacle:
-            found.append(Diagnostic(Level.OK, "tf", f"TF is off: {tf_obstacle}"))
+        found += tf_withheld(tf_obstacle)
         return found + self._timing
 
     def _state(self, tracked: TrackedSweep) -> LidarState:

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import cast
 
-from tracking_nodes.core.diagnostics import Diagnostic, Level
+from tracking_nodes.core.diagnostics import Diagnostic, Level, tf_withheld
 from tracking_nodes.core.errors import EMPTY_MAP, DataError, FileError, ParameterError
 from tracking_nodes.core.geometry.body import UNSCALED
 from tracking_nodes.core.geometry.pose import Pose
@@ -185,8 +185,7 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
         if self._relocaliser and (held := self._relocaliser.held):
             text = f"{held} keyframes are held back, since their place in the map is not known"
             found.append(Diagnostic(Level.OK, "held", text))
-        if self._map_edge.obstacle:
-            found.append(Diagnostic(Level.OK, "tf", f"TF is off: {self._map_edge.obstacle}"))
+        found += tf_withheld(self._map_edge.obstacle)
         return found
 
     @classmethod

@@ -1,6 +1,6 @@
 """Odometry's tracking state, and its diagnostics."""
 
-from tracking_nodes.core.diagnostics import Diagnostic, Level
+from tracking_nodes.core.diagnostics import Diagnostic, Level, tf_withheld
 from tracking_nodes.core.visual_odometry.front_end import FailureReason
 from tracking_nodes.core.visual_odometry.result import OdometryState
 from tracking_nodes.core.visual_odometry.run import NO_SCALE, Posed
@@ -37,8 +37,7 @@ class OdometryStatus:
             cause = self.failure.value if self.failure else "the last image was refused"
             level = Level.ERROR if self.state is OdometryState.LOST else Level.WARN
             found = [Diagnostic(level, "state", f"{self.state.value}: {cause}")]
-        if tf_obstacle:
-            found.append(Diagnostic(Level.OK, "tf", f"TF is off: {tf_obstacle}"))
+        found += tf_withheld(tf_obstacle)
         if filter_node and scale == NO_SCALE:
             text = f"{filter_node} fuses vo/odom alone, so its TF is not wheels and gives no scale"
             found.append(Diagnostic(Level.WARN, "filter", text))
