@@ -15,7 +15,7 @@ from tracking_nodes.benchmarks.trajectory_metrics import compare
 from tracking_nodes.core.geometry.trajectory import Trajectory
 from tracking_nodes.sources.recording import record
 from tracking_nodes.sources.simulator.simulation import Simulation
-from tracking_nodes.sources.simulator.target.flight import TargetFlight, Trial
+from tracking_nodes.sources.simulator.target.flight import FlightTrial, TargetFlight
 from tracking_nodes.sources.simulator.wall.scripts import show, touch_trial
 from tracking_nodes.sources.simulator.wall.wall import Wall
 from tracking_nodes.storage.screen_file import write_screen
@@ -130,7 +130,9 @@ def test_fusion_and_attitude(tmp_path):
 
 
 def test_detector_and_target_locator(tmp_path):
-    flight = Recording(TargetFlight(Trial("sign", seconds=1)), ("/camera_info", "/image"), tmp_path)
+    flight = Recording(
+        TargetFlight(FlightTrial("sign", seconds=1)), ("/camera_info", "/image"), tmp_path
+    )
     detector = tn.Detector(depth_assist=False)
     locator = tn.TargetLocator(flight["/camera_info"][0], size=0.4, label="sign")
     found = plain([detector.update(image) for image in flight["/image"]])

@@ -12,7 +12,7 @@ from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.stream.readings import Detection
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.sources.simulator.rig import Rig
-from tracking_nodes.sources.simulator.target.flight import TargetFlight, Trial
+from tracking_nodes.sources.simulator.target.flight import FlightTrial, TargetFlight
 
 
 def at(x, score=1.0, label="a"):
@@ -33,7 +33,7 @@ def test_average_precision_counts_misses_doubles_and_wrong_labels():
 def test_the_shipped_model_follows_both_targets_on_the_locators_depth():
     comparison = HeadComparison(shipped())
     for label in ("sign", "pad"):
-        comparison.run(TargetFlight(Trial(label, 11, 1.5, Rig(rate=4))), lambda share: None)
+        comparison.run(TargetFlight(FlightTrial(label, 11, 1.5, Rig(rate=4))), lambda share: None)
     plain, assisted = comparison.tallies[OVERALL]
     assert min(plain.precision.mean, assisted.precision.mean) >= 0.98
     assert (plain.assisted, assisted.frames) == (0, 12)

@@ -8,7 +8,7 @@ import pytest
 from tracking_nodes import registry
 from tracking_nodes.benchmarks.faults.injection import turned
 from tracking_nodes.benchmarks.faults.object_rigs import flight_rig
-from tracking_nodes.benchmarks.faults.recording import TF, Recording, is_odometry
+from tracking_nodes.benchmarks.faults.recording import TF, InputRecording, is_odometry
 from tracking_nodes.benchmarks.feeding import feed
 from tracking_nodes.core.fusion import topics
 from tracking_nodes.core.stream.pipeline import Pipeline
@@ -16,14 +16,14 @@ from tracking_nodes.core.verdicts import Aspect, State
 from tracking_nodes.sources.simulator.drive import Drive
 from tracking_nodes.sources.simulator.rig import Rig
 from tracking_nodes.sources.simulator.simulation import Simulation
-from tracking_nodes.sources.simulator.target.flight import Trial
+from tracking_nodes.sources.simulator.target.flight import FlightTrial
 
 SMALL = Rig(size=(320, 240), rate=10)
 
 
 @pytest.fixture(scope="module")
 def drive():
-    return Recording.of(Simulation(Drive(rig=SMALL), seconds=4.5), "fusion")
+    return InputRecording.of(Simulation(Drive(rig=SMALL), seconds=4.5), "fusion")
 
 
 def played(recording):
@@ -46,7 +46,7 @@ def test_a_turned_camera_stops_depth_but_not_objects(drive, odometry):
 
 
 def test_a_turned_camera_stops_the_target_and_its_edge():
-    sound = flight_rig(Trial(seconds=4.5, rig=SMALL))
+    sound = flight_rig(FlightTrial(seconds=4.5, rig=SMALL))
     steps, faults = played(sound)
     assert steps[-1].result.edge
     assert not faults

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from support.data import real
 
-from tracking_nodes.benchmarks.laser.finding import Finding
+from tracking_nodes.benchmarks.laser.localisation import LocalisationTrials
 from tracking_nodes.benchmarks.laser.metrics import read_relations, relation_errors
 from tracking_nodes.benchmarks.laser.recording import record
 from tracking_nodes.core.geometry.trajectory import Trajectory
@@ -76,7 +76,7 @@ def test_the_benchmark_on_the_start_of_a_real_log(cli, tmp_path):
 
 
 def test_the_trials_of_global_localisation():
-    finding = Finding(record("sim:office"), {}, seed=1)
+    finding = LocalisationTrials(record("sim:office"), {}, seed=1)
     trials = [*finding.unguided(1, mapped=True), *finding.kidnapped(1)]
     assert [(one.right, one.wrong) for one in trials] == [(True, False)] * 2
     assert trials[1].noticed <= 3

@@ -1,11 +1,11 @@
 import re
 
-from tracking_nodes.sources.simulator.target.flight import TargetFlight, Trial
+from tracking_nodes.sources.simulator.target.flight import FlightTrial, TargetFlight
 
 
 def test_the_trackers_boxes_serve_as_well_as_the_detectors(cli):
     assert cli("simulate", "sign", "--seconds", 0.8, "--out", "flight")[0] == 0
-    box = [round(value) for value in TargetFlight(Trial("sign", 1)).target.boxes()[0]]
+    box = [round(value) for value in TargetFlight(FlightTrial("sign", 1)).target.boxes()[0]]
     rules = "-p", f"tracker.initial_box:={box}", "-r", "detections:=tracker/target"
     replay = "replay", "flight", "--nodes", "tracker,target_locator", *rules
     status, _, error = cli(*replay)

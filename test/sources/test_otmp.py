@@ -9,10 +9,10 @@ from tracking_nodes.core.stream.readings import Depth, Image, Transforms
 from tracking_nodes.sources.data_sets.otmp import write_otmp
 from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.sources.simulator.rig import Rig
-from tracking_nodes.sources.simulator.target.flight import TargetFlight, Trial
+from tracking_nodes.sources.simulator.target.flight import FlightTrial, TargetFlight
 from tracking_nodes.storage.target_pictures import pad, read_picture
 
-FLIGHT = TargetFlight(Trial("pad", 3, 0.2, Rig(size=(160, 120), distortion=(-0.1,))))
+FLIGHT = TargetFlight(FlightTrial("pad", 3, 0.2, Rig(size=(160, 120), distortion=(-0.1,))))
 
 
 @pytest.fixture(scope="module")

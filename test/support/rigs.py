@@ -3,7 +3,7 @@
 from functools import cache
 
 from support.laser import room
-from tracking_nodes.benchmarks.faults.recording import Recording
+from tracking_nodes.benchmarks.faults.recording import InputRecording
 from tracking_nodes.core.verdicts import State
 from tracking_nodes.sources.simulator.simulation import Simulation
 
@@ -14,12 +14,12 @@ START = 1000 * 10**9
 def scanner_drive():
     """Three sides of a room, with a stop and a turn at each corner."""
     floor = room(((0, 0), (2, 0), (2, 1.2), (0, 1.2), (0, 0), (2, 0)))
-    return Recording.of(floor, "laser_slam")
+    return InputRecording.of(floor, "laser_slam")
 
 
 @cache
 def gyro_drive():
-    return Recording.of(Simulation(seconds=16), "attitude")
+    return InputRecording.of(Simulation(seconds=16), "attitude")
 
 
 def wrong(verdicts):

@@ -5,7 +5,7 @@ from support.detector import box_at, frame_with
 
 from tracking_nodes.sources.data_sets.otmp import write_otmp
 from tracking_nodes.sources.simulator.rig import Rig
-from tracking_nodes.sources.simulator.target.flight import TargetFlight, Trial
+from tracking_nodes.sources.simulator.target.flight import FlightTrial, TargetFlight
 from tracking_nodes.storage.target_pictures import pad
 from tracking_nodes.training.subjects import gather_subjects
 
@@ -53,7 +53,7 @@ def test_a_recording_gives_views_and_backgrounds_and_holds_out_its_end(inputs):
 
 
 def test_an_otmp_folder_needs_nothing_else_and_joins_a_picture_of_its_label(tmp_path):
-    flight = TargetFlight(Trial("pad", 2, 1.0, Rig(size=(320, 240), rate=5)))
+    flight = TargetFlight(FlightTrial("pad", 2, 1.0, Rig(size=(320, 240), rate=5)))
     write_otmp(flight, tmp_path)
     (subject,) = gather_subjects([str(tmp_path), "sim:pad"], [], [])
     assert subject.target == ("pad", 0.4, 0.4)

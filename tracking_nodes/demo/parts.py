@@ -24,7 +24,7 @@ from tracking_nodes.sources.simulator import imu, room
 from tracking_nodes.sources.simulator.catalogue import open_simulation
 from tracking_nodes.sources.simulator.floor.floors import open_floor
 from tracking_nodes.sources.simulator.simulation import IMAGE_TOPIC, Simulation
-from tracking_nodes.sources.simulator.target.flight import TargetFlight, Trial
+from tracking_nodes.sources.simulator.target.flight import FlightTrial, TargetFlight
 from tracking_nodes.sources.simulator.wall.scripts import show, touch_trial
 from tracking_nodes.sources.simulator.wall.wall import Wall
 from tracking_nodes.sources.source import Source
@@ -63,7 +63,9 @@ def _target(folder: Path) -> Part:
     sign = {"label": "sign", "size": [0.4], "picture": "sim:sign"}
     topics = "/tf_static", "/tf", "/camera_info", "/image"
     return Part(
-        TargetFlight(Trial("sign", seconds=6)), topics, {"detector": {}, "target_locator": sign}
+        TargetFlight(FlightTrial("sign", seconds=6)),
+        topics,
+        {"detector": {}, "target_locator": sign},
     )
 
 

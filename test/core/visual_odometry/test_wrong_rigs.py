@@ -9,7 +9,7 @@ from support.rigs import wrong
 from support.slam import ahead, drive
 
 from tracking_nodes.benchmarks.faults import injection
-from tracking_nodes.benchmarks.faults.recording import Recording
+from tracking_nodes.benchmarks.faults.recording import InputRecording
 from tracking_nodes.benchmarks.faults.watching import watch
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.sources.simulator.simulation import Simulation
@@ -17,7 +17,7 @@ from tracking_nodes.sources.simulator.simulation import Simulation
 
 @cache
 def sound(mode):
-    return Recording.of(Simulation(drive(ahead, 6)), "visual_odometry", mode=mode)
+    return InputRecording.of(Simulation(drive(ahead, 6)), "visual_odometry", mode=mode)
 
 
 def gone(watched):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracking_nodes.benchmarks.faults.catalogue import Fault, draw
-from tracking_nodes.benchmarks.faults.recording import Recording
+from tracking_nodes.benchmarks.faults.recording import InputRecording
 from tracking_nodes.benchmarks.faults.trials import OdometrySteps
 from tracking_nodes.benchmarks.faults.watching import watch
 from tracking_nodes.core.geometry.pose import Pose
@@ -27,7 +27,7 @@ class Miss(NamedTuple):
     """In the unit of its bar. None if no value was given."""
 
 
-def misses(recording: Recording, random: np.random.Generator) -> Iterator[Miss]:
+def misses(recording: InputRecording, random: np.random.Generator) -> Iterator[Miss]:
     """A real rig is never exact, so there the truth is the fault plus what the sound run shows.
 
     Faults whose quantity the sound run cannot measure either are left out.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracking_nodes.benchmarks.faults import injection
-from tracking_nodes.benchmarks.faults.recording import Recording
+from tracking_nodes.benchmarks.faults.recording import InputRecording
 from tracking_nodes.core.attitude.gyro_axes import axes_matrix
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.verdicts import ODOMETRY, Aspect
@@ -26,7 +26,7 @@ _AXES = ("x,y,-z", "-x,-y,-z", "z,y,x", "x,z,y")
 class Fault(NamedTuple):
     kind: str
     detail: str
-    inject: Callable[[Recording], Recording]
+    inject: Callable[[InputRecording], InputRecording]
     causes: tuple[_Cause, ...]
     """Any of these is the right cause. The motion cannot say which of two streams is wrong."""
     size: float | None = None
@@ -36,7 +36,7 @@ class Fault(NamedTuple):
     """Of a wrong mount."""
 
 
-def draw(recording: Recording, start: int, random: np.random.Generator) -> Iterator[Fault]:
+def draw(recording: InputRecording, start: int, random: np.random.Generator) -> Iterator[Fault]:
     """One or a few of each kind. `start` is the stamp at which the robot sets off."""
     names, onset = {name for name, _ in recording.rows}, start + _ONSET
     for sensor in recording.sensors:

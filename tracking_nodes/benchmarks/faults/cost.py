@@ -6,7 +6,7 @@ import traceback
 from collections import Counter
 from types import FrameType
 
-from tracking_nodes.benchmarks.faults.recording import Recording
+from tracking_nodes.benchmarks.faults.recording import InputRecording
 from tracking_nodes.benchmarks.faults.watching import watch
 
 _CHECKS = re.compile(r"core.*(_check|frozen|range_unit|calibration_size|stereo_order)\.py")
@@ -17,7 +17,7 @@ _PERIOD = 0.002
 """Seconds of CPU time between samples, or the system's tick if that is longer."""
 
 
-def check_share(recording: Recording) -> float:
+def check_share(recording: InputRecording) -> float:
     counts: Counter[bool] = Counter()
 
     def sample(number: int, frame: FrameType | None) -> None:

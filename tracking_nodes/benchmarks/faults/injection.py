@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from tracking_nodes.benchmarks.faults.recording import TF, Recording, is_odometry
+from tracking_nodes.benchmarks.faults.recording import TF, InputRecording, is_odometry
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.rotations import turn, vector_of
@@ -17,7 +17,7 @@ from tracking_nodes.core.stream.range_unit import RangeUnit
 from tracking_nodes.core.stream.readings import CameraInfo, Image, Imu, Reading
 
 
-def turned(recording: Recording, name: str, axis: int, degrees: float) -> Recording:
+def turned(recording: InputRecording, name: str, axis: int, degrees: float) -> InputRecording:
     """The sensor's mount in TF is turned about one of the robot's axes, a stereo pair as one."""
     tree, frame = TransformTree(), recording.readings(name)[0].frame
     for reading in recording.readings(TF):
@@ -37,7 +37,7 @@ def turned(recording: Recording, name: str, axis: int, degrees: float) -> Record
     return recording.with_edges(change)
 
 
-def scaled(recording: Recording, name: str, factor: float) -> Recording:
+def scaled(recording: InputRecording, name: str, factor: float) -> InputRecording:
     """Its distances, its gyro's rates, or the baseline in its calibration."""
 
     def change(reading: Reading) -> Reading:
@@ -50,7 +50,7 @@ def scaled(recording: Recording, name: str, factor: float) -> Recording:
     return recording.changed(name, change)
 
 
-def delayed(recording: Recording, name: str, seconds: float) -> Recording:
+def delayed(recording: InputRecording, name: str, seconds: float) -> InputRecording:
     """With an image go the readings that have to match it."""
     shift = nanoseconds(seconds)
     for one in (*_PAIR, "depth", "detections") if name == "image" else (name,):
@@ -58,14 +58,14 @@ def delayed(recording: Recording, name: str, seconds: float) -> Recording:
     return recording
 
 
-def frozen(recording: Recording, name: str, start: int, end: int) -> Recording:
+def frozen(recording: InputRecording, name: str, start: int, end: int) -> InputRecording:
     last = next(one for one in recording.readings(name) if one.stamp >= start)
     return recording.changed(
         name, lambda one: replace(last, stamp=one.stamp) if start <= one.stamp <= end else one
     )
 
 
-def resized(recording: Recording, factor: float) -> Recording:
+def resized(recording: InputRecording, factor: float) -> InputRecording:
     """The calibrations are those of images of so many times the size."""
     resize = np.diag([factor, factor, 1])
     for name in ("camera_info", "right_info"):
@@ -75,14 +75,14 @@ def resized(recording: Recording, factor: float) -> Recording:
     return recording
 
 
-def swapped_pair(recording: Recording) -> Recording:
+def swapped_pair(recording: InputRecording) -> InputRecording:
     left, right = ({it.stamp: it.pixels for it in recording.readings(one)} for one in _PAIR)
     for name, other in zip(_PAIR, (right, left), strict=True):
         recording = recording.changed(name, partial(_with_pixels, other))
     return recording
 
 
-def mirrored_scan(recording: Recording) -> Recording:
+def mirrored_scan(recording: InputRecording) -> InputRecording:
     """As from a driver that counts its angles clockwise."""
     return recording.changed(
         "scan",
@@ -92,16 +92,16 @@ def mirrored_scan(recording: Recording) -> Recording:
     )
 
 
-def gyro_axes(recording: Recording, matrix: Array) -> Recording:
+def gyro_axes(recording: InputRecording, matrix: Array) -> InputRecording:
     return recording.changed("imu", lambda imu: replace(imu, rate=matrix @ imu.rate))
 
 
 def wheels(
-    recording: Recording,
+    recording: InputRecording,
     lengths: float = 1.0,
     turns: float = 1.0,
     during: tuple[float, float] = (0, math.inf),
-) -> Recording:
+) -> InputRecording:
     """Between two stamps, each step of odometry is so many times as long, and turns so much."""
     last: dict[str, tuple[Pose, Pose]] = {}
 

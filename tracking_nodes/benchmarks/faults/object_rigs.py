@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from tracking_nodes.benchmarks.faults.recording import Recording, Row, edge_row
+from tracking_nodes.benchmarks.faults.recording import InputRecording, Row, edge_row
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.stream.readings import (
     Boxes,
@@ -18,7 +18,7 @@ from tracking_nodes.sources.open_source import open_source
 from tracking_nodes.sources.simulator.drive import Drive
 from tracking_nodes.sources.simulator.rig import Rig
 from tracking_nodes.sources.simulator.simulation import Simulation
-from tracking_nodes.sources.simulator.target.flight import TargetFlight, Trial
+from tracking_nodes.sources.simulator.target.flight import FlightTrial, TargetFlight
 from tracking_nodes.sources.source import Source
 
 _SECONDS = 16
@@ -35,41 +35,41 @@ _TOPICS: dict[str, type[Reading]] = {
 }
 
 
-def object_rigs(data: Path | None) -> Iterator[Recording]:
+def object_rigs(data: Path | None) -> Iterator[InputRecording]:
     yield from _fusion_rigs(data)
     yield from _locator_rigs(data)
 
 
-def _fusion_rigs(data: Path | None) -> Iterator[Recording]:
+def _fusion_rigs(data: Path | None) -> Iterator[InputRecording]:
     for folder in sorted(data.glob(_DRIVES)) if data else ():
         with open_source(str(folder)) as source:
-            yield Recording.of(source, "fusion", _SECONDS)
+            yield InputRecording.of(source, "fusion", _SECONDS)
     for name in (*([str(data / one) for one in _SCANS] if data else ()), "sim:office"):
         with open_source(name) as source:
-            yield Recording.of(source, "fusion", _SCAN_SECONDS).mounted("scan")
-    yield Recording.of(Simulation(Drive(rig=Rig(rate=10))), "fusion", _SECONDS)
+            yield InputRecording.of(source, "fusion", _SCAN_SECONDS).mounted("scan")
+    yield InputRecording.of(Simulation(Drive(rig=Rig(rate=10))), "fusion", _SECONDS)
 
 
-def _locator_rigs(data: Path | None) -> Iterator[Recording]:
+def _locator_rigs(data: Path | None) -> Iterator[InputRecording]:
     """The real ones show no target, which the checks do not need. Truth stands in for wheels."""
     for path in [data / name for name in _CAMERAS] if data else ():
         with open_source(str(path)) as source:
             truth = source.truth(LINK)
             assert truth
             rows = list(_rows(source, lambda stamp: []))
-        recording = Recording(path.name, True, "target_locator", rows, {"shape": "standing"})
+        recording = InputRecording(path.name, True, "target_locator", rows, {"shape": "standing"})
         yield recording.with_odometry(truth, LINK)
-    yield flight_rig(Trial())
+    yield flight_rig(FlightTrial())
 
 
-def flight_rig(trial: Trial) -> Recording:
+def flight_rig(trial: FlightTrial) -> InputRecording:
     """The target's true outline stands in for a detector."""
     source = TargetFlight(trial)
     truth = source.target
     assert truth
     boxes = dict(zip(truth.cameras.stamps.tolist(), truth.boxes(), strict=True))
     rows = list(_rows(source, lambda stamp: [boxes[stamp]]))
-    return Recording(source.name, False, "target_locator", rows, truth.described())
+    return InputRecording(source.name, False, "target_locator", rows, truth.described())
 
 
 def _rows(source: Source, boxes: Callable[[int], list[Box]]) -> Iterator[Row]:

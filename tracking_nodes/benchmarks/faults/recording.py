@@ -26,7 +26,7 @@ Row = tuple[str, Reading]
 
 
 @dataclass(frozen=True)
-class Recording:
+class InputRecording:
     name: str
     real: bool
     node: str
@@ -35,7 +35,9 @@ class Recording:
     values: Mapping[str, Any]
 
     @classmethod
-    def of(cls, source: Source, node: str, seconds: float = math.inf, **values: Any) -> "Recording":
+    def of(
+        cls, source: Source, node: str, seconds: float = math.inf, **values: Any
+    ) -> "InputRecording":
         """The inputs are chosen as `replay` chooses them. Any edge from `map` is left out."""
         pipeline = Pipeline(registry.capability(node), values)
         topics = Wiring(source, pipeline, {}).connect()
@@ -75,7 +77,7 @@ class Recording:
     def odometry(self) -> list[Edge]:
         return [edge for one in self.readings(TF) if is_odometry(edge := one.edges[0])]
 
-    def part(self, start: int, end: int) -> "Recording":
+    def part(self, start: int, end: int) -> "InputRecording":
         """Between two stamps, with the static edges, the calibrations and 2 s more of odometry."""
 
         def kept(name: str, reading: Reading) -> bool:
@@ -85,14 +87,14 @@ class Recording:
 
         return replace(self, rows=[row for row in self.rows if kept(*row)])
 
-    def changed(self, name: str, change: Callable[[Any], Reading]) -> "Recording":
+    def changed(self, name: str, change: Callable[[Any], Reading]) -> "InputRecording":
         rows = [(one, change(reading) if one == name else reading) for one, reading in self.rows]
         return replace(self, rows=rows)
 
-    def with_edges(self, change: Callable[[Edge], Edge]) -> "Recording":
+    def with_edges(self, change: Callable[[Edge], Edge]) -> "InputRecording":
         return self.changed(TF, lambda reading: edge_row(change(reading.edges[0]))[1])
 
-    def mounted(self, name: str) -> "Recording":
+    def mounted(self, name: str) -> "InputRecording":
         """Gives a sensor that is stamped with the robot's own frame a frame and a mount."""
         frame = self.readings(name)[0].frame
         if all(edge.child != frame for edge in self.odometry):
@@ -100,7 +102,7 @@ class Recording:
         moved = self.changed(name, lambda reading: replace(reading, frame=name))
         return replace(moved, rows=[edge_row(Edge(frame, name, Pose())), *moved.rows])
 
-    def with_odometry(self, truth: Trajectory, child: str) -> "Recording":
+    def with_odometry(self, truth: Trajectory, child: str) -> "InputRecording":
         """The true poses of `child` take the place of any odometry on TF."""
         edges = deque(
             Edge("odom", child, Pose.from_matrix(pose), int(stamp), static=False)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracking_nodes.benchmarks.faults.catalogue import LEAST_OFFSET, Fault, draw
-from tracking_nodes.benchmarks.faults.recording import Recording
+from tracking_nodes.benchmarks.faults.recording import InputRecording
 from tracking_nodes.benchmarks.faults.watching import VerdictTimes, watch
 from tracking_nodes.core.arrays import lengths
 from tracking_nodes.core.estimation.odometer import PoseOdometer
@@ -43,7 +43,7 @@ class FaultTrial(NamedTuple):
 class OdometrySteps:
     """A recording's odometry, in steps of half a second."""
 
-    def __init__(self, recording: Recording) -> None:
+    def __init__(self, recording: InputRecording) -> None:
         path, (first, last) = PoseOdometer(), recording.span
         for edge in recording.odometry:
             if edge.child == recording.odometry[0].child:
@@ -92,7 +92,9 @@ class OdometrySteps:
         return bool((((sizes * (sizes > MOVING / 2)).sum(0) > _ENOUGH) & kinds).any())
 
 
-def trials(recording: Recording, random: np.random.Generator, rounds: int) -> Iterator[FaultTrial]:
+def trials(
+    recording: InputRecording, random: np.random.Generator, rounds: int
+) -> Iterator[FaultTrial]:
     """An offset that happens to cancel the recording's own is no fault, and is left out."""
     motion, first = OdometrySteps(recording), recording.span[0]
     whole = watch(recording.part(first, first + 6 * _STRETCH), thorough=True).final
@@ -109,7 +111,7 @@ def trials(recording: Recording, random: np.random.Generator, rounds: int) -> It
 
 
 def _trial(
-    part: Recording, fault: Fault, motion: OdometrySteps, onset: int, sound: VerdictTimes
+    part: InputRecording, fault: Fault, motion: OdometrySteps, onset: int, sound: VerdictTimes
 ) -> FaultTrial:
     watched = watch(fault.inject(part), until=fault.causes)
     said = [(stamp, one) for stamp, one in watched.named if stamp >= onset - 2 * SECOND]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tracking_nodes import registry
-from tracking_nodes.benchmarks.faults.recording import TF, Recording
+from tracking_nodes.benchmarks.faults.recording import TF, InputRecording
 from tracking_nodes.core.errors import ExpectedError
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stream.pipeline import Pipeline
@@ -30,7 +30,7 @@ class VerdictTimes:
 
 
 def watch(
-    recording: Recording, thorough: bool = False, until: Collection[tuple[str, Aspect]] = ()
+    recording: InputRecording, thorough: bool = False, until: Collection[tuple[str, Aspect]] = ()
 ) -> VerdictTimes:
     """With `thorough`, the final verdicts are those that `check` would give.
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from tracking_nodes.benchmarks.coverage import percent
-from tracking_nodes.benchmarks.laser import finding_tables, trials, upkeep_tables
+from tracking_nodes.benchmarks.laser import localisation_tables, trials, upkeep_tables
 from tracking_nodes.benchmarks.laser.benchmark import (
     LogScore,
     find_logs,
@@ -29,7 +29,7 @@ from tracking_nodes.terminal import print_table, progress, say
 
 _NO_WHEELS, _LOCALISE = "no_wheels", "localise"
 _RUNS = (GRAPH, PARTICLES, _NO_WHEELS, _LOCALISE)
-_PARTS = (*_RUNS, *finding_tables.PARTS, "two_runs", "floors", "lifelong", "soak")
+_PARTS = (*_RUNS, *localisation_tables.PARTS, "two_runs", "floors", "lifelong", "soak")
 _LOGS = (
     *("Data", "Run", "Scans", "Relations", "Mean\nerror (m)", "Deviation\n(m)"),
     *("Mean error\n(degrees)", "Loops", "Times\nreal time", "Peak\n(MB)"),
@@ -52,8 +52,8 @@ def run(options: Namespace) -> int:
         _soak(values)
     if runs := [part for part in _RUNS if part in parts]:
         _logs(options, values, runs)
-    if set(parts) & set(finding_tables.PARTS):
-        finding_tables.print_finding(_named_logs(options), values, parts, options.starts)
+    if set(parts) & set(localisation_tables.PARTS):
+        localisation_tables.print_localisation(_named_logs(options), values, parts, options.starts)
     if "two_runs" in parts:
         upkeep_tables.two_runs(_named_logs(options), values)
     if "floors" in parts:

@@ -28,7 +28,7 @@ from tracking_nodes.sources.simulator.rig import Rig
 from tracking_nodes.sources.simulator.scanner import Scanner
 from tracking_nodes.sources.simulator.simulation import Simulation
 from tracking_nodes.sources.simulator.sky.star_field import StarField
-from tracking_nodes.sources.simulator.target.flight import TargetFlight, Trial
+from tracking_nodes.sources.simulator.target.flight import FlightTrial, TargetFlight
 from tracking_nodes.sources.simulator.wall.scripts import touch_trial
 from tracking_nodes.sources.simulator.wall.wall import Wall
 
@@ -58,7 +58,7 @@ def sweeps(scale: int) -> Readings:
 
 def flight_source(scale: int) -> TargetFlight:
     rig = Rig(size=_size(scale), distortion=(-0.08, 0.02))
-    return TargetFlight(Trial("sign", _SEED, _shortened(4.0, scale), rig))
+    return TargetFlight(FlightTrial("sign", _SEED, _shortened(4.0, scale), rig))
 
 
 def flight(scale: int) -> Readings:

@@ -17,7 +17,7 @@ from tracking_nodes.benchmarks.target.metrics import TargetErrors
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.target.parameters import LocatorParameters
 from tracking_nodes.sources.data_sets.otmp import DESCRIPTION, Otmp, write_otmp
-from tracking_nodes.sources.simulator.target.flight import TargetFlight, Trial
+from tracking_nodes.sources.simulator.target.flight import FlightTrial, TargetFlight
 from tracking_nodes.storage.detector_model import model_path, read_model
 from tracking_nodes.storage.drafts import draft_folder
 from tracking_nodes.storage.target_pictures import SHAPES
@@ -49,7 +49,7 @@ def run(options: Namespace) -> int:
 
 
 def _simulate(scratch: Path) -> list[Path]:
-    trials = [Trial(label, seed) for label in SHAPES for seed in _SEEDS]
+    trials = [FlightTrial(label, seed) for label in SHAPES for seed in _SEEDS]
     folders = [scratch / f"{trial.target}_{trial.seed}" for trial in trials]
     with progress("Simulating") as advance:
         for number, (trial, folder) in enumerate(zip(trials, folders, strict=True), 1):

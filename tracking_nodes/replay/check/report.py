@@ -11,8 +11,9 @@ from matplotlib.figure import Figure
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import TransformError
-from tracking_nodes.core.estimation.odometer import Odometer, cross
+from tracking_nodes.core.estimation.odometer import Odometer
 from tracking_nodes.core.geometry.body import find_body
+from tracking_nodes.core.geometry.matrices import cross
 from tracking_nodes.core.rig_check.stream_check import FEWEST
 from tracking_nodes.core.rig_check.table import COLUMNS, Row, cells, pastes_of
 from tracking_nodes.core.stamps import SECOND

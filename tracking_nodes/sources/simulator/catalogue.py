@@ -34,9 +34,9 @@ def open_simulation(name: str) -> Source:
 
         return Performance()
     if name in _FLIGHTS:
-        from tracking_nodes.sources.simulator.target.flight import TargetFlight, Trial
+        from tracking_nodes.sources.simulator.target.flight import FlightTrial, TargetFlight
 
-        return TargetFlight(Trial(name.removeprefix("sim:")))
+        return TargetFlight(FlightTrial(name.removeprefix("sim:")))
     if name in _FLOORS:
         from tracking_nodes.sources.simulator.floor.floors import open_floor
 

@@ -30,7 +30,7 @@ _MOUNTS = (Edge(LINK, LEFT.frame, LINK_FROM_OPTICAL),)
 
 
 @dataclass(frozen=True)
-class Trial:
+class FlightTrial:
     target: str = "sign"
     """Or `pad`."""
     seed: int = 0
@@ -42,7 +42,7 @@ class Trial:
 class TargetFlight(ScheduledSource):
     """`/tf` holds the camera's true poses. `target` is the rest of the truth."""
 
-    def __init__(self, trial: Trial) -> None:
+    def __init__(self, trial: FlightTrial) -> None:
         super().__init__(f"sim:{trial.target}")
         self._trial, self._course, rig = trial, Course(trial.seed), trial.rig
         count = round(trial.seconds * rig.rate)

@@ -25,7 +25,7 @@ _BEFORE = 2 * SECOND
 """How long a robot drives before it is carried."""
 
 
-class FindingTrial(NamedTuple):
+class LocalisationTrial(NamedTuple):
     right: bool
     """Whether the last pose is."""
     wrong: bool
@@ -40,7 +40,7 @@ class FindingTrial(NamedTuple):
     """Until the first right pose."""
 
 
-class Finding:
+class LocalisationTrials:
     def __init__(self, recording: MappedRecording, values: Mapping[str, Any], seed: int) -> None:
         self._recording, self._values = recording, values
         self._random = np.random.default_rng(seed)
@@ -54,19 +54,19 @@ class Finding:
         chosen[: len(self._recording.mapped)] = False
         return np.flatnonzero(chosen).tolist()
 
-    def unguided(self, count: int, mapped: bool) -> Iterator[FindingTrial]:
+    def unguided(self, count: int, mapped: bool) -> Iterator[LocalisationTrial]:
         for start in self._some(self._starts(WAY, mapped), count):
             if trial := self._run(self._recording.grid, [], self._drive(start, WAY)):
                 yield trial
 
-    def elsewhere(self, count: int, grid: Grid) -> Iterator[FindingTrial]:
+    def elsewhere(self, count: int, grid: Grid) -> Iterator[LocalisationTrial]:
         """In another building's map, from anywhere but the last of the way."""
         starts = np.flatnonzero(self._way <= max(self._way[-1] - LONG_WAY, self._way[-1] / 2))
         for start in self._some(starts.tolist(), count):
             if trial := self._run(grid, [], self._drive(start, LONG_WAY)):
                 yield trial
 
-    def kidnapped(self, count: int) -> Iterator[FindingTrial]:
+    def kidnapped(self, count: int) -> Iterator[LocalisationTrial]:
         """From the mapped route to a place on it that is 10 m away, to within a metre."""
         recording = self._recording
         for target in self._some(self._starts(LONG_WAY), count):
@@ -96,7 +96,7 @@ class Finding:
 
     def _run(
         self, grid: Grid, before: list[RecordedScan], moments: list[RecordedScan]
-    ) -> FindingTrial | None:
+    ) -> LocalisationTrial | None:
         """The robot has a guess only for the moments `before`. None if it ends them unlocated."""
         guess = {"start_pose": tuple(before[0].map_from_base)} if before else {}
         driver, onset = Driver({**self._values, **guess}), moments[0].scan.stamp
@@ -118,7 +118,7 @@ class Finding:
                     wrong |= miss.exceeds(*_WRONG)
                 metres = min(metres, way[stamp]) if right else metres
                 located, ambiguous = located or bool(result.fix), ambiguous or result.ambiguous
-        return FindingTrial(right, wrong, located, ambiguous, noticed, metres)
+        return LocalisationTrial(right, wrong, located, ambiguous, noticed, metres)
 
 
 def _way(moments: Sequence[RecordedScan]) -> Array:

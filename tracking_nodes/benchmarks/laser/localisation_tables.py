@@ -7,7 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from tracking_nodes.benchmarks.laser.finding import CARRY, LONG_WAY, WAY, Finding, FindingTrial
+from tracking_nodes.benchmarks.laser.localisation import (
+    CARRY,
+    LONG_WAY,
+    WAY,
+    LocalisationTrial,
+    LocalisationTrials,
+)
 from tracking_nodes.benchmarks.laser.recording import record
 from tracking_nodes.core.laser_slam.laser_slam import LaserSlam
 from tracking_nodes.terminal import print_table, progress
@@ -30,7 +36,7 @@ _CARRIED = (
 )
 
 
-def print_finding(
+def print_localisation(
     logs: Mapping[str, Path], values: Mapping[str, Any], parts: Sequence[str], starts: int
 ) -> None:
     LaserSlam.warm_up()
@@ -38,16 +44,16 @@ def print_finding(
         recordings = {name: record(log) for name, log in logs.items()}
     fewer = -(-starts // _FEWER)
 
-    def finding(name: str) -> Finding:
-        return Finding(recordings[name], values, _SEED)
+    def trials_in(name: str) -> LocalisationTrials:
+        return LocalisationTrials(recordings[name], values, _SEED)
 
     rows: list[Sequence[object]]
     if FIND in parts:
         rows = []
         for name in logs:
-            seconds = f"{finding(name).search_seconds():.2f}"
+            seconds = f"{trials_in(name).search_seconds():.2f}"
             for where, count, mapped in (("on", starts, True), ("off", fewer, False)):
-                trials = _all(name, finding(name).unguided(count, mapped), count)
+                trials = _all(name, trials_in(name).unguided(count, mapped), count)
                 counts = _counts(trials, "right", "wrong", "ambiguous")
                 metres = _spread([one.metres for one in trials if one.right])
                 rows.append((name, f"{where} the route", len(trials), *counts, metres, seconds))
@@ -55,13 +61,13 @@ def print_finding(
     if ELSEWHERE in parts:
         rows = []
         for name, other in permutations(logs, 2):
-            trials = _all(name, finding(name).elsewhere(fewer, recordings[other].grid), fewer)
+            trials = _all(name, trials_in(name).elsewhere(fewer, recordings[other].grid), fewer)
             rows.append((name, other, len(trials), *_counts(trials, "located")))
         print_table(f"{LONG_WAY:g} m in another recording's map", rows, _ELSEWHERE, left=2)
     if CARRIED in parts:
         rows = []
         for name in logs:
-            trials = _all(name, finding(name).kidnapped(starts), starts)
+            trials = _all(name, trials_in(name).kidnapped(starts), starts)
             delays = [one.noticed for one in trials]
             right, wrong = _counts(trials, "right", "wrong")
             noticed = sum(delay <= _IN_TIME for delay in delays), _spread(delays)
@@ -70,7 +76,7 @@ def print_finding(
         print_table(f"Carried {CARRY:g} m, and {LONG_WAY:g} m of driving", rows, _CARRIED)
 
 
-def _all(name: str, trials: Iterable[FindingTrial], count: int) -> list[FindingTrial]:
+def _all(name: str, trials: Iterable[LocalisationTrial], count: int) -> list[LocalisationTrial]:
     done = []
     with progress(name) as advance:
         for trial in trials:
@@ -79,7 +85,7 @@ def _all(name: str, trials: Iterable[FindingTrial], count: int) -> list[FindingT
     return done
 
 
-def _counts(trials: Sequence[FindingTrial], *fields: str) -> list[int]:
+def _counts(trials: Sequence[LocalisationTrial], *fields: str) -> list[int]:
     return [sum(getattr(one, field) for one in trials) for field in fields]
 
 
