@@ -29,7 +29,7 @@ class Colouring:
         odom_from_sensor: Array,
         solid: Array,
     ) -> Array:
-        """(n, 4) as in `Measurement`. What is hidden from the camera gets none."""
+        """(n, 4) as in `DepthMeasurement`. What is hidden from the camera gets none."""
         colours = np.zeros((len(points), 4), np.uint8)
         if not image:
             return colours

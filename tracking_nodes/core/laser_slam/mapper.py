@@ -18,7 +18,7 @@ class LaserFix(NamedTuple):
     map_from_base: Planar
     keyframe: int
     keyframe_from_base: Planar
-    """It holds when `Mapper.keyframes` are revised."""
+    """It holds when `LaserMapper.keyframes` are revised."""
     spread: Array | None = None
     """The covariance (3, 3) among a localiser's particles."""
     drift: Array | None = None

@@ -32,7 +32,7 @@ class OrientedScan(NamedTuple):
     voids: Array
     """(m, 2) float32: the ends of rays that met nothing."""
     blobs: Array | None = None
-    """(n,): the id of the small thing that each point is on, as `Movers` tracks them."""
+    """(n,): the id of the small thing that each point is on, as `MoverFilter` tracks them."""
 
     @property
     def ends(self) -> Array:
