@@ -38,6 +38,11 @@ def lengths(vectors: Array) -> Array:
     return np.sqrt(np.einsum("...i,...i", vectors, vectors))
 
 
+def row_lengths(vectors: Array) -> Array:
+    """Of (n, d), in double precision. From some hundred rows on, it is faster than `lengths`."""
+    return np.sqrt(vectors**2 @ np.ones(vectors.shape[1]))
+
+
 def to_grey(pixels: Array) -> Array:
     """At 8 bits. It may be `pixels` itself."""
     pixels = to_8bit(pixels)

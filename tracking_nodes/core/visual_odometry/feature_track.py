@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracking_nodes.core.arrays import Array, lengths
+from tracking_nodes.core.arrays import Array, row_lengths
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.visual_odometry.frame import Frame
@@ -31,7 +31,7 @@ class FeatureTrack(NamedTuple):
     def stands_as(self, earlier: "FeatureTrack") -> bool:
         """Whether nearly all of an earlier frame's landmarks are at the same pixels in this one."""
         places = np.minimum(self.ids.searchsorted(earlier.ids), len(self.ids) - 1)
-        shifts = lengths(self.pixels.take(places, axis=0) - earlier.pixels)
+        shifts = row_lengths(self.pixels.take(places, axis=0) - earlier.pixels)
         same = (self.ids[places] == earlier.ids) & (shifts < _STILL)
         return bool(np.count_nonzero(same) > _STILL_SHARE * len(same))
 

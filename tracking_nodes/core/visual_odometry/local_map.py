@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracking_nodes.core.arrays import Array, lengths, median
+from tracking_nodes.core.arrays import Array, median, row_lengths
 from tracking_nodes.core.estimation import bundle_adjustment
 from tracking_nodes.core.geometry import matrices
 from tracking_nodes.core.vision import calibration_bias, features
@@ -83,26 +83,26 @@ class LocalMap:
         offsets = (
             geometry(self.landmarks, self.rows(track.ids)[1])[0] - track.world_from_view[:3, 3]
         )
-        return median(lengths(offsets)) if len(offsets) else 1.0
+        return median(row_lengths(offsets)) if len(offsets) else 1.0
 
     def placed(self, track: FeatureTrack) -> tuple[Array, Array]:
         """The ids of a frame's landmarks whose distance is known, and their points in its view."""
         alive, rows = self.rows(track.ids)
         points, spreads = geometry(self.landmarks, rows)
         points = matrices.apply(matrices.inverse(track.world_from_view), points)
-        sure = lengths(spreads) < SURE * lengths(points)
+        sure = row_lengths(spreads) < SURE * row_lengths(points)
         return track.ids[alive][sure], points.compress(sure, axis=0)
 
     def nearest(self, track: FeatureTrack, depth: float) -> tuple[LocalKeyframe, float]:
         """The keyframe whose view is most like a frame's, and how unlike, roughly in radians."""
         poses = self.poses.take([keyframe.index % WINDOW for keyframe in self.keyframes], axis=0)
         changes = (poses - track.world_from_view) * (0.35, 0.35, 0.35, 1 / depth)
-        novelty = lengths(changes.reshape(-1, 16))
+        novelty = row_lengths(changes.reshape(-1, 16))
         return self.keyframes[novelty.argmin()], float(novelty.min())
 
     def levels(self, rows: Array, world_from_view: Array) -> Array:
         """The feature level at which each landmark is as large as when it was found."""
-        distances = lengths(geometry(self.landmarks, rows)[0] - world_from_view[:3, 3])
+        distances = row_lengths(geometry(self.landmarks, rows)[0] - world_from_view[:3, 3])
         levels = np.log(self.landmarks["reach"][rows] / distances) / np.log(features.SCALE)
         return np.rint(levels).clip(0, features.LEVELS - 1).astype(np.uint8)
 
@@ -249,7 +249,7 @@ class LocalMap:
             offsets * (uncertainty / inverse_depth)[:, None],
         )
         new["anchor"], new["pixel"], new["descriptor"] = self.next_index, pixels, descriptors
-        new["reach"] = lengths(offsets) * features.SCALE ** levels.astype(float)
+        new["reach"] = row_lengths(offsets) * features.SCALE ** levels.astype(float)
         self.next_id += len(fresh)
         return new
 
