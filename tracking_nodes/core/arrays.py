@@ -34,7 +34,12 @@ def median(values: Array) -> float:
 
 
 def lengths(vectors: Array) -> Array:
-    """Of each row, and faster than `np.linalg.norm` for short rows."""
+    """Along the last axis, and faster than `np.linalg.norm` for short vectors."""
+    return np.sqrt(np.einsum("...i,...i", vectors, vectors))
+
+
+def row_lengths(vectors: Array) -> Array:
+    """Of (n, d), in double precision. From some hundred rows on, it is faster than `lengths`."""
     return np.sqrt(vectors**2 @ np.ones(vectors.shape[1]))
 
 

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from tracking_nodes.benchmarks.faults.catalogue import LEAST_OFFSET, Fault, draw
-from tracking_nodes.benchmarks.faults.recording import Recording
-from tracking_nodes.benchmarks.faults.watching import Watched, watch
-from tracking_nodes.core.estimation.motion_fit import LINEAR, MOVING
-from tracking_nodes.core.estimation.odometer import PoseOdometer, lengths
+from tracking_nodes.benchmarks.faults.recording import InputRecording
+from tracking_nodes.benchmarks.faults.watching import VerdictTimes, watch
+from tracking_nodes.core.arrays import lengths
+from tracking_nodes.core.estimation.odometer import PoseOdometer
+from tracking_nodes.core.estimation.strides import LINEAR, MOVING
 from tracking_nodes.core.stamps import SECOND
 
 LIMITS = 10.0, 3.0
@@ -42,7 +43,7 @@ class FaultTrial(NamedTuple):
 class OdometrySteps:
     """A recording's odometry, in steps of half a second."""
 
-    def __init__(self, recording: Recording) -> None:
+    def __init__(self, recording: InputRecording) -> None:
         path, (first, last) = PoseOdometer(), recording.span
         for edge in recording.odometry:
             if edge.child == recording.odometry[0].child:
@@ -91,7 +92,9 @@ class OdometrySteps:
         return bool((((sizes * (sizes > MOVING / 2)).sum(0) > _ENOUGH) & kinds).any())
 
 
-def trials(recording: Recording, random: np.random.Generator, rounds: int) -> Iterator[FaultTrial]:
+def trials(
+    recording: InputRecording, random: np.random.Generator, rounds: int
+) -> Iterator[FaultTrial]:
     """An offset that happens to cancel the recording's own is no fault, and is left out."""
     motion, first = OdometrySteps(recording), recording.span[0]
     whole = watch(recording.part(first, first + 6 * _STRETCH), thorough=True).final
@@ -108,7 +111,7 @@ def trials(recording: Recording, random: np.random.Generator, rounds: int) -> It
 
 
 def _trial(
-    part: Recording, fault: Fault, motion: OdometrySteps, onset: int, sound: Watched
+    part: InputRecording, fault: Fault, motion: OdometrySteps, onset: int, sound: VerdictTimes
 ) -> FaultTrial:
     watched = watch(fault.inject(part), until=fault.causes)
     said = [(stamp, one) for stamp, one in watched.named if stamp >= onset - 2 * SECOND]
@@ -133,7 +136,7 @@ def _trial(
     )
 
 
-def _bridged(fault: Fault, watched: Watched, sound: Watched) -> bool:
+def _bridged(fault: Fault, watched: VerdictTimes, sound: VerdictTimes) -> bool:
     """Whether a passing fault has stopped nothing, and left the last pose as it is without it."""
     if not (fault.onset and watched.pose and sound.pose) or watched.withheld:
         return False

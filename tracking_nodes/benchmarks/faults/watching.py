@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tracking_nodes import registry
-from tracking_nodes.benchmarks.faults.recording import TF, Recording
+from tracking_nodes.benchmarks.faults.recording import TF, InputRecording
 from tracking_nodes.core.errors import ExpectedError
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.stream.pipeline import Pipeline
@@ -15,7 +15,7 @@ from tracking_nodes.core.verdicts import Aspect, State, Verdict, withholds
 
 
 @dataclass
-class Watched:
+class VerdictTimes:
     named: list[tuple[int, Verdict]] = field(default_factory=list)
     """Each kind of fault, with the stamp at which it was first named."""
     corrected: list[tuple[int, Verdict]] = field(default_factory=list)
@@ -30,8 +30,8 @@ class Watched:
 
 
 def watch(
-    recording: Recording, thorough: bool = False, until: Collection[tuple[str, Aspect]] = ()
-) -> Watched:
+    recording: InputRecording, thorough: bool = False, until: Collection[tuple[str, Aspect]] = ()
+) -> VerdictTimes:
     """With `thorough`, the final verdicts are those that `check` would give.
 
     It ends early once a fault of a sensor and an aspect in `until` has been named.
@@ -42,7 +42,7 @@ def watch(
     for name in {name for name, _ in recording.rows} - {TF}:
         pipeline.connect(name, name)
     posed = [one for one in pipeline.capability.OUTPUTS if one.estimates_pose]
-    watched, known, stamp = Watched(), set(), 0
+    watched, known, stamp = VerdictTimes(), set(), 0
 
     def refused(error: ExpectedError) -> None:
         watched.refusal = watched.refusal or (stamp, str(error))

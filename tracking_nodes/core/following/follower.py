@@ -12,7 +12,7 @@ from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.errors import DataError, TransformError
 from tracking_nodes.core.following import choice, topics
-from tracking_nodes.core.following.controller import Controller, Trail
+from tracking_nodes.core.following.controller import Controller, PersonTrail
 from tracking_nodes.core.following.crowd import Crowd
 from tracking_nodes.core.following.goals import Goals
 from tracking_nodes.core.following.observations import confirmed, observations
@@ -31,11 +31,10 @@ from tracking_nodes.core.following.result import (
 from tracking_nodes.core.following.surroundings import (
     Returns,
     base_frame,
-    nearest_lookup,
     on_floor,
     staleness,
 )
-from tracking_nodes.core.following.track import ObjectTrack
+from tracking_nodes.core.following.track import FollowerTrack
 from tracking_nodes.core.parameters import Spec
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.capability import Capability
@@ -113,7 +112,7 @@ class Follower(Capability[Followed]):
         try:
             if self._begun and seconds <= 0:
                 raise DataError("the objects' stamps do not advance")
-            robot = on_floor(nearest_lookup(self.tree, now.frame, now.base_frame, now.stamp))
+            robot = on_floor(self.tree.lookup_nearest(now.frame, now.base_frame, now.stamp))
         except (DataError, TransformError) as error:
             return self._conclude(dataclasses.replace(now, reason=str(error)), seconds)
         returns, fault = self._look(inputs, now.base_frame)
@@ -194,16 +193,16 @@ class Follower(Capability[Followed]):
             scan, fault = None, ""
         return returns, staleness(self.tree, objects, scan, base, settings.timeout) or fault
 
-    def _choose(self, person: ObjectTrack | None) -> None:
+    def _choose(self, person: FollowerTrack | None) -> None:
         self._crowd.choose(person)
-        self._trail, self._lost = Trail(), False
+        self._trail, self._lost = PersonTrail(), False
 
     def _heed_choices(self, inputs: SyncedInputs) -> None:
         time, tracks, settings = self._crowd.time, self._crowd.visible(), self.parameters
         frame, stamp = inputs.trigger.frame, inputs.trigger.stamp
 
-        def at(reading: Reading, xyz: Iterable[float]) -> ObjectTrack:
-            pose = nearest_lookup(self.tree, frame, reading.frame, stamp)
+        def at(reading: Reading, xyz: Iterable[float]) -> FollowerTrack:
+            pose = self.tree.lookup_nearest(frame, reading.frame, stamp)
             return choice.clicked(complex(*pose.apply(np.array(xyz))[:2]), tracks)
 
         for click in inputs.events(topics.CLICK):
@@ -222,7 +221,7 @@ class Follower(Capability[Followed]):
                     self._released = time
                     continue
                 with self._refusing():
-                    camera = nearest_lookup(self.tree, frame, event.frame, event.stamp)
+                    camera = self.tree.lookup_nearest(frame, event.frame, event.stamp)
                     info = inputs.get(topics.CAMERA_INFO)
                     self._choose(choice.gesturing(hand, camera, info, tracks, settings.labels))
                     self._gestured = time
@@ -269,7 +268,12 @@ class Follower(Capability[Followed]):
         )
 
     def _drive(
-        self, robot: FloorPose, person: ObjectTrack, aim: complex, returns: Returns, seconds: float
+        self,
+        robot: FloorPose,
+        person: FollowerTrack,
+        aim: complex,
+        returns: Returns,
+        seconds: float,
     ) -> bool:
         walkers = self._crowd.walkers()
         soon = np.array([one.place + one.velocity * t for one in walkers for t in _FORESIGHT])

@@ -10,6 +10,7 @@ from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.fusion import topics
 from tracking_nodes.core.fusion.box_merging import merge_boxes
 from tracking_nodes.core.fusion.camera import CameraPlacement, camera_frame, viewed
+from tracking_nodes.core.fusion.camera_updates import image_boxes
 from tracking_nodes.core.fusion.camera_view import CameraView
 from tracking_nodes.core.fusion.faults import Warnings, misaim, sweep_fault
 from tracking_nodes.core.fusion.frustum_association import (
@@ -21,11 +22,10 @@ from tracking_nodes.core.fusion.leg_tracker import LegTracker, Walker, cut_out
 from tracking_nodes.core.fusion.obstacles import find_obstacles
 from tracking_nodes.core.fusion.outlet import Outlet
 from tracking_nodes.core.fusion.parameters import FusionParameters
-from tracking_nodes.core.fusion.registration import Registration
+from tracking_nodes.core.fusion.registration import CameraRegistration
 from tracking_nodes.core.fusion.rig_checks import RigChecks
 from tracking_nodes.core.fusion.segments import Segments
 from tracking_nodes.core.fusion.self_filter import SelfFilter
-from tracking_nodes.core.fusion.sightings import image_boxes
 from tracking_nodes.core.fusion.sweep_reader import SweepReader
 from tracking_nodes.core.fusion.target import TargetSelection
 from tracking_nodes.core.fusion.tracks import ObjectTracks
@@ -143,7 +143,7 @@ class Fusion(Capability[Fused]):
         registration = None
         if view := views.get("image"):
             image, axes = inputs[topics.IMAGE], motion.fixed_from_lidar.rotation_matrix
-            registration = Registration(
+            registration = CameraRegistration(
                 reading, image, view, points, axes, obstacles.solid, sweep.planar
             )
         self._warnings.add(
@@ -248,7 +248,7 @@ class Fusion(Capability[Fused]):
         motion: SweepMotion,
         output: tuple[str, Pose] | None,
         segments: Segments,
-        registration: Registration | None,
+        registration: CameraRegistration | None,
     ) -> Fused:
         objects = tuple(track.report(self.parameters) for track in self._tracks.shown())
         self._objects, origin = len(objects), np.array(motion.fixed_from_lidar.translation)

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
+from tracking_nodes.core.estimation.assignment import assign
 from tracking_nodes.core.gesture.aligned_pictures import AlignedPictures
 from tracking_nodes.core.gesture.free_hand import FreeHand
 from tracking_nodes.core.gesture.hand_detector import DOUBTFUL, HandDetection
 
 _MOST = 10
+"""Hands and candidates that are kept, the most confident first."""
 _FIRST_SCORE = 0.24
 """The least that starts a candidate."""
 _LEAST_AFFINITY = (0.15, 0.45), (0.6, 0.02)
@@ -61,6 +62,4 @@ class HandTracker:
         # The weaker a detection is, the better it must fit.
         near[near < np.interp(scores, *_LEAST_AFFINITY)] = 0
         worth = np.outer([hand.confidence for hand in self.hands], scores)
-        rows, columns = linear_sum_assignment(near * worth**_POWER, maximize=True)
-        pairs = zip(rows.tolist(), columns.tolist(), strict=True)
-        return {row: column for row, column in pairs if near[row, column]}
+        return assign(near * worth**_POWER)

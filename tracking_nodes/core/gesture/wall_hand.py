@@ -10,7 +10,7 @@ from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.gesture import labels
 from tracking_nodes.core.gesture.hand import PALM
 from tracking_nodes.core.gesture.hand_window import HandWindow
-from tracking_nodes.core.gesture.phrases import Limits, Verdict
+from tracking_nodes.core.gesture.phrases import GestureMatch, Limits
 from tracking_nodes.core.gesture.scanner import ScanRegion
 from tracking_nodes.core.gesture.spotter import PathSample, WallSpotter
 from tracking_nodes.core.gesture.vote import Vote
@@ -18,9 +18,13 @@ from tracking_nodes.core.gesture.wall_layout import WallCamera
 
 _PATIENCE = 12
 _AGILITY, _FIRST_SPEED = 1.0, 0.7
+"""m/s, one sigma: the change of a hand's velocity in a second, and a new hand's speed."""
 _FASTEST, _NEAR, _WIDEST_GATE = 3.0, 0.07, 0.35
+"""m/s by which the gate on a hand's place grows, and its least and its widest metres."""
 _CAMERA_ERROR = 0.02
+"""Metres, one sigma of a place that the camera gives."""
 _BRAKING = 0.7
+"""Seconds: the time constant with which an unseen hand slows down."""
 _SEEN_FOR = 0.15
 """Seconds for which a picture's word holds."""
 _OFFSET_RATE = _WIDTH_RATE = 0.3
@@ -49,7 +53,7 @@ class WallHand:
         """Whether it has shown itself to be a leg."""
         self._origin = place
         self._last_scan = place, np.zeros(2)
-        self.verdicts: list[Verdict] = []
+        self.verdicts: list[GestureMatch] = []
         self._spotter = WallSpotter(limits)
         self._spot(self._spotter.add(PathSample(time, *place)))
         self._colour: HandWindow | None = None
@@ -147,6 +151,6 @@ class WallHand:
         if self.touching:
             self._spot(self._spotter.add(PathSample(self.time, *self.motion.place)))
 
-    def _spot(self, verdict: Verdict | None) -> None:
+    def _spot(self, verdict: GestureMatch | None) -> None:
         if verdict:
             self.verdicts.append(verdict)

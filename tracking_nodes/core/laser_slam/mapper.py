@@ -18,14 +18,14 @@ class LaserFix(NamedTuple):
     map_from_base: Planar
     keyframe: int
     keyframe_from_base: Planar
-    """It holds when `Mapper.keyframes` are revised."""
+    """It holds when `LaserMapper.keyframes` are revised."""
     spread: Array | None = None
     """The covariance (3, 3) among a localiser's particles."""
     drift: Array | None = None
     """While mapping: the covariance (3, 3) since the first scan, along the robot's axes."""
 
 
-class Mapper(ABC):
+class LaserMapper(ABC):
     revision = 0
     """Goes up whenever the map changes."""
 

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracking_nodes.core.arrays import Array
+from tracking_nodes.core.arrays import Array, lengths
 from tracking_nodes.core.diagnostics import Diagnostic, unused_input
 from tracking_nodes.core.errors import TransformError
 from tracking_nodes.core.estimation.imu_history import ImuHistory
-from tracking_nodes.core.estimation.odometer import lengths
 from tracking_nodes.core.geometry.rotations import FASTEST
 from tracking_nodes.core.geometry.transform_tree import TransformTree
 from tracking_nodes.core.stamps import SECOND
@@ -21,6 +20,7 @@ from tracking_nodes.core.stream.sample_clock import SampleClock
 from tracking_nodes.core.verdicts import Aspect, State, Verdict
 
 _KEPT = 3 * SECOND
+"""Nanoseconds of samples."""
 _LONGEST_STEP = 0.15
 """Seconds between samples, and beyond the last one. An INS may send only 10 a second."""
 _NEAR_GRAVITY = 1.5
@@ -40,7 +40,7 @@ class ImuSteps(NamedTuple):
     """Seconds between the samples that they come from."""
 
 
-class ImuBuffer:
+class LidarImuBuffer:
     def __init__(self) -> None:
         self._clock, self._history = SampleClock(), ImuHistory(_KEPT, needs_force=False)
         self._lidar_from_imu = np.eye(4)

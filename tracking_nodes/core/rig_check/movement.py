@@ -8,13 +8,14 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import DataError, TransformError
-from tracking_nodes.core.estimation.motion_fit import ANGULAR, LINEAR, MOVING
+from tracking_nodes.core.estimation.strides import ANGULAR, LINEAR, MOVING
 from tracking_nodes.core.geometry.body import is_world
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge, TransformTree
 from tracking_nodes.core.stamps import SECOND
 
 _STRIDE = SECOND // 2
+"""Nanoseconds: the least time over which a speed is taken."""
 _TURNING = 0.15
 """rad/s. A robot that holds its course stays below it."""
 _ENOUGH, _ENOUGH_TURNS = 5.0, 4

@@ -9,6 +9,7 @@ import numpy as np
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.diagnostics import Diagnostic, Level
 from tracking_nodes.core.errors import DataError, ParameterError, TransformError
+from tracking_nodes.core.estimation.covariance import symmetric
 from tracking_nodes.core.geometry.body import find_body
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.geometry.lens import Lens, camera_from_view, is_rectified, lens_of
@@ -23,8 +24,8 @@ from tracking_nodes.core.stream.inputs import SyncedInputs
 from tracking_nodes.core.stream.output_frame import OutputFrame, refuse_lapse
 from tracking_nodes.core.stream.readings import Boxes, Image, PoseEstimate
 from tracking_nodes.core.target import topics
-from tracking_nodes.core.target.alignment import Template
-from tracking_nodes.core.target.display import Trail
+from tracking_nodes.core.target.alignment import TargetTemplate
+from tracking_nodes.core.target.display import PoseTrail
 from tracking_nodes.core.target.ground_intersection import measure_on_ground
 from tracking_nodes.core.target.measurement import PoseMeasurement, PoseSolver, WithheldError
 from tracking_nodes.core.target.odometry_drift import OdometryDrift
@@ -67,7 +68,7 @@ class TargetLocator(Capability[TargetEstimate]):
         """The BGRA content of the parameter `picture`."""
         if not self.shape:
             raise ParameterError("picture is for a flat target; give its shape and size too")
-        picture = Template(pixels, self.shape)
+        picture = TargetTemplate(pixels, self.shape)
         if picture.plain:
             raise ParameterError("picture is too plain to align; leave it out, to use the outline")
         self._solver = PoseSolver(self.shape, picture, self.parameters.gamma)
@@ -76,7 +77,7 @@ class TargetLocator(Capability[TargetEstimate]):
         self._track: PoseTrack | None = None
         self._frame, self._withheld, self._warning = "", "", ""
         self._output.restart()
-        self.trail = Trail()
+        self.trail = PoseTrail()
         self._check = CameraMotionCheck(self.tree, self.values, self.thorough)
         self._drift = OdometryDrift(self.tree)
 
@@ -246,7 +247,7 @@ class TargetLocator(Capability[TargetEstimate]):
         covariance = track.covariance
         covariance[:3, :3] += turn[:3, :3] @ measurement.bias @ turn[:3, :3].T
         pose = Pose.from_matrix(track.pose)
-        estimate = PoseEstimate(stamp, self._frame, pose, (covariance + covariance.T) / 2)
+        estimate = PoseEstimate(stamp, self._frame, pose, symmetric(covariance))
         seen = inverse(camera) @ track.pose
         return TargetEstimate(estimate, "", box, seen, lens)
 

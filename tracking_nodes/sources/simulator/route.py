@@ -15,7 +15,7 @@ Point = tuple[float, float]
 _STEP = 0.02
 
 
-class Route:
+class SmoothRoute:
     """A line through `corners`, blurred over `rounding` metres so that it never jerks.
 
     A route whose last corner is its first goes round for ever; any other stops at its end.
@@ -50,12 +50,6 @@ def shaken(x: float, y: float, heading: float, time: float) -> Pose:
     roll = 0.003 * math.sin(7.1 * time) + 0.0015 * math.sin(17.3 * time)
     pitch = 0.004 * math.sin(5.3 * time) + 0.0015 * math.sin(13.7 * time)
     return Pose.from_rpy((x, y, 0), (roll, pitch, heading))
-
-
-def on_floor(pose: Pose) -> tuple[float, float, float]:
-    """x, y and heading."""
-    qx, qy, qz, qw = pose.rotation
-    return *pose.translation[:2], math.atan2(2 * (qw * qz + qx * qy), 1 - 2 * (qy**2 + qz**2))
 
 
 def _distances(points: Array) -> Array:

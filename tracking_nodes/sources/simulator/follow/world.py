@@ -6,7 +6,8 @@ import math
 import numpy as np
 
 from tracking_nodes.core.arrays import Array
-from tracking_nodes.sources.simulator.follow.scenario import HIDDEN_FOR, Part, Scenario
+from tracking_nodes.sources.simulator.follow.scenario import HIDDEN_FOR, PersonScript, Scenario
+from tracking_nodes.sources.simulator.scanner import wall_ranges
 
 TICK = 0.1
 ROBOT_RADIUS, PERSON_RADIUS = 0.25, 0.25
@@ -25,8 +26,8 @@ _FROM_ROBOT, _FROM_PERSON = 0.6, 0.55
 """Metres between centres within which a walker steps no nearer."""
 
 
-class Walker:
-    def __init__(self, part: Part, phase: float) -> None:
+class SimulatedWalker:
+    def __init__(self, part: PersonScript, phase: float) -> None:
         self.part, self._phase, self._pause = part, phase, part.pause
         self.along = self.speed = 0.0
         self._aside = 0j
@@ -68,7 +69,7 @@ class World:
         self.scenario, self.ticks = scenario, 0
         self._random = np.random.default_rng([20, scenario.seed])
         parts = (scenario.leader, *scenario.others)
-        self.people = [Walker(part, self._random.uniform(0, math.tau)) for part in parts]
+        self.people = [SimulatedWalker(part, self._random.uniform(0, math.tau)) for part in parts]
         self.leader = self.people[0]
         self.place, self.yaw = 0j, 0.0
         self.odometry = 0j, 0.0
@@ -112,10 +113,9 @@ class World:
         # As each ray sees them: it runs along the real axis.
         start, end = ((self.walls[:, side, None] - origin) * back for side in (0, 1))
         legs = (np.array([leg for one in self.people for leg in one.legs])[:, None] - origin) * back
-        with np.errstate(divide="ignore", invalid="ignore"):
-            to_walls = start.real + (end.real - start.real) * start.imag / (start.imag - end.imag)
+        with np.errstate(invalid="ignore"):
             to_legs = legs.real - np.sqrt(_LEG_RADIUS**2 - legs.imag**2)
-        ranges = np.vstack([to_legs, np.where(start.imag * end.imag <= 0, to_walls, np.inf)])
+        ranges = np.vstack([to_legs, wall_ranges(start, end)])
         ranges = np.where(ranges > 0, ranges, np.inf)
         dark = self.hiding and self.scenario.door is None
         return np.where(dark & (ranges.argmin(axis=0) < 2), np.inf, ranges.min(axis=0))
