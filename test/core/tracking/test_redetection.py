@@ -47,6 +47,17 @@ def test_a_bystander_is_not_adopted(seed):
     assert target.box == pytest.approx(true_box(9), abs=3)
 
 
+def test_a_partly_hidden_target_is_not_left_for_a_twin_in_plain_view():
+    pipeline, box = started(uncertain_below=0.85), true_box(0)
+    for index in range(10):
+        show(pipeline, index, scene(box))
+    for index in range(10, 25):
+        pixels = with_other(scene(box), box._replace(w=min(4 * (index - 9), 24)))
+        target = show(pipeline, index, with_other(pixels, FAR, 1) if index > 14 else pixels)
+        assert target.state is State.UNCERTAIN or index != 15
+        assert target.box.centre == pytest.approx(box.centre, abs=10)
+
+
 def test_a_lost_target_does_not_take_another_targets_box():
     pipeline = started((*true_box(0), *FAR))
     show(pipeline, 0, with_other(frame(0).pixels, FAR, 1))

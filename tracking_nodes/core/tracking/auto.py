@@ -46,6 +46,20 @@ _MOST_CHANGE = 0.05
 _RESHAPE_FROM = 0.3
 """The score under which size and aspect are frozen, so that the box does not fit an occluder."""
 
+_DISTINCT = (0.4, 0.6)
+"""The colour contrasts at which the blob of the target's colours counts not at all, and fully."""
+_BLOB_PULL = 0.25
+"""The share of the way to the blob's centre that the box goes. More suits only plain targets."""
+_BLOB_GAIN = 0.15
+"""Log size a frame, for a unit of the blob's log area. Slow, since an occluder shrinks it too."""
+_BLOB_SLACK = (-0.17, 0.07)
+"""Its log areas while the size is right. They lean low, as the first box fits its colours best."""
+_BLOB_MOST = 0.3
+"""Of the log area beyond those. A cap, since a change of light can empty the blob."""
+_RIGID = (0.5, 0.38)
+"""The usual peaks at which the blob begins to correct the size, and does fully. A higher peak
+means a rigid target, whose size the scale filter measures better."""
+
 _EXPECTED = (0.4, 20.0, 0.5, 0.3)
 """The measures: the filter's peak, its APCE, the look and the colour contrast."""
 _POWERS = ((0.3, 0.2, 0.3, 0.2), (0.12, 0.13, 0.12, 0.55))
@@ -89,24 +103,24 @@ class Auto(Algorithm):
         # Both are sampled every half cell.
         mixed = cv2.addWeighted(response, 1 - _COLOUR, self._colour.respond(likelihood), _COLOUR, 0)
         dx, dy, _ = peak_of(mixed * self._prior, centred=True)
-        box = window.moved(near, dx / 2, dy / 2)
         if again and math.hypot(dx, dy) / 2 > _OFF_CENTRE:
-            return self.locate(pixels, box, again=False)
+            return self.locate(pixels, window.moved(near, dx / 2, dy / 2), again=False)
 
-        rows, columns = shifted(window.inside, features.shape, dx / 2, dy / 2)
-        pattern = pattern_of(features[:, rows, columns])
         row, column = (round(dy) + window.rows), (round(dx) + window.columns)
         peak = float(response[row % len(response), column % response.shape[1]])
-        measures = (
-            peak,
-            apce(response, peak),
-            self._look.likeness(pattern),
-            self._colour.contrast(likelihood, dx, dy) + 0.1,
-        )
+        contrast = self._colour.contrast(likelihood, dx, dy) + 0.1
+        # The filter learns from its own boxes, so it cannot undo a drift. The colours' outline can.
+        blob = self._colour.blob(likelihood, dx, dy)
+        distinct = _ramp(min(contrast, self._usual.means[-1]), *_DISTINCT)
+        dx, dy = dx + _BLOB_PULL * distinct * blob.dx, dy + _BLOB_PULL * distinct * blob.dy
+        rows, columns = shifted(window.inside, features.shape, dx / 2, dy / 2)
+        pattern = pattern_of(features[:, rows, columns])
+        measures = (peak, apce(response, peak), self._look.likeness(pattern), contrast)
         ratios = self._usual.ratios(measures)
         score = _score(ratios, self._usual.means[-1])
-        in_patch = window.in_patch(dx / 2, dy / 2)
+        box, in_patch = window.moved(near, dx / 2, dy / 2), window.in_patch(dx / 2, dy / 2)
         box, lessons = self._reshape(pixels, box, to_grey(patch), in_patch, score)
+        box = grown(box, self._blob_growth(blob.log_area) ** (distinct * score**2), pixels)
 
         def learn() -> None:
             # An uncertain frame counts for less, or a slow occluder would become the target.
@@ -129,6 +143,11 @@ class Auto(Algorithm):
             tapered.reshape(len(features), -1),
         )
         return fft.rfft2(tapered)
+
+    def _blob_growth(self, log_area: float) -> float:
+        excess = log_area - min(max(log_area, _BLOB_SLACK[0]), _BLOB_SLACK[1])
+        excess = min(max(excess, -_BLOB_MOST), _BLOB_MOST)
+        return math.exp(_BLOB_GAIN * _ramp(self._usual.means[0], *_RIGID) * excess)
 
     def _reshape(
         self, pixels: Array, box: Box, grey: Array, in_patch: Box, score: float
@@ -170,9 +189,13 @@ def _taper(features: Array, taper: Array, tapered: Array) -> None:
                 out[at] *= gain
 
 
+def _ramp(value: float, zero: float, one: float) -> float:
+    return min(max((value - zero) / (one - zero), 0), 1)
+
+
 def _score(ratios: Sequence[float], contrast: float) -> float:
     """A strong peak and look are enough alone, since a change of light upsets the colours."""
-    high = min(max((contrast - _CONTRASTS[0]) / (_CONTRASTS[1] - _CONTRASTS[0]), 0), 1)
+    high = _ramp(contrast, *_CONTRASTS)
     together = math.prod(
         min(ratio, _MOST_RATIO) ** (dull + high * (vivid - dull))
         for ratio, dull, vivid in zip(ratios, *_POWERS, strict=True)

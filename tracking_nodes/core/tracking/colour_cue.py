@@ -1,5 +1,8 @@
 """How much each place looks like the target by colour alone (Bertinetto et al., Staple)."""
 
+import math
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -18,6 +21,18 @@ _UNSEEN = 1e-5
 """Added to a colour's share of the background, so that one never seen is not the target's."""
 _MOST_UNIT = 1e6
 """The histograms are scaled back from here, long before float32 would overflow."""
+_BLOB_REACH = 1 / 3
+"""Of the box's width and height: how far beyond each edge the target's colours are gathered."""
+
+
+class Blob(NamedTuple):
+    """The pixels in and near a box that are likelier target than not, against the first box's."""
+
+    dx: float
+    dy: float
+    """From the box's centre to where their centroid puts it, in pixels of the bins."""
+    log_area: float
+    """Over 0 if they fill more than they did, so that the box is too small."""
 
 
 class ColourCue:
@@ -43,6 +58,7 @@ class ColourCue:
         """Of the target and of the background, both times `_unit`."""
         self._unit = 1.0
         _count(self._histograms, bins, self._areas, 0, 0, 1.0)
+        self._first_blob = _blob(self.likelihood(bins), self._areas[1], 0, 0)
 
     def likelihood(self, bins: Array) -> Array:
         return _likelihood(self._histograms, bins, np.float32(_UNSEEN * self._unit))
@@ -54,6 +70,11 @@ class ColourCue:
     def contrast(self, likelihood: Array, dx: float, dy: float) -> float:
         """The mean likelihood in the target, less that round it."""
         return _contrast(likelihood, self._areas, round(dx), round(dy))
+
+    def blob(self, likelihood: Array, dx: float, dy: float) -> Blob:
+        x, y, area = _blob(likelihood, self._areas[1], round(dx), round(dy))
+        first_x, first_y, first_area = self._first_blob
+        return Blob(x - first_x - dx, y - first_y - dy, math.log(area / first_area))
 
     def learn(self, bins: Array, dx: float, dy: float, trust: float) -> None:
         """New counts weigh more and more, which spares fading every bin in every frame."""
@@ -86,6 +107,22 @@ def _contrast(likelihood: Array, areas: Array, dx: int, dy: int) -> float:
                 sums[index] += likelihood[y, x]
     core, around = _pixels(areas)
     return sums[0] / core - (sums[2] - sums[1]) / around
+
+
+@kernel
+def _blob(likelihood: Array, box: Array, dx: int, dy: int) -> tuple[float, float, float]:
+    """The centroid and the sum of the likelihood's excess over a half.
+
+    One more pixel, at the box's centre, stands in if there is none.
+    """
+    top, bottom, left, right = _shifted(box, likelihood.shape, dx, dy)
+    down, across = int(_BLOB_REACH * (bottom - top)), int(_BLOB_REACH * (right - left))
+    total, sum_x, sum_y = 1.0, (left + right - 1) / 2, (top + bottom - 1) / 2
+    for y in range(max(top - down, 0), min(bottom + down, likelihood.shape[0])):
+        for x in range(max(left - across, 0), min(right + across, likelihood.shape[1])):
+            excess = max(likelihood[y, x] - 0.5, 0.0)
+            total, sum_x, sum_y = total + excess, sum_x + excess * x, sum_y + excess * y
+    return sum_x / total, sum_y / total, total
 
 
 @kernel

@@ -140,10 +140,11 @@ class Follower:
     ) -> BoxMeasurement | None:
         """A better measurement than `best`, if that is in question and the next tile holds one."""
         sure = best.score >= self._uncertain_below
-        if not self._redetector or (sure and not self._probation):
+        seen = best.score >= self._lost_below
+        # A look-alike often outscores a target that is turning or blurred, but still in sight.
+        if not self._redetector or (seen and not self._probation):
             return None
         box, margin = self._redetector.search(pixels)
-        seen = best.score >= self._lost_below
         if margin < _LEAST_MARGIN or (seen and _apart(box, best.box) < (0.8 if sure else 0.3)):
             return None
         if sure and margin < self._redetector.margin(pixels, best.box) + _MARGIN_LEAD:
