@@ -91,7 +91,8 @@ def test_bench_runs_every_part(cli, tmp_path, monkeypatch):
     for row in (r"mil alone +MIL", r"Real +0.0% of 1 +0.0% of 11", r"3840x2160 +\d", r" 20 +\d"):
         assert re.search(row, out)
     assert re.search(r"auto +91.7% of 12 +100.0% of 11", out)
-    assert re.search(r"^ 32 +\S+ +\S+ +0\.[89]", out, re.MULTILINE)
+    for footage in ("Moving", "Still"):
+        assert re.search(rf"^ {footage} +32 +\S+ +\S+ +0\.[89]", out, re.MULTILINE)
     assert "needs two sequences" in out
     assert "did you mean peers?" in cli("bench", "tracking", tmp_path, "--parts", "peer")[2]
 
@@ -114,9 +115,13 @@ def test_the_papers_trackers_on_real_footage(algorithm, least):
     assert real_score("Crossing", algorithm=algorithm, redetect=False).accuracy.auc >= least
 
 
+def test_the_box_keeps_to_the_outline_of_a_bag_that_changes_shape():
+    assert real_score("VOT_bag").accuracy.auc >= 0.62
+
+
 def test_the_score_on_real_footage():
-    """On the bag the box grows to twice the true area, while the match stays high."""
-    found = real_score("VOT_bag").reliability + real_score("Crossing").reliability
+    """On the wakeboarder the box grows too slowly, while the match stays high."""
+    found = real_score("UAV_wakeboard10").reliability + real_score("Crossing").reliability
     assert found.confident_right >= 0.9 * found.confident
     assert found.confident_right >= 0.6 * found.right
 

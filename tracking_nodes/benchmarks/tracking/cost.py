@@ -1,4 +1,4 @@
-"""The tracker's time against the image's size and the targets' number, and its memory."""
+"""The tracker's time against the image's size, and its memory."""
 
 import cProfile
 import pstats
@@ -13,16 +13,13 @@ import cv2
 import numpy as np
 
 from tracking_nodes.benchmarks.soak.benchmark import resident
-from tracking_nodes.benchmarks.tracking.metrics import accuracy
 from tracking_nodes.benchmarks.tracking.peers import ours
-from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.geometry.box import Box
 from tracking_nodes.core.stamps import SECOND
 from tracking_nodes.core.stream.readings import Image
 from tracking_nodes.core.vision.patch import read_patch
 
 SIZES = ((854, 480), (1920, 1080), (3840, 2160))
-TARGETS = (1, 8, 32)
 
 _STRETCHES = 5
 _DARK = 10
@@ -54,28 +51,6 @@ def time_by_size(values: Mapping[str, Any], images: Sequence[Image], first: Box)
     reading = (functions[read_patch.__name__].cumtime for functions in stats)
     scale = 1000 / len(images)
     return [Cost(scale * a, scale * b) for a, b in zip(seconds, reading, strict=True)]
-
-
-def time_by_targets(
-    values: Mapping[str, Any], images: Sequence[Image], truth: Array
-) -> list[tuple[float, float]]:
-    """CPU ms a frame after the start, and the true target's AUC, for each count in `TARGETS`.
-
-    The other targets are boxes of its size on a grid, over whatever the first image shows there.
-    """
-    first = Box(*truth[0].tolist())
-    room = np.maximum(np.subtract(images[0].pixels.shape[1::-1], first[2:]), 0)
-    corners = np.random.default_rng(0).permutation(np.mgrid[:8, :4].reshape(2, -1).T + 0.5)
-    others = [Box(x, y, first.w, first.h) for x, y in (room * corners / (8, 4)).tolist()]
-    found = []
-    for count in TARGETS:
-        follow = ours(values, first, others[: count - 1])
-        boxes = [follow(images[0]).box]
-        before = time.process_time()
-        boxes += [follow(image).box for image in images[1:]]
-        spent = 1000 * (time.process_time() - before) / max(len(images) - 1, 1)
-        found.append((spent, accuracy(np.array(boxes), truth[: len(boxes)]).auc))
-    return found
 
 
 def memory_over_time(

@@ -31,19 +31,23 @@ def peers() -> list[str]:
     return [name for name in PEERS if hasattr(cv2, f"Tracker{name}_create")]
 
 
-def ours(values: Mapping[str, Any], first: Box, others: Sequence[Box] = ()) -> Follow:
-    """`others` are tracked too, but not reported."""
-    pipeline = Pipeline(Tracker, {**values, "initial_box": tuple(chain(first, *others))})
+def ours(values: Mapping[str, Any], first: Box) -> Follow:
+    follow = ours_on_all(values, [first])
+    return lambda image: follow(image)[0]
+
+
+def ours_on_all(values: Mapping[str, Any], firsts: Sequence[Box]) -> Callable[[Image], list[Guess]]:
+    """One tracker for all the boxes. All count as lost until every one has started."""
+    pipeline = Pipeline(Tracker, {**values, "initial_box": tuple(chain(*firsts))})
 
     load_kernels(values.get("algorithm", TrackerParameters().algorithm))
 
-    def follow(image: Image) -> Guess:
+    def follow(image: Image) -> list[Guess]:
         pipeline.add("image", image)
         (step,) = pipeline.steps()
-        target = next(iter(step.result.targets), None)
-        if not target:
-            return Guess(first, True)
-        return Guess(target.box, target.state is State.LOST, target.score)
+        if len(targets := step.result.targets) < len(firsts):
+            return [Guess(first, True) for first in firsts]
+        return [Guess(one.box, one.state is State.LOST, one.score) for one in targets]
 
     return follow
 

@@ -10,7 +10,6 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 import cv2
-import numpy as np
 
 from tracking_nodes.benchmarks.suite_options import chosen, values_for
 from tracking_nodes.benchmarks.tracking.benchmark import (
@@ -21,13 +20,8 @@ from tracking_nodes.benchmarks.tracking.benchmark import (
     truth_of,
 )
 from tracking_nodes.benchmarks.tracking.calibration import cross_validate, fit_score, record_cues
-from tracking_nodes.benchmarks.tracking.cost import (
-    SIZES,
-    TARGETS,
-    memory_over_time,
-    time_by_size,
-    time_by_targets,
-)
+from tracking_nodes.benchmarks.tracking.cost import SIZES, memory_over_time, time_by_size
+from tracking_nodes.benchmarks.tracking.many_targets import FRAMES, GROUPS, tile_of, time_by_targets
 from tracking_nodes.benchmarks.tracking.metrics import (
     Recovery,
     Reliability,
@@ -55,7 +49,6 @@ _CLAIMS = (
     ("kcf + re-detection", "kcf alone", "about +15%"),
 )
 _COST_FRAMES = 120
-_TARGET_FRAMES = 70
 
 Scores = Mapping[Path, Mapping[str, TrackingScore]]
 
@@ -185,19 +178,15 @@ def _print_recovery(scores: Scores, values: Mapping[str, Any], seed: int) -> Non
 
 
 def _print_targets(sequences: Sequence[Path], values: Mapping[str, Any]) -> None:
-    found = []
-    with progress("Following many targets") as advance:
-        for path in sequences:
-            images = list(islice(images_of(path), _TARGET_FRAMES))
-            found.append(time_by_targets(values, images, truth_of(path)))
-            advance(len(found) / len(sequences))
-    spent, aucs = np.transpose(found)
-    rows = [
-        (count, f"{ms.mean():.2f}", f"{ms.mean() / spent[0].mean():.1f}", f"{auc.mean():.3f}")
-        for count, ms, auc in zip(TARGETS, spent, aucs, strict=True)
-    ]
-    columns = ("Targets", "CPU a frame (ms)", "Times one target's", "The true target's AUC")
-    print_table(f"Many targets, in the first {_TARGET_FRAMES} frames", rows, columns)
+    tiles, rows = [tile_of(path) for path in sequences[: max(GROUPS)]], []
+    for footage in ("Moving", "Still"):
+        costs = time_by_targets(values, tiles, footage == "Moving")
+        rows += [
+            (footage, size, f"{ms:.2f}", f"{ms / costs[0].ms:.1f}", f"{auc:.3f}")
+            for size, (ms, auc) in zip(GROUPS, costs, strict=True)
+        ]
+    columns = ("Footage", "Targets", "CPU a frame (ms)", "Times one target's", "Success AUC")
+    print_table(f"Many targets, in a mosaic of the first {FRAMES} frames", rows, columns)
 
 
 def _print_cost(sequence: Path, values: Mapping[str, Any], frames: int) -> None:
