@@ -93,6 +93,14 @@ def test_the_edge_has_one_owner_and_an_off_switch():
     assert f"odom -> {BASE} has another publisher" in beside.said()
 
 
+@pytest.mark.parametrize(("silence", "stopped"), [(0.2, False), (3, True)])
+def test_wheels_count_as_stopped_only_after_a_silence(silence, stopped):
+    pairs = film(ARC, "wheels")
+    end = seconds(pairs[-1][1].stamp) - silence
+    kept = [(topic, one) for topic, one in pairs if topic != "/tf" or seconds(one.stamp) < end]
+    assert ("has stopped, so the scale may drift" in Trip().play(kept).said()) == stopped
+
+
 def test_images_stamped_with_a_body_frame_raise_a_warning():
     def level(mounts):
         edges = [edge for edge in mounts.edges if edge.child != OPTICAL]

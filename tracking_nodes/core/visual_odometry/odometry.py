@@ -264,6 +264,6 @@ class VisualOdometry(Capability[OdometryEstimate]):
         inputs: SyncedInputs,
     ) -> None:
         self.status.record(posed)
-        self._warnings = setup_warnings(inputs, mount, run.scale)
+        self._warnings = setup_warnings(inputs, self.tree, mount.body, run.scale)
         if self.mode == MONO and not self.ignores("lidar_depth"):
             self._warnings += self._lidar.diagnostics(run.ranged)
