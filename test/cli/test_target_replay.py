@@ -14,3 +14,6 @@ def test_the_trackers_boxes_serve_as_well_as_the_detectors(cli):
     status, out, _ = cli(*replay, "-p", "target_locator.size:=0.4")
     assert status == 0 and "12 of 12" in out
     assert float(re.search(r"3D RMSE \(cm\) +(\S+)", out)[1]) < 2
+
+    _, out, _ = cli(*replay, "-p", "target_locator.size:=0.4", "--duration", 0.35, "--out", "part")
+    assert "6 of 6" in out

@@ -34,7 +34,7 @@ class TargetErrors(NamedTuple):
 
 
 def pose_errors(
-    estimates: Sequence[PoseEstimate], truth: TargetTruth, origin: Pose
+    estimates: Sequence[PoseEstimate], truth: TargetTruth, origin: Pose, frames: int
 ) -> TargetErrors:
     """`origin` is the estimates' frame in the truth's."""
     true = dict(zip(truth.targets.stamps.tolist(), truth.targets.poses, strict=True))
@@ -45,7 +45,7 @@ def pose_errors(
         facing = np.clip(estimate.pose.rotation_matrix[:, 2] @ pose[:3, 2], -1, 1)
         held = within_bound(off, estimate.covariance[:3, :3])
         rows.append((np.linalg.norm(off), np.degrees(np.arccos(facing)), held))
-    return TargetErrors(np.array(rows).reshape(-1, 3), len(true))
+    return TargetErrors(np.array(rows).reshape(-1, 3), frames)
 
 
 def outcome_errors(outcome: Outcome, source: Source) -> TargetErrors | None:
@@ -63,7 +63,8 @@ def outcome_errors(outcome: Outcome, source: Source) -> TargetErrors | None:
             return None
         first = true.poses[np.searchsorted(true.stamps, own.stamps[0])]
         origin = Pose.from_matrix(first) @ Pose.from_matrix(own.poses[0]).inverse()
-    return pose_errors(estimates, source.target, origin)
+    summary = outcome.summary["target_locator"]
+    return pose_errors(estimates, source.target, origin, summary["frames"] + summary["dropped"])
 
 
 def add_target_truth(outcome: Outcome, source: Source) -> None:
