@@ -54,7 +54,8 @@ def _sign(bag: Path, scale: int) -> Values:
 def _screen(bag: Path, scale: int) -> Values:
     file = bag.with_suffix(".screen.yaml")
     with open_source(bag) as source:
-        write_screen(file, calibrated([cast(Boxes, hands) for _, hands in source]))
+        screen = calibrated([cast(Boxes, hands) for _, hands in source])
+    write_screen(file, screen, overwrite=True)
     return {"screen_file": str(file)}
 
 
