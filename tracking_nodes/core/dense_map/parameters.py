@@ -21,10 +21,10 @@ class DenseParameters(Parameters):
         0.05, "The side of a voxel, and of a cell of the grid.", unit="m", limits=(0.01, 1)
     )
     min_height: float = parameter(
-        0.1, "Above the ground, from which a thing is an obstacle.", unit="m", limits=(0.01, 5)
+        0.1, "Things lower than this over the ground are no obstacles.", unit="m", limits=(0.01, 5)
     )
     max_height: float = parameter(
-        1.8, "Above the ground, from which the robot passes below.", unit="m", limits=(0.05, 50)
+        1.8, "The robot passes under things that are higher than this.", unit="m", limits=(0.05, 50)
     )
     min_range: float = parameter(
         0.3, "Nearer returns are the robot itself.", unit="m", limits=(0, 10)
