@@ -83,12 +83,12 @@ def _describe_map(path: Path) -> None:
     kept = [loop.kept for loop in global_map.loops()]
     ids = np.concatenate([place.view.observations["id"] for place in global_map.keyframes])
     rows = {
-        "Places": len(global_map.keyframes),
+        "Keyframes": len(global_map.keyframes),
         "Landmarks": len(np.unique(ids)),
         "Loops kept": sum(kept),
         "Loops dropped": len(kept) - sum(kept),
         "Unit": "metres" if global_map.metric else "unknown",
-        "Extent of the places": " x ".join(f"{side:.2f}" for side in np.ptp(poses[:, :3, 3], 0)),
+        "Extent of the path": " x ".join(f"{side:.2f}" for side in np.ptp(poses[:, :3, 3], 0)),
         "First stamp": seconds_text(int(stamps.min()), 3),
         "Last stamp": seconds_text(int(stamps.max()), 3),
     }

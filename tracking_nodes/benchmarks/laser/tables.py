@@ -137,6 +137,6 @@ def _soak(values: Mapping[str, Any]) -> None:
     rows = {
         "Keyframes added in an hour parked": keyframes,
         "Memory added in that hour": f"{growth:.1%}",
-        f"Places after each of {_LAPS} laps": " ".join(map(str, places)),
+        f"Keyframes after each of {_LAPS} laps": " ".join(map(str, places)),
     }
     print_table("Simulated long runs", rows.items())

@@ -10,7 +10,7 @@ from tracking_nodes.terminal import print_table, progress
 
 _COLUMNS = (
     *("Frames", "Posed", "Odometry (ms)", "Times ORB", "Closure (ms)"),
-    *("Keyframes added", "Places", "Resident (MB)", "Growth (MB)"),
+    *("Keyframes added", "Keyframes kept", "Resident (MB)", "Growth (MB)"),
 )
 _SWEEP_COLUMNS = ("Sweeps", "Error, of the way", "CPU (ms)", "Voxels", "Resident (MB)")
 

@@ -16,7 +16,7 @@ from tracking_nodes.replay.report import Section, plot
 from tracking_nodes.storage.occupancy_map import describe, to_picture
 
 _LABELS = {
-    "places": "Places",
+    "places": "Keyframes kept",
     "loops": "Loops kept",
     "loops_dropped": "Loops dropped",
     "resamplings": "Resamplings",

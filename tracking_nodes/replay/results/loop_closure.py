@@ -129,7 +129,7 @@ class LoopResults(Results):
         kept = [loop.kept for loop in self.global_map.loops()]
         rows = {
             "Sensor": self.capability.front_end.sensor,
-            "Places": len(self.global_map.keyframes),
+            "Keyframes kept": len(self.global_map.keyframes),
             "Loops kept": sum(kept),
             "Loops dropped": len(kept) - sum(kept),
             "Unit": "metres" if self.global_map.metric else "unknown",
