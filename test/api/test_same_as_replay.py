@@ -67,10 +67,10 @@ def error_of(stamps, poses, truth):
 
 def test_tracker(room):
     box = room.source.true_box(room.source.start)
-    first, *rest = (image.pixels for image in room["/image"])
+    first, *rest = room["/image"]
     tracker = tn.Tracker(algorithm="auto")
-    targets = [tracker.start(first, box, stamp=0)]
-    targets += [tracker.update(pixels, stamp=n / 15) for n, pixels in enumerate(rest, 1)]
+    targets = [tracker.start(first.pixels, box, stamp=0)]
+    targets += [tracker.update(one.pixels, stamp=(one.stamp - first.stamp) / 1e9) for one in rest]
     table = room.replay("tracker", **{"tracker.initial_box": np.array(box)}).table("target")
     found = boxes_of([plain(targets)])
     assert found == pytest.approx(columns(table, "xywh"), abs=1e-3)
