@@ -14,6 +14,13 @@
       <userTransports>
         <transport_id>roomy_memory</transport_id>
       </userTransports>
+      <!-- A process that starts later often misses the one reply to its greeting, and then waits
+           for the next announcement. By default that comes every 3 s. -->
+      <builtin>
+        <discovery_config>
+          <leaseAnnouncement><sec>0</sec><nanosec>250000000</nanosec></leaseAnnouncement>
+        </discovery_config>
+      </builtin>
     </rtps>
   </participant>
 </profiles>

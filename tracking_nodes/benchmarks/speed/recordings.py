@@ -67,13 +67,14 @@ def _write_fed(fed: Fed, scene: Path, bag: Path) -> None:
         Replay(source, values_of({fed.node: {}})).run(bag.parent, lambda share: True)
         with open_source(bag.parent / BAG) as results:
             parts = source.readings(fed.kept), results.readings(fed.outputs)
-            _write(heapq.merge(*parts, key=_stamp), bag)
+            _write(heapq.merge(*parts, key=_stamp), bag, source.start)
 
 
-def _write(readings: Readings, bag: Path) -> None:
+def _write(readings: Readings, bag: Path, start: int = 0) -> None:
+    """Static transforms that come from a bag have no stamp, and are recorded at `start`."""
     with closing(BagWriter(bag, compress=False)) as writer:
         for topic, reading in readings:
-            writer.write(topic, reading, reading.stamp)
+            writer.write(topic, reading, reading.stamp or start)
 
 
 def _stamp(item: tuple[str, Reading]) -> int:
