@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tracking_nodes.benchmarks.tracking.metrics import read_truth
-from tracking_nodes.benchmarks.tracking.report import add_truth
 from tracking_nodes.benchmarks.truth import score_against_truth
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import ParameterError
@@ -137,6 +136,9 @@ def replay(
             if video and not videos.films:
                 outcome.notes.append("there is no video, because none of the nodes drew an image")
             if boxes is not None:
+                # Here, because it imports the tracker, which would cost every replay 0.1 s.
+                from tracking_nodes.benchmarks.tracking.report import add_truth
+
                 add_truth(outcome, boxes)
             score_against_truth(outcome, scored)
             if truth and not any(AGAINST_TRUTH in one.tables for one in outcome.sections.values()):
