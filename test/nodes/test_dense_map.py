@@ -65,7 +65,8 @@ def test_live_and_replay_give_the_map_of_the_python_class(graph, cli, tmp_path):
     assert graph.call("dense_map/save_map").success
     assert np.array_equal(read_grid_file(tmp_path / "live").cells, expected)
     graph.publisher("map", Grid, LATCHED)
-    graph.status("dense_map", "publishes /map too")
+    status = graph.status("dense_map", "publishes /map too")
+    assert [status.values[f"{name}.ignored"] for name in ("depth", "points")] == ["False", "True"]
 
     dense.finish()
     assert cli("replay", bag, "--nodes", "dense_map", "--out", "out")[0] == 0

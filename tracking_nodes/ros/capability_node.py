@@ -150,6 +150,7 @@ class CapabilityNode(BaseNode):
             name = one.spec.name
             timeline = self.pipeline.matcher.timelines[name]
             figures[f"{name}.topic"] = one.topic
+            figures[f"{name}.ignored"] = self.pipeline.capability.ignores(name)
             figures[f"{name}.received"] = one.received
             figures[f"{name}.rate"] = f"{timeline.rate:.1f}"
             figures[f"{name}.loss"] = f"{timeline.loss:.2f}"
