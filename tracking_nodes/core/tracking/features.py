@@ -5,6 +5,7 @@ import numpy as np
 
 from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.compiled import kernel
+from tracking_nodes.core.threads import one_thread
 from tracking_nodes.core.vision.hog import CHANNELS, hog
 
 BINS = 32**3
@@ -37,6 +38,7 @@ def _harmonics() -> Array:
     return (rows / np.linalg.norm(rows, axis=1, keepdims=True)).astype(np.float32)
 
 
+@one_thread()
 def _colour_table() -> Array:
     """Each bin's likeness to the prototypes in Lab, reduced to its principal components."""
     bins = np.mgrid[4:256:8, 4:256:8, 4:256:8].reshape(3, -1).T
