@@ -158,5 +158,6 @@ def test_the_benchmark_scores_the_files_that_it_keeps(cli, short, tmp_path):
 def test_the_soak_runs(cli):
     status, out, _ = cli("bench", "soak", "--frames=10", "--parked=2", "--places=16")
     assert status == 0
-    assert re.search(r"parked, 2 at 1 Hz +100.0%", out)
+    posed, *_, added, kept, _, _ = re.search(r"parked, 2 at 1 Hz(.*)", out)[1].split()
+    assert (posed, added) == ("100.0%", "0") and int(kept) > 0
     assert "A map of 16 places" in out

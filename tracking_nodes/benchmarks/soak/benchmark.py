@@ -38,11 +38,12 @@ class Stretch:
     closure_ms: float
     orb_ms: float
     """All three are CPU time a frame. ORB's, on every tenth, shows how busy the machine was."""
-    keyframes: int
-    """Those that odometry added."""
-    places: int
+    added: int
+    """Keyframes that odometry added."""
+    kept: int
+    """Keyframes in the map."""
     resident: float
-    """Megabytes. This and `places` are as at its end."""
+    """Megabytes. This and `kept` are as at its end."""
 
 
 class Soak:
@@ -91,8 +92,8 @@ class Soak:
             tick()
         front, back = (1000 * seconds / max(count, 1) for seconds in (front, back))
         added = self._keyframes() - keyframes
-        places = len(self.global_map.keyframes)
-        return Stretch(count, posed, front, back, orb.mean_ms, added, places, resident())
+        kept = len(self.global_map.keyframes)
+        return Stretch(count, posed, front, back, orb.mean_ms, added, kept, resident())
 
     def close(self) -> None:
         with ExitStack() as stack:
