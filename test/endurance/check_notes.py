@@ -179,6 +179,7 @@ def test_the_shipped_parameters_hold_under_a_namespace_once_edited_on_windows(
 def test_every_node_replays_every_message_and_the_same_twice(cli, tmp_path):
     source = Simulation(drive(room.path, 2, movers=True))
     topics = ["/tf_static", "/tf", "/camera_info", "/image", "/depth", "/scan", "/imu/data_raw"]
+    topics += ["/points"]
     entries = [(one.topic.name, one.decode(one.topic.kind)) for one in source.read(topics)]
     bag = write_bag(tmp_path / "bag", entries)
     rules = "tracker.initial_box:=[100,80,60,60]", "target_locator.shape:=standing"
@@ -197,7 +198,7 @@ def test_every_node_replays_every_message_and_the_same_twice(cli, tmp_path):
 
 def test_an_hour_parked_adds_no_keyframe_and_little_memory():
     _, driving, parked = alone(drive_and_park, 60, HOUR, int)
-    assert (parked.posed, parked.keyframes) == (HOUR, 0)
+    assert (parked.posed, parked.added) == (HOUR, 0)
     assert parked.resident < 1.05 * driving[-1].resident
     keyframes, growth = alone(park, {}, HOUR)
     assert (keyframes, growth < 0.05) == (0, True)
