@@ -17,7 +17,7 @@ from tracking_nodes.core.dense_map.warm_up import warm_up
 from tracking_nodes.core.diagnostics import Diagnostic, Level, unused_input
 from tracking_nodes.core.errors import EMPTY_MAP, DataError, FileError, TransformError
 from tracking_nodes.core.geometry import matrices
-from tracking_nodes.core.geometry.body import Body, find_body, require_own_frame
+from tracking_nodes.core.geometry.body import Body, LateMount, find_body, require_own_frame
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.lidar.ground import ground_levels
 from tracking_nodes.core.lidar.range_view import RangeView
@@ -54,6 +54,7 @@ class DenseMap(MapCapability[Integration, MapPainter]):
         super().__init__(parameters)
         self._loaded: SavedMap | None = None
         self._revision = self._views = 0
+        self._late_mount = LateMount()
         self.reset()
 
     @property
@@ -116,6 +117,8 @@ class DenseMap(MapCapability[Integration, MapPainter]):
 
     def process(self, inputs: SyncedInputs) -> Integration:
         stamp, body = inputs.trigger.stamp, self._body(inputs)
+        if self._late_mount.has_come(self.tree, self._frame(inputs), body.root):
+            self.reset()
         odom_from_root = inputs.transforms[body.owner, body.root]
         self._follow_odometry(stamp, body, odom_from_root)
         for path in inputs.events(topics.PATH)[-1:]:

@@ -42,6 +42,20 @@ def find_body(tree: TransformTree, frame: str, odom_frame: str) -> Body:
     return Body(frames[-1], "", moving=False)
 
 
+class LateMount:
+    """Notices when TF hangs what was taken for the robot's root from a further frame."""
+
+    def __init__(self) -> None:
+        self._root = ""
+
+    def has_come(self, tree: TransformTree, sensor: str, root: str) -> bool:
+        """A root that sinks again is not followed, since a frame with two parents does both."""
+        come = self._root != root and self._root in tree.ancestry(sensor)
+        if come or not self._root:
+            self._root = root
+        return come
+
+
 def not_optical(camera: str, body_from_camera: Pose) -> str:
     """A warning if images seem to be stamped with the camera's link, or else nothing."""
     if body_from_camera.rotation_matrix[2, 2] > 0.7 and "optical" not in camera:

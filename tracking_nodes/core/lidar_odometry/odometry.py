@@ -8,7 +8,7 @@ import numpy as np
 from tracking_nodes.core.diagnostics import Diagnostic
 from tracking_nodes.core.errors import DataError, TransformError
 from tracking_nodes.core.estimation.odometer import Odometer
-from tracking_nodes.core.geometry.body import Body, find_body, require_own_frame
+from tracking_nodes.core.geometry.body import Body, LateMount, find_body, require_own_frame
 from tracking_nodes.core.geometry.pose import Pose
 from tracking_nodes.core.geometry.transform_tree import Edge
 from tracking_nodes.core.lidar.sweep import Sweep, read_sweep
@@ -46,6 +46,7 @@ class LidarOdometry(Capability[LidarEstimate]):
     def __init__(self, parameters: LidarOdometryParameters) -> None:
         super().__init__(parameters)
         self._edge = LidarOdomEdge(self.tree, parameters.publish_tf != "never")
+        self._late_mount = LateMount()
         self.reset()
 
     def reset(self) -> None:
@@ -80,6 +81,8 @@ class LidarOdometry(Capability[LidarEstimate]):
         """While the LiDAR is silent, the trigger is no cloud, and counts as an empty one."""
         cloud, body = inputs.trigger, self._body(inputs.trigger)
         child = self.parameters.base_frame or body.root
+        if isinstance(cloud, Cloud) and self._late_mount.has_come(self.tree, cloud.frame, child):
+            self.reset()
         child_from_lidar = self._mount(child, cloud)
         self._take_other_sensors(inputs, body)
         sweep, thin = self._read(cloud)

@@ -199,6 +199,8 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
         self._relocaliser = KeyframeRelocaliser(self._back_end) if global_map.keyframes else None
         self._corrected, self._paced = len(global_map.constraints), len(global_map.keyframes)
         self._inherited = len(global_map.keyframes)
+        self._followed: tuple[int, str] | None = None
+        """The run of the last keyframe, and the frame whose pose it gave."""
         self._revision += 1
 
     def _is_false_start(self) -> bool:
@@ -213,12 +215,24 @@ class LoopClosure(MapCapability[Localised, GlobalMap]):
 
     def _add_keyframe(self, payload: Payload, real_time: bool) -> list[Fix]:
         try:
-            fixes = self._take(self.front_end.decode(payload.data), real_time)
+            message = self.front_end.decode(payload.data)
+            self._start_again_if_mounted(message, payload.frame)
+            fixes = self._take(message, real_time)
         except DataError as error:
             self._notes["keyframe"] = Diagnostic(Level.ERROR, "keyframe", str(error))
             return []
         self._notes.pop("keyframe", None)
+        self._followed = message.run, payload.frame
         return fixes
+
+    def _start_again_if_mounted(self, message: KeyframeMessage, child: str) -> None:
+        """A late mount starts a new `odom`. The map so far has the sensor's height and tilt."""
+        if self._loaded or not (self._followed and message.metric and self.global_map.metric):
+            return
+        if self._followed[0] != message.run and self._followed[1] != child:
+            if not self._is_false_start():
+                self.discarded.keep(len(self.global_map.keyframes), lambda: self.global_map)
+            self._start_again(metric=True)
 
     def _take(self, message: KeyframeMessage, real_time: bool) -> list[Fix]:
         if message.metric != self.global_map.metric:

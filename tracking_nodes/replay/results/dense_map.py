@@ -64,7 +64,9 @@ class DenseResults(Results):
         for painter in self.capability.discarded.maps:
             if not _is_empty(earlier := painter.saved()):
                 path = write_map(free_name(self.folder / SPARE_FILE), earlier)
-                self._notes.append(f"time went back, and the map from before is in {path.name}")
+                self._notes.append(
+                    f"time went back or a mount came late; the map from before is in {path.name}"
+                )
 
     def notes(self) -> list[str]:
         return self._notes

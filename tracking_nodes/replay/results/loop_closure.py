@@ -113,7 +113,10 @@ class LoopResults(Results):
     def notes(self) -> list[str]:
         notes = self.poses.notes(TRAJECTORY_FILE)
         if self._earlier:
-            notes.append(f"the maps from before time went back are in {', '.join(self._earlier)}")
+            notes.append(
+                "time went back or a mount came late; "
+                f"the maps from before are in {', '.join(self._earlier)}"
+            )
         if self._first_error and not self.capability.problem:
             notes.append(f"poses were withheld for a while: {self._first_error}")
         if self._unjoined:
