@@ -159,7 +159,12 @@ def test_a_killed_node_comes_back_and_the_others_carry_on(robot, victim):
         # The map's edge stays, until a known place shows the motion that odometry has missed.
         latest, edge = robot.heard["odom"][-1].parent_from_child, robot.heard[BASE][-1]
         truth = robot.recording.simulation.true_pose
-        true = truth(BASE, min(robot.frames)).inverse() @ truth(BASE, robot.original(edge.stamp))
+        # `odom` begins once the mounts have come, and the robot drives meanwhile.
+        start = robot.heard[BASE][0]
+        odom_from_world = (
+            start.parent_from_child @ truth(BASE, robot.original(start.stamp)).inverse()
+        )
+        true = odom_from_world @ truth(BASE, robot.original(edge.stamp))
         misses = latest.distance(correction), (latest @ edge.parent_from_child).distance(true)
         assert min(map(max, misses)) < 0.3
     if victim == "tf_tree":
