@@ -93,6 +93,7 @@ class CapabilityNode(BaseNode):
 
     def work(self) -> float:
         if self._adapt_due:
+            self._adapt_due = False
             self._adapt()
             self.look_back()
         for edge in self._checkpoint.take_mounts():
@@ -202,7 +203,6 @@ class CapabilityNode(BaseNode):
         self._adapt()
 
     def _adapt(self) -> None:
-        self._adapt_due = False
         topics: dict[str, str] = {}
         for one in self._inputs:
             name, partner = one.spec.name, topics.get(one.spec.related_to)
