@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from tracking_nodes.benchmarks.gesture.runs import GestureRun
+from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.errors import FileError
 from tracking_nodes.core.gesture.free_hands import FreeHands
 from tracking_nodes.core.gesture.hand import Gestured
@@ -36,7 +37,7 @@ _STROKE = 2 * SECOND
 """Before a swipe's event, in which its stroke's end is looked for."""
 
 
-def _each(change: Callable[..., np.ndarray], *args: object, **more: object) -> Variant:
+def _each(change: Callable[..., Array], *args: object, **more: object) -> Variant:
     return lambda images: (replace(one, pixels=change(one.pixels, *args, **more)) for one in images)
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tracking_nodes.core.arrays import Array
 from tracking_nodes.core.following.parameters import TWIST_STAMPED
 from tracking_nodes.core.following.result import FOLLOWING, FloorPose, Followed
 from tracking_nodes.core.stream.common_inputs import camera_info
@@ -88,7 +89,7 @@ def _markers(step: Step[Followed]) -> Markers:
     now = step.result
     colour = _GREEN if now.state == FOLLOWING else _AMBER
 
-    def at(places: tuple[complex, ...], height: float) -> np.ndarray:
+    def at(places: tuple[complex, ...], height: float) -> Array:
         return np.array([(one.real, one.imag, height) for one in places]).reshape(-1, 3)
 
     person = () if now.person is None else (now.person,)

@@ -66,7 +66,7 @@ class KeyframeSelector:
         self._voxels: VoxelMap | None = None
         self._run = self._resumed = self._told = 0
         self._number = -1
-        self._pose = np.eye(4)
+        self._pose: Array = np.eye(4)
         """`odom_from_base` of the last keyframe."""
         self._sweeps: deque[TrackedSweep] = deque(maxlen=_SWEEPS)
         self._window: deque[tuple[Array, Array]] = deque(maxlen=_WINDOW)
@@ -121,7 +121,7 @@ class KeyframeSelector:
 
     def _has_moved(self, pose: Array, tracked: TrackedSweep) -> bool:
         step = matrices.to_vector(matrices.inverse(self._pose) @ pose)
-        depth = np.median(lengths(tracked.sweep.points[_near(tracked.sweep)]))
+        depth = float(np.median(lengths(tracked.sweep.points[_near(tracked.sweep)])))
         return math.hypot(*step[:3]) > _STEP * depth or math.hypot(*step[3:]) > _TURN
 
     def _own_surfels(self, voxels: VoxelMap, odom_from_base: Array) -> Array:

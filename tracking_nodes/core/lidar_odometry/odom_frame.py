@@ -40,7 +40,7 @@ class LidarOdomFrame:
         """The shift and turn so far, for one sigma of bend about each of the LiDAR's axes."""
         self._bridged, self._fitted = False, 0
         """Whether the last pose did not come from a sweep, and the stamp of the last that did."""
-        self._held_back = np.zeros(6)
+        self._held_back: Array = np.zeros(6)
         """The shift and turn, along the map's axes, that are still held back from the pose."""
 
     def advance(

@@ -50,8 +50,8 @@ class Backgrounds:
         random = self._random
         colour = _WARM[random.choice((1, 2, 4, 4))] * random.normal(1, 0.08, 3)
         for _ in range(random.integers(2, 9)):
-            corners = random.uniform(-0.3, 1.3, (2, 2))[[[0, 0], [1, 0], [1, 1], [0, 1]], [0, 1]]
-            corners = SIDE * (corners + random.normal(0, 0.04, (4, 2)))
+            upright = random.uniform(-0.3, 1.3, (2, 2))[[[0, 0], [1, 0], [1, 1], [0, 1]], [0, 1]]
+            corners = SIDE * (upright + random.normal(0, 0.04, (4, 2)))
             shade = (colour * random.uniform(0.55, 1.15)).tolist()
             cv2.fillConvexPoly(picture, corners.astype(np.int32), shade, cv2.LINE_AA)
 
