@@ -69,7 +69,7 @@ def test_a_lap_closes_a_loop_and_gives_the_same_twice(cli, lap, tmp_path):
     assert counts["/vo/keyframe"] >= summary["loop_closure"]["places"]
     assert 1 < counts["/slam/path"] == counts["/slam/points"] == counts["/slam/graph"] < 10
     described = cli("info", a / "visual_map.npz")[1]
-    assert int(re.search(r"Keyframes +(\d+)", described)[1]) == summary["loop_closure"]["places"]
+    assert int(re.search(r"Places +(\d+)", described)[1]) == summary["loop_closure"]["places"]
 
 
 def test_a_loaded_map_is_never_replaced(cli, short, tmp_path):

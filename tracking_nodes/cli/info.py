@@ -83,7 +83,7 @@ def _describe_map(path: Path) -> None:
     kept = [loop.kept for loop in global_map.loops()]
     ids = np.concatenate([place.view.observations["id"] for place in global_map.keyframes])
     rows = {
-        "Keyframes": len(global_map.keyframes),
+        "Places": len(global_map.keyframes),
         "Landmarks": len(np.unique(ids)),
         "Loops kept": sum(kept),
         "Loops dropped": len(kept) - sum(kept),
